@@ -1,0 +1,51 @@
+/* 200 compute tasks of 5 ms on two ranks, split 100/100 and 200/0. */
+#include "bench.h"
+
+enum { TASKS = 200 };
+
+static double compute(double value, long steps)
+{
+    for (long step = 0; step < steps; step++) {
+        value = value * 0.999999 + 1;
+    }
+    return value;
+}
+
+static long steps_for(double seconds)
+{
+    enum { TRIAL = 2000000 };
+    double quickest = 1;
+    for (volatile double value = 0; value >= 0 && value < 20; value++) {
+        double start = omp_get_wtime();
+        require(compute(value, TRIAL) > 0, "calibration");
+        double elapsed = omp_get_wtime() - start;
+        quickest = elapsed < quickest ? elapsed : quickest;
+    }
+    long steps = (long)(TRIAL * seconds / quickest);
+    MPI_Bcast(&steps, 1, MPI_LONG, 0, MPI_COMM_WORLD);
+    return steps;
+}
+
+static void measure(const char *name, int tasks, long steps)
+{
+    double results[TASKS] = {0}, expected = compute(1, steps);
+    double start = start_together();
+    for (int task = 0; task < tasks; task++) {
+#pragma omp target device(TARGETDART_ANY) map(from : results[task : 1]) nowait
+        results[task] = task + compute(1, steps);
+    }
+#pragma omp taskwait
+    report_time_since(name, start);
+    for (int task = 0; task < tasks; task++) {
+        require(results[task] == task + expected, "wrong result");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    long steps = steps_for(0.005);
+    measure("balanced", TASKS / 2, steps);
+    measure("one_rank", own_rank() == 0 ? TASKS : 0, steps);
+    return MPI_Finalize();
+}

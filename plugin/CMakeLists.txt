@@ -1,0 +1,73 @@
+# Everything but the entry points, so that the command and the unit tests can link its parts.
+add_library(targetdart_core STATIC
+    balancer/balancer.c
+    balancer/policy_demand.c
+    balancer/policy_fine.c
+    balancer/queues.c
+    data/binding.c
+    data/claims.c
+    data/input.c
+    data/lock.c
+    data/map.c
+    data/memory.c
+    data/range.c
+    data/resident.c
+    data/staging.c
+    executor/accelerator.c
+    executor/cpu.c
+    executor/executor.c
+    executor/placement.c
+    executor/teams.c
+    executor/topology.c
+    llvm/stock.c
+    support/intervals.c
+    support/log.c
+    support/process.c
+    support/settings.c
+    support/sleep.c
+    support/thread.c
+    task/counters.c
+    task/image.c
+    task/module.c
+    transport/channel.c
+    transport/guests.c
+    transport/job.c
+    transport/lender.c
+    transport/planner.c
+    transport/scheduler.c
+    transport/store.c
+    transport/wire.c
+)
+target_include_directories(targetdart_core PUBLIC . include)
+target_compile_definitions(targetdart_core PRIVATE
+    TD_LIBOMP_SONAME="${TARGETDART_LIBOMP_SONAME}"
+    TD_LIBOMPTARGET_SONAME="${TARGETDART_LIBOMPTARGET_SONAME}")
+target_link_libraries(targetdart_core PUBLIC
+    ${TARGETDART_LIBOMP} ${TARGETDART_LIBOMPTARGET}
+    MPI::MPI_C targetdart_hwloc targetdart_ffi Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(targetdart_plugin SHARED
+    rtl/clauses.c
+    rtl/data_constructs.c
+    rtl/deferred.c
+    rtl/devices.c
+    rtl/kernels.c
+    rtl/lifecycle.c
+    rtl/memory_routines.c
+    rtl/mpi_calls.c
+    rtl/mpi_wait.c
+    rtl/nappers.c
+    rtl/registry.c
+)
+set_target_properties(targetdart_plugin PROPERTIES
+    OUTPUT_NAME omptarget.rtl.targetdart
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_libraries(targetdart_plugin PRIVATE targetdart_core)
+# Its threads outlive any dlclose, and must never wait for the loader to bind a symbol.
+target_link_options(targetdart_plugin PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+    LINKER:--no-undefined LINKER:--no-as-needed LINKER:-z,nodelete LINKER:-z,now)
+
+configure_file(include/targetdart.h ${PROJECT_BINARY_DIR}/include/targetdart.h COPYONLY)
+install(TARGETS targetdart_plugin LIBRARY DESTINATION lib)
+install(FILES include/targetdart.h DESTINATION include)

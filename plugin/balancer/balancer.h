@@ -1,0 +1,41 @@
+/* balancer.h: hands this rank's tasks to its executors and to the transport. Any thread. */
+#pragma once
+
+#include "support/sleep.h"
+#include "task/task.h"
+
+void td_balancer_init(void);
+
+/* Takes ownership of a new task of this rank. The caller holds the data lock. */
+void td_balancer_submit(td_task_t *task);
+
+/* Returns when every task that this rank has submitted is done. */
+void td_balancer_drain(void);
+
+/* ---- For executors ---- */
+
+/* Sleeps until the device has a task. */
+td_task_t *td_balancer_take(int device);
+void td_balancer_finish(td_task_t *task, td_time_t run_time);
+
+/* ---- For the transport ---- */
+
+typedef struct {
+    uint64_t backlog; /* waiting or running here */
+    uint64_t migratable;
+    td_time_t task_time; /* 0 until a task has started */
+} td_workload_t;
+
+td_workload_t td_balancer_workload(void);
+
+/* Takes ownership of a task of another rank. */
+void td_balancer_add_guest(td_task_t *task);
+
+/* A task for another rank, or NULL. It comes back through one of the next two calls. */
+td_task_t *td_balancer_lend(bool allow_offload);
+void td_balancer_take_back(td_task_t *task);
+void td_balancer_finish_lent(td_task_t *task);
+
+/* Rings the bell once: when the backlog is below `low`, or at least `high` with a task that can
+ * move. Replaces the previous watch; a NULL bell ends it. */
+void td_balancer_watch(td_bell_t *bell, uint64_t low, uint64_t high);

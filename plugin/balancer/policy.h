@@ -1,0 +1,41 @@
+/* policy.h: which tasks move where. Pure: a policy decides, and the scheduler acts. */
+#pragma once
+
+#include "support/sleep.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    uint64_t backlog; /* tasks that are waiting or running on the rank, or on their way there */
+    uint64_t window;  /* it wants tasks of other ranks while its backlog is below this */
+} td_load_t;
+
+/* What a rank assumes of a peer that it has not heard from. */
+#define TD_IDLE_LOAD ((td_load_t){.backlog = 0, .window = 2})
+
+typedef struct {
+    const td_load_t *loads; /* by rank; this rank's is current, the others' the last known */
+    size_t ranks, self;
+    td_time_t task_time; /* recent time per task on this rank; 0 if unknown */
+    uint64_t threshold;
+} td_view_t;
+
+typedef struct {
+    size_t to_rank;
+    uint64_t tasks; /* 0: keep everything */
+} td_move_t;
+
+typedef struct {
+    /* If set, the loads come from an all-gather and plan() is asked once for each. Otherwise they
+     * ride on other messages, and plan() is asked until it keeps everything. */
+    bool works_in_rounds;
+    td_move_t (*plan)(const td_view_t *view);
+    /* Whether a rank takes a task from a donor whose backlog includes that task. */
+    bool (*admit)(td_load_t own, uint64_t donor_backlog);
+} td_policy_t;
+
+extern const td_policy_t td_policy_demand, td_policy_fine;
+
+/* The backlog that keeps a rank's executors busy until more tasks can arrive. */
+uint64_t td_policy_window(size_t executors, td_time_t task_time);

@@ -1,0 +1,30 @@
+/* queues.h: the tasks that are ready to run on this rank, by priority. The caller locks. */
+#pragma once
+
+#include "task/task.h"
+
+/* In order of priority. */
+typedef enum {
+    TD_QUEUE_LOCAL,
+    TD_QUEUE_REMOTE,
+    TD_QUEUE_MIGRATABLE,
+    TD_QUEUE_KINDS
+} td_queue_kind_t;
+
+typedef struct {
+    td_link_t of_device[TD_MAX_DEVICES];
+    td_link_t of_affinity[TD_AFFINITIES][TD_QUEUE_KINDS];
+    size_t migratable;
+} td_queues_t;
+
+void td_queues_init(td_queues_t *queues);
+
+/* Takes ownership of the task. Its device, origin and stay decide on the queue. */
+void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front);
+
+/* The oldest task of the first queue that has one: the device's own, then CPU or OFFLOAD, then
+ * ANY. NULL if there is none. */
+td_task_t *td_queues_pop(td_queues_t *queues, int device);
+
+/* The migratable task that would run last here, or NULL. */
+td_task_t *td_queues_pop_migratable(td_queues_t *queues, bool allow_offload);

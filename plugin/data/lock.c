@@ -1,0 +1,26 @@
+#include "data/lock.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t released = PTHREAD_COND_INITIALIZER;
+
+void td_data_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void td_data_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void td_data_wait(void)
+{
+    pthread_cond_wait(&released, &lock);
+}
+
+void td_data_signal(void)
+{
+    pthread_cond_broadcast(&released);
+}

@@ -1,0 +1,10 @@
+/* lock.h: the data lock, which guards the resident ranges and the claims together. A task thereby
+ * sees a range either as resident or as host memory, never in between. */
+#pragma once
+
+void td_data_lock(void);
+void td_data_unlock(void);
+
+/* The caller holds the lock. Waits until, or says that, a task has let go of something. */
+void td_data_wait(void);
+void td_data_signal(void);

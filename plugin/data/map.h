@@ -1,0 +1,62 @@
+/* map.h: the map clauses of one construct, and errors that name them. */
+#pragma once
+
+#include "support/intervals.h"
+
+#include <stddef.h>
+
+enum {
+    TD_MAP_TO = 1 << 0,
+    TD_MAP_FROM = 1 << 1,
+    TD_MAP_ALWAYS = 1 << 2,
+    TD_MAP_DELETE = 1 << 3,
+    TD_MAP_POINTEE = 1 << 4,      /* base is the address of the pointer to the section */
+    TD_MAP_PARAMETER = 1 << 5,    /* the kernel takes it as an argument */
+    TD_MAP_WANT_ADDRESS = 1 << 6, /* use_device_ptr or use_device_addr */
+    TD_MAP_PRIVATE = 1 << 7,
+    TD_MAP_LITERAL = 1 << 8, /* base is a value; with POINTEE, a lambda's capture */
+    TD_MAP_IMPLICIT = 1 << 9,
+    TD_MAP_PRESENT = 1 << 12,
+    TD_MAP_MEMBER = 1 << 13, /* of a struct that an earlier item covers */
+};
+
+typedef struct {
+    uintptr_t base;  /* what the kernel indexes from */
+    uintptr_t begin; /* of the section */
+    size_t size;
+    unsigned flags;
+    const char *name; /* as clang writes it, or NULL */
+} td_map_t;
+
+typedef struct {
+    td_map_t *items;
+    size_t count;
+    const char *location; /* as clang writes it */
+} td_maps_t;
+
+/* Whether the item has any of the flags. */
+static inline bool td_map_has(const td_map_t *map, unsigned flags)
+{
+    return (map->flags & flags) != 0;
+}
+
+static inline td_interval_t td_map_span(const td_map_t *map)
+{
+    return (td_interval_t){map->begin, map->begin + map->size};
+}
+
+/* The host address that the section is indexed from. */
+static inline uintptr_t td_map_origin(const td_map_t *map)
+{
+    return td_map_has(map, TD_MAP_POINTEE) ? *(const uintptr_t *)map->base : map->base;
+}
+
+typedef struct {
+    char text[512];
+} td_source_t;
+
+/* "file:line" for one of clang's locations. */
+td_source_t td_source_of(const char *location);
+
+/* Stops the process; the problem completes a sentence that starts with the item's name. */
+_Noreturn void td_map_fatal(const td_maps_t *maps, const td_map_t *map, const char *problem);

@@ -1,0 +1,9 @@
+/* staging.h: brings a task's data to a device of this rank and its results back. Executors. */
+#pragma once
+
+#include "data/binding.h"
+
+/* Calls run() with the kernel's arguments between copying in and copying out. If a step before
+ * run() fails, host memory is unchanged. */
+td_status_t td_binding_run(const td_binding_t *binding, int device,
+                           td_status_t (*run)(void *context, void **arguments), void *context);

@@ -1,0 +1,11 @@
+/* executor.h: the threads that take tasks from the balancer and run them. Any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Starts them on the first call. They sleep when idle and end with the process. */
+void td_executors_start(void);
+
+size_t td_executor_count(void);
+bool td_executor_is_current_thread(void);

@@ -1,0 +1,223 @@
+/* abi.h: the structs and entry points of LLVM 19's OpenMP runtimes that targetDART relies on. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- What clang emits for libomptarget ---- */
+
+typedef struct {
+    int32_t reserved, flags, unused[2];
+    const char *source; /* ";file;function;line;column;;" */
+} llvm_ident_t;
+
+enum { LLVM_ENTRY_INDIRECT = 0x08, LLVM_ENTRY_REQUIRES = 0x10 };
+enum { LLVM_REQUIRES_SHARED_MEMORY = 0x08 };
+
+typedef struct {
+    void *address;
+    const char *name;
+    size_t size; /* 0 for a kernel */
+    int32_t flags, data;
+} llvm_entry_t;
+
+typedef struct {
+    const char *begin, *end;
+    const llvm_entry_t *entries_begin, *entries_end;
+} llvm_image_t;
+
+typedef struct {
+    int32_t image_count;
+    const llvm_image_t *images;
+    const llvm_entry_t *entries_begin, *entries_end;
+} llvm_binary_t;
+
+#define LLVM_MAP_TO 0x001
+#define LLVM_MAP_FROM 0x002
+#define LLVM_MAP_ALWAYS 0x004
+#define LLVM_MAP_DELETE 0x008
+#define LLVM_MAP_PTR_AND_OBJ 0x010
+#define LLVM_MAP_TARGET_PARAM 0x020
+#define LLVM_MAP_RETURN_PARAM 0x040
+#define LLVM_MAP_PRIVATE 0x080
+#define LLVM_MAP_LITERAL 0x100
+#define LLVM_MAP_IMPLICIT 0x200
+#define LLVM_MAP_PRESENT 0x1000
+#define LLVM_MAP_HOLD 0x2000
+#define LLVM_MAP_NON_CONTIGUOUS 0x100000000000
+#define LLVM_MAP_MEMBER_OF 0xffff000000000000
+
+/* The map clauses of one construct, as parallel arrays. */
+typedef struct {
+    void **bases, **begins;
+    int64_t *sizes, *types;
+    const char **names; /* ";name;file;line;column;;"; NULL without -g */
+    void **mappers;     /* may be NULL */
+} llvm_maps_t;
+
+enum { LLVM_KERNEL_ARGS_VERSION = 3, LLVM_KERNEL_NOWAIT = 1 };
+enum { LLVM_DEFAULT_DEVICE = -1, LLVM_NO_TEAMS = -1 };
+enum { LLVM_SUCCESS = 0, LLVM_FAILURE = -1 };
+
+typedef struct {
+    uint32_t version, count;
+    llvm_maps_t maps;
+    uint64_t trip_count, flags;
+    uint32_t teams[3], thread_limit[3];
+    uint32_t group_memory;
+} llvm_kernel_args_t;
+
+/* The host sub-plugin always offers this many devices. */
+enum { LLVM_HOST_DEVICES = 4 };
+
+/* ---- libomp's tasks ---- */
+
+enum { LLVM_TASK_TIED = 0x01, LLVM_TASK_RUN_AT_ONCE = 0x04, LLVM_TASK_DETACHABLE = 0x40 };
+
+typedef struct llvm_task llvm_task_t;
+typedef int32_t llvm_task_body_t(int32_t thread, llvm_task_t *task);
+
+struct llvm_task {
+    void *shareds;
+    llvm_task_body_t *body;
+    int32_t part;
+    llvm_task_body_t *destructors;
+    llvm_task_body_t *spare; /* the priority, which a target task does not have */
+};
+
+/* The start of the record that libomp keeps ahead of each task. Only ever read, and checked
+ * against the running library by td_task_header_locate(). */
+typedef struct llvm_task_header {
+    int32_t id, flags;
+    void *team, *allocating_thread;
+    struct llvm_task_header *parent;
+    int32_t level, untied_count;
+    const llvm_ident_t *ident;
+    char waiting_state_and_controls[80];
+    atomic_int allocated_children, incomplete_children;
+    void *taskgroup, *dependence_table, *dependences;
+    void *task_team;
+    size_t size, loop_bounds_size;
+    struct llvm_task_header *last_tied; /* for an untied task, that of the task it interrupts */
+} llvm_task_header_t;
+
+enum { LLVM_DEPEND_INOUT = 0x03, LLVM_DEPEND_MUTEXINOUTSET = 0x04 };
+
+typedef struct {
+    intptr_t address;
+    size_t size;
+    uint8_t kind;
+} llvm_dependence_t;
+
+enum { LLVM_OFFLOAD_DISABLED, LLVM_OFFLOAD_DEFAULT, LLVM_OFFLOAD_MANDATORY };
+
+/* ---- libomp's entry points that targetDART calls and does not replace ---- */
+
+int32_t __kmpc_global_thread_num(const llvm_ident_t *ident);
+llvm_task_t *__kmpc_omp_task_alloc(const llvm_ident_t *ident, int32_t thread, int32_t flags,
+                                   size_t task_size, size_t shareds_size, llvm_task_body_t *body);
+int32_t __kmpc_omp_task(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task);
+int32_t __kmpc_omp_taskwait(const llvm_ident_t *ident, int32_t thread);
+int32_t __kmpc_omp_taskyield(const llvm_ident_t *ident, int32_t thread, int last_part);
+void *__kmpc_task_allow_completion_event(const llvm_ident_t *ident, int thread, llvm_task_t *task);
+void **__kmpc_omp_get_target_async_handle_ptr(int32_t thread);
+void __kmpc_set_thread_limit(const llvm_ident_t *ident, int32_t thread, int32_t limit);
+void __kmpc_fork_call(const llvm_ident_t *ident, int32_t count, void (*body)(int32_t *, int32_t *),
+                      ...);
+int __kmpc_get_target_offload(void);
+void kmp_set_blocktime(int milliseconds);
+void omp_fulfill_event(void *event);
+void omp_set_num_threads(int threads);
+int omp_get_default_device(void);
+int omp_get_initial_device(void);
+int omp_get_level(void);
+int omp_get_max_teams(void);
+int omp_get_max_threads(void);
+int omp_get_num_threads(void);
+int omp_get_proc_bind(void);
+int omp_get_teams_thread_limit(void);
+
+/* ---- Entry points that targetDART replaces; stock.h reaches LLVM's own ---- */
+
+typedef void llvm_register_t(const llvm_binary_t *binary);
+typedef int llvm_kernel_t(const llvm_ident_t *ident, int64_t device, int32_t teams,
+                          int32_t thread_limit, void *host_entry, llvm_kernel_args_t *args);
+/* The nowait forms take four more arguments, which clang does not pass and LLVM does not read. */
+typedef void llvm_data_t(const llvm_ident_t *ident, int64_t device, int32_t count, void **bases,
+                         void **begins, int64_t *sizes, int64_t *types, const char **names,
+                         void **mappers);
+typedef void llvm_query_t(void **handle);
+typedef llvm_task_t *llvm_target_task_t(const llvm_ident_t *ident, int32_t thread, int32_t flags,
+                                        size_t task_size, size_t shareds_size,
+                                        llvm_task_body_t *body, int64_t device);
+typedef int32_t llvm_task_with_deps_t(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task,
+                                      int32_t count, llvm_dependence_t *dependences,
+                                      int32_t noalias_count, llvm_dependence_t *noalias);
+typedef void llvm_push_teams_t(const llvm_ident_t *ident, int32_t thread, int32_t teams,
+                               int32_t threads);
+
+typedef void *llvm_alloc_t(size_t size, int device);
+typedef void llvm_free_t(void *memory, int device);
+typedef int llvm_is_present_t(const void *host, int device);
+typedef void *llvm_mapped_ptr_t(const void *host, int device);
+typedef int llvm_memcpy_t(void *to, const void *from, size_t size, size_t to_offset,
+                          size_t from_offset, int to_device, int from_device);
+typedef int llvm_memcpy_async_t(void *to, const void *from, size_t size, size_t to_offset,
+                                size_t from_offset, int to_device, int from_device, int count,
+                                void *dependences);
+typedef int llvm_memcpy_rect_t(void *to, const void *from, size_t element_size, int dimensions,
+                               const size_t *volume, const size_t *to_offsets,
+                               const size_t *from_offsets, const size_t *to_extents,
+                               const size_t *from_extents, int to_device, int from_device);
+typedef int llvm_memcpy_rect_async_t(void *to, const void *from, size_t element_size,
+                                     int dimensions, const size_t *volume, const size_t *to_offsets,
+                                     const size_t *from_offsets, const size_t *to_extents,
+                                     const size_t *from_extents, int to_device, int from_device,
+                                     int count, void *dependences);
+typedef void *llvm_memset_t(void *memory, int value, size_t size, int device);
+typedef void *llvm_memset_async_t(void *memory, int value, size_t size, int device, int count,
+                                  void *dependences);
+typedef int llvm_associate_t(const void *host, const void *memory, size_t size, size_t offset,
+                             int device);
+typedef int llvm_disassociate_t(const void *host, int device);
+
+#define LLVM_REPLACED_IN_LIBOMP(X)                                                                 \
+    X(llvm_target_task_t, __kmpc_omp_target_task_alloc)                                            \
+    X(llvm_task_with_deps_t, __kmpc_omp_task_with_deps)                                            \
+    X(llvm_push_teams_t, __kmpc_push_num_teams)
+
+#define LLVM_REPLACED_IN_LIBOMPTARGET(X)                                                           \
+    X(llvm_register_t, __tgt_register_lib)                                                         \
+    X(llvm_register_t, __tgt_unregister_lib)                                                       \
+    X(llvm_kernel_t, __tgt_target_kernel)                                                          \
+    X(llvm_data_t, __tgt_target_data_begin_mapper)                                                 \
+    X(llvm_data_t, __tgt_target_data_begin_nowait_mapper)                                          \
+    X(llvm_data_t, __tgt_target_data_end_mapper)                                                   \
+    X(llvm_data_t, __tgt_target_data_end_nowait_mapper)                                            \
+    X(llvm_data_t, __tgt_target_data_update_mapper)                                                \
+    X(llvm_data_t, __tgt_target_data_update_nowait_mapper)                                         \
+    X(llvm_query_t, __tgt_target_nowait_query)                                                     \
+    X(llvm_alloc_t, omp_target_alloc)                                                              \
+    X(llvm_free_t, omp_target_free)                                                                \
+    X(llvm_is_present_t, omp_target_is_present)                                                    \
+    X(llvm_mapped_ptr_t, omp_get_mapped_ptr)                                                       \
+    X(llvm_memcpy_t, omp_target_memcpy)                                                            \
+    X(llvm_memcpy_async_t, omp_target_memcpy_async)                                                \
+    X(llvm_memcpy_rect_t, omp_target_memcpy_rect)                                                  \
+    X(llvm_memcpy_rect_async_t, omp_target_memcpy_rect_async)                                      \
+    X(llvm_memset_t, omp_target_memset)                                                            \
+    X(llvm_memset_async_t, omp_target_memset_async)                                                \
+    X(llvm_associate_t, omp_target_associate_ptr)                                                  \
+    X(llvm_disassociate_t, omp_target_disassociate_ptr)                                            \
+    X(llvm_alloc_t, llvm_omp_target_alloc_host)                                                    \
+    X(llvm_free_t, llvm_omp_target_free_host)                                                      \
+    X(llvm_alloc_t, llvm_omp_target_alloc_shared)                                                  \
+    X(llvm_free_t, llvm_omp_target_free_shared)                                                    \
+    X(llvm_alloc_t, llvm_omp_target_alloc_device)                                                  \
+    X(llvm_free_t, llvm_omp_target_free_device)
+
+#define LLVM_DECLARE(type, name) type name;
+LLVM_REPLACED_IN_LIBOMP(LLVM_DECLARE)
+LLVM_REPLACED_IN_LIBOMPTARGET(LLVM_DECLARE)

@@ -1,0 +1,69 @@
+#include "llvm/stock.h"
+
+#include "support/log.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+td_stock_t td_stock;
+
+const llvm_ident_t td_no_source = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
+
+/* By name, since RTLD_NEXT would miss a library that the program lists ahead of the plugin. */
+static void *open_library(const char *name)
+{
+    void *library = dlopen(name, RTLD_LAZY);
+    if (library == NULL) {
+        td_fatal("cannot open LLVM's runtime: %s", dlerror());
+    }
+    return library;
+}
+
+static void resolve(void *library, const char *name, void *function_p)
+{
+    void *function = dlsym(library, name);
+    if (function == NULL) {
+        td_fatal("LLVM's runtime lacks an entry point: %s", dlerror());
+    }
+    memcpy(function_p, (void *)&function, sizeof function);
+}
+
+#define RESOLVE(type, name) resolve(library, #name, (void *)&td_stock.name);
+
+void td_stock_load(void)
+{
+    void *library = open_library(TD_LIBOMP_SONAME);
+    LLVM_REPLACED_IN_LIBOMP(RESOLVE)
+    library = open_library(TD_LIBOMPTARGET_SONAME);
+    LLVM_REPLACED_IN_LIBOMPTARGET(RESOLVE)
+}
+
+/* The header's size depends on how libomp was configured, and is a multiple of a cache line. */
+static size_t find_header_size(const llvm_task_t *task, const llvm_ident_t *ident)
+{
+    enum { CACHE_LINE = 64, SMALLEST = 192, LARGEST = 512 };
+    for (size_t size = SMALLEST; size <= LARGEST; size += CACHE_LINE) {
+        const llvm_task_header_t *header = (const void *)((const char *)task - size);
+        if (header->ident == ident && header->last_tied == header &&
+            header->allocated_children == 1 && header->incomplete_children == 0 &&
+            header->task_team != NULL && header->parent->level + 1 == header->level &&
+            header->parent->taskgroup == header->taskgroup) {
+            return size;
+        }
+    }
+    td_fatal("this libomp lays out its tasks differently from LLVM 19's");
+}
+
+static atomic_size_t header_size;
+
+void td_task_header_locate(const llvm_task_t *task, const llvm_ident_t *ident)
+{
+    if (header_size == 0) {
+        header_size = find_header_size(task, ident);
+    }
+}
+
+const llvm_task_header_t *td_task_header(const llvm_task_t *task)
+{
+    return (const void *)((const char *)task - header_size);
+}

@@ -1,0 +1,24 @@
+/* stock.h: LLVM's own versions of the entry points that targetDART replaces. */
+#pragma once
+
+#include "llvm/abi.h"
+
+#define TD_STOCK_FIELD(type, name) type *name;
+typedef struct {
+    LLVM_REPLACED_IN_LIBOMP(TD_STOCK_FIELD)
+    LLVM_REPLACED_IN_LIBOMPTARGET(TD_STOCK_FIELD)
+} td_stock_t;
+
+/* Constant after td_stock_load(). */
+extern td_stock_t td_stock;
+
+/* For runtime calls that belong to no line of the program. */
+extern const llvm_ident_t td_no_source;
+
+void td_stock_load(void);
+
+/* Learns from a new, tied and detachable task where libomp keeps its record of a task. Stops the
+ * process if the layout is not the expected one. Any thread. */
+void td_task_header_locate(const llvm_task_t *task, const llvm_ident_t *ident);
+
+const llvm_task_header_t *td_task_header(const llvm_task_t *task);

@@ -1,0 +1,48 @@
+/* `target data`, `enter data`, `exit data` and `update`. With `nowait` they also run to their end
+ * here, in the body of their task. */
+#include "data/lock.h"
+#include "data/resident.h"
+#include "rtl/clauses.h"
+#include "rtl/registry.h"
+#include "llvm/stock.h"
+
+static void apply(void (*construct)(int environment, const td_maps_t *maps),
+                  const llvm_ident_t *ident, int64_t device, size_t count,
+                  const llvm_maps_t *clauses)
+{
+    if (td_device_offload_is_disabled() || td_registry_requires_shared_memory()) {
+        return;
+    }
+    td_map_t items[count + 1];
+    td_maps_t maps = td_clauses_read(ident, clauses, count, items);
+    td_target_t target = td_device_resolve(device);
+    td_registry_map_globals(target);
+    td_data_lock();
+    td_device_anchor(target);
+    construct(target.environment, &maps);
+    td_data_unlock();
+    for (size_t i = 0; i < count; i++) {
+        if (td_map_has(&items[i], TD_MAP_WANT_ADDRESS)) {
+            clauses->bases[i] = (void *)items[i].base;
+        }
+    }
+}
+
+#define DATA_ENTRY_POINT(name, construct)                                                          \
+    void name(const llvm_ident_t *ident, int64_t device, int32_t count, void **bases,              \
+              void **begins, int64_t *sizes, int64_t *types, const char **names, void **mappers)   \
+    {                                                                                              \
+        if (td_device_is_ours(&device)) {                                                          \
+            apply(construct, ident, device, count,                                                 \
+                  &(llvm_maps_t){bases, begins, sizes, types, names, mappers});                    \
+        } else {                                                                                   \
+            td_stock.name(ident, device, count, bases, begins, sizes, types, names, mappers);      \
+        }                                                                                          \
+    }
+
+DATA_ENTRY_POINT(__tgt_target_data_begin_mapper, td_resident_enter)
+DATA_ENTRY_POINT(__tgt_target_data_begin_nowait_mapper, td_resident_enter)
+DATA_ENTRY_POINT(__tgt_target_data_end_mapper, td_resident_exit)
+DATA_ENTRY_POINT(__tgt_target_data_end_nowait_mapper, td_resident_exit)
+DATA_ENTRY_POINT(__tgt_target_data_update_mapper, td_resident_update)
+DATA_ENTRY_POINT(__tgt_target_data_update_nowait_mapper, td_resident_update)

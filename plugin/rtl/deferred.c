@@ -1,0 +1,92 @@
+#include "rtl/deferred.h"
+
+#include "rtl/devices.h"
+#include "llvm/stock.h"
+
+typedef struct {
+    llvm_task_t *task; /* NULL once detached */
+    int32_t thread;
+} body_t;
+
+static _Thread_local body_t *current_body;
+static _Thread_local const llvm_task_t *being_created;
+static _Thread_local bool has_created_tasks;
+
+td_flight_t *td_deferred_detach(void)
+{
+    if (current_body == NULL || current_body->task == NULL) {
+        return NULL;
+    }
+    llvm_task_t *task = current_body->task;
+    current_body->task = NULL;
+    return td_flight_start(current_body->thread, task);
+}
+
+static int32_t run_body(int32_t thread, llvm_task_t *task)
+{
+    body_t body = {task, thread}, *outer = current_body;
+    bool was_released = td_task_header(task)->dependences != NULL && task != being_created;
+    being_created = NULL;
+    current_body = &body;
+    task->spare(thread, task);
+    /* A data construct or if(0) is done now. Ending here would run its dependents on this stack,
+     * and theirs, and a long chain would overflow it. */
+    td_flight_t *flight = was_released ? td_deferred_detach() : NULL;
+    if (flight != NULL) {
+        td_flight_land(flight);
+    }
+    current_body = outer;
+    return 0;
+}
+
+llvm_task_t *__kmpc_omp_target_task_alloc(const llvm_ident_t *ident, int32_t thread, int32_t flags,
+                                          size_t task_size, size_t shareds_size,
+                                          llvm_task_body_t *body, int64_t device)
+{
+    if (!td_device_is_ours(&device)) {
+        return td_stock.__kmpc_omp_target_task_alloc(ident, thread, flags, task_size, shareds_size,
+                                                     body, device);
+    }
+    /* At once, since the balancer cannot see a region that waits in libomp's queue. */
+    flags |= LLVM_TASK_TIED | LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE;
+    llvm_task_t *task =
+        __kmpc_omp_task_alloc(ident, thread, flags, task_size, shareds_size, run_body);
+    task->spare = body;
+    has_created_tasks = true;
+    td_task_header_locate(task, ident);
+    td_nappers_on_new_task(thread, task);
+    return task;
+}
+
+int32_t __kmpc_omp_task_with_deps(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task,
+                                  int32_t count, llvm_dependence_t *dependences,
+                                  int32_t noalias_count, llvm_dependence_t *noalias)
+{
+    if (task->body == run_body) {
+        being_created = task;
+        /* libomp enforces mutexinoutset only for tasks that pass through its queue. */
+        for (int32_t i = 0; i < count; i++) {
+            if (dependences[i].kind == LLVM_DEPEND_MUTEXINOUTSET) {
+                dependences[i].kind = LLVM_DEPEND_INOUT;
+            }
+        }
+    }
+    int32_t result = td_stock.__kmpc_omp_task_with_deps(ident, thread, task, count, dependences,
+                                                        noalias_count, noalias);
+    being_created = NULL;
+    return result;
+}
+
+void __tgt_target_nowait_query(void **handle)
+{
+    if (!td_nappers_visit(handle)) {
+        td_stock.__tgt_target_nowait_query(handle);
+    }
+}
+
+void td_deferred_wait(void)
+{
+    if (has_created_tasks && omp_get_level() == 0) {
+        __kmpc_omp_taskwait(&td_no_source, __kmpc_global_thread_num(&td_no_source));
+    }
+}

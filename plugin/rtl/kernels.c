@@ -1,0 +1,154 @@
+/* Turns a target region on one of our devices into a task. */
+#include "balancer/balancer.h"
+#include "data/lock.h"
+#include "data/resident.h"
+#include "executor/executor.h"
+#include "executor/teams.h"
+#include "rtl/clauses.h"
+#include "rtl/deferred.h"
+#include "rtl/lifecycle.h"
+#include "rtl/registry.h"
+#include "support/log.h"
+#include "llvm/stock.h"
+
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Returns the task's context. Its data is let go first: the program may change it next. */
+static void *conclude(td_task_t *task)
+{
+    if (task->result != TD_OK) {
+        char place[32] = "";
+        if (task->failed_on_rank >= 0) {
+            snprintf(place, sizeof place, " on rank %d", task->failed_on_rank);
+        }
+        td_fatal("%s: the target region with %zu bytes of data failed%s: %s",
+                 td_source_of(task->location).text, td_binding_bytes(task->data), place,
+                 td_status_text(task->result));
+    }
+    void *context = task->context;
+    td_binding_release(task->data);
+    td_kernel_release(task->kernel);
+    free(task);
+    return context;
+}
+
+static void land(td_task_t *task)
+{
+    td_flight_land(conclude(task));
+}
+
+static void wake_creator(td_task_t *task)
+{
+    sem_post(conclude(task));
+}
+
+/* The caller holds the data lock. */
+static void bind_data(td_task_t *task, const td_maps_t *maps, td_target_t target)
+{
+    bool has_globals = task->kernel->module->state != NULL;
+    if (td_registry_requires_shared_memory()) {
+        task->data = td_binding_create_shared(maps);
+        task->stay = TD_STAY_SHARED_MEMORY;
+    } else {
+        task->data = td_binding_create(maps, target.environment, &task->stay);
+    }
+    bool needs_anchor = task->stay == TD_STAY_RESIDENT_DATA;
+    if (!needs_anchor && td_resident_has_exposed_addresses(target.environment)) {
+        task->stay = TD_STAY_DEVICE_ADDRESS;
+        needs_anchor = true;
+    } else if (has_globals && task->stay == TD_MAY_MOVE) {
+        task->stay = TD_STAY_GLOBALS;
+    }
+    if (needs_anchor || has_globals) {
+        task->device = td_device_anchor(target);
+    } else if (task->stay != TD_MAY_MOVE && task->affinity == TD_AFFINITY_ANY) {
+        task->affinity = TD_AFFINITY_CPU; /* host addresses are valid only there */
+    }
+    task->stay = target.is_local ? TD_STAY_ASKED : task->stay;
+}
+
+static void check_device(const td_task_t *task)
+{
+    bool is_on_cpu = task->device == TD_CPU;
+    if (task->device != TD_NO_DEVICE && task->affinity != TD_AFFINITY_ANY &&
+        is_on_cpu != (task->affinity == TD_AFFINITY_CPU)) {
+        td_fatal(
+            "%s: this region is for %s, but the data of 'target data', 'target enter data' and "
+            "'declare target' is on %s, and cannot change devices",
+            td_source_of(task->location).text, is_on_cpu ? "an accelerator" : "the CPU",
+            is_on_cpu ? "the CPU" : "an accelerator");
+    }
+}
+
+static void submit(td_task_t *task, const td_maps_t *maps, td_target_t target)
+{
+    if (target.affinity != TD_AFFINITY_OFFLOAD) {
+        td_registry_load_for_cpu(task->kernel->module, target.environment);
+    }
+    td_registry_map_globals(target);
+    td_executors_start();
+    td_data_lock();
+    bind_data(task, maps, target);
+    check_device(task);
+    td_balancer_submit(task);
+    td_data_unlock();
+}
+
+int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams,
+                        int32_t thread_limit, void *host_entry, llvm_kernel_args_t *args)
+{
+    if (!td_device_is_ours(&device)) {
+        return td_stock.__tgt_target_kernel(ident, device, teams, thread_limit, host_entry, args);
+    }
+    if (td_device_offload_is_disabled()) {
+        return LLVM_FAILURE; /* the caller then runs the region on the host */
+    }
+    if (args->version != LLVM_KERNEL_ARGS_VERSION) {
+        td_fatal("kernel arguments of version %u are not supported; compile with clang 19",
+                 args->version);
+    }
+    td_lifecycle_check();
+    td_map_t items[args->count + 1];
+    td_maps_t maps = td_clauses_read(ident, &args->maps, args->count, items);
+    td_target_t target = td_device_resolve(device);
+
+    td_task_t *task = td_allocate(sizeof *task);
+    *task = (td_task_t){
+        .kernel = td_kernel_acquire(host_entry),
+        .launch = {args->trip_count, teams, thread_limit, args->group_memory},
+        .location = maps.location,
+        .affinity = target.affinity,
+        .device = target.device,
+        .environment = target.environment,
+        .failed_on_rank = -1,
+        .on_done = land,
+    };
+    if (task->kernel == NULL) {
+        td_fatal("%s: the region's module is not registered with targetDART; link the program with "
+                 "targetdart-cc or targetdart-c++",
+                 td_source_of(maps.location).text);
+    }
+    task->context = (args->flags & LLVM_KERNEL_NOWAIT) != 0 ? td_deferred_detach() : NULL;
+    if (task->context != NULL) {
+        submit(task, &maps, target);
+        return LLVM_SUCCESS;
+    }
+    sem_t done;
+    sem_init(&done, 0, 0);
+    task->on_done = wake_creator;
+    task->context = &done;
+    submit(task, &maps, target);
+    while (sem_wait(&done) != 0) {
+    }
+    sem_destroy(&done);
+    return LLVM_SUCCESS;
+}
+
+void __kmpc_push_num_teams(const llvm_ident_t *ident, int32_t thread, int32_t teams,
+                           int32_t threads)
+{
+    td_teams_complete(&teams, &threads);
+    td_stock.__kmpc_push_num_teams(ident, thread, teams, threads);
+}

@@ -1,0 +1,219 @@
+#include "rtl/lifecycle.h"
+
+#include "balancer/balancer.h"
+#include "executor/accelerator.h"
+#include "executor/executor.h"
+#include "executor/topology.h"
+#include "rtl/deferred.h"
+#include "support/log.h"
+#include "support/process.h"
+#include "support/settings.h"
+#include "targetdart.h"
+#include "task/counters.h"
+#include "transport/job.h"
+#include "transport/scheduler.h"
+#include "llvm/stock.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A program that a rank starts inherits the launcher's variables, but is no rank. */
+#define INSIDE_RANK_VARIABLE "TARGETDART_INSIDE_RANK"
+
+/* glibc's hook for C++ thread_local objects. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
+extern char __dso_handle;
+
+static _Atomic enum { ALONE, JOINED, LEFT } membership;
+static bool owns_mpi;
+static bool is_forked; /* from a process whose threads of ours had started */
+
+static void print_summary_once(void)
+{
+    static atomic_bool is_printed;
+    if (td_config.summary && !atomic_exchange(&is_printed, true)) {
+        td_counters_print();
+    }
+}
+
+static int start_mpi(int *argc, char ***argv, int required, int *provided)
+{
+    required = td_config.policy != TD_POLICY_OFF ? MPI_THREAD_MULTIPLE : required;
+    int error = PMPI_Init_thread(argc, argv, required, provided);
+    if (error != MPI_SUCCESS) {
+        return error;
+    }
+    td_job_join(td_accelerator_count());
+    if (*provided == MPI_THREAD_MULTIPLE) {
+        td_scheduler_start();
+    } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
+        td_warn("this MPI lacks MPI_THREAD_MULTIPLE, so tasks stay on their ranks");
+    }
+    membership = JOINED;
+    return MPI_SUCCESS;
+}
+
+static void finish_tasks(void)
+{
+    td_deferred_wait();
+    td_balancer_drain();
+}
+
+static int stop_mpi(void)
+{
+    if (membership == JOINED) {
+        finish_tasks();
+        td_scheduler_stop();
+        membership = LEFT;
+        print_summary_once();
+        td_job_leave();
+    }
+    owns_mpi = false;
+    return PMPI_Finalize();
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    td_lifecycle_init();
+    if (owns_mpi) { /* the caller was loaded after we had decided that there is none */
+        owns_mpi = false;
+        return PMPI_Query_thread(provided);
+    }
+    return start_mpi(argc, argv, required, provided);
+}
+
+int MPI_Init(int *argc, char ***argv)
+{
+    int provided = 0;
+    return MPI_Init_thread(argc, argv, MPI_THREAD_SINGLE, &provided);
+}
+
+int MPI_Finalize(void)
+{
+    return stop_mpi();
+}
+
+bool td_lifecycle_may_wait(void)
+{
+    return !is_forked && !td_executor_is_current_thread();
+}
+
+/* The first thing that exit() calls on the main thread: all kernels are still registered. */
+static void on_main_thread_exit(void *unused)
+{
+    (void)unused;
+    /* In a parallel region, other threads may go on creating tasks. */
+    if (!td_lifecycle_may_wait() || (td_counters.created > 0 && omp_get_level() > 0)) {
+        return;
+    }
+    finish_tasks();
+    if (owns_mpi) {
+        stop_mpi();
+    }
+}
+
+/* One of the last. A rank that has not finalised its own MPI must not wait for the others. */
+static void on_process_exit(void)
+{
+    if (is_forked) {
+        return;
+    }
+    if (owns_mpi && td_lifecycle_may_wait()) {
+        stop_mpi();
+    }
+    td_scheduler_abandon();
+    print_summary_once();
+}
+
+static void on_fork_child(void)
+{
+    is_forked = td_counters.created > 0 || membership != ALONE;
+}
+
+static bool program_starts_mpi(void)
+{
+    return td_process_imports("MPI_Init") || td_process_imports("MPI_Init_thread") ||
+           td_process_imports("PMPI_Init") || td_process_imports("MPI_Session_init");
+}
+
+/* Every rank must take part from the start, also one that will never create a task. */
+static void start_mpi_for_program(void)
+{
+    int is_started = 0, provided = 0;
+    if (!td_process_is_one_of_many_ranks() || getenv(INSIDE_RANK_VARIABLE) != NULL) {
+        return;
+    }
+    setenv(INSIDE_RANK_VARIABLE, "1", 1);
+    PMPI_Initialized(&is_started);
+    if (!is_started && !program_starts_mpi()) {
+        owns_mpi = start_mpi(NULL, NULL, MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS;
+    }
+}
+
+static void init(void)
+{
+    if (td_settings_load() != TD_OK) {
+        _exit(EXIT_FAILURE);
+    }
+    td_topology_init();
+    td_stock_load();
+    td_balancer_init();
+    td_accelerators_init();
+    pthread_atfork(NULL, NULL, on_fork_child);
+    start_mpi_for_program();
+    atexit(on_process_exit);
+    if (gettid() == getpid()) {
+        __cxa_thread_atexit_impl(on_main_thread_exit, NULL, &__dso_handle);
+    }
+}
+
+__attribute__((constructor)) void td_lifecycle_init(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, init);
+}
+
+void td_lifecycle_check(void)
+{
+    static atomic_bool has_checked;
+    if (is_forked) {
+        td_fatal("a process made by fork() cannot use targetDART devices once its parent has");
+    }
+    if (membership != ALONE || has_checked || atomic_exchange(&has_checked, true)) {
+        return;
+    }
+    int is_started = 0;
+    PMPI_Initialized(&is_started);
+    if (is_started && td_process_is_one_of_many_ranks()) {
+        td_warn("MPI was started without targetDART, so tasks stay on their ranks; link the "
+                "executable with targetdart-cc or targetdart-c++");
+    }
+}
+
+bool td_lifecycle_mpi_sleeps(void)
+{
+    return membership == JOINED && td_job.ranks > 1 && td_config.mpi_wait == TD_MPI_WAIT_SLEEP;
+}
+
+int td_init(void *main_function)
+{
+    (void)main_function;
+    return 0;
+}
+
+int finalizeTargetDART(void)
+{
+    td_deferred_wait();
+    return 0;
+}
+
+void td_advance(uint64_t steps)
+{
+    (void)steps;
+}
+
+void td_phase_progress(uint64_t phase)
+{
+    (void)phase;
+}

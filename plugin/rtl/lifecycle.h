@@ -1,0 +1,16 @@
+/* lifecycle.h: start-up and shutdown, which follow the process and MPI. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Runs when the library is loaded; later calls do nothing. */
+void td_lifecycle_init(void);
+
+/* Before each task: stops in a forked child, and warns if MPI was started behind our back. */
+void td_lifecycle_check(void);
+
+/* False where tasks could never finish: in a forked child, or in a kernel that calls exit(). */
+bool td_lifecycle_may_wait(void);
+
+/* Whether the program's blocking MPI calls sleep. The same on all ranks. */
+bool td_lifecycle_mpi_sleeps(void);

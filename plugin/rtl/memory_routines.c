@@ -1,0 +1,181 @@
+/* The omp_target_* routines. On one of our devices they work on the environment's anchor. */
+#include "data/lock.h"
+#include "data/resident.h"
+#include "executor/accelerator.h"
+#include "rtl/registry.h"
+#include "support/log.h"
+#include "llvm/stock.h"
+
+static bool is_ours(int device)
+{
+    return device != LLVM_DEFAULT_DEVICE && td_device_is_ours(&(int64_t){device});
+}
+
+/* The number under which LLVM reaches the same memory. Counts an allocation or its end. */
+static int llvm_number(int device, int allocations)
+{
+    if (!is_ours(device)) {
+        return device;
+    }
+    if (td_device_offload_is_disabled()) {
+        return omp_get_initial_device();
+    }
+    td_target_t target = td_device_resolve(device);
+    td_data_lock();
+    int anchor = td_device_anchor(target);
+    td_resident_count_allocation(target.environment, allocations);
+    td_data_unlock();
+    return anchor == TD_CPU ? omp_get_initial_device() : td_accelerator_llvm_number(anchor);
+}
+
+static void *allocate(llvm_alloc_t *stock, size_t size, int device)
+{
+    void *memory = stock(size, llvm_number(device, 0));
+    llvm_number(device, memory != NULL);
+    return memory;
+}
+
+static void release(llvm_free_t *stock, void *memory, int device)
+{
+    stock(memory, llvm_number(device, -(memory != NULL)));
+}
+
+void *omp_target_alloc(size_t size, int device)
+{
+    return allocate(td_stock.omp_target_alloc, size, device);
+}
+
+void omp_target_free(void *memory, int device)
+{
+    release(td_stock.omp_target_free, memory, device);
+}
+
+void *llvm_omp_target_alloc_device(size_t size, int device)
+{
+    return allocate(td_stock.llvm_omp_target_alloc_device, size, device);
+}
+
+void llvm_omp_target_free_device(void *memory, int device)
+{
+    release(td_stock.llvm_omp_target_free_device, memory, device);
+}
+
+void *llvm_omp_target_alloc_shared(size_t size, int device)
+{
+    return allocate(td_stock.llvm_omp_target_alloc_shared, size, device);
+}
+
+void llvm_omp_target_free_shared(void *memory, int device)
+{
+    release(td_stock.llvm_omp_target_free_shared, memory, device);
+}
+
+void *llvm_omp_target_alloc_host(size_t size, int device)
+{
+    return td_stock.llvm_omp_target_alloc_host(size,
+                                               is_ours(device) ? omp_get_initial_device() : device);
+}
+
+void llvm_omp_target_free_host(void *memory, int device)
+{
+    td_stock.llvm_omp_target_free_host(memory, is_ours(device) ? omp_get_initial_device() : device);
+}
+
+static void *mapped_address(const void *host, int device, bool is_exposed)
+{
+    if (td_device_offload_is_disabled() || td_registry_requires_shared_memory()) {
+        return (void *)host;
+    }
+    td_target_t target = td_device_resolve(device);
+    td_registry_map_globals(target);
+    td_data_lock();
+    td_range_t *range = td_resident_at(target.environment, (uintptr_t)host);
+    void *address = range != NULL ? td_range_address(range, (uintptr_t)host) : NULL;
+    if (range != NULL && is_exposed) {
+        td_resident_expose(target.environment, range);
+    }
+    td_data_unlock();
+    return address;
+}
+
+int omp_target_is_present(const void *host, int device)
+{
+    return is_ours(device) ? mapped_address(host, device, false) != NULL
+                           : td_stock.omp_target_is_present(host, device);
+}
+
+void *omp_get_mapped_ptr(const void *host, int device)
+{
+    return is_ours(device) ? mapped_address(host, device, true)
+                           : td_stock.omp_get_mapped_ptr(host, device);
+}
+
+int omp_target_memcpy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
+                      int to_device, int from_device)
+{
+    return td_stock.omp_target_memcpy(to, from, size, to_offset, from_offset,
+                                      llvm_number(to_device, 0), llvm_number(from_device, 0));
+}
+
+int omp_target_memcpy_rect(void *to, const void *from, size_t element_size, int dimensions,
+                           const size_t *volume, const size_t *to_offsets,
+                           const size_t *from_offsets, const size_t *to_extents,
+                           const size_t *from_extents, int to_device, int from_device)
+{
+    return td_stock.omp_target_memcpy_rect(to, from, element_size, dimensions, volume, to_offsets,
+                                           from_offsets, to_extents, from_extents,
+                                           llvm_number(to_device, 0), llvm_number(from_device, 0));
+}
+
+void *omp_target_memset(void *memory, int value, size_t size, int device)
+{
+    return td_stock.omp_target_memset(memory, value, size, llvm_number(device, 0));
+}
+
+static int not_ours(int device, const char *routine)
+{
+    if (is_ours(device)) {
+        td_fatal("%s is not supported on targetDART devices", routine);
+    }
+    return device;
+}
+
+int omp_target_memcpy_async(void *to, const void *from, size_t size, size_t to_offset,
+                            size_t from_offset, int to_device, int from_device, int count,
+                            void *dependences)
+{
+    return td_stock.omp_target_memcpy_async(to, from, size, to_offset, from_offset,
+                                            not_ours(to_device, __func__),
+                                            not_ours(from_device, __func__), count, dependences);
+}
+
+int omp_target_memcpy_rect_async(void *to, const void *from, size_t element_size, int dimensions,
+                                 const size_t *volume, const size_t *to_offsets,
+                                 const size_t *from_offsets, const size_t *to_extents,
+                                 const size_t *from_extents, int to_device, int from_device,
+                                 int count, void *dependences)
+{
+    return td_stock.omp_target_memcpy_rect_async(
+        to, from, element_size, dimensions, volume, to_offsets, from_offsets, to_extents,
+        from_extents, not_ours(to_device, __func__), not_ours(from_device, __func__), count,
+        dependences);
+}
+
+void *omp_target_memset_async(void *memory, int value, size_t size, int device, int count,
+                              void *dependences)
+{
+    return td_stock.omp_target_memset_async(memory, value, size, not_ours(device, __func__), count,
+                                            dependences);
+}
+
+int omp_target_associate_ptr(const void *host, const void *memory, size_t size, size_t offset,
+                             int device)
+{
+    return td_stock.omp_target_associate_ptr(host, memory, size, offset,
+                                             not_ours(device, __func__));
+}
+
+int omp_target_disassociate_ptr(const void *host, int device)
+{
+    return td_stock.omp_target_disassociate_ptr(host, not_ours(device, __func__));
+}

@@ -1,0 +1,26 @@
+/* nappers.h: completes deferred regions in libomp, and lets the threads that wait for them sleep.
+ *
+ * Every wait in libomp spins and runs queued tasks meanwhile. So while regions are in flight, their
+ * team holds "napper" tasks. libomp takes a napper for an unfinished target task, and queues it
+ * again after each call of __tgt_target_nowait_query. In that call the thread sleeps until a region
+ * is done, and fulfils its event from inside the team, which releases its dependents at once.
+ *
+ * All calls but td_flight_land() come from a thread of the task's team.
+ */
+#pragma once
+
+#include "llvm/abi.h"
+
+typedef struct td_flight td_flight_t;
+
+/* The thread has just allocated this task. */
+void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task);
+
+/* From the task's body: the task stays incomplete until td_flight_land(). */
+td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task);
+
+/* Any thread. */
+void td_flight_land(td_flight_t *flight);
+
+/* False if the handle is not a napper's. */
+bool td_nappers_visit(void **handle);

@@ -1,0 +1,13 @@
+/* registry.h: follows the modules that the program registers with LLVM. Any of the program's
+ * threads, without the data lock. */
+#pragma once
+
+#include "rtl/devices.h"
+
+bool td_registry_requires_shared_memory(void);
+
+/* Makes the `declare target` variables of all modules resident in the target's environment. */
+void td_registry_map_globals(td_target_t target);
+
+/* Stops the process if the module cannot run on the CPU. */
+void td_registry_load_for_cpu(td_module_t *module, int environment);

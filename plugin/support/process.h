@@ -1,0 +1,18 @@
+/* process.h: what Linux knows about this process. Any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Bytes that can still be used without swapping or passing a control group's limit. */
+size_t td_process_free_memory(void);
+
+/* Whether the value, read as an address, lies in this process's memory. */
+bool td_process_has_address(uintptr_t value);
+
+/* Whether the executable or a loaded library calls the function. */
+bool td_process_imports(const char *function);
+
+/* Whether an MPI launcher started this process as one of several ranks. */
+bool td_process_is_one_of_many_ranks(void);

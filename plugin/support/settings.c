@@ -1,0 +1,252 @@
+#include "support/settings.h"
+
+#include "support/log.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BLANKS " \t\r\n"
+
+enum { LONGEST_TEXT = 63 };
+
+td_config_t td_config;
+
+static bool parse_word(const char *words, const char *text, int64_t *index_p)
+{
+    for (int64_t index = 0; *words != '\0'; index++) {
+        size_t length = strcspn(words, "|");
+        if (strlen(text) == length && strncasecmp(words, text, length) == 0) {
+            *index_p = index;
+            return true;
+        }
+        words += length + (words[length] == '|');
+    }
+    return false;
+}
+
+static bool parse_choice(const td_setting_t *setting, const char *text, int64_t *value_p)
+{
+    return parse_word(setting->takes, text, value_p);
+}
+
+static bool parse_switch(const td_setting_t *setting, const char *text, int64_t *value_p)
+{
+    (void)setting;
+    int64_t index = 0;
+    if (!parse_word("0|1|off|on|no|yes|false|true", text, &index)) {
+        return false;
+    }
+    *value_p = index % 2;
+    return true;
+}
+
+static bool parse_count(const td_setting_t *setting, const char *text, int64_t *value_p)
+{
+    char *end = NULL;
+    long long value = strtoll(text, &end, 10);
+    if (*end != '\0' || value < setting->least || value > setting->most) {
+        return false;
+    }
+    *value_p = value;
+    return true;
+}
+
+static bool parse_size(const td_setting_t *setting, const char *text, int64_t *value_p)
+{
+    (void)setting;
+    if (strcasecmp(text, "auto") == 0) {
+        *value_p = TD_AUTO;
+        return true;
+    }
+    char *unit = NULL;
+    errno = 0;
+    long long count = strtoll(text, &unit, 10);
+    if (!isdigit((unsigned char)*text) || errno != 0) {
+        return false;
+    }
+    int64_t spelling = 0; /* three for each power of 1024 */
+    unit += strspn(unit, BLANKS);
+    if (!parse_word("|B|bytes|K|KB|KiB|M|MB|MiB|G|GB|GiB|T|TB|TiB", unit, &spelling)) {
+        return false;
+    }
+    int64_t shift = 10 * (spelling / 3);
+    if (count > INT64_MAX >> shift) {
+        return false;
+    }
+    *value_p = count << shift;
+    return true;
+}
+
+const td_setting_t td_settings[] = {
+    {
+        .name = "TD_POLICY",
+        .fallback = "demand",
+        .takes = "demand|fine|off",
+        .doc = "How tasks move between ranks.",
+        .parse = parse_choice,
+        .same_on_all_ranks = true,
+        .offset = offsetof(td_config_t, policy),
+    },
+    {
+        .name = "TD_FINE_THRESHOLD",
+        .fallback = "3",
+        .takes = "a whole number from 1 to 1000000",
+        .doc = "The fine policy moves a task when two ranks differ by more tasks than this.",
+        .parse = parse_count,
+        .least = 1,
+        .most = 1000000,
+        .offset = offsetof(td_config_t, fine_threshold),
+    },
+    {
+        .name = "TD_REMOTE_MEMORY",
+        .fallback = "auto",
+        .takes = "auto, or a size such as 512M or 4G",
+        .doc = "Memory that a rank lends to tasks of other ranks; auto is half of its share of "
+               "what is free.",
+        .parse = parse_size,
+        .offset = offsetof(td_config_t, remote_memory),
+    },
+    {
+        .name = "TD_MPI_WAIT",
+        .fallback = "sleep",
+        .takes = "sleep|spin",
+        .doc = "Whether the program's blocking MPI calls sleep, or go to MPI unchanged.",
+        .parse = parse_choice,
+        .same_on_all_ranks = true,
+        .offset = offsetof(td_config_t, mpi_wait),
+    },
+    {
+        .name = "TD_SUMMARY",
+        .fallback = "0",
+        .takes = "0 or 1",
+        .doc = "At the end, each rank prints what it created, ran and moved.",
+        .parse = parse_switch,
+        .offset = offsetof(td_config_t, summary),
+    },
+    {
+        .name = "TD_EXECUTORS_PER_DEVICE",
+        .alias = "TD_EXECUTERS_PER_DEVICE",
+        .fallback = "3",
+        .takes = "a whole number from 1 to 16",
+        .doc = "Executor threads for each accelerator. Two or more overlap copies with kernels.",
+        .parse = parse_count,
+        .least = 1,
+        .most = 16,
+        .offset = offsetof(td_config_t, executors_per_device),
+    },
+    {
+        .name = "TD_EMULATE_ACCELERATORS",
+        .fallback = "0",
+        .takes = "a whole number from 0 to 4",
+        .doc = "For testing: accelerators with memory of their own, emulated on the CPU.",
+        .parse = parse_count,
+        .most = 4,
+        .offset = offsetof(td_config_t, emulated_accelerators),
+    },
+};
+
+const size_t td_setting_count = sizeof td_settings / sizeof *td_settings;
+
+static const char *read_variable(const char *name)
+{
+    const char *text = name != NULL ? getenv(name) : NULL;
+    return text != NULL && text[strspn(text, BLANKS)] != '\0' ? text : NULL;
+}
+
+static const char *spelling_in_use(const td_setting_t *setting)
+{
+    bool by_alias = read_variable(setting->name) == NULL && read_variable(setting->alias) != NULL;
+    return by_alias ? setting->alias : setting->name;
+}
+
+const char *td_setting_text(const td_setting_t *setting)
+{
+    const char *text = read_variable(spelling_in_use(setting));
+    return text != NULL ? text : setting->fallback;
+}
+
+static int64_t *field_of(const td_setting_t *setting)
+{
+    return (int64_t *)((char *)&td_config + setting->offset);
+}
+
+int64_t td_setting_value(const td_setting_t *setting)
+{
+    return *field_of(setting);
+}
+
+/* Blanks around a value are dropped: job scripts saved with CRLF leave one at the end. */
+static bool load(const td_setting_t *setting)
+{
+    const char *text = td_setting_text(setting);
+    text += strspn(text, BLANKS);
+    size_t length = strlen(text);
+    while (isspace((unsigned char)text[length - 1])) {
+        length--;
+    }
+    char trimmed[LONGEST_TEXT + 1] = "";
+    memcpy(trimmed, text, length < LONGEST_TEXT ? length : LONGEST_TEXT);
+    if (length <= LONGEST_TEXT && setting->parse(setting, trimmed, field_of(setting))) {
+        return true;
+    }
+    td_note("error: %s cannot be \"%s\"; it takes %s", spelling_in_use(setting), trimmed,
+            setting->takes);
+    return false;
+}
+
+static size_t edit_distance(const char *typed, size_t typed_length, const char *known)
+{
+    size_t row[LONGEST_TEXT + 1], known_length = strlen(known);
+    for (size_t k = 0; k <= known_length; k++) {
+        row[k] = k;
+    }
+    for (size_t t = 0; t < typed_length; t++) {
+        size_t diagonal = row[0]++;
+        for (size_t k = 1; k <= known_length; k++) {
+            size_t replace = diagonal + (toupper((unsigned char)typed[t]) != known[k - 1]);
+            size_t skip = 1 + (row[k] < row[k - 1] ? row[k] : row[k - 1]);
+            diagonal = row[k];
+            row[k] = replace < skip ? replace : skip;
+        }
+    }
+    return row[known_length];
+}
+
+static bool is_named(const char *entry, size_t length, const char *name)
+{
+    return name != NULL && strlen(name) == length && memcmp(entry, name, length) == 0;
+}
+
+static void warn_if_unknown(const char *entry)
+{
+    size_t length = strcspn(entry, "="), least = SIZE_MAX;
+    const char *nearest = NULL;
+    for (const td_setting_t *known = td_settings; known < td_settings + td_setting_count; known++) {
+        if (is_named(entry, length, known->name) || is_named(entry, length, known->alias)) {
+            return;
+        }
+        size_t distance = edit_distance(entry, length, known->name);
+        if (distance < least) {
+            least = distance;
+            nearest = known->name;
+        }
+    }
+    td_warn("%.*s is not a setting and is ignored; did you mean %s?", (int)length, entry, nearest);
+}
+
+td_status_t td_settings_load(void)
+{
+    for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
+        if (strncmp(*entry, "TD_", 3) == 0) {
+            warn_if_unknown(*entry);
+        }
+    }
+    bool valid = true;
+    for (size_t i = 0; i < td_setting_count; i++) {
+        valid &= load(&td_settings[i]);
+    }
+    return valid ? TD_OK : TD_ERR_INVALID;
+}

@@ -1,0 +1,48 @@
+/* settings.h: the TD_* variables. Loaded once, before any thread starts, and constant after. */
+#pragma once
+
+#include "support/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum { TD_POLICY_DEMAND, TD_POLICY_FINE, TD_POLICY_OFF } td_policy_name_t;
+typedef enum { TD_MPI_WAIT_SLEEP, TD_MPI_WAIT_SPIN } td_mpi_wait_t;
+
+#define TD_AUTO (-1)
+
+/* Every value is a number, so that one table can parse, print and compare them all. */
+typedef struct {
+    int64_t policy; /* td_policy_name_t */
+    int64_t fine_threshold;
+    int64_t remote_memory; /* bytes, or TD_AUTO */
+    int64_t mpi_wait;      /* td_mpi_wait_t */
+    int64_t summary;
+    int64_t executors_per_device;
+    int64_t emulated_accelerators;
+} td_config_t;
+
+typedef struct td_setting {
+    const char *name;
+    const char *alias; /* or NULL */
+    const char *fallback;
+    const char *takes; /* for messages; for a choice, the words in order, separated by '|' */
+    const char *doc;
+    bool (*parse)(const struct td_setting *setting, const char *text, int64_t *value_p);
+    int64_t least, most;
+    bool same_on_all_ranks;
+    size_t offset;
+} td_setting_t;
+
+extern const td_setting_t td_settings[];
+extern const size_t td_setting_count;
+extern td_config_t td_config;
+
+/* Fills td_config from the environment and warns of unknown TD_* variables. Fails with
+ * TD_ERR_INVALID after naming every bad value. */
+td_status_t td_settings_load(void);
+
+/* The variable's text, or the default if it is unset or blank. */
+const char *td_setting_text(const td_setting_t *setting);
+int64_t td_setting_value(const td_setting_t *setting);

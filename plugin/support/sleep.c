@@ -1,0 +1,68 @@
+#include "support/sleep.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A wake-up costs up to 20 us of CPU time in a virtual machine, so shorter naps save nothing. */
+#define SHORTEST_NAP (40 * TD_MICROSECOND)
+
+static struct timespec to_timespec(td_time_t duration)
+{
+    return (struct timespec){.tv_sec = duration / TD_SECOND, .tv_nsec = duration % TD_SECOND};
+}
+
+td_time_t td_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * TD_SECOND + now.tv_nsec;
+}
+
+void td_sleep(td_time_t duration)
+{
+    struct timespec span = to_timespec(duration);
+    clock_nanosleep(CLOCK_MONOTONIC, 0, &span, NULL);
+}
+
+td_time_t td_backoff(td_time_t waited, td_time_t longest)
+{
+    td_time_t nap = SHORTEST_NAP + waited / 16;
+    return nap < longest ? nap : longest;
+}
+
+unsigned td_bell_read(td_bell_t *bell)
+{
+    return bell->rings;
+}
+
+void td_bell_wait(td_bell_t *bell, unsigned rings_read, td_time_t timeout)
+{
+    int program_errno = errno;
+    struct timespec span = to_timespec(timeout);
+    bell->sleepers++;
+    syscall(SYS_futex, &bell->rings, FUTEX_WAIT, rings_read, &span, NULL, 0);
+    bell->sleepers--;
+    errno = program_errno;
+}
+
+static void ring(td_bell_t *bell, int sleepers)
+{
+    bell->rings++;
+    if (bell->sleepers > 0) {
+        syscall(SYS_futex, &bell->rings, FUTEX_WAKE, sleepers, NULL, NULL, 0);
+    }
+}
+
+void td_bell_ring_one(td_bell_t *bell)
+{
+    ring(bell, 1);
+}
+
+void td_bell_ring_all(td_bell_t *bell)
+{
+    ring(bell, INT_MAX);
+}

@@ -1,0 +1,30 @@
+/* sleep.h: the clock, and ways to wait without holding a core. Any thread. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+typedef int64_t td_time_t; /* nanoseconds */
+
+#define TD_MICROSECOND ((td_time_t)1000)
+#define TD_MILLISECOND (1000 * TD_MICROSECOND)
+#define TD_SECOND (1000 * TD_MILLISECOND)
+
+td_time_t td_now(void);
+void td_sleep(td_time_t duration);
+
+/* How long a poller that has waited this long sleeps next. The delay that polling adds stays a
+ * small share of the wait, and a long wait costs few wake-ups. */
+td_time_t td_backoff(td_time_t waited, td_time_t longest);
+
+/* Wakes sleepers, also across processes that share its memory. Starts as all zeros. To miss no
+ * ring, read the bell, then look for work, then wait with the value read. */
+typedef struct {
+    atomic_uint rings;
+    atomic_uint sleepers;
+} td_bell_t;
+
+unsigned td_bell_read(td_bell_t *bell);
+void td_bell_wait(td_bell_t *bell, unsigned rings_read, td_time_t timeout);
+void td_bell_ring_one(td_bell_t *bell);
+void td_bell_ring_all(td_bell_t *bell);

@@ -1,0 +1,10 @@
+/* thread.h: the runtime's own threads. */
+#pragma once
+
+#include <pthread.h>
+
+/* The thread takes none of the signals sent to the process; name has at most 15 characters. */
+pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argument);
+
+/* Asks Linux to run the calling thread promptly when it wakes on a core that a kernel occupies. */
+void td_thread_prefer_latency(void);

@@ -1,0 +1,18 @@
+/* counters.h: what this rank has done, for TD_SUMMARY. Any thread. */
+#pragma once
+
+#include "data/binding.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    _Atomic uint64_t created, run_on_cpu, run_on_accelerators;
+    _Atomic uint64_t sent, received, bytes_sent, bytes_received;
+    _Atomic uint64_t refused_for_memory, refused_for_code; /* offers of this rank's tasks */
+    _Atomic uint64_t busy_nanoseconds;
+    _Atomic uint64_t stayed[TD_STAY_REASONS];
+} td_counters_t;
+
+extern td_counters_t td_counters;
+
+void td_counters_print(void);

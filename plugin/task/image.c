@@ -1,0 +1,62 @@
+#include "task/image.h"
+
+#include <elf.h>
+#include <string.h>
+
+extern const Elf64_Ehdr __ehdr_start; /* the linker's name for this library's own header */
+
+bool td_image_is_for_cpu(td_image_t image)
+{
+    const Elf64_Ehdr *header = (const void *)image.bytes;
+    return image.size >= sizeof *header && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+           header->e_machine == __ehdr_start.e_machine;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Locks, tables and counters of the toolchain carry nothing from one kernel to the next. */
+static bool is_toolchain_variable(const char *name)
+{
+    static const char *const prefixes[] = {
+        ".",      "completed.", "__dso_handle", "DW.ref.",    "_ZStL8__ioinit",
+        "__llvm", "__prof",     "__asan",       "__odr_asan", "__unnamed_",
+    };
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+        if (starts_with(name, prefixes[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *td_image_mutable_variable(td_image_t image, const char *name)
+{
+    const Elf64_Ehdr *header = (const void *)image.bytes;
+    const Elf64_Shdr *sections = (const void *)(image.bytes + header->e_shoff), *table = NULL;
+    for (size_t i = 0; i < header->e_shnum; i++) {
+        table = sections[i].sh_type == SHT_SYMTAB ? &sections[i] : table;
+    }
+    if (table == NULL) {
+        return name != NULL ? name : "(unknown: the device code is stripped)";
+    }
+    const char *section_names = image.bytes + sections[header->e_shstrndx].sh_offset;
+    const char *names = image.bytes + sections[table->sh_link].sh_offset;
+    const Elf64_Sym *symbols = (const void *)(image.bytes + table->sh_offset);
+    for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++) {
+        const Elf64_Sym *symbol = &symbols[i];
+        if (symbol->st_size == 0 || symbol->st_shndx >= header->e_shnum) {
+            continue;
+        }
+        const Elf64_Shdr *section = &sections[symbol->st_shndx];
+        const char *found = names + symbol->st_name;
+        bool writable = (section->sh_flags & SHF_WRITE) != 0 &&
+                        !starts_with(section_names + section->sh_name, ".data.rel.ro");
+        if (writable && (name != NULL ? strcmp(found, name) == 0 : !is_toolchain_variable(found))) {
+            return found;
+        }
+    }
+    return NULL;
+}

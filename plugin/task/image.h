@@ -1,0 +1,16 @@
+/* image.h: reads the ELF image that clang embeds for the CPU. Pure. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    const char *bytes; /* NULL: there is no such image */
+    size_t size;
+} td_image_t;
+
+bool td_image_is_for_cpu(td_image_t image);
+
+/* The name of a variable in the image that a kernel could change, or NULL if there is none. With
+ * a name given, only that variable counts. */
+const char *td_image_mutable_variable(td_image_t image, const char *name);

@@ -1,0 +1,158 @@
+#include "task/module.h"
+
+#include "support/sleep.h"
+
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+static td_module_t *_Atomic modules;
+
+/* FNV-1a. */
+static uint64_t hash(const char *bytes, size_t size)
+{
+    uint64_t value = 0xcbf29ce484222325;
+    for (size_t i = 0; i < size; i++) {
+        value = (value ^ (unsigned char)bytes[i]) * 0x100000001b3;
+    }
+    return value;
+}
+
+static bool holds(const struct dl_phdr_info *object, const void *address)
+{
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        uintptr_t offset = (uintptr_t)address - object->dlpi_addr - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && offset < segment->p_memsz) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* 0 if the notes hold no build id. */
+static uint64_t hash_build_id(const char *notes, const Elf64_Phdr *segment)
+{
+    size_t mask = segment->p_align == 8 ? 7 : 3;
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= segment->p_memsz;) {
+        const Elf64_Nhdr *note = (const void *)(notes + at);
+        size_t content = (at + sizeof *note + note->n_namesz + mask) & ~mask;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+            memcmp(note + 1, "GNU", 4) == 0) {
+            return hash(notes + content, note->n_descsz);
+        }
+        at = (content + note->n_descsz + mask) & ~mask;
+    }
+    return 0;
+}
+
+static int identify(struct dl_phdr_info *object, size_t size, void *argument)
+{
+    (void)size;
+    td_module_t *module = argument;
+    if (!holds(object, module->descriptor)) {
+        return 0;
+    }
+    module->base = object->dlpi_addr;
+    for (size_t i = 0; i < object->dlpi_phnum && module->id == 0; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_NOTE) {
+            module->id = hash_build_id((char *)(object->dlpi_addr + segment->p_vaddr), segment);
+        }
+    }
+    /* The kernel of an inline function resolves to the first module that has it. */
+    size_t kept = 0;
+    for (size_t i = 0; i < module->kernel_count; i++) {
+        if (holds(object, module->kernels[i].host_entry)) {
+            module->kernels[kept] = module->kernels[i];
+            module->kernels[kept++].module = module;
+        }
+    }
+    module->kernel_count = kept;
+    return 1;
+}
+
+static int compare_kernels(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t)((const td_kernel_t *)left)->host_entry;
+    uintptr_t b = (uintptr_t)((const td_kernel_t *)right)->host_entry;
+    return (a > b) - (a < b);
+}
+
+void td_module_add(td_module_t *module)
+{
+    dl_iterate_phdr(identify, module);
+    if (module->id == 0) {
+        module->id = hash(module->cpu_image.bytes, module->cpu_image.size);
+    }
+    if (module->cpu_image.bytes != NULL) {
+        module->state = td_image_mutable_variable(module->cpu_image, NULL);
+    }
+    if (module->state == NULL && module->variable_count > 0) {
+        module->state = module->variables[0].name;
+    }
+    qsort(module->kernels, module->kernel_count, sizeof *module->kernels, compare_kernels);
+    module->loaded = true;
+    module->next = modules;
+    while (!atomic_compare_exchange_weak(&modules, &module->next, module)) {
+    }
+}
+
+td_module_t *td_modules(void)
+{
+    return modules;
+}
+
+void td_module_remove(td_module_t *module)
+{
+    module->loaded = false;
+    while (module->tasks > 0) {
+        td_sleep(TD_MILLISECOND);
+    }
+}
+
+static const td_kernel_t *acquire_in(td_module_t *module, uintptr_t host_entry)
+{
+    const td_kernel_t key = {.host_entry = (void *)host_entry};
+    const td_kernel_t *kernel =
+        bsearch(&key, module->kernels, module->kernel_count, sizeof key, compare_kernels);
+    if (kernel == NULL) {
+        return NULL;
+    }
+    /* Counted before the check, so that td_module_remove() either sees the task or stops it. */
+    module->tasks++;
+    if (!module->loaded) {
+        module->tasks--;
+        return NULL;
+    }
+    return kernel;
+}
+
+const td_kernel_t *td_kernel_acquire(const void *host_entry)
+{
+    const td_kernel_t *kernel = NULL;
+    for (td_module_t *module = modules; module != NULL && kernel == NULL; module = module->next) {
+        kernel = acquire_in(module, (uintptr_t)host_entry);
+    }
+    return kernel;
+}
+
+const td_kernel_t *td_kernel_acquire_by_id(td_kernel_id_t id)
+{
+    const td_kernel_t *kernel = NULL;
+    for (td_module_t *module = modules; module != NULL && kernel == NULL; module = module->next) {
+        kernel = module->id == id.module ? acquire_in(module, module->base + id.offset) : NULL;
+    }
+    return kernel;
+}
+
+void td_kernel_release(const td_kernel_t *kernel)
+{
+    kernel->module->tasks--;
+}
+
+td_kernel_id_t td_kernel_id(const td_kernel_t *kernel)
+{
+    return (td_kernel_id_t){kernel->module->id,
+                            (uintptr_t)kernel->host_entry - kernel->module->base};
+}

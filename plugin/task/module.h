@@ -1,0 +1,63 @@
+/* module.h: the executables and shared libraries that hold kernels, and kernel identity.
+ * Any thread. Records are never freed, so look-ups need no lock. */
+#pragma once
+
+#include "task/image.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* The same on every rank, wherever and in whatever order the modules were loaded. */
+typedef struct {
+    uint64_t module; /* hash of the build id */
+    uint64_t offset; /* of the host entry from the module's base */
+} td_kernel_id_t;
+
+typedef struct td_module td_module_t;
+
+typedef struct {
+    void *host_entry;
+    const char *name;
+    td_module_t *module;
+} td_kernel_t;
+
+/* A `declare target` variable that kernels can change. */
+typedef struct {
+    char *host;
+    size_t size;
+    const char *name;
+} td_variable_t;
+
+struct td_module {
+    /* Filled by the caller of td_module_add(). */
+    const void *descriptor; /* LLVM's, which lies inside the module */
+    td_image_t cpu_image;
+    td_kernel_t *kernels;
+    size_t kernel_count;
+    td_variable_t *variables;
+    size_t variable_count;
+
+    uint64_t id;
+    uintptr_t base;
+    const char *state; /* a mutable device variable, which ties the kernels to this rank; or NULL */
+    atomic_bool loaded;
+    atomic_size_t tasks;
+    struct td_cpu_code *_Atomic cpu_code; /* owned by the CPU device */
+    td_module_t *next;
+};
+
+/* Takes ownership of the module and its arrays, and makes its kernels known. */
+void td_module_add(td_module_t *module);
+
+/* Newest first, including those that were unloaded. */
+td_module_t *td_modules(void);
+
+/* Forgets the module's kernels, and returns once no task uses them. */
+void td_module_remove(td_module_t *module);
+
+/* These hold the module for one task, until td_kernel_release(). NULL if the kernel is unknown. */
+const td_kernel_t *td_kernel_acquire(const void *host_entry);
+const td_kernel_t *td_kernel_acquire_by_id(td_kernel_id_t id);
+void td_kernel_release(const td_kernel_t *kernel);
+
+td_kernel_id_t td_kernel_id(const td_kernel_t *kernel);

@@ -1,0 +1,44 @@
+/* task.h: the record of one target region. One thread at a time owns it: its creator, a queue,
+ * an executor or the transport. */
+#pragma once
+
+#include "data/binding.h"
+#include "support/list.h"
+#include "support/status.h"
+#include "task/module.h"
+
+typedef enum { TD_AFFINITY_ANY, TD_AFFINITY_CPU, TD_AFFINITY_OFFLOAD, TD_AFFINITIES } td_affinity_t;
+
+typedef struct {
+    uint64_t rank, serial;
+} td_uid_t;
+
+/* What KernelArgs holds beside the map clauses. Zero stands for "no clause". */
+typedef struct {
+    uint64_t trip_count;
+    int32_t teams; /* negative: not a teams construct */
+    uint32_t thread_limit;
+    uint32_t group_memory;
+} td_launch_t;
+
+#define TD_NO_DEVICE (-1)
+
+typedef struct td_task {
+    td_link_t link;
+    td_uid_t uid; /* the rank is filled in when the task leaves it */
+    const td_kernel_t *kernel;
+    td_launch_t launch;
+    td_binding_t *data;
+    const char *location; /* as clang writes it; NULL on another rank */
+    td_affinity_t affinity;
+    int device; /* the only device that may run it, or TD_NO_DEVICE */
+    int environment;
+    td_stay_t stay;
+    bool is_guest; /* created on another rank */
+    td_status_t result;
+    int failed_on_rank; /* negative for this one */
+
+    /* Called once, on any thread, when the results are in place or the task has failed. */
+    void (*on_done)(struct td_task *task);
+    void *context;
+} td_task_t;

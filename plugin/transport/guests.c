@@ -1,0 +1,235 @@
+#include "transport/guests.h"
+
+#include "balancer/balancer.h"
+#include "executor/cpu.h"
+#include "executor/executor.h"
+#include "support/log.h"
+#include "task/counters.h"
+#include "transport/store.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The memory of one buffer: a shared input, or a block of the guest's own. */
+typedef struct {
+    td_kept_t *kept;
+    td_block_t block;
+    size_t size;
+} room_t;
+
+typedef struct {
+    td_task_t task;
+    td_countdown_t transfers; /* first the inputs, later the outputs */
+    size_t room_count;
+    room_t rooms[];
+} guest_t;
+
+static uint64_t arriving;
+
+static pthread_mutex_t finished_lock = PTHREAD_MUTEX_INITIALIZER;
+static td_link_t finished = TD_LIST_EMPTY(finished);
+static td_bell_t *own_bell;
+
+static void set_bell(td_bell_t *bell)
+{
+    pthread_mutex_lock(&finished_lock);
+    own_bell = bell;
+    pthread_mutex_unlock(&finished_lock);
+}
+
+void td_guests_open(td_bell_t *bell)
+{
+    set_bell(bell);
+}
+
+void td_guests_close(void)
+{
+    set_bell(NULL);
+}
+
+static void destroy(guest_t *guest)
+{
+    if (guest->task.data != NULL) {
+        td_binding_release(guest->task.data);
+    }
+    for (const room_t *room = guest->rooms; room < guest->rooms + guest->room_count; room++) {
+        if (room->kept != NULL) {
+            td_store_release(room->kept);
+        }
+        td_store_free(room->block, room->size);
+    }
+    free(guest);
+}
+
+/* On an executor. */
+static void on_done(td_task_t *task)
+{
+    td_kernel_release(task->kernel);
+    pthread_mutex_lock(&finished_lock);
+    td_list_append(&finished, &task->link);
+    if (own_bell != NULL) {
+        td_bell_ring_one(own_bell);
+    }
+    pthread_mutex_unlock(&finished_lock);
+}
+
+static void on_inputs_here(td_countdown_t *transfers)
+{
+    arriving--;
+    td_executors_start();
+    td_balancer_add_guest(&TD_CONTAINER(transfers, guest_t, transfers)->task);
+}
+
+static void on_outputs_sent(td_countdown_t *transfers)
+{
+    destroy(TD_CONTAINER(transfers, guest_t, transfers));
+}
+
+static bool find_memory(guest_t *guest, int rank, const td_offer_t *offer)
+{
+    size_t missing = 0;
+    for (size_t i = 0; i < guest->room_count; i++) {
+        const td_wire_buffer_t *buffer = &offer->buffers[i];
+        room_t *room = &guest->rooms[i];
+        room->size = buffer->size;
+        room->kept = buffer->input_id != 0 ? td_store_find(rank, buffer) : NULL;
+        missing += room->kept == NULL ? buffer->size : 0;
+    }
+    bool fits = td_store_make_room(missing);
+    for (size_t i = 0; i < guest->room_count && fits; i++) {
+        const td_wire_buffer_t *buffer = &offer->buffers[i];
+        room_t *room = &guest->rooms[i];
+        if (buffer->input_id == 0) {
+            fits = td_store_allocate(buffer, &room->block) == TD_OK;
+        } else if (room->kept == NULL) {
+            room->kept = td_store_add(rank, buffer);
+            fits = room->kept != NULL;
+        }
+    }
+    return fits;
+}
+
+/* Returns whether the origin must stream the buffer's content. */
+static bool bind_buffer(guest_t *guest, size_t index, td_offer_t *offer)
+{
+    const room_t *room = &guest->rooms[index];
+    td_buffer_t *buffer = &guest->task.data->buffers[index];
+    if (room->kept != NULL) {
+        *buffer = td_store_buffer(room->kept);
+        return td_store_await(room->kept, &guest->transfers);
+    }
+    *buffer = (td_buffer_t){.host = room->block.address,
+                            .size = room->size,
+                            .kind = TD_BUFFER_DIRECT,
+                            .needs_content = offer->buffers[index].needs_content != 0};
+    if (!buffer->needs_content) {
+        return false;
+    }
+    if (td_wire_is_inline(buffer->size)) {
+        memcpy(buffer->host, td_wire_get(&offer->contents, buffer->size), buffer->size);
+        td_counters.bytes_received += buffer->size;
+        return false;
+    }
+    td_channel_receive((int)guest->task.uid.rank, TD_STREAM_INPUTS, buffer->host, buffer->size,
+                       &guest->transfers);
+    return true;
+}
+
+static void admit(guest_t *guest, td_uid_t uid, const td_kernel_t *kernel, td_offer_t *offer)
+{
+    td_binding_counts_t count = offer->task->count;
+    td_binding_t *data = td_binding_allocate(count, 0);
+    memcpy(data->parameters, offer->parameters, count.parameters * sizeof *data->parameters);
+    memcpy(data->pointers, offer->pointers, count.pointers * sizeof *data->pointers);
+    memcpy(data->pieces, offer->pieces, count.pieces * sizeof *data->pieces);
+    guest->task = (td_task_t){.uid = uid,
+                              .kernel = kernel,
+                              .launch = offer->task->launch,
+                              .data = data,
+                              .affinity = (td_affinity_t)offer->task->affinity,
+                              .device = TD_NO_DEVICE,
+                              .is_guest = true,
+                              .on_done = on_done};
+    guest->transfers = (td_countdown_t){1, on_inputs_here};
+
+    uint8_t is_wanted[count.buffers + 1];
+    for (size_t i = 0; i < count.buffers; i++) {
+        is_wanted[i] = bind_buffer(guest, i, offer);
+    }
+    td_wire_put(td_channel_post((int)uid.rank, (td_record_t){TD_RECORD_ACCEPT, uid.serial, 0}),
+                is_wanted, count.buffers);
+    td_counters.received++;
+    arriving++;
+    td_countdown_step(&guest->transfers);
+}
+
+static void refuse(td_uid_t uid, td_refusal_t reason)
+{
+    td_channel_post((int)uid.rank, (td_record_t){TD_RECORD_REFUSE, uid.serial, reason});
+}
+
+void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail, bool is_wanted)
+{
+    td_uid_t uid = {rank, record->subject};
+    td_offer_t offer;
+    if (td_wire_get_offer(tail, &offer) != TD_OK) {
+        td_channel_reject(rank, "a malformed task");
+    }
+    if (!is_wanted) {
+        refuse(uid, TD_REFUSED_BUSY);
+        return;
+    }
+    const td_kernel_t *kernel = td_kernel_acquire_by_id(offer.task->kernel);
+    if (kernel == NULL) {
+        refuse(uid, TD_REFUSED_CODE);
+        return;
+    }
+    size_t buffers = offer.task->count.buffers;
+    guest_t *guest = td_allocate_zeroed(1, sizeof *guest + buffers * sizeof *guest->rooms);
+    guest->room_count = buffers;
+    bool has_code = td_cpu_is_loaded(kernel->module, 0);
+    if (has_code && find_memory(guest, rank, &offer)) {
+        admit(guest, uid, kernel, &offer);
+        return;
+    }
+    destroy(guest);
+    td_kernel_release(kernel);
+    refuse(uid, has_code ? TD_REFUSED_MEMORY : TD_REFUSED_CODE);
+}
+
+static void send_result(guest_t *guest)
+{
+    const td_task_t *task = &guest->task;
+    int rank = (int)task->uid.rank;
+    td_writer_t *tail =
+        td_channel_post(rank, (td_record_t){TD_RECORD_RESULT, task->uid.serial, task->result});
+    guest->transfers = (td_countdown_t){1, on_outputs_sent};
+    for (size_t i = 0; i < task->data->count.pieces && task->result == TD_OK; i++) {
+        const td_piece_t *piece = &task->data->pieces[i];
+        const char *content = task->data->buffers[piece->begin.buffer].host + piece->begin.offset;
+        if (td_wire_is_inline(piece->size)) {
+            td_wire_put(tail, content, piece->size);
+            td_counters.bytes_sent += piece->size;
+        } else {
+            td_channel_send(rank, TD_STREAM_OUTPUTS, content, piece->size, &guest->transfers);
+        }
+    }
+    td_countdown_step(&guest->transfers);
+}
+
+void td_guests_progress(void)
+{
+    td_link_t batch = TD_LIST_EMPTY(batch);
+    pthread_mutex_lock(&finished_lock);
+    td_list_splice(&batch, &finished);
+    pthread_mutex_unlock(&finished_lock);
+    for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
+        send_result(TD_CONTAINER(link, guest_t, task.link));
+    }
+}
+
+uint64_t td_guests_arriving(void)
+{
+    return arriving;
+}

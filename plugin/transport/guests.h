@@ -1,0 +1,19 @@
+/* guests.h: tasks of other ranks, from their offer to their result. Only the scheduler's thread. */
+#pragma once
+
+#include "transport/channel.h"
+
+/* The bell rings when td_guests_progress() has work. */
+void td_guests_open(td_bell_t *bell);
+
+/* Answers an OFFER record. A wanted task is admitted if its code is here and its data fits. */
+void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail, bool is_wanted);
+
+/* Sends the results of the guests that have run. */
+void td_guests_progress(void);
+
+/* Guests that are admitted and wait for their inputs. */
+uint64_t td_guests_arriving(void);
+
+/* After this, executors no longer ring the bell. */
+void td_guests_close(void);

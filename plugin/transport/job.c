@@ -1,0 +1,99 @@
+#include "transport/job.h"
+
+#include "executor/topology.h"
+#include "support/log.h"
+#include "support/settings.h"
+#include "transport/wire.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+td_job_t td_job;
+
+/* A cache line for the rank's bell, and one for the meeting if it is the node's first rank. */
+enum { CACHE_LINE = 64, BELL_ROOM = 2 * CACHE_LINE };
+
+static void check_agreement(void)
+{
+    size_t count = td_setting_count + 1;
+    int64_t own[count], first[count];
+    for (size_t i = 0; i < td_setting_count; i++) {
+        own[i] = td_setting_value(&td_settings[i]);
+    }
+    own[td_setting_count] = TD_WIRE_VERSION;
+    memcpy(first, own, sizeof own);
+    PMPI_Bcast(first, (int)count, MPI_INT64_T, 0, td_job.world);
+    if (first[td_setting_count] != TD_WIRE_VERSION) {
+        td_fatal("rank 0 runs a different version of targetDART");
+    }
+    for (size_t i = 0; i < td_setting_count; i++) {
+        if (td_settings[i].same_on_all_ranks && own[i] != first[i]) {
+            td_fatal("%s is \"%s\" here but differs on rank 0; all ranks need the same value",
+                     td_settings[i].name, td_setting_text(&td_settings[i]));
+        }
+    }
+}
+
+/* The caller frees the result, an array by node rank. */
+static void *gather_on_node(const void *item, int size)
+{
+    void *items = td_allocate_zeroed(td_job.node_ranks, size);
+    PMPI_Allgather(item, size, MPI_BYTE, items, size, MPI_BYTE, td_job.node);
+    return items;
+}
+
+static void divide_cpus(void)
+{
+    cpu_set_t *allowed = gather_on_node(&td_topology_cpus()->allowed, sizeof *allowed);
+    if (td_job.node_ranks > 1) {
+        td_topology_divide(allowed, td_job.node_ranks, td_job.node_rank);
+    }
+    free(allowed);
+}
+
+static void share_bells(void)
+{
+    td_bell_t *own = NULL;
+    PMPI_Win_allocate_shared(BELL_ROOM, 1, MPI_INFO_NULL, td_job.node, (void *)&own,
+                             &td_job.bell_memory);
+    memset(own, 0, BELL_ROOM);
+    /* The gather also keeps any rank from ringing a bell that is not yet cleared. */
+    int *neighbours = gather_on_node(&td_job.rank, sizeof td_job.rank);
+    td_job.bells = (td_bell_t **)td_allocate_zeroed(td_job.ranks, sizeof *td_job.bells);
+    for (int i = 0; i < td_job.node_ranks; i++) {
+        MPI_Aint size = 0;
+        int unit = 0;
+        PMPI_Win_shared_query(td_job.bell_memory, i, &size, &unit,
+                              (void *)&td_job.bells[neighbours[i]]);
+    }
+    td_job.meeting = (td_meeting_t *)((char *)td_job.bells[neighbours[0]] + CACHE_LINE);
+    free(neighbours);
+}
+
+void td_job_join(int accelerators)
+{
+    PMPI_Comm_dup(MPI_COMM_WORLD, &td_job.world);
+    PMPI_Comm_set_errhandler(td_job.world, MPI_ERRORS_ARE_FATAL);
+    PMPI_Comm_set_name(td_job.world, "targetDART");
+    PMPI_Comm_rank(td_job.world, &td_job.rank);
+    PMPI_Comm_size(td_job.world, &td_job.ranks);
+    td_log_set_rank(td_job.rank);
+    check_agreement();
+
+    PMPI_Comm_split_type(td_job.world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &td_job.node);
+    PMPI_Comm_rank(td_job.node, &td_job.node_rank);
+    PMPI_Comm_size(td_job.node, &td_job.node_ranks);
+    td_job.accelerators = td_allocate_zeroed(td_job.ranks, sizeof accelerators);
+    PMPI_Allgather(&accelerators, 1, MPI_INT, td_job.accelerators, 1, MPI_INT, td_job.world);
+    divide_cpus();
+    share_bells();
+}
+
+void td_job_leave(void)
+{
+    PMPI_Win_free(&td_job.bell_memory);
+    PMPI_Comm_free(&td_job.node);
+    PMPI_Comm_free(&td_job.world);
+    free((void *)td_job.bells);
+    free(td_job.accelerators);
+}

@@ -1,0 +1,34 @@
+/* job.h: the ranks of the job, on a communicator of the runtime's own. */
+#pragma once
+
+#include "support/sleep.h"
+
+#include <mpi.h>
+#include <stdbool.h>
+
+/* Lets the last rank of a node that enters one of the program's collectives wake the others. */
+typedef struct {
+    td_bell_t bell;
+    _Atomic uint64_t arrivals;
+} td_meeting_t;
+
+typedef struct {
+    MPI_Comm world, node;
+    int rank, ranks;
+    int node_rank, node_ranks;
+    int *accelerators; /* by rank */
+
+    /* By rank; NULL on other nodes. MPI cannot wake a sleeping thread, but a rank of the same node
+     * can, so there the schedulers need not poll. */
+    td_bell_t **bells;
+    td_meeting_t *meeting;
+    MPI_Win bell_memory;
+} td_job_t;
+
+/* Constant between the next two calls, which are collective. */
+extern td_job_t td_job;
+
+/* Divides each node's CPUs. Stops the job if the ranks disagree on a setting that they must share.
+ */
+void td_job_join(int accelerators);
+void td_job_leave(void);

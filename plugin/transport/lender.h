@@ -1,0 +1,25 @@
+/* lender.h: this rank's tasks while they are offered to, or run on, other ranks. Only the
+ * scheduler's thread, unless stated. */
+#pragma once
+
+#include "transport/channel.h"
+
+/* The bell rings when td_lender_progress() has work. */
+void td_lender_open(td_bell_t *bell);
+void td_lender_close(void);
+
+/* Offers the rank one task. False if no task could run there. */
+bool td_lender_offer(int rank, uint64_t own_backlog);
+
+/* Takes an ACCEPT, REFUSE or RESULT record. */
+void td_lender_handle(int rank, const td_record_t *record, td_reader_t *tail);
+
+/* Tells ranks of the inputs that they can drop. */
+void td_lender_progress(void);
+
+uint64_t td_lender_unanswered(int rank);
+
+/* A rank that lacked the memory or the code for a task is left alone until this time. */
+td_time_t td_lender_rest_until(int rank);
+
+bool td_lender_is_idle(void);

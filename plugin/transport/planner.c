@@ -1,0 +1,211 @@
+#include "transport/planner.h"
+
+#include "balancer/balancer.h"
+#include "executor/executor.h"
+#include "support/log.h"
+#include "support/settings.h"
+#include "transport/guests.h"
+#include "transport/job.h"
+#include "transport/lender.h"
+
+#include <stdlib.h>
+
+/* How often a backlog that has not been worth moving is looked at again. */
+#define RECHECK (1 * TD_MILLISECOND)
+#define BRISK_ROUND (250 * TD_MICROSECOND)
+#define CALM_ROUND (2 * TD_MILLISECOND)
+#define UNTIL_RUNG TD_SECOND
+
+static const td_policy_t *policy;
+static td_bell_t *own_bell;
+static td_load_t *heard, *loads;
+static uint64_t *told_backlogs;
+
+/* In a round, a window of 0 says that the rank is leaving. */
+static struct {
+    MPI_Request request;
+    td_load_t contribution;
+    td_time_t pause;
+    bool is_over;
+} rounds;
+
+void td_planner_open(const td_policy_t *chosen, td_bell_t *bell)
+{
+    policy = chosen;
+    own_bell = bell;
+    heard = td_allocate_zeroed(td_job.ranks, sizeof *heard);
+    loads = td_allocate_zeroed(td_job.ranks, sizeof *loads);
+    told_backlogs = td_allocate_zeroed(td_job.ranks, sizeof *told_backlogs);
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        heard[rank] = TD_IDLE_LOAD;
+    }
+    rounds.request = MPI_REQUEST_NULL;
+    rounds.pause = CALM_ROUND;
+}
+
+void td_planner_close(void)
+{
+    td_balancer_watch(NULL, 0, 0);
+    if (rounds.request == MPI_REQUEST_NULL) {
+        free(loads); /* an abandoned round may still write to it */
+    }
+    free(heard);
+    free(told_backlogs);
+}
+
+static td_load_t load_of(td_workload_t workload)
+{
+    return (td_load_t){workload.backlog + td_guests_arriving(),
+                       td_policy_window(td_executor_count(), workload.task_time)};
+}
+
+td_load_t td_planner_own_load(void)
+{
+    return load_of(td_balancer_workload());
+}
+
+void td_planner_heard(int rank, td_load_t load)
+{
+    heard[rank] = load;
+}
+
+void td_planner_told(int rank, td_load_t load)
+{
+    told_backlogs[rank] = load.backlog;
+}
+
+static td_move_t plan(td_time_t task_time)
+{
+    return policy->plan(&(td_view_t){.loads = loads,
+                                     .ranks = td_job.ranks,
+                                     .self = td_job.rank,
+                                     .task_time = task_time,
+                                     .threshold = td_config.fine_threshold});
+}
+
+static void conclude_round(bool is_leaving)
+{
+    uint64_t least = UINT64_MAX, most = 0;
+    rounds.is_over = true;
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        least = loads[rank].backlog < least ? loads[rank].backlog : least;
+        most = loads[rank].backlog > most ? loads[rank].backlog : most;
+        rounds.is_over &= loads[rank].window == 0;
+    }
+    rounds.pause = most - least > (uint64_t)td_config.fine_threshold ? BRISK_ROUND : CALM_ROUND;
+    td_move_t move = plan(0);
+    if (!is_leaving && move.tasks > 0 && td_now() >= td_lender_rest_until((int)move.to_rank)) {
+        td_lender_offer((int)move.to_rank, loads[td_job.rank].backlog);
+    }
+}
+
+static td_time_t step_in_rounds(bool is_leaving)
+{
+    if (rounds.is_over) {
+        return UNTIL_RUNG;
+    }
+    if (rounds.request == MPI_REQUEST_NULL) {
+        rounds.contribution = (td_load_t){td_planner_own_load().backlog, !is_leaving};
+        PMPI_Iallgather(&rounds.contribution, sizeof(td_load_t), MPI_BYTE, loads, sizeof(td_load_t),
+                        MPI_BYTE, td_job.world, &rounds.request);
+    }
+    int is_complete = 0;
+    PMPI_Test(&rounds.request, &is_complete, MPI_STATUS_IGNORE);
+    if (is_complete) {
+        conclude_round(is_leaving);
+    }
+    return rounds.pause;
+}
+
+/* A peer that believes this rank busy sends nothing, so it hears each time that the backlog has
+ * halved. Returns the backlog below which the next such message is due. */
+static uint64_t announce_demand(td_load_t own)
+{
+    uint64_t due_below = 0;
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        uint64_t believed = told_backlogs[rank] < own.window ? told_backlogs[rank] : own.window;
+        if (believed > 0 && own.backlog <= believed / 2) {
+            td_channel_greet(rank);
+            believed = own.backlog;
+        }
+        due_below = believed > 0 && believed / 2 >= due_below ? believed / 2 + 1 : due_below;
+    }
+    return due_below;
+}
+
+/* Fills in the loads that the policy sees. Returns when the first resting peer is available. */
+static td_time_t estimate_loads(td_load_t own, td_time_t now)
+{
+    td_time_t next_change = now + UNTIL_RUNG;
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        loads[rank] = heard[rank];
+        loads[rank].backlog += td_lender_unanswered(rank);
+        td_time_t rest_until = td_lender_rest_until(rank);
+        if (rest_until > now) {
+            loads[rank].window = 0;
+            next_change = rest_until < next_change ? rest_until : next_change;
+        }
+    }
+    loads[td_job.rank] = own;
+    return next_change;
+}
+
+static void make_offers(td_time_t task_time)
+{
+    td_load_t *own = &loads[td_job.rank];
+    for (td_move_t move = plan(task_time); move.tasks > 0; move = plan(task_time)) {
+        if (td_lender_offer((int)move.to_rank, own->backlog)) {
+            own->backlog--;
+            loads[move.to_rank].backlog++;
+        } else {
+            loads[move.to_rank].window = 0;
+        }
+    }
+}
+
+/* The backlog from which some peer would take a task. */
+static uint64_t least_surplus(void)
+{
+    uint64_t least = UINT64_MAX;
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        td_load_t peer = loads[rank];
+        if (rank != td_job.rank && peer.backlog < peer.window && peer.backlog + 2 < least) {
+            least = peer.backlog + 2;
+        }
+    }
+    return least;
+}
+
+static td_time_t step_on_demand(bool is_leaving)
+{
+    static td_time_t quiet_until;
+    td_workload_t workload = td_balancer_workload();
+    td_time_t now = td_now();
+    td_time_t nap = estimate_loads(load_of(workload), now) - now;
+    uint64_t backlog = loads[td_job.rank].backlog;
+    if (!is_leaving && workload.migratable > 0) {
+        make_offers(workload.task_time);
+    }
+    uint64_t high = is_leaving ? UINT64_MAX : least_surplus();
+    /* A stream of tiny tasks would otherwise ring for each one. */
+    if (loads[td_job.rank].backlog == backlog && backlog >= high && workload.migratable > 0) {
+        quiet_until = now + 4 * RECHECK;
+    }
+    if (now < quiet_until) {
+        high = UINT64_MAX;
+        nap = nap < RECHECK ? nap : RECHECK;
+    }
+    uint64_t low = announce_demand(loads[td_job.rank]), arriving = td_guests_arriving();
+    td_balancer_watch(own_bell, low > arriving ? low - arriving : 0, high);
+    return nap;
+}
+
+td_time_t td_planner_step(bool is_leaving)
+{
+    return policy->works_in_rounds ? step_in_rounds(is_leaving) : step_on_demand(is_leaving);
+}
+
+bool td_planner_may_leave(void)
+{
+    return !policy->works_in_rounds || rounds.is_over;
+}

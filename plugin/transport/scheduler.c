@@ -1,0 +1,150 @@
+#include "transport/scheduler.h"
+
+#include "executor/topology.h"
+#include "support/settings.h"
+#include "support/thread.h"
+#include "transport/guests.h"
+#include "transport/job.h"
+#include "transport/lender.h"
+#include "transport/planner.h"
+#include "transport/store.h"
+
+/* The longest naps. A transfer needs both sides to call MPI, and nobody rings for a message from
+ * another node or for the last barrier. With bells, the limit is only a safety net. */
+#define NAP_IN_TRANSFER (1 * TD_MILLISECOND)
+#define NAP_WITHOUT_BELLS (2 * TD_MILLISECOND)
+#define NAP_IN_BARRIER (5 * TD_MILLISECOND)
+#define NAP_WITH_BELLS (50 * TD_MILLISECOND)
+
+static _Atomic enum { OFF, SERVING, LEAVING, ABANDONED } state;
+static pthread_t thread;
+static const td_policy_t *policy;
+
+static void on_message(int rank, td_reader_t message)
+{
+    const td_load_t *load = td_wire_get(&message, sizeof *load);
+    if (load == NULL) {
+        td_channel_reject(rank, "a cut-off message");
+    }
+    td_planner_heard(rank, *load);
+    while (message.next < message.end) {
+        const td_record_t *record = td_wire_get(&message, sizeof *record);
+        if (record == NULL || record->kind >= TD_RECORD_KINDS) {
+            td_channel_reject(rank, "a malformed record");
+        }
+        if (record->kind == TD_RECORD_OFFER) {
+            td_guests_consider(rank, record, &message,
+                               policy->admit(td_planner_own_load(), record->value));
+        } else if (record->kind == TD_RECORD_FORGET) {
+            td_store_forget(rank, record->subject);
+        } else {
+            td_lender_handle(rank, record, &message);
+        }
+    }
+}
+
+/* A rank enters the barrier when all its tasks are back, so behind it no task is left anywhere. */
+static bool have_all_left(bool is_leaving, MPI_Request *barrier)
+{
+    if (*barrier == MPI_REQUEST_NULL) {
+        if (!is_leaving || !td_lender_is_idle() || !td_planner_may_leave()) {
+            return false;
+        }
+        PMPI_Ibarrier(td_job.world, barrier);
+        for (int rank = 0; rank < td_job.ranks; rank++) {
+            if (td_job.bells[rank] != NULL) {
+                td_bell_ring_one(td_job.bells[rank]);
+            }
+        }
+    }
+    int is_complete = 0;
+    PMPI_Test(barrier, &is_complete, MPI_STATUS_IGNORE);
+    return is_complete;
+}
+
+static td_time_t polling_nap(td_time_t idle, bool is_leaving)
+{
+    /* Doubling, since each wake-up takes time from a kernel. */
+    td_time_t nap = 50 * TD_MICROSECOND + idle, longest = NAP_IN_BARRIER;
+    if (td_channel_has_transfers()) {
+        longest = NAP_IN_TRANSFER;
+    } else if (td_job.node_ranks < td_job.ranks) {
+        longest = NAP_WITHOUT_BELLS;
+        nap += 200 * TD_MICROSECOND;
+    } else if (!is_leaving) {
+        return NAP_WITH_BELLS;
+    } else {
+        nap += TD_MILLISECOND;
+    }
+    return nap < longest ? nap : longest;
+}
+
+static void *serve(void *unused)
+{
+    (void)unused;
+    td_thread_prefer_latency();
+    td_topology_unbind();
+    td_bell_t *bell = td_job.bells[td_job.rank];
+    MPI_Request barrier = MPI_REQUEST_NULL;
+    td_time_t last_movement = td_now();
+    for (;;) {
+        unsigned rings = td_bell_read(bell);
+        bool is_leaving = state == LEAVING;
+        if (state == ABANDONED || have_all_left(is_leaving, &barrier)) {
+            return NULL;
+        }
+        bool has_moved = td_channel_progress(on_message);
+        td_guests_progress();
+        td_lender_progress();
+        td_time_t nap = td_planner_step(is_leaving);
+        has_moved |= td_channel_flush(td_planner_own_load(), td_planner_told);
+        if (has_moved) {
+            last_movement = td_now();
+        } else {
+            td_time_t polling = polling_nap(td_now() - last_movement, is_leaving);
+            td_bell_wait(bell, rings, nap < polling ? nap : polling);
+        }
+    }
+}
+
+void td_scheduler_start(void)
+{
+    if (td_job.ranks == 1 || td_config.policy == TD_POLICY_OFF) {
+        return;
+    }
+    policy = td_config.policy == TD_POLICY_FINE ? &td_policy_fine : &td_policy_demand;
+    td_bell_t *bell = td_job.bells[td_job.rank];
+    td_channel_open();
+    td_lender_open(bell);
+    td_guests_open(bell);
+    td_planner_open(policy, bell);
+    state = SERVING;
+    thread = td_thread_start("td-scheduler", serve, NULL);
+}
+
+static bool end_thread(int how)
+{
+    if (state != SERVING) {
+        return false;
+    }
+    state = how;
+    td_bell_ring_one(td_job.bells[td_job.rank]);
+    pthread_join(thread, NULL);
+    td_planner_close();
+    td_guests_close();
+    td_lender_close();
+    return true;
+}
+
+void td_scheduler_stop(void)
+{
+    if (end_thread(LEAVING)) {
+        td_channel_close();
+        td_store_clear();
+    }
+}
+
+void td_scheduler_abandon(void)
+{
+    end_thread(ABANDONED);
+}

@@ -1,0 +1,78 @@
+/* wire.h: the messages between ranks. Pure.
+ *
+ * A message is the sender's load followed by records, in the ranks' common byte order. Contents of
+ * up to TD_WIRE_INLINE bytes travel in the record; larger ones follow on a stream, in the order of
+ * the records that announce them.
+ */
+#pragma once
+
+#include "task/task.h"
+
+enum { TD_WIRE_VERSION = 1, TD_WIRE_INLINE = 4096 };
+
+typedef enum {
+    TD_RECORD_OFFER,  /* a task; see td_offer_t */
+    TD_RECORD_ACCEPT, /* then a byte for each buffer: whether to stream its content */
+    TD_RECORD_REFUSE, /* value: a td_refusal_t */
+    TD_RECORD_RESULT, /* value: the return code; if TD_OK, then the inline pieces */
+    TD_RECORD_FORGET, /* subject: an input that no task will use again */
+    TD_RECORD_KINDS
+} td_record_kind_t;
+
+typedef enum { TD_REFUSED_BUSY, TD_REFUSED_MEMORY, TD_REFUSED_CODE } td_refusal_t;
+
+typedef struct {
+    uint64_t kind;
+    uint64_t subject; /* the serial number of the task's uid */
+    uint64_t value;
+} td_record_t;
+
+typedef struct {
+    char *bytes;
+    size_t size, capacity;
+} td_writer_t;
+
+typedef struct {
+    const char *next, *end;
+} td_reader_t;
+
+/* Items are padded to 8 bytes, so that a reader can use them in place. */
+void td_wire_put(td_writer_t *writer, const void *item, size_t size);
+
+/* NULL if the message is too short. */
+const void *td_wire_get(td_reader_t *reader, size_t size);
+
+typedef struct {
+    td_kernel_id_t kernel;
+    td_launch_t launch;
+    td_binding_counts_t count;
+    uint64_t affinity;
+} td_wire_task_t;
+
+typedef struct {
+    uint64_t address; /* on the origin; only its alignment matters */
+    uint64_t size;
+    uint64_t input_id; /* non-zero: the receiver may keep the content under this name */
+    uint64_t needs_content;
+} td_wire_buffer_t;
+
+/* An offer, pointing into its message. The record's value is the donor's backlog. */
+typedef struct {
+    const td_wire_task_t *task;
+    const td_wire_buffer_t *buffers;
+    const td_value_t *parameters;
+    const td_pointer_t *pointers;
+    const td_piece_t *pieces;
+    td_reader_t contents; /* of the inline buffers, in order */
+} td_offer_t;
+
+static inline bool td_wire_is_inline(size_t size)
+{
+    return size <= TD_WIRE_INLINE;
+}
+
+/* Writes what follows the record. Returns the number of content bytes among it. */
+size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task);
+
+/* Fails with TD_ERR_INVALID if the offer is cut off or refers outside its own buffers. */
+td_status_t td_wire_get_offer(td_reader_t *reader, td_offer_t *offer_p);

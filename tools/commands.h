@@ -1,0 +1,7 @@
+/* commands.h: the subcommands of `targetdart`. Each gets the arguments after its name and returns
+ * the exit status. */
+#pragma once
+
+enum { TD_EXIT_USAGE = 2 };
+
+int td_command_info(int argc, char **argv);

@@ -21,6 +21,7 @@ add_library(targetdart_core STATIC
     executor/topology.c
     llvm/stock.c
     support/intervals.c
+    support/linkage.c
     support/log.c
     support/process.c
     support/settings.c
@@ -39,7 +40,7 @@ add_library(targetdart_core STATIC
     transport/wire.c
 )
 target_include_directories(targetdart_core PUBLIC . include)
-target_compile_definitions(targetdart_core PRIVATE
+target_compile_definitions(targetdart_core PUBLIC
     TD_LIBOMP_SONAME="${TARGETDART_LIBOMP_SONAME}"
     TD_LIBOMPTARGET_SONAME="${TARGETDART_LIBOMPTARGET_SONAME}")
 target_link_libraries(targetdart_core PUBLIC
@@ -58,6 +59,7 @@ add_library(targetdart_plugin SHARED
     rtl/mpi_wait.c
     rtl/nappers.c
     rtl/registry.c
+    rtl/yield.c
 )
 set_target_properties(targetdart_plugin PROPERTIES
     OUTPUT_NAME omptarget.rtl.targetdart

@@ -21,6 +21,10 @@ static void *execute(void *device)
 {
     own_device = (int)(intptr_t)device;
     td_topology_unbind();
+    if (own_device == TD_CPU) {
+        /* On a shared core it would otherwise interrupt the creating loop for every task. */
+        td_thread_prefer_throughput();
+    }
     for (;;) {
         td_task_t *task = td_balancer_take(own_device);
         td_time_t start = td_now();

@@ -1,6 +1,7 @@
 #include "rtl/deferred.h"
 
 #include "rtl/devices.h"
+#include "rtl/yield.h"
 #include "llvm/stock.h"
 
 typedef struct {
@@ -36,6 +37,7 @@ static int32_t run_body(int32_t thread, llvm_task_t *task)
         td_flight_land(flight);
     }
     current_body = outer;
+    td_yield_skip_next();
     return 0;
 }
 
@@ -79,7 +81,7 @@ int32_t __kmpc_omp_task_with_deps(const llvm_ident_t *ident, int32_t thread, llv
 
 void __tgt_target_nowait_query(void **handle)
 {
-    if (!td_nappers_visit(handle)) {
+    if (!td_nappers_query(handle)) {
         td_stock.__tgt_target_nowait_query(handle);
     }
 }

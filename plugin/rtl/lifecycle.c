@@ -5,6 +5,8 @@
 #include "executor/executor.h"
 #include "executor/topology.h"
 #include "rtl/deferred.h"
+#include "rtl/yield.h"
+#include "support/linkage.h"
 #include "support/log.h"
 #include "support/process.h"
 #include "support/settings.h"
@@ -131,17 +133,34 @@ static void on_fork_child(void)
     is_forked = td_counters.created > 0 || membership != ALONE;
 }
 
+/* PMPI_Init stands for Fortran; this library itself uses only PMPI_Init_thread. */
 static bool program_starts_mpi(void)
 {
-    return td_process_imports("MPI_Init") || td_process_imports("MPI_Init_thread") ||
-           td_process_imports("PMPI_Init") || td_process_imports("MPI_Session_init");
+    return td_linkage_imports("MPI_Init") || td_linkage_imports("MPI_Init_thread") ||
+           td_linkage_imports("PMPI_Init") || td_linkage_imports("MPI_Session_init");
+}
+
+static bool is_rank(void)
+{
+    return td_process_is_one_of_many_ranks() && getenv(INSIDE_RANK_VARIABLE) == NULL;
+}
+
+/* A launcher ends the job only for a rank that has checked in; the others would wait for ever. */
+static _Noreturn void stop_at_start_up(void)
+{
+    int is_started = 0, provided = 0;
+    PMPI_Initialized(&is_started);
+    if (is_rank() && !is_started) {
+        PMPI_Init_thread(NULL, NULL, MPI_THREAD_SINGLE, &provided);
+    }
+    _exit(EXIT_FAILURE);
 }
 
 /* Every rank must take part from the start, also one that will never create a task. */
 static void start_mpi_for_program(void)
 {
     int is_started = 0, provided = 0;
-    if (!td_process_is_one_of_many_ranks() || getenv(INSIDE_RANK_VARIABLE) != NULL) {
+    if (!is_rank()) {
         return;
     }
     setenv(INSIDE_RANK_VARIABLE, "1", 1);
@@ -154,10 +173,11 @@ static void start_mpi_for_program(void)
 static void init(void)
 {
     if (td_settings_load() != TD_OK) {
-        _exit(EXIT_FAILURE);
+        stop_at_start_up();
     }
     td_topology_init();
     td_stock_load();
+    td_yield_init();
     td_balancer_init();
     td_accelerators_init();
     pthread_atfork(NULL, NULL, on_fork_child);

@@ -1,5 +1,6 @@
 #include "rtl/nappers.h"
 
+#include "rtl/yield.h"
 #include "support/list.h"
 #include "support/log.h"
 #include "support/sleep.h"
@@ -22,8 +23,8 @@
 enum {
     YIELDS_PER_NAP = 16,
     DEEPEST_NESTING = 8,
-    SCOPES_SEARCHED = 16,  /* a scope that is missed only costs another napper */
-    MOST_VISITS = 1 << 30, /* libomp counts them in 32 bits */
+    SCOPES_SEARCHED = 16,   /* a scope that is missed only costs another napper */
+    MOST_QUERIES = 1 << 30, /* libomp counts them in 32 bits */
     NAPPER_TAG = 1,
 };
 
@@ -61,8 +62,7 @@ struct td_flight {
 typedef struct {
     scope_t *scope;
     const llvm_task_header_t *header;
-    int32_t last_thread;
-    int visits;
+    int queries;
 } napper_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -70,6 +70,7 @@ static td_link_t teams = TD_LIST_EMPTY(teams);
 static td_link_t spare_teams = TD_LIST_EMPTY(spare_teams); /* so that a bell is never freed */
 
 static _Thread_local struct {
+    const llvm_task_t *pushing;
     const napper_t *yielding;
     int nesting;
     td_time_t idle_since, last_visit;
@@ -143,39 +144,22 @@ static void count_away(scope_t *scope, int change)
     }
 }
 
-static int32_t do_nothing(int32_t thread, llvm_task_t *task)
-{
-    (void)thread;
-    (void)task;
-    return 0;
-}
+static llvm_task_body_t run_napper;
 
-/* A thread gets its queue with its first push. Without one, libomp would hand the napper to
- * another thread, and this one could pass a barrier while regions are in flight. */
-static void adopt(napper_t *napper, int32_t thread)
+static void push_napper(int32_t thread, llvm_task_t *task)
 {
-    if (napper->last_thread != thread) {
-        napper->last_thread = thread;
-        __kmpc_omp_task(
-            &td_no_source, thread,
-            __kmpc_omp_task_alloc(&td_no_source, thread, 0, sizeof(llvm_task_t), 0, do_nothing));
-    }
-}
-
-static int32_t become_napper(int32_t thread, llvm_task_t *task)
-{
-    adopt(task->shareds, thread);
-    *__kmpc_omp_get_target_async_handle_ptr(thread) = (char *)task->shareds + NAPPER_TAG;
-    return 0;
+    self.pushing = task;
+    __kmpc_omp_task(&td_no_source, thread, task);
+    self.pushing = NULL;
 }
 
 /* Untied, so that any waiting thread may run it; detachable, so that a serial team queues it. */
 static void spawn_napper(int32_t thread, scope_t *scope)
 {
     llvm_task_t *task = __kmpc_omp_task_alloc(&td_no_source, thread, LLVM_TASK_DETACHABLE,
-                                              sizeof *task, sizeof(napper_t), become_napper);
-    *(napper_t *)task->shareds = (napper_t){scope, td_task_header(task), thread, 0};
-    __kmpc_omp_task(&td_no_source, thread, task);
+                                              sizeof *task, sizeof(napper_t), run_napper);
+    *(napper_t *)task->shareds = (napper_t){scope, td_task_header(task), 0};
+    push_napper(thread, task);
 }
 
 /* Called with the lock, which it gives up meanwhile: a dependent may run inside the fulfilment. */
@@ -185,6 +169,7 @@ static void fulfil(td_flight_t *flight, scope_t *server)
     team_t *team = scope->team;
     count_away(going_away, 1);
     pthread_mutex_unlock(&lock);
+    td_yield_skip_next();
     omp_fulfill_event(flight->event);
     pthread_mutex_lock(&lock);
     count_away(going_away, -1);
@@ -326,14 +311,10 @@ static void wait_a_while(napper_t *napper, int32_t thread)
     self.last_visit = td_now();
 }
 
-bool td_nappers_visit(void **handle)
+/* Returns whether the napper is still needed. */
+static bool visit(napper_t *napper, int32_t thread)
 {
-    if (((uintptr_t)*handle & NAPPER_TAG) == 0) {
-        return false;
-    }
-    napper_t *napper = (napper_t *)((char *)*handle - NAPPER_TAG);
     scope_t *scope = napper->scope;
-    int32_t thread = __kmpc_global_thread_num(&td_no_source);
     bool is_under_napper =
         self.yielding != NULL && self.yielding->header->last_tied == napper->header->last_tied;
 
@@ -345,19 +326,38 @@ bool td_nappers_visit(void **handle)
         run_hidden_tasks(napper, thread, 1);
     }
     retires |= scope->unfulfilled == 0;
-    bool is_replaced = !retires && ++napper->visits == MOST_VISITS;
     if (retires) {
         count_nappers(scope, -1);
     }
     pthread_mutex_unlock(&lock);
+    td_yield_skip_next();
+    return !retires;
+}
 
-    if (is_replaced) {
-        spawn_napper(thread, scope);
+/* An untied task may queue itself again. It thereby stays with this thread, which cannot pass a
+ * barrier until then, even for regions that libomp's barrier would overlook. */
+static int32_t run_napper(int32_t thread, llvm_task_t *task)
+{
+    if (self.pushing == task) {
+        *__kmpc_omp_get_target_async_handle_ptr(thread) = (char *)task->shareds + NAPPER_TAG;
+    } else if (visit(task->shareds, thread)) {
+        push_napper(thread, task);
     }
-    if (retires || is_replaced) {
+    return 0;
+}
+
+bool td_nappers_query(void **handle)
+{
+    if (((uintptr_t)*handle & NAPPER_TAG) == 0) {
+        return false;
+    }
+    napper_t *napper = (napper_t *)((char *)*handle - NAPPER_TAG);
+    int32_t thread = __kmpc_global_thread_num(&td_no_source);
+    if (!visit(napper, thread)) {
         *handle = NULL;
-    } else {
-        adopt(napper, thread);
+    } else if (napper->scope->team->threads > 1 || ++napper->queries == MOST_QUERIES) {
+        *handle = NULL;
+        spawn_napper(thread, napper->scope);
     }
     return true;
 }

@@ -1,9 +1,12 @@
 /* nappers.h: completes deferred regions in libomp, and lets the threads that wait for them sleep.
  *
  * Every wait in libomp spins and runs queued tasks meanwhile. So while regions are in flight, their
- * team holds "napper" tasks. libomp takes a napper for an unfinished target task, and queues it
- * again after each call of __tgt_target_nowait_query. In that call the thread sleeps until a region
- * is done, and fulfils its event from inside the team, which releases its dependents at once.
+ * team holds "napper" tasks. A napper sleeps until a region is done, fulfils its event from inside
+ * the team, which releases its dependents at once, and returns to the queue.
+ *
+ * In a serial team or at a full queue, libomp runs a task instead of queueing it. The napper then
+ * poses as an unfinished target task, which libomp always queues, and runs through the calls of
+ * __tgt_target_nowait_query.
  *
  * All calls but td_flight_land() come from a thread of the task's team.
  */
@@ -23,4 +26,4 @@ td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task);
 void td_flight_land(td_flight_t *flight);
 
 /* False if the handle is not a napper's. */
-bool td_nappers_visit(void **handle);
+bool td_nappers_query(void **handle);

@@ -49,7 +49,13 @@ static inline td_link_t *td_list_remove(td_link_t *link)
 /* NULL if the list is empty. */
 static inline td_link_t *td_list_pop(td_link_t *head)
 {
-    return td_list_is_empty(head) ? NULL : td_list_remove(head->next);
+    td_link_t *first = head->next;
+    if (first == head) {
+        return NULL;
+    }
+    head->next = first->next;
+    first->next->previous = head;
+    return first;
 }
 
 /* Moves every element of source to the end of head. */

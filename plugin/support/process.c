@@ -1,7 +1,6 @@
 #include "support/process.h"
 
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,48 +85,6 @@ bool td_process_has_address(uintptr_t value)
     }
     unsigned char resident = 0;
     return mincore((void *)(value & ~(page - 1)), 1, &resident) == 0;
-}
-
-static const void *dynamic_table(const struct dl_phdr_info *object, Elf64_Sxword tag)
-{
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        if (object->dlpi_phdr[i].p_type != PT_DYNAMIC) {
-            continue;
-        }
-        const Elf64_Dyn *entry = (Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++) {
-            if (entry->d_tag == tag) {
-                /* The loader has relocated these in every object but the vDSO. */
-                uintptr_t address = entry->d_un.d_ptr;
-                return (void *)(address < object->dlpi_addr ? object->dlpi_addr + address
-                                                            : address);
-            }
-        }
-    }
-    return NULL;
-}
-
-static int imports(struct dl_phdr_info *object, size_t size, void *function)
-{
-    (void)size;
-    const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
-    const char *names = dynamic_table(object, DT_STRTAB);
-    const uint32_t *hash = dynamic_table(object, DT_HASH);
-    if (hash == NULL) {
-        hash = dynamic_table(object, DT_GNU_HASH);
-    }
-    /* Word 1 counts all symbols in one kind of hash table, and the undefined ones in the other. */
-    for (uint32_t i = 1; hash != NULL && i < hash[1]; i++) {
-        if (symbols[i].st_shndx == SHN_UNDEF && strcmp(names + symbols[i].st_name, function) == 0) {
-            return 1;
-        }
-    }
-    return 0;
-}
-
-bool td_process_imports(const char *function)
-{
-    return dl_iterate_phdr(imports, (void *)function) != 0;
 }
 
 bool td_process_is_one_of_many_ranks(void)

@@ -11,8 +11,5 @@ size_t td_process_free_memory(void);
 /* Whether the value, read as an address, lies in this process's memory. */
 bool td_process_has_address(uintptr_t value);
 
-/* Whether the executable or a loaded library calls the function. */
-bool td_process_imports(const char *function);
-
 /* Whether an MPI launcher started this process as one of several ranks. */
 bool td_process_is_one_of_many_ranks(void);

@@ -58,3 +58,8 @@ void td_thread_prefer_latency(void)
     };
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
+
+void td_thread_prefer_throughput(void)
+{
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}

@@ -8,3 +8,6 @@ pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argumen
 
 /* Asks Linux to run the calling thread promptly when it wakes on a core that a kernel occupies. */
 void td_thread_prefer_latency(void);
+
+/* Asks Linux to let the running thread finish its time slice when the calling thread wakes. */
+void td_thread_prefer_throughput(void);

@@ -10,8 +10,7 @@ td_counters_t td_counters;
 
 static const char *const stay_texts[TD_STAY_REASONS] = {
     [TD_STAY_ASKED] = "they name a _LOCAL device or TARGETDART_DEVICE(n)",
-    [TD_STAY_SHARED_OUTPUT] = "they share an output; map only the part that each writes, and "
-                              "inputs with map(to:)",
+    [TD_STAY_SHARED_OUTPUT] = "they share an output; map only what each writes, the rest as `to`",
     [TD_STAY_RESIDENT_DATA] = "they use data mapped by target data or target enter data",
     [TD_STAY_GLOBALS] = "their module has a device variable that is not const",
     [TD_STAY_DEVICE_ADDRESS] = "the program holds device addresses",

@@ -127,6 +127,7 @@ static bool bind_buffer(guest_t *guest, size_t index, td_offer_t *offer)
         return false;
     }
     if (td_wire_is_inline(buffer->size)) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the offer has been validated
         memcpy(buffer->host, td_wire_get(&offer->contents, buffer->size), buffer->size);
         td_counters.bytes_received += buffer->size;
         return false;

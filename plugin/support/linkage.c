@@ -1,0 +1,85 @@
+#include "support/linkage.h"
+
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+/* 0 if the object has no such entry. */
+static uintptr_t dynamic_value(const struct dl_phdr_info *object, Elf64_Sxword tag)
+{
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        if (object->dlpi_phdr[i].p_type != PT_DYNAMIC) {
+            continue;
+        }
+        const Elf64_Dyn *entry = (Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+        for (; entry->d_tag != DT_NULL; entry++) {
+            if (entry->d_tag == tag) {
+                return entry->d_un.d_val;
+            }
+        }
+    }
+    return 0;
+}
+
+static const void *dynamic_table(const struct dl_phdr_info *object, Elf64_Sxword tag)
+{
+    /* The loader has relocated these in every object but the vDSO. */
+    uintptr_t address = dynamic_value(object, tag);
+    return (void *)(address != 0 && address < object->dlpi_addr ? object->dlpi_addr + address
+                                                                : address);
+}
+
+static int imports(struct dl_phdr_info *object, size_t size, void *function)
+{
+    (void)size;
+    const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
+    const char *names = dynamic_table(object, DT_STRTAB);
+    const uint32_t *hash = dynamic_table(object, DT_HASH);
+    if (hash == NULL) {
+        hash = dynamic_table(object, DT_GNU_HASH);
+    }
+    /* Word 1 counts all symbols in one kind of hash table, and the undefined ones in the other. */
+    for (uint32_t i = 1; hash != NULL && i < hash[1]; i++) {
+        if (symbols[i].st_shndx == SHN_UNDEF && strcmp(names + symbols[i].st_name, function) == 0) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+bool td_linkage_imports(const char *function)
+{
+    return dl_iterate_phdr(imports, (void *)function) != 0;
+}
+
+typedef struct {
+    const char *soname, *function;
+    void (*replacement)(void);
+} redirection_t;
+
+static int redirect(struct dl_phdr_info *object, size_t size, void *argument)
+{
+    (void)size;
+    const redirection_t *wanted = argument;
+    const char *names = dynamic_table(object, DT_STRTAB);
+    if (names == NULL || strcmp(names + dynamic_value(object, DT_SONAME), wanted->soname) != 0) {
+        return 0;
+    }
+    const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
+    const Elf64_Rela *calls = dynamic_table(object, DT_JMPREL);
+    for (size_t i = 0; i < dynamic_value(object, DT_PLTRELSZ) / sizeof *calls; i++) {
+        const char *name = names + symbols[ELF64_R_SYM(calls[i].r_info)].st_name;
+        uintptr_t slot = object->dlpi_addr + calls[i].r_offset;
+        void *page = (void *)(slot & ~(getauxval(AT_PAGESZ) - 1));
+        if (strcmp(name, wanted->function) == 0 && mprotect(page, 1, PROT_READ | PROT_WRITE) == 0) {
+            *(void (**)(void))slot = wanted->replacement;
+        }
+    }
+    return 1;
+}
+
+void td_linkage_redirect(const char *soname, const char *function, void (*replacement)(void))
+{
+    dl_iterate_phdr(redirect, &(redirection_t){soname, function, replacement});
+}

@@ -1,0 +1,12 @@
+find_library(TARGETDART_CMOCKA cmocka REQUIRED)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.c)
+foreach(source ${unit_tests})
+    cmake_path(GET source STEM name)
+    add_executable(unit_${name} ${source})
+    set_target_properties(unit_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY unit)
+    target_include_directories(unit_${name} PRIVATE Inputs)
+    target_link_libraries(unit_${name} PRIVATE targetdart_core ${TARGETDART_CMOCKA})
+endforeach()
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

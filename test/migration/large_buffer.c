@@ -1,0 +1,30 @@
+// A buffer over 2 GiB goes out and comes back.
+// REQUIRES: ten-gib
+// RUN: %td-cc %s -o %t
+// RUN: env TD_SUMMARY=1 TD_REMOTE_MEMORY=3G %mpirun -n 2 %t 2>&1 | FileCheck %s
+// CHECK: rank 0: created=2 run=1 sent=1 received=0 bytes_sent=2148532224 bytes_received=2148532224
+#include "check.h"
+
+static const long count = ((2L << 30) + (1 << 20)) / sizeof(long);
+static long *values;
+
+static void create_task(void)
+{
+    values = malloc(count * sizeof *values);
+    for (long i = 0; i < count; i++) {
+        values[i] = i;
+    }
+#pragma omp target teams distribute parallel for device(TARGETDART_ANY) nowait map(                \
+        tofrom : values[0 : count])
+    for (long i = 0; i < count; i++) {
+        values[i] = 3 * values[i] + 1;
+    }
+}
+
+int main(void)
+{
+    run_elsewhere(create_task);
+    for (long i = 0; launcher_rank() == 0 && i < count; i++) {
+        EXPECT(values[i] == 3 * i + 1);
+    }
+}

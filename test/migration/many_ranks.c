@@ -1,0 +1,45 @@
+// One rank feeds all others at once: each task waits until every other rank is running one.
+// RUN: %td-cc %s -o %t
+// RUN: rm -f %t.file && env MEETING=%t.file %mpirun -n 6 %t | FileCheck %s
+// CHECK: ranks that ran tasks: 0 1 1 1 1 1
+#include "check.h"
+
+#include <fcntl.h>
+
+enum { TASKS = 30, RANKS = 6 };
+
+static int ran_on[TASKS];
+
+static void meet(void)
+{
+    int file = open(getenv("MEETING"), O_WRONLY | O_CREAT | O_APPEND, 0600);
+    EXPECT(write(file, "x", 1) == 1);
+    while (lseek(file, 0, SEEK_END) < RANKS - 1) {
+        usleep(1000);
+    }
+    close(file);
+}
+
+static void create_tasks(void)
+{
+    for (int task = 0; task < TASKS; task++) {
+#pragma omp target device(TARGETDART_ANY) map(from : ran_on[task : 1]) nowait
+        {
+            meet();
+            ran_on[task] = launcher_rank();
+        }
+    }
+}
+
+int main(void)
+{
+    run_elsewhere(create_tasks);
+    int ran[RANKS] = {0};
+    for (int task = 0; task < TASKS; task++) {
+        ran[ran_on[task]] = 1;
+    }
+    if (launcher_rank() == 0) {
+        printf("ranks that ran tasks: %d %d %d %d %d %d\n", ran[0], ran[1], ran[2], ran[3], ran[4],
+               ran[5]);
+    }
+}

@@ -1,0 +1,64 @@
+// RUN: %unit/queues
+#include "balancer/queues.h"
+#include "unit.h"
+
+static td_task_t make(td_affinity_t affinity, td_queue_kind_t kind)
+{
+    return (td_task_t){.affinity = affinity,
+                       .device = TD_NO_DEVICE,
+                       .is_guest = kind == TD_QUEUE_REMOTE,
+                       .stay = kind == TD_QUEUE_LOCAL ? TD_STAY_ASKED : TD_MAY_MOVE};
+}
+
+static void check_priorities(int device, td_affinity_t own, td_affinity_t other)
+{
+    td_task_t tasks[] = {
+        {.device = device},
+        make(own, TD_QUEUE_LOCAL),
+        make(own, TD_QUEUE_REMOTE),
+        make(own, TD_QUEUE_MIGRATABLE),
+        make(TD_AFFINITY_ANY, TD_QUEUE_LOCAL),
+        make(TD_AFFINITY_ANY, TD_QUEUE_REMOTE),
+        make(TD_AFFINITY_ANY, TD_QUEUE_MIGRATABLE),
+        make(other, TD_QUEUE_LOCAL),
+        {.device = device + 1},
+    };
+    td_queues_t queues;
+    td_queues_init(&queues);
+    for (int i = 8; i >= 0; i--) {
+        td_queues_push(&queues, &tasks[i], false);
+    }
+    assert_int_equal(queues.migratable, 2);
+    for (int i = 0; i < 7; i++) {
+        assert_ptr_equal(td_queues_pop(&queues, device), &tasks[i]);
+    }
+    assert_null(td_queues_pop(&queues, device));
+    assert_int_equal(queues.migratable, 0);
+}
+
+TEST(devices_take_tasks_in_the_order_of_the_thesis)
+{
+    check_priorities(TD_CPU, TD_AFFINITY_CPU, TD_AFFINITY_OFFLOAD);
+    check_priorities(TD_FIRST_ACCELERATOR, TD_AFFINITY_OFFLOAD, TD_AFFINITY_CPU);
+}
+
+TEST(only_the_newest_migratable_tasks_leave)
+{
+    td_task_t tasks[] = {
+        make(TD_AFFINITY_ANY, TD_QUEUE_MIGRATABLE),     make(TD_AFFINITY_ANY, TD_QUEUE_MIGRATABLE),
+        make(TD_AFFINITY_ANY, TD_QUEUE_LOCAL),          make(TD_AFFINITY_ANY, TD_QUEUE_REMOTE),
+        make(TD_AFFINITY_OFFLOAD, TD_QUEUE_MIGRATABLE),
+    };
+    td_queues_t queues;
+    td_queues_init(&queues);
+    for (int i = 0; i < 5; i++) {
+        td_queues_push(&queues, &tasks[i], false);
+    }
+    assert_ptr_equal(td_queues_pop_migratable(&queues, false), &tasks[1]);
+    assert_ptr_equal(td_queues_pop_migratable(&queues, false), &tasks[0]);
+    assert_null(td_queues_pop_migratable(&queues, false));
+    assert_ptr_equal(td_queues_pop_migratable(&queues, true), &tasks[4]);
+}
+
+RUN_TESTS(cmocka_unit_test(devices_take_tasks_in_the_order_of_the_thesis),
+          cmocka_unit_test(only_the_newest_migratable_tasks_leave))

@@ -123,15 +123,19 @@ static scope_t *scope_of(const llvm_task_header_t *header)
     return scope;
 }
 
-static void count_nappers(scope_t *scope, int change)
+static void count_new_napper(scope_t *scope)
+{
+    scope->nappers++;
+    scope->team->nappers++;
+}
+
+static void retire_napper(scope_t *scope)
 {
     team_t *team = scope->team;
-    scope->nappers += change;
-    team->nappers += change;
-    if (scope->nappers == 0) {
+    if (--scope->nappers == 0) {
         free(TD_CONTAINER(td_list_remove(&scope->link), scope_t, link));
     }
-    if (team->nappers == 0) {
+    if (--team->nappers == 0) {
         td_list_prepend(&spare_teams, td_list_remove(&team->link));
     }
 }
@@ -201,7 +205,7 @@ void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task)
     scope_t *scope = omp_get_num_threads() == 1 ? scope_of(header) : NULL;
     bool needs_napper = scope != NULL && scope->nappers == 0;
     if (needs_napper) {
-        count_nappers(scope, 1);
+        count_new_napper(scope);
     }
     pthread_mutex_unlock(&lock);
     if (needs_napper) {
@@ -221,7 +225,7 @@ td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task)
     scope->running++;
     bool needs_napper = scope->nappers == (scope->team->threads == 1 ? 0 : scope->away);
     if (needs_napper) {
-        count_nappers(scope, 1);
+        count_new_napper(scope);
     }
     pthread_mutex_unlock(&lock);
     if (needs_napper) {
@@ -281,7 +285,7 @@ static void nap(scope_t *scope, int32_t thread, unsigned rings)
     /* A thread that spins for want of a napper steals this one; if none does, it soon retires. */
     bool offers_spare = team->nappers < team->threads;
     if (offers_spare) {
-        count_nappers(scope, 1);
+        count_new_napper(scope);
     }
     td_time_t longest = team->threads == 1 ? LONGEST_SERIAL_NAP : team->threads * LONGEST_NAP;
     td_time_t shortest = team->threads == 1 ? TD_MILLISECOND : 0;
@@ -327,7 +331,7 @@ static bool visit(napper_t *napper, int32_t thread)
     }
     retires |= scope->unfulfilled == 0;
     if (retires) {
-        count_nappers(scope, -1);
+        retire_napper(scope);
     }
     pthread_mutex_unlock(&lock);
     td_yield_skip_next();

@@ -49,7 +49,7 @@ static void empty_sections(int zero)
     {
         result = null == NULL;
         for (int i = 0; i < zero; i++) {
-            middle[i] = null[i];
+            middle[i] = 1;
         }
     }
     EXPECT(result == 1 && values[2] == 0);
@@ -60,7 +60,7 @@ static void scalars(char c, float f, double d, long l, double _Complex wide)
     double sum = 0;
 #pragma omp taskgroup
 #pragma omp target device(TARGETDART_ANY) nowait map(from : sum)
-    sum = (double)(c++ + f++ + d++ + (double)l++ + wide);
+    sum = (double)((float)c++ + f++ + d++ + (double)l++ + wide);
     EXPECT(sum == 1 + 2.5 + 4.25 + 1e12 + 8 && c == 1 && l == 1000000000000);
 }
 

@@ -37,7 +37,7 @@ static void leave_room_for(long size)
 {
     char pages[32] = "";
     FILE *file = fopen("/proc/self/statm", "r");
-    EXPECT(fgets(pages, sizeof pages, file) != NULL);
+    EXPECT(file != NULL && fgets(pages, sizeof pages, file) != NULL);
     fclose(file);
     rlim_t limit = atol(pages) * getpagesize() + size;
     EXPECT(setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit}) == 0);

@@ -12,8 +12,10 @@ static int ran_on[TASKS];
 
 static void meet(void)
 {
-    int file = open(getenv("MEETING"), O_WRONLY | O_CREAT | O_APPEND, 0600);
-    EXPECT(write(file, "x", 1) == 1);
+    const char *path = getenv("MEETING");
+    EXPECT(path != NULL);
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    EXPECT(file >= 0 && write(file, "x", 1) == 1);
     while (lseek(file, 0, SEEK_END) < RANKS - 1) {
         usleep(1000);
     }

@@ -13,6 +13,7 @@ static long sleeps_of(int process, int thread)
     char text[256];
     snprintf(text, sizeof text, "/proc/%d/task/%d/status", process, thread);
     FILE *file = fopen(text, "r");
+    EXPECT(file != NULL);
     while (fgets(text, sizeof text, file) != NULL && strncmp(text, "voluntary", 9) != 0) {
     }
     fclose(file);

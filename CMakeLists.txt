@@ -8,6 +8,7 @@ option(TARGETDART_WERROR "Treat compiler warnings as errors" OFF)
 option(TARGETDART_TESTS "Build the unit tests and configure the lit suite" OFF)
 
 include(cmake/Dependencies.cmake)
+include(cmake/CudaTools.cmake)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)

@@ -2,6 +2,7 @@
 add_library(targetdart_core STATIC
     balancer/balancer.c
     balancer/policy_demand.c
+    balancer/policy_devices.c
     balancer/policy_fine.c
     balancer/queues.c
     data/binding.c
@@ -12,13 +13,17 @@ add_library(targetdart_core STATIC
     data/memory.c
     data/range.c
     data/resident.c
+    data/room.c
     data/staging.c
     executor/accelerator.c
     executor/cpu.c
+    executor/cuda.c
     executor/executor.c
+    executor/numbering.c
     executor/placement.c
     executor/teams.c
     executor/topology.c
+    executor/transfer.c
     llvm/stock.c
     support/intervals.c
     support/linkage.c
@@ -46,6 +51,21 @@ target_compile_definitions(targetdart_core PUBLIC
 target_link_libraries(targetdart_core PUBLIC
     ${TARGETDART_LIBOMP} ${TARGETDART_LIBOMPTARGET}
     MPI::MPI_C targetdart_hwloc targetdart_ffi Threads::Threads ${CMAKE_DL_LIBS})
+
+# cuda.c embeds a library that is named libcuda.so and depends on libcuda.so.1.
+set(alias_folder ${CMAKE_CURRENT_BINARY_DIR}/alias)
+foreach(library driver alias)
+    add_library(targetdart_cuda_${library} MODULE executor/cuda_alias.c)
+    set_target_properties(targetdart_cuda_${library} PROPERTIES
+        PREFIX "" OUTPUT_NAME ${library} LIBRARY_OUTPUT_DIRECTORY $<1:${alias_folder}>)
+endforeach()
+target_link_options(targetdart_cuda_driver PRIVATE LINKER:-soname,libcuda.so.1)
+target_link_options(targetdart_cuda_alias PRIVATE
+    LINKER:-soname,libcuda.so,--no-as-needed,${alias_folder}/driver.so)
+add_dependencies(targetdart_cuda_alias targetdart_cuda_driver)
+add_dependencies(targetdart_core targetdart_cuda_alias)
+set_source_files_properties(executor/cuda.c PROPERTIES
+    COMPILE_DEFINITIONS TD_CUDA_ALIAS_FILE="${alias_folder}/alias.so")
 
 add_library(targetdart_plugin SHARED
     rtl/clauses.c

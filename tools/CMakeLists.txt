@@ -37,6 +37,7 @@ target_compile_definitions(targetdart PRIVATE
     TD_VERSION="${PROJECT_VERSION}"
     TD_CLANG="${TARGETDART_LLVM_BIN}/clang"
     TD_CLANG_VERSION="${TARGETDART_CLANG_VERSION}"
+    TD_CUDA_PATH="${TARGETDART_CUDA_TOOLS}"
     TD_LLVM_LIB="${TARGETDART_LLVM_LIB}"
     TD_CPU_TRIPLE="${TARGETDART_CPU_TRIPLE}")
 target_link_libraries(targetdart PRIVATE targetdart_core)

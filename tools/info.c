@@ -14,12 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct {
-    char host[64];
-    td_cpus_t cpus;
-    int accelerators;
-} rank_t;
-
 static void print_toolchain(void)
 {
     char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
@@ -31,9 +25,12 @@ static void print_toolchain(void)
            "  OpenMP       libomp and libomptarget in %s\n"
            "  CPU target   %s\n"
            "  MPI          %.*s\n"
-           "  hwloc        %s\n",
+           "  hwloc        %s\n"
+           "  CUDA tools   %s\n",
            TD_VERSION, TD_CLANG_VERSION, TD_CLANG, TD_LLVM_LIB, TD_CPU_TRIPLE,
-           (int)strcspn(mpi, "\n"), mpi, HWLOC_VERSION);
+           (int)strcspn(mpi, "\n"), mpi, HWLOC_VERSION,
+           TD_CUDA_PATH[0] != '\0' ? TD_CUDA_PATH
+                                   : "none found, so --offload-arch needs --cuda-path");
 }
 
 static void print_devices(void)
@@ -48,36 +45,63 @@ static void print_devices(void)
     printf("  TARGETDART_ANY_LOCAL      %d  %s\n", TARGETDART_ANY_LOCAL, any);
     printf("  TARGETDART_CPU_LOCAL      %d  the CPU\n", TARGETDART_CPU_LOCAL);
     printf("  TARGETDART_OFFLOAD_LOCAL  %d  %s\n", TARGETDART_OFFLOAD_LOCAL, offload);
-    for (int i = 0; i < td_accelerator_count(); i++) {
-        printf("  TARGETDART_DEVICE(%d)      %d  an accelerator emulated on the CPU\n", i,
-               TARGETDART_DEVICE(i));
-    }
-    if (td_accelerator_count() == 0) {
-        printf("  TARGETDART_DEVICE(n)    %d+n  %s\n", TARGETDART_DEVICE(0), offload);
+    printf("  TARGETDART_DEVICE(n)    %d+n  %s\n", TARGETDART_DEVICE(0),
+           td_accelerator_count() > 0 ? "accelerator n, as listed below" : offload);
+    if (td_config.emulated_accelerators == 0 && td_cuda_gpus()->problem[0] != '\0') {
+        printf("  The NVIDIA driver does not start: %s\n", td_cuda_gpus()->problem);
     }
 }
 
-static void print_placement(const rank_t *ranks, int count)
+static void print_cpus(FILE *out, const char *before, const cpu_set_t *cpus)
 {
-    const char *requested = getenv("OMP_NUM_THREADS");
-    printf("\nThread placement\n");
-    for (int i = 0; i < count; i++) {
-        char *allowed = td_topology_describe(&ranks[i].cpus.allowed);
-        char *share = td_topology_describe(&ranks[i].cpus.share);
-        printf("  rank %d on %s, bound to CPUs %s\n", i, ranks[i].host, allowed);
-        if (requested != NULL) {
-            printf("    CPU executor: CPUs %s, threads: %s (OMP_NUM_THREADS)\n", share, requested);
-        } else {
-            printf("    CPU executor: CPUs %s, threads: %d\n", share, ranks[i].cpus.threads);
-        }
-        if (ranks[i].accelerators > 0) {
-            printf("    accelerator executors: CPUs %s\n", allowed);
-        }
-        printf("    scheduler and receiver: %s%s\n",
-               count > 1 ? "CPUs " : "not started on one rank", count > 1 ? allowed : "");
-        free(allowed);
-        free(share);
+    char *text = td_topology_describe(cpus);
+    fprintf(out, "%s%s", before, text);
+    free(text);
+}
+
+static void print_accelerator(FILE *out, const td_layout_t *layout, int index)
+{
+    const td_gpu_t *gpu = td_accelerator_gpu(TD_FIRST_ACCELERATOR + index);
+    fprintf(out, "\n    accelerator %d: ", index);
+    if (gpu == NULL) {
+        fprintf(out, "emulated on the CPU");
+    } else {
+        fprintf(out, "GPU %d, %s, sm_%d, %zu MiB, ranks using it: %d", layout->grants[index].gpu,
+                gpu->name, gpu->capability, gpu->memory >> 20, layout->grants[index].sharers);
     }
+    for (int64_t i = 0; i < td_config.executors_per_device; i++) {
+        print_cpus(out, i == 0 ? "\n      executors: CPUs " : " | ",
+                   &layout->executors[index * td_config.executors_per_device + i]);
+    }
+}
+
+/* The caller frees the text. */
+static char *describe_rank(int rank)
+{
+    char *text = NULL, host[64] = "";
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (out == NULL) {
+        td_fatal("out of memory");
+    }
+    const td_layout_t *layout = td_topology_layout();
+    const char *requested = getenv("OMP_NUM_THREADS");
+    gethostname(host, sizeof host - 1);
+    fprintf(out, "  rank %d on %s", rank, host);
+    print_cpus(out, ", bound to CPUs ", &layout->allowed);
+    print_cpus(out, "\n    scheduler and receiver: CPUs ", &layout->scheduler);
+    print_cpus(out, "\n    CPU executor: CPUs ", &layout->cpu_executor);
+    print_cpus(out, "; its kernels: CPUs ", &layout->team);
+    if (requested != NULL) {
+        fprintf(out, ", threads: %s (OMP_NUM_THREADS)", requested);
+    } else {
+        fprintf(out, ", threads: %d", layout->threads);
+    }
+    for (int i = 0; i < layout->accelerators; i++) {
+        print_accelerator(out, layout, i);
+    }
+    fclose(out);
+    return text;
 }
 
 static void print_settings(void)
@@ -90,33 +114,33 @@ static void print_settings(void)
     }
 }
 
-static rank_t describe_self(void)
+static void print_rank(int rank)
 {
-    rank_t self = {.cpus = *td_topology_cpus(), .accelerators = td_accelerator_count()};
-    gethostname(self.host, sizeof self.host - 1);
-    return self;
+    MPI_Status status;
+    int size = 0;
+    PMPI_Probe(rank, 0, td_job.world, &status);
+    PMPI_Get_count(&status, MPI_CHAR, &size);
+    char *text = td_allocate(size);
+    PMPI_Recv(text, size, MPI_CHAR, rank, 0, td_job.world, &status);
+    puts(text);
+    free(text);
 }
 
-static void print_all(const rank_t *ranks, int count)
+static void print_all(int rank, int ranks)
 {
-    print_toolchain();
-    print_devices();
-    print_placement(ranks, count);
-    print_settings();
-}
-
-static void print_job(void)
-{
-    PMPI_Init(NULL, NULL);
-    td_job_join(td_accelerator_count());
-    rank_t self = describe_self(), *ranks = td_allocate_zeroed(td_job.ranks, sizeof self);
-    PMPI_Gather(&self, sizeof self, MPI_BYTE, ranks, sizeof self, MPI_BYTE, 0, td_job.world);
-    if (td_job.rank == 0) {
-        print_all(ranks, td_job.ranks);
+    char *own = describe_rank(rank);
+    if (rank != 0) {
+        PMPI_Send(own, (int)strlen(own) + 1, MPI_CHAR, 0, 0, td_job.world);
+    } else {
+        print_toolchain();
+        print_devices();
+        printf("\nThread placement\n%s\n", own);
+        for (int other = 1; other < ranks; other++) {
+            print_rank(other);
+        }
+        print_settings();
     }
-    free(ranks);
-    td_job_leave();
-    PMPI_Finalize();
+    free(own);
 }
 
 int td_command_info(int argc, char **argv)
@@ -130,10 +154,13 @@ int td_command_info(int argc, char **argv)
     }
     td_topology_init();
     if (td_process_is_one_of_many_ranks()) {
-        print_job();
+        PMPI_Init(NULL, NULL);
+        td_job_join();
+        print_all(td_job.rank, td_job.ranks);
+        td_job_leave();
+        PMPI_Finalize();
     } else {
-        rank_t self = describe_self();
-        print_all(&self, 1);
+        print_all(0, 1);
     }
     return EXIT_SUCCESS;
 }

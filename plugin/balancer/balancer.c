@@ -1,11 +1,16 @@
 #include "balancer/balancer.h"
 
+#include "balancer/policy.h"
 #include "balancer/queues.h"
 #include "data/claims.h"
 #include "data/lock.h"
 #include "task/counters.h"
 
 #include <pthread.h>
+#include <time.h>
+
+/* How often the CPU reconsiders tasks that it has left to the accelerators. */
+#define RECONSIDER (5 * TD_MILLISECOND)
 
 /* Taken after the data lock. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -16,6 +21,7 @@ typedef struct {
     int device;
     pthread_cond_t woken;
     td_task_t *task;
+    bool will_reconsider;
 } sleeper_t;
 
 /* Idle executors. Accelerators come first, so they get a task that any device could run. */
@@ -26,22 +32,80 @@ static td_time_t mean_run_time, last_start;
 static _Atomic uint64_t unfinished; /* tasks of this rank, wherever they are */
 
 static struct {
+    size_t count;
+    double advantage;
+    uint64_t running[TD_MAX_DEVICES], all_running;
+    td_time_t last_progress;
+} accelerators;
+
+/* OFFLOAD tasks that no accelerator of this rank can run. They are no part of the backlog. */
+static td_link_t stranded = TD_LIST_EMPTY(stranded);
+static bool has_remote_accelerators;
+static void (*on_no_accelerator)(const td_task_t *task);
+
+static struct {
     td_bell_t *bell;
     uint64_t low, high;
 } watch;
 
-void td_balancer_init(void)
+void td_balancer_init(void (*listener)(const td_task_t *task))
 {
     td_queues_init(&queues);
+    on_no_accelerator = listener;
+}
+
+void td_balancer_add_accelerator(double advantage)
+{
+    pthread_mutex_lock(&lock);
+    accelerators.count++;
+    accelerators.advantage = advantage;
+    pthread_mutex_unlock(&lock);
+}
+
+static void ring_watch(void)
+{
+    if (watch.bell != NULL) {
+        td_bell_ring_one(watch.bell);
+        watch.bell = NULL;
+    }
 }
 
 static void check_watch(void)
 {
-    if (watch.bell != NULL &&
-        (backlog < watch.low || (backlog >= watch.high && queues.migratable > 0))) {
-        td_bell_ring_one(watch.bell);
-        watch.bell = NULL;
+    if (backlog < watch.low || (backlog >= watch.high && queues.migratable > 0)) {
+        ring_watch();
     }
+}
+
+static bool cpu_should_help(void)
+{
+    const td_task_t *task = td_queues_next_for_any(&queues);
+    if (task == NULL || accelerators.count == 0) {
+        return true;
+    }
+    return td_policy_cpu_helps(&(td_contest_t){
+        .costs = task->kernel->costs,
+        .advantage = accelerators.advantage,
+        .accelerators = accelerators.count,
+        .queued = queues.for_accelerators,
+        .running = accelerators.all_running,
+        .stalled = accelerators.all_running > 0 ? td_now() - accelerators.last_progress : 0,
+    });
+}
+
+static td_task_t *start_next(int device)
+{
+    td_task_t *task = td_queues_pop(&queues, device, device != TD_CPU || cpu_should_help());
+    if (task != NULL) {
+        running++;
+        last_start = td_now();
+    }
+    if (task != NULL && device != TD_CPU) {
+        accelerators.running[device]++;
+        accelerators.all_running++;
+        accelerators.last_progress = last_start;
+    }
+    return task;
 }
 
 static bool can_run(int device, const td_task_t *task)
@@ -53,28 +117,49 @@ static bool can_run(int device, const td_task_t *task)
            (task->affinity == TD_AFFINITY_CPU) == (device == TD_CPU);
 }
 
-/* An idle executor gets the task at once, so none sleeps while a task that it could run waits. */
-static void enqueue(td_task_t *task, bool at_front)
+/* An idle executor gets the task at once, so no other can take it and leave that one idle. */
+static void wake_for(const td_task_t *task)
 {
-    td_queues_push(&queues, task, at_front);
     TD_LIST_FOR_EACH (link, &sleepers) {
         sleeper_t *sleeper = TD_CONTAINER(link, sleeper_t, link);
         if (can_run(sleeper->device, task)) {
-            td_list_remove(link);
-            sleeper->task = td_queues_pop(&queues, sleeper->device);
-            pthread_cond_signal(&sleeper->woken);
-            break;
+            sleeper->task = start_next(sleeper->device);
+            if (sleeper->task != NULL) {
+                td_list_remove(link);
+            }
+            if (sleeper->task != NULL || !sleeper->will_reconsider) {
+                pthread_cond_signal(&sleeper->woken);
+            }
+            return;
         }
     }
+}
+
+/* The task is already counted in the backlog. */
+static void enqueue(td_task_t *task, bool at_front)
+{
+    if (task->affinity == TD_AFFINITY_OFFLOAD && task->device == TD_NO_DEVICE &&
+        !task->fits_accelerator) {
+        if (has_remote_accelerators && task->stay == TD_MAY_MOVE) {
+            backlog--;
+            td_list_append(&stranded, &task->link);
+            ring_watch();
+            return;
+        }
+        on_no_accelerator(task);
+        task->affinity = TD_AFFINITY_ANY;
+    }
+    td_queues_push(&queues, task, at_front);
+    wake_for(task);
     check_watch();
 }
 
-static void add(td_task_t *task, bool is_ready)
+static void add(td_task_t *task, bool is_ready, bool at_front)
 {
     pthread_mutex_lock(&lock);
     backlog++;
     if (is_ready) {
-        enqueue(task, false);
+        enqueue(task, at_front);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -90,21 +175,18 @@ void td_balancer_submit(td_task_t *task)
         task->stay = TD_STAY_SHARED_OUTPUT;
     }
     td_counters.stayed[task->stay]++;
-    add(task, is_ready);
+    add(task, is_ready, false);
 }
 
 void td_balancer_add_guest(td_task_t *task)
 {
-    add(task, true);
+    add(task, true, false);
 }
 
 /* At the front, so that a task that no rank accepts does not shield those behind it. */
 void td_balancer_take_back(td_task_t *task)
 {
-    pthread_mutex_lock(&lock);
-    backlog++;
-    enqueue(task, true);
-    pthread_mutex_unlock(&lock);
+    add(task, true, true);
 }
 
 void td_balancer_drain(void)
@@ -114,21 +196,51 @@ void td_balancer_drain(void)
     }
 }
 
-td_task_t *td_balancer_take(int device)
+static td_task_t *sleep_for_task(int device)
 {
-    pthread_mutex_lock(&lock);
-    sleeper_t self = {.device = device, .woken = PTHREAD_COND_INITIALIZER};
-    self.task = td_queues_pop(&queues, device);
-    if (self.task == NULL) {
-        (device == TD_CPU ? td_list_append : td_list_prepend)(&sleepers, &self.link);
-    }
-    while (self.task == NULL) {
+    sleeper_t self = {.device = device,
+                      .woken = PTHREAD_COND_INITIALIZER,
+                      .will_reconsider = td_queues_next_for_any(&queues) != NULL};
+    (device == TD_CPU ? td_list_append : td_list_prepend)(&sleepers, &self.link);
+    if (self.will_reconsider) {
+        td_time_t until = td_now() + RECONSIDER;
+        pthread_cond_clockwait(&self.woken, &lock, CLOCK_MONOTONIC,
+                               &(struct timespec){until / TD_SECOND, until % TD_SECOND});
+    } else {
         pthread_cond_wait(&self.woken, &lock);
     }
-    running++;
-    last_start = td_now();
-    pthread_mutex_unlock(&lock);
+    if (self.task == NULL) {
+        td_list_remove(&self.link);
+    }
     return self.task;
+}
+
+td_task_t *td_balancer_take(int device)
+{
+    td_task_t *task = NULL;
+    pthread_mutex_lock(&lock);
+    while ((task = start_next(device)) == NULL && (task = sleep_for_task(device)) == NULL) {
+    }
+    pthread_mutex_unlock(&lock);
+    return task;
+}
+
+static void count_stop(int device)
+{
+    running--;
+    if (device != TD_CPU) {
+        accelerators.running[device]--;
+        accelerators.all_running--;
+        accelerators.last_progress = td_now();
+    }
+}
+
+void td_balancer_pass_on(td_task_t *task, int device)
+{
+    pthread_mutex_lock(&lock);
+    count_stop(device);
+    enqueue(task, true);
+    pthread_mutex_unlock(&lock);
 }
 
 static void start_successor(td_binding_t *binding)
@@ -147,12 +259,20 @@ void td_balancer_finish_lent(td_task_t *task)
     unfinished--;
 }
 
-void td_balancer_finish(td_task_t *task, td_time_t run_time)
+void td_balancer_finish(td_task_t *task, int device, td_time_t run_time)
 {
     pthread_mutex_lock(&lock);
+    mean_run_time = td_policy_learn(mean_run_time, run_time);
+    td_costs_t *costs = &task->kernel->costs;
+    if (device == TD_CPU) {
+        costs->on_cpu = td_policy_learn(costs->on_cpu, run_time);
+    } else {
+        /* The tasks of one accelerator overlap, so each holds it up for only a part of its time. */
+        costs->on_accelerator = td_policy_learn(costs->on_accelerator,
+                                                run_time / (td_time_t)accelerators.running[device]);
+    }
     backlog--;
-    running--;
-    mean_run_time = mean_run_time == 0 ? run_time : mean_run_time + (run_time - mean_run_time) / 8;
+    count_stop(device);
     check_watch();
     pthread_mutex_unlock(&lock);
     if (task->is_guest) {
@@ -167,27 +287,54 @@ td_workload_t td_balancer_workload(void)
     pthread_mutex_lock(&lock);
     /* A long task shows itself before it ends. */
     td_time_t so_far = running > 0 ? td_now() - last_start : 0;
-    td_workload_t workload = {backlog, queues.migratable,
+    td_workload_t workload = {backlog, queues.migratable, !td_list_is_empty(&stranded),
                               so_far > mean_run_time ? so_far : mean_run_time};
     pthread_mutex_unlock(&lock);
     return workload;
 }
 
-td_task_t *td_balancer_lend(bool allow_offload)
+/* A task that takes its successors' output along would hold them all up. */
+static bool may_leave(td_task_t *task)
+{
+    if (!td_claims_have_successor(task->data)) {
+        return true;
+    }
+    task->stay = TD_STAY_SHARED_OUTPUT;
+    td_counters.stayed[task->stay]++;
+    enqueue(task, false);
+    return false;
+}
+
+static td_task_t *pop_stranded(void)
+{
+    td_link_t *link = td_list_pop(&stranded);
+    backlog += link != NULL;
+    return link != NULL ? TD_CONTAINER(link, td_task_t, link) : NULL;
+}
+
+td_task_t *td_balancer_lend(td_loan_kind_t kind)
 {
     td_data_lock();
     pthread_mutex_lock(&lock);
     td_task_t *task = NULL;
-    while ((task = td_queues_pop_migratable(&queues, allow_offload)) != NULL &&
-           td_claims_have_successor(task->data)) {
-        task->stay = TD_STAY_SHARED_OUTPUT;
-        td_counters.stayed[task->stay]++;
-        enqueue(task, false);
-    }
+    do {
+        task = kind == TD_LEND_STRANDED ? pop_stranded()
+                                        : td_queues_pop_migratable(&queues, kind == TD_LEND_ANY);
+    } while (task != NULL && !may_leave(task));
     backlog -= task != NULL;
     pthread_mutex_unlock(&lock);
     td_data_unlock();
     return task;
+}
+
+void td_balancer_set_remote_accelerators(bool are_available)
+{
+    pthread_mutex_lock(&lock);
+    has_remote_accelerators = are_available;
+    for (td_task_t *task = NULL; !are_available && (task = pop_stranded()) != NULL;) {
+        enqueue(task, false);
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 void td_balancer_watch(td_bell_t *bell, uint64_t low, uint64_t high)

@@ -4,7 +4,12 @@
 #include "support/sleep.h"
 #include "task/task.h"
 
-void td_balancer_init(void);
+/* The listener hears, under the balancer's lock, of each OFFLOAD task for which no rank has an
+ * accelerator. If it returns, the task becomes an ANY task. */
+void td_balancer_init(void (*listener)(const td_task_t *task));
+
+/* Its executors are about to start. The CPU is guessed to take `advantage` times as long. */
+void td_balancer_add_accelerator(double advantage);
 
 /* Takes ownership of a new task of this rank. The caller holds the data lock. */
 void td_balancer_submit(td_task_t *task);
@@ -16,13 +21,17 @@ void td_balancer_drain(void);
 
 /* Sleeps until the device has a task. */
 td_task_t *td_balancer_take(int device);
-void td_balancer_finish(td_task_t *task, td_time_t run_time);
+void td_balancer_finish(td_task_t *task, int device, td_time_t run_time);
+
+/* The task has not run, and is now bound for another device. */
+void td_balancer_pass_on(td_task_t *task, int device);
 
 /* ---- For the transport ---- */
 
 typedef struct {
     uint64_t backlog; /* waiting or running here */
     uint64_t migratable;
+    bool has_stranded;   /* OFFLOAD tasks that need another rank's accelerator */
     td_time_t task_time; /* 0 until a task has started */
 } td_workload_t;
 
@@ -31,11 +40,16 @@ td_workload_t td_balancer_workload(void);
 /* Takes ownership of a task of another rank. */
 void td_balancer_add_guest(td_task_t *task);
 
+/* Whether stranded tasks should wait for the transport. */
+void td_balancer_set_remote_accelerators(bool are_available);
+
+typedef enum { TD_LEND_ANY, TD_LEND_NO_OFFLOAD, TD_LEND_STRANDED } td_loan_kind_t;
+
 /* A task for another rank, or NULL. It comes back through one of the next two calls. */
-td_task_t *td_balancer_lend(bool allow_offload);
+td_task_t *td_balancer_lend(td_loan_kind_t kind);
 void td_balancer_take_back(td_task_t *task);
 void td_balancer_finish_lent(td_task_t *task);
 
 /* Rings the bell once: when the backlog is below `low`, or at least `high` with a task that can
- * move. Replaces the previous watch; a NULL bell ends it. */
+ * move, or a task gets stranded. Replaces the previous watch; a NULL bell ends it. */
 void td_balancer_watch(td_bell_t *bell, uint64_t low, uint64_t high);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/sleep.h"
+#include "task/module.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -39,3 +40,17 @@ extern const td_policy_t td_policy_demand, td_policy_fine;
 
 /* The backlog that keeps a rank's executors busy until more tasks can arrive. */
 uint64_t td_policy_window(size_t executors, td_time_t task_time);
+
+/* A running mean, which starts at 0. */
+td_time_t td_policy_learn(td_time_t mean, td_time_t sample);
+
+/* An ANY task that the CPU could take while all accelerators are busy. */
+typedef struct {
+    td_costs_t costs;
+    double advantage; /* the CPU's time over an accelerator's, until the CPU has run the kernel */
+    size_t accelerators;
+    uint64_t queued, running; /* for the accelerators; the task itself is among the queued */
+    td_time_t stalled;        /* since an accelerator last started or finished a task */
+} td_contest_t;
+
+bool td_policy_cpu_helps(const td_contest_t *contest);

@@ -10,7 +10,7 @@ void td_queues_init(td_queues_t *queues)
             td_list_init(&queues->of_affinity[affinity][kind]);
         }
     }
-    queues->migratable = 0;
+    queues->migratable = queues->for_accelerators = 0;
 }
 
 void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front)
@@ -23,21 +23,50 @@ void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front)
     td_queue_kind_t kind = task->stay == TD_MAY_MOVE ? TD_QUEUE_MIGRATABLE : TD_QUEUE_LOCAL;
     kind = task->is_guest ? TD_QUEUE_REMOTE : kind;
     queues->migratable += kind == TD_QUEUE_MIGRATABLE;
+    queues->for_accelerators += task->affinity != TD_AFFINITY_CPU;
     insert(&queues->of_affinity[task->affinity][kind], &task->link);
 }
 
-td_task_t *td_queues_pop(td_queues_t *queues, int device)
+static td_task_t *take(td_queues_t *queues, td_link_t *link, size_t kind)
 {
-    const td_affinity_t affinities[] = {device == TD_CPU ? TD_AFFINITY_CPU : TD_AFFINITY_OFFLOAD,
-                                        TD_AFFINITY_ANY};
-    td_link_t *link = td_list_pop(&queues->of_device[device]);
-    for (size_t i = 0; i < sizeof affinities / sizeof *affinities; i++) {
-        for (size_t kind = 0; kind < TD_QUEUE_KINDS && link == NULL; kind++) {
-            link = td_list_pop(&queues->of_affinity[affinities[i]][kind]);
-            queues->migratable -= link != NULL && kind == TD_QUEUE_MIGRATABLE;
-        }
+    td_task_t *task = TD_CONTAINER(td_list_remove(link), td_task_t, link);
+    queues->migratable -= kind == TD_QUEUE_MIGRATABLE;
+    queues->for_accelerators -= task->affinity != TD_AFFINITY_CPU;
+    return task;
+}
+
+/* TD_QUEUE_KINDS if all are empty. */
+static size_t first_filled(const td_link_t *of_kind)
+{
+    size_t kind = 0;
+    while (kind < TD_QUEUE_KINDS && td_list_is_empty(&of_kind[kind])) {
+        kind++;
     }
-    return link != NULL ? TD_CONTAINER(link, td_task_t, link) : NULL;
+    return kind;
+}
+
+static td_task_t *pop_first(td_queues_t *queues, td_affinity_t affinity)
+{
+    size_t kind = first_filled(queues->of_affinity[affinity]);
+    return kind < TD_QUEUE_KINDS ? take(queues, queues->of_affinity[affinity][kind].next, kind)
+                                 : NULL;
+}
+
+td_task_t *td_queues_pop(td_queues_t *queues, int device, bool allow_any)
+{
+    td_link_t *link = td_list_pop(&queues->of_device[device]);
+    if (link != NULL) {
+        return TD_CONTAINER(link, td_task_t, link);
+    }
+    td_task_t *task = pop_first(queues, device == TD_CPU ? TD_AFFINITY_CPU : TD_AFFINITY_OFFLOAD);
+    return task == NULL && allow_any ? pop_first(queues, TD_AFFINITY_ANY) : task;
+}
+
+const td_task_t *td_queues_next_for_any(const td_queues_t *queues)
+{
+    const td_link_t *of_kind = queues->of_affinity[TD_AFFINITY_ANY];
+    size_t kind = first_filled(of_kind);
+    return kind < TD_QUEUE_KINDS ? TD_CONTAINER(of_kind[kind].next, td_task_t, link) : NULL;
 }
 
 td_task_t *td_queues_pop_migratable(td_queues_t *queues, bool allow_offload)
@@ -45,8 +74,7 @@ td_task_t *td_queues_pop_migratable(td_queues_t *queues, bool allow_offload)
     for (size_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
         td_link_t *queue = &queues->of_affinity[affinity][TD_QUEUE_MIGRATABLE];
         if (!td_list_is_empty(queue) && (allow_offload || affinity != TD_AFFINITY_OFFLOAD)) {
-            queues->migratable--;
-            return TD_CONTAINER(td_list_remove(queue->previous), td_task_t, link);
+            return take(queues, queue->previous, TD_QUEUE_MIGRATABLE);
         }
     }
     return NULL;

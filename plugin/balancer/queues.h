@@ -15,6 +15,7 @@ typedef struct {
     td_link_t of_device[TD_MAX_DEVICES];
     td_link_t of_affinity[TD_AFFINITIES][TD_QUEUE_KINDS];
     size_t migratable;
+    size_t for_accelerators; /* in the ANY and OFFLOAD queues */
 } td_queues_t;
 
 void td_queues_init(td_queues_t *queues);
@@ -24,7 +25,10 @@ void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front);
 
 /* The oldest task of the first queue that has one: the device's own, then CPU or OFFLOAD, then
  * ANY. NULL if there is none. */
-td_task_t *td_queues_pop(td_queues_t *queues, int device);
+td_task_t *td_queues_pop(td_queues_t *queues, int device, bool allow_any);
+
+/* The first of the ANY tasks, which stays queued; or NULL. */
+const td_task_t *td_queues_next_for_any(const td_queues_t *queues);
 
 /* The migratable task that would run last here, or NULL. */
 td_task_t *td_queues_pop_migratable(td_queues_t *queues, bool allow_offload);

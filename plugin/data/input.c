@@ -1,17 +1,21 @@
 #include "data/input.h"
 
+#include "support/list.h"
 #include "support/log.h"
 
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 typedef struct replica {
     struct replica *next;
     int place; /* a device or a rank, depending on the list */
     td_block_t block;
+    td_input_t *input;
+    size_t pins;
+    atomic_bool is_filled;
+    td_link_t unpinned_link;
 } replica_t;
 
 struct td_input {
@@ -20,13 +24,14 @@ struct td_input {
     uint64_t id;
     size_t holds;
     bool is_wrapped;
-    replica_t *on_ranks; /* only the transport's thread adds to it */
+    replica_t *on_ranks;   /* only the transport's thread adds to it */
+    replica_t *on_devices; /* under the table's lock */
     pthread_mutex_t copying;
-    replica_t *on_devices;
 };
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *table;
+static td_link_t unpinned = TD_LIST_EMPTY(unpinned); /* filled replicas on devices, oldest first */
 static void (*_Atomic end_listener)(int rank, uint64_t input_id);
 
 static int compare(const void *left, const void *right)
@@ -82,6 +87,34 @@ td_input_t *td_input_retain(td_input_t *input)
     return input;
 }
 
+static replica_t **find(replica_t **list, int place)
+{
+    while (*list != NULL && (*list)->place != place) {
+        list = &(*list)->next;
+    }
+    return list;
+}
+
+static replica_t *add(td_input_t *input, replica_t **list, int place)
+{
+    replica_t *replica = td_allocate_zeroed(1, sizeof *replica);
+    replica->next = *list;
+    replica->place = place;
+    replica->input = input;
+    return *list = replica;
+}
+
+/* Under the lock, so that whoever finds nothing to evict also finds the memory free. */
+static void destroy_on_device(replica_t *replica)
+{
+    *find(&replica->input->on_devices, replica->place) = replica->next;
+    if (replica->is_filled) {
+        td_list_remove(&replica->unpinned_link);
+    }
+    td_block_destroy(replica->place, replica->block);
+    free(replica);
+}
+
 void td_input_release(td_input_t *input)
 {
     pthread_mutex_lock(&table_lock);
@@ -89,14 +122,14 @@ void td_input_release(td_input_t *input)
     if (is_last && !input->is_wrapped) {
         tdelete(input, &table, compare);
     }
+    for (replica_t *replica = input->on_devices, *next; is_last && replica != NULL;
+         replica = next) {
+        next = replica->next;
+        destroy_on_device(replica);
+    }
     pthread_mutex_unlock(&table_lock);
     if (!is_last) {
         return;
-    }
-    for (replica_t *replica = input->on_devices, *next; replica != NULL; replica = next) {
-        next = replica->next;
-        td_block_destroy(replica->place, replica->block);
-        free(replica);
     }
     for (replica_t *replica = input->on_ranks, *next; replica != NULL; replica = next) {
         next = replica->next;
@@ -111,56 +144,91 @@ uint64_t td_input_id(const td_input_t *input)
     return input->id;
 }
 
-static replica_t *find(replica_t *list, int place)
+/* Otherwise the CPU gets a copy too: a kernel may write into it, and the host's must not change. */
+static bool is_used_in_place(const td_input_t *input, int device)
 {
-    while (list != NULL && list->place != place) {
-        list = list->next;
-    }
-    return list;
+    return input->is_wrapped && device == TD_CPU;
 }
 
-static void add(replica_t **list, int place, td_block_t block)
+td_status_t td_input_pin(td_input_t *input, int device, char **address_p)
 {
-    replica_t *replica = td_allocate(sizeof *replica);
-    *replica = (replica_t){*list, place, block};
-    *list = replica;
-}
-
-static td_status_t copy_to(td_input_t *input, int device)
-{
-    td_block_t block = {0};
-    td_status_t status = td_block_create(device, (uintptr_t)input->host, input->size, &block);
-    if (status == TD_OK) {
-        status = td_memory_write(device, block.address, input->host, input->size);
-    }
-    if (status == TD_OK) {
-        add(&input->on_devices, device, block);
-    } else {
-        td_block_destroy(device, block);
-    }
-    return status;
-}
-
-/* The CPU gets a copy too: a kernel may write into it, and the host's bytes must not change. */
-td_status_t td_input_replica(td_input_t *input, int device, char **address_p)
-{
-    if (input->is_wrapped && device == TD_CPU) {
+    if (is_used_in_place(input, device)) {
         *address_p = (char *)input->host;
         return TD_OK;
     }
+    pthread_mutex_lock(&table_lock);
+    replica_t *replica = *find(&input->on_devices, device);
+    if (replica != NULL && replica->pins++ == 0) {
+        td_list_remove(&replica->unpinned_link);
+    }
+    pthread_mutex_unlock(&table_lock);
+    if (replica == NULL) {
+        td_block_t block;
+        if (td_block_create(device, (uintptr_t)input->host, input->size, &block) != TD_OK) {
+            return TD_ERR_NO_MEMORY;
+        }
+        pthread_mutex_lock(&table_lock);
+        replica = add(input, &input->on_devices, device);
+        replica->block = block;
+        replica->pins = 1;
+        pthread_mutex_unlock(&table_lock);
+    }
+    *address_p = replica->block.address;
+    return TD_OK;
+}
+
+void td_input_unpin(td_input_t *input, int device)
+{
+    pthread_mutex_lock(&table_lock);
+    replica_t *replica = *find(&input->on_devices, device);
+    if (replica != NULL && --replica->pins == 0) {
+        if (replica->is_filled) {
+            td_list_append(&unpinned, &replica->unpinned_link);
+        } else {
+            destroy_on_device(replica);
+        }
+    }
+    pthread_mutex_unlock(&table_lock);
+}
+
+td_status_t td_input_fill(td_input_t *input, int device)
+{
+    pthread_mutex_lock(&table_lock);
+    replica_t *replica = *find(&input->on_devices, device);
+    pthread_mutex_unlock(&table_lock);
+    if (replica == NULL || replica->is_filled) {
+        return TD_OK;
+    }
+    td_status_t status = TD_OK;
     pthread_mutex_lock(&input->copying);
-    td_status_t status = find(input->on_devices, device) != NULL ? TD_OK : copy_to(input, device);
-    if (status == TD_OK) {
-        *address_p = find(input->on_devices, device)->block.address;
+    if (!replica->is_filled) {
+        status = td_memory_write(device, replica->block.address, input->host, input->size);
+        replica->is_filled = status == TD_OK;
     }
     pthread_mutex_unlock(&input->copying);
     return status;
 }
 
+bool td_inputs_evict_one(int device)
+{
+    bool has_evicted = false;
+    pthread_mutex_lock(&table_lock);
+    TD_LIST_FOR_EACH (link, &unpinned) {
+        replica_t *replica = TD_CONTAINER(link, replica_t, unpinned_link);
+        if (replica->place == device) {
+            destroy_on_device(replica);
+            has_evicted = true;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&table_lock);
+    return has_evicted;
+}
+
 void td_input_note_remote_replica(td_input_t *input, int rank)
 {
-    if (find(input->on_ranks, rank) == NULL) {
-        add(&input->on_ranks, rank, (td_block_t){0});
+    if (*find(&input->on_ranks, rank) == NULL) {
+        add(input, &input->on_ranks, rank);
     }
 }
 

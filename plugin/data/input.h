@@ -4,6 +4,8 @@
 
 #include "data/memory.h"
 
+#include <stdbool.h>
+
 typedef struct td_input td_input_t;
 
 /* One hold on the input with exactly this extent. Overlapping extents are separate inputs. */
@@ -20,8 +22,16 @@ void td_input_release(td_input_t *input);
 /* Never reused on this rank. */
 uint64_t td_input_id(const td_input_t *input);
 
-/* Where the device reads the input; copies it there on the first call. */
-td_status_t td_input_replica(td_input_t *input, int device, char **address_p);
+/* Keeps room for the input on the device until td_input_unpin(). One thread at a time for a
+ * device. Fails with TD_ERR_NO_MEMORY. */
+td_status_t td_input_pin(td_input_t *input, int device, char **address_p);
+void td_input_unpin(td_input_t *input, int device);
+
+/* Copies the pinned input to the device, unless it is there. */
+td_status_t td_input_fill(td_input_t *input, int device);
+
+/* Frees the replica on the device that has been unpinned longest. False if there is none. */
+bool td_inputs_evict_one(int device);
 
 /* The rank keeps a replica; the listener will hear when the input ends. */
 void td_input_note_remote_replica(td_input_t *input, int rank);

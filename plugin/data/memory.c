@@ -1,6 +1,7 @@
 #include "data/memory.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,7 @@ typedef struct {
 
 static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
 static pool_t pools[TD_MAX_DEVICES];
+static atomic_size_t allocated[TD_MAX_DEVICES]; /* including the pool */
 static const td_memory_ops_t *accelerator_ops;
 
 static void *cpu_allocate(int device, size_t size)
@@ -48,9 +50,16 @@ static td_status_t cpu_copy(int device, void *to, const void *from, size_t size)
     return TD_OK;
 }
 
+static size_t cpu_capacity(int device)
+{
+    (void)device;
+    return SIZE_MAX;
+}
+
 static const td_memory_ops_t *ops_of(int device)
 {
-    static const td_memory_ops_t cpu_ops = {cpu_allocate, cpu_release, cpu_copy, cpu_copy};
+    static const td_memory_ops_t cpu_ops = {cpu_allocate, cpu_release, cpu_copy, cpu_copy,
+                                            cpu_capacity};
     return device == TD_CPU ? &cpu_ops : accelerator_ops;
 }
 
@@ -73,17 +82,40 @@ char *td_memory_align_like(char *room, uintptr_t original, size_t size)
     return room + ((original - (uintptr_t)room) & (td_memory_alignment(size) - 1));
 }
 
-static bool is_pooled(int device, size_t capacity)
+static char *allocate(int device, size_t capacity)
 {
-    return capacity <= POOL_BYTES && (device != TD_CPU || capacity >= SMALLEST_POOLED_ON_CPU);
+    bool fits = (allocated[device] += capacity) <= ops_of(device)->capacity(device);
+    char *allocation = fits ? ops_of(device)->allocate(device, capacity) : NULL;
+    if (allocation == NULL) {
+        allocated[device] -= capacity;
+    }
+    return allocation;
 }
 
-static char *take_at(pool_t *pool, size_t index)
+static void release(int device, td_block_t block)
+{
+    ops_of(device)->release(device, block.allocation);
+    allocated[device] -= block.capacity;
+}
+
+static size_t pool_limit(int device)
+{
+    size_t capacity = ops_of(device)->capacity(device);
+    return capacity != SIZE_MAX && capacity / 8 > POOL_BYTES ? capacity / 8 : POOL_BYTES;
+}
+
+static bool is_pooled(int device, size_t capacity)
+{
+    return (device != TD_CPU || capacity >= SMALLEST_POOLED_ON_CPU) &&
+           capacity <= pool_limit(device);
+}
+
+static td_block_t take_at(pool_t *pool, size_t index)
 {
     td_block_t block = pool->blocks[index];
     pool->bytes -= block.capacity;
     memmove(&pool->blocks[index], &pool->blocks[index + 1], (--pool->count - index) * sizeof block);
-    return block.allocation;
+    return block;
 }
 
 static char *reuse(int device, size_t capacity)
@@ -92,7 +124,7 @@ static char *reuse(int device, size_t capacity)
     char *allocation = NULL;
     pthread_mutex_lock(&pool_lock);
     for (size_t i = pool->count; i-- > 0 && allocation == NULL;) {
-        allocation = pool->blocks[i].capacity == capacity ? take_at(pool, i) : NULL;
+        allocation = pool->blocks[i].capacity == capacity ? take_at(pool, i).allocation : NULL;
     }
     pthread_mutex_unlock(&pool_lock);
     return allocation;
@@ -102,7 +134,7 @@ static void empty_pool(int device)
 {
     pthread_mutex_lock(&pool_lock);
     while (pools[device].count > 0) {
-        ops_of(device)->release(device, take_at(&pools[device], 0));
+        release(device, take_at(&pools[device], 0));
     }
     pthread_mutex_unlock(&pool_lock);
 }
@@ -115,11 +147,11 @@ td_status_t td_block_create(int device, uintptr_t original, size_t size, td_bloc
     size_t capacity = size + td_memory_alignment(size);
     char *allocation = is_pooled(device, capacity) ? reuse(device, capacity) : NULL;
     if (allocation == NULL) {
-        allocation = ops_of(device)->allocate(device, capacity);
+        allocation = allocate(device, capacity);
     }
     if (allocation == NULL) {
         empty_pool(device);
-        allocation = ops_of(device)->allocate(device, capacity);
+        allocation = allocate(device, capacity);
     }
     if (allocation == NULL) {
         return TD_ERR_NO_MEMORY;
@@ -134,13 +166,13 @@ void td_block_destroy(int device, td_block_t block)
         return;
     }
     if (!is_pooled(device, block.capacity)) {
-        ops_of(device)->release(device, block.allocation);
+        release(device, block);
         return;
     }
     pool_t *pool = &pools[device];
     pthread_mutex_lock(&pool_lock);
-    while (pool->count == POOL_BLOCKS || pool->bytes + block.capacity > POOL_BYTES) {
-        ops_of(device)->release(device, take_at(pool, 0));
+    while (pool->count == POOL_BLOCKS || pool->bytes + block.capacity > pool_limit(device)) {
+        release(device, take_at(pool, 0));
     }
     pool->blocks[pool->count++] = block;
     pool->bytes += block.capacity;

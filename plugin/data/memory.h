@@ -14,6 +14,7 @@ typedef struct {
     void (*release)(int device, void *memory);
     td_status_t (*write)(int device, void *to, const void *host, size_t size);
     td_status_t (*read)(int device, void *host, const void *from, size_t size);
+    size_t (*capacity)(int device); /* SIZE_MAX if only allocate() knows */
 } td_memory_ops_t;
 
 typedef struct {

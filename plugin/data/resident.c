@@ -2,6 +2,7 @@
 
 #include "data/claims.h"
 #include "data/lock.h"
+#include "data/room.h"
 #include "support/log.h"
 
 #include <stdio.h>
@@ -102,16 +103,41 @@ static bool is_counted(const td_map_t *map)
     return !td_map_has(map, TD_MAP_MEMBER) || td_map_has(map, TD_MAP_POINTEE);
 }
 
+static td_status_t create_replica(void *context)
+{
+    td_range_t *range = context;
+    return td_block_create(range->device, range->span.begin, range->span.end - range->span.begin,
+                           &range->replica);
+}
+
+/* Off the lock, which the running tasks may need in order to finish. */
+static td_status_t wait_for_replica(td_range_t *fields)
+{
+    td_data_unlock();
+    td_status_t status = td_room_enter(fields->device, create_replica, fields);
+    if (status == TD_OK) {
+        td_room_leave(fields->device);
+    }
+    td_data_lock();
+    return status;
+}
+
 static td_range_t *map_item(int environment, const td_maps_t *maps, const td_map_t *map)
 {
     td_range_t *range = td_resident_find(environment, maps, map);
+    td_range_t fields = {.span = td_map_span(map),
+                         .origin = td_map_origin(map),
+                         .device = environments[environment].anchor,
+                         .references = 1};
+    if (range == NULL && map->size > 0 && create_replica(&fields) != TD_OK) {
+        require(wait_for_replica(&fields), maps, map);
+        range = td_resident_find(environment, maps, map);
+        if (range != NULL) {
+            td_block_destroy(fields.device, fields.replica);
+        }
+    }
     if (range == NULL && map->size > 0) {
-        td_range_t fields = {.span = td_map_span(map), .origin = td_map_origin(map)};
-        require(td_block_create(environments[environment].anchor, map->begin, map->size,
-                                &fields.replica),
-                maps, map);
         range = add_range(environment, fields);
-        range->references = 1;
     } else if (range != NULL && is_counted(map)) {
         range->references++;
     }

@@ -2,6 +2,7 @@
 
 #include "data/lock.h"
 #include "data/range.h"
+#include "data/room.h"
 
 typedef struct {
     const td_binding_t *binding;
@@ -18,8 +19,9 @@ static char *address_of(const stage_t *stage, td_value_t value)
 
 static td_status_t place_buffer(const td_buffer_t *buffer, int device, td_block_t *block)
 {
+    *block = (td_block_t){0};
     if (buffer->kind == TD_BUFFER_INPUT) {
-        return td_input_replica(buffer->input, device, &block->address);
+        return td_input_pin(buffer->input, device, &block->address);
     }
     if (buffer->kind == TD_BUFFER_RESIDENT) {
         block->address = buffer->range->replica.address;
@@ -29,9 +31,44 @@ static td_status_t place_buffer(const td_buffer_t *buffer, int device, td_block_
         block->address = buffer->host;
         return TD_OK;
     }
-    td_status_t status = td_block_create(device, (uintptr_t)buffer->host, buffer->size, block);
-    if (status == TD_OK && buffer->needs_content) {
-        status = td_memory_write(device, block->address, buffer->host, buffer->size);
+    return td_block_create(device, (uintptr_t)buffer->host, buffer->size, block);
+}
+
+static void give_back(const stage_t *stage, size_t buffers)
+{
+    for (size_t i = 0; i < buffers; i++) {
+        if (stage->binding->buffers[i].kind == TD_BUFFER_INPUT) {
+            td_input_unpin(stage->binding->buffers[i].input, stage->device);
+        }
+        td_block_destroy(stage->device, stage->blocks[i]);
+    }
+}
+
+static td_status_t place_buffers(void *context)
+{
+    const stage_t *stage = context;
+    for (size_t i = 0; i < stage->binding->count.buffers; i++) {
+        td_status_t status =
+            place_buffer(&stage->binding->buffers[i], stage->device, &stage->blocks[i]);
+        if (status != TD_OK) {
+            give_back(stage, i);
+            return status;
+        }
+    }
+    return TD_OK;
+}
+
+static td_status_t fill_buffers(const stage_t *stage)
+{
+    td_status_t status = TD_OK;
+    for (size_t i = 0; i < stage->binding->count.buffers && status == TD_OK; i++) {
+        const td_buffer_t *buffer = &stage->binding->buffers[i];
+        if (buffer->kind == TD_BUFFER_INPUT) {
+            status = td_input_fill(buffer->input, stage->device);
+        } else if (buffer->needs_content && stage->blocks[i].allocation != NULL) {
+            status = td_memory_write(stage->device, stage->blocks[i].address, buffer->host,
+                                     buffer->size);
+        }
     }
     return status;
 }
@@ -104,24 +141,21 @@ td_status_t td_binding_run(const td_binding_t *binding, int device,
 {
     td_block_t blocks[binding->count.buffers + 1];
     void *arguments[binding->count.parameters + 1];
-    const stage_t stage = {binding, device, blocks};
-
-    td_status_t status = TD_OK;
-    size_t placed = 0;
-    for (; placed < binding->count.buffers && status == TD_OK; placed++) {
-        blocks[placed] = (td_block_t){0};
-        status = place_buffer(&binding->buffers[placed], device, &blocks[placed]);
+    stage_t stage = {binding, device, blocks};
+    td_status_t status = td_room_enter(device, place_buffers, &stage);
+    if (status != TD_OK) {
+        return status;
     }
-    for (size_t i = 0; i < binding->count.parameters && status == TD_OK; i++) {
+    for (size_t i = 0; i < binding->count.parameters; i++) {
         arguments[i] = address_of(&stage, binding->parameters[i]);
     }
+    status = fill_buffers(&stage);
     status = status == TD_OK ? copy_pieces(&stage, TD_MAP_TO) : status;
     status = status == TD_OK ? for_pointers(&stage, attach) : status;
     status = status == TD_OK ? run(context, arguments) : status;
     status = status == TD_OK ? for_pointers(&stage, detach) : status;
     status = status == TD_OK ? copy_pieces(&stage, TD_MAP_FROM) : status;
-    while (placed > 0) {
-        td_block_destroy(device, blocks[--placed]);
-    }
+    give_back(&stage, binding->count.buffers);
+    td_room_leave(device);
     return status;
 }

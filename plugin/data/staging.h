@@ -3,7 +3,7 @@
 
 #include "data/binding.h"
 
-/* Calls run() with the kernel's arguments between copying in and copying out. If a step before
- * run() fails, host memory is unchanged. */
+/* Calls run() with the kernel's arguments between copying in and copying out, and first waits for
+ * memory if it must. After TD_ERR_NO_MEMORY, the task can still run elsewhere. */
 td_status_t td_binding_run(const td_binding_t *binding, int device,
                            td_status_t (*run)(void *context, void **arguments), void *context);

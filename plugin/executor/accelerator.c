@@ -1,54 +1,103 @@
 #include "executor/accelerator.h"
 
+#include "executor/numbering.h"
 #include "executor/teams.h"
-#include "support/settings.h"
+#include "executor/topology.h"
+#include "support/log.h"
+#include "support/sleep.h"
 #include "llvm/stock.h"
 
-/* From the last host device down, away from those that a program is likely to name itself. */
-int td_accelerator_llvm_number(int device)
+#include <pthread.h>
+
+/* A multiprocessor runs a data-parallel kernel about as fast as this many scalar CPU threads. */
+enum { THREADS_PER_MULTIPROCESSOR = 32 };
+
+static bool is_emulated(void)
 {
-    return LLVM_HOST_DEVICES - 1 - (device - TD_FIRST_ACCELERATOR);
+    return td_config.emulated_accelerators > 0;
 }
 
-static void *allocate(int device, size_t size)
+static td_grant_t grant_of(int device)
 {
-    return td_stock.omp_target_alloc(size, td_accelerator_llvm_number(device));
-}
-
-static void release(int device, void *memory)
-{
-    td_stock.omp_target_free(memory, td_accelerator_llvm_number(device));
-}
-
-static td_status_t copy(void *to, const void *from, size_t size, int to_device, int from_device)
-{
-    int error = td_stock.omp_target_memcpy(to, from, size, 0, 0, to_device, from_device);
-    return error == LLVM_SUCCESS ? TD_OK : TD_ERR_DEVICE;
-}
-
-static td_status_t write_memory(int device, void *to, const void *host, size_t size)
-{
-    return copy(to, host, size, td_accelerator_llvm_number(device), omp_get_initial_device());
-}
-
-static td_status_t read_memory(int device, void *host, const void *from, size_t size)
-{
-    return copy(host, from, size, omp_get_initial_device(), td_accelerator_llvm_number(device));
-}
-
-void td_accelerators_init(void)
-{
-    static const td_memory_ops_t ops = {allocate, release, write_memory, read_memory};
-    td_memory_set_accelerator_ops(&ops);
+    return td_topology_layout()->grants[device - TD_FIRST_ACCELERATOR];
 }
 
 int td_accelerator_count(void)
 {
-    return (int)td_config.emulated_accelerators;
+    return td_topology_layout()->accelerators;
+}
+
+const td_gpu_t *td_accelerator_gpu(int device)
+{
+    return is_emulated() ? NULL : &td_cuda_gpus()->gpus[grant_of(device).gpu];
+}
+
+int td_accelerator_llvm_number(int device)
+{
+    /* From the last host device down, away from those that a program is likely to name itself. */
+    return is_emulated() ? td_numbering_of_host_device(LLVM_HOST_DEVICES - 1 - grant_of(device).gpu)
+                         : td_numbering_of_gpu(grant_of(device).gpu);
+}
+
+size_t td_accelerator_capacity(int device)
+{
+    if (is_emulated()) {
+        return td_config.emulated_memory == TD_AUTO ? SIZE_MAX : (size_t)td_config.emulated_memory;
+    }
+    return td_accelerator_gpu(device)->memory / grant_of(device).sharers;
+}
+
+int td_accelerator_roomiest(void)
+{
+    int best = TD_NO_DEVICE;
+    for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
+        if (td_accelerator_llvm_number(device) >= 0 &&
+            (best == TD_NO_DEVICE ||
+             td_accelerator_capacity(device) > td_accelerator_capacity(best))) {
+            best = device;
+        }
+    }
+    return best;
+}
+
+void td_accelerator_assess(td_task_t *task)
+{
+    int roomiest = td_accelerator_roomiest();
+    task->fits_accelerator = roomiest != TD_NO_DEVICE &&
+                             td_binding_bytes(task->data) <= td_accelerator_capacity(roomiest);
+    if (!task->fits_accelerator && task->affinity == TD_AFFINITY_ANY &&
+        td_accelerator_count() > 0) {
+        task->affinity = TD_AFFINITY_CPU;
+    }
+}
+
+void td_accelerators_explain(void)
+{
+    static atomic_bool has_explained;
+    if (has_explained || atomic_exchange(&has_explained, true) || is_emulated()) {
+        return;
+    }
+    if (td_cuda_gpus()->problem[0] != '\0') {
+        td_warn("no GPU is used, because the NVIDIA driver does not start: %s; check nvidia-smi",
+                td_cuda_gpus()->problem);
+    }
+    for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
+        if (td_accelerator_llvm_number(device) < 0) {
+            td_numbering_explain(grant_of(device).gpu);
+        }
+    }
+}
+
+double td_accelerator_advantage(int device)
+{
+    double threads = is_emulated() ? (double)td_config.emulated_speed / TD_MILLION
+                                   : td_accelerator_gpu(device)->multiprocessors *
+                                         (double)THREADS_PER_MULTIPROCESSOR;
+    return threads / td_topology_layout()->threads;
 }
 
 /* The arguments are final, so LLVM maps nothing and only launches. */
-td_status_t td_accelerator_launch(int device, const td_task_t *task, void **arguments)
+static td_status_t launch(int device, const td_task_t *task, void **arguments)
 {
     uint32_t count = task->data->count.parameters;
     int64_t sizes[count + 1], types[count + 1];
@@ -56,27 +105,53 @@ td_status_t td_accelerator_launch(int device, const td_task_t *task, void **argu
         sizes[i] = sizeof(void *);
         types[i] = LLVM_MAP_LITERAL | LLVM_MAP_TARGET_PARAM;
     }
-    const td_launch_t *launch = &task->launch;
     llvm_kernel_args_t args = {
         .version = LLVM_KERNEL_ARGS_VERSION,
         .count = count,
         .maps = {.bases = arguments, .begins = arguments, .sizes = sizes, .types = types},
-        .trip_count = launch->trip_count,
-        .teams = {(uint32_t)launch->teams},
-        .thread_limit = {launch->thread_limit},
-        .group_memory = launch->group_memory,
+        .trip_count = task->launch.trip_count,
+        .teams = {(uint32_t)task->launch.teams},
+        .thread_limit = {task->launch.thread_limit},
+        .group_memory = task->launch.group_memory,
     };
-    td_teams_prepare(launch, 1);
-    int error = td_stock.__tgt_target_kernel(&td_no_source, td_accelerator_llvm_number(device),
-                                             launch->teams, (int32_t)launch->thread_limit,
+    /* LLVM ends the process if a kernel faults, and then names this line. */
+    llvm_ident_t ident = td_no_source;
+    ident.source = task->location != NULL ? task->location : ident.source;
+    int error = td_stock.__tgt_target_kernel(&ident, td_accelerator_llvm_number(device),
+                                             task->launch.teams, (int32_t)task->launch.thread_limit,
                                              task->kernel->host_entry, &args);
     return error == LLVM_SUCCESS ? TD_OK : TD_ERR_DEVICE;
 }
 
+/* Like a GPU that a kernel fills, it runs one at a time while the other executors copy. */
+static td_status_t launch_emulated(int device, const td_task_t *task, void **arguments)
+{
+    static pthread_mutex_t engines[LLVM_HOST_DEVICES] = {
+        PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
+        PTHREAD_MUTEX_INITIALIZER};
+    pthread_mutex_lock(&engines[device - TD_FIRST_ACCELERATOR]);
+    td_teams_prepare(&task->launch, 1);
+    td_time_t start = td_now();
+    td_status_t status = launch(device, task, arguments);
+    if (td_config.emulated_speed < TD_MILLION) {
+        double slowdown = (double)TD_MILLION / (double)td_config.emulated_speed - 1;
+        td_sleep((td_time_t)(slowdown * (double)(td_now() - start)));
+    }
+    pthread_mutex_unlock(&engines[device - TD_FIRST_ACCELERATOR]);
+    return status;
+}
+
+td_status_t td_accelerator_launch(int device, const td_task_t *task, void **arguments)
+{
+    return is_emulated() ? launch_emulated(device, task, arguments)
+                         : launch(device, task, arguments);
+}
+
 void *td_accelerator_variable(int device, const td_variable_t *variable)
 {
+    int number = td_accelerator_llvm_number(device);
     /* An empty construct makes LLVM load the image; until then it knows no variables. */
-    td_stock.__tgt_target_data_update_mapper(&td_no_source, td_accelerator_llvm_number(device), 0,
-                                             NULL, NULL, NULL, NULL, NULL, NULL);
-    return td_stock.omp_get_mapped_ptr(variable->host, td_accelerator_llvm_number(device));
+    td_stock.__tgt_target_data_update_mapper(&td_no_source, number, 0, NULL, NULL, NULL, NULL, NULL,
+                                             NULL);
+    return td_stock.omp_get_mapped_ptr(variable->host, number);
 }

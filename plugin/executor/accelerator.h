@@ -1,13 +1,34 @@
-/* accelerator.h: devices with memory of their own, reached through LLVM's sub-plugins. */
+/* accelerator.h: this rank's GPUs, or their emulation, reached through LLVM's sub-plugins. Any
+ * thread. A `device` counts from TD_FIRST_ACCELERATOR. */
 #pragma once
 
+#include "executor/cuda.h"
 #include "task/task.h"
 
-void td_accelerators_init(void);
+/* Including those that the program has no code for. */
 int td_accelerator_count(void);
 
-/* Any thread. In these, `device` counts from TD_FIRST_ACCELERATOR. */
+/* NULL if the device is emulated. */
+const td_gpu_t *td_accelerator_gpu(int device);
+
+/* Negative if the program cannot use the device. */
 int td_accelerator_llvm_number(int device);
+
+/* The bytes that this rank may use on the device. */
+size_t td_accelerator_capacity(int device);
+
+/* The usable device with the largest capacity, or TD_NO_DEVICE. */
+int td_accelerator_roomiest(void);
+
+/* Sets task->fits_accelerator, and sends an ANY task that does not fit to the CPU. */
+void td_accelerator_assess(td_task_t *task);
+
+/* The first call warns of GPUs that cannot be used. */
+void td_accelerators_explain(void);
+
+/* A first guess at how many times longer than the device the CPU takes for a kernel. */
+double td_accelerator_advantage(int device);
+
 td_status_t td_accelerator_launch(int device, const td_task_t *task, void **arguments);
 
 /* The device's copy of a `declare target` variable, or NULL. */

@@ -1,16 +1,12 @@
 #include "executor/cpu.h"
 
 #include "executor/teams.h"
+#include "support/linkage.h"
 #include "support/log.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <ffi.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 typedef void kernel_function_t(void);
 
@@ -32,33 +28,16 @@ static const td_cpu_code_t *find(const td_cpu_code_t *code, const td_module_t *m
     return code;
 }
 
-static void *open_image(td_image_t image, const char **why_p)
-{
-    int file = memfd_create("targetdart-kernels", MFD_CLOEXEC);
-    if (file < 0 || write(file, image.bytes, image.size) != (ssize_t)image.size) {
-        *why_p = strerror(errno);
-        close(file);
-        return NULL;
-    }
-    /* The file stays open: the loader tells libraries apart by name. A debugger would take
-     * /proc/self for itself. */
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (library == NULL) {
-        *why_p = dlerror();
-        close(file);
-    }
-    return library;
-}
-
 td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p)
 {
     if (td_cpu_is_loaded(module, environment)) {
         return TD_OK;
     }
     *why_p = "it was compiled without the CPU among its offload targets";
-    void *library = module->cpu_image.bytes != NULL ? open_image(module->cpu_image, why_p) : NULL;
+    void *library =
+        module->cpu_image.bytes != NULL
+            ? td_linkage_open_bytes(module->cpu_image.bytes, module->cpu_image.size, why_p)
+            : NULL;
     if (library == NULL) {
         return TD_ERR_NO_IMAGE;
     }
@@ -67,8 +46,7 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
     code->environment = environment;
     code->library = library;
     for (size_t i = 0; i < module->kernel_count; i++) {
-        void *function = dlsym(library, module->kernels[i].name);
-        memcpy((void *)&code->functions[i], (void *)&function, sizeof function);
+        td_linkage_resolve(library, module->kernels[i].name, (void *)&code->functions[i]);
     }
     /* No lock is held around dlopen, since a library's constructor may be the caller. If two
      * threads load at once, the first copy counts. */

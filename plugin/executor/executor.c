@@ -4,8 +4,8 @@
 #include "data/staging.h"
 #include "executor/accelerator.h"
 #include "executor/cpu.h"
+#include "executor/teams.h"
 #include "executor/topology.h"
-#include "support/settings.h"
 #include "support/thread.h"
 #include "task/counters.h"
 
@@ -17,39 +17,81 @@ static td_status_t launch(void *task, void **arguments)
                                 : td_accelerator_launch(own_device, task, arguments);
 }
 
-static void *execute(void *device)
+/* For a task that does not fit even with the accelerator to itself. */
+static bool redirect(td_task_t *task)
 {
-    own_device = (int)(intptr_t)device;
-    td_topology_unbind();
-    if (own_device == TD_CPU) {
-        /* On a shared core it would otherwise interrupt the creating loop for every task. */
-        td_thread_prefer_throughput();
+    if (own_device == TD_CPU || task->device != TD_NO_DEVICE) {
+        return false;
     }
+    if (task->affinity == TD_AFFINITY_ANY) {
+        task->affinity = TD_AFFINITY_CPU;
+    } else {
+        task->device = td_accelerator_roomiest();
+    }
+    return task->device != own_device;
+}
+
+static void run(td_task_t *task)
+{
+    td_time_t start = td_now();
+    task->result = td_binding_run(task->data, own_device, launch, task);
+    if (task->result == TD_ERR_NO_MEMORY && redirect(task)) {
+        td_balancer_pass_on(task, own_device);
+        return;
+    }
+    td_time_t run_time = td_now() - start;
+    td_counters.busy_nanoseconds += run_time;
+    *(own_device == TD_CPU ? &td_counters.run_on_cpu : &td_counters.run_on_accelerators) += 1;
+    td_balancer_finish(task, own_device, run_time);
+}
+
+static void *execute_on_cpu(void *unused)
+{
+    own_device = TD_CPU;
+    td_topology_bind(&td_topology_layout()->allowed); /* its creator may be bound to one core */
+    /* On a shared core it would otherwise interrupt the creating loop for every task. */
+    td_thread_prefer_throughput();
     for (;;) {
+        run(td_balancer_take(TD_CPU));
+    }
+    return unused;
+}
+
+static void *execute_on_accelerator(void *argument)
+{
+    intptr_t index = (intptr_t)argument;
+    own_device = TD_FIRST_ACCELERATOR + (int)(index / td_config.executors_per_device);
+    td_teams_meet_libomp();
+    td_thread_prefer_latency();
+    for (const td_layout_t *placed = NULL;;) {
         td_task_t *task = td_balancer_take(own_device);
-        td_time_t start = td_now();
-        task->result = td_binding_run(task->data, own_device, launch, task);
-        td_time_t run_time = td_now() - start;
-        td_counters.busy_nanoseconds += run_time;
-        *(own_device == TD_CPU ? &td_counters.run_on_cpu : &td_counters.run_on_accelerators) += 1;
-        td_balancer_finish(task, run_time);
+        if (placed != td_topology_layout()) {
+            placed = td_topology_layout();
+            td_topology_bind(&placed->executors[index]);
+        }
+        run(task);
     }
     return NULL;
 }
 
-static void start(void)
-{
-    td_thread_start("td-cpu", execute, (void *)TD_CPU);
-    for (size_t i = 1; i < td_executor_count(); i++) {
-        intptr_t device = TD_FIRST_ACCELERATOR + (intptr_t)(i % td_accelerator_count());
-        td_thread_start("td-accelerator", execute, (void *)device);
-    }
-}
-
+/* An accelerator becomes usable when the first module with code for it is registered. */
 void td_executors_start(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    static atomic_bool is_started[TD_MAX_DEVICES];
+    if (!is_started[TD_CPU] && !atomic_exchange(&is_started[TD_CPU], true)) {
+        td_thread_start("td-cpu", execute_on_cpu, NULL);
+    }
+    for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
+        if (is_started[device] || td_accelerator_llvm_number(device) < 0 ||
+            atomic_exchange(&is_started[device], true)) {
+            continue;
+        }
+        td_balancer_add_accelerator(td_accelerator_advantage(device));
+        for (intptr_t i = 0; i < td_config.executors_per_device; i++) {
+            intptr_t index = (device - TD_FIRST_ACCELERATOR) * td_config.executors_per_device + i;
+            td_thread_start("td-accelerator", execute_on_accelerator, (void *)index);
+        }
+    }
 }
 
 size_t td_executor_count(void)

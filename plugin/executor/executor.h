@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Starts them on the first call. They sleep when idle and end with the process. */
+/* Starts those that are missing. They sleep when idle and end with the process. */
 void td_executors_start(void);
 
 size_t td_executor_count(void);

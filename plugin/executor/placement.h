@@ -1,17 +1,42 @@
-/* placement.h: which CPUs of a node belong to which rank. Pure. */
+/* placement.h: which CPUs and GPUs of a node belong to a rank, and where its threads run. Pure. */
 #pragma once
 
+#include "data/memory.h"
+#include "support/settings.h"
+
 #include <hwloc.h>
-#include <stdbool.h>
+#include <sched.h>
 
 typedef struct {
-    hwloc_bitmap_t cpus; /* the caller frees it */
-    int threads;         /* for a kernel on the CPU */
-    int sharers;         /* ranks that may use the same CPUs as this one, itself included */
-} td_share_t;
+    cpu_set_t allowed; /* as the launcher bound the process */
+    uint64_t gpu_key;  /* ranks with the same key share out the same GPUs; 0 keeps them all */
+} td_member_t;
 
-/* allowed[r] is where the node's rank r may run. Ranks with equal sets divide them, along the
- * machine's hierarchy and by whole cores if there are enough. More ranks than CPUs keep the whole
- * set and get one thread each. */
-td_share_t td_placement_share(hwloc_topology_t topology, const hwloc_const_bitmap_t *allowed,
-                              int ranks, int self);
+typedef struct {
+    const td_member_t *members; /* the node's ranks */
+    int ranks, self;
+    const cpu_set_t *near; /* the CPUs close to each GPU that this rank sees */
+    int gpus;
+} td_node_t;
+
+typedef struct {
+    int gpu;     /* index into td_node_t.near */
+    int sharers; /* ranks that use it, this one included */
+} td_grant_t;
+
+typedef struct {
+    cpu_set_t allowed;
+    cpu_set_t team; /* where kernels run on the CPU */
+    int threads;
+    cpu_set_t cpu_executor, scheduler;
+    int accelerators;
+    td_grant_t grants[TD_MAX_DEVICES];
+    cpu_set_t executors[]; /* those of the first accelerator, then those of the second, ... */
+} td_layout_t;
+
+/* The caller frees the layout. NULL if TD_MANAGEMENT does not suit the rank; this is logged.
+ *
+ * Ranks with equal bindings divide those CPUs along the machine's hierarchy, by whole cores if
+ * there are enough. More ranks than CPUs keep the whole set and get one thread each. */
+td_layout_t *td_placement_plan(hwloc_topology_t topology, const td_node_t *node,
+                               const td_config_t *config);

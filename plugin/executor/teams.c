@@ -10,34 +10,41 @@ static _Thread_local struct {
     uint64_t trip_count;
 } kernel;
 
-static void bind_to_share(int32_t *thread, int32_t *team_member)
+static void bind_member(int32_t *thread, int32_t *team_member)
 {
     (void)thread;
-    (void)team_member;
-    sched_setaffinity(0, sizeof(cpu_set_t), &td_topology_cpus()->share);
+    const td_layout_t *layout = td_topology_layout();
+    td_topology_bind(*team_member == 0 ? &layout->cpu_executor : &layout->team);
+}
+
+void td_teams_meet_libomp(void)
+{
+    /* libomp's default lets a team spin for 200 ms after each kernel. */
+    if (getenv("KMP_BLOCKTIME") == NULL && getenv("OMP_WAIT_POLICY") == NULL) {
+        kmp_set_blocktime(1);
+    }
+    omp_get_max_threads();
 }
 
 int td_teams_place(void)
 {
-    static const td_cpus_t *placed;
+    static const td_layout_t *placed;
     static int threads;
-    const td_cpus_t *cpus = td_topology_cpus();
-    if (cpus == placed) {
+    const td_layout_t *layout = td_topology_layout();
+    if (layout == placed) {
         return threads;
     }
     if (placed == NULL) {
-        /* libomp's default lets a team spin for 200 ms after each kernel. */
-        if (getenv("KMP_BLOCKTIME") == NULL && getenv("OMP_WAIT_POLICY") == NULL) {
-            kmp_set_blocktime(1);
-        }
+        td_teams_meet_libomp();
         threads = omp_get_max_threads();
     }
-    placed = cpus;
-    threads = getenv("OMP_NUM_THREADS") != NULL ? threads : cpus->threads;
+    placed = layout;
+    threads = getenv("OMP_NUM_THREADS") != NULL ? threads : layout->threads;
     omp_set_num_threads(threads);
     /* libomp resets the binding of each thread that it meets, so they bind from inside a team. */
-    if (cpus->sharers > 1 && threads <= cpus->threads && omp_get_proc_bind() == 0) {
-        __kmpc_fork_call(&td_no_source, 0, bind_to_share);
+    bool is_narrowed = !CPU_EQUAL(&layout->cpu_executor, &layout->allowed);
+    if (is_narrowed && threads <= layout->threads && omp_get_proc_bind() == 0) {
+        __kmpc_fork_call(&td_no_source, 0, bind_member);
     }
     return threads;
 }

@@ -6,6 +6,9 @@
 /* Sets up the calling executor's threads for the next kernel, which may use `threads` of them. */
 void td_teams_prepare(const td_launch_t *launch, int threads);
 
+/* Makes the calling executor known to libomp, which then resets its binding. */
+void td_teams_meet_libomp(void);
+
 /* Threads for a kernel on the CPU; binds the calling executor and its team to the rank's share. */
 int td_teams_place(void);
 

@@ -1,73 +1,103 @@
 #include "executor/topology.h"
 
-#include "executor/placement.h"
+#include "executor/cuda.h"
+#include "support/hash.h"
 #include "support/log.h"
 
 #include <errno.h>
 #include <hwloc/glibc-sched.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
-static td_cpus_t alone, divided;
-static const td_cpus_t *_Atomic current = &alone;
+static cpu_set_t allowed;
+static const td_layout_t *_Atomic current;
 
 void td_topology_init(void)
 {
-    if (sched_getaffinity(0, sizeof alone.allowed, &alone.allowed) != 0) {
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
         td_fatal("cannot read the CPU binding (at most %d CPUs a node are supported): %s",
                  CPU_SETSIZE, strerror(errno));
     }
-    alone.share = alone.allowed;
-    alone.threads = CPU_COUNT(&alone.allowed);
-    alone.sharers = 1;
 }
 
-static hwloc_bitmap_t to_bitmap(const cpu_set_t *cpus)
+/* Emulated accelerators take the place of the GPUs, and are each rank's own. */
+static int real_gpu_count(void)
 {
-    hwloc_bitmap_t bitmap = hwloc_bitmap_alloc();
-    hwloc_cpuset_from_glibc_sched_affinity(NULL, bitmap, cpus, sizeof *cpus);
-    return bitmap;
+    return td_config.emulated_accelerators > 0 ? 0 : td_cuda_gpus()->count;
 }
 
-void td_topology_divide(const cpu_set_t *allowed, int ranks, int self)
+td_member_t td_topology_member(void)
+{
+    td_member_t member = {.allowed = allowed};
+    if (real_gpu_count() > 0 && current == NULL) {
+        member.gpu_key = td_hash(td_cuda_gpus()->gpus, real_gpu_count() * sizeof(td_gpu_t));
+    }
+    return member;
+}
+
+static cpu_set_t cpus_near(hwloc_topology_t topology, int gpu)
+{
+    hwloc_obj_t card =
+        gpu < real_gpu_count()
+            ? hwloc_get_pcidev_by_busidstring(topology, td_cuda_gpus()->gpus[gpu].bus_id)
+            : NULL;
+    hwloc_obj_t place =
+        card != NULL ? hwloc_get_non_io_ancestor_obj(topology, card) : hwloc_get_root_obj(topology);
+    cpu_set_t cpus;
+    hwloc_cpuset_to_glibc_sched_affinity(topology, place->cpuset, &cpus, sizeof cpus);
+    return cpus;
+}
+
+static td_layout_t *plan(const td_member_t *members, int ranks, int self)
 {
     hwloc_topology_t topology = NULL;
-    if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0) {
+    if (hwloc_topology_init(&topology) != 0 ||
+        (real_gpu_count() > 0 && hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE,
+                                                                HWLOC_TYPE_FILTER_KEEP_ALL) != 0) ||
+        hwloc_topology_load(topology) != 0) {
         td_fatal("hwloc cannot read the machine's topology: %s", strerror(errno));
     }
-    hwloc_bitmap_t bitmaps[ranks];
-    for (int rank = 0; rank < ranks; rank++) {
-        bitmaps[rank] = to_bitmap(&allowed[rank]);
+    cpu_set_t near[TD_MAX_DEVICES];
+    td_node_t node = {members, ranks, self, near,
+                      real_gpu_count() + (int)td_config.emulated_accelerators};
+    for (int gpu = 0; gpu < node.gpus; gpu++) {
+        near[gpu] = cpus_near(topology, gpu);
     }
-    td_share_t share =
-        td_placement_share(topology, (const hwloc_const_bitmap_t *)bitmaps, ranks, self);
-    divided =
-        (td_cpus_t){.allowed = alone.allowed, .threads = share.threads, .sharers = share.sharers};
-    hwloc_cpuset_to_glibc_sched_affinity(topology, share.cpus, &divided.share,
-                                         sizeof divided.share);
-    current = &divided;
-
-    hwloc_bitmap_free(share.cpus);
-    for (int rank = 0; rank < ranks; rank++) {
-        hwloc_bitmap_free(bitmaps[rank]);
-    }
+    td_layout_t *layout = td_placement_plan(topology, &node, &td_config);
     hwloc_topology_destroy(topology);
+    if (layout == NULL) {
+        _exit(EXIT_FAILURE);
+    }
+    return layout;
 }
 
-const td_cpus_t *td_topology_cpus(void)
+void td_topology_divide(const td_member_t *members, int ranks, int self)
 {
+    current = plan(members, ranks, self);
+}
+
+const td_layout_t *td_topology_layout(void)
+{
+    if (current == NULL) {
+        td_layout_t *alone = plan(&(td_member_t){.allowed = allowed}, 1, 0);
+        if (!atomic_compare_exchange_strong(&current, &(const td_layout_t *){NULL}, alone)) {
+            free(alone);
+        }
+    }
     return current;
 }
 
-void td_topology_unbind(void)
+void td_topology_bind(const cpu_set_t *cpus)
 {
-    sched_setaffinity(0, sizeof alone.allowed, &alone.allowed);
+    sched_setaffinity(0, sizeof *cpus, cpus);
 }
 
 char *td_topology_describe(const cpu_set_t *cpus)
 {
     char *text = NULL;
-    hwloc_bitmap_t bitmap = to_bitmap(cpus);
+    hwloc_bitmap_t bitmap = hwloc_bitmap_alloc();
+    hwloc_cpuset_from_glibc_sched_affinity(NULL, bitmap, cpus, sizeof *cpus);
     hwloc_bitmap_list_asprintf(&text, bitmap);
     hwloc_bitmap_free(bitmap);
     return text;

@@ -1,26 +1,21 @@
-/* topology.h: this rank's CPUs. Any thread. */
+/* topology.h: this rank's part of its node. Any thread. */
 #pragma once
 
-#include <sched.h>
-
-typedef struct {
-    cpu_set_t allowed; /* as the launcher bound the process */
-    cpu_set_t share;   /* where kernels run */
-    int threads;
-    int sharers;
-} td_cpus_t;
+#include "executor/placement.h"
 
 /* Call before libomp can narrow the first thread's binding. */
 void td_topology_init(void);
 
-/* Divides the CPUs; allowed[r] is the set of the node's rank r. */
-void td_topology_divide(const cpu_set_t *allowed, int ranks, int self);
+/* What the other ranks of the node need to know of this one, and the division itself. */
+td_member_t td_topology_member(void);
+void td_topology_divide(const td_member_t *members, int ranks, int self);
 
-/* Changes at most once; the result stays valid. */
-const td_cpus_t *td_topology_cpus(void);
+/* Until the division, the rank has all that it can see. The accelerators never change once this
+ * has been called, and the result stays valid. */
+const td_layout_t *td_topology_layout(void);
 
-/* Lets the calling thread run on all of the rank's CPUs; its creator may have been bound to one. */
-void td_topology_unbind(void);
+/* Binds the calling thread. */
+void td_topology_bind(const cpu_set_t *cpus);
 
 /* Such as "0-3,8"; the caller frees it. */
 char *td_topology_describe(const cpu_set_t *cpus);

@@ -135,6 +135,7 @@ int omp_get_initial_device(void);
 int omp_get_level(void);
 int omp_get_max_teams(void);
 int omp_get_max_threads(void);
+int omp_get_num_devices(void);
 int omp_get_num_threads(void);
 int omp_get_proc_bind(void);
 int omp_get_teams_thread_limit(void);

@@ -1,9 +1,9 @@
 #include "llvm/stock.h"
 
+#include "support/linkage.h"
 #include "support/log.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 td_stock_t td_stock;
 
@@ -21,11 +21,9 @@ static void *open_library(const char *name)
 
 static void resolve(void *library, const char *name, void *function_p)
 {
-    void *function = dlsym(library, name);
-    if (function == NULL) {
+    if (!td_linkage_resolve(library, name, function_p)) {
         td_fatal("LLVM's runtime lacks an entry point: %s", dlerror());
     }
-    memcpy(function_p, (void *)&function, sizeof function);
 }
 
 #define RESOLVE(type, name) resolve(library, #name, (void *)&td_stock.name);

@@ -4,7 +4,10 @@
 #include "executor/accelerator.h"
 #include "support/log.h"
 #include "targetdart.h"
+
+#include "executor/topology.h"
 #include "llvm/abi.h"
+#include <stdio.h>
 
 _Static_assert(TD_MAX_DEVICES == TD_FIRST_ACCELERATOR + TARGETDART_MAX_DEVICES, "device limit");
 _Static_assert(TARGETDART_CPU - TARGETDART_ANY == TD_AFFINITY_CPU &&
@@ -27,7 +30,7 @@ bool td_device_offload_is_disabled(void)
     return __kmpc_get_target_offload() == LLVM_OFFLOAD_DISABLED;
 }
 
-static void accept_cpu_instead(void)
+void td_device_accept_cpu(void)
 {
     static atomic_bool has_warned;
     if (__kmpc_get_target_offload() == LLVM_OFFLOAD_MANDATORY) {
@@ -39,39 +42,60 @@ static void accept_cpu_instead(void)
     }
 }
 
+void td_device_fatal_size(const td_task_t *task, int device)
+{
+    char capacity[64] = "";
+    if (td_accelerator_capacity(device) != SIZE_MAX) {
+        snprintf(capacity, sizeof capacity, ", of which this rank has %zu bytes",
+                 td_accelerator_capacity(device));
+    }
+    size_t bytes = td_binding_bytes(task->data);
+    td_fatal("%s: the target region's %zu bytes of data do not fit into accelerator memory%s%s",
+             td_source_of(task->location).text, bytes, capacity,
+             bytes <= td_accelerator_capacity(device) ? ", partly taken by other data" : "");
+}
+
+void td_device_lacks_accelerator(const td_task_t *task)
+{
+    if (td_accelerator_roomiest() != TD_NO_DEVICE) {
+        td_device_fatal_size(task, td_accelerator_roomiest());
+    }
+    td_device_accept_cpu();
+}
+
 static td_target_t resolve_accelerator(int index)
 {
     td_target_t target = {TD_AFFINITY_OFFLOAD, TD_FIRST_ACCELERATOR + index, 1 + index, true};
-    if (td_accelerator_count() == 0) {
-        accept_cpu_instead();
+    if (td_accelerator_roomiest() == TD_NO_DEVICE) {
+        td_device_accept_cpu();
         target.affinity = TD_AFFINITY_CPU;
         target.device = TD_CPU;
     } else if (index >= td_accelerator_count()) {
         td_fatal("TARGETDART_DEVICE(%d) does not exist: this rank has accelerators 0 to %d", index,
                  td_accelerator_count() - 1);
+    } else if (td_accelerator_llvm_number(target.device) < 0) {
+        td_fatal("the program has no code for TARGETDART_DEVICE(%d)", index);
     }
     return target;
 }
 
 td_target_t td_device_resolve(int64_t number)
 {
+    td_topology_layout(); /* may load libraries, which must not happen later, under a lock */
+    if (number != TARGETDART_CPU && number != TARGETDART_CPU_LOCAL) {
+        td_accelerators_explain();
+    }
     if (number >= TARGETDART_DEVICE(0)) {
         return resolve_accelerator((int)(number - TARGETDART_DEVICE(0)));
     }
-    td_target_t target = {.affinity = (td_affinity_t)((number - TARGETDART_ANY) % TD_AFFINITIES),
-                          .device = TD_NO_DEVICE,
-                          .is_local = number >= TARGETDART_ANY_LOCAL};
-    if (target.affinity == TD_AFFINITY_OFFLOAD && td_accelerator_count() == 0) {
-        accept_cpu_instead();
-        target.affinity = TD_AFFINITY_ANY;
-    }
-    return target;
+    return (td_target_t){.affinity = (td_affinity_t)((number - TARGETDART_ANY) % TD_AFFINITIES),
+                         .device = TD_NO_DEVICE,
+                         .is_local = number >= TARGETDART_ANY_LOCAL};
 }
 
 int td_device_anchor(td_target_t target)
 {
-    bool prefers_cpu = target.affinity == TD_AFFINITY_CPU || td_accelerator_count() == 0;
-    int proposed = prefers_cpu ? TD_CPU : TD_FIRST_ACCELERATOR;
-    return td_resident_anchor(target.environment,
-                              target.device != TD_NO_DEVICE ? target.device : proposed);
+    int proposed = target.device != TD_NO_DEVICE ? target.device : td_accelerator_roomiest();
+    bool is_cpu = target.affinity == TD_AFFINITY_CPU || proposed == TD_NO_DEVICE;
+    return td_resident_anchor(target.environment, is_cpu ? TD_CPU : proposed);
 }

@@ -13,9 +13,16 @@ typedef struct {
 /* Replaces "the default device" by its number if that is one of targetDART's. */
 bool td_device_is_ours(int64_t *number_p);
 
-/* The number must be ours. Without an accelerator, warns once and substitutes the CPU, or stops
- * the process if offloading is mandatory. */
+/* The number must be ours. The caller holds no lock. */
 td_target_t td_device_resolve(int64_t number);
+
+/* The CPU stands in for an accelerator: warns once, or stops if offloading is mandatory. */
+void td_device_accept_cpu(void);
+
+/* The same for an OFFLOAD task, but stops if the rank has an accelerator that is too small. */
+void td_device_lacks_accelerator(const td_task_t *task);
+
+_Noreturn void td_device_fatal_size(const td_task_t *task, int device);
 
 /* The device that holds the target's resident data. The caller holds the data lock. */
 int td_device_anchor(td_target_t target);

@@ -2,6 +2,7 @@
 #include "balancer/balancer.h"
 #include "data/lock.h"
 #include "data/resident.h"
+#include "executor/accelerator.h"
 #include "executor/executor.h"
 #include "executor/teams.h"
 #include "rtl/clauses.h"
@@ -18,6 +19,9 @@
 /* Returns the task's context. Its data is let go first: the program may change it next. */
 static void *conclude(td_task_t *task)
 {
+    if (task->result == TD_ERR_NO_MEMORY && task->device >= TD_FIRST_ACCELERATOR) {
+        td_device_fatal_size(task, task->device);
+    }
     if (task->result != TD_OK) {
         char place[32] = "";
         if (task->failed_on_rank >= 0) {
@@ -72,8 +76,11 @@ static void bind_data(td_task_t *task, const td_maps_t *maps, td_target_t target
 static void check_device(const td_task_t *task)
 {
     bool is_on_cpu = task->device == TD_CPU;
-    if (task->device != TD_NO_DEVICE && task->affinity != TD_AFFINITY_ANY &&
-        is_on_cpu != (task->affinity == TD_AFFINITY_CPU)) {
+    if (is_on_cpu && task->affinity == TD_AFFINITY_OFFLOAD &&
+        td_accelerator_roomiest() == TD_NO_DEVICE) {
+        td_device_accept_cpu();
+    } else if (task->device != TD_NO_DEVICE && task->affinity != TD_AFFINITY_ANY &&
+               is_on_cpu != (task->affinity == TD_AFFINITY_CPU)) {
         td_fatal(
             "%s: this region is for %s, but the data of 'target data', 'target enter data' and "
             "'declare target' is on %s, and cannot change devices",
@@ -84,7 +91,7 @@ static void check_device(const td_task_t *task)
 
 static void submit(td_task_t *task, const td_maps_t *maps, td_target_t target)
 {
-    if (target.affinity != TD_AFFINITY_OFFLOAD) {
+    if (target.affinity != TD_AFFINITY_OFFLOAD || td_accelerator_roomiest() == TD_NO_DEVICE) {
         td_registry_load_for_cpu(task->kernel->module, target.environment);
     }
     td_registry_map_globals(target);
@@ -92,6 +99,7 @@ static void submit(td_task_t *task, const td_maps_t *maps, td_target_t target)
     td_data_lock();
     bind_data(task, maps, target);
     check_device(task);
+    td_accelerator_assess(task);
     td_balancer_submit(task);
     td_data_unlock();
 }

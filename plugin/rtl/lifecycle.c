@@ -1,10 +1,11 @@
 #include "rtl/lifecycle.h"
 
 #include "balancer/balancer.h"
-#include "executor/accelerator.h"
 #include "executor/executor.h"
 #include "executor/topology.h"
+#include "executor/transfer.h"
 #include "rtl/deferred.h"
+#include "rtl/devices.h"
 #include "rtl/yield.h"
 #include "support/linkage.h"
 #include "support/log.h"
@@ -46,7 +47,7 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
     if (error != MPI_SUCCESS) {
         return error;
     }
-    td_job_join(td_accelerator_count());
+    td_job_join();
     if (*provided == MPI_THREAD_MULTIPLE) {
         td_scheduler_start();
     } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
@@ -178,9 +179,12 @@ static void init(void)
     td_topology_init();
     td_stock_load();
     td_yield_init();
-    td_balancer_init();
-    td_accelerators_init();
+    td_balancer_init(td_device_lacks_accelerator);
+    td_transfer_init();
     pthread_atfork(NULL, NULL, on_fork_child);
+    if (td_config.management_count > 0 && !is_rank()) {
+        td_topology_layout(); /* checks the list now; a rank does when it joins the others */
+    }
     start_mpi_for_program();
     atexit(on_process_exit);
     if (gettid() == getpid()) {

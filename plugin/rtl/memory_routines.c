@@ -2,6 +2,7 @@
 #include "data/lock.h"
 #include "data/resident.h"
 #include "executor/accelerator.h"
+#include "executor/transfer.h"
 #include "rtl/registry.h"
 #include "support/log.h"
 #include "llvm/stock.h"
@@ -70,15 +71,21 @@ void llvm_omp_target_free_shared(void *memory, int device)
     release(td_stock.llvm_omp_target_free_shared, memory, device);
 }
 
+/* omp_alloc passes the default device, which is one of LLVM's host devices and pins nothing. */
 void *llvm_omp_target_alloc_host(size_t size, int device)
 {
-    return td_stock.llvm_omp_target_alloc_host(size,
-                                               is_ours(device) ? omp_get_initial_device() : device);
+    void *memory = td_pinned_allocate(size);
+    return memory != NULL ? memory
+                          : td_stock.llvm_omp_target_alloc_host(
+                                size, is_ours(device) ? omp_get_initial_device() : device);
 }
 
 void llvm_omp_target_free_host(void *memory, int device)
 {
-    td_stock.llvm_omp_target_free_host(memory, is_ours(device) ? omp_get_initial_device() : device);
+    if (!td_pinned_free(memory)) {
+        td_stock.llvm_omp_target_free_host(memory,
+                                           is_ours(device) ? omp_get_initial_device() : device);
+    }
 }
 
 static void *mapped_address(const void *host, int device, bool is_exposed)

@@ -4,6 +4,7 @@
 #include "data/resident.h"
 #include "executor/accelerator.h"
 #include "executor/cpu.h"
+#include "executor/numbering.h"
 #include "rtl/lifecycle.h"
 #include "support/log.h"
 #include "llvm/stock.h"
@@ -20,7 +21,8 @@ static void add_entry(td_module_t *module, const llvm_entry_t *entry)
     if (entry->flags == LLVM_ENTRY_REQUIRES) {
         requires_shared_memory |= (entry->data & LLVM_REQUIRES_SHARED_MEMORY) != 0;
     } else if (entry->size == 0) {
-        module->kernels[module->kernel_count++] = (td_kernel_t){entry->address, entry->name, NULL};
+        module->kernels[module->kernel_count++] =
+            (td_kernel_t){.host_entry = entry->address, .name = entry->name};
     } else if ((entry->flags & LLVM_ENTRY_INDIRECT) == 0 &&
                (module->cpu_image.bytes == NULL ||
                 td_image_mutable_variable(module->cpu_image, entry->name) != NULL)) {
@@ -32,7 +34,9 @@ static void add_entry(td_module_t *module, const llvm_entry_t *entry)
 void __tgt_register_lib(const llvm_binary_t *binary)
 {
     td_lifecycle_init();
+    td_numbering_add(binary);
     td_stock.__tgt_register_lib(binary);
+    td_numbering_check();
 
     td_module_t *module = td_allocate_zeroed(1, sizeof *module);
     module->descriptor = binary;

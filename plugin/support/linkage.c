@@ -1,9 +1,13 @@
 #include "support/linkage.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* 0 if the object has no such entry. */
 static uintptr_t dynamic_value(const struct dl_phdr_info *object, Elf64_Sxword tag)
@@ -82,4 +86,31 @@ static int redirect(struct dl_phdr_info *object, size_t size, void *argument)
 void td_linkage_redirect(const char *soname, const char *function, void (*replacement)(void))
 {
     dl_iterate_phdr(redirect, &(redirection_t){soname, function, replacement});
+}
+
+void *td_linkage_open_bytes(const char *bytes, size_t size, const char **why_p)
+{
+    int file = memfd_create("targetdart", MFD_CLOEXEC);
+    if (file < 0 || write(file, bytes, size) != (ssize_t)size) {
+        *why_p = strerror(errno);
+        close(file);
+        return NULL;
+    }
+    /* The file stays open: the loader tells libraries apart by name. A debugger would take
+     * /proc/self for itself. */
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (library == NULL) {
+        *why_p = dlerror();
+        close(file);
+    }
+    return library;
+}
+
+bool td_linkage_resolve(void *library, const char *function, void *function_p)
+{
+    void *address = dlsym(library, function);
+    memcpy(function_p, (void *)&address, sizeof address);
+    return address != NULL;
 }

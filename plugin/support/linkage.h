@@ -1,10 +1,17 @@
-/* linkage.h: the functions that loaded objects call in other objects. For start-up. */
+/* linkage.h: the dynamic loader, and the calls between loaded objects. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Whether the executable or a loaded library calls the function. */
 bool td_linkage_imports(const char *function);
 
 /* Makes the library with this soname call the replacement instead of the function, if it can. */
 void td_linkage_redirect(const char *soname, const char *function, void (*replacement)(void));
+
+/* Like dlopen, for a library in memory. On failure, returns NULL and sets *why_p. */
+void *td_linkage_open_bytes(const char *bytes, size_t size, const char **why_p);
+
+/* Like dlsym, into the function pointer at function_p. */
+bool td_linkage_resolve(void *library, const char *function, void *function_p);

@@ -10,7 +10,7 @@
 
 #define BLANKS " \t\r\n"
 
-enum { LONGEST_TEXT = 63 };
+enum { LONGEST_TEXT = 1535 };
 
 td_config_t td_config;
 
@@ -57,10 +57,6 @@ static bool parse_count(const td_setting_t *setting, const char *text, int64_t *
 static bool parse_size(const td_setting_t *setting, const char *text, int64_t *value_p)
 {
     (void)setting;
-    if (strcasecmp(text, "auto") == 0) {
-        *value_p = TD_AUTO;
-        return true;
-    }
     char *unit = NULL;
     errno = 0;
     long long count = strtoll(text, &unit, 10);
@@ -78,6 +74,34 @@ static bool parse_size(const td_setting_t *setting, const char *text, int64_t *v
     }
     *value_p = count << shift;
     return true;
+}
+
+/* Not strtod, which follows the locale. */
+static bool parse_fraction(const td_setting_t *setting, const char *text, int64_t *value_p)
+{
+    int64_t value = *text == '1' ? TD_MILLION : 0;
+    text += *text == '0' || *text == '1';
+    if (*text == '.') {
+        for (int64_t unit = TD_MILLION / 10; isdigit((unsigned char)*++text); unit /= 10) {
+            value += unit * (*text - '0');
+        }
+    }
+    *value_p = value;
+    return *text == '\0' && value >= setting->least && value <= setting->most;
+}
+
+/* The count comes first, and the numbers follow it. */
+static bool parse_list(const td_setting_t *setting, const char *text, int64_t *value_p)
+{
+    int64_t count = 0;
+    while (count < setting->most && isdigit((unsigned char)*text)) {
+        char *end = NULL;
+        value_p[++count] = strtoll(text, &end, 10);
+        text = end + strspn(end, BLANKS);
+        text += *text == ',' && text[1] != '\0' ? 1 + strspn(text + 1, BLANKS) : 0;
+    }
+    *value_p = count;
+    return *text == '\0' && count >= setting->least;
 }
 
 const td_setting_t td_settings[] = {
@@ -138,6 +162,28 @@ const td_setting_t td_settings[] = {
         .offset = offsetof(td_config_t, executors_per_device),
     },
     {
+        .name = "TD_MANAGEMENT",
+        .fallback = "auto",
+        .takes = "auto, or 3 to 256 CPU indices such as 0,0,1,2",
+        .doc = "The CPUs, counted within the rank's own, of the scheduler, the receiver, the "
+               "executors of each accelerator and the CPU executor.",
+        .parse = parse_list,
+        .least = 3,
+        .most = TD_LONGEST_LIST,
+        .offset = offsetof(td_config_t, management_count),
+    },
+    {
+        .name = "TD_EXECUTOR_NPROCS",
+        .fallback = "auto",
+        .takes = "auto, or a whole number from 1 to 1024",
+        .doc = "Without TD_MANAGEMENT, spreads the executors over this many CPUs from the rank's "
+               "third on.",
+        .parse = parse_count,
+        .least = 1,
+        .most = 1024,
+        .offset = offsetof(td_config_t, executor_cpus),
+    },
+    {
         .name = "TD_EMULATE_ACCELERATORS",
         .fallback = "0",
         .takes = "a whole number from 0 to 4",
@@ -145,6 +191,24 @@ const td_setting_t td_settings[] = {
         .parse = parse_count,
         .most = 4,
         .offset = offsetof(td_config_t, emulated_accelerators),
+    },
+    {
+        .name = "TD_EMULATE_MEMORY",
+        .fallback = "auto",
+        .takes = "auto, or a size such as 512M or 4G",
+        .doc = "The memory of each emulated accelerator; auto sets no limit.",
+        .parse = parse_size,
+        .offset = offsetof(td_config_t, emulated_memory),
+    },
+    {
+        .name = "TD_EMULATE_SPEED",
+        .fallback = "1",
+        .takes = "a number from 0.001 to 1",
+        .doc = "The speed of each emulated accelerator, relative to one CPU thread.",
+        .parse = parse_fraction,
+        .least = TD_MILLION / 1000,
+        .most = TD_MILLION,
+        .offset = offsetof(td_config_t, emulated_speed),
     },
 };
 
@@ -189,6 +253,10 @@ static bool load(const td_setting_t *setting)
     }
     char trimmed[LONGEST_TEXT + 1] = "";
     memcpy(trimmed, text, length < LONGEST_TEXT ? length : LONGEST_TEXT);
+    if (strcasecmp(trimmed, "auto") == 0 && strcmp(setting->fallback, "auto") == 0) {
+        *field_of(setting) = TD_AUTO;
+        return true;
+    }
     if (length <= LONGEST_TEXT && setting->parse(setting, trimmed, field_of(setting))) {
         return true;
     }

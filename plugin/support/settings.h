@@ -11,6 +11,9 @@ typedef enum { TD_POLICY_DEMAND, TD_POLICY_FINE, TD_POLICY_OFF } td_policy_name_
 typedef enum { TD_MPI_WAIT_SLEEP, TD_MPI_WAIT_SPIN } td_mpi_wait_t;
 
 #define TD_AUTO (-1)
+#define TD_MILLION 1000000
+
+enum { TD_LONGEST_LIST = 256 };
 
 /* Every value is a number, so that one table can parse, print and compare them all. */
 typedef struct {
@@ -20,7 +23,11 @@ typedef struct {
     int64_t mpi_wait;      /* td_mpi_wait_t */
     int64_t summary;
     int64_t executors_per_device;
+    int64_t executor_cpus; /* or TD_AUTO */
+    int64_t management_count, management[TD_LONGEST_LIST];
     int64_t emulated_accelerators;
+    int64_t emulated_memory; /* bytes, or TD_AUTO */
+    int64_t emulated_speed;  /* in millionths */
 } td_config_t;
 
 typedef struct td_setting {

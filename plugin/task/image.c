@@ -5,11 +5,27 @@
 
 extern const Elf64_Ehdr __ehdr_start; /* the linker's name for this library's own header */
 
-bool td_image_is_for_cpu(td_image_t image)
+static bool is_for(td_image_t image, int machine)
 {
     const Elf64_Ehdr *header = (const void *)image.bytes;
     return image.size >= sizeof *header && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-           header->e_machine == __ehdr_start.e_machine;
+           header->e_machine == machine;
+}
+
+bool td_image_is_for_cpu(td_image_t image)
+{
+    return is_for(image, __ehdr_start.e_machine);
+}
+
+/* CUDA 13 has moved the capability out of the lowest byte of the flags. */
+int td_image_capability(td_image_t image)
+{
+    enum { OLDEST = 35, NEWEST = 90 };
+    if (!is_for(image, EM_CUDA)) {
+        return 0;
+    }
+    int capability = (int)(((const Elf64_Ehdr *)image.bytes)->e_flags & 0xff);
+    return capability >= OLDEST && capability <= NEWEST ? capability : -1;
 }
 
 static bool starts_with(const char *text, const char *prefix)

@@ -1,4 +1,4 @@
-/* image.h: reads the ELF image that clang embeds for the CPU. Pure. */
+/* image.h: reads the ELF images that clang embeds. Pure. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,6 +10,9 @@ typedef struct {
 } td_image_t;
 
 bool td_image_is_for_cpu(td_image_t image);
+
+/* 90 for a cubin for sm_90; negative for a cubin that LLVM 19 rejects; 0 for anything else. */
+int td_image_capability(td_image_t image);
 
 /* The name of a variable in the image that a kernel could change, or NULL if there is none. With
  * a name given, only that variable counts. */

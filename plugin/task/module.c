@@ -1,22 +1,12 @@
 #include "task/module.h"
 
-#include "support/sleep.h"
+#include "support/hash.h"
 
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
 static td_module_t *_Atomic modules;
-
-/* FNV-1a. */
-static uint64_t hash(const char *bytes, size_t size)
-{
-    uint64_t value = 0xcbf29ce484222325;
-    for (size_t i = 0; i < size; i++) {
-        value = (value ^ (unsigned char)bytes[i]) * 0x100000001b3;
-    }
-    return value;
-}
 
 static bool holds(const struct dl_phdr_info *object, const void *address)
 {
@@ -39,7 +29,7 @@ static uint64_t hash_build_id(const char *notes, const Elf64_Phdr *segment)
         size_t content = (at + sizeof *note + note->n_namesz + mask) & ~mask;
         if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
             memcmp(note + 1, "GNU", 4) == 0) {
-            return hash(notes + content, note->n_descsz);
+            return td_hash(notes + content, note->n_descsz);
         }
         at = (content + note->n_descsz + mask) & ~mask;
     }
@@ -83,7 +73,7 @@ void td_module_add(td_module_t *module)
 {
     dl_iterate_phdr(identify, module);
     if (module->id == 0) {
-        module->id = hash(module->cpu_image.bytes, module->cpu_image.size);
+        module->id = td_hash(module->cpu_image.bytes, module->cpu_image.size);
     }
     if (module->cpu_image.bytes != NULL) {
         module->state = td_image_mutable_variable(module->cpu_image, NULL);
@@ -111,10 +101,10 @@ void td_module_remove(td_module_t *module)
     }
 }
 
-static const td_kernel_t *acquire_in(td_module_t *module, uintptr_t host_entry)
+static td_kernel_t *acquire_in(td_module_t *module, uintptr_t host_entry)
 {
     const td_kernel_t key = {.host_entry = (void *)host_entry};
-    const td_kernel_t *kernel =
+    td_kernel_t *kernel =
         bsearch(&key, module->kernels, module->kernel_count, sizeof key, compare_kernels);
     if (kernel == NULL) {
         return NULL;
@@ -128,18 +118,18 @@ static const td_kernel_t *acquire_in(td_module_t *module, uintptr_t host_entry)
     return kernel;
 }
 
-const td_kernel_t *td_kernel_acquire(const void *host_entry)
+td_kernel_t *td_kernel_acquire(const void *host_entry)
 {
-    const td_kernel_t *kernel = NULL;
+    td_kernel_t *kernel = NULL;
     for (td_module_t *module = modules; module != NULL && kernel == NULL; module = module->next) {
         kernel = acquire_in(module, (uintptr_t)host_entry);
     }
     return kernel;
 }
 
-const td_kernel_t *td_kernel_acquire_by_id(td_kernel_id_t id)
+td_kernel_t *td_kernel_acquire_by_id(td_kernel_id_t id)
 {
-    const td_kernel_t *kernel = NULL;
+    td_kernel_t *kernel = NULL;
     for (td_module_t *module = modules; module != NULL && kernel == NULL; module = module->next) {
         kernel = module->id == id.module ? acquire_in(module, module->base + id.offset) : NULL;
     }

@@ -2,6 +2,7 @@
  * Any thread. Records are never freed, so look-ups need no lock. */
 #pragma once
 
+#include "support/sleep.h"
 #include "task/image.h"
 
 #include <stdatomic.h>
@@ -15,10 +16,16 @@ typedef struct {
 
 typedef struct td_module td_module_t;
 
+/* Recent time for each task; 0 if unknown. */
+typedef struct {
+    td_time_t on_cpu, on_accelerator;
+} td_costs_t;
+
 typedef struct {
     void *host_entry;
     const char *name;
     td_module_t *module;
+    td_costs_t costs; /* under the balancer's lock */
 } td_kernel_t;
 
 /* A `declare target` variable that kernels can change. */
@@ -56,8 +63,8 @@ td_module_t *td_modules(void);
 void td_module_remove(td_module_t *module);
 
 /* These hold the module for one task, until td_kernel_release(). NULL if the kernel is unknown. */
-const td_kernel_t *td_kernel_acquire(const void *host_entry);
-const td_kernel_t *td_kernel_acquire_by_id(td_kernel_id_t id);
+td_kernel_t *td_kernel_acquire(const void *host_entry);
+td_kernel_t *td_kernel_acquire_by_id(td_kernel_id_t id);
 void td_kernel_release(const td_kernel_t *kernel);
 
 td_kernel_id_t td_kernel_id(const td_kernel_t *kernel);

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct td_task {
     td_link_t link;
     td_uid_t uid; /* the rank is filled in when the task leaves it */
-    const td_kernel_t *kernel;
+    td_kernel_t *kernel;
     td_launch_t launch;
     td_binding_t *data;
     const char *location; /* as clang writes it; NULL on another rank */
@@ -34,7 +34,8 @@ typedef struct td_task {
     int device; /* the only device that may run it, or TD_NO_DEVICE */
     int environment;
     td_stay_t stay;
-    bool is_guest; /* created on another rank */
+    bool fits_accelerator; /* this rank has one with the code and the memory for it */
+    bool is_guest;         /* created on another rank */
     td_status_t result;
     int failed_on_rank; /* negative for this one */
 

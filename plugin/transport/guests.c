@@ -1,6 +1,7 @@
 #include "transport/guests.h"
 
 #include "balancer/balancer.h"
+#include "executor/accelerator.h"
 #include "executor/cpu.h"
 #include "executor/executor.h"
 #include "support/log.h"
@@ -88,15 +89,18 @@ static void on_outputs_sent(td_countdown_t *transfers)
 
 static bool find_memory(guest_t *guest, int rank, const td_offer_t *offer)
 {
-    size_t missing = 0;
+    size_t missing = 0, total = 0;
     for (size_t i = 0; i < guest->room_count; i++) {
         const td_wire_buffer_t *buffer = &offer->buffers[i];
         room_t *room = &guest->rooms[i];
         room->size = buffer->size;
+        total += buffer->size;
         room->kept = buffer->input_id != 0 ? td_store_find(rank, buffer) : NULL;
         missing += room->kept == NULL ? buffer->size : 0;
     }
-    bool fits = td_store_make_room(missing);
+    bool fits = (offer->task->affinity != TD_AFFINITY_OFFLOAD ||
+                 total <= td_accelerator_capacity(td_accelerator_roomiest())) &&
+                td_store_make_room(missing);
     for (size_t i = 0; i < guest->room_count && fits; i++) {
         const td_wire_buffer_t *buffer = &offer->buffers[i];
         room_t *room = &guest->rooms[i];
@@ -137,7 +141,7 @@ static bool bind_buffer(guest_t *guest, size_t index, td_offer_t *offer)
     return true;
 }
 
-static void admit(guest_t *guest, td_uid_t uid, const td_kernel_t *kernel, td_offer_t *offer)
+static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t *offer)
 {
     td_binding_counts_t count = offer->task->count;
     td_binding_t *data = td_binding_allocate(count, 0);
@@ -158,6 +162,7 @@ static void admit(guest_t *guest, td_uid_t uid, const td_kernel_t *kernel, td_of
     for (size_t i = 0; i < count.buffers; i++) {
         is_wanted[i] = bind_buffer(guest, i, offer);
     }
+    td_accelerator_assess(&guest->task);
     td_wire_put(td_channel_post((int)uid.rank, (td_record_t){TD_RECORD_ACCEPT, uid.serial, 0}),
                 is_wanted, count.buffers);
     td_counters.received++;
@@ -181,7 +186,7 @@ void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail, 
         refuse(uid, TD_REFUSED_BUSY);
         return;
     }
-    const td_kernel_t *kernel = td_kernel_acquire_by_id(offer.task->kernel);
+    td_kernel_t *kernel = td_kernel_acquire_by_id(offer.task->kernel);
     if (kernel == NULL) {
         refuse(uid, TD_REFUSED_CODE);
         return;
@@ -189,7 +194,9 @@ void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail, 
     size_t buffers = offer.task->count.buffers;
     guest_t *guest = td_allocate_zeroed(1, sizeof *guest + buffers * sizeof *guest->rooms);
     guest->room_count = buffers;
-    bool has_code = td_cpu_is_loaded(kernel->module, 0);
+    bool has_code =
+        td_cpu_is_loaded(kernel->module, 0) &&
+        (offer.task->affinity != TD_AFFINITY_OFFLOAD || td_accelerator_roomiest() != TD_NO_DEVICE);
     if (has_code && find_memory(guest, rank, &offer)) {
         admit(guest, uid, kernel, &offer);
         return;

@@ -42,13 +42,11 @@ static void *gather_on_node(const void *item, int size)
     return items;
 }
 
-static void divide_cpus(void)
+static void divide_node(void)
 {
-    cpu_set_t *allowed = gather_on_node(&td_topology_cpus()->allowed, sizeof *allowed);
-    if (td_job.node_ranks > 1) {
-        td_topology_divide(allowed, td_job.node_ranks, td_job.node_rank);
-    }
-    free(allowed);
+    td_member_t self = td_topology_member(), *members = gather_on_node(&self, sizeof self);
+    td_topology_divide(members, td_job.node_ranks, td_job.node_rank);
+    free(members);
 }
 
 static void share_bells(void)
@@ -70,7 +68,7 @@ static void share_bells(void)
     free(neighbours);
 }
 
-void td_job_join(int accelerators)
+void td_job_join(void)
 {
     PMPI_Comm_dup(MPI_COMM_WORLD, &td_job.world);
     PMPI_Comm_set_errhandler(td_job.world, MPI_ERRORS_ARE_FATAL);
@@ -83,9 +81,10 @@ void td_job_join(int accelerators)
     PMPI_Comm_split_type(td_job.world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &td_job.node);
     PMPI_Comm_rank(td_job.node, &td_job.node_rank);
     PMPI_Comm_size(td_job.node, &td_job.node_ranks);
+    divide_node();
+    int accelerators = td_topology_layout()->accelerators;
     td_job.accelerators = td_allocate_zeroed(td_job.ranks, sizeof accelerators);
     PMPI_Allgather(&accelerators, 1, MPI_INT, td_job.accelerators, 1, MPI_INT, td_job.world);
-    divide_cpus();
     share_bells();
 }
 

@@ -28,7 +28,8 @@ typedef struct {
 /* Constant between the next two calls, which are collective. */
 extern td_job_t td_job;
 
-/* Divides each node's CPUs. Stops the job if the ranks disagree on a setting that they must share.
+/* Divides each node's CPUs and GPUs. Stops the job if the ranks disagree on a setting that they
+ * must share.
  */
-void td_job_join(int accelerators);
+void td_job_join(void);
 void td_job_leave(void);

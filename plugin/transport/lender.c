@@ -15,12 +15,14 @@
 typedef struct {
     td_link_t link;
     td_task_t *task;
+    int rank;
     td_countdown_t steps; /* the result, and each transfer */
 } loan_t;
 
 typedef struct {
     td_link_t offered, accepted; /* oldest first, which is how answers and most results come */
-    uint64_t unanswered;
+    uint64_t unanswered, loans;
+    bool has_accelerator; /* until it has shown that it cannot use it */
     td_time_t rest, rest_until;
 } peer_t;
 
@@ -61,13 +63,24 @@ void td_lender_progress(void)
     pthread_mutex_unlock(&ended_lock);
 }
 
+static void tell_of_accelerators(void)
+{
+    bool are_available = false;
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        are_available |= peers[rank].has_accelerator;
+    }
+    td_balancer_set_remote_accelerators(are_available);
+}
+
 void td_lender_open(td_bell_t *bell)
 {
     peers = td_allocate_zeroed(td_job.ranks, sizeof *peers);
     for (int rank = 0; rank < td_job.ranks; rank++) {
         td_list_init(&peers[rank].offered);
         td_list_init(&peers[rank].accepted);
+        peers[rank].has_accelerator = rank != td_job.rank && td_job.accelerators[rank] > 0;
     }
+    tell_of_accelerators();
     own_bell = bell;
     td_input_set_end_listener(note_ended_input);
 }
@@ -84,6 +97,7 @@ void td_lender_close(void)
 static td_task_t *end_loan(loan_t *loan)
 {
     td_task_t *task = loan->task;
+    peers[loan->rank].loans--;
     free(loan);
     loan_count--;
     return task;
@@ -103,22 +117,51 @@ static void on_last_step(td_countdown_t *steps)
     }
 }
 
-bool td_lender_offer(int rank, uint64_t own_backlog)
+static bool offer(int rank, td_loan_kind_t kind, uint64_t own_backlog)
 {
-    td_task_t *task = td_balancer_lend(td_job.accelerators[rank] > 0);
+    td_task_t *task = td_balancer_lend(kind);
     if (task == NULL) {
         return false;
     }
     task->uid.rank = td_job.rank;
     loan_t *loan = td_allocate(sizeof *loan);
-    *loan = (loan_t){.task = task, .steps = {1, on_last_step}};
+    *loan = (loan_t){.task = task, .rank = rank, .steps = {1, on_last_step}};
     td_list_append(&peers[rank].offered, &loan->link);
     peers[rank].unanswered++;
+    peers[rank].loans++;
     loan_count++;
     td_writer_t *tail =
         td_channel_post(rank, (td_record_t){TD_RECORD_OFFER, task->uid.serial, own_backlog});
     td_counters.bytes_sent += td_wire_put_offer(tail, td_kernel_id(task->kernel), task);
     return true;
+}
+
+bool td_lender_offer(int rank, uint64_t own_backlog)
+{
+    return offer(rank, peers[rank].has_accelerator ? TD_LEND_ANY : TD_LEND_NO_OFFLOAD, own_backlog);
+}
+
+/* The rank with an accelerator that has the fewest of our tasks and room for more, or -1. */
+static int find_accelerator(const td_load_t *loads)
+{
+    int best = -1;
+    td_time_t now = td_now();
+    for (int step = 1; step < td_job.ranks; step++) {
+        int rank = (td_job.rank + step) % td_job.ranks;
+        const peer_t *peer = &peers[rank];
+        if (peer->has_accelerator && now >= peer->rest_until && peer->loans < loads[rank].window &&
+            (best < 0 || peer->loans < peers[best].loans)) {
+            best = rank;
+        }
+    }
+    return best;
+}
+
+void td_lender_offer_stranded(const td_load_t *loads)
+{
+    int rank = 0;
+    while ((rank = find_accelerator(loads)) >= 0 && offer(rank, TD_LEND_STRANDED, TD_MUST_MOVE)) {
+    }
 }
 
 static void send_inputs(int rank, loan_t *loan, td_reader_t *tail)
@@ -150,6 +193,16 @@ static void take_back(peer_t *peer, loan_t *loan, uint64_t refusal)
     if (refusal != TD_REFUSED_BUSY && td_now() >= peer->rest_until) {
         peer->rest = peer->rest < LONGEST_REST / 2 ? 2 * peer->rest + FIRST_REST : LONGEST_REST;
         peer->rest_until = td_now() + peer->rest;
+    }
+    /* A stranded task waits out a passing refusal, but not a lasting one. */
+    bool is_stranded = loan->task->affinity == TD_AFFINITY_OFFLOAD && !loan->task->fits_accelerator;
+    if (is_stranded && peer->rest == LONGEST_REST && td_list_is_empty(&peer->accepted)) {
+        if (refusal == TD_REFUSED_CODE) {
+            peer->has_accelerator = false;
+            tell_of_accelerators();
+        } else {
+            loan->task->stay = TD_STAY_ASKED;
+        }
     }
     td_balancer_take_back(end_loan(loan));
 }

@@ -11,6 +11,9 @@ void td_lender_close(void);
 /* Offers the rank one task. False if no task could run there. */
 bool td_lender_offer(int rank, uint64_t own_backlog);
 
+/* Offers the stranded tasks, each rank as many at a time as its window. */
+void td_lender_offer_stranded(const td_load_t *loads);
+
 /* Takes an ACCEPT, REFUSE or RESULT record. */
 void td_lender_handle(int rank, const td_record_t *record, td_reader_t *tail);
 

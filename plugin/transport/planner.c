@@ -46,6 +46,7 @@ void td_planner_open(const td_policy_t *chosen, td_bell_t *bell)
 void td_planner_close(void)
 {
     td_balancer_watch(NULL, 0, 0);
+    td_balancer_set_remote_accelerators(false);
     if (rounds.request == MPI_REQUEST_NULL) {
         free(loads); /* an abandoned round may still write to it */
     }
@@ -202,7 +203,16 @@ static td_time_t step_on_demand(bool is_leaving)
 
 td_time_t td_planner_step(bool is_leaving)
 {
-    return policy->works_in_rounds ? step_in_rounds(is_leaving) : step_on_demand(is_leaving);
+    td_time_t nap =
+        policy->works_in_rounds ? step_in_rounds(is_leaving) : step_on_demand(is_leaving);
+    if (td_balancer_workload().has_stranded) {
+        if (is_leaving) {
+            td_balancer_set_remote_accelerators(false);
+        } else {
+            td_lender_offer_stranded(heard);
+        }
+    }
+    return nap;
 }
 
 bool td_planner_may_leave(void)

@@ -34,7 +34,8 @@ static void on_message(int rank, td_reader_t message)
         }
         if (record->kind == TD_RECORD_OFFER) {
             td_guests_consider(rank, record, &message,
-                               policy->admit(td_planner_own_load(), record->value));
+                               record->value == TD_MUST_MOVE ||
+                                   policy->admit(td_planner_own_load(), record->value));
         } else if (record->kind == TD_RECORD_FORGET) {
             td_store_forget(rank, record->subject);
         } else {
@@ -83,7 +84,7 @@ static void *serve(void *unused)
 {
     (void)unused;
     td_thread_prefer_latency();
-    td_topology_unbind();
+    td_topology_bind(&td_topology_layout()->scheduler);
     td_bell_t *bell = td_job.bells[td_job.rank];
     MPI_Request barrier = MPI_REQUEST_NULL;
     td_time_t last_movement = td_now();

@@ -56,7 +56,10 @@ typedef struct {
     uint64_t needs_content;
 } td_wire_buffer_t;
 
-/* An offer, pointing into its message. The record's value is the donor's backlog. */
+#define TD_MUST_MOVE UINT64_MAX
+
+/* An offer, pointing into its message. The record's value is the donor's backlog, or TD_MUST_MOVE
+ * for a task that the donor cannot run. */
 typedef struct {
     const td_wire_task_t *task;
     const td_wire_buffer_t *buffers;

@@ -30,9 +30,9 @@ static void check_priorities(int device, td_affinity_t own, td_affinity_t other)
     }
     assert_int_equal(queues.migratable, 2);
     for (int i = 0; i < 7; i++) {
-        assert_ptr_equal(td_queues_pop(&queues, device), &tasks[i]);
+        assert_ptr_equal(td_queues_pop(&queues, device, true), &tasks[i]);
     }
-    assert_null(td_queues_pop(&queues, device));
+    assert_null(td_queues_pop(&queues, device, true));
     assert_int_equal(queues.migratable, 0);
 }
 

@@ -1,0 +1,74 @@
+#include "data/room.h"
+
+#include "data/input.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+
+typedef struct {
+    bool is_taking;
+    unsigned holders, departures;
+} door_t;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static door_t doors[TD_MAX_DEVICES];
+
+static unsigned departures_so_far(int device)
+{
+    pthread_mutex_lock(&lock);
+    unsigned departures = doors[device].departures;
+    pthread_mutex_unlock(&lock);
+    return departures;
+}
+
+static bool make_room(int device, unsigned departures)
+{
+    if (td_inputs_evict_one(device)) {
+        return true;
+    }
+    pthread_mutex_lock(&lock);
+    while (doors[device].holders > 0 && doors[device].departures == departures) {
+        pthread_cond_wait(&changed, &lock);
+    }
+    bool has_changed = doors[device].departures != departures;
+    pthread_mutex_unlock(&lock);
+    return has_changed;
+}
+
+td_status_t td_room_enter(int device, td_status_t (*take)(void *context), void *context)
+{
+    door_t *door = &doors[device];
+    pthread_mutex_lock(&lock);
+    while (door->is_taking) {
+        pthread_cond_wait(&changed, &lock);
+    }
+    door->is_taking = true;
+    unsigned departures = door->departures;
+    pthread_mutex_unlock(&lock);
+
+    td_status_t status = TD_OK;
+    while ((status = take(context)) == TD_ERR_NO_MEMORY) {
+        if (!make_room(device, departures)) {
+            status = take(context); /* an input may have ended since the last attempt */
+            break;
+        }
+        departures = departures_so_far(device);
+    }
+
+    pthread_mutex_lock(&lock);
+    door->is_taking = false;
+    door->holders += status == TD_OK;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+void td_room_leave(int device)
+{
+    pthread_mutex_lock(&lock);
+    doors[device].holders--;
+    doors[device].departures++;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,13 @@
+/* room.h: lets tasks wait for device memory without deadlock. Any thread.
+ *
+ * One task at a time takes memory on a device, and takes all that it needs or nothing. So whoever
+ * holds memory is running and will give it back.
+ */
+#pragma once
+
+#include "support/status.h"
+
+/* Calls take() until it does not fail for lack of memory, or no more can become free. On success,
+ * td_room_leave() must follow when the memory is given back. */
+td_status_t td_room_enter(int device, td_status_t (*take)(void *context), void *context);
+void td_room_leave(int device);

@@ -1,0 +1,95 @@
+#include "executor/numbering.h"
+
+#include "executor/cuda.h"
+#include "support/log.h"
+#include "task/image.h"
+
+#include <stdio.h>
+
+/* The newest that LLVM 19 accepts. */
+enum { NEWEST_CAPABILITY = 90 };
+
+/* Numbers are stored plus one. The dynamic loader runs one registration at a time. */
+static atomic_int first_host_device, gpu_numbers[TD_MAX_DEVICES];
+static atomic_bool lacks_code[TD_MAX_DEVICES], is_out_of_step;
+static int device_count, some_capability;
+
+static bool runs_on(int image, int gpu)
+{
+    return image / 10 == gpu / 10 && image <= gpu;
+}
+
+static void add_cubin(int capability, bool *has_code)
+{
+    if (capability < 0) {
+        td_warn("LLVM 19 ignores this program's GPU code, which was assembled by CUDA 13 or later; "
+                "rebuild it with --cuda-path set to the tools of CUDA 12");
+        return;
+    }
+    some_capability = capability;
+    const td_gpus_t *all = td_cuda_gpus();
+    for (int gpu = 0; gpu < all->count; gpu++) {
+        if (runs_on(capability, all->gpus[gpu].capability)) {
+            has_code[gpu] = true;
+            gpu_numbers[gpu] = gpu_numbers[gpu] > 0 ? gpu_numbers[gpu] : ++device_count;
+        }
+    }
+}
+
+void td_numbering_add(const llvm_binary_t *binary)
+{
+    bool has_code[TD_MAX_DEVICES] = {false};
+    for (const llvm_image_t *at = binary->images; at < binary->images + binary->image_count; at++) {
+        td_image_t image = {at->begin, at->end - at->begin};
+        if (td_image_is_for_cpu(image) && first_host_device == 0) {
+            first_host_device = 1 + device_count;
+            device_count += LLVM_HOST_DEVICES;
+        } else if (td_image_capability(image) != 0) {
+            add_cubin(td_image_capability(image), has_code);
+        }
+    }
+    /* LLVM loads all modules onto a device or none. */
+    for (int gpu = 0; gpu < TD_MAX_DEVICES && binary->entries_begin < binary->entries_end; gpu++) {
+        lacks_code[gpu] |= !has_code[gpu];
+    }
+}
+
+void td_numbering_check(void)
+{
+    is_out_of_step |= omp_get_num_devices() != device_count;
+}
+
+int td_numbering_of_gpu(int gpu)
+{
+    return is_out_of_step || lacks_code[gpu] ? -1 : gpu_numbers[gpu] - 1;
+}
+
+int td_numbering_of_host_device(int index)
+{
+    return is_out_of_step || first_host_device == 0 ? -1 : first_host_device - 1 + index;
+}
+
+void td_numbering_explain(int gpu)
+{
+    const td_gpu_t *card = &td_cuda_gpus()->gpus[gpu];
+    char reason[256];
+    if (card->capability / 10 > NEWEST_CAPABILITY / 10) {
+        snprintf(reason, sizeof reason, "LLVM 19 supports GPUs up to sm_%d", NEWEST_CAPABILITY);
+    } else if (!lacks_code[gpu]) {
+        snprintf(
+            reason, sizeof reason,
+            "LLVM found %d devices where %d were expected; check nvidia-smi, and that the GPUs "
+            "are not in exclusive mode",
+            omp_get_num_devices(), device_count);
+    } else {
+        char present[48] = "has no GPU code";
+        if (gpu_numbers[gpu] > 0) {
+            snprintf(present, sizeof present, "has a module without code for it");
+        } else if (some_capability > 0) {
+            snprintf(present, sizeof present, "has code for sm_%d", some_capability);
+        }
+        snprintf(reason, sizeof reason, "the program %s; build all of it with --offload-arch=sm_%d",
+                 present, card->capability);
+    }
+    td_warn("GPU %d (%s, sm_%d) is not used: %s", gpu, card->name, card->capability, reason);
+}

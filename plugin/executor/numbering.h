@@ -1,0 +1,19 @@
+/* numbering.h: the numbers that LLVM gives its devices, and which GPUs the program has code for.
+ *
+ * LLVM cannot be asked what a device is. It numbers devices as it meets images that suit them, so
+ * the same is done here, and checked against its count.
+ */
+#pragma once
+
+#include "llvm/abi.h"
+
+/* Around LLVM's own registration of the binary. Warns of images that LLVM would silently ignore. */
+void td_numbering_add(const llvm_binary_t *binary);
+void td_numbering_check(void);
+
+/* Any thread. Negative unless every module has code for the device. */
+int td_numbering_of_gpu(int gpu);
+int td_numbering_of_host_device(int index);
+
+/* Warns, with the remedy, of a GPU that has no number. */
+void td_numbering_explain(int gpu);

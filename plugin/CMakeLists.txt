@@ -50,7 +50,7 @@ target_compile_definitions(targetdart_core PUBLIC
     TD_LIBOMPTARGET_SONAME="${TARGETDART_LIBOMPTARGET_SONAME}")
 target_link_libraries(targetdart_core PUBLIC
     ${TARGETDART_LIBOMP} ${TARGETDART_LIBOMPTARGET}
-    MPI::MPI_C targetdart_hwloc targetdart_ffi Threads::Threads ${CMAKE_DL_LIBS})
+    MPI::MPI_C targetdart_hwloc targetdart_ffi Threads::Threads m ${CMAKE_DL_LIBS})
 
 # cuda.c embeds a library that is named libcuda.so and depends on libcuda.so.1.
 set(alias_folder ${CMAKE_CURRENT_BINARY_DIR}/alias)
@@ -77,8 +77,10 @@ add_library(targetdart_plugin SHARED
     rtl/memory_routines.c
     rtl/mpi_calls.c
     rtl/mpi_wait.c
+    rtl/mpi_windows.c
     rtl/nappers.c
     rtl/registry.c
+    rtl/serial_teams.c
     rtl/yield.c
 )
 set_target_properties(targetdart_plugin PROPERTIES

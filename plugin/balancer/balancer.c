@@ -174,7 +174,7 @@ void td_balancer_submit(td_task_t *task)
     if (!is_ready && task->stay == TD_MAY_MOVE) {
         task->stay = TD_STAY_SHARED_OUTPUT;
     }
-    td_counters.stayed[task->stay]++;
+    td_counters_note_stay(task->stay, task->location);
     add(task, is_ready, false);
 }
 
@@ -300,7 +300,7 @@ static bool may_leave(td_task_t *task)
         return true;
     }
     task->stay = TD_STAY_SHARED_OUTPUT;
-    td_counters.stayed[task->stay]++;
+    td_counters_note_stay(task->stay, task->location);
     enqueue(task, false);
     return false;
 }

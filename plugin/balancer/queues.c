@@ -1,11 +1,14 @@
 #include "balancer/queues.h"
 
+enum { MOST_OVERTAKES = 32 };
+
 void td_queues_init(td_queues_t *queues)
 {
     for (size_t device = 0; device < TD_MAX_DEVICES; device++) {
         td_list_init(&queues->of_device[device]);
     }
     for (size_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
+        queues->overtakes[affinity] = 0;
         for (size_t kind = 0; kind < TD_QUEUE_KINDS; kind++) {
             td_list_init(&queues->of_affinity[affinity][kind]);
         }
@@ -31,6 +34,7 @@ static td_task_t *take(td_queues_t *queues, td_link_t *link, size_t kind)
 {
     td_task_t *task = TD_CONTAINER(td_list_remove(link), td_task_t, link);
     queues->migratable -= kind == TD_QUEUE_MIGRATABLE;
+    queues->overtakes[task->affinity] *= kind != TD_QUEUE_REMOTE;
     queues->for_accelerators -= task->affinity != TD_AFFINITY_CPU;
     return task;
 }
@@ -52,13 +56,22 @@ static td_task_t *pop_first(td_queues_t *queues, td_affinity_t affinity)
                                  : NULL;
 }
 
+static td_task_t *pop_overdue(td_queues_t *queues, td_affinity_t affinity)
+{
+    td_link_t *remote = &queues->of_affinity[affinity][TD_QUEUE_REMOTE];
+    bool is_overdue = !td_list_is_empty(remote) && ++queues->overtakes[affinity] > MOST_OVERTAKES;
+    return is_overdue ? take(queues, remote->next, TD_QUEUE_REMOTE) : NULL;
+}
+
 td_task_t *td_queues_pop(td_queues_t *queues, int device, bool allow_any)
 {
-    td_link_t *link = td_list_pop(&queues->of_device[device]);
-    if (link != NULL) {
-        return TD_CONTAINER(link, td_task_t, link);
+    td_affinity_t own = device == TD_CPU ? TD_AFFINITY_CPU : TD_AFFINITY_OFFLOAD;
+    td_task_t *task = pop_overdue(queues, own);
+    task = task == NULL && allow_any ? pop_overdue(queues, TD_AFFINITY_ANY) : task;
+    if (task == NULL && !td_list_is_empty(&queues->of_device[device])) {
+        task = TD_CONTAINER(td_list_remove(queues->of_device[device].next), td_task_t, link);
     }
-    td_task_t *task = pop_first(queues, device == TD_CPU ? TD_AFFINITY_CPU : TD_AFFINITY_OFFLOAD);
+    task = task == NULL ? pop_first(queues, own) : task;
     return task == NULL && allow_any ? pop_first(queues, TD_AFFINITY_ANY) : task;
 }
 

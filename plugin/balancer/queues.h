@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     td_link_t of_device[TD_MAX_DEVICES];
     td_link_t of_affinity[TD_AFFINITIES][TD_QUEUE_KINDS];
+    unsigned overtakes[TD_AFFINITIES]; /* of the first remote task */
     size_t migratable;
     size_t for_accelerators; /* in the ANY and OFFLOAD queues */
 } td_queues_t;
@@ -24,7 +25,8 @@ void td_queues_init(td_queues_t *queues);
 void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front);
 
 /* The oldest task of the first queue that has one: the device's own, then CPU or OFFLOAD, then
- * ANY. NULL if there is none. */
+ * ANY. NULL if there is none. Another rank waits for a remote task, so only a bounded number of
+ * tasks overtake it. */
 td_task_t *td_queues_pop(td_queues_t *queues, int device, bool allow_any);
 
 /* The first of the ANY tasks, which stays queued; or NULL. */

@@ -73,11 +73,17 @@ static size_t add_resident(builder_t *builder, td_range_t *range)
 static void add_section(builder_t *builder, const td_map_t *map)
 {
     td_range_t *range = td_resident_find(builder->environment, builder->maps, map);
+    const td_map_t *twin = td_map_twin(builder->maps, map);
+    if (twin != NULL && range != td_resident_find(builder->environment, builder->maps, twin)) {
+        td_map_fatal(builder->maps, map, TD_MAP_SPLIT);
+    }
     if (range != NULL) {
         add_resident(builder, range);
         return;
     }
-    draft_t merged = {.span = td_map_span(map), .flags = map->flags};
+    draft_t merged = {
+        .span = td_interval_hull(td_map_span(map), td_map_span(twin != NULL ? twin : map)),
+        .flags = map->flags};
     size_t kept = 0;
     for (size_t i = 0; i < builder->count.buffers; i++) {
         draft_t other = builder->buffers[i];
@@ -236,7 +242,9 @@ static bool hides_host_address(const builder_t *builder, size_t buffer)
             td_value_t slot = builder->pointers[i].slot;
             is_attached |= slot.buffer == buffer && slot.offset == at - span.begin;
         }
-        if (!is_attached && td_process_has_address(*(const uintptr_t *)at)) {
+        /* Padding often holds the remains of an address, but with a random lowest byte. */
+        uintptr_t word = *(const uintptr_t *)at;
+        if (!is_attached && word % 4 == 0 && td_process_has_address(word)) {
             return true;
         }
     }
@@ -285,6 +293,9 @@ static void settle_buffer(builder_t *builder, size_t index, td_binding_t *bindin
     } else if ((draft->flags & TD_MAP_FROM) != 0) {
         settle_output(builder, index, binding);
     } else if (buffer->needs_content && !draft->holds_pointers) {
+        if ((draft->flags & TD_MAP_ALWAYS) != 0) {
+            td_inputs_outdate(draft->span);
+        }
         buffer->kind = TD_BUFFER_INPUT;
         buffer->input = td_input_acquire(buffer->host, buffer->size);
     }

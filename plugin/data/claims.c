@@ -39,6 +39,7 @@ void td_claims_leave(td_binding_t *binding, void (*on_ready)(td_binding_t *bindi
         if (claim == NULL) {
             continue;
         }
+        td_inputs_outdate(claim->span);
         if (claim->successor == NULL) {
             td_intervals_remove(&latest, &claim->span);
             td_data_signal();

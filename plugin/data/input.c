@@ -18,12 +18,20 @@ typedef struct replica {
     td_link_t unpinned_link;
 } replica_t;
 
+/* Inputs that overlap, directly or through others. */
+typedef struct {
+    td_interval_t span;
+    td_link_t inputs;
+} zone_t;
+
 struct td_input {
     const char *host;
     size_t size;
     uint64_t id;
     size_t holds;
     bool is_wrapped;
+    bool is_listed; /* in the table and in a zone */
+    td_link_t zone_link;
     replica_t *on_ranks;   /* only the transport's thread adds to it */
     replica_t *on_devices; /* under the table's lock */
     pthread_mutex_t copying;
@@ -31,6 +39,7 @@ struct td_input {
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *table;
+static td_intervals_t zones;
 static td_link_t unpinned = TD_LIST_EMPTY(unpinned); /* filled replicas on devices, oldest first */
 static void (*_Atomic end_listener)(int rank, uint64_t input_id);
 
@@ -56,6 +65,47 @@ static td_input_t *create(const char *host, size_t size, bool is_wrapped)
     return input;
 }
 
+static td_interval_t span_of(const td_input_t *input)
+{
+    return (td_interval_t){(uintptr_t)input->host, (uintptr_t)input->host + input->size};
+}
+
+static void enter_zone(td_input_t *input)
+{
+    zone_t *zone = td_allocate(sizeof *zone);
+    zone->span = span_of(input);
+    td_list_init(&zone->inputs);
+    td_list_append(&zone->inputs, &input->zone_link);
+    for (zone_t *other = NULL; (other = (zone_t *)td_intervals_add(&zones, &zone->span)) != NULL;) {
+        td_intervals_remove(&zones, &other->span);
+        zone->span = td_interval_hull(zone->span, other->span);
+        td_list_splice(&zone->inputs, &other->inputs);
+        free(other);
+    }
+    input->is_listed = true;
+}
+
+static void unlist(td_input_t *input)
+{
+    zone_t *zone = (zone_t *)td_intervals_find(&zones, span_of(input));
+    tdelete(input, &table, compare);
+    td_list_remove(&input->zone_link);
+    input->is_listed = false;
+    if (td_list_is_empty(&zone->inputs)) {
+        td_intervals_remove(&zones, &zone->span);
+        free(zone);
+    }
+}
+
+void td_inputs_outdate(td_interval_t span)
+{
+    pthread_mutex_lock(&table_lock);
+    for (zone_t *zone = NULL; (zone = (zone_t *)td_intervals_find(&zones, span)) != NULL;) {
+        unlist(TD_CONTAINER(zone->inputs.next, td_input_t, zone_link));
+    }
+    pthread_mutex_unlock(&table_lock);
+}
+
 td_input_t *td_input_acquire(const char *host, size_t size)
 {
     td_input_t key = {.host = host, .size = size};
@@ -66,6 +116,7 @@ td_input_t *td_input_acquire(const char *host, size_t size)
     }
     if (*node == &key) {
         *node = create(host, size, false);
+        enter_zone(*node);
     } else {
         (*node)->holds++;
     }
@@ -119,8 +170,8 @@ void td_input_release(td_input_t *input)
 {
     pthread_mutex_lock(&table_lock);
     bool is_last = --input->holds == 0;
-    if (is_last && !input->is_wrapped) {
-        tdelete(input, &table, compare);
+    if (is_last && input->is_listed) {
+        unlist(input);
     }
     for (replica_t *replica = input->on_devices, *next; is_last && replica != NULL;
          replica = next) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/memory.h"
+#include "support/intervals.h"
 
 #include <stdbool.h>
 
@@ -10,6 +11,9 @@ typedef struct td_input td_input_t;
 
 /* One hold on the input with exactly this extent. Overlapping extents are separate inputs. */
 td_input_t *td_input_acquire(const char *host, size_t size);
+
+/* Host memory has changed here. Holders keep their inputs, but later tasks get new ones. */
+void td_inputs_outdate(td_interval_t span);
 
 /* One hold on a new input whose bytes belong to the runtime, so that the CPU needs no copy. */
 td_input_t *td_input_wrap(const char *bytes, size_t size);

@@ -5,6 +5,18 @@
 #include <stdio.h>
 #include <string.h>
 
+const td_map_t *td_map_twin(const td_maps_t *maps, const td_map_t *map)
+{
+    for (const td_map_t *other = maps->items; other < map; other++) {
+        if (!td_map_has(map, TD_MAP_PARAMETER) && other->base == map->base && other->size > 0 &&
+            !td_map_has(other, TD_MAP_LITERAL | TD_MAP_PRIVATE) &&
+            td_map_has(other, TD_MAP_POINTEE) == td_map_has(map, TD_MAP_POINTEE)) {
+            return other;
+        }
+    }
+    return NULL;
+}
+
 typedef struct {
     const char *text;
     int length;

@@ -51,6 +51,12 @@ static inline uintptr_t td_map_origin(const td_map_t *map)
     return td_map_has(map, TD_MAP_POINTEE) ? *(const uintptr_t *)map->base : map->base;
 }
 
+/* An earlier section that the kernel reaches through the same pointer as this one, or NULL. The two
+ * must keep their distance on a device. */
+const td_map_t *td_map_twin(const td_maps_t *maps, const td_map_t *map);
+
+#define TD_MAP_SPLIT "is mapped apart from another section of its array; map one that covers both"
+
 typedef struct {
     char text[512];
 } td_source_t;

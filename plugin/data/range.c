@@ -1,5 +1,6 @@
 #include "data/range.h"
 
+#include "data/input.h"
 #include "data/lock.h"
 #include "support/log.h"
 
@@ -30,6 +31,7 @@ td_status_t td_range_copy_in(const td_range_t *range, td_interval_t span)
 
 td_status_t td_range_copy_out(const td_range_t *range, td_interval_t span)
 {
+    td_inputs_outdate(span);
     return copy(range, span, false);
 }
 

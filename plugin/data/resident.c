@@ -169,6 +169,10 @@ void td_resident_enter(int environment, const td_maps_t *maps)
             continue;
         }
         td_range_t *range = map_item(environment, maps, map);
+        const td_map_t *twin = td_map_has(map, TD_MAP_POINTEE) ? td_map_twin(maps, map) : NULL;
+        if (twin != NULL && map->size > 0 && range != look_up(environment, twin)) {
+            td_map_fatal(maps, map, TD_MAP_SPLIT);
+        }
         uintptr_t address = td_map_origin(map);
         if (range != NULL) {
             address = (uintptr_t)td_range_address(range, address);

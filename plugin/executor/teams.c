@@ -3,7 +3,10 @@
 #include "executor/topology.h"
 #include "llvm/stock.h"
 
+#include <fenv.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static _Thread_local struct {
     int threads; /* 0 on threads that are not executors */
@@ -70,6 +73,11 @@ void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
     }
     int32_t limit = *threads_p > 0 ? *threads_p : omp_get_teams_thread_limit();
     *teams_p = *teams_p > 0 ? *teams_p : choose_teams();
+    /* libomp has this limit anyway, but would warn about counts that were meant for a GPU. */
+    if (*teams_p > kernel.threads && getenv("KMP_TEAMS_THREAD_LIMIT") == NULL) {
+        int32_t cpus = (int32_t)sysconf(_SC_NPROCESSORS_ONLN);
+        *teams_p = *teams_p < cpus ? *teams_p : cpus;
+    }
     int32_t fitting = kernel.threads > *teams_p ? kernel.threads / *teams_p : 1;
     *threads_p = limit > 0 && limit < fitting ? limit : fitting;
 }
@@ -77,6 +85,9 @@ void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
 void td_teams_prepare(const td_launch_t *launch, int threads)
 {
     int32_t self = __kmpc_global_thread_num(&td_no_source);
+    femode_t mode;
+    memcpy(&mode, &launch->float_mode, sizeof mode);
+    fesetmode(&mode); /* libomp passes it on to the team */
     kernel.threads = threads;
     kernel.trip_count = launch->trip_count;
     omp_set_num_threads(threads);

@@ -87,8 +87,14 @@ struct llvm_task {
     llvm_task_body_t *spare; /* the priority, which a target task does not have */
 };
 
-/* The start of the record that libomp keeps ahead of each task. Only ever read, and checked
- * against the running library by td_task_header_locate(). */
+typedef struct {
+    atomic_int unfinished;
+} llvm_taskgroup_t;
+
+enum { LLVM_TASK_IN_SERIAL_TEAM = 1 << 19 };
+
+/* The start of the record that libomp keeps ahead of each task. It is checked against the running
+ * library by td_task_header_locate(). */
 typedef struct llvm_task_header {
     int32_t id, flags;
     void *team, *allocating_thread;
@@ -97,7 +103,8 @@ typedef struct llvm_task_header {
     const llvm_ident_t *ident;
     char waiting_state_and_controls[80];
     atomic_int allocated_children, incomplete_children;
-    void *taskgroup, *dependence_table, *dependences;
+    llvm_taskgroup_t *taskgroup;
+    void *dependence_table, *dependences;
     void *task_team;
     size_t size, loop_bounds_size;
     struct llvm_task_header *last_tied; /* for an untied task, that of the task it interrupts */
@@ -130,6 +137,7 @@ int __kmpc_get_target_offload(void);
 void kmp_set_blocktime(int milliseconds);
 void omp_fulfill_event(void *event);
 void omp_set_num_threads(int threads);
+int omp_get_cancellation(void);
 int omp_get_default_device(void);
 int omp_get_initial_device(void);
 int omp_get_level(void);
@@ -156,6 +164,10 @@ typedef llvm_task_t *llvm_target_task_t(const llvm_ident_t *ident, int32_t threa
 typedef int32_t llvm_task_with_deps_t(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task,
                                       int32_t count, llvm_dependence_t *dependences,
                                       int32_t noalias_count, llvm_dependence_t *noalias);
+typedef void llvm_team_call_t(const llvm_ident_t *ident, int32_t thread);
+typedef void llvm_taskloop_t(const llvm_ident_t *ident, int32_t thread, llvm_task_t *pattern,
+                             int condition, uint64_t *first, uint64_t *last, int64_t step,
+                             int no_group, int schedule, uint64_t grain, void *duplicate);
 typedef void llvm_push_teams_t(const llvm_ident_t *ident, int32_t thread, int32_t teams,
                                int32_t threads);
 
@@ -187,6 +199,10 @@ typedef int llvm_disassociate_t(const void *host, int device);
 #define LLVM_REPLACED_IN_LIBOMP(X)                                                                 \
     X(llvm_target_task_t, __kmpc_omp_target_task_alloc)                                            \
     X(llvm_task_with_deps_t, __kmpc_omp_task_with_deps)                                            \
+    X(llvm_taskloop_t, __kmpc_taskloop)                                                            \
+    X(llvm_team_call_t, __kmpc_serialized_parallel)                                                \
+    X(llvm_team_call_t, __kmpc_end_serialized_parallel)                                            \
+    X(llvm_team_call_t, __kmpc_barrier)                                                            \
     X(llvm_push_teams_t, __kmpc_push_num_teams)
 
 #define LLVM_REPLACED_IN_LIBOMPTARGET(X)                                                           \

@@ -65,3 +65,17 @@ const llvm_task_header_t *td_task_header(const llvm_task_t *task)
 {
     return (const void *)((const char *)task - header_size);
 }
+
+void td_task_leave_taskgroup(llvm_task_t *task)
+{
+    llvm_task_header_t *header = (llvm_task_header_t *)td_task_header(task);
+    if (header->taskgroup != NULL) {
+        header->taskgroup->unfinished--;
+        header->taskgroup = NULL;
+    }
+}
+
+void td_task_keep_count(llvm_task_t *task)
+{
+    ((llvm_task_header_t *)td_task_header(task))->flags &= ~LLVM_TASK_IN_SERIAL_TEAM;
+}

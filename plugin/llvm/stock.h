@@ -22,3 +22,9 @@ void td_stock_load(void);
 void td_task_header_locate(const llvm_task_t *task, const llvm_ident_t *ident);
 
 const llvm_task_header_t *td_task_header(const llvm_task_t *task);
+
+/* For a task that has not been queued yet: its taskgroup will not wait for it. */
+void td_task_leave_taskgroup(llvm_task_t *task);
+
+/* libomp counts the copies of this task among their parent's children even in a serial team. */
+void td_task_keep_count(llvm_task_t *task);

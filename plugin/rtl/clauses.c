@@ -1,5 +1,7 @@
 #include "rtl/clauses.h"
 
+#include "task/module.h"
+
 #define SAME_BIT(ours, theirs) _Static_assert((ours) == (theirs), #ours)
 SAME_BIT(TD_MAP_TO, LLVM_MAP_TO);
 SAME_BIT(TD_MAP_FROM, LLVM_MAP_FROM);
@@ -43,6 +45,10 @@ td_maps_t td_clauses_read(const llvm_ident_t *ident, const llvm_maps_t *clauses,
             .flags = (type & (TD_MAP_MEMBER - 1)) | (type & LLVM_MAP_MEMBER_OF ? TD_MAP_MEMBER : 0),
             .name = clauses->names != NULL ? clauses->names[i] : NULL,
         };
+        /* Clang maps a const table that has no clause as tofrom. */
+        if (td_map_has(&items[i], TD_MAP_FROM) && td_module_is_constant(td_map_span(&items[i]))) {
+            items[i].flags &= ~(unsigned)TD_MAP_FROM;
+        }
         const char *problem = problem_of(clauses, i);
         if (problem != NULL) {
             td_map_fatal(&maps, &items[i], problem);

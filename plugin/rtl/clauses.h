@@ -1,4 +1,4 @@
-/* clauses.h: reads the map clauses that clang passes. Pure. */
+/* clauses.h: reads the map clauses that clang passes. Any thread. */
 #pragma once
 
 #include "data/map.h"

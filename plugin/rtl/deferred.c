@@ -1,7 +1,10 @@
 #include "rtl/deferred.h"
 
 #include "rtl/devices.h"
+#include "rtl/lifecycle.h"
+#include "rtl/serial_teams.h"
 #include "rtl/yield.h"
+#include "support/thread.h"
 #include "llvm/stock.h"
 
 typedef struct {
@@ -11,7 +14,7 @@ typedef struct {
 
 static _Thread_local body_t *current_body;
 static _Thread_local const llvm_task_t *being_created;
-static _Thread_local bool has_created_tasks;
+static _Thread_local bool has_created_tasks, has_outermost_tasks;
 
 td_flight_t *td_deferred_detach(void)
 {
@@ -55,6 +58,11 @@ llvm_task_t *__kmpc_omp_target_task_alloc(const llvm_ident_t *ident, int32_t thr
         __kmpc_omp_task_alloc(ident, thread, flags, task_size, shareds_size, run_body);
     task->spare = body;
     has_created_tasks = true;
+    if (!has_outermost_tasks && omp_get_level() == 0) {
+        has_outermost_tasks = true;
+        /* libomp would wait as well, but holding the lock that a kernel needs for its team. */
+        td_thread_at_exit(td_deferred_wait);
+    }
     td_task_header_locate(task, ident);
     td_nappers_on_new_task(thread, task);
     return task;
@@ -86,9 +94,16 @@ void __tgt_target_nowait_query(void **handle)
     }
 }
 
+bool td_deferred_is_in_use(void)
+{
+    return has_created_tasks;
+}
+
 void td_deferred_wait(void)
 {
-    if (has_created_tasks && omp_get_level() == 0) {
-        __kmpc_omp_taskwait(&td_no_source, __kmpc_global_thread_num(&td_no_source));
+    if (has_outermost_tasks && td_lifecycle_may_wait() && omp_get_level() == 0) {
+        int32_t thread = __kmpc_global_thread_num(&td_no_source);
+        __kmpc_omp_taskwait(&td_no_source, thread);
+        td_serial_team_settle(thread);
     }
 }

@@ -8,5 +8,8 @@
 /* If the thread is in the body of such a task, keeps the task open and returns its flight. */
 td_flight_t *td_deferred_detach(void);
 
-/* Like `taskwait`, for a thread that is outside any parallel region; otherwise nothing. */
+/* Whether the calling thread has ever created one. */
+bool td_deferred_is_in_use(void);
+
+/* Waits for the thread's regions if it is outside any parallel region. */
 void td_deferred_wait(void);

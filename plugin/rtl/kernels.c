@@ -12,9 +12,12 @@
 #include "support/log.h"
 #include "llvm/stock.h"
 
+#include <fenv.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <time.h>
 
 /* Returns the task's context. Its data is let go first: the program may change it next. */
 static void *conclude(td_task_t *task)
@@ -104,6 +107,32 @@ static void submit(td_task_t *task, const td_maps_t *maps, td_target_t target)
     td_data_unlock();
 }
 
+static void await(sem_t *done)
+{
+    /* Sending the rest of a team to sleep is not worth it for a short region. */
+    td_time_t until = td_now() + TD_MILLISECOND;
+    if (omp_get_num_threads() > 1 &&
+        sem_clockwait(done, CLOCK_MONOTONIC,
+                      &(struct timespec){until / TD_SECOND, until % TD_SECOND}) == 0) {
+        return;
+    }
+    td_scope_t *hold = td_nappers_hold();
+    while (sem_wait(done) != 0) {
+    }
+    td_nappers_release(hold);
+}
+
+static uint64_t float_mode(void)
+{
+    femode_t mode;
+    uint64_t bits = 0;
+    _Static_assert(sizeof mode <= sizeof bits, "the mode fits");
+    memset(&mode, 0, sizeof mode);
+    fegetmode(&mode);
+    memcpy(&bits, &mode, sizeof mode);
+    return bits;
+}
+
 int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams,
                         int32_t thread_limit, void *host_entry, llvm_kernel_args_t *args)
 {
@@ -125,7 +154,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     td_task_t *task = td_allocate(sizeof *task);
     *task = (td_task_t){
         .kernel = td_kernel_acquire(host_entry),
-        .launch = {args->trip_count, teams, thread_limit, args->group_memory},
+        .launch = {args->trip_count, float_mode(), teams, thread_limit, args->group_memory},
         .location = maps.location,
         .affinity = target.affinity,
         .device = target.device,
@@ -148,8 +177,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     task->on_done = wake_creator;
     task->context = &done;
     submit(task, &maps, target);
-    while (sem_wait(&done) != 0) {
-    }
+    await(&done);
     sem_destroy(&done);
     return LLVM_SUCCESS;
 }

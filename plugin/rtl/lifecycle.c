@@ -11,6 +11,7 @@
 #include "support/log.h"
 #include "support/process.h"
 #include "support/settings.h"
+#include "support/thread.h"
 #include "targetdart.h"
 #include "task/counters.h"
 #include "transport/job.h"
@@ -24,12 +25,8 @@
 /* A program that a rank starts inherits the launcher's variables, but is no rank. */
 #define INSIDE_RANK_VARIABLE "TARGETDART_INSIDE_RANK"
 
-/* glibc's hook for C++ thread_local objects. */
-int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
-extern char __dso_handle;
-
 static _Atomic enum { ALONE, JOINED, LEFT } membership;
-static bool owns_mpi;
+static bool owns_mpi, awaits_mpi;
 static bool is_forked; /* from a process whose threads of ours had started */
 
 static void print_summary_once(void)
@@ -103,9 +100,8 @@ bool td_lifecycle_may_wait(void)
 }
 
 /* The first thing that exit() calls on the main thread: all kernels are still registered. */
-static void on_main_thread_exit(void *unused)
+static void on_main_thread_exit(void)
 {
-    (void)unused;
     /* In a parallel region, other threads may go on creating tasks. */
     if (!td_lifecycle_may_wait() || (td_counters.created > 0 && omp_get_level() > 0)) {
         return;
@@ -124,6 +120,16 @@ static void on_process_exit(void)
     }
     if (owns_mpi && td_lifecycle_may_wait()) {
         stop_mpi();
+    }
+    int is_started = 0;
+    PMPI_Initialized(&is_started);
+    if (awaits_mpi && membership == ALONE && td_counters.created > 0) {
+        td_warn(
+            "no task could leave this rank: %s",
+            is_started
+                ? "MPI was started without targetDART; link the executable with "
+                  "targetdart-cc or targetdart-c++"
+                : "the program or one of its libraries refers to MPI_Init, but never called it");
     }
     td_scheduler_abandon();
     print_summary_once();
@@ -166,7 +172,8 @@ static void start_mpi_for_program(void)
     }
     setenv(INSIDE_RANK_VARIABLE, "1", 1);
     PMPI_Initialized(&is_started);
-    if (!is_started && !program_starts_mpi()) {
+    awaits_mpi = is_started || program_starts_mpi();
+    if (!awaits_mpi) {
         owns_mpi = start_mpi(NULL, NULL, MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS;
     }
 }
@@ -188,7 +195,7 @@ static void init(void)
     start_mpi_for_program();
     atexit(on_process_exit);
     if (gettid() == getpid()) {
-        __cxa_thread_atexit_impl(on_main_thread_exit, NULL, &__dso_handle);
+        td_thread_at_exit(on_main_thread_exit);
     }
 }
 
@@ -200,18 +207,8 @@ __attribute__((constructor)) void td_lifecycle_init(void)
 
 void td_lifecycle_check(void)
 {
-    static atomic_bool has_checked;
     if (is_forked) {
         td_fatal("a process made by fork() cannot use targetDART devices once its parent has");
-    }
-    if (membership != ALONE || has_checked || atomic_exchange(&has_checked, true)) {
-        return;
-    }
-    int is_started = 0;
-    PMPI_Initialized(&is_started);
-    if (is_started && td_process_is_one_of_many_ranks()) {
-        td_warn("MPI was started without targetDART, so tasks stay on their ranks; link the "
-                "executable with targetdart-cc or targetdart-c++");
     }
 }
 

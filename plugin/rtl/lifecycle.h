@@ -6,7 +6,7 @@
 /* Runs when the library is loaded; later calls do nothing. */
 void td_lifecycle_init(void);
 
-/* Before each task: stops in a forked child, and warns if MPI was started behind our back. */
+/* Before each task: stops in a forked child. */
 void td_lifecycle_check(void);
 
 /* False where tasks could never finish: in a forked child, or in a kernel that calls exit(). */

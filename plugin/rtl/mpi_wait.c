@@ -1,5 +1,6 @@
 #include "rtl/mpi_wait.h"
 
+#include "rtl/deferred.h"
 #include "rtl/lifecycle.h"
 #include "transport/job.h"
 
@@ -10,7 +11,16 @@
 /* A test that takes this long has copied part of a message, and more is likely to follow. */
 #define BUSY_TEST (15 * TD_MICROSECOND)
 
-void td_poll_pause(td_poll_t *poll)
+/* Starts as all zeros. */
+typedef struct {
+    td_time_t quiet_since, spin_until, last_return;
+    td_bell_t *bell; /* or NULL */
+    unsigned rings;
+    td_scope_t *hold;
+} poll_t;
+
+/* Call after each test that has failed. */
+static void pause_poll(poll_t *poll)
 {
     td_time_t now = td_now();
     if (poll->quiet_since == 0) {
@@ -21,6 +31,10 @@ void td_poll_pause(td_poll_t *poll)
         poll->spin_until = now + SPIN / 2;
     }
     if (now >= poll->spin_until) {
+        /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
+        if (poll->hold == NULL && td_deferred_is_in_use()) {
+            poll->hold = td_nappers_hold();
+        }
         td_time_t nap = td_backoff(now - poll->quiet_since, LONGEST_NAP);
         if (poll->bell != NULL) {
             td_bell_wait(poll->bell, poll->rings, nap);
@@ -29,24 +43,25 @@ void td_poll_pause(td_poll_t *poll)
         }
         now = td_now();
         if (poll->bell != NULL && td_bell_read(poll->bell) != poll->rings) {
-            *poll = (td_poll_t){0};
+            *poll = (poll_t){.hold = poll->hold};
         }
     }
     poll->last_return = now;
 }
 
-static int complete(MPI_Request *request, MPI_Status *status, td_poll_t poll)
+static int complete(MPI_Request *request, MPI_Status *status, poll_t poll)
 {
     int is_done = 0, error = MPI_SUCCESS;
     while ((error = PMPI_Test(request, &is_done, status)) == MPI_SUCCESS && !is_done) {
-        td_poll_pause(&poll);
+        pause_poll(&poll);
     }
+    td_nappers_release(poll.hold);
     return error;
 }
 
 int td_mpi_complete(int start_error, MPI_Request *request, MPI_Status *status)
 {
-    return start_error != MPI_SUCCESS ? start_error : complete(request, status, (td_poll_t){0});
+    return start_error != MPI_SUCCESS ? start_error : complete(request, status, (poll_t){0});
 }
 
 int td_mpi_meet(MPI_Comm comm)
@@ -56,11 +71,11 @@ int td_mpi_meet(MPI_Comm comm)
     if (error != MPI_SUCCESS) {
         return error;
     }
-    td_poll_t poll = {0};
+    poll_t poll = {0};
     PMPI_Comm_size(comm, &size);
     if (size == td_job.ranks) {
         td_meeting_t *meeting = td_job.meeting;
-        poll = (td_poll_t){.bell = &meeting->bell, .rings = td_bell_read(&meeting->bell)};
+        poll = (poll_t){.bell = &meeting->bell, .rings = td_bell_read(&meeting->bell)};
         if (++meeting->arrivals % td_job.node_ranks == 0) {
             td_bell_ring_all(&meeting->bell);
         }
@@ -81,11 +96,12 @@ int MPI_Wait(MPI_Request *request, MPI_Status *status)
         if (!td_lifecycle_mpi_sleeps()) {                                                          \
             return PMPI_##name arguments;                                                          \
         }                                                                                          \
-        td_poll_t poll = {0};                                                                      \
+        poll_t poll = {0};                                                                         \
         int is_done = 0, error = MPI_SUCCESS;                                                      \
         while ((error = (test)) == MPI_SUCCESS && !is_done) {                                      \
-            td_poll_pause(&poll);                                                                  \
+            pause_poll(&poll);                                                                     \
         }                                                                                          \
+        td_nappers_release(poll.hold);                                                             \
         return error;                                                                              \
     }
 

@@ -30,37 +30,39 @@ enum {
 
 typedef struct {
     td_link_t link;
-    const void *key;  /* libomp's task team */
-    int threads;      /* 1 in a serial team */
+    const void *key; /* libomp's task team */
+    int threads, level;
+    pthread_t first_thread;
     td_link_t scopes; /* most recently used first */
     td_link_t landed;
     int landed_count; /* including those that are being fulfilled */
+    size_t flights;
     int nappers, away;
     td_bell_t bell;
 } team_t;
 
-/* libomp makes a taskgroup wait for the nappers created in it, so these must end with the regions
- * of that taskgroup. In a serial team a napper is their sibling, and so also bound to the parent;
- * as a child, libomp would leak the task that it outlives. */
-typedef struct {
+/* The regions for whose sake some nappers exist. These are all of the team's, as a napper is the
+ * child of a region and so holds up nothing but a barrier. In a serial team they are those of one
+ * parent, and the napper is their sibling: libomp would leak a task that its child outlives. */
+struct td_scope {
     td_link_t link;
     team_t *team;
-    const void *taskgroup, *parent;
-    size_t unfulfilled, running;
+    const void *key;
+    size_t unfulfilled;
     int nappers;
     int away; /* nappers under which the program's own code may be running */
-} scope_t;
+};
 
 struct td_flight {
     td_link_t link;
-    scope_t *scope;
+    td_scope_t *scope; /* NULL if there are no nappers */
     const llvm_task_header_t *header;
     void *event;
     bool may_end_wait;
 };
 
 typedef struct {
-    scope_t *scope;
+    td_scope_t *scope;
     const llvm_task_header_t *header;
     int queries;
 } napper_t;
@@ -72,9 +74,15 @@ static td_link_t spare_teams = TD_LIST_EMPTY(spare_teams); /* so that a bell is 
 static _Thread_local struct {
     const llvm_task_t *pushing;
     const napper_t *yielding;
-    int nesting;
+    int nesting, fulfilling, serial_teams;
     td_time_t idle_since, last_visit;
 } self;
+
+/* Cancellation discards tasks unseen, nappers too. Such programs wait as in libomp, spinning. */
+static bool has_nappers(void)
+{
+    return !omp_get_cancellation();
+}
 
 static team_t *find_team(const llvm_task_header_t *header)
 {
@@ -94,6 +102,9 @@ static team_t *add_team(const llvm_task_header_t *header)
         spare != NULL ? TD_CONTAINER(spare, team_t, link) : td_allocate_zeroed(1, sizeof *team);
     team->key = header->task_team;
     team->threads = omp_get_num_threads();
+    team->level = omp_get_level();
+    team->first_thread = pthread_self();
+    self.serial_teams += team->threads == 1;
     td_list_init(&team->scopes);
     td_list_init(&team->landed);
     td_list_prepend(&teams, &team->link);
@@ -101,15 +112,15 @@ static team_t *add_team(const llvm_task_header_t *header)
 }
 
 /* The caller gives a new scope a napper before it unlocks. */
-static scope_t *scope_of(const llvm_task_header_t *header)
+static td_scope_t *scope_of(const llvm_task_header_t *header, bool is_hold)
 {
     team_t *team = find_team(header);
     team = team != NULL ? team : add_team(header);
-    const void *parent = team->threads == 1 ? header->parent : NULL;
+    const void *key = is_hold ? (void *)&self : team->threads == 1 ? header->parent : NULL;
     int searched = 0;
     TD_LIST_FOR_EACH (link, &team->scopes) {
-        scope_t *scope = TD_CONTAINER(link, scope_t, link);
-        if (scope->taskgroup == header->taskgroup && scope->parent == parent) {
+        td_scope_t *scope = TD_CONTAINER(link, td_scope_t, link);
+        if (scope->key == key) {
             td_list_prepend(&team->scopes, td_list_remove(link));
             return scope;
         }
@@ -117,30 +128,31 @@ static scope_t *scope_of(const llvm_task_header_t *header)
             break;
         }
     }
-    scope_t *scope = td_allocate(sizeof *scope);
-    *scope = (scope_t){.team = team, .taskgroup = header->taskgroup, .parent = parent};
+    td_scope_t *scope = td_allocate(sizeof *scope);
+    *scope = (td_scope_t){.team = team, .key = key};
     td_list_prepend(&team->scopes, &scope->link);
     return scope;
 }
 
-static void count_new_napper(scope_t *scope)
+static void count_new_napper(td_scope_t *scope)
 {
     scope->nappers++;
     scope->team->nappers++;
 }
 
-static void retire_napper(scope_t *scope)
+static void retire_napper(td_scope_t *scope)
 {
     team_t *team = scope->team;
     if (--scope->nappers == 0) {
-        free(TD_CONTAINER(td_list_remove(&scope->link), scope_t, link));
+        free(TD_CONTAINER(td_list_remove(&scope->link), td_scope_t, link));
     }
     if (--team->nappers == 0) {
+        self.serial_teams -= team->threads == 1;
         td_list_prepend(&spare_teams, td_list_remove(&team->link));
     }
 }
 
-static void count_away(scope_t *scope, int change)
+static void count_away(td_scope_t *scope, int change)
 {
     if (scope != NULL) {
         scope->away += change;
@@ -150,107 +162,145 @@ static void count_away(scope_t *scope, int change)
 
 static llvm_task_body_t run_napper;
 
-static void push_napper(int32_t thread, llvm_task_t *task)
+/* Untied, so that any waiting thread may run it; detachable, so that a serial team queues it. */
+static llvm_task_t *allocate_napper(int32_t thread)
 {
+    llvm_task_t *task = __kmpc_omp_task_alloc(&td_no_source, thread, LLVM_TASK_DETACHABLE,
+                                              sizeof *task, sizeof(napper_t), run_napper);
+    td_task_leave_taskgroup(task); /* which would wait for all of the team's regions */
+    *(napper_t *)task->shareds = (napper_t){.header = td_task_header(task)};
+    return task;
+}
+
+static void push_napper(int32_t thread, llvm_task_t *task, td_scope_t *scope)
+{
+    ((napper_t *)task->shareds)->scope = scope;
     self.pushing = task;
     __kmpc_omp_task(&td_no_source, thread, task);
     self.pushing = NULL;
 }
 
-/* Untied, so that any waiting thread may run it; detachable, so that a serial team queues it. */
-static void spawn_napper(int32_t thread, scope_t *scope)
+static void unlock_and_spawn_if(bool is_needed, int32_t thread, td_scope_t *scope)
 {
-    llvm_task_t *task = __kmpc_omp_task_alloc(&td_no_source, thread, LLVM_TASK_DETACHABLE,
-                                              sizeof *task, sizeof(napper_t), run_napper);
-    *(napper_t *)task->shareds = (napper_t){scope, td_task_header(task), 0};
-    push_napper(thread, task);
+    if (is_needed) {
+        count_new_napper(scope);
+    }
+    pthread_mutex_unlock(&lock);
+    if (is_needed) {
+        push_napper(thread, allocate_napper(thread), scope);
+    }
 }
 
 /* Called with the lock, which it gives up meanwhile: a dependent may run inside the fulfilment. */
-static void fulfil(td_flight_t *flight, scope_t *server)
+static void fulfil(td_flight_t *flight, td_scope_t *server)
 {
-    scope_t *scope = flight->scope, *going_away = flight->header->dependences ? server : NULL;
+    td_scope_t *scope = flight->scope, *going_away = flight->header->dependences ? server : NULL;
     team_t *team = scope->team;
     count_away(going_away, 1);
     pthread_mutex_unlock(&lock);
     td_yield_skip_next();
+    self.fulfilling++;
     omp_fulfill_event(flight->event);
+    self.fulfilling--;
     pthread_mutex_lock(&lock);
     count_away(going_away, -1);
     team->landed_count--;
+    team->flights--;
     if (--scope->unfulfilled == 0 || flight->may_end_wait) {
         td_bell_ring_all(&team->bell);
     }
     free(flight);
 }
 
-static bool serve(team_t *team, scope_t *server)
+/* A serial team runs the dependents on top of the interrupted task, which may hold a lock that its
+ * siblings need. So only the dependents among its own descendants may start. */
+static td_flight_t *take_landed(team_t *team, const llvm_task_header_t *interrupted)
+{
+    TD_LIST_FOR_EACH (link, &team->landed) {
+        const llvm_task_header_t *header = TD_CONTAINER(link, td_flight_t, link)->header;
+        if (team->threads > 1 || header->dependences == NULL || header->parent == interrupted ||
+            header->level > interrupted->level + 1) {
+            return TD_CONTAINER(td_list_remove(link), td_flight_t, link);
+        }
+    }
+    return NULL;
+}
+
+static bool serve(team_t *team, const llvm_task_header_t *interrupted, td_scope_t *server)
 {
     bool has_served = false;
-    for (td_link_t *link = NULL; (link = td_list_pop(&team->landed)) != NULL; has_served = true) {
-        fulfil(TD_CONTAINER(link, td_flight_t, link), server);
+    for (td_flight_t *flight = NULL; (flight = take_landed(team, interrupted)) != NULL;) {
+        fulfil(flight, server);
+        has_served = true;
     }
     return has_served;
+}
+
+static bool serve_as(const napper_t *napper)
+{
+    return serve(napper->scope->team, napper->header->last_tied, napper->scope);
 }
 
 /* Serving here starts dependents early, and frees finished tasks while a loop creates more. */
 void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task)
 {
+    if (!has_nappers()) {
+        return;
+    }
     const llvm_task_header_t *header = td_task_header(task);
     pthread_mutex_lock(&lock);
     team_t *team = find_team(header);
-    if (team != NULL) {
-        serve(team, NULL);
+    if (team != NULL && self.fulfilling == 0) {
+        serve(team, header->parent, NULL);
     }
-    scope_t *scope = omp_get_num_threads() == 1 ? scope_of(header) : NULL;
-    bool needs_napper = scope != NULL && scope->nappers == 0;
-    if (needs_napper) {
-        count_new_napper(scope);
-    }
-    pthread_mutex_unlock(&lock);
-    if (needs_napper) {
-        spawn_napper(thread, scope);
-    }
+    td_scope_t *scope = omp_get_num_threads() == 1 ? scope_of(header, false) : NULL;
+    unlock_and_spawn_if(scope != NULL && scope->nappers == 0, thread, scope);
 }
 
 td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task)
 {
     td_flight_t *flight = td_allocate(sizeof *flight);
-    flight->header = td_task_header(task);
-    /* Not earlier: a cancelled task never runs, and would wait for its event forever. */
-    flight->event = __kmpc_task_allow_completion_event(&td_no_source, thread, task);
-    pthread_mutex_lock(&lock);
-    scope_t *scope = flight->scope = scope_of(flight->header);
-    scope->unfulfilled++;
-    scope->running++;
-    bool needs_napper = scope->nappers == (scope->team->threads == 1 ? 0 : scope->away);
-    if (needs_napper) {
-        count_new_napper(scope);
-    }
-    pthread_mutex_unlock(&lock);
-    if (needs_napper) {
-        spawn_napper(thread, scope);
+    /* The event comes only now: a cancelled task never runs, and would wait for it forever. */
+    *flight =
+        (td_flight_t){.header = td_task_header(task),
+                      .event = __kmpc_task_allow_completion_event(&td_no_source, thread, task)};
+    if (has_nappers()) {
+        pthread_mutex_lock(&lock);
+        td_scope_t *scope = flight->scope = scope_of(flight->header, false);
+        scope->unfulfilled++;
+        scope->team->flights++;
+        unlock_and_spawn_if(scope->nappers == (scope->team->threads == 1 ? 0 : scope->away), thread,
+                            scope);
     }
     return flight;
 }
 
+/* Any other region can wait for the next visit, which saves a wake-up. */
+static bool may_end_wait(const team_t *team, const llvm_task_header_t *header)
+{
+    return header->dependences != NULL || team->flights == (size_t)team->landed_count ||
+           header->parent->incomplete_children <= team->landed_count + (team->threads == 1) ||
+           (header->taskgroup != NULL && header->taskgroup->unfinished <= team->landed_count);
+}
+
 void td_flight_land(td_flight_t *flight)
 {
+    if (flight->scope == NULL) {
+        omp_fulfill_event(flight->event);
+        free(flight);
+        return;
+    }
     pthread_mutex_lock(&lock);
     team_t *team = flight->scope->team;
-    bool is_serial = team->threads == 1;
     team->landed_count++;
-    /* Any other region can wait for the next visit, which saves a wake-up. */
-    bool may_end_wait = flight->may_end_wait =
-        --flight->scope->running == 0 || flight->header->dependences != NULL ||
-        flight->header->parent->incomplete_children <= team->landed_count + is_serial;
-    if (!is_serial && team->away == team->nappers) {
+    bool is_urgent = flight->may_end_wait = may_end_wait(team, flight->header);
+    if (team->threads > 1 && team->away == team->nappers) {
         fulfil(flight, NULL); /* another thread may be waiting, with no napper left to visit */
     } else {
         td_list_append(&team->landed, &flight->link);
     }
     pthread_mutex_unlock(&lock);
-    if (may_end_wait) {
+    if (is_urgent) {
         td_bell_ring_one(&team->bell);
     }
 }
@@ -279,46 +329,38 @@ static bool run_hidden_tasks(const napper_t *napper, int32_t thread, int attempt
 }
 
 /* Called with the lock, which it gives up meanwhile. */
-static void nap(scope_t *scope, int32_t thread, unsigned rings)
+static void nap(td_scope_t *scope, int32_t thread, unsigned rings)
 {
     team_t *team = scope->team;
-    /* A thread that spins for want of a napper steals this one; if none does, it soon retires. */
-    bool offers_spare = team->nappers < team->threads;
-    if (offers_spare) {
-        count_new_napper(scope);
-    }
     td_time_t longest = team->threads == 1 ? LONGEST_SERIAL_NAP : team->threads * LONGEST_NAP;
     td_time_t shortest = team->threads == 1 ? TD_MILLISECOND : 0;
-    pthread_mutex_unlock(&lock);
-    if (offers_spare) {
-        spawn_napper(thread, scope);
-    }
+    /* A thread that spins for want of a napper steals this one; if none does, it soon retires. */
+    unlock_and_spawn_if(team->nappers < team->threads, thread, scope);
     td_bell_wait(&team->bell, rings, shortest + td_backoff(td_now() - self.idle_since, longest));
     pthread_mutex_lock(&lock);
 }
 
-static void wait_a_while(napper_t *napper, int32_t thread)
+static void wait_a_while(const napper_t *napper, int32_t thread)
 {
-    scope_t *scope = napper->scope;
-    team_t *team = scope->team;
-    unsigned rings = td_bell_read(&team->bell);
+    td_scope_t *scope = napper->scope;
+    unsigned rings = td_bell_read(&scope->team->bell);
     td_time_t now = td_now();
     self.idle_since = now - self.last_visit > SAME_WAIT ? now : self.idle_since;
     /* After any progress, libomp must first see whether its wait is over. */
-    if (!serve(team, scope) && scope->unfulfilled > 0) {
-        bool is_busy = team->threads > 1 && run_hidden_tasks(napper, thread, YIELDS_PER_NAP);
-        if (!is_busy && td_list_is_empty(&team->landed) && scope->unfulfilled > 0) {
+    if (!serve_as(napper) && scope->unfulfilled > 0) {
+        bool is_busy = scope->team->threads > 1 && run_hidden_tasks(napper, thread, YIELDS_PER_NAP);
+        if (!is_busy && scope->unfulfilled > 0) {
             nap(scope, thread, rings);
         }
-        serve(team, scope);
+        serve_as(napper);
     }
     self.last_visit = td_now();
 }
 
 /* Returns whether the napper is still needed. */
-static bool visit(napper_t *napper, int32_t thread)
+static bool visit(const napper_t *napper, int32_t thread)
 {
-    scope_t *scope = napper->scope;
+    td_scope_t *scope = napper->scope;
     bool is_under_napper =
         self.yielding != NULL && self.yielding->header->last_tied == napper->header->last_tied;
 
@@ -326,8 +368,13 @@ static bool visit(napper_t *napper, int32_t thread)
     bool retires = is_under_napper && scope->nappers > 1;
     if (!is_under_napper) {
         wait_a_while(napper, thread);
-    } else if (!retires && !serve(scope->team, scope) && self.nesting < DEEPEST_NESTING) {
+    } else if (!retires && !serve_as(napper) && self.nesting < DEEPEST_NESTING) {
         run_hidden_tasks(napper, thread, 1);
+    }
+    /* It may be the last one that is not away. */
+    if (scope->team->threads > 1) {
+        serve_as(napper);
+        retires &= scope->nappers > 1;
     }
     retires |= scope->unfulfilled == 0;
     if (retires) {
@@ -342,10 +389,11 @@ static bool visit(napper_t *napper, int32_t thread)
  * barrier until then, even for regions that libomp's barrier would overlook. */
 static int32_t run_napper(int32_t thread, llvm_task_t *task)
 {
+    napper_t *napper = task->shareds;
     if (self.pushing == task) {
-        *__kmpc_omp_get_target_async_handle_ptr(thread) = (char *)task->shareds + NAPPER_TAG;
-    } else if (visit(task->shareds, thread)) {
-        push_napper(thread, task);
+        *__kmpc_omp_get_target_async_handle_ptr(thread) = (char *)napper + NAPPER_TAG;
+    } else if (visit(napper, thread)) {
+        push_napper(thread, task, napper->scope);
     }
     return 0;
 }
@@ -361,7 +409,60 @@ bool td_nappers_query(void **handle)
         *handle = NULL;
     } else if (napper->scope->team->threads > 1 || ++napper->queries == MOST_QUERIES) {
         *handle = NULL;
-        spawn_napper(thread, napper->scope);
+        push_napper(thread, allocate_napper(thread), napper->scope);
     }
     return true;
+}
+
+static int32_t start_hold(int32_t thread, llvm_task_t *task)
+{
+    pthread_mutex_lock(&lock);
+    td_scope_t *scope = **(td_scope_t ***)task->shareds = scope_of(td_task_header(task), true);
+    scope->unfulfilled++;
+    unlock_and_spawn_if(true, thread, scope);
+    return 0;
+}
+
+/* Through a task, so that the napper is no child of the caller's, which a taskwait would wait for.
+ */
+td_scope_t *td_nappers_hold(void)
+{
+    td_scope_t *hold = NULL;
+    if (omp_get_num_threads() > 1 && has_nappers()) {
+        int32_t thread = __kmpc_global_thread_num(&td_no_source);
+        llvm_task_t *task = __kmpc_omp_task_alloc(
+            &td_no_source, thread, LLVM_TASK_TIED | LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE,
+            sizeof *task, sizeof(void *), start_hold);
+        *(td_scope_t ***)task->shareds = &hold;
+        td_task_header_locate(task, &td_no_source);
+        __kmpc_omp_task(&td_no_source, thread, task);
+    }
+    return hold;
+}
+
+void td_nappers_release(td_scope_t *hold)
+{
+    if (hold != NULL) {
+        pthread_mutex_lock(&lock);
+        hold->unfulfilled--;
+        td_bell_ring_all(&hold->team->bell);
+        pthread_mutex_unlock(&lock);
+    }
+}
+
+bool td_nappers_in_serial_team(void)
+{
+    if (self.serial_teams == 0 || omp_get_num_threads() > 1) {
+        return false;
+    }
+    int level = omp_get_level();
+    bool has_team = false;
+    pthread_mutex_lock(&lock);
+    TD_LIST_FOR_EACH (link, &teams) {
+        const team_t *team = TD_CONTAINER(link, team_t, link);
+        has_team |= team->threads == 1 && team->level == level &&
+                    pthread_equal(team->first_thread, pthread_self());
+    }
+    pthread_mutex_unlock(&lock);
+    return has_team;
 }

@@ -8,13 +8,14 @@
  * poses as an unfinished target task, which libomp always queues, and runs through the calls of
  * __tgt_target_nowait_query.
  *
- * All calls but td_flight_land() come from a thread of the task's team.
+ * All calls but td_flight_land() come from a thread of the team.
  */
 #pragma once
 
 #include "llvm/abi.h"
 
 typedef struct td_flight td_flight_t;
+typedef struct td_scope td_scope_t;
 
 /* The thread has just allocated this task. */
 void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task);
@@ -27,3 +28,11 @@ void td_flight_land(td_flight_t *flight);
 
 /* False if the handle is not a napper's. */
 bool td_nappers_query(void **handle);
+
+/* Lets the rest of the team sleep while this thread waits outside libomp. Accept and return NULL.
+ */
+td_scope_t *td_nappers_hold(void);
+void td_nappers_release(td_scope_t *hold);
+
+/* Whether the thread is alone in its team, and has created regions that may be unfinished. */
+bool td_nappers_in_serial_team(void);

@@ -7,7 +7,9 @@
 #include "executor/numbering.h"
 #include "rtl/lifecycle.h"
 #include "support/log.h"
+
 #include "llvm/stock.h"
+#include <dlfcn.h>
 
 static atomic_bool requires_shared_memory;
 
@@ -28,6 +30,16 @@ static void add_entry(td_module_t *module, const llvm_entry_t *entry)
                 td_image_mutable_variable(module->cpu_image, entry->name) != NULL)) {
         module->variables[module->variable_count++] =
             (td_variable_t){entry->address, entry->size, entry->name};
+    }
+}
+
+/* A kernel that calls into another module also depends on that one's variables. */
+static void inherit_state(const char *name, void *context)
+{
+    td_module_t *module = context;
+    if (module->state == NULL) {
+        const td_module_t *callee = td_module_at((uintptr_t)td_cpu_symbol(module, 0, name));
+        module->state = callee != NULL ? callee->state : NULL;
     }
 }
 
@@ -54,8 +66,9 @@ void __tgt_register_lib(const llvm_binary_t *binary)
     td_module_add(module);
     /* Ready for tasks of other ranks. A failure counts only once this rank needs the code. */
     const char *why = NULL;
-    if (module->state == NULL && module->kernel_count > 0) {
-        td_cpu_load(module, 0, &why);
+    if (module->state == NULL && td_cpu_load(module, 0, &why) == TD_OK) {
+        td_image_imports(module->cpu_image, inherit_state, module);
+        dlerror(); /* weak symbols may have left one for the program to find */
     }
 }
 

@@ -61,7 +61,11 @@ static inline td_link_t *td_list_pop(td_link_t *head)
 /* Moves every element of source to the end of head. */
 static inline void td_list_splice(td_link_t *head, td_link_t *source)
 {
-    for (td_link_t *link = td_list_pop(source); link != NULL; link = td_list_pop(source)) {
-        td_list_append(head, link);
+    if (!td_list_is_empty(source)) {
+        source->next->previous = head->previous;
+        head->previous->next = source->next;
+        source->previous->next = head;
+        head->previous = source->previous;
+        td_list_init(source);
     }
 }

@@ -63,3 +63,17 @@ void td_thread_prefer_throughput(void)
 {
     sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
+
+/* glibc's hook for C++ thread_local objects. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
+extern char __dso_handle;
+
+static void call(void *function)
+{
+    ((void (*)(void))(uintptr_t)function)();
+}
+
+void td_thread_at_exit(void (*function)(void))
+{
+    __cxa_thread_atexit_impl(call, (void *)(uintptr_t)function, &__dso_handle);
+}

@@ -18,6 +18,15 @@ static const char *const stay_texts[TD_STAY_REASONS] = {
     [TD_STAY_SHARED_MEMORY] = "the program requires unified_shared_memory",
 };
 
+static td_source_t first_to_stay[TD_STAY_REASONS];
+
+void td_counters_note_stay(td_stay_t reason, const char *location)
+{
+    if (td_counters.stayed[reason]++ == 0) {
+        first_to_stay[reason] = td_source_of(location);
+    }
+}
+
 static const char *some_device_variable(void)
 {
     for (const td_module_t *module = td_modules(); module != NULL; module = module->next) {
@@ -47,9 +56,9 @@ void td_counters_print(void)
     for (size_t reason = TD_MAY_MOVE + 1; reason < TD_STAY_REASONS; reason++) {
         bool names_variable = reason == TD_STAY_GLOBALS;
         if (c->stayed[reason] > 0) {
-            td_note("%" PRIu64 " tasks could not move: %s%s%s", c->stayed[reason],
+            td_note("%" PRIu64 " tasks could not move: %s%s%s; the first at %s", c->stayed[reason],
                     stay_texts[reason], names_variable ? ": " : "",
-                    names_variable ? some_device_variable() : "");
+                    names_variable ? some_device_variable() : "", first_to_stay[reason].text);
         }
     }
     print_refusals(c->refused_for_memory, "the other rank lacked memory; see TD_REMOTE_MEMORY");

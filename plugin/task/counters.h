@@ -15,4 +15,7 @@ typedef struct {
 
 extern td_counters_t td_counters;
 
+/* The caller holds the data lock. */
+void td_counters_note_stay(td_stay_t reason, const char *location);
+
 void td_counters_print(void);

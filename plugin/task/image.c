@@ -48,13 +48,38 @@ static bool is_toolchain_variable(const char *name)
     return false;
 }
 
+static const Elf64_Shdr *sections_of(td_image_t image)
+{
+    return (const void *)(image.bytes + ((const Elf64_Ehdr *)image.bytes)->e_shoff);
+}
+
+static const Elf64_Shdr *find_section(td_image_t image, uint32_t type)
+{
+    for (size_t i = 0; i < ((const Elf64_Ehdr *)image.bytes)->e_shnum; i++) {
+        if (sections_of(image)[i].sh_type == type) {
+            return &sections_of(image)[i];
+        }
+    }
+    return NULL;
+}
+
+void td_image_imports(td_image_t image, void (*visit)(const char *name, void *context),
+                      void *context)
+{
+    const Elf64_Shdr *table = find_section(image, SHT_DYNSYM);
+    for (size_t i = 1; table != NULL && i < table->sh_size / sizeof(Elf64_Sym); i++) {
+        const Elf64_Sym *symbol = (const Elf64_Sym *)(image.bytes + table->sh_offset) + i;
+        if (symbol->st_shndx == SHN_UNDEF) {
+            visit(image.bytes + sections_of(image)[table->sh_link].sh_offset + symbol->st_name,
+                  context);
+        }
+    }
+}
+
 const char *td_image_mutable_variable(td_image_t image, const char *name)
 {
     const Elf64_Ehdr *header = (const void *)image.bytes;
-    const Elf64_Shdr *sections = (const void *)(image.bytes + header->e_shoff), *table = NULL;
-    for (size_t i = 0; i < header->e_shnum; i++) {
-        table = sections[i].sh_type == SHT_SYMTAB ? &sections[i] : table;
-    }
+    const Elf64_Shdr *sections = sections_of(image), *table = find_section(image, SHT_SYMTAB);
     if (table == NULL) {
         return name != NULL ? name : "(unknown: the device code is stripped)";
     }

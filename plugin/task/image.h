@@ -17,3 +17,7 @@ int td_image_capability(td_image_t image);
 /* The name of a variable in the image that a kernel could change, or NULL if there is none. With
  * a name given, only that variable counts. */
 const char *td_image_mutable_variable(td_image_t image, const char *name);
+
+/* Calls visit() with each symbol that the CPU image takes from elsewhere. */
+void td_image_imports(td_image_t image, void (*visit)(const char *name, void *context),
+                      void *context);

@@ -8,16 +8,25 @@
 
 static td_module_t *_Atomic modules;
 
-static bool holds(const struct dl_phdr_info *object, const void *address)
+/* From the first to the last segment of this type that has none of the flags. */
+static td_interval_t span_of(const struct dl_phdr_info *object, uint32_t type, uint32_t without)
 {
+    td_interval_t span = {UINTPTR_MAX, 0};
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const Elf64_Phdr *segment = &object->dlpi_phdr[i];
-        uintptr_t offset = (uintptr_t)address - object->dlpi_addr - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && offset < segment->p_memsz) {
-            return true;
+        uintptr_t begin = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == type && (segment->p_flags & without) == 0) {
+            span = td_interval_hull(span, (td_interval_t){begin, begin + segment->p_memsz});
+        } else if (segment->p_type == type && span.end != 0) {
+            break;
         }
     }
-    return false;
+    return span;
+}
+
+static bool holds(td_interval_t span, const void *address)
+{
+    return span.begin <= (uintptr_t)address && (uintptr_t)address < span.end;
 }
 
 /* 0 if the notes hold no build id. */
@@ -40,10 +49,13 @@ static int identify(struct dl_phdr_info *object, size_t size, void *argument)
 {
     (void)size;
     td_module_t *module = argument;
-    if (!holds(object, module->descriptor)) {
+    module->extent = span_of(object, PT_LOAD, 0);
+    if (!holds(module->extent, module->descriptor)) {
         return 0;
     }
     module->base = object->dlpi_addr;
+    module->constants[0] = span_of(object, PT_LOAD, PF_W);
+    module->constants[1] = span_of(object, PT_GNU_RELRO, 0);
     for (size_t i = 0; i < object->dlpi_phnum && module->id == 0; i++) {
         const Elf64_Phdr *segment = &object->dlpi_phdr[i];
         if (segment->p_type == PT_NOTE) {
@@ -53,7 +65,7 @@ static int identify(struct dl_phdr_info *object, size_t size, void *argument)
     /* The kernel of an inline function resolves to the first module that has it. */
     size_t kept = 0;
     for (size_t i = 0; i < module->kernel_count; i++) {
-        if (holds(object, module->kernels[i].host_entry)) {
+        if (holds(module->extent, module->kernels[i].host_entry)) {
             module->kernels[kept] = module->kernels[i];
             module->kernels[kept++].module = module;
         }
@@ -91,6 +103,22 @@ void td_module_add(td_module_t *module)
 td_module_t *td_modules(void)
 {
     return modules;
+}
+
+const td_module_t *td_module_at(uintptr_t address)
+{
+    const td_module_t *module = modules;
+    while (module != NULL && !(module->loaded && holds(module->extent, (void *)address))) {
+        module = module->next;
+    }
+    return module;
+}
+
+bool td_module_is_constant(td_interval_t span)
+{
+    const td_module_t *module = td_module_at(span.begin);
+    return module != NULL && (td_interval_contains(module->constants[0], span) ||
+                              td_interval_contains(module->constants[1], span));
 }
 
 void td_module_remove(td_module_t *module)

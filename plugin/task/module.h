@@ -2,6 +2,7 @@
  * Any thread. Records are never freed, so look-ups need no lock. */
 #pragma once
 
+#include "support/intervals.h"
 #include "support/sleep.h"
 #include "task/image.h"
 
@@ -46,6 +47,8 @@ struct td_module {
 
     uint64_t id;
     uintptr_t base;
+    td_interval_t extent;
+    td_interval_t constants[2]; /* read-only from the start, and after relocation */
     const char *state; /* a mutable device variable, which ties the kernels to this rank; or NULL */
     atomic_bool loaded;
     atomic_size_t tasks;
@@ -58,6 +61,11 @@ void td_module_add(td_module_t *module);
 
 /* Newest first, including those that were unloaded. */
 td_module_t *td_modules(void);
+
+/* The loaded module that the address lies in, or NULL. */
+const td_module_t *td_module_at(uintptr_t address);
+
+bool td_module_is_constant(td_interval_t span);
 
 /* Forgets the module's kernels, and returns once no task uses them. */
 void td_module_remove(td_module_t *module);

@@ -16,7 +16,8 @@ typedef struct {
 /* What KernelArgs holds beside the map clauses. Zero stands for "no clause". */
 typedef struct {
     uint64_t trip_count;
-    int32_t teams; /* negative: not a teams construct */
+    uint64_t float_mode; /* the creator's femode_t: rounding, and flushing of subnormals */
+    int32_t teams;       /* negative: not a teams construct */
     uint32_t thread_limit;
     uint32_t group_memory;
 } td_launch_t;

@@ -149,6 +149,36 @@ static void members(void)
     EXPECT(job.in == 9 && job.data == data);
 }
 
+static void sections_behind_one_pointer(void)
+{
+    struct inner {
+        int first, gap[100], last;
+    } inner = {1, {7}, 2};
+    struct {
+        struct inner *inner;
+    } outer = {&inner};
+#pragma omp taskgroup
+#pragma omp target device(TARGETDART_ANY)                                                          \
+    nowait map(tofrom : outer.inner -> first, outer.inner->last)
+    {
+        outer.inner->first *= 10;
+        outer.inner->last *= 10;
+    }
+    EXPECT(inner.first == 10 && inner.gap[0] == 7 && inner.last == 20);
+}
+
+static void constant_table(int index)
+{
+    static const int table[100] = {1, 2, 3};
+    int results[3];
+#pragma omp taskgroup
+    for (int task = 0; task < 3; task++) {
+#pragma omp target device(TARGETDART_ANY) nowait map(from : results[task : 1])
+        results[task] = table[index + task];
+    }
+    EXPECT(results[0] == 1 && results[2] == 3);
+}
+
 static void alignment(void)
 {
     _Alignas(256) char small[256] = {0}, large[10000] = {0};
@@ -176,6 +206,8 @@ static void all(void)
     aliases();
     overlapping_inputs();
     members();
+    sections_behind_one_pointer();
+    constant_table(getpid() < 0);
     alignment();
     puts("all clauses hold");
 }

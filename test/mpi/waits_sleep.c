@@ -59,6 +59,48 @@ static void hold_back_rank(int waiter)
     }
 }
 
+static void fence(int waiter)
+{
+    MPI_Win window;
+    _Alignas(16) int cell = 0;
+    MPI_Win_create(&cell, sizeof cell, sizeof cell, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    MPI_Win_fence(0, window);
+    MPI_Put(&waiter, 1, MPI_INT, 1 - launcher_rank(), 0, 1, MPI_INT, window);
+    hold_back_rank(waiter);
+    MPI_Win_fence(0, window);
+    EXPECT(cell == waiter);
+    MPI_Win_free(&window);
+}
+
+// While one thread of a team waits in MPI or for a region without nowait, the other sleeps too.
+static void beside_other_waits(int process)
+{
+    int other = 0;
+#pragma omp parallel num_threads(2)
+    {
+        if (omp_get_thread_num() == 1) {
+            other = gettid();
+        }
+#pragma omp barrier
+#pragma omp masked
+        {
+            MPI_Bcast(&other, 1, MPI_INT, 0, MPI_COMM_WORLD);
+            if (launcher_rank() == 0) {
+                hold_back_thread(other);
+#pragma omp taskwait
+#pragma omp target device(TARGETDART_CPU_LOCAL) firstprivate(other)
+                await_sleeps(process, other);
+            } else {
+                MPI_Barrier(MPI_COMM_WORLD);
+                await_sleeps(process, other);
+            }
+            for (int barriers = 2 - launcher_rank(); barriers > 0; barriers--) {
+                MPI_Barrier(MPI_COMM_WORLD);
+            }
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -70,6 +112,8 @@ int main(int argc, char **argv)
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     hold_back_rank(waiter);
     MPI_Bcast(&value, 1, MPI_INT, 1, MPI_COMM_WORLD);
+    fence(waiter);
+    beside_other_waits(waiter);
     hold_back_rank(waiter);
     if (launcher_rank() == 1) {
         MPI_Send(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);

@@ -60,5 +60,20 @@ TEST(only_the_newest_migratable_tasks_leave)
     assert_ptr_equal(td_queues_pop_migratable(&queues, true), &tasks[4]);
 }
 
-RUN_TESTS(cmocka_unit_test(devices_take_tasks_in_the_order_of_the_thesis),
+TEST(a_stream_of_local_tasks_does_not_starve_a_remote_one)
+{
+    td_task_t remote = make(TD_AFFINITY_ANY, TD_QUEUE_REMOTE),
+              local = make(TD_AFFINITY_CPU, TD_QUEUE_LOCAL);
+    td_queues_t queues;
+    td_queues_init(&queues);
+    td_queues_push(&queues, &remote, false);
+    int overtakes = 0;
+    do {
+        td_queues_push(&queues, &local, false);
+    } while (td_queues_pop(&queues, TD_CPU, true) == &local && ++overtakes < 1000);
+    assert_int_equal(overtakes, 32);
+}
+
+RUN_TESTS(cmocka_unit_test(a_stream_of_local_tasks_does_not_starve_a_remote_one),
+          cmocka_unit_test(devices_take_tasks_in_the_order_of_the_thesis),
           cmocka_unit_test(only_the_newest_migratable_tasks_leave))

@@ -15,7 +15,7 @@ static td_writer_t write_offer(void)
     data->parameters[1] = (td_value_t){1, -8};
     data->pointers[0] = (td_pointer_t){{0, 16}, {1, 0}, 7};
     data->pieces[0] = (td_piece_t){{0, 1}, TD_WIRE_INLINE, TD_MAP_FROM};
-    td_task_t task = {.launch = {1000, 4, 8, 0}, .data = data, .affinity = TD_AFFINITY_CPU};
+    td_task_t task = {.launch = {.trip_count = 1000}, .data = data, .affinity = TD_AFFINITY_CPU};
     td_writer_t writer = {0};
     assert_int_equal(td_wire_put_offer(&writer, (td_kernel_id_t){11, 12}, &task), sizeof small);
     free(data);

@@ -1,0 +1,58 @@
+// Waiting for regions does not run, or wait for, a host task that needs a lock the waiter holds.
+// RUN: %td-cc %s -o %t && %alone %t | FileCheck %s
+// CHECK: no deadlock
+#include "check.h"
+
+static void taskgroup_beside_blocked_task(void)
+{
+    int stage = 0;
+    long flag = (long)&stage;
+#pragma omp parallel num_threads(3)
+    if (omp_get_thread_num() == 0) {
+#pragma omp taskgroup
+        {
+#pragma omp target device(TARGETDART_CPU) nowait
+            await_flag(flag, 2);
+            set_flag(flag, 1);
+        }
+        set_flag(flag, 3);
+    } else if (omp_get_thread_num() == 1) {
+        await_flag(flag, 1);
+        usleep(20000); // The third thread is likely to be asleep by now.
+#pragma omp task
+        {
+            set_flag(flag, 2);
+            await_flag(flag, 3);
+        }
+        await_flag(flag, 2);
+    }
+}
+
+static void region_inside_critical(void)
+{
+    int first = 0, second = 0, sum = 0;
+#pragma omp parallel num_threads(1)
+    {
+#pragma omp target device(TARGETDART_ANY) map(from : first) nowait depend(out : first)
+        first = 1;
+#pragma omp task depend(in : first)
+#pragma omp critical
+        sum += first;
+#pragma omp task
+#pragma omp critical
+        {
+            usleep(20000);
+#pragma omp target device(TARGETDART_ANY) map(from : second) nowait
+            second = 2;
+#pragma omp taskwait
+        }
+    }
+    EXPECT(sum == 1 && second == 2);
+}
+
+int main(void)
+{
+    taskgroup_beside_blocked_task();
+    region_inside_critical();
+    puts("no deadlock");
+}

@@ -12,7 +12,7 @@ enum { NEWEST_CAPABILITY = 90 };
 /* Numbers are stored plus one. The dynamic loader runs one registration at a time. */
 static atomic_int first_host_device, gpu_numbers[TD_MAX_DEVICES];
 static atomic_bool lacks_code[TD_MAX_DEVICES], is_out_of_step;
-static int device_count, some_capability;
+static int device_count, some_capability; /* as td_image_capability() gives it */
 
 static bool runs_on(int image, int gpu)
 {
@@ -21,12 +21,12 @@ static bool runs_on(int image, int gpu)
 
 static void add_cubin(int capability, bool *has_code)
 {
+    some_capability = capability;
     if (capability < 0) {
         td_warn("LLVM 19 ignores this program's GPU code, which was assembled by CUDA 13 or later; "
                 "rebuild it with --cuda-path set to the tools of CUDA 12");
         return;
     }
-    some_capability = capability;
     const td_gpus_t *all = td_cuda_gpus();
     for (int gpu = 0; gpu < all->count; gpu++) {
         if (runs_on(capability, all->gpus[gpu].capability)) {
@@ -59,9 +59,14 @@ void td_numbering_check(void)
     is_out_of_step |= omp_get_num_devices() != device_count;
 }
 
+bool td_numbering_rules_out(int gpu)
+{
+    return is_out_of_step || lacks_code[gpu];
+}
+
 int td_numbering_of_gpu(int gpu)
 {
-    return is_out_of_step || lacks_code[gpu] ? -1 : gpu_numbers[gpu] - 1;
+    return td_numbering_rules_out(gpu) ? -1 : gpu_numbers[gpu] - 1;
 }
 
 int td_numbering_of_host_device(int index)
@@ -87,6 +92,8 @@ void td_numbering_explain(int gpu)
             snprintf(present, sizeof present, "has a module without code for it");
         } else if (some_capability > 0) {
             snprintf(present, sizeof present, "has code for sm_%d", some_capability);
+        } else if (some_capability < 0) {
+            snprintf(present, sizeof present, "has GPU code from CUDA 13");
         }
         snprintf(reason, sizeof reason, "the program %s; build all of it with --offload-arch=sm_%d",
                  present, card->capability);

@@ -7,6 +7,8 @@
 
 #include "llvm/abi.h"
 
+#include <stdbool.h>
+
 /* Around LLVM's own registration of the binary. Warns of images that LLVM would silently ignore. */
 void td_numbering_add(const llvm_binary_t *binary);
 void td_numbering_check(void);
@@ -14,6 +16,9 @@ void td_numbering_check(void);
 /* Any thread. Negative unless every module has code for the device. */
 int td_numbering_of_gpu(int gpu);
 int td_numbering_of_host_device(int index);
+
+/* Any thread. Whether the GPU will get no number, whatever is registered later. */
+bool td_numbering_rules_out(int gpu);
 
 /* Warns, with the remedy, of a GPU that has no number. */
 void td_numbering_explain(int gpu);

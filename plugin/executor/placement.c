@@ -18,14 +18,20 @@ static bool meet(const cpu_set_t *a, const cpu_set_t *b)
     return CPU_COUNT(&common) > 0;
 }
 
+static cpu_set_t cpus_of(hwloc_topology_t topology, hwloc_obj_t object)
+{
+    cpu_set_t cpus;
+    hwloc_cpuset_to_glibc_sched_affinity(topology, object->cpuset, &cpus, sizeof cpus);
+    return cpus;
+}
+
 /* Fills in the parts of the CPUs that lie in each core or PU, neighbours next to each other. */
 static int split(hwloc_topology_t topology, hwloc_obj_type_t type, const cpu_set_t *cpus,
                  cpu_set_t *parts)
 {
     int count = 0;
     for (hwloc_obj_t unit = NULL; (unit = hwloc_get_next_obj_by_type(topology, type, unit));) {
-        cpu_set_t all;
-        hwloc_cpuset_to_glibc_sched_affinity(topology, unit->cpuset, &all, sizeof all);
+        cpu_set_t all = cpus_of(topology, unit);
         if (meet(&all, cpus)) {
             parts[count++] = both(&all, cpus);
         }
@@ -62,19 +68,36 @@ static share_t share_of(hwloc_topology_t topology, const td_node_t *node, int ra
     return share;
 }
 
+enum { SAME_CPUS, SAME_SOCKET, SAME_NODE, DISTANCES };
+
+static int distance(hwloc_topology_t topology, const cpu_set_t *a, const cpu_set_t *b)
+{
+    if (meet(a, b)) {
+        return SAME_CPUS;
+    }
+    hwloc_obj_t socket = NULL;
+    while ((socket = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PACKAGE, socket)) != NULL) {
+        cpu_set_t cpus = cpus_of(topology, socket);
+        if (meet(&cpus, a) && meet(&cpus, b)) {
+            return SAME_SOCKET;
+        }
+    }
+    return SAME_NODE;
+}
+
 /* Gives each of the many a partner among the few: evenly first of all, and then close by. */
-static void pair_up(const cpu_set_t *many, int many_count, const cpu_set_t *few, int few_count,
-                    int *partners)
+static void pair_up(hwloc_topology_t topology, const cpu_set_t *many, int many_count,
+                    const cpu_set_t *few, int few_count, int *partners)
 {
     int *taken = td_allocate_zeroed(few_count, sizeof *taken);
     for (int i = 0; i < many_count; i++) {
         partners[i] = -1;
     }
-    for (int pass = 0; pass < 4; pass++) {
-        int quota = many_count / few_count + pass / 2;
+    for (int pass = 0; pass < 2 * DISTANCES; pass++) {
+        int quota = many_count / few_count + pass / DISTANCES;
         for (int i = 0; i < many_count; i++) {
             for (int j = 0; j < few_count && partners[i] < 0; j++) {
-                if (taken[j] < quota && (pass % 2 == 1 || meet(&many[i], &few[j]))) {
+                if (taken[j] < quota && distance(topology, &many[i], &few[j]) <= pass % DISTANCES) {
                     partners[i] = j;
                     taken[j]++;
                 }
@@ -100,14 +123,14 @@ static int grant_gpus(hwloc_topology_t topology, const td_node_t *node, td_grant
     }
     int partners[ranks + node->gpus];
     if (ranks > node->gpus) {
-        pair_up(shares, ranks, node->near, node->gpus, partners);
+        pair_up(topology, shares, ranks, node->near, node->gpus, partners);
         grants[0] = (td_grant_t){.gpu = partners[self]};
         for (int rank = 0; rank < ranks; rank++) {
             grants[0].sharers += partners[rank] == partners[self];
         }
         return 1;
     }
-    pair_up(node->near, node->gpus, shares, ranks, partners);
+    pair_up(topology, node->near, node->gpus, shares, ranks, partners);
     for (int gpu = 0; gpu < node->gpus; gpu++) {
         if (partners[gpu] == self) {
             grants[count++] = (td_grant_t){gpu, 1};
@@ -131,10 +154,11 @@ static void place_by_default(hwloc_topology_t topology, const td_node_t *node, i
     int executors = layout->accelerators * per_device;
     bool reserves = split(topology, HWLOC_OBJ_CORE, &share, cores) >= 2 * executors;
     for (int i = 0; i < executors; i++) {
-        const cpu_set_t *near = &node->near[layout->grants[i / per_device].gpu];
-        layout->executors[i] = nearest(&share, near);
+        int gpu = layout->grants[i / per_device].gpu;
+        layout->executors[i] = nearest(&share, &node->near[gpu]);
+        bool will_start = (node->unusable >> gpu & 1) == 0;
         cpu_set_t unused = both(&layout->team, &layout->executors[i]);
-        int count = reserves ? split(topology, HWLOC_OBJ_CORE, &unused, cores) : 0;
+        int count = reserves && will_start ? split(topology, HWLOC_OBJ_CORE, &unused, cores) : 0;
         if (count > 0) {
             layout->executors[i] = cores[count - 1];
             CPU_XOR(&layout->team, &layout->team, &cores[count - 1]);
@@ -185,8 +209,8 @@ static bool place_as_listed(const td_config_t *config, td_layout_t *layout)
     const int64_t *list = config->management, count = config->management_count;
     for (int64_t i = 0; i < count; i++) {
         if (list[i] >= CPU_COUNT(&layout->allowed)) {
-            td_note("error: TD_MANAGEMENT names CPU %d, but this rank's CPUs count from 0 to %d",
-                    (int)list[i], CPU_COUNT(&layout->allowed) - 1);
+            td_note("error: TD_MANAGEMENT names CPU %lld, but this rank's CPUs count from 0 to %d",
+                    (long long)list[i], CPU_COUNT(&layout->allowed) - 1);
             return false;
         }
     }

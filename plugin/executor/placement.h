@@ -17,6 +17,7 @@ typedef struct {
     int ranks, self;
     const cpu_set_t *near; /* the CPUs close to each GPU that this rank sees */
     int gpus;
+    uint64_t unusable; /* a bit for each GPU that the program has no code for */
 } td_node_t;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "executor/topology.h"
 
 #include "executor/cuda.h"
+#include "executor/numbering.h"
 #include "support/hash.h"
 #include "support/log.h"
 
@@ -59,10 +60,11 @@ static td_layout_t *plan(const td_member_t *members, int ranks, int self)
         td_fatal("hwloc cannot read the machine's topology: %s", strerror(errno));
     }
     cpu_set_t near[TD_MAX_DEVICES];
-    td_node_t node = {members, ranks, self, near,
-                      real_gpu_count() + (int)td_config.emulated_accelerators};
+    td_node_t node = {
+        members, ranks, self, near, real_gpu_count() + (int)td_config.emulated_accelerators, 0};
     for (int gpu = 0; gpu < node.gpus; gpu++) {
         near[gpu] = cpus_near(topology, gpu);
+        node.unusable |= (uint64_t)(gpu < real_gpu_count() && td_numbering_rules_out(gpu)) << gpu;
     }
     td_layout_t *layout = td_placement_plan(topology, &node, &td_config);
     hwloc_topology_destroy(topology);

@@ -143,8 +143,10 @@ static td_status_t launch_emulated(int device, const td_task_t *task, void **arg
 
 td_status_t td_accelerator_launch(int device, const td_task_t *task, void **arguments)
 {
-    return is_emulated() ? launch_emulated(device, task, arguments)
-                         : launch(device, task, arguments);
+    if (is_emulated()) {
+        return launch_emulated(device, task, arguments);
+    }
+    return td_cuda_select(grant_of(device).gpu) ? launch(device, task, arguments) : TD_ERR_DEVICE;
 }
 
 void *td_accelerator_variable(int device, const td_variable_t *variable)

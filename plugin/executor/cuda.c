@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 enum { CUDA_SUCCESS = 0, CUDA_NO_DEVICE = 100 };
@@ -18,6 +19,8 @@ static struct {
     int (*cuDeviceGetPCIBusId)(char *id, int size, int device);
     int (*cuDeviceGetAttribute)(int *value, int attribute, int device);
     int (*cuDeviceTotalMem_v2)(size_t *bytes, int device);
+    int (*cuDevicePrimaryCtxRetain)(void **context, int device);
+    int (*cuCtxSetCurrent)(void *context);
 } driver;
 
 static td_gpus_t found;
@@ -38,7 +41,8 @@ static bool resolve_all(void *library)
     return RESOLVE(library, cuInit) && RESOLVE(library, cuGetErrorString) &&
            RESOLVE(library, cuDeviceGetCount) && RESOLVE(library, cuDeviceGet) &&
            RESOLVE(library, cuDeviceGetName) && RESOLVE(library, cuDeviceGetPCIBusId) &&
-           RESOLVE(library, cuDeviceGetAttribute) && RESOLVE(library, cuDeviceTotalMem_v2);
+           RESOLVE(library, cuDeviceGetAttribute) && RESOLVE(library, cuDeviceTotalMem_v2) &&
+           RESOLVE(library, cuDevicePrimaryCtxRetain) && RESOLVE(library, cuCtxSetCurrent);
 }
 
 static int describe(int number, td_gpu_t *gpu)
@@ -87,4 +91,19 @@ const td_gpus_t *td_cuda_gpus(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, discover);
     return &found;
+}
+
+bool td_cuda_select(int gpu)
+{
+    static void *_Atomic contexts[TD_MAX_DEVICES]; /* the same as LLVM's, and kept until the end */
+    void *context = contexts[gpu];
+    int device = 0;
+    if (context == NULL) {
+        if (driver.cuDeviceGet(&device, gpu) != CUDA_SUCCESS ||
+            driver.cuDevicePrimaryCtxRetain(&context, device) != CUDA_SUCCESS) {
+            return false;
+        }
+        contexts[gpu] = context;
+    }
+    return driver.cuCtxSetCurrent(context) == CUDA_SUCCESS;
 }

@@ -1,7 +1,9 @@
-/* cuda.h: asks NVIDIA's driver which GPUs there are. LLVM does everything else with them. */
+/* cuda.h: asks NVIDIA's driver which GPUs there are. LLVM does the work on them. */
 #pragma once
 
 #include "data/memory.h"
+
+#include <stdbool.h>
 
 typedef struct {
     char name[96];
@@ -19,3 +21,6 @@ typedef struct {
 
 /* The first call, which must not come from an executor, loads the driver if there is one. */
 const td_gpus_t *td_cuda_gpus(void);
+
+/* Makes the GPU the calling thread's current one. LLVM does so for a copy, but not for a launch. */
+bool td_cuda_select(int gpu);

@@ -26,6 +26,10 @@ static pool_t pools[TD_MAX_DEVICES];
 static atomic_size_t allocated[TD_MAX_DEVICES]; /* including the pool */
 static const td_memory_ops_t *accelerator_ops;
 
+/* The total at which the driver last refused, or 0. A GPU has less to give than its capacity, and
+ * LLVM prints an error for each refusal, so tasks that can wait do not ask for as much again. */
+static atomic_size_t refused[TD_MAX_DEVICES];
+
 static void *cpu_allocate(int device, size_t size)
 {
     (void)device;
@@ -84,12 +88,21 @@ char *td_memory_align_like(char *room, uintptr_t original, size_t size)
 
 static char *allocate(int device, size_t capacity)
 {
-    bool fits = (allocated[device] += capacity) <= ops_of(device)->capacity(device);
+    size_t total = allocated[device] += capacity, ceiling = refused[device];
+    bool fits = total <= ops_of(device)->capacity(device) && (ceiling == 0 || total < ceiling);
     char *allocation = fits ? ops_of(device)->allocate(device, capacity) : NULL;
     if (allocation == NULL) {
         allocated[device] -= capacity;
     }
+    if (allocation == NULL && fits && device != TD_CPU) {
+        refused[device] = total;
+    }
     return allocation;
+}
+
+void td_memory_forget_refusals(int device)
+{
+    refused[device] = 0;
 }
 
 static void release(int device, td_block_t block)

@@ -35,6 +35,9 @@ char *td_memory_align_like(char *room, uintptr_t original, size_t size);
 /* Room for a copy of the bytes at `original`. Fails with TD_ERR_NO_MEMORY. */
 td_status_t td_block_create(int device, uintptr_t original, size_t size, td_block_t *block_p);
 
+/* Lets the next td_block_create() ask the device for what it has refused before. */
+void td_memory_forget_refusals(int device);
+
 /* Accepts a block of zeros. */
 void td_block_destroy(int device, td_block_t block);
 

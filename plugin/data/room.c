@@ -50,7 +50,9 @@ td_status_t td_room_enter(int device, td_status_t (*take)(void *context), void *
     td_status_t status = TD_OK;
     while ((status = take(context)) == TD_ERR_NO_MEMORY) {
         if (!make_room(device, departures)) {
-            status = take(context); /* an input may have ended since the last attempt */
+            /* An input may have ended, or another process may have freed memory. */
+            td_memory_forget_refusals(device);
+            status = take(context);
             break;
         }
         departures = departures_so_far(device);

@@ -7,6 +7,7 @@
 #include "llvm/stock.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,6 +28,9 @@ static td_intervals_t pinned;
 /* Each free buffer starts with the address of the next. By device, to keep them on its side of the
  * machine. */
 static void *free_stages[TD_MAX_DEVICES];
+
+/* LLVM prints an error for each refusal, so the copies make do with the buffers that there are. */
+static atomic_bool was_refused;
 
 static void *allocate(int device, size_t size)
 {
@@ -52,10 +56,13 @@ static char *borrow_stage(int device, const char *host, size_t size)
         free_stages[device] = *stage;
     }
     pthread_mutex_unlock(&lock);
-    if (is_pinned || stage != NULL) {
+    if (is_pinned || stage != NULL || was_refused) {
         return (char *)stage;
     }
-    return td_stock.llvm_omp_target_alloc_host(STAGE_SIZE, td_accelerator_llvm_number(device));
+    char *fresh =
+        td_stock.llvm_omp_target_alloc_host(STAGE_SIZE, td_accelerator_llvm_number(device));
+    was_refused |= fresh == NULL;
+    return fresh;
 }
 
 static void return_stage(int device, void *stage)

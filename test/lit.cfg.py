@@ -12,11 +12,19 @@ config.test_exec_root = os.path.join(config.td_build, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.td_build, "bin"), config.td_llvm_bin, os.environ["PATH"]]
 )
+# The results must not depend on the GPUs of the machine.
+config.environment["CUDA_VISIBLE_DEVICES"] = ""
 
 inputs = os.path.join(config.test_source_root, "Inputs")
 flags = f"-O2 -g -Wall -Wextra -Werror -I'{inputs}'"
 limit = "timeout --kill-after=5 120"  # a hang is a failure
+double = f"-O1 -g -Wall -Werror -shared -fPIC -Wl,-soname,libcuda.so.1 '{inputs}/cuda_driver.c'"
+last_cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))
 config.substitutions += [
+    ("%on-two-cpus", f"taskset --cpu-list {last_cpus}"),
+    ("%make-double", f"mkdir -p %t.driver && clang {double} -o %t.driver/libcuda.so.1"),
+    ("%with-double", "env LD_LIBRARY_PATH=%t.driver"),
+    ("%cuda", f"'{config.td_cuda}'"),
     ("%td-cc", f"targetdart-cc {flags}"),
     ("%td-cxx", f"targetdart-c++ {flags}"),
     ("%mpirun", f"{limit} '{config.td_mpiexec}'"),
@@ -27,6 +35,8 @@ config.substitutions += [
     ("%cmake", f"'{config.td_cmake}'"),
 ]
 
+if config.td_cuda:
+    config.available_features.add("cuda")
 if len(os.sched_getaffinity(0)) >= 2:
     config.available_features.add("two-cpus")
 with open("/proc/meminfo") as meminfo:

@@ -1,0 +1,50 @@
+// --offload-arch puts a cubin that LLVM 19 loads beside the CPU's image.
+// REQUIRES: cuda
+// RUN: %make-double
+// RUN: rm -rf %t.d && mkdir -p %t.d && cd %t.d
+// DEFINE: %{program} =
+// DEFINE: %{inspect} = llvm-objcopy --dump-section=.llvm.offloading=images %{program} copy && \
+// DEFINE:     clang-offload-packager images --image=file=cubin,triple=nvptx64-nvidia-cuda && \
+// DEFINE:     llvm-readelf --file-header --symbols cubin | FileCheck %s --check-prefix=CUBIN && \
+// DEFINE:     %alone ./%{program} | FileCheck %s
+// CUBIN: Machine: NVIDIA CUDA architecture
+// CUBIN: Flags: 0x5A055A
+// CUBIN: FUNC {{.*}} __omp_offloading_{{.*}}_main_l[[#]]{{$}}
+// CHECK: sum 4950, on the host 0
+
+// RUN: %td-cc --offload-arch=sm_90 %s -lm -o one_step
+// REDEFINE: %{program} = one_step
+// RUN: %{inspect}
+
+// RUN: %td-cxx --offload-arch=sm_90 -x c++ -c %s -o object.o
+// RUN: %td-cxx --offload-arch=sm_90 object.o -o two_steps
+// REDEFINE: %{program} = two_steps
+// RUN: %{inspect}
+
+// The link step need not repeat the option.
+// RUN: %td-cc --offload-arch=sm_90 -c %s -o object.o
+// RUN: %td-cc object.o -lm -o plain_link
+// REDEFINE: %{program} = plain_link
+// RUN: %{inspect}
+
+// RUN: %with-double DOUBLE_DEVICES=86,80 targetdart-cc --offload-arch=native --showme:compile \
+// RUN:     | FileCheck %s --check-prefix=NATIVE
+// NATIVE: -march=sm_80
+// RUN: %with-double not targetdart-cc --offload-arch=native %s 2>&1 \
+// RUN:     | FileCheck %s --check-prefix=NO-GPU
+// NO-GPU: error: --offload-arch=native found no NVIDIA GPU; name one
+#include <math.h>
+#include <omp.h>
+#include <stdio.h>
+
+int main(void)
+{
+    double sum = 0;
+    int on_host = 0;
+#pragma omp target teams distribute parallel for device(TARGETDART_ANY) reduction(+ : sum, on_host)
+    for (int i = 0; i < 100; i++) {
+        sum += sqrt((double)i * i);
+        on_host += omp_is_initial_device();
+    }
+    printf("sum %g, on the host %d\n", sum, on_host);
+}

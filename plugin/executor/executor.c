@@ -20,15 +20,23 @@ static td_status_t launch(void *task, void **arguments)
 /* For a task that does not fit even with the accelerator to itself. */
 static bool redirect(td_task_t *task)
 {
-    if (own_device == TD_CPU || task->device != TD_NO_DEVICE) {
+    if (own_device == TD_CPU || (task->device != TD_NO_DEVICE && task->too_full == 0)) {
         return false;
     }
     if (task->affinity == TD_AFFINITY_ANY) {
         task->affinity = TD_AFFINITY_CPU;
-    } else {
-        task->device = td_accelerator_roomiest();
+        return true;
     }
-    return task->device != own_device;
+    task->too_full |= UINT64_C(1) << (own_device - TD_FIRST_ACCELERATOR);
+    for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
+        if ((task->too_full >> (device - TD_FIRST_ACCELERATOR) & 1) == 0 &&
+            td_accelerator_llvm_number(device) >= 0) {
+            task->device = device;
+            return true;
+        }
+    }
+    task->device = td_accelerator_roomiest(); /* for the message */
+    return false;
 }
 
 static void run(td_task_t *task)

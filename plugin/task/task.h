@@ -36,6 +36,7 @@ typedef struct td_task {
     int environment;
     td_stay_t stay;
     bool fits_accelerator; /* this rank has one with the code and the memory for it */
+    uint64_t too_full;     /* a bit for each accelerator that had no room for it */
     bool is_guest;         /* created on another rank */
     td_status_t result;
     int failed_on_rank; /* negative for this one */

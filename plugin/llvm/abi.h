@@ -74,7 +74,12 @@ enum { LLVM_HOST_DEVICES = 4 };
 
 /* ---- libomp's tasks ---- */
 
-enum { LLVM_TASK_TIED = 0x01, LLVM_TASK_RUN_AT_ONCE = 0x04, LLVM_TASK_DETACHABLE = 0x40 };
+enum {
+    LLVM_TASK_TIED = 0x01,
+    LLVM_TASK_RUN_AT_ONCE = 0x04,
+    LLVM_TASK_HAS_DESTRUCTORS = 0x08,
+    LLVM_TASK_DETACHABLE = 0x40
+};
 
 typedef struct llvm_task llvm_task_t;
 typedef int32_t llvm_task_body_t(int32_t thread, llvm_task_t *task);

@@ -55,7 +55,7 @@ struct td_scope {
 
 struct td_flight {
     td_link_t link;
-    td_scope_t *scope; /* NULL if there are no nappers */
+    td_scope_t *scope;
     const llvm_task_header_t *header;
     void *event;
     bool may_end_wait;
@@ -65,6 +65,7 @@ typedef struct {
     td_scope_t *scope;
     const llvm_task_header_t *header;
     int queries;
+    bool has_run, is_done;
 } napper_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -77,12 +78,6 @@ static _Thread_local struct {
     int nesting, fulfilling, serial_teams;
     td_time_t idle_since, last_visit;
 } self;
-
-/* Cancellation discards tasks unseen, nappers too. Such programs wait as in libomp, spinning. */
-static bool has_nappers(void)
-{
-    return !omp_get_cancellation();
-}
 
 static team_t *find_team(const llvm_task_header_t *header)
 {
@@ -160,13 +155,16 @@ static void count_away(td_scope_t *scope, int change)
     }
 }
 
-static llvm_task_body_t run_napper;
+static llvm_task_body_t run_napper, outlive_cancellation;
 
 /* Untied, so that any waiting thread may run it; detachable, so that a serial team queues it. */
 static llvm_task_t *allocate_napper(int32_t thread)
 {
-    llvm_task_t *task = __kmpc_omp_task_alloc(&td_no_source, thread, LLVM_TASK_DETACHABLE,
-                                              sizeof *task, sizeof(napper_t), run_napper);
+    llvm_task_t *task = __kmpc_omp_task_alloc(
+        &td_no_source, thread,
+        LLVM_TASK_DETACHABLE | (omp_get_cancellation() ? LLVM_TASK_HAS_DESTRUCTORS : 0),
+        sizeof *task, sizeof(napper_t), run_napper);
+    task->destructors = outlive_cancellation;
     td_task_leave_taskgroup(task); /* which would wait for all of the team's regions */
     *(napper_t *)task->shareds = (napper_t){.header = td_task_header(task)};
     return task;
@@ -244,9 +242,6 @@ static bool serve_as(const napper_t *napper)
 /* Serving here starts dependents early, and frees finished tasks while a loop creates more. */
 void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task)
 {
-    if (!has_nappers()) {
-        return;
-    }
     const llvm_task_header_t *header = td_task_header(task);
     pthread_mutex_lock(&lock);
     team_t *team = find_team(header);
@@ -264,14 +259,12 @@ td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task)
     *flight =
         (td_flight_t){.header = td_task_header(task),
                       .event = __kmpc_task_allow_completion_event(&td_no_source, thread, task)};
-    if (has_nappers()) {
-        pthread_mutex_lock(&lock);
-        td_scope_t *scope = flight->scope = scope_of(flight->header, false);
-        scope->unfulfilled++;
-        scope->team->flights++;
-        unlock_and_spawn_if(scope->nappers == (scope->team->threads == 1 ? 0 : scope->away), thread,
-                            scope);
-    }
+    pthread_mutex_lock(&lock);
+    td_scope_t *scope = flight->scope = scope_of(flight->header, false);
+    scope->unfulfilled++;
+    scope->team->flights++;
+    unlock_and_spawn_if(scope->nappers == (scope->team->threads == 1 ? 0 : scope->away), thread,
+                        scope);
     return flight;
 }
 
@@ -285,11 +278,6 @@ static bool may_end_wait(const team_t *team, const llvm_task_header_t *header)
 
 void td_flight_land(td_flight_t *flight)
 {
-    if (flight->scope == NULL) {
-        omp_fulfill_event(flight->event);
-        free(flight);
-        return;
-    }
     pthread_mutex_lock(&lock);
     team_t *team = flight->scope->team;
     team->landed_count++;
@@ -392,8 +380,11 @@ static int32_t run_napper(int32_t thread, llvm_task_t *task)
     napper_t *napper = task->shareds;
     if (self.pushing == task) {
         *__kmpc_omp_get_target_async_handle_ptr(thread) = (char *)napper + NAPPER_TAG;
+        napper->has_run = true;
     } else if (visit(napper, thread)) {
         push_napper(thread, task, napper->scope);
+    } else {
+        napper->is_done = true;
     }
     return 0;
 }
@@ -405,13 +396,32 @@ bool td_nappers_query(void **handle)
     }
     napper_t *napper = (napper_t *)((char *)*handle - NAPPER_TAG);
     int32_t thread = __kmpc_global_thread_num(&td_no_source);
-    if (!visit(napper, thread)) {
-        *handle = NULL;
-    } else if (napper->scope->team->threads > 1 || ++napper->queries == MOST_QUERIES) {
-        *handle = NULL;
+    napper->has_run = true;
+    napper->is_done = !visit(napper, thread);
+    if (!napper->is_done &&
+        (napper->scope->team->threads > 1 || ++napper->queries == MOST_QUERIES)) {
+        napper->is_done = true;
         push_napper(thread, allocate_napper(thread), napper->scope);
     }
+    *handle = napper->is_done ? NULL : *handle;
     return true;
+}
+
+/* In a cancelled team, libomp skips a task's body and its query, but still calls its destructors.
+ */
+static int32_t outlive_cancellation(int32_t thread, llvm_task_t *task)
+{
+    napper_t *napper = task->shareds;
+    if (!napper->is_done && !napper->has_run) {
+        void **handle = __kmpc_omp_get_target_async_handle_ptr(thread);
+        bool was_queried = *handle != NULL;
+        *handle = (char *)napper + NAPPER_TAG;
+        if (was_queried) {
+            td_nappers_query(handle);
+        }
+    }
+    napper->has_run = false;
+    return 0;
 }
 
 static int32_t start_hold(int32_t thread, llvm_task_t *task)
@@ -428,7 +438,7 @@ static int32_t start_hold(int32_t thread, llvm_task_t *task)
 td_scope_t *td_nappers_hold(void)
 {
     td_scope_t *hold = NULL;
-    if (omp_get_num_threads() > 1 && has_nappers()) {
+    if (omp_get_num_threads() > 1) {
         int32_t thread = __kmpc_global_thread_num(&td_no_source);
         llvm_task_t *task = __kmpc_omp_task_alloc(
             &td_no_source, thread, LLVM_TASK_TIED | LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE,

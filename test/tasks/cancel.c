@@ -1,7 +1,22 @@
-// Regions that are cancelled before they start do not hold up their taskgroup.
+// Regions that are cancelled before they start do not hold up their taskgroup, and those that
+// have started still finish before a cancelled team ends.
 // RUN: %td-cc %s -o %t && env OMP_CANCELLATION=true %alone %t | FileCheck %s
-// CHECK: value 0
+// CHECK: value 0, finished 6
 #include "check.h"
+
+static int finish_in_cancelled_team(int threads)
+{
+    int finished = 0;
+#pragma omp parallel num_threads(threads)
+    if (omp_get_thread_num() == 0) {
+        for (int task = 0; task < 2; task++) {
+#pragma omp target device(TARGETDART_ANY) map(tofrom : finished) nowait
+            finished += 1 + usleep(20000);
+        }
+#pragma omp cancel parallel
+    }
+    return finished;
+}
 
 int main(void)
 {
@@ -17,5 +32,9 @@ int main(void)
 #pragma omp target device(TARGETDART_ANY) map(tofrom : value) nowait depend(inout : value)
         value = 1;
     }
-    printf("value %d\n", value);
+    int finished = 0;
+    for (int threads = 1; threads <= 3; threads++) {
+        finished += finish_in_cancelled_team(threads);
+    }
+    printf("value %d, finished %d\n", value, finished);
 }

@@ -2,7 +2,7 @@
 // RUN: %td-cc %s -o %t
 // RUN: for threads in 1 2 4; do env OMP_NUM_THREADS=$threads %alone %t 1 300 | FileCheck %s || exit; done
 // RUN: env OMP_MAX_ACTIVE_LEVELS=2 OMP_NUM_THREADS=2 %mpirun -n 3 %t 2 100 | FileCheck %s
-// RUN: env OMP_CANCELLATION=true OMP_NUM_THREADS=2 %alone %t 3 30 flat | FileCheck %s
+// RUN: env OMP_CANCELLATION=true OMP_NUM_THREADS=2 %alone %t 3 100 | FileCheck %s
 // CHECK: all programs held
 #include "check.h"
 
@@ -96,14 +96,14 @@ static void run_program(unsigned seed, int depth)
 
 int main(int argc, char **argv)
 {
-    EXPECT(argc >= 3);
+    EXPECT(argc == 3);
     unsigned first = 1000000 * (atoi(argv[1]) + 100 * launcher_rank());
     for (unsigned seed = first; seed < first + atoi(argv[2]); seed++) {
 #pragma omp parallel if (seed % 3 != 0)
         if (seed % 3 == 1 || omp_get_thread_num() == 0) {
-            run_program(8 * seed + omp_get_thread_num(), argc > 3 ? 0 : 3);
+            run_program(8 * seed + omp_get_thread_num(), 3);
         }
-        run_program(seed, argc > 3 ? 0 : 1);
+        run_program(seed, 1);
     }
     puts("all programs held");
 }

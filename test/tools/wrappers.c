@@ -18,7 +18,7 @@
  * RUN: %td-cc %t.main.c %t.a -o %t && %alone %t | FileCheck %s
  * RUN: %td-cxx -x c++ %s -o %t && %alone %t | FileCheck %s
  * RUN: %td-cc -Wl,--as-needed -no-pie %s -fopenmp -lomp -lm -o %t && %alone %t | FileCheck %s
- * RUN: clang $(targetdart-cc --showme:compile) -c %s -o %t.o
+ * RUN: clang $(targetdart-cc --showme:compile) -Werror -c %s -o %t.o
  * RUN: clang %t.o $(targetdart-cc --showme:link) -o %t && %alone %t | FileCheck %s
  * CHECK: any: 42
  */

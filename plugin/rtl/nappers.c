@@ -212,13 +212,18 @@ static void fulfil(td_flight_t *flight, td_scope_t *server)
 
 /* A serial team runs the dependents on top of the interrupted task, which may hold a lock that its
  * siblings need. So only the dependents among its own descendants may start. */
+static bool may_fulfil(const td_flight_t *flight, const llvm_task_header_t *interrupted)
+{
+    const llvm_task_header_t *header = flight->header;
+    return flight->scope->team->threads > 1 || header->dependences == NULL || interrupted == NULL ||
+           header->parent == interrupted || header->level > interrupted->level + 1;
+}
+
 static td_flight_t *take_landed(team_t *team, const llvm_task_header_t *interrupted)
 {
-    TD_LIST_FOR_EACH (link, &team->landed) {
-        const llvm_task_header_t *header = TD_CONTAINER(link, td_flight_t, link)->header;
-        if (team->threads > 1 || header->dependences == NULL || header->parent == interrupted ||
-            header->level > interrupted->level + 1) {
-            return TD_CONTAINER(td_list_remove(link), td_flight_t, link);
+    for (td_link_t *before = &team->landed; before->next != &team->landed; before = before->next) {
+        if (may_fulfil(TD_CONTAINER(before->next, td_flight_t, link), interrupted)) {
+            return TD_CONTAINER(td_list_pop(before), td_flight_t, link);
         }
     }
     return NULL;

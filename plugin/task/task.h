@@ -31,12 +31,12 @@ typedef struct td_task {
     td_launch_t launch;
     td_binding_t *data;
     const char *location; /* as clang writes it; NULL on another rank */
+    uint64_t too_full;    /* a bit for each accelerator that had no room for it */
     td_affinity_t affinity;
     int device; /* the only device that may run it, or TD_NO_DEVICE */
     int environment;
     td_stay_t stay;
     bool fits_accelerator; /* this rank has one with the code and the memory for it */
-    uint64_t too_full;     /* a bit for each accelerator that had no room for it */
     bool is_guest;         /* created on another rank */
     td_status_t result;
     int failed_on_rank; /* negative for this one */

@@ -8,12 +8,15 @@ static int finish_in_cancelled_team(int threads)
 {
     int finished = 0;
 #pragma omp parallel num_threads(threads)
-    if (omp_get_thread_num() == 0) {
-        for (int task = 0; task < 2; task++) {
+    {
+        if (omp_get_thread_num() == 0) {
+            for (int task = 0; task < 2; task++) {
 #pragma omp target device(TARGETDART_ANY) map(tofrom : finished) nowait
-            finished += 1 + usleep(20000);
-        }
+                finished += 1 + usleep(20000);
+            }
 #pragma omp cancel parallel
+        }
+#pragma omp barrier
     }
     return finished;
 }

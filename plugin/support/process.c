@@ -77,10 +77,10 @@ size_t td_process_free_memory(void)
 
 bool td_process_has_address(uintptr_t value)
 {
-    /* Counts and floating-point values need no system call: below 2^40 lies at most a program
+    /* Counts and floating-point values need no system call: below 2^44 lies at most a program
      * that is not position-independent, and its heap. */
     uintptr_t page = getauxval(AT_PAGESZ);
-    if (value >> 56 != 0 || (value >> 40 == 0 && value < getauxval(AT_PHDR))) {
+    if (value >> 56 != 0 || (value >> 44 == 0 && value < getauxval(AT_PHDR))) {
         return false;
     }
     unsigned char resident = 0;

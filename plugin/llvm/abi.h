@@ -96,7 +96,7 @@ typedef struct {
     atomic_int unfinished;
 } llvm_taskgroup_t;
 
-enum { LLVM_TASK_IN_SERIAL_TEAM = 1 << 19 };
+enum { LLVM_TASK_FINAL = 0x02, LLVM_TASK_UNQUEUED = 1 << 17, LLVM_TASK_IN_SERIAL_TEAM = 1 << 19 };
 
 /* The start of the record that libomp keeps ahead of each task. It is checked against the running
  * library by td_task_header_locate(). */
@@ -106,7 +106,9 @@ typedef struct llvm_task_header {
     struct llvm_task_header *parent;
     int32_t level, untied_count;
     const llvm_ident_t *ident;
-    char waiting_state_and_controls[80];
+    const llvm_ident_t *waiting_ident;
+    int32_t waits, waiting_thread; /* positive during taskwait, taskgroup and taskyield */
+    char controls[64];
     atomic_int allocated_children, incomplete_children;
     llvm_taskgroup_t *taskgroup;
     void *dependence_table, *dependences;
@@ -131,7 +133,6 @@ int32_t __kmpc_global_thread_num(const llvm_ident_t *ident);
 llvm_task_t *__kmpc_omp_task_alloc(const llvm_ident_t *ident, int32_t thread, int32_t flags,
                                    size_t task_size, size_t shareds_size, llvm_task_body_t *body);
 int32_t __kmpc_omp_task(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task);
-int32_t __kmpc_omp_taskwait(const llvm_ident_t *ident, int32_t thread);
 int32_t __kmpc_omp_taskyield(const llvm_ident_t *ident, int32_t thread, int last_part);
 void *__kmpc_task_allow_completion_event(const llvm_ident_t *ident, int thread, llvm_task_t *task);
 void **__kmpc_omp_get_target_async_handle_ptr(int32_t thread);
@@ -169,6 +170,10 @@ typedef llvm_task_t *llvm_target_task_t(const llvm_ident_t *ident, int32_t threa
 typedef int32_t llvm_task_with_deps_t(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task,
                                       int32_t count, llvm_dependence_t *dependences,
                                       int32_t noalias_count, llvm_dependence_t *noalias);
+typedef int32_t llvm_taskwait_t(const llvm_ident_t *ident, int32_t thread);
+typedef void llvm_wait_deps_t(const llvm_ident_t *ident, int32_t thread, int32_t count,
+                              llvm_dependence_t *dependences, int32_t noalias_count,
+                              llvm_dependence_t *noalias, int32_t has_nowait);
 typedef void llvm_team_call_t(const llvm_ident_t *ident, int32_t thread);
 typedef void llvm_taskloop_t(const llvm_ident_t *ident, int32_t thread, llvm_task_t *pattern,
                              int condition, uint64_t *first, uint64_t *last, int64_t step,
@@ -204,6 +209,9 @@ typedef int llvm_disassociate_t(const void *host, int device);
 #define LLVM_REPLACED_IN_LIBOMP(X)                                                                 \
     X(llvm_target_task_t, __kmpc_omp_target_task_alloc)                                            \
     X(llvm_task_with_deps_t, __kmpc_omp_task_with_deps)                                            \
+    X(llvm_taskwait_t, __kmpc_omp_taskwait)                                                        \
+    X(llvm_wait_deps_t, __kmpc_omp_taskwait_deps_51)                                               \
+    X(llvm_team_call_t, __kmpc_end_taskgroup)                                                      \
     X(llvm_taskloop_t, __kmpc_taskloop)                                                            \
     X(llvm_team_call_t, __kmpc_serialized_parallel)                                                \
     X(llvm_team_call_t, __kmpc_end_serialized_parallel)                                            \

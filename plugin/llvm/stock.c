@@ -42,7 +42,8 @@ static size_t find_header_size(const llvm_task_t *task, const llvm_ident_t *iden
     enum { CACHE_LINE = 64, SMALLEST = 192, LARGEST = 512 };
     for (size_t size = SMALLEST; size <= LARGEST; size += CACHE_LINE) {
         const llvm_task_header_t *header = (const void *)((const char *)task - size);
-        if (header->ident == ident && header->last_tied == header &&
+        if (header->ident == ident &&
+            header->last_tied == ((header->flags & LLVM_TASK_TIED) != 0 ? header : NULL) &&
             header->allocated_children == 1 && header->incomplete_children == 0 &&
             header->task_team != NULL && header->parent->level + 1 == header->level &&
             header->parent->taskgroup == header->taskgroup) {
@@ -78,4 +79,12 @@ void td_task_leave_taskgroup(llvm_task_t *task)
 void td_task_keep_count(llvm_task_t *task)
 {
     ((llvm_task_header_t *)td_task_header(task))->flags &= ~LLVM_TASK_IN_SERIAL_TEAM;
+}
+
+void td_task_allow_queueing(llvm_task_t *task)
+{
+    llvm_task_header_t *header = (llvm_task_header_t *)td_task_header(task);
+    if ((header->flags & LLVM_TASK_IN_SERIAL_TEAM) == 0) {
+        header->flags &= ~(LLVM_TASK_FINAL | LLVM_TASK_UNQUEUED);
+    }
 }

@@ -17,7 +17,7 @@ extern const llvm_ident_t td_no_source;
 
 void td_stock_load(void);
 
-/* Learns from a new, tied and detachable task where libomp keeps its record of a task. Stops the
+/* Learns from a new, detachable task where libomp keeps its record of a task. Stops the
  * process if the layout is not the expected one. Any thread. */
 void td_task_header_locate(const llvm_task_t *task, const llvm_ident_t *ident);
 
@@ -28,3 +28,6 @@ void td_task_leave_taskgroup(llvm_task_t *task);
 
 /* libomp counts the copies of this task among their parent's children even in a serial team. */
 void td_task_keep_count(llvm_task_t *task);
+
+/* Undoes what a final parent does to a new task. A serial team still runs it at once. */
+void td_task_allow_queueing(llvm_task_t *task);

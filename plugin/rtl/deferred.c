@@ -53,7 +53,9 @@ llvm_task_t *__kmpc_omp_target_task_alloc(const llvm_ident_t *ident, int32_t thr
                                                      body, device);
     }
     /* At once, since the balancer cannot see a region that waits in libomp's queue. */
-    flags |= LLVM_TASK_TIED | LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE;
+    flags |= LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE;
+    /* So that any thread may dispose of it when an executor has fulfilled it. */
+    flags &= ~LLVM_TASK_TIED;
     llvm_task_t *task =
         __kmpc_omp_task_alloc(ident, thread, flags, task_size, shareds_size, run_body);
     task->spare = body;
@@ -85,6 +87,27 @@ int32_t __kmpc_omp_task_with_deps(const llvm_ident_t *ident, int32_t thread, llv
                                                         noalias_count, noalias);
     being_created = NULL;
     return result;
+}
+
+int32_t __kmpc_omp_taskwait(const llvm_ident_t *ident, int32_t thread)
+{
+    td_nappers_before_wait();
+    return td_stock.__kmpc_omp_taskwait(ident, thread);
+}
+
+void __kmpc_omp_taskwait_deps_51(const llvm_ident_t *ident, int32_t thread, int32_t count,
+                                 llvm_dependence_t *dependences, int32_t noalias_count,
+                                 llvm_dependence_t *noalias, int32_t has_nowait)
+{
+    td_nappers_before_wait();
+    td_stock.__kmpc_omp_taskwait_deps_51(ident, thread, count, dependences, noalias_count, noalias,
+                                         has_nowait);
+}
+
+void __kmpc_end_taskgroup(const llvm_ident_t *ident, int32_t thread)
+{
+    td_nappers_before_wait();
+    td_stock.__kmpc_end_taskgroup(ident, thread);
 }
 
 void __tgt_target_nowait_query(void **handle)

@@ -79,11 +79,13 @@ static _Thread_local struct {
     td_time_t idle_since, last_visit;
 } self;
 
+/* libomp reuses a task team's memory, in rare cases with a napper still queued in it. */
 static team_t *find_team(const llvm_task_header_t *header)
 {
+    int threads = omp_get_num_threads(), level = omp_get_level();
     TD_LIST_FOR_EACH (link, &teams) {
         team_t *team = TD_CONTAINER(link, team_t, link);
-        if (team->key == header->task_team) {
+        if (team->key == header->task_team && team->threads == threads && team->level == level) {
             return team;
         }
     }
@@ -165,6 +167,7 @@ static llvm_task_t *allocate_napper(int32_t thread)
         LLVM_TASK_DETACHABLE | (omp_get_cancellation() ? LLVM_TASK_HAS_DESTRUCTORS : 0),
         sizeof *task, sizeof(napper_t), run_napper);
     task->destructors = outlive_cancellation;
+    td_task_allow_queueing(task);
     td_task_leave_taskgroup(task); /* which would wait for all of the team's regions */
     *(napper_t *)task->shareds = (napper_t){.header = td_task_header(task)};
     return task;
@@ -210,13 +213,22 @@ static void fulfil(td_flight_t *flight, td_scope_t *server)
     free(flight);
 }
 
-/* A serial team runs the dependents on top of the interrupted task, which may hold a lock that its
- * siblings need. So only the dependents among its own descendants may start. */
+/* Only the dependents among the interrupted task's descendants may be released; NULL stands for a
+ * barrier. A serial team would run others on top of that task, which may hold a lock that they
+ * need. Any other team would queue them where this thread may neither run nor pass them. */
 static bool may_fulfil(const td_flight_t *flight, const llvm_task_header_t *interrupted)
 {
-    const llvm_task_header_t *header = flight->header;
-    return flight->scope->team->threads > 1 || header->dependences == NULL || interrupted == NULL ||
-           header->parent == interrupted || header->level > interrupted->level + 1;
+    const llvm_task_header_t *ancestor = flight->header->parent;
+    if (flight->header->dependences == NULL || interrupted == NULL) {
+        return true;
+    }
+    if (flight->scope->team->threads == 1) { /* where the further ancestors may be gone */
+        return ancestor == interrupted || ancestor->level > interrupted->level;
+    }
+    while (ancestor->level > interrupted->level) {
+        ancestor = ancestor->parent;
+    }
+    return ancestor == interrupted;
 }
 
 static td_flight_t *take_landed(team_t *team, const llvm_task_header_t *interrupted)
@@ -241,7 +253,9 @@ static bool serve(team_t *team, const llvm_task_header_t *interrupted, td_scope_
 
 static bool serve_as(const napper_t *napper)
 {
-    return serve(napper->scope->team, napper->header->last_tied, napper->scope);
+    const llvm_task_header_t *waiter = napper->header->last_tied;
+    bool is_at_barrier = waiter == NULL || (waiter->level == 0 && waiter->waiting_thread <= 0);
+    return serve(napper->scope->team, is_at_barrier ? NULL : waiter, napper->scope);
 }
 
 /* Serving here starts dependents early, and frees finished tasks while a loop creates more. */
@@ -251,7 +265,7 @@ void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task)
     pthread_mutex_lock(&lock);
     team_t *team = find_team(header);
     if (team != NULL && self.fulfilling == 0) {
-        serve(team, header->parent, NULL);
+        serve(team, header->parent->last_tied, NULL);
     }
     td_scope_t *scope = omp_get_num_threads() == 1 ? scope_of(header, false) : NULL;
     unlock_and_spawn_if(scope != NULL && scope->nappers == 0, thread, scope);
@@ -287,13 +301,16 @@ void td_flight_land(td_flight_t *flight)
     team_t *team = flight->scope->team;
     team->landed_count++;
     bool is_urgent = flight->may_end_wait = may_end_wait(team, flight->header);
-    if (team->threads > 1 && team->away == team->nappers) {
+    bool has_dependences = flight->header->dependences != NULL;
+    if (team->threads > 1 && team->away == team->nappers && !has_dependences) {
         fulfil(flight, NULL); /* another thread may be waiting, with no napper left to visit */
     } else {
         td_list_append(&team->landed, &flight->link);
     }
     pthread_mutex_unlock(&lock);
-    if (is_urgent) {
+    if (has_dependences) {
+        td_bell_ring_all(&team->bell); /* not every napper may fulfil it */
+    } else if (is_urgent) {
         td_bell_ring_one(&team->bell);
     }
 }
@@ -328,7 +345,7 @@ static void nap(td_scope_t *scope, int32_t thread, unsigned rings)
     td_time_t longest = team->threads == 1 ? LONGEST_SERIAL_NAP : team->threads * LONGEST_NAP;
     td_time_t shortest = team->threads == 1 ? TD_MILLISECOND : 0;
     /* A thread that spins for want of a napper steals this one; if none does, it soon retires. */
-    unlock_and_spawn_if(team->nappers < team->threads, thread, scope);
+    unlock_and_spawn_if(team->nappers - team->away < team->threads, thread, scope);
     td_bell_wait(&team->bell, rings, shortest + td_backoff(td_now() - self.idle_since, longest));
     pthread_mutex_lock(&lock);
 }
@@ -429,6 +446,34 @@ static int32_t outlive_cancellation(int32_t thread, llvm_task_t *task)
     return 0;
 }
 
+/* A napper that the body spawns is then no child of the caller's, which a taskwait would wait for.
+ */
+static void run_as_task(llvm_task_body_t *body, void *argument)
+{
+    int32_t thread = __kmpc_global_thread_num(&td_no_source);
+    llvm_task_t *task =
+        __kmpc_omp_task_alloc(&td_no_source, thread, LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE,
+                              sizeof *task, sizeof argument, body);
+    *(void **)task->shareds = argument;
+    td_task_header_locate(task, &td_no_source);
+    __kmpc_omp_task(&td_no_source, thread, task);
+}
+
+static int32_t replace_away_nappers(int32_t thread, llvm_task_t *task)
+{
+    pthread_mutex_lock(&lock);
+    td_scope_t *scope = scope_of(td_task_header(task), false);
+    unlock_and_spawn_if(scope->nappers == scope->away, thread, scope);
+    return 0;
+}
+
+void td_nappers_before_wait(void)
+{
+    if ((self.yielding != NULL || self.fulfilling > 0) && omp_get_num_threads() > 1) {
+        run_as_task(replace_away_nappers, NULL);
+    }
+}
+
 static int32_t start_hold(int32_t thread, llvm_task_t *task)
 {
     pthread_mutex_lock(&lock);
@@ -438,19 +483,11 @@ static int32_t start_hold(int32_t thread, llvm_task_t *task)
     return 0;
 }
 
-/* Through a task, so that the napper is no child of the caller's, which a taskwait would wait for.
- */
 td_scope_t *td_nappers_hold(void)
 {
     td_scope_t *hold = NULL;
     if (omp_get_num_threads() > 1) {
-        int32_t thread = __kmpc_global_thread_num(&td_no_source);
-        llvm_task_t *task = __kmpc_omp_task_alloc(
-            &td_no_source, thread, LLVM_TASK_TIED | LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE,
-            sizeof *task, sizeof(void *), start_hold);
-        *(td_scope_t ***)task->shareds = &hold;
-        td_task_header_locate(task, &td_no_source);
-        __kmpc_omp_task(&td_no_source, thread, task);
+        run_as_task(start_hold, (void *)&hold);
     }
     return hold;
 }

@@ -29,6 +29,10 @@ void td_flight_land(td_flight_t *flight);
 /* False if the handle is not a napper's. */
 bool td_nappers_query(void **handle);
 
+/* A task that runs under a napper may be waiting for regions that only another napper can fulfil.
+ */
+void td_nappers_before_wait(void);
+
 /* Lets the rest of the team sleep while this thread waits outside libomp. Accept and return NULL.
  */
 td_scope_t *td_nappers_hold(void);

@@ -80,6 +80,7 @@ add_library(targetdart_plugin SHARED
     rtl/mpi_windows.c
     rtl/nappers.c
     rtl/registry.c
+    rtl/scopes.c
     rtl/serial_teams.c
     rtl/yield.c
 )

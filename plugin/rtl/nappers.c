@@ -1,12 +1,9 @@
 #include "rtl/nappers.h"
 
 #include "rtl/yield.h"
-#include "support/list.h"
 #include "support/log.h"
-#include "support/sleep.h"
 #include "llvm/stock.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 /* Nobody wakes a napper for host tasks, so it looks for them after at most this time for each
@@ -23,34 +20,8 @@
 enum {
     YIELDS_PER_NAP = 16,
     DEEPEST_NESTING = 8,
-    SCOPES_SEARCHED = 16,   /* a scope that is missed only costs another napper */
     MOST_QUERIES = 1 << 30, /* libomp counts them in 32 bits */
     NAPPER_TAG = 1,
-};
-
-typedef struct {
-    td_link_t link;
-    const void *key; /* libomp's task team */
-    int threads, level;
-    pthread_t first_thread;
-    td_link_t scopes; /* most recently used first */
-    td_link_t landed;
-    int landed_count; /* including those that are being fulfilled */
-    size_t flights;
-    int nappers, away;
-    td_bell_t bell;
-} team_t;
-
-/* The regions for whose sake some nappers exist. These are all of the team's, as a napper is the
- * child of a region and so holds up nothing but a barrier. In a serial team they are those of one
- * parent, and the napper is their sibling: libomp would leak a task that its child outlives. */
-struct td_scope {
-    td_link_t link;
-    team_t *team;
-    const void *key;
-    size_t unfulfilled;
-    int nappers;
-    int away; /* nappers under which the program's own code may be running */
 };
 
 struct td_flight {
@@ -68,94 +39,12 @@ typedef struct {
     bool has_run, is_done;
 } napper_t;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static td_link_t teams = TD_LIST_EMPTY(teams);
-static td_link_t spare_teams = TD_LIST_EMPTY(spare_teams); /* so that a bell is never freed */
-
 static _Thread_local struct {
     const llvm_task_t *pushing;
     const napper_t *yielding;
-    int nesting, fulfilling, serial_teams;
+    int nesting, fulfilling;
     td_time_t idle_since, last_visit;
 } self;
-
-/* libomp reuses a task team's memory, in rare cases with a napper still queued in it. */
-static team_t *find_team(const llvm_task_header_t *header)
-{
-    int threads = omp_get_num_threads(), level = omp_get_level();
-    TD_LIST_FOR_EACH (link, &teams) {
-        team_t *team = TD_CONTAINER(link, team_t, link);
-        if (team->key == header->task_team && team->threads == threads && team->level == level) {
-            return team;
-        }
-    }
-    return NULL;
-}
-
-static team_t *add_team(const llvm_task_header_t *header)
-{
-    td_link_t *spare = td_list_pop(&spare_teams);
-    team_t *team =
-        spare != NULL ? TD_CONTAINER(spare, team_t, link) : td_allocate_zeroed(1, sizeof *team);
-    team->key = header->task_team;
-    team->threads = omp_get_num_threads();
-    team->level = omp_get_level();
-    team->first_thread = pthread_self();
-    self.serial_teams += team->threads == 1;
-    td_list_init(&team->scopes);
-    td_list_init(&team->landed);
-    td_list_prepend(&teams, &team->link);
-    return team;
-}
-
-/* The caller gives a new scope a napper before it unlocks. */
-static td_scope_t *scope_of(const llvm_task_header_t *header, bool is_hold)
-{
-    team_t *team = find_team(header);
-    team = team != NULL ? team : add_team(header);
-    const void *key = is_hold ? (void *)&self : team->threads == 1 ? header->parent : NULL;
-    int searched = 0;
-    TD_LIST_FOR_EACH (link, &team->scopes) {
-        td_scope_t *scope = TD_CONTAINER(link, td_scope_t, link);
-        if (scope->key == key) {
-            td_list_prepend(&team->scopes, td_list_remove(link));
-            return scope;
-        }
-        if (++searched == SCOPES_SEARCHED) {
-            break;
-        }
-    }
-    td_scope_t *scope = td_allocate(sizeof *scope);
-    *scope = (td_scope_t){.team = team, .key = key};
-    td_list_prepend(&team->scopes, &scope->link);
-    return scope;
-}
-
-static void count_new_napper(td_scope_t *scope)
-{
-    scope->nappers++;
-    scope->team->nappers++;
-}
-
-static void retire_napper(td_scope_t *scope)
-{
-    team_t *team = scope->team;
-    if (--scope->nappers == 0) {
-        free(TD_CONTAINER(td_list_remove(&scope->link), td_scope_t, link));
-    }
-    if (--team->nappers == 0) {
-        self.serial_teams -= team->threads == 1;
-        td_list_prepend(&spare_teams, td_list_remove(&team->link));
-    }
-}
-
-static void count_away(td_scope_t *scope, int change)
-{
-    if (scope != NULL) {
-        scope->away += change;
-        scope->team->away += change;
-    }
-}
 
 static llvm_task_body_t run_napper, outlive_cancellation;
 
@@ -184,9 +73,9 @@ static void push_napper(int32_t thread, llvm_task_t *task, td_scope_t *scope)
 static void unlock_and_spawn_if(bool is_needed, int32_t thread, td_scope_t *scope)
 {
     if (is_needed) {
-        count_new_napper(scope);
+        td_scope_add_napper(scope);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&td_scopes_lock);
     if (is_needed) {
         push_napper(thread, allocate_napper(thread), scope);
     }
@@ -196,15 +85,15 @@ static void unlock_and_spawn_if(bool is_needed, int32_t thread, td_scope_t *scop
 static void fulfil(td_flight_t *flight, td_scope_t *server)
 {
     td_scope_t *scope = flight->scope, *going_away = flight->header->dependences ? server : NULL;
-    team_t *team = scope->team;
-    count_away(going_away, 1);
-    pthread_mutex_unlock(&lock);
+    td_team_t *team = scope->team;
+    td_scope_count_away(going_away, 1);
+    pthread_mutex_unlock(&td_scopes_lock);
     td_yield_skip_next();
     self.fulfilling++;
     omp_fulfill_event(flight->event);
     self.fulfilling--;
-    pthread_mutex_lock(&lock);
-    count_away(going_away, -1);
+    pthread_mutex_lock(&td_scopes_lock);
+    td_scope_count_away(going_away, -1);
     team->landed_count--;
     team->flights--;
     if (--scope->unfulfilled == 0 || flight->may_end_wait) {
@@ -231,7 +120,7 @@ static bool may_fulfil(const td_flight_t *flight, const llvm_task_header_t *inte
     return ancestor == interrupted;
 }
 
-static td_flight_t *take_landed(team_t *team, const llvm_task_header_t *interrupted)
+static td_flight_t *take_landed(td_team_t *team, const llvm_task_header_t *interrupted)
 {
     for (td_link_t *before = &team->landed; before->next != &team->landed; before = before->next) {
         if (may_fulfil(TD_CONTAINER(before->next, td_flight_t, link), interrupted)) {
@@ -241,7 +130,7 @@ static td_flight_t *take_landed(team_t *team, const llvm_task_header_t *interrup
     return NULL;
 }
 
-static bool serve(team_t *team, const llvm_task_header_t *interrupted, td_scope_t *server)
+static bool serve(td_team_t *team, const llvm_task_header_t *interrupted, td_scope_t *server)
 {
     bool has_served = false;
     for (td_flight_t *flight = NULL; (flight = take_landed(team, interrupted)) != NULL;) {
@@ -262,12 +151,12 @@ static bool serve_as(const napper_t *napper)
 void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task)
 {
     const llvm_task_header_t *header = td_task_header(task);
-    pthread_mutex_lock(&lock);
-    team_t *team = find_team(header);
+    pthread_mutex_lock(&td_scopes_lock);
+    td_team_t *team = td_team_of(header);
     if (team != NULL && self.fulfilling == 0) {
         serve(team, header->parent->last_tied, NULL);
     }
-    td_scope_t *scope = omp_get_num_threads() == 1 ? scope_of(header, false) : NULL;
+    td_scope_t *scope = omp_get_num_threads() == 1 ? td_scope_of(header, false) : NULL;
     unlock_and_spawn_if(scope != NULL && scope->nappers == 0, thread, scope);
 }
 
@@ -278,8 +167,8 @@ td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task)
     *flight =
         (td_flight_t){.header = td_task_header(task),
                       .event = __kmpc_task_allow_completion_event(&td_no_source, thread, task)};
-    pthread_mutex_lock(&lock);
-    td_scope_t *scope = flight->scope = scope_of(flight->header, false);
+    pthread_mutex_lock(&td_scopes_lock);
+    td_scope_t *scope = flight->scope = td_scope_of(flight->header, false);
     scope->unfulfilled++;
     scope->team->flights++;
     unlock_and_spawn_if(scope->nappers == (scope->team->threads == 1 ? 0 : scope->away), thread,
@@ -288,7 +177,7 @@ td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task)
 }
 
 /* Any other region can wait for the next visit, which saves a wake-up. */
-static bool may_end_wait(const team_t *team, const llvm_task_header_t *header)
+static bool may_end_wait(const td_team_t *team, const llvm_task_header_t *header)
 {
     return header->dependences != NULL || team->flights == (size_t)team->landed_count ||
            header->parent->incomplete_children <= team->landed_count + (team->threads == 1) ||
@@ -297,8 +186,8 @@ static bool may_end_wait(const team_t *team, const llvm_task_header_t *header)
 
 void td_flight_land(td_flight_t *flight)
 {
-    pthread_mutex_lock(&lock);
-    team_t *team = flight->scope->team;
+    pthread_mutex_lock(&td_scopes_lock);
+    td_team_t *team = flight->scope->team;
     team->landed_count++;
     bool is_urgent = flight->may_end_wait = may_end_wait(team, flight->header);
     bool has_dependences = flight->header->dependences != NULL;
@@ -307,7 +196,7 @@ void td_flight_land(td_flight_t *flight)
     } else {
         td_list_append(&team->landed, &flight->link);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&td_scopes_lock);
     if (has_dependences) {
         td_bell_ring_all(&team->bell); /* not every napper may fulfil it */
     } else if (is_urgent) {
@@ -321,8 +210,8 @@ static bool run_hidden_tasks(const napper_t *napper, int32_t thread, int attempt
 {
     const napper_t *outer = self.yielding;
     bool has_run = false;
-    count_away(napper->scope, 1);
-    pthread_mutex_unlock(&lock);
+    td_scope_count_away(napper->scope, 1);
+    pthread_mutex_unlock(&td_scopes_lock);
     self.yielding = napper;
     self.nesting++;
     for (td_time_t start = td_now(); attempts > 0 && !has_run; attempts--) {
@@ -333,21 +222,21 @@ static bool run_hidden_tasks(const napper_t *napper, int32_t thread, int attempt
     }
     self.nesting--;
     self.yielding = outer;
-    pthread_mutex_lock(&lock);
-    count_away(napper->scope, -1);
+    pthread_mutex_lock(&td_scopes_lock);
+    td_scope_count_away(napper->scope, -1);
     return has_run;
 }
 
 /* Called with the lock, which it gives up meanwhile. */
 static void nap(td_scope_t *scope, int32_t thread, unsigned rings)
 {
-    team_t *team = scope->team;
+    td_team_t *team = scope->team;
     td_time_t longest = team->threads == 1 ? LONGEST_SERIAL_NAP : team->threads * LONGEST_NAP;
     td_time_t shortest = team->threads == 1 ? TD_MILLISECOND : 0;
     /* A thread that spins for want of a napper steals this one; if none does, it soon retires. */
     unlock_and_spawn_if(team->nappers - team->away < team->threads, thread, scope);
     td_bell_wait(&team->bell, rings, shortest + td_backoff(td_now() - self.idle_since, longest));
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&td_scopes_lock);
 }
 
 static void wait_a_while(const napper_t *napper, int32_t thread)
@@ -374,7 +263,7 @@ static bool visit(const napper_t *napper, int32_t thread)
     bool is_under_napper =
         self.yielding != NULL && self.yielding->header->last_tied == napper->header->last_tied;
 
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&td_scopes_lock);
     bool retires = is_under_napper && scope->nappers > 1;
     if (!is_under_napper) {
         wait_a_while(napper, thread);
@@ -388,9 +277,9 @@ static bool visit(const napper_t *napper, int32_t thread)
     }
     retires |= scope->unfulfilled == 0;
     if (retires) {
-        retire_napper(scope);
+        td_scope_retire_napper(scope);
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&td_scopes_lock);
     td_yield_skip_next();
     return !retires;
 }
@@ -461,8 +350,8 @@ static void run_as_task(llvm_task_body_t *body, void *argument)
 
 static int32_t replace_away_nappers(int32_t thread, llvm_task_t *task)
 {
-    pthread_mutex_lock(&lock);
-    td_scope_t *scope = scope_of(td_task_header(task), false);
+    pthread_mutex_lock(&td_scopes_lock);
+    td_scope_t *scope = td_scope_of(td_task_header(task), false);
     unlock_and_spawn_if(scope->nappers == scope->away, thread, scope);
     return 0;
 }
@@ -476,8 +365,8 @@ void td_nappers_before_wait(void)
 
 static int32_t start_hold(int32_t thread, llvm_task_t *task)
 {
-    pthread_mutex_lock(&lock);
-    td_scope_t *scope = **(td_scope_t ***)task->shareds = scope_of(td_task_header(task), true);
+    pthread_mutex_lock(&td_scopes_lock);
+    td_scope_t *scope = **(td_scope_t ***)task->shareds = td_scope_of(td_task_header(task), true);
     scope->unfulfilled++;
     unlock_and_spawn_if(true, thread, scope);
     return 0;
@@ -495,26 +384,9 @@ td_scope_t *td_nappers_hold(void)
 void td_nappers_release(td_scope_t *hold)
 {
     if (hold != NULL) {
-        pthread_mutex_lock(&lock);
+        pthread_mutex_lock(&td_scopes_lock);
         hold->unfulfilled--;
         td_bell_ring_all(&hold->team->bell);
-        pthread_mutex_unlock(&lock);
+        pthread_mutex_unlock(&td_scopes_lock);
     }
-}
-
-bool td_nappers_in_serial_team(void)
-{
-    if (self.serial_teams == 0 || omp_get_num_threads() > 1) {
-        return false;
-    }
-    int level = omp_get_level();
-    bool has_team = false;
-    pthread_mutex_lock(&lock);
-    TD_LIST_FOR_EACH (link, &teams) {
-        const team_t *team = TD_CONTAINER(link, team_t, link);
-        has_team |= team->threads == 1 && team->level == level &&
-                    pthread_equal(team->first_thread, pthread_self());
-    }
-    pthread_mutex_unlock(&lock);
-    return has_team;
 }

@@ -12,10 +12,9 @@
  */
 #pragma once
 
-#include "llvm/abi.h"
+#include "rtl/scopes.h"
 
 typedef struct td_flight td_flight_t;
-typedef struct td_scope td_scope_t;
 
 /* The thread has just allocated this task. */
 void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task);
@@ -37,6 +36,3 @@ void td_nappers_before_wait(void);
  */
 td_scope_t *td_nappers_hold(void);
 void td_nappers_release(td_scope_t *hold);
-
-/* Whether the thread is alone in its team, and has created regions that may be unfinished. */
-bool td_nappers_in_serial_team(void);

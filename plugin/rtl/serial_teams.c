@@ -1,7 +1,7 @@
 /* libomp's own calls of these entry points come here too. */
 #include "rtl/serial_teams.h"
 
-#include "rtl/nappers.h"
+#include "rtl/scopes.h"
 #include "llvm/stock.h"
 
 static int32_t do_nothing(int32_t thread, llvm_task_t *task)
@@ -15,7 +15,7 @@ static int32_t do_nothing(int32_t thread, llvm_task_t *task)
  * That barrier resets it, though, and the next one waits if it has seen a detachable task. */
 void td_serial_team_settle(int32_t thread)
 {
-    for (int barriers = 0; barriers < 2 && td_nappers_in_serial_team(); barriers++) {
+    for (int barriers = 0; barriers < 2 && td_scopes_in_serial_team(); barriers++) {
         __kmpc_omp_task(&td_no_source, thread,
                         __kmpc_omp_task_alloc(&td_no_source, thread,
                                               LLVM_TASK_TIED | LLVM_TASK_DETACHABLE,
@@ -28,7 +28,7 @@ void td_serial_team_settle(int32_t thread)
  * without being able to complete them. */
 void __kmpc_serialized_parallel(const llvm_ident_t *ident, int32_t thread)
 {
-    if (td_nappers_in_serial_team() && omp_get_level() > 0) {
+    if (td_scopes_in_serial_team() && omp_get_level() > 0) {
         __kmpc_omp_taskwait(ident, thread);
     }
     td_stock.__kmpc_serialized_parallel(ident, thread);
@@ -51,7 +51,7 @@ void __kmpc_taskloop(const llvm_ident_t *ident, int32_t thread, llvm_task_t *pat
                      uint64_t *first, uint64_t *last, int64_t step, int no_group, int schedule,
                      uint64_t grain, void *duplicate)
 {
-    if (td_nappers_in_serial_team() && td_task_header(pattern)->parent->incomplete_children > 0) {
+    if (td_scopes_in_serial_team() && td_task_header(pattern)->parent->incomplete_children > 0) {
         td_task_keep_count(pattern);
     }
     td_stock.__kmpc_taskloop(ident, thread, pattern, condition, first, last, step, no_group,

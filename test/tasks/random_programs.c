@@ -3,6 +3,10 @@
 // RUN: for threads in 1 2 4; do env OMP_NUM_THREADS=$threads %alone %t 1 300 | FileCheck %s || exit; done
 // RUN: env OMP_MAX_ACTIVE_LEVELS=2 OMP_NUM_THREADS=2 %mpirun -n 3 %t 2 100 | FileCheck %s
 // RUN: env OMP_CANCELLATION=true OMP_NUM_THREADS=2 %alone %t 3 100 | FileCheck %s
+// RUN: for seed in 13 65 71; do \
+// RUN:     env OMP_WAIT_POLICY=passive OMP_MAX_ACTIVE_LEVELS=2 OMP_NUM_THREADS=$((2 + seed / 70 * 2)) \
+// RUN:         %mpirun -n 2 %t $seed 60 | FileCheck %s || exit; \
+// RUN: done
 // CHECK: all programs held
 #include "check.h"
 

@@ -212,9 +212,9 @@ static bool run_hidden_tasks(const napper_t *napper, int32_t thread, int attempt
     bool has_run = false;
     td_scope_count_away(napper->scope, 1);
     pthread_mutex_unlock(&td_scopes_lock);
-    self.yielding = napper;
     self.nesting++;
     for (td_time_t start = td_now(); attempts > 0 && !has_run; attempts--) {
+        self.yielding = napper;
         __kmpc_omp_taskyield(&td_no_source, thread, 0);
         td_time_t end = td_now();
         has_run = end - start > EMPTY_YIELD;
@@ -256,6 +256,12 @@ static void wait_a_while(const napper_t *napper, int32_t thread)
     self.last_visit = td_now();
 }
 
+/* For a napper that runs directly under another, which is about to be available again. */
+static bool is_redundant(const td_scope_t *scope)
+{
+    return self.yielding->scope == scope || scope->nappers - scope->away > 1;
+}
+
 /* Returns whether the napper is still needed. */
 static bool visit(const napper_t *napper, int32_t thread)
 {
@@ -264,7 +270,7 @@ static bool visit(const napper_t *napper, int32_t thread)
         self.yielding != NULL && self.yielding->header->last_tied == napper->header->last_tied;
 
     pthread_mutex_lock(&td_scopes_lock);
-    bool retires = is_under_napper && scope->nappers > 1;
+    bool retires = is_under_napper && is_redundant(scope);
     if (!is_under_napper) {
         wait_a_while(napper, thread);
     } else if (!retires && !serve_as(napper) && self.nesting < DEEPEST_NESTING) {
@@ -273,7 +279,7 @@ static bool visit(const napper_t *napper, int32_t thread)
     /* It may be the last one that is not away. */
     if (scope->team->threads > 1) {
         serve_as(napper);
-        retires &= scope->nappers > 1;
+        retires = retires && self.yielding != NULL && is_redundant(scope);
     }
     retires |= scope->unfulfilled == 0;
     if (retires) {
@@ -358,7 +364,8 @@ static int32_t replace_away_nappers(int32_t thread, llvm_task_t *task)
 
 void td_nappers_before_wait(void)
 {
-    if ((self.yielding != NULL || self.fulfilling > 0) && omp_get_num_threads() > 1) {
+    self.yielding = NULL; /* the next napper runs under this wait, not directly under another */
+    if ((self.nesting > 0 || self.fulfilling > 0) && omp_get_num_threads() > 1) {
         run_as_task(replace_away_nappers, NULL);
     }
 }

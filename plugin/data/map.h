@@ -17,7 +17,9 @@ enum {
     TD_MAP_LITERAL = 1 << 8, /* base is a value; with POINTEE, a lambda's capture */
     TD_MAP_IMPLICIT = 1 << 9,
     TD_MAP_PRESENT = 1 << 12,
-    TD_MAP_MEMBER = 1 << 13, /* of a struct that an earlier item covers */
+    TD_MAP_HOLD = 1 << 13,
+    TD_MAP_MEMBER = 1 << 14,    /* of a struct that an earlier item covers */
+    TD_MAP_UNCOUNTED = 1 << 15, /* leaves the reference count alone */
 };
 
 typedef struct {

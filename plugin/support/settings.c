@@ -108,7 +108,7 @@ const td_setting_t td_settings[] = {
     {
         .name = "TD_POLICY",
         .fallback = "demand",
-        .takes = "demand|fine|off",
+        .takes = "demand|fine|off|scatter",
         .doc = "How tasks move between ranks.",
         .parse = parse_choice,
         .same_on_all_ranks = true,
@@ -123,6 +123,15 @@ const td_setting_t td_settings[] = {
         .least = 1,
         .most = 1000000,
         .offset = offsetof(td_config_t, fine_threshold),
+    },
+    {
+        .name = "TD_SCATTER_SEED",
+        .fallback = "1",
+        .takes = "a whole number from 0 to 1000000000",
+        .doc = "Decides where the scatter policy sends each task.",
+        .parse = parse_count,
+        .most = 1000000000,
+        .offset = offsetof(td_config_t, scatter_seed),
     },
     {
         .name = "TD_REMOTE_MEMORY",

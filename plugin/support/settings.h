@@ -7,7 +7,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { TD_POLICY_DEMAND, TD_POLICY_FINE, TD_POLICY_OFF } td_policy_name_t;
+typedef enum {
+    TD_POLICY_DEMAND,
+    TD_POLICY_FINE,
+    TD_POLICY_OFF,
+    TD_POLICY_SCATTER
+} td_policy_name_t;
 typedef enum { TD_MPI_WAIT_SLEEP, TD_MPI_WAIT_SPIN } td_mpi_wait_t;
 
 #define TD_AUTO (-1)
@@ -19,6 +24,7 @@ enum { TD_LONGEST_LIST = 256 };
 typedef struct {
     int64_t policy; /* td_policy_name_t */
     int64_t fine_threshold;
+    int64_t scatter_seed;
     int64_t remote_memory; /* bytes, or TD_AUTO */
     int64_t mpi_wait;      /* td_mpi_wait_t */
     int64_t summary;

@@ -1,0 +1,42 @@
+/* access.h: what a kernel may do with the memory that it is given, as the access pass found it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    TD_READS = 1 << 0, /* or depends on where the object lies, as a comparison of pointers does */
+    TD_WRITES = 1 << 1,
+    TD_KEEPS = 1 << 2, /* the object's address may outlive the kernel */
+    TD_POLLS = 1 << 3, /* may wait for another agent to change the object */
+    TD_ALL_MODES = TD_READS | TD_WRITES | TD_KEEPS,
+};
+
+#define TD_ANY_OFFSET INT64_MIN
+
+/* A pointer that the kernel may load from an object. */
+typedef struct {
+    int64_t offset;   /* from the argument's value or the variable's start; or TD_ANY_OFFSET */
+    unsigned pointee; /* modes for the object that it points into */
+    unsigned beyond;  /* modes for all that can be reached from that object */
+} td_field_use_t;
+
+typedef struct {
+    unsigned modes; /* for the object that the argument points into, or the variable */
+    size_t field_count;
+    const td_field_use_t *fields;
+} td_use_t;
+
+typedef struct {
+    const char *name;
+    td_use_t use;
+} td_variable_use_t;
+
+typedef struct {
+    size_t parameter_count; /* without the launch environment that clang puts first */
+    const td_use_t *parameters;
+    size_t variable_count; /* the device variables that can change, each once */
+    const td_variable_use_t *variables;
+    bool leaves_own_address; /* may store an address of its heap, code or constants in its data */
+} td_access_t;

@@ -1,0 +1,18 @@
+/* summary.h: reads what the access pass has left in a module's images. Pure. */
+#pragma once
+
+#include "data/access.h"
+#include "task/image.h"
+
+typedef struct td_summaries td_summaries_t;
+
+/* Never NULL. The result does not refer to the images. */
+td_summaries_t *td_summaries_read(const td_image_t *images, size_t count);
+void td_summaries_free(td_summaries_t *summaries);
+
+/* What the kernel may do on any of the images' devices, with all that it calls. NULL if that is
+ * unknown. The result is never freed, and does not refer to the summaries. */
+const td_access_t *td_summaries_of_kernel(td_summaries_t *summaries, const char *name);
+
+/* Whether an initialiser or a constructor may have stored the variable's address. */
+bool td_summaries_expose_variable(const td_summaries_t *summaries, const char *name);

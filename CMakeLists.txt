@@ -6,6 +6,10 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEV
 endif()
 option(TARGETDART_WERROR "Treat compiler warnings as errors" OFF)
 option(TARGETDART_TESTS "Build the unit tests and configure the lit suite" OFF)
+option(TARGETDART_ACCESS_PASS "Build the access pass, which needs LLVM's headers and C++" ON)
+if(TARGETDART_ACCESS_PASS)
+    enable_language(CXX)
+endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/CudaTools.cmake)

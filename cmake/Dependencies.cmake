@@ -29,6 +29,14 @@ foreach(name omp omptarget)
 endforeach()
 cmake_path(GET TARGETDART_LIBOMPTARGET PARENT_PATH TARGETDART_LLVM_LIB)
 
+set(TARGETDART_LLVM_INCLUDE ${llvm_root}/include)
+if(TARGETDART_ACCESS_PASS AND NOT (EXISTS ${TARGETDART_LLVM_INCLUDE}/llvm/Passes/PassPlugin.h
+                                   AND EXISTS ${TARGETDART_LLVM_INCLUDE}/llvm-c/Core.h))
+    message(FATAL_ERROR "LLVM's headers are not in ${TARGETDART_LLVM_INCLUDE}. Install "
+                        "llvm-${TARGETDART_LLVM_VERSION}-dev, or build without the access pass: "
+                        "-DTARGETDART_ACCESS_PASS=OFF.")
+endif()
+
 # Debian points mpicc at Open MPI if both are installed.
 find_program(TARGETDART_MPICH_CC mpicc.mpich)
 if(TARGETDART_MPICH_CC AND NOT MPI_C_COMPILER AND NOT MPI_HOME AND NOT DEFINED ENV{MPI_HOME}

@@ -32,9 +32,14 @@ add_library(targetdart_core STATIC
     support/settings.c
     support/sleep.c
     support/thread.c
+    task/arena.c
     task/counters.c
+    task/flow_memory.c
+    task/flow_program.c
+    task/flow_solver.c
     task/image.c
     task/module.c
+    task/summary.c
     transport/channel.c
     transport/guests.c
     transport/job.c

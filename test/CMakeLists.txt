@@ -9,4 +9,8 @@ foreach(source ${unit_tests})
     target_link_libraries(unit_${name} PRIVATE targetdart_core ${TARGETDART_CMOCKA})
 endforeach()
 
+add_executable(show_access access/Inputs/show.c)
+set_target_properties(show_access PROPERTIES OUTPUT_NAME show-access)
+target_link_libraries(show_access PRIVATE targetdart_core)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

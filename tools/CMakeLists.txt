@@ -22,6 +22,12 @@ foreach(library ${MPI_C_LIBRARIES})
 endforeach()
 shell_words(mpi_link_flags ${flags})
 
+set(has_access_pass false)
+if(TARGETDART_ACCESS_PASS)
+    add_subdirectory(access)
+    set(has_access_pass true)
+endif()
+
 foreach(pair "cc;clang" "c++;clang++")
     list(GET pair 0 language)
     list(GET pair 1 driver)

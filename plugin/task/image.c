@@ -101,3 +101,79 @@ const char *td_image_mutable_variable(td_image_t image, const char *name)
     }
     return NULL;
 }
+
+static size_t section_count(td_image_t image)
+{
+    return td_image_is_for_cpu(image) || is_for(image, EM_CUDA)
+               ? ((const Elf64_Ehdr *)image.bytes)->e_shnum
+               : 0;
+}
+
+void td_image_symbols(td_image_t image, void (*visit)(td_image_symbol_t symbol, void *context),
+                      void *context)
+{
+    if (section_count(image) == 0) {
+        return;
+    }
+    const Elf64_Shdr *table = find_section(image, SHT_SYMTAB);
+    table = table != NULL ? table : find_section(image, SHT_DYNSYM);
+    for (size_t i = 1; table != NULL && i < table->sh_size / sizeof(Elf64_Sym); i++) {
+        const Elf64_Sym *symbol = (const Elf64_Sym *)(image.bytes + table->sh_offset) + i;
+        int type = ELF64_ST_TYPE(symbol->st_info), binding = ELF64_ST_BIND(symbol->st_info);
+        if (type != STT_FILE && type != STT_SECTION && symbol->st_name != 0) {
+            const char *names = image.bytes + sections_of(image)[table->sh_link].sh_offset;
+            visit((td_image_symbol_t){.name = names + symbol->st_name,
+                                      .address = symbol->st_value,
+                                      .is_defined = symbol->st_shndx != SHN_UNDEF,
+                                      .is_local = binding == STB_LOCAL,
+                                      .is_weak = binding == STB_WEAK},
+                  context);
+        }
+    }
+}
+
+void td_image_data(td_image_t image, void (*visit)(td_image_t section, void *context),
+                   void *context)
+{
+    for (size_t i = 0; i < section_count(image); i++) {
+        const Elf64_Shdr *section = &sections_of(image)[i];
+        if (section->sh_type != SHT_NOBITS &&
+            (section->sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC) {
+            visit((td_image_t){image.bytes + section->sh_offset, section->sh_size}, context);
+        }
+    }
+}
+
+static const Elf64_Shdr *find_named_section(td_image_t image, const char *name)
+{
+    for (size_t i = 0; i < section_count(image); i++) {
+        const Elf64_Shdr *sections = sections_of(image);
+        size_t names = sections[((const Elf64_Ehdr *)image.bytes)->e_shstrndx].sh_offset;
+        if (strcmp(image.bytes + names + sections[i].sh_name, name) == 0) {
+            return &sections[i];
+        }
+    }
+    return NULL;
+}
+
+/* The address is an entry's first member, and only its relocation holds it. */
+void td_image_entries(td_image_t image, void (*visit)(uint64_t address, void *context),
+                      void *context)
+{
+    enum { ENTRY_SIZE = 32 };
+    const Elf64_Shdr *entries = find_named_section(image, "omp_offloading_entries");
+    const Elf64_Shdr *table = find_named_section(image, ".rela.dyn");
+    if (entries == NULL || table == NULL) {
+        return;
+    }
+    const Elf64_Sym *symbols =
+        (const void *)(image.bytes + sections_of(image)[table->sh_link].sh_offset);
+    for (size_t i = 0; i < table->sh_size / sizeof(Elf64_Rela); i++) {
+        const Elf64_Rela *relocation = (const Elf64_Rela *)(image.bytes + table->sh_offset) + i;
+        uint64_t offset = relocation->r_offset - entries->sh_addr;
+        if (offset < entries->sh_size && offset % ENTRY_SIZE == 0) {
+            visit(symbols[ELF64_R_SYM(relocation->r_info)].st_value + relocation->r_addend,
+                  context);
+        }
+    }
+}

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct {
     const char *bytes; /* NULL: there is no such image */
@@ -20,4 +21,23 @@ const char *td_image_mutable_variable(td_image_t image, const char *name);
 
 /* Calls visit() with each symbol that the CPU image takes from elsewhere. */
 void td_image_imports(td_image_t image, void (*visit)(const char *name, void *context),
+                      void *context);
+
+typedef struct {
+    const char *name;
+    uint64_t address;
+    bool is_defined, is_local, is_weak;
+} td_image_symbol_t;
+
+/* Calls visit() with each named symbol of any image; if it is stripped, with the dynamic ones. */
+void td_image_symbols(td_image_t image, void (*visit)(td_image_symbol_t symbol, void *context),
+                      void *context);
+
+/* Calls visit() with the bytes of each section that holds data at run time. */
+void td_image_data(td_image_t image, void (*visit)(td_image_t section, void *context),
+                   void *context);
+
+/* Calls visit() with the address in each offload entry of a CPU image. Every unit that defines a
+ * kernel leaves an entry for it, whichever definition the linker takes. */
+void td_image_entries(td_image_t image, void (*visit)(uint64_t address, void *context),
                       void *context);

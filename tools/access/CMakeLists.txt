@@ -1,0 +1,11 @@
+add_library(targetdart_access MODULE
+    body.c calls.c instructions.c library.c models.c plugin.cpp prune.c simplify.c unit.c values.c)
+set_target_properties(targetdart_access PROPERTIES
+    OUTPUT_NAME targetdart-access CXX_STANDARD 17 CXX_EXTENSIONS OFF
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
+target_include_directories(targetdart_access PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
+# It takes LLVM's symbols from the clang that loads it.
+target_include_directories(targetdart_access SYSTEM PRIVATE ${TARGETDART_LLVM_INCLUDE})
+target_compile_options(targetdart_access PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti -fno-exceptions -O0 -g0>)
+install(TARGETS targetdart_access LIBRARY DESTINATION lib)

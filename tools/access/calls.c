@@ -1,0 +1,176 @@
+#include "calls.h"
+
+#include "data/access.h"
+#include "library.h"
+#include "models.h"
+#include "values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void give_up(td_draft_t *body)
+{
+    td_emit(body, TD_STEP_OPAQUE, TD_VALUE_NONE, TD_VALUE_NONE, 0, 0);
+}
+
+static bool is_floating(LLVMTypeRef type)
+{
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMVectorTypeKind:
+        return is_floating(LLVMGetElementType(type));
+    case LLVMHalfTypeKind:
+    case LLVMFloatTypeKind:
+    case LLVMDoubleTypeKind:
+    case LLVMX86_FP80TypeKind:
+    case LLVMFP128TypeKind:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Negated if a library could not take it for an address. */
+static int passed_value(td_draft_t *body, LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    bool is_narrow = !LLVMTypeIsSized(type) || is_floating(type) ||
+                     td_size_of(body, type) < (int64_t)sizeof(void *);
+    return is_narrow ? -td_value(body, value) : td_value(body, value);
+}
+
+static bool passes_pointer(LLVMValueRef call)
+{
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+        if (td_type_has_pointer(LLVMTypeOf(LLVMGetOperand(call, i)))) {
+            return true;
+        }
+    }
+    return td_type_has_pointer(LLVMTypeOf(call));
+}
+
+static bool is_harmless_format(LLVMValueRef format)
+{
+    if (!LLVMIsAGlobalVariable(format) || !LLVMIsGlobalConstant(format) ||
+        LLVMIsDeclaration(format) || !LLVMIsAConstantDataArray(LLVMGetInitializer(format)) ||
+        !LLVMIsConstantString(LLVMGetInitializer(format))) {
+        return false;
+    }
+    size_t length;
+    const char *text = LLVMGetAsString(LLVMGetInitializer(format), &length);
+    bool converts = false;
+    for (size_t i = 0; i < length; i++) {
+        if (converts && text[i] == 'n') {
+            return false;
+        }
+        converts =
+            converts ? strchr("0123456789$#-+ '.*hlLqjztI", text[i]) != NULL : text[i] == '%';
+    }
+    return true;
+}
+
+static bool describe_by_signature(td_draft_t *body, LLVMValueRef call, const char *signature)
+{
+    const char *letter = signature + 2, *format = strchr(letter, 'f');
+    unsigned count = LLVMGetNumArgOperands(call);
+    if (format != NULL &&
+        (format - letter >= count || !is_harmless_format(LLVMGetOperand(call, format - letter)))) {
+        return false;
+    }
+    for (unsigned i = 0; i < count; i++, letter += letter[1] != '\0') {
+        unsigned modes =
+            (strchr("ru", *letter) ? TD_READS : 0) | (strchr("wu", *letter) ? TD_WRITES : 0);
+        if (modes != 0 && td_is_pointer(LLVMGetOperand(call, i))) {
+            td_emit_use(body, td_operand(body, call, i), modes);
+        }
+    }
+    int result = td_value(body, call);
+    if (signature[0] == 'n' || signature[0] == 'l') {
+        td_emit(body, TD_STEP_NEW, result, TD_VALUE_NONE,
+                signature[0] == 'n' ? TD_NEW_PRIVATE : TD_NEW_LIBRARY, 0);
+    } else if (signature[0] != '-') {
+        td_describe_mixture(body, result, call, signature[0] == '0' && count > 0 ? 1 : count);
+    }
+    return true;
+}
+
+/* LLVM has marked the functions that it knows from the C library. It may fold their calls, so the
+ * reader cannot count on finding them among the imports. */
+static bool describe_by_attributes(td_draft_t *body, LLVMValueRef call, LLVMValueRef callee)
+{
+    if (LLVMGetEnumAttributeAtIndex(callee, LLVMAttributeFunctionIndex,
+                                    LLVMGetEnumAttributeKindForName("nofree", strlen("nofree"))) ==
+        NULL) {
+        return false;
+    }
+    if (passes_pointer(call)) {
+        for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+            int passed = passed_value(body, LLVMGetOperand(call, i));
+            td_emit(body, TD_STEP_ESCAPE, TD_VALUE_NONE, passed > 0 ? passed : 0, 0, 0);
+        }
+        td_emit(body, TD_STEP_NEW, td_value(body, call), TD_VALUE_NONE, TD_NEW_LIBRARY, 0);
+    } else if (!is_floating(LLVMTypeOf(call))) {
+        td_describe_mixture(body, td_value(body, call), call, LLVMGetNumArgOperands(call));
+    }
+    return true;
+}
+
+static bool describe_library_call(td_draft_t *body, LLVMValueRef call, LLVMValueRef callee)
+{
+    const char *name = td_name_of(callee), *signature = td_library_signature(name);
+    if (td_describe_by_model(body, call, name) ||
+        (signature != NULL && describe_by_signature(body, call, signature))) {
+        return true;
+    }
+    if (!td_library_is_toolchain(name)) {
+        return describe_by_attributes(body, call, callee);
+    }
+    if (!td_starts_with(name, "llvm.") || passes_pointer(call)) {
+        give_up(body);
+    } else if (!is_floating(LLVMTypeOf(call))) {
+        td_describe_mixture(body, td_value(body, call), call, LLVMGetNumArgOperands(call));
+    }
+    return true;
+}
+
+static bool text_is(const char *text, size_t length, const char *expected)
+{
+    return length == strlen(expected) && memcmp(text, expected, length) == 0;
+}
+
+static void describe_assembly(td_draft_t *body, LLVMValueRef call, LLVMValueRef assembly)
+{
+    size_t length, constraints_length;
+    const char *code = LLVMGetInlineAsmAsmString(assembly, &length);
+    const char *constraints = LLVMGetInlineAsmConstraintString(assembly, &constraints_length);
+    bool is_idle = length == 0 || text_is(code, length, "nop") || text_is(code, length, "pause");
+    bool is_indirect = memchr(constraints, '*', constraints_length) != NULL;
+    bool is_pure = !LLVMGetInlineAsmHasSideEffects(assembly) && !passes_pointer(call) &&
+                   memmem(constraints, constraints_length, "memory", strlen("memory")) == NULL;
+    if (is_indirect || !(is_idle || is_pure)) {
+        give_up(body);
+    }
+    td_describe_mixture(body, td_value(body, call), call, LLVMGetNumArgOperands(call));
+}
+
+void td_describe_call(td_draft_t *body, LLVMValueRef call)
+{
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    if (LLVMIsAInlineAsm(callee)) {
+        describe_assembly(body, call, callee);
+        return;
+    }
+    bool is_described = LLVMIsAFunction(callee) && LLVMIsDeclaration(callee) &&
+                        describe_library_call(body, call, callee);
+    if (is_described && td_library_is_toolchain(td_name_of(callee))) {
+        return;
+    }
+    /* Also for a library's function, since another unit may have its own by that name. */
+    unsigned count = LLVMGetNumArgOperands(call);
+    int *arguments = td_checked(calloc(count + 1, sizeof *arguments));
+    for (unsigned i = 0; i < count; i++) {
+        arguments[i] = passed_value(body, LLVMGetOperand(call, i));
+    }
+    td_emit_call(body, passed_value(body, call), td_value(body, callee), arguments, count)->x =
+        is_described;
+    free(arguments);
+}

@@ -1,0 +1,35 @@
+// Registers the pass with clang, which LLVM's C interface cannot do.
+extern "C" {
+#include "unit.h"
+}
+
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/PassPlugin.h>
+
+namespace
+{
+struct AccessPass : llvm::PassInfoMixin<AccessPass> {
+    static llvm::PreservedAnalyses run(llvm::Module &module, llvm::ModuleAnalysisManager &)
+    {
+        return td_unit_add_summary(llvm::wrap(&module)) ? llvm::PreservedAnalyses::none()
+                                                        : llvm::PreservedAnalyses::all();
+    }
+
+    static bool isRequired()
+    {
+        return true;
+    }
+};
+
+void add_pass(llvm::ModulePassManager &passes, llvm::OptimizationLevel)
+{
+    passes.addPass(AccessPass());
+}
+} // namespace
+
+extern "C" [[gnu::visibility("default")]] llvm::PassPluginLibraryInfo llvmGetPassPluginInfo()
+{
+    return {LLVM_PLUGIN_API_VERSION, "targetdart-access", "1",
+            [](llvm::PassBuilder &builder) { builder.registerPipelineStartEPCallback(add_pass); }};
+}

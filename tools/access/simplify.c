@@ -1,0 +1,87 @@
+#include "simplify.h"
+
+#include "library.h"
+#include "values.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char pipeline[] = "globaldce,inferattrs,function(sroa,early-cse,simplifycfg),"
+                               "cgscc(inline,function(sroa,early-cse,simplifycfg)),globaldce";
+
+static void remove_attribute(LLVMValueRef function, const char *name)
+{
+    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                   LLVMGetEnumAttributeKindForName(name, strlen(name)));
+}
+
+/* The GPU's runtime is already linked in. Its models are more precise than its code. */
+static void replace_by_declaration(LLVMModuleRef module, LLVMValueRef function)
+{
+    char *name = td_checked(strdup(td_name_of(function)));
+    LLVMSetValueName2(function, "", 0);
+    LLVMValueRef declaration = LLVMAddFunction(module, name, LLVMGlobalGetValueType(function));
+    LLVMReplaceAllUsesWith(function, declaration);
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    free(name);
+}
+
+static void prepare_functions(LLVMModuleRef module)
+{
+    bool for_gpu = td_starts_with(LLVMGetTarget(module), "nvptx");
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function != NULL;
+         function = LLVMGetNextFunction(function)) {
+        if (LLVMIsDeclaration(function)) {
+            continue;
+        }
+        remove_attribute(function, "optnone");
+        remove_attribute(function, "noinline");
+        if (for_gpu && td_library_is_toolchain(td_name_of(function))) {
+            replace_by_declaration(module, function);
+        }
+    }
+}
+
+/* Clang marks the calls as well when it does not optimise. */
+static void allow_inlining_of_calls(LLVMModuleRef module)
+{
+    unsigned kind = LLVMGetEnumAttributeKindForName("noinline", strlen("noinline"));
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function != NULL;
+         function = LLVMGetNextFunction(function)) {
+        for (LLVMUseRef use = LLVMGetFirstUse(function); use != NULL; use = LLVMGetNextUse(use)) {
+            if (td_is_call(LLVMGetUser(use))) {
+                LLVMRemoveCallSiteEnumAttribute(LLVMGetUser(use), LLVMAttributeFunctionIndex, kind);
+            }
+        }
+    }
+}
+
+/* Through bitcode, so that neither remarks nor uses of constants reach the original's context. */
+LLVMModuleRef td_simplified_copy(LLVMModuleRef module, LLVMContextRef context)
+{
+    LLVMModuleRef copy = NULL;
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+    LLVMContextSetDiscardValueNames(context, true);
+    bool failed = LLVMParseBitcodeInContext2(context, bitcode, &copy);
+    LLVMDisposeMemoryBuffer(bitcode);
+    if (failed) {
+        return NULL;
+    }
+    LLVMStripModuleDebugInfo(copy);
+    prepare_functions(copy);
+    allow_inlining_of_calls(copy);
+
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(copy, pipeline, NULL, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (error != NULL) {
+        LLVMConsumeError(error);
+        LLVMDisposeModule(copy);
+        return NULL;
+    }
+    return copy;
+}

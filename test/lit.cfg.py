@@ -30,6 +30,7 @@ config.substitutions += [
     ("%mpirun", f"{limit} '{config.td_mpiexec}'"),
     ("%alone", limit),
     ("%unit", f"'{config.test_exec_root}/unit'"),
+    ("%check-levels", f"'{config.test_source_root}/access/Inputs/check-levels' %show-access %t"),
     ("%show-access", f"'{config.test_exec_root}/show-access'"),
     ("%source", f"'{config.td_source}'"),
     ("%build", f"'{config.td_build}'"),

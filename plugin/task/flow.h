@@ -4,6 +4,7 @@
 
 #define TD_FLOW_MAGIC "targetdart-access "
 #define TD_FLOW_VERSION 1
+#define TD_FLOW_SYMBOL "__llvm_targetdart_access"
 
 /* A value stands for a set of addresses. Each body numbers its own. */
 enum { TD_VALUE_NONE, TD_VALUE_RESULT, TD_VALUE_FIRST_PARAMETER };

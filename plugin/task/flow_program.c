@@ -216,6 +216,7 @@ static void read_unit(parser_t *parser)
     parser->program->unit_count++;
     expect(parser, 'E');
     parser->program->described_entry_count += (size_t)read_number(parser, 0, MOST_VALUES);
+    parser->program->has_link_time_code |= read_number(parser, 0, 1) != 0;
     expect(parser, '\n');
     while (parser->at < parser->end && !parser->failed) {
         read_body(parser);
@@ -246,6 +247,7 @@ static void note_symbol(td_image_symbol_t found, void *context)
 {
     td_program_t *program = context;
     program->is_unusable |= is_profile_counter(found.name);
+    program->has_all_symbols |= strcmp(found.name, TD_FLOW_SYMBOL) == 0;
     /* A version follows the name of an import. */
     td_symbol_t *symbol = intern(program, found.name, strcspn(found.name, "@"), 0);
     symbol->is_imported |= !found.is_defined;
@@ -311,6 +313,12 @@ bool td_program_describes_kernel(const td_program_t *program, const td_symbol_t 
     size_t surplus = first + kernel->definitions;
     return td_symbol_is_described(kernel) &&
            (surplus >= program->entry_count || program->entries[surplus] != kernel->address);
+}
+
+bool td_program_imports(const td_program_t *program, const td_symbol_t *function)
+{
+    return function->is_imported || (function->unit == 0 && !function->is_defined &&
+                                     program->has_all_symbols && !program->has_link_time_code);
 }
 
 bool td_program_has_other_units(const td_program_t *program)

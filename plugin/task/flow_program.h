@@ -45,6 +45,7 @@ typedef struct {
     uint64_t *entries; /* addresses, sorted */
     size_t entry_count, described_entry_count;
     size_t unit_count;
+    bool has_all_symbols, has_link_time_code;
     bool is_unusable; /* damaged, of another version, or instrumented after the pass has run */
 } td_program_t;
 
@@ -58,6 +59,10 @@ td_symbol_t *td_program_find(const td_program_t *program, const char *name);
 /* Whether the definition that the linker took is among the symbol's bodies. */
 bool td_symbol_is_described(const td_symbol_t *symbol);
 bool td_program_describes_kernel(const td_program_t *program, const td_symbol_t *kernel);
+
+/* Whether a function is a shared library's. One that the image does not mention is taken for such,
+ * if only the optimiser can have removed it. */
+bool td_program_imports(const td_program_t *program, const td_symbol_t *function);
 
 /* Whether a unit that was built without the pass has kernels or variables in the image. */
 bool td_program_has_other_units(const td_program_t *program);

@@ -23,6 +23,7 @@ typedef struct site {
 } site_t;
 
 typedef struct {
+    const td_program_t *program;
     td_memory_t *memory;
     frame_t *first, **last;
     size_t value_count;
@@ -154,10 +155,11 @@ static void call(solver_t *solver, const frame_t *frame, const td_step_t *step,
     }
     if (!td_symbol_is_described(symbol)) {
         bool is_modelled = step->x != 0;
-        if (symbol->is_imported && !is_modelled) {
+        bool is_imported = td_program_imports(solver->program, symbol);
+        if (is_imported && !is_modelled) {
             call_import(solver, frame, step);
         }
-        memory->is_opaque |= !symbol->is_imported && (symbol->is_defined || !is_modelled);
+        memory->is_opaque |= !is_imported && (symbol->is_defined || !is_modelled);
         return;
     }
     site_t **sites = &frame->sites[step - frame->body->steps];
@@ -178,7 +180,8 @@ static void call_back(solver_t *solver, td_object_t *function)
 {
     td_memory_t *memory = solver->memory;
     const td_symbol_t *symbol = function->symbol;
-    memory->is_opaque |= !td_symbol_is_described(symbol) && !symbol->is_imported;
+    memory->is_opaque |=
+        !td_symbol_is_described(symbol) && !td_program_imports(solver->program, symbol);
     for (const td_body_t *body = symbol->bodies; body != NULL; body = body->next) {
         const frame_t *callee = callee_at(solver, &solver->callbacks, function, body, NULL);
         for (int i = 0; i < body->parameter_count; i++) {
@@ -344,12 +347,12 @@ static bool is_own(td_address_t address)
                                     (kind == TD_OBJECT_LIBRARY && address.is_certain));
 }
 
-bool td_solve(td_symbol_t *function, td_solution_t *solution)
+bool td_solve(const td_program_t *program, td_symbol_t *function, td_solution_t *solution)
 {
     *solution = (td_solution_t){0};
     td_memory_t *memory = &solution->memory;
     td_memory_start(memory);
-    solver_t solver = {.memory = memory, .last = &solver.first};
+    solver_t solver = {.program = program, .memory = memory, .last = &solver.first};
     enter(&solver, function, solution);
     while (memory->has_changed && !memory->is_opaque) {
         memory->has_changed = false;

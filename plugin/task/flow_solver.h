@@ -13,5 +13,5 @@ typedef struct {
 } td_solution_t;
 
 /* Returns false if the function is beyond analysis. The caller frees the solution in any case. */
-bool td_solve(td_symbol_t *function, td_solution_t *solution);
+bool td_solve(const td_program_t *program, td_symbol_t *function, td_solution_t *solution);
 void td_solution_free(td_solution_t *solution);

@@ -30,10 +30,10 @@ static void expose_from_initialiser(const td_body_t *body)
     }
 }
 
-static bool expose_from_constructors(td_symbol_t *startup)
+static bool expose_from_constructors(const td_program_t *program, td_symbol_t *startup)
 {
     td_solution_t solution;
-    bool is_known = td_solve(startup, &solution);
+    bool is_known = td_solve(program, startup, &solution);
     for (td_object_t *object = solution.memory.objects; object != NULL; object = object->next) {
         if (object->symbol != NULL && (object->modes & TD_KEEPS) != 0) {
             object->symbol->is_exposed = true;
@@ -51,7 +51,7 @@ static bool find_exposed(td_program_t *program)
          symbol = symbol->next) {
         for (const td_body_t *body = symbol->bodies; body != NULL; body = body->next) {
             if (body->kind == TD_BODY_STARTUP) {
-                is_known &= expose_from_constructors(symbol);
+                is_known &= expose_from_constructors(program, symbol);
             } else if (body->kind != TD_BODY_FUNCTION) {
                 expose_from_initialiser(body);
             }
@@ -195,7 +195,7 @@ static bool add_variant(const td_summaries_t *summaries, const td_program_t *pro
         return false;
     }
     td_solution_t solution;
-    bool is_known = td_solve(kernel, &solution) && add_solution(summaries, all, &solution);
+    bool is_known = td_solve(program, kernel, &solution) && add_solution(summaries, all, &solution);
     td_solution_free(&solution);
     return is_known;
 }

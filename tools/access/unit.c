@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char summary_name[] = "__llvm_targetdart_access";
-
 typedef struct {
     LLVMModuleRef module;
     FILE *text;
@@ -19,6 +17,11 @@ typedef struct {
     LLVMValueRef *queue;
     size_t queued;
 } unit_t;
+
+static bool has_flag(LLVMModuleRef module, const char *name)
+{
+    return LLVMGetModuleFlag(module, name, strlen(name)) != NULL;
+}
 
 static void want(unit_t *unit, LLVMValueRef global)
 {
@@ -194,7 +197,7 @@ static void print_unit(unit_t *unit)
             want(unit, alias);
         }
     }
-    fprintf(unit->text, "E %zu\n", entries);
+    fprintf(unit->text, "E %zu %d\n", entries, has_flag(unit->module, "EnableSplitLTOUnit"));
     print_startup(unit);
     for (size_t i = 0; i < unit->queued; i++) {
         print_definition(unit, unit->queue[i]);
@@ -232,7 +235,7 @@ static void embed(LLVMModuleRef module, const char *text, size_t length)
     LLVMValueRef content =
         LLVMConstStringInContext2(LLVMGetModuleContext(module), whole, header + length, false);
     free(whole);
-    LLVMValueRef variable = LLVMAddGlobal(module, LLVMTypeOf(content), summary_name);
+    LLVMValueRef variable = LLVMAddGlobal(module, LLVMTypeOf(content), TD_FLOW_SYMBOL);
     LLVMSetInitializer(variable, content);
     LLVMSetGlobalConstant(variable, true);
     LLVMSetLinkage(variable, LLVMInternalLinkage);
@@ -241,8 +244,7 @@ static void embed(LLVMModuleRef module, const char *text, size_t length)
 
 bool td_unit_add_summary(LLVMModuleRef module)
 {
-    if (LLVMGetModuleFlag(module, "openmp-device", strlen("openmp-device")) == NULL ||
-        LLVMGetNamedGlobal(module, summary_name) != NULL) {
+    if (!has_flag(module, "openmp-device") || LLVMGetNamedGlobal(module, TD_FLOW_SYMBOL) != NULL) {
         return false;
     }
     LLVMContextRef context = LLVMContextCreate();

@@ -165,11 +165,22 @@ void td_describe_mixture(td_draft_t *body, int target, LLVMValueRef user, unsign
     }
 }
 
+/* Such as (void *)-1, or the offset from null by which clang computes a size. */
+static bool is_fixed_number(LLVMValueRef pointer)
+{
+    if (!LLVMIsAConstantExpr(pointer)) {
+        return LLVMIsNull(pointer);
+    }
+    LLVMValueRef base = LLVMGetOperand(pointer, 0);
+    return LLVMIsAConstantInt(base) ||
+           (td_opcode_of(pointer) == LLVMGetElementPtr && is_fixed_number(base));
+}
+
 /* As in C, an index cannot lead out of the base's object, unless there is no such object. */
 static void describe_element_pointer(td_draft_t *body, int target, LLVMValueRef operation)
 {
     LLVMValueRef base = LLVMGetOperand(operation, 0);
-    if (LLVMIsNull(base) || (LLVMIsAConstantExpr(base) && td_opcode_of(base) == LLVMIntToPtr)) {
+    if (is_fixed_number(base)) {
         int sum = td_fresh_value(body);
         td_describe_mixture(body, sum, operation, LLVMGetNumOperands(operation));
         td_emit(body, TD_STEP_TO_POINTER, target, sum, 0, 0);
@@ -203,7 +214,7 @@ static void describe_comparison(td_draft_t *body, LLVMValueRef operation)
         return;
     }
     for (size_t i = 0; i < 2; i++) {
-        if (!LLVMIsAConstantExpr(sides[i]) || td_opcode_of(sides[i]) != LLVMIntToPtr) {
+        if (!is_fixed_number(sides[i])) {
             td_emit_use(body, td_value(body, sides[i]), TD_READS);
         }
     }
@@ -224,9 +235,11 @@ bool td_describe_arithmetic(td_draft_t *body, LLVMValueRef operation)
         describe_element_pointer(body, target, operation);
         return true;
     case LLVMPtrToInt:
-        /* Whatever becomes of the number depends on where the object lies. */
-        td_emit_use(body, td_operand(body, operation, 0), TD_READS);
-        td_emit(body, TD_STEP_TO_INTEGER, target, td_operand(body, operation, 0), 0, 0);
+        if (!is_fixed_number(LLVMGetOperand(operation, 0))) {
+            /* Whatever becomes of the number depends on where the object lies. */
+            td_emit_use(body, td_operand(body, operation, 0), TD_READS);
+            td_emit(body, TD_STEP_TO_INTEGER, target, td_operand(body, operation, 0), 0, 0);
+        }
         return true;
     case LLVMIntToPtr:
         td_emit(body, TD_STEP_TO_POINTER, target, td_operand(body, operation, 0), 0, 0);

@@ -4,17 +4,28 @@ add_library(targetdart_core STATIC
     balancer/policy_demand.c
     balancer/policy_devices.c
     balancer/policy_fine.c
+    balancer/policy_scatter.c
     balancer/queues.c
+    data/away.c
     data/binding.c
     data/claims.c
+    data/draft.c
+    data/environment.c
+    data/holders.c
     data/input.c
     data/lock.c
     data/map.c
     data/memory.c
+    data/parcel.c
+    data/pinning.c
     data/range.c
+    data/reach.c
+    data/replica.c
     data/resident.c
     data/room.c
     data/staging.c
+    data/turns.c
+    data/variable.c
     executor/accelerator.c
     executor/cpu.c
     executor/cuda.c
@@ -45,6 +56,7 @@ add_library(targetdart_core STATIC
     transport/job.c
     transport/lender.c
     transport/planner.c
+    transport/recall.c
     transport/scheduler.c
     transport/store.c
     transport/wire.c

@@ -36,7 +36,13 @@ typedef struct {
     bool (*admit)(td_load_t own, uint64_t donor_backlog);
 } td_policy_t;
 
-extern const td_policy_t td_policy_demand, td_policy_fine;
+extern const td_policy_t td_policy_demand, td_policy_fine, td_policy_scatter;
+
+typedef enum { TD_DRAW_RANK, TD_DRAW_DEVICE } td_draw_t;
+
+/* Scatter plans nothing. Instead each task draws a number below `choices`. */
+size_t td_policy_draw(uint64_t seed, uint64_t rank, uint64_t serial, td_draw_t subject,
+                      size_t choices);
 
 /* The backlog that keeps a rank's executors busy until more tasks can arrive. */
 uint64_t td_policy_window(size_t executors, td_time_t task_time);

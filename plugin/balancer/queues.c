@@ -1,6 +1,6 @@
 #include "balancer/queues.h"
 
-enum { MOST_OVERTAKES = 32 };
+enum { MOST_OVERTAKES = 32, LONGEST_SEARCH = 64 };
 
 void td_queues_init(td_queues_t *queues)
 {
@@ -23,9 +23,10 @@ void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front)
         insert(&queues->of_device[task->device], &task->link);
         return;
     }
-    td_queue_kind_t kind = task->stay == TD_MAY_MOVE ? TD_QUEUE_MIGRATABLE : TD_QUEUE_LOCAL;
+    td_queue_kind_t kind = task->has_data_away ? TD_QUEUE_DATA_AWAY : TD_QUEUE_MIGRATABLE;
+    kind = task->stay == TD_MAY_MOVE ? kind : TD_QUEUE_LOCAL;
     kind = task->is_guest ? TD_QUEUE_REMOTE : kind;
-    queues->migratable += kind == TD_QUEUE_MIGRATABLE;
+    queues->migratable += kind >= TD_QUEUE_MIGRATABLE;
     queues->for_accelerators += task->affinity != TD_AFFINITY_CPU;
     insert(&queues->of_affinity[task->affinity][kind], &task->link);
 }
@@ -33,7 +34,7 @@ void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front)
 static td_task_t *take(td_queues_t *queues, td_link_t *link, size_t kind)
 {
     td_task_t *task = TD_CONTAINER(td_list_remove(link), td_task_t, link);
-    queues->migratable -= kind == TD_QUEUE_MIGRATABLE;
+    queues->migratable -= kind >= TD_QUEUE_MIGRATABLE;
     queues->overtakes[task->affinity] *= kind != TD_QUEUE_REMOTE;
     queues->for_accelerators -= task->affinity != TD_AFFINITY_CPU;
     return task;
@@ -82,13 +83,29 @@ const td_task_t *td_queues_next_for_any(const td_queues_t *queues)
     return kind < TD_QUEUE_KINDS ? TD_CONTAINER(of_kind[kind].next, td_task_t, link) : NULL;
 }
 
-td_task_t *td_queues_pop_migratable(td_queues_t *queues, bool allow_offload)
+static td_task_t *pop_for_rank(td_queues_t *queues, td_link_t *of_kind, int rank)
 {
-    for (size_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
-        td_link_t *queue = &queues->of_affinity[affinity][TD_QUEUE_MIGRATABLE];
-        if (!td_list_is_empty(queue) && (allow_offload || affinity != TD_AFFINITY_OFFLOAD)) {
-            return take(queues, queue->previous, TD_QUEUE_MIGRATABLE);
+    td_link_t *away = &of_kind[TD_QUEUE_DATA_AWAY], *link = away->previous;
+    for (int i = 0; i < LONGEST_SEARCH && link != away; i++, link = link->previous) {
+        if (TD_CONTAINER(link, td_task_t, link)->warm_rank == rank) {
+            return take(queues, link, TD_QUEUE_DATA_AWAY);
+        }
+    }
+    for (size_t kind = TD_QUEUE_MIGRATABLE; kind < TD_QUEUE_KINDS; kind++) {
+        if (!td_list_is_empty(&of_kind[kind])) {
+            return take(queues, of_kind[kind].previous, kind);
         }
     }
     return NULL;
+}
+
+td_task_t *td_queues_pop_migratable(td_queues_t *queues, bool allow_offload, int rank)
+{
+    td_task_t *task = NULL;
+    for (size_t affinity = 0; affinity < TD_AFFINITIES && task == NULL; affinity++) {
+        if (allow_offload || affinity != TD_AFFINITY_OFFLOAD) {
+            task = pop_for_rank(queues, queues->of_affinity[affinity], rank);
+        }
+    }
+    return task;
 }

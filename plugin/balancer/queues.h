@@ -8,6 +8,7 @@ typedef enum {
     TD_QUEUE_LOCAL,
     TD_QUEUE_REMOTE,
     TD_QUEUE_MIGRATABLE,
+    TD_QUEUE_DATA_AWAY, /* migratable too, and with resident data on another rank */
     TD_QUEUE_KINDS
 } td_queue_kind_t;
 
@@ -32,5 +33,6 @@ td_task_t *td_queues_pop(td_queues_t *queues, int device, bool allow_any);
 /* The first of the ANY tasks, which stays queued; or NULL. */
 const td_task_t *td_queues_next_for_any(const td_queues_t *queues);
 
-/* The migratable task that would run last here, or NULL. */
-td_task_t *td_queues_pop_migratable(td_queues_t *queues, bool allow_offload);
+/* A migratable task whose data is on the rank, or else the one that would run last here, or NULL.
+ */
+td_task_t *td_queues_pop_migratable(td_queues_t *queues, bool allow_offload, int rank);

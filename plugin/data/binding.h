@@ -1,31 +1,19 @@
 /* binding.h: the data of one task, in a form that any device or rank can run it from. */
 #pragma once
 
+#include "data/access.h"
 #include "data/input.h"
 #include "data/map.h"
-
-/* Why a task does not leave its rank. */
-typedef enum {
-    TD_MAY_MOVE,
-    TD_STAY_ASKED,
-    TD_STAY_SHARED_OUTPUT,
-    TD_STAY_RESIDENT_DATA,
-    TD_STAY_GLOBALS,
-    TD_STAY_DEVICE_ADDRESS,
-    TD_STAY_HOST_ADDRESS,
-    TD_STAY_SHARED_MEMORY,
-    TD_STAY_REASONS
-} td_stay_t;
+#include "data/range.h"
 
 typedef enum {
     TD_BUFFER_DIRECT,   /* the CPU works on `host` itself: an output, or the task's own bytes */
     TD_BUFFER_STAGED,   /* every device works on a copy, since only parts may reach the host */
     TD_BUFFER_INPUT,    /* shared with other tasks, never copied back */
-    TD_BUFFER_RESIDENT, /* mapped by a data construct */
+    TD_BUFFER_RESIDENT, /* mapped by a data construct, or a variable */
 } td_buffer_kind_t;
 
 typedef struct td_binding td_binding_t;
-typedef struct td_range td_range_t;
 
 /* A task's turn at writing a range of host memory; see claims.h. */
 typedef struct {
@@ -34,16 +22,27 @@ typedef struct {
     td_binding_t *successor;
 } td_claim_t;
 
+/* A task's turn at a mapped range; see turns.h. */
+typedef struct {
+    td_range_t *range;
+    td_binding_t *owner;
+    td_link_t link;
+} td_turn_t;
+
 /* One stretch of memory. Sections of a task that overlap share one, so that they still alias. */
 typedef struct {
     char *host;
     size_t size;
     td_buffer_kind_t kind;
-    bool needs_content; /* false if the kernel starts from undefined bytes */
+    bool needs_content;      /* false if the kernel starts from undefined bytes */
+    bool is_written;         /* the kernel may change it */
+    bool holds_pointers;     /* among the binding's */
+    bool precedes_writers;   /* an input that later claims on its memory wait for */
+    td_variable_t *variable; /* that the kernel expects this content in, or NULL */
     union {
         td_claim_t claim;
         td_input_t *input;
-        td_range_t *range;
+        td_turn_t turn;
     };
 } td_buffer_t;
 
@@ -58,43 +57,80 @@ typedef struct {
 typedef struct {
     td_value_t slot, target;
     uint64_t host_value;
+    uint64_t is_lasting; /* one of a range's attachments, and not for this task alone */
 } td_pointer_t;
 
-/* Bytes that go back to the host afterwards, or with `always` into resident data beforehand. */
+/* Bytes that go back to the host afterwards. */
 typedef struct {
     td_value_t begin;
     uint64_t size;
-    uint64_t direction; /* TD_MAP_TO or TD_MAP_FROM */
 } td_piece_t;
 
 typedef struct {
     uint32_t buffers, parameters, pointers, pieces;
 } td_binding_counts_t;
 
+/* A task with this many of anything stays on its rank. */
+enum { TD_MOST_ITEMS = 1 << 16 };
+
 struct td_binding {
     td_binding_counts_t count;
+    uint32_t resident_count; /* these buffers come last */
+    int device;              /* that the task is bound to, or TD_NO_DEVICE */
     td_buffer_t *buffers;
     td_value_t *parameters;
     td_pointer_t *pointers;
     td_piece_t *pieces;
-    size_t predecessors; /* earlier tasks that write the same memory and have not finished */
+    size_t predecessors; /* earlier tasks that it shares data with, and that have not finished */
     void *task;
 };
+
+#define TD_FOR_EACH_RESIDENT(buffer, binding)                                                      \
+    for (td_buffer_t *buffer##_end = (binding)->buffers + (binding)->count.buffers,                \
+                     *buffer = buffer##_end - (binding)->resident_count;                           \
+         buffer < buffer##_end; buffer++)
+
+/* What is known of a kernel. */
+typedef struct {
+    const td_access_t *access;       /* NULL: it may do anything */
+    td_variable_t *const *named;     /* for each of the access's variables; NULL if it is hidden */
+    td_variable_t *module_variables; /* all that can be mapped */
+    size_t module_variable_count;
+    const char *module_state; /* a device variable that it may reach without an access, or NULL */
+} td_traits_t;
+
+/* Which devices suit a task that stays, from the weakest tie to the strongest. */
+typedef enum {
+    TD_TIE_NONE,
+    TD_TIE_ONE_DEVICE, /* the anchor, unless the task asks for another kind of device */
+    TD_TIE_CPU,        /* unless it asks for an accelerator */
+    TD_TIE_NEAR_ANCHOR,
+    TD_TIE_ANCHOR,
+} td_tie_t;
+
+typedef struct {
+    td_stay_t stay;
+    td_tie_t tie;
+    const char *culprit; /* a symbol, a name as clang writes it, or NULL */
+    int warm_device;     /* an accelerator with the largest resident buffer, or TD_NO_DEVICE */
+    int warm_rank;       /* another rank that alone has a resident buffer, or TD_NO_RANK */
+} td_verdict_t;
 
 /* One allocation, with zeroed buffers; free() ends it. The extra bytes follow the pieces. */
 td_binding_t *td_binding_allocate(td_binding_counts_t count, size_t extra_bytes);
 
 /* Binds a kernel's map clauses. Small inputs and firstprivate data are copied now, the rest is
- * read when the task runs. Sets *stay_p if the data ties the task to this rank. Any thread; stops
- * the process on an invalid clause. td_binding_release() ends the binding.
+ * read when the task runs. Any thread; stops the process on an invalid clause.
  *
- * The caller holds the data lock, and keeps it until td_claims_enter(). */
-td_binding_t *td_binding_create(const td_maps_t *maps, int environment, td_stay_t *stay_p);
+ * The caller holds the data lock, and keeps it until td_claims_enter() and td_turns_enter(). The
+ * call itself may wait off the lock. td_binding_release() ends the binding. */
+td_binding_t *td_binding_create(const td_maps_t *maps, int environment, const td_traits_t *traits,
+                                td_verdict_t *verdict_p);
 
 /* The same under unified shared memory, where kernels use host addresses. */
 td_binding_t *td_binding_create_shared(const td_maps_t *maps);
 
-/* Lets go of the inputs and resident data and frees the binding. Its claims must have left. */
+/* Lets go of the inputs and frees the binding. Its claims and turns must have left. */
 void td_binding_release(td_binding_t *binding);
 
 size_t td_binding_bytes(const td_binding_t *binding);

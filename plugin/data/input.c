@@ -1,5 +1,6 @@
 #include "data/input.h"
 
+#include "data/holders.h"
 #include "support/list.h"
 #include "support/log.h"
 
@@ -10,7 +11,7 @@
 
 typedef struct replica {
     struct replica *next;
-    int place; /* a device or a rank, depending on the list */
+    int device;
     td_block_t block;
     td_input_t *input;
     size_t pins;
@@ -32,7 +33,7 @@ struct td_input {
     bool is_wrapped;
     bool is_listed; /* in the table and in a zone */
     td_link_t zone_link;
-    replica_t *on_ranks;   /* only the transport's thread adds to it */
+    td_holders_t holders;  /* only the transport's thread adds to it */
     replica_t *on_devices; /* under the table's lock */
     pthread_mutex_t copying;
 };
@@ -41,7 +42,6 @@ static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *table;
 static td_intervals_t zones;
 static td_link_t unpinned = TD_LIST_EMPTY(unpinned); /* filled replicas on devices, oldest first */
-static void (*_Atomic end_listener)(int rank, uint64_t input_id);
 
 static int compare(const void *left, const void *right)
 {
@@ -54,11 +54,10 @@ static int compare(const void *left, const void *right)
 
 static td_input_t *create(const char *host, size_t size, bool is_wrapped)
 {
-    static _Atomic uint64_t last_id;
     td_input_t *input = td_allocate(sizeof *input);
     *input = (td_input_t){.host = host,
                           .size = size,
-                          .id = ++last_id,
+                          .id = td_content_id_new(),
                           .holds = 1,
                           .is_wrapped = is_wrapped,
                           .copying = PTHREAD_MUTEX_INITIALIZER};
@@ -138,31 +137,31 @@ td_input_t *td_input_retain(td_input_t *input)
     return input;
 }
 
-static replica_t **find(replica_t **list, int place)
+static replica_t **find(replica_t **list, int device)
 {
-    while (*list != NULL && (*list)->place != place) {
+    while (*list != NULL && (*list)->device != device) {
         list = &(*list)->next;
     }
     return list;
 }
 
-static replica_t *add(td_input_t *input, replica_t **list, int place)
+static replica_t *add(td_input_t *input, int device)
 {
     replica_t *replica = td_allocate_zeroed(1, sizeof *replica);
-    replica->next = *list;
-    replica->place = place;
+    replica->next = input->on_devices;
+    replica->device = device;
     replica->input = input;
-    return *list = replica;
+    return input->on_devices = replica;
 }
 
 /* Under the lock, so that whoever finds nothing to evict also finds the memory free. */
 static void destroy_on_device(replica_t *replica)
 {
-    *find(&replica->input->on_devices, replica->place) = replica->next;
+    *find(&replica->input->on_devices, replica->device) = replica->next;
     if (replica->is_filled) {
         td_list_remove(&replica->unpinned_link);
     }
-    td_block_destroy(replica->place, replica->block);
+    td_block_destroy(replica->device, replica->block);
     free(replica);
 }
 
@@ -182,11 +181,7 @@ void td_input_release(td_input_t *input)
     if (!is_last) {
         return;
     }
-    for (replica_t *replica = input->on_ranks, *next; replica != NULL; replica = next) {
-        next = replica->next;
-        end_listener(replica->place, input->id);
-        free(replica);
-    }
+    td_holders_dismiss(&input->holders, input->id, TD_NO_RANK);
     free(input);
 }
 
@@ -219,7 +214,7 @@ td_status_t td_input_pin(td_input_t *input, int device, char **address_p)
             return TD_ERR_NO_MEMORY;
         }
         pthread_mutex_lock(&table_lock);
-        replica = add(input, &input->on_devices, device);
+        replica = add(input, device);
         replica->block = block;
         replica->pins = 1;
         pthread_mutex_unlock(&table_lock);
@@ -266,7 +261,7 @@ bool td_inputs_evict_one(int device)
     pthread_mutex_lock(&table_lock);
     TD_LIST_FOR_EACH (link, &unpinned) {
         replica_t *replica = TD_CONTAINER(link, replica_t, unpinned_link);
-        if (replica->place == device) {
+        if (replica->device == device) {
             destroy_on_device(replica);
             has_evicted = true;
             break;
@@ -278,12 +273,5 @@ bool td_inputs_evict_one(int device)
 
 void td_input_note_remote_replica(td_input_t *input, int rank)
 {
-    if (*find(&input->on_ranks, rank) == NULL) {
-        add(input, &input->on_ranks, rank);
-    }
-}
-
-void td_input_set_end_listener(void (*listener)(int rank, uint64_t input_id))
-{
-    end_listener = listener;
+    td_holders_add(&input->holders, rank);
 }

@@ -37,6 +37,5 @@ td_status_t td_input_fill(td_input_t *input, int device);
 /* Frees the replica on the device that has been unpinned longest. False if there is none. */
 bool td_inputs_evict_one(int device);
 
-/* The rank keeps a replica; the listener will hear when the input ends. */
+/* The rank keeps a replica, and is dismissed when the input ends; see holders.h. */
 void td_input_note_remote_replica(td_input_t *input, int rank);
-void td_input_set_end_listener(void (*listener)(int rank, uint64_t input_id));

@@ -5,9 +5,21 @@
 #include <stdio.h>
 #include <string.h>
 
+td_maps_t td_maps_near(const td_maps_t *maps, const td_map_t *map)
+{
+    enum { MOST_CLAUSE_ITEMS = 1024, MOST_MAPPER_ITEMS = 64 };
+    if (maps->count <= MOST_CLAUSE_ITEMS) {
+        return *maps;
+    }
+    size_t index = map - maps->items;
+    size_t begin = index > MOST_MAPPER_ITEMS ? index - MOST_MAPPER_ITEMS : 0;
+    size_t end = index + MOST_MAPPER_ITEMS < maps->count ? index + MOST_MAPPER_ITEMS : maps->count;
+    return (td_maps_t){maps->items + begin, end - begin, maps->location};
+}
+
 const td_map_t *td_map_twin(const td_maps_t *maps, const td_map_t *map)
 {
-    for (const td_map_t *other = maps->items; other < map; other++) {
+    for (const td_map_t *other = td_maps_near(maps, map).items; other < map; other++) {
         if (!td_map_has(map, TD_MAP_PARAMETER) && other->base == map->base && other->size > 0 &&
             !td_map_has(other, TD_MAP_LITERAL | TD_MAP_PRIVATE) &&
             td_map_has(other, TD_MAP_POINTEE) == td_map_has(map, TD_MAP_POINTEE)) {
@@ -46,6 +58,14 @@ td_source_t td_source_of(const char *location)
     return source;
 }
 
+td_source_t td_name_of(const char *name)
+{
+    td_source_t variable;
+    field_t field = *name == ';' ? field_of(name, 0) : (field_t){name, (int)strlen(name)};
+    snprintf(variable.text, sizeof variable.text, "%.*s", field.length, field.text);
+    return variable;
+}
+
 void td_map_fatal(const td_maps_t *maps, const td_map_t *map, const char *problem)
 {
     td_source_t source = td_source_of(maps->location);
@@ -54,4 +74,21 @@ void td_map_fatal(const td_maps_t *maps, const td_map_t *map, const char *proble
         td_fatal("%s: %.*s %s", source.text, name.length, name.text, problem);
     }
     td_fatal("%s: the data at %p %s", source.text, (void *)map->begin, problem);
+}
+
+void td_map_require(const td_maps_t *maps, const td_map_t *map, td_status_t status)
+{
+    if (status != TD_OK) {
+        char problem[128];
+        snprintf(problem, sizeof problem, "(%zu bytes) cannot be mapped: %s", map->size,
+                 td_status_text(status));
+        td_map_fatal(maps, map, problem);
+    }
+}
+
+void td_map_check_presence(const td_maps_t *maps, const td_map_t *map, bool is_mapped)
+{
+    if (!is_mapped && td_map_has(map, TD_MAP_PRESENT)) {
+        td_map_fatal(maps, map, "has the 'present' modifier but is not mapped");
+    }
 }

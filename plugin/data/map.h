@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/intervals.h"
+#include "support/status.h"
 
 #include <stddef.h>
 
@@ -20,6 +21,7 @@ enum {
     TD_MAP_HOLD = 1 << 13,
     TD_MAP_MEMBER = 1 << 14,    /* of a struct that an earlier item covers */
     TD_MAP_UNCOUNTED = 1 << 15, /* leaves the reference count alone */
+    TD_MAP_UNWRITTEN = 1 << 16, /* was also TD_MAP_FROM, but the kernel only reads it */
 };
 
 typedef struct {
@@ -36,6 +38,9 @@ typedef struct {
     const char *location; /* as clang writes it */
 } td_maps_t;
 
+#define TD_FOR_EACH_ITEM(map, maps)                                                                \
+    for (td_map_t *map = (maps)->items; map < (maps)->items + (maps)->count; map++)
+
 /* Whether the item has any of the flags. */
 static inline bool td_map_has(const td_map_t *map, unsigned flags)
 {
@@ -46,6 +51,16 @@ static inline td_interval_t td_map_span(const td_map_t *map)
 {
     return (td_interval_t){map->begin, map->begin + map->size};
 }
+
+/* For an item without data: whether it is a section of length 0, and not a bare pointer. */
+static inline bool td_map_is_empty_section(const td_map_t *map)
+{
+    return td_map_has(map, TD_MAP_TO | TD_MAP_FROM) &&
+           !td_map_has(map, TD_MAP_IMPLICIT | TD_MAP_LITERAL);
+}
+
+/* The items that can come from the same clauses as this one. A mapper may have added millions. */
+td_maps_t td_maps_near(const td_maps_t *maps, const td_map_t *map);
 
 /* The host address that the section is indexed from. */
 static inline uintptr_t td_map_origin(const td_map_t *map)
@@ -66,5 +81,12 @@ typedef struct {
 /* "file:line" for one of clang's locations. */
 td_source_t td_source_of(const char *location);
 
+/* The variable in a name as clang writes it. Other text is returned as it is. */
+td_source_t td_name_of(const char *name);
+
 /* Stops the process; the problem completes a sentence that starts with the item's name. */
 _Noreturn void td_map_fatal(const td_maps_t *maps, const td_map_t *map, const char *problem);
+
+/* These stop the process on a failure. */
+void td_map_require(const td_maps_t *maps, const td_map_t *map, td_status_t status);
+void td_map_check_presence(const td_maps_t *maps, const td_map_t *map, bool is_mapped);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* The accelerators follow the CPU. */
-enum { TD_CPU = 0, TD_FIRST_ACCELERATOR = 1, TD_MAX_DEVICES = 65 };
+enum { TD_NO_DEVICE = -1, TD_CPU = 0, TD_FIRST_ACCELERATOR = 1, TD_MAX_DEVICES = 65 };
 
 typedef struct {
     void *(*allocate)(int device, size_t size); /* NULL if there is no room */

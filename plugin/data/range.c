@@ -1,63 +1,127 @@
 #include "data/range.h"
 
+#include "data/away.h"
 #include "data/input.h"
 #include "data/lock.h"
+#include "data/replica.h"
 #include "support/log.h"
 
 #include <search.h>
 #include <stdlib.h>
 
-/* Copies the span piecewise, around the attached pointers. */
-static td_status_t copy(const td_range_t *range, td_interval_t span, bool to_device)
+td_range_t *td_range_create(td_interval_t span, uintptr_t origin)
 {
-    td_status_t status = TD_OK;
-    while (span.begin < span.end && status == TD_OK) {
-        const td_interval_t *slot = td_intervals_from(&range->attachments, span.begin);
-        uintptr_t stop = slot != NULL && slot->begin < span.end ? slot->begin : span.end;
-        if (span.begin < stop) {
-            char *host = (char *)span.begin, *replica = td_range_address(range, span.begin);
-            status = to_device ? td_memory_write(range->device, replica, host, stop - span.begin)
-                               : td_memory_read(range->device, host, replica, stop - span.begin);
-        }
-        span.begin = slot != NULL ? slot->end : span.end;
-    }
-    return status;
-}
-
-td_status_t td_range_copy_in(const td_range_t *range, td_interval_t span)
-{
-    return copy(range, span, true);
-}
-
-td_status_t td_range_copy_out(const td_range_t *range, td_interval_t span)
-{
-    td_inputs_outdate(span);
-    return copy(range, span, false);
-}
-
-td_status_t td_range_attach(td_range_t *range, uintptr_t host_slot, uintptr_t device_value)
-{
-    td_interval_t *slot = td_allocate(sizeof *slot);
-    *slot = (td_interval_t){host_slot, host_slot + sizeof device_value};
-    if (td_intervals_add(&range->attachments, slot) != NULL) {
-        free(slot);
-    }
-    return td_memory_write(range->device, td_range_address(range, host_slot), &device_value,
-                           sizeof device_value);
+    td_range_t *range = td_allocate(sizeof *range);
+    *range = (td_range_t){.span = span,
+                          .origin = origin,
+                          .serial = td_range_new_visit(),
+                          .content_id = td_content_id_new(),
+                          .is_blank = true,
+                          .away_rank = TD_NO_RANK};
+    td_list_init(&range->turns.waiting);
+    return range;
 }
 
 void td_range_destroy(td_range_t *range)
 {
+    td_away_forget(range);
+    td_replicas_destroy(range);
     tdestroy(range->attachments.root, free);
-    td_block_destroy(range->device, range->replica);
     free(range);
 }
 
 void td_range_release(td_range_t *range)
 {
-    td_data_lock();
-    if (--range->tasks == 0) {
+    if (--range->users == 0) {
         td_data_signal();
     }
-    td_data_unlock();
+}
+
+uint64_t td_range_new_visit(void)
+{
+    static uint64_t last;
+    return ++last;
+}
+
+td_attachment_t *td_range_attachment_from(const td_range_t *range, uintptr_t host)
+{
+    return (td_attachment_t *)td_intervals_from(&range->attachments, host);
+}
+
+td_attachment_t *td_range_attachment_at(td_range_t *range, uintptr_t host_slot)
+{
+    td_interval_t slot = {host_slot, host_slot + sizeof(void *)};
+    td_attachment_t *attachment = (td_attachment_t *)td_intervals_find(&range->attachments, slot);
+    if (attachment == NULL) {
+        attachment = td_allocate(sizeof *attachment);
+        *attachment = (td_attachment_t){.slot = slot};
+        td_intervals_add(&range->attachments, &attachment->slot);
+    }
+    return attachment;
+}
+
+/* Copies the span piecewise, around the attached pointers. */
+static td_status_t copy(const td_replica_t *replica, td_interval_t span, bool is_inward)
+{
+    td_status_t status = TD_OK;
+    while (span.begin < span.end && status == TD_OK) {
+        const td_attachment_t *next = td_range_attachment_from(replica->range, span.begin);
+        td_interval_t part = {
+            span.begin, next != NULL && next->slot.begin < span.end ? next->slot.begin : span.end};
+        if (part.begin < part.end) {
+            status = is_inward ? td_replica_write(replica, part, (const char *)part.begin)
+                               : td_replica_read(replica, part, (char *)part.begin);
+        }
+        span.begin = next != NULL ? next->slot.end : span.end;
+    }
+    return status;
+}
+
+/* Leaves valid those replicas that are worth keeping current through a write of this size. */
+static td_status_t prepare_write(td_range_t *range, size_t size)
+{
+    bool is_whole = size == td_range_size(range) && range->attachments.root == NULL;
+    td_away_await(range, !is_whole);
+    td_replica_t *best = td_replica_of_choice(range);
+    if (best == NULL) {
+        return TD_ERR_NO_MEMORY;
+    }
+    for (td_replica_t *replica = range->replicas; replica != NULL; replica = replica->next) {
+        replica->is_valid &= replica->users > 0 || size <= td_range_size(range) / 2;
+    }
+    best->is_valid = true;
+    td_away_forget(range);
+    range->is_blank = false;
+    return TD_OK;
+}
+
+td_status_t td_range_copy_in(td_range_t *range, td_interval_t span)
+{
+    td_status_t status =
+        span.begin < span.end ? prepare_write(range, span.end - span.begin) : TD_OK;
+    for (td_replica_t *at = range->replicas; at != NULL && status == TD_OK; at = at->next) {
+        status = at->is_valid ? copy(at, span, true) : TD_OK;
+    }
+    return status;
+}
+
+td_status_t td_range_copy_out(td_range_t *range, td_interval_t span)
+{
+    td_away_await(range, true);
+    const td_replica_t *source = td_replica_nearest(range);
+    if (source == NULL || span.begin == span.end) {
+        return TD_OK; /* the range is blank */
+    }
+    td_inputs_outdate(span);
+    return copy(source, span, false);
+}
+
+td_status_t td_range_fill_slot(td_range_t *range, td_attachment_t *attachment)
+{
+    td_status_t status = prepare_write(range, sizeof(void *));
+    attachment->patched_filling = 0;
+    for (td_replica_t *at = range->replicas; at != NULL && status == TD_OK; at = at->next) {
+        status = at->is_valid ? td_replica_patch(at, attachment, attachment->host_value) : TD_OK;
+    }
+    return status;
 }

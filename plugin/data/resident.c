@@ -1,298 +1,344 @@
 #include "data/resident.h"
 
+#include "data/away.h"
 #include "data/claims.h"
 #include "data/lock.h"
-#include "data/room.h"
+#include "data/pinning.h"
 #include "support/log.h"
 
-#include <stdio.h>
-
-typedef struct {
-    td_intervals_t ranges;
-    bool has_anchor;
-    int anchor;
-    long exposed_addresses;
-} environment_t;
-
-static environment_t environments[TD_ENVIRONMENTS];
-
-static void require(td_status_t status, const td_maps_t *maps, const td_map_t *map)
+static bool is_mapped(const td_map_t *map)
 {
-    if (status != TD_OK) {
-        char problem[128];
-        snprintf(problem, sizeof problem, "(%zu bytes) cannot be mapped: %s", map->size,
-                 td_status_text(status));
-        td_map_fatal(maps, map, problem);
+    return !td_map_has(map, TD_MAP_LITERAL | TD_MAP_PRIVATE);
+}
+
+static size_t count_of(const td_map_t *map)
+{
+    return td_map_has(map, TD_MAP_HOLD);
+}
+
+static td_range_t *create_range(td_venue_t venue, const td_maps_t *maps, const td_map_t *map)
+{
+    td_range_t *range = td_range_create(td_map_span(map), td_map_origin(map));
+    td_replica_t *replica = venue.may_use_cpu ? td_replica_acquire(range, venue.device) : NULL;
+    if (replica == NULL) {
+        replica = td_replica_insist(range, venue.may_use_cpu ? TD_CPU : venue.device);
     }
-}
-
-int td_resident_anchor(int environment, int proposed)
-{
-    environment_t *state = &environments[environment];
-    if (!state->has_anchor) {
-        state->has_anchor = true;
-        state->anchor = proposed;
-    }
-    return state->anchor;
-}
-
-static td_range_t *overlapping(int environment, td_interval_t span)
-{
-    return (td_range_t *)td_intervals_find(&environments[environment].ranges, span);
-}
-
-td_range_t *td_resident_at(int environment, uintptr_t host)
-{
-    return overlapping(environment, (td_interval_t){host, host + 1});
-}
-
-static td_range_t *look_up(int environment, const td_map_t *map)
-{
-    if (map->size > 0) {
-        return overlapping(environment, td_map_span(map));
-    }
-    /* A bare pointer also matches a section that starts behind it, such as p[10:5]. */
-    td_range_t *range =
-        (td_range_t *)td_intervals_from(&environments[environment].ranges, map->begin);
-    bool matches =
-        range != NULL && (range->span.begin <= map->begin || range->origin <= map->begin);
-    return matches ? range : NULL;
-}
-
-static bool covers(const td_range_t *range, const td_map_t *map)
-{
-    return map->size == 0 || td_interval_contains(range->span, td_map_span(map));
-}
-
-static void check_presence(const td_range_t *range, const td_maps_t *maps, const td_map_t *map)
-{
-    if (range == NULL && td_map_has(map, TD_MAP_PRESENT)) {
-        td_map_fatal(maps, map, "has the 'present' modifier but is not mapped");
-    }
-}
-
-td_range_t *td_resident_find(int environment, const td_maps_t *maps, const td_map_t *map)
-{
-    td_range_t *range = look_up(environment, map);
-    check_presence(range, maps, map);
-    if (range != NULL && !covers(range, map) && !td_map_has(map, TD_MAP_IMPLICIT)) {
-        td_map_fatal(maps, map, "overlaps a mapped section without lying inside it");
-    }
+    td_map_require(maps, map, replica != NULL ? TD_OK : TD_ERR_NO_MEMORY);
+    td_replica_release(replica);
     return range;
 }
 
-static td_range_t *add_range(int environment, td_range_t fields)
+/* Ranges with a serial from `first_new` on were created by this construct. */
+static td_range_t *map_item(td_venue_t venue, const td_maps_t *maps, const td_map_t *map,
+                            uint64_t first_new)
 {
-    td_range_t *range = td_allocate(sizeof *range);
-    *range = fields;
-    range->device = environments[environment].anchor;
-    td_intervals_add(&environments[environment].ranges, &range->span);
-    return range;
-}
-
-static void remove_range(int environment, td_range_t *range)
-{
-    td_intervals_remove(&environments[environment].ranges, &range->span);
-    environments[environment].exposed_addresses -= range->has_escaped;
-    td_range_destroy(range);
-}
-
-/* A member shares the count of its struct, but a member's pointee has its own. */
-static bool is_counted(const td_map_t *map)
-{
-    return !td_map_has(map, TD_MAP_MEMBER) || td_map_has(map, TD_MAP_POINTEE);
-}
-
-static td_status_t create_replica(void *context)
-{
-    td_range_t *range = context;
-    return td_block_create(range->device, range->span.begin, range->span.end - range->span.begin,
-                           &range->replica);
-}
-
-/* Off the lock, which the running tasks may need in order to finish. */
-static td_status_t wait_for_replica(td_range_t *fields)
-{
-    td_data_unlock();
-    td_status_t status = td_room_enter(fields->device, create_replica, fields);
-    if (status == TD_OK) {
-        td_room_leave(fields->device);
-    }
-    td_data_lock();
-    return status;
-}
-
-static td_range_t *map_item(int environment, const td_maps_t *maps, const td_map_t *map)
-{
-    td_range_t *range = td_resident_find(environment, maps, map);
-    td_range_t fields = {.span = td_map_span(map),
-                         .origin = td_map_origin(map),
-                         .device = environments[environment].anchor,
-                         .references = 1};
-    if (range == NULL && map->size > 0 && create_replica(&fields) != TD_OK) {
-        require(wait_for_replica(&fields), maps, map);
-        range = td_resident_find(environment, maps, map);
+    td_range_t *range = td_environment_find(venue.environment, maps, map);
+    bool is_counted = !td_map_has(map, TD_MAP_UNCOUNTED);
+    if (range == NULL && map->size > 0) {
+        td_range_t *fresh = create_range(venue, maps, map);
+        /* Another thread may have been quicker while this one waited for room. */
+        range = td_environment_find(venue.environment, maps, map);
         if (range != NULL) {
-            td_block_destroy(fields.device, fields.replica);
+            td_range_destroy(fresh);
+        } else {
+            td_environment_add(venue.environment, range = fresh);
+            is_counted = true;
         }
     }
-    if (range == NULL && map->size > 0) {
-        range = add_range(environment, fields);
-    } else if (range != NULL && is_counted(map)) {
-        range->references++;
+    if (range == NULL) {
+        return NULL;
     }
-    if (range != NULL && td_map_has(map, TD_MAP_TO) && covers(range, map) &&
-        (td_map_has(map, TD_MAP_ALWAYS) || (range->references == 1 && !range->is_global))) {
-        require(td_range_copy_in(range, td_map_span(map)), maps, map);
+    range->references[count_of(map)] += is_counted;
+    if (td_map_has(map, TD_MAP_TO) && td_range_covers(range, map) &&
+        (td_map_has(map, TD_MAP_ALWAYS) || (range->serial >= first_new && !range->is_permanent))) {
+        td_map_require(maps, map, td_range_copy_in(range, td_map_span(map)));
     }
     return range;
+}
+
+static td_status_t attach(int environment, const td_map_t *map, td_range_t *target)
+{
+    td_range_t *holder = td_environment_at(environment, map->base);
+    if (holder == NULL || map->base + sizeof(void *) > holder->span.end) {
+        return TD_OK;
+    }
+    td_attachment_t *attachment = td_range_attachment_at(holder, map->base);
+    if (attachment->target_serial == target->serial &&
+        attachment->host_value == td_map_origin(map)) {
+        return TD_OK;
+    }
+    attachment->host_value = td_map_origin(map);
+    attachment->target = target->span.begin;
+    attachment->target_serial = target->serial;
+    if (holder->pin == TD_MAY_MOVE) {
+        return td_range_fill_slot(holder, attachment);
+    }
+    td_status_t status = td_pin((td_range_t *[]){holder, target}, 2, holder->pin);
+    return status == TD_OK ? td_pin_aim(holder, attachment, target) : status;
 }
 
 static bool enter_must_wait(int environment, const td_maps_t *maps)
 {
-    for (const td_map_t *map = maps->items; map < maps->items + maps->count; map++) {
-        if (map->size > 0 && look_up(environment, map) == NULL &&
-            td_claims_overlap(td_map_span(map))) {
+    TD_FOR_EACH_ITEM (map, maps) {
+        if (is_mapped(map) && map->size > 0 && td_claims_overlap(td_map_span(map)) &&
+            td_environment_look_up(environment, map) == NULL) {
             return true;
         }
     }
     return false;
 }
 
-void td_resident_enter(int environment, const td_maps_t *maps)
+static void enter_item(td_venue_t venue, const td_maps_t *maps, td_map_t *map, uint64_t first_new)
 {
-    while (enter_must_wait(environment, maps)) {
+    td_range_t *range = map_item(venue, maps, map, first_new);
+    const td_map_t *twin = td_map_has(map, TD_MAP_POINTEE) ? td_map_twin(maps, map) : NULL;
+    if (twin != NULL && map->size > 0 && range != td_environment_look_up(venue.environment, twin)) {
+        td_map_fatal(maps, map, TD_MAP_SPLIT);
+    }
+    if (range != NULL && td_map_has(map, TD_MAP_POINTEE)) {
+        td_map_require(maps, map, attach(venue.environment, map, range));
+    }
+    if (td_map_has(map, TD_MAP_WANT_ADDRESS)) {
+        uintptr_t origin = td_map_origin(map);
+        td_map_require(maps, map, range != NULL ? td_pin_hand_out(range) : TD_OK);
+        map->base = range != NULL ? (uintptr_t)td_pin_address(range, origin) : origin;
+    }
+}
+
+void td_resident_enter(td_venue_t venue, const td_maps_t *maps)
+{
+    while (enter_must_wait(venue.environment, maps)) {
         td_data_wait();
     }
-    for (td_map_t *map = maps->items; map < maps->items + maps->count; map++) {
-        if (td_map_has(map, TD_MAP_LITERAL)) {
+    uint64_t first_new = td_range_new_visit();
+    TD_FOR_EACH_ITEM (map, maps) {
+        if (is_mapped(map)) {
+            enter_item(venue, maps, map, first_new);
+        }
+    }
+}
+
+void td_resident_prepare_kernel(int environment, const td_maps_t *maps)
+{
+    TD_FOR_EACH_ITEM (map, maps) {
+        if (!is_mapped(map) || !td_map_has(map, TD_MAP_ALWAYS | TD_MAP_POINTEE)) {
             continue;
         }
-        td_range_t *range = map_item(environment, maps, map);
-        const td_map_t *twin = td_map_has(map, TD_MAP_POINTEE) ? td_map_twin(maps, map) : NULL;
-        if (twin != NULL && map->size > 0 && range != look_up(environment, twin)) {
-            td_map_fatal(maps, map, TD_MAP_SPLIT);
+        td_range_t *range = td_environment_find(environment, maps, map);
+        if (range != NULL && td_map_has(map, TD_MAP_ALWAYS) && td_map_has(map, TD_MAP_TO) &&
+            td_range_covers(range, map)) {
+            td_map_require(maps, map, td_range_copy_in(range, td_map_span(map)));
         }
-        uintptr_t address = td_map_origin(map);
-        if (range != NULL) {
-            address = (uintptr_t)td_range_address(range, address);
-            td_range_t *holder =
-                td_map_has(map, TD_MAP_POINTEE) ? td_resident_at(environment, map->base) : NULL;
-            require(holder != NULL ? td_range_attach(holder, map->base, address) : TD_OK, maps,
-                    map);
-        }
-        if (td_map_has(map, TD_MAP_WANT_ADDRESS)) {
-            map->base = address;
-            if (range != NULL) {
-                td_resident_expose(environment, range);
-            }
+        if (range != NULL && td_map_has(map, TD_MAP_POINTEE)) {
+            td_map_require(maps, map, attach(environment, map, range));
         }
     }
 }
 
 static td_range_t *range_to_leave(int environment, const td_map_t *map)
 {
-    td_range_t *range = td_map_has(map, TD_MAP_LITERAL) ? NULL : look_up(environment, map);
-    return range != NULL && (covers(range, map) || td_map_has(map, TD_MAP_IMPLICIT)) ? range : NULL;
+    td_range_t *range = is_mapped(map) ? td_environment_look_up(environment, map) : NULL;
+    bool matches =
+        range != NULL && (td_range_covers(range, map) || td_map_has(map, TD_MAP_IMPLICIT));
+    return matches ? range : NULL;
 }
 
-/* A range that may end here must outlive the tasks that use it, and take their results home. */
-static bool exit_must_wait(int environment, const td_maps_t *maps)
+/* Leaves the counts after the construct in the mark of each range. */
+static void plan_exit(int environment, const td_maps_t *maps)
 {
-    for (const td_map_t *map = maps->items; map < maps->items + maps->count; map++) {
-        const td_range_t *range = range_to_leave(environment, map);
-        if (range == NULL || range->tasks == 0 || range->is_global) {
+    uint64_t visit = td_range_new_visit();
+    TD_FOR_EACH_ITEM (map, maps) {
+        td_range_t *range = range_to_leave(environment, map);
+        td_map_check_presence(maps, map, range != NULL);
+        if (range == NULL) {
             continue;
         }
-        size_t releases = 0;
-        for (const td_map_t *other = maps->items; other < maps->items + maps->count; other++) {
-            releases += is_counted(other) && range_to_leave(environment, other) == range;
+        if (range->mark.visit != visit) {
+            range->mark.visit = visit;
+            range->mark.values[0] = range->references[0];
+            range->mark.values[1] = range->references[1];
         }
-        if (td_map_has(map, TD_MAP_DELETE) || releases >= range->references) {
-            return true;
+        size_t *count = &range->mark.values[count_of(map)];
+        if (td_map_has(map, TD_MAP_DELETE)) {
+            *count = 0;
+        } else if (*count > 0 && !td_map_has(map, TD_MAP_UNCOUNTED)) {
+            --*count;
         }
     }
-    return false;
 }
 
-void td_resident_exit(int environment, const td_maps_t *maps)
+static bool is_ending(const td_range_t *range)
 {
-    while (exit_must_wait(environment, maps)) {
+    return range->mark.values[0] + range->mark.values[1] == 0 && !range->is_permanent;
+}
+
+static bool copies_back(const td_range_t *range, const td_map_t *map)
+{
+    return td_map_has(map, TD_MAP_FROM) && td_range_covers(range, map) &&
+           (td_map_has(map, TD_MAP_ALWAYS) || is_ending(range));
+}
+
+/* A range that ends here must outlive the tasks that use it, and take their results home. Returns
+ * false after a wait, which voids the plan. */
+static bool is_ready_to_exit(int environment, const td_maps_t *maps)
+{
+    bool is_in_use = false;
+    td_range_t *missing = NULL;
+    TD_FOR_EACH_ITEM (map, maps) {
+        td_range_t *range = range_to_leave(environment, map);
+        if (range != NULL && is_ending(range) && range->users > 0) {
+            is_in_use = true;
+        } else if (range != NULL && copies_back(range, map) && !td_away_is_at_hand(range)) {
+            missing = range;
+        }
+    }
+    if (missing != NULL) {
+        td_away_await(missing, true);
+    } else if (is_in_use) {
         td_data_wait();
     }
-    const td_map_t *end = maps->items + maps->count;
-    for (const td_map_t *map = maps->items; map < end; map++) {
-        td_range_t *range = range_to_leave(environment, map);
-        check_presence(range, maps, map);
-        if (range != NULL && td_map_has(map, TD_MAP_DELETE)) {
-            range->references = 0;
-        } else if (range != NULL && is_counted(map) && range->references > 0) {
-            range->references--;
+    return missing == NULL && !is_in_use;
+}
+
+void td_resident_exit(td_venue_t venue, const td_maps_t *maps)
+{
+    do {
+        plan_exit(venue.environment, maps);
+    } while (!is_ready_to_exit(venue.environment, maps));
+    TD_FOR_EACH_ITEM (map, maps) {
+        td_range_t *range = range_to_leave(venue.environment, map);
+        if (range != NULL && copies_back(range, map)) {
+            td_map_require(maps, map, td_range_copy_out(range, td_map_span(map)));
         }
     }
-    for (const td_map_t *map = maps->items; map < end; map++) {
-        const td_range_t *range = range_to_leave(environment, map);
-        if (range != NULL && td_map_has(map, TD_MAP_FROM) && covers(range, map) &&
-            (td_map_has(map, TD_MAP_ALWAYS) || (range->references == 0 && !range->is_global))) {
-            require(td_range_copy_out(range, td_map_span(map)), maps, map);
-        }
-    }
-    for (const td_map_t *map = maps->items; map < end; map++) {
-        td_range_t *range = range_to_leave(environment, map);
-        if (range != NULL && range->references == 0 && !range->is_global) {
-            remove_range(environment, range);
+    TD_FOR_EACH_ITEM (map, maps) {
+        td_range_t *range = range_to_leave(venue.environment, map);
+        if (range != NULL && is_ending(range)) {
+            td_environment_remove(range);
+        } else if (range != NULL) {
+            range->references[0] = range->mark.values[0];
+            range->references[1] = range->mark.values[1];
         }
     }
 }
 
-void td_resident_update(int environment, const td_maps_t *maps)
+static td_range_t *range_to_update(int environment, const td_map_t *map)
 {
-    for (const td_map_t *map = maps->items; map < maps->items + maps->count; map++) {
-        const td_range_t *range = look_up(environment, map);
-        range = range != NULL && covers(range, map) ? range : NULL;
-        check_presence(range, maps, map);
+    td_range_t *range = td_environment_look_up(environment, map);
+    return range != NULL && td_range_covers(range, map) ? range : NULL;
+}
+
+void td_resident_update(td_venue_t venue, const td_maps_t *maps)
+{
+    TD_FOR_EACH_ITEM (map, maps) {
+        td_range_t *range = range_to_update(venue.environment, map);
+        td_map_check_presence(maps, map, range != NULL);
+        if (range != NULL && td_map_has(map, TD_MAP_FROM)) {
+            td_away_fetch(range);
+        }
+    }
+    TD_FOR_EACH_ITEM (map, maps) {
+        td_range_t *range = map->size > 0 ? range_to_update(venue.environment, map) : NULL;
         if (range != NULL && td_map_has(map, TD_MAP_TO)) {
-            require(td_range_copy_in(range, td_map_span(map)), maps, map);
+            td_map_require(maps, map, td_range_copy_in(range, td_map_span(map)));
         }
         if (range != NULL && td_map_has(map, TD_MAP_FROM)) {
-            require(td_range_copy_out(range, td_map_span(map)), maps, map);
+            td_map_require(maps, map, td_range_copy_out(range, td_map_span(map)));
         }
     }
 }
 
-void td_resident_add_global(int environment, td_interval_t span, char *replica)
+static td_range_t *add_permanent(int environment, td_interval_t span, char *on_anchor)
 {
-    if (overlapping(environment, span) == NULL) {
-        add_range(environment, (td_range_t){.span = span,
-                                            .origin = span.begin,
-                                            .replica = {.address = replica},
-                                            .is_global = true});
+    td_range_t *range = td_range_create(span, span.begin);
+    range->is_permanent = true;
+    td_environment_add(environment, range);
+    td_replica_claim(td_replica_adopt(range, range->anchor, on_anchor));
+    return range;
+}
+
+static void require_pin(td_status_t status)
+{
+    if (status != TD_OK) {
+        td_fatal("cannot give mapped data a fixed device address: %s", td_status_text(status));
     }
 }
 
-void td_resident_remove_global(int environment, uintptr_t host)
+/* Two environments with one accelerator as their anchor have its variables in common. */
+static void pin_if_shared(td_range_t *range)
+{
+    for (int other = 0; other < TD_ENVIRONMENTS && range->anchor != TD_CPU; other++) {
+        td_range_t *twin = td_environment_at(other, range->span.begin);
+        if (twin != NULL && twin != range && twin->anchor == range->anchor) {
+            require_pin(td_pin((td_range_t *[]){range, twin}, 2, TD_STAY_SHARED_VARIABLE));
+        }
+    }
+}
+
+void td_resident_add_variable(int environment, td_variable_t *variable, char *on_anchor,
+                              char *on_cpu)
+{
+    td_interval_t span = {(uintptr_t)variable->host, (uintptr_t)variable->host + variable->size};
+    if (td_environment_overlapping(environment, span) != NULL) {
+        return;
+    }
+    td_range_t *range = add_permanent(environment, span, on_anchor);
+    range->variable = variable;
+    if (range->anchor != TD_CPU && on_cpu != NULL) {
+        td_replica_adopt(range, TD_CPU, on_cpu);
+    }
+    if (variable->is_exposed) {
+        require_pin(td_pin(&range, 1, TD_STAY_KEPT_ADDRESS));
+    }
+    pin_if_shared(range);
+}
+
+/* The range at the address, once it has no users; or NULL. */
+static td_range_t *await_unused(int environment, uintptr_t host)
 {
     td_range_t *range = NULL;
-    while ((range = td_resident_at(environment, host)) != NULL && range->tasks > 0) {
+    while ((range = td_environment_at(environment, host)) != NULL && range->users > 0) {
         td_data_wait();
     }
-    if (range != NULL) {
-        remove_range(environment, range);
+    return range;
+}
+
+void td_resident_remove_variable(int environment, const td_variable_t *variable)
+{
+    td_range_t *range = await_unused(environment, (uintptr_t)variable->host);
+    if (range != NULL && range->variable == variable) {
+        td_environment_remove(range);
     }
 }
 
-void td_resident_expose(int environment, td_range_t *range)
+bool td_resident_associate(int environment, td_interval_t span, char *on_anchor)
 {
-    environments[environment].exposed_addresses += !range->has_escaped;
-    range->has_escaped = true;
+    td_range_t *range = td_environment_overlapping(environment, span);
+    if (range != NULL) {
+        return range->is_pin_set && range->span.begin == span.begin &&
+               range->span.end == span.end && td_pin_address(range, span.begin) == on_anchor;
+    }
+    require_pin(td_pin_hand_out(add_permanent(environment, span, on_anchor)));
+    return true;
 }
 
-void td_resident_count_allocation(int environment, int change)
+bool td_resident_disassociate(int environment, uintptr_t host)
 {
-    environments[environment].exposed_addresses += change;
+    td_range_t *range = await_unused(environment, host);
+    bool is_association = range != NULL && range->is_permanent && range->variable == NULL &&
+                          range->span.begin == host && range->references[1] == 0;
+    if (is_association) {
+        td_environment_remove(range);
+    }
+    return is_association;
 }
 
-bool td_resident_has_exposed_addresses(int environment)
+char *td_resident_hand_out(int environment, uintptr_t host)
 {
-    return environments[environment].exposed_addresses > 0;
+    td_range_t *range = td_environment_at(environment, host);
+    if (range == NULL) {
+        return NULL;
+    }
+    require_pin(td_pin_hand_out(range));
+    return td_pin_address(range, host);
 }

@@ -1,37 +1,36 @@
-/* resident.h: data that outlives a kernel, with OpenMP's reference counts.
- *
- * Environment 0 belongs to the ANY, CPU and OFFLOAD devices, and 1 + n to TARGETDART_DEVICE(n).
- * All resident data of an environment lives on one device of this rank, its anchor, and the tasks
- * that use it run there. The caller holds the data lock. Invalid clauses stop the process.
+/* resident.h: the constructs and routines that map data beyond one kernel, with OpenMP's reference
+ * counts. The caller holds the data lock, and the environment has its anchor. All may wait off the
+ * lock, for tasks that are in the way or for content on another rank. Invalid clauses stop the
+ * process.
  */
 #pragma once
 
-#include "data/map.h"
-#include "data/range.h"
+#include "data/environment.h"
 
-enum { TD_ENVIRONMENTS = TD_MAX_DEVICES };
+/* Where a construct maps its data. */
+typedef struct {
+    int environment;
+    int device;       /* that new data goes to first */
+    bool may_use_cpu; /* if that device is full */
+} td_venue_t;
 
-/* The environment's anchor; the first call makes the proposed device the anchor. */
-int td_resident_anchor(int environment, int proposed);
+/* `enter` replaces the base of each TD_MAP_WANT_ADDRESS item by its device address. */
+void td_resident_enter(td_venue_t venue, const td_maps_t *maps);
+void td_resident_exit(td_venue_t venue, const td_maps_t *maps);
+void td_resident_update(td_venue_t venue, const td_maps_t *maps);
 
-/* These need the anchor. `enter` and `exit` wait, off the lock, for tasks that are in the way;
- * `enter` replaces the base of each TD_MAP_WANT_ADDRESS item by its device address. */
-void td_resident_enter(int environment, const td_maps_t *maps);
-void td_resident_exit(int environment, const td_maps_t *maps);
-void td_resident_update(int environment, const td_maps_t *maps);
+/* What a kernel's clauses do to resident data before it runs: `always` copies, and attaching. */
+void td_resident_prepare_kernel(int environment, const td_maps_t *maps);
 
-/* A `declare target` variable is resident for as long as its module is loaded. */
-void td_resident_add_global(int environment, td_interval_t span, char *replica);
-void td_resident_remove_global(int environment, uintptr_t host);
+/* A `declare target` variable is resident for as long as its module is loaded. Its copy on the
+ * CPU may be NULL. */
+void td_resident_add_variable(int environment, td_variable_t *variable, char *on_anchor,
+                              char *on_cpu);
+void td_resident_remove_variable(int environment, const td_variable_t *variable);
 
-/* The range that the item refers to, or NULL. */
-td_range_t *td_resident_find(int environment, const td_maps_t *maps, const td_map_t *map);
+/* As omp_target_associate_ptr and omp_target_disassociate_ptr; false on failure. */
+bool td_resident_associate(int environment, td_interval_t span, char *on_anchor);
+bool td_resident_disassociate(int environment, uintptr_t host);
 
-/* The range that holds the host address, or NULL. */
-td_range_t *td_resident_at(int environment, uintptr_t host);
-
-/* A device address that the program knows can be anywhere in a task's data. So every task of the
- * environment runs on the anchor while there is one. */
-void td_resident_expose(int environment, td_range_t *range);
-void td_resident_count_allocation(int environment, int change);
-bool td_resident_has_exposed_addresses(int environment);
+/* As omp_get_mapped_ptr. */
+char *td_resident_hand_out(int environment, uintptr_t host);

@@ -1,6 +1,7 @@
 #include "data/room.h"
 
 #include "data/input.h"
+#include "data/replica.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -33,7 +34,8 @@ static bool make_room(int device, unsigned departures)
     }
     bool has_changed = doors[device].departures != departures;
     pthread_mutex_unlock(&lock);
-    return has_changed;
+    /* Last, since resident data may have to be copied out, and in again for its next task. */
+    return has_changed || td_replicas_evict_one(device);
 }
 
 td_status_t td_room_enter(int device, td_status_t (*take)(void *context), void *context)

@@ -149,7 +149,7 @@ td_status_t td_accelerator_launch(int device, const td_task_t *task, void **argu
     return td_cuda_select(grant_of(device).gpu) ? launch(device, task, arguments) : TD_ERR_DEVICE;
 }
 
-void *td_accelerator_variable(int device, const td_variable_t *variable)
+char *td_accelerator_variable(int device, const td_variable_t *variable)
 {
     int number = td_accelerator_llvm_number(device);
     /* An empty construct makes LLVM load the image; until then it knows no variables. */

@@ -20,6 +20,11 @@ size_t td_accelerator_capacity(int device);
 /* The usable device with the largest capacity, or TD_NO_DEVICE. */
 int td_accelerator_roomiest(void);
 
+static inline bool td_accelerator_exists(void)
+{
+    return td_accelerator_roomiest() != TD_NO_DEVICE;
+}
+
 /* Sets task->fits_accelerator, and sends an ANY task that does not fit to the CPU. */
 void td_accelerator_assess(td_task_t *task);
 
@@ -32,4 +37,4 @@ double td_accelerator_advantage(int device);
 td_status_t td_accelerator_launch(int device, const td_task_t *task, void **arguments);
 
 /* The device's copy of a `declare target` variable, or NULL. */
-void *td_accelerator_variable(int device, const td_variable_t *variable);
+char *td_accelerator_variable(int device, const td_variable_t *variable);

@@ -20,11 +20,12 @@ static td_status_t launch(void *task, void **arguments)
 /* For a task that does not fit even with the accelerator to itself. */
 static bool redirect(td_task_t *task)
 {
-    if (own_device == TD_CPU || (task->device != TD_NO_DEVICE && task->too_full == 0)) {
+    if (own_device == TD_CPU || task->is_bound) {
         return false;
     }
     if (task->affinity == TD_AFFINITY_ANY) {
         task->affinity = TD_AFFINITY_CPU;
+        task->device = TD_CPU;
         return true;
     }
     task->too_full |= UINT64_C(1) << (own_device - TD_FIRST_ACCELERATOR);
@@ -94,7 +95,7 @@ void td_executors_start(void)
             atomic_exchange(&is_started[device], true)) {
             continue;
         }
-        td_balancer_add_accelerator(td_accelerator_advantage(device));
+        td_balancer_add_accelerator(device, td_accelerator_advantage(device));
         for (intptr_t i = 0; i < td_config.executors_per_device; i++) {
             intptr_t index = (device - TD_FIRST_ACCELERATOR) * td_config.executors_per_device + i;
             td_thread_start("td-accelerator", execute_on_accelerator, (void *)index);

@@ -112,6 +112,7 @@ void td_transfer_init(void)
     static const td_memory_ops_t ops = {allocate, release, write_memory, read_memory,
                                         td_accelerator_capacity};
     td_memory_set_accelerator_ops(&ops);
+    td_variables_set_locator(td_accelerator_variable);
 }
 
 /* Memory that one GPU has pinned is pinned for all, so it need not be one of this rank's. Asking

@@ -42,7 +42,9 @@ td_maps_t td_clauses_read(const llvm_ident_t *ident, const llvm_maps_t *clauses,
             .base = (uintptr_t)clauses->bases[i],
             .begin = (uintptr_t)clauses->begins[i],
             .size = clauses->sizes[i],
-            .flags = (type & (TD_MAP_MEMBER - 1)) | (type & LLVM_MAP_MEMBER_OF ? TD_MAP_MEMBER : 0),
+            .flags = (type & (TD_MAP_MEMBER - 1)) |
+                     (type & LLVM_MAP_MEMBER_OF && !(type & 0x10) ? TD_MAP_UNCOUNTED : 0) |
+                     (type & LLVM_MAP_MEMBER_OF ? TD_MAP_MEMBER : 0),
             .name = clauses->names != NULL ? clauses->names[i] : NULL,
         };
         /* Clang maps a const table that has no clause as tofrom. */

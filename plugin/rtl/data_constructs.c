@@ -6,7 +6,7 @@
 #include "rtl/registry.h"
 #include "llvm/stock.h"
 
-static void apply(void (*construct)(int environment, const td_maps_t *maps),
+static void apply(void (*construct)(td_venue_t venue, const td_maps_t *maps),
                   const llvm_ident_t *ident, int64_t device, size_t count,
                   const llvm_maps_t *clauses)
 {
@@ -18,8 +18,7 @@ static void apply(void (*construct)(int environment, const td_maps_t *maps),
     td_target_t target = td_device_resolve(device);
     td_registry_map_globals(target);
     td_data_lock();
-    td_device_anchor(target);
-    construct(target.environment, &maps);
+    construct(td_device_venue(target), &maps);
     td_data_unlock();
     for (size_t i = 0; i < count; i++) {
         if (td_map_has(&items[i], TD_MAP_WANT_ADDRESS)) {

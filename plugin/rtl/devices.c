@@ -1,6 +1,5 @@
 #include "rtl/devices.h"
 
-#include "data/resident.h"
 #include "executor/accelerator.h"
 #include "support/log.h"
 #include "targetdart.h"
@@ -57,7 +56,7 @@ void td_device_fatal_size(const td_task_t *task, int device)
 
 void td_device_lacks_accelerator(const td_task_t *task)
 {
-    if (td_accelerator_roomiest() != TD_NO_DEVICE) {
+    if (td_accelerator_exists()) {
         td_device_fatal_size(task, td_accelerator_roomiest());
     }
     td_device_accept_cpu();
@@ -66,7 +65,7 @@ void td_device_lacks_accelerator(const td_task_t *task)
 static td_target_t resolve_accelerator(int index)
 {
     td_target_t target = {TD_AFFINITY_OFFLOAD, TD_FIRST_ACCELERATOR + index, 1 + index, true};
-    if (td_accelerator_roomiest() == TD_NO_DEVICE) {
+    if (!td_accelerator_exists()) {
         td_device_accept_cpu();
         target.affinity = TD_AFFINITY_CPU;
         target.device = TD_CPU;
@@ -93,9 +92,20 @@ td_target_t td_device_resolve(int64_t number)
                          .is_local = number >= TARGETDART_ANY_LOCAL};
 }
 
+int td_device_natural(td_target_t target)
+{
+    int device = target.device != TD_NO_DEVICE ? target.device : td_accelerator_roomiest();
+    return target.affinity == TD_AFFINITY_CPU || device == TD_NO_DEVICE ? TD_CPU : device;
+}
+
 int td_device_anchor(td_target_t target)
 {
-    int proposed = target.device != TD_NO_DEVICE ? target.device : td_accelerator_roomiest();
-    bool is_cpu = target.affinity == TD_AFFINITY_CPU || proposed == TD_NO_DEVICE;
-    return td_resident_anchor(target.environment, is_cpu ? TD_CPU : proposed);
+    return td_environment_anchor(target.environment, td_device_natural(target));
+}
+
+td_venue_t td_device_venue(td_target_t target)
+{
+    int anchor = td_device_anchor(target);
+    bool is_any = target.affinity == TD_AFFINITY_ANY;
+    return (td_venue_t){target.environment, is_any ? anchor : td_device_natural(target), is_any};
 }

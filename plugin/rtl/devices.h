@@ -1,6 +1,7 @@
 /* devices.h: what targetDART's device numbers stand for. Any thread. */
 #pragma once
 
+#include "data/resident.h"
 #include "task/task.h"
 
 typedef struct {
@@ -24,7 +25,11 @@ void td_device_lacks_accelerator(const td_task_t *task);
 
 _Noreturn void td_device_fatal_size(const td_task_t *task, int device);
 
-/* The device that holds the target's resident data. The caller holds the data lock. */
+/* The device that suits the target best: its largest accelerator, if it may use one. */
+int td_device_natural(td_target_t target);
+
+/* The caller of these holds the data lock. The first for an environment decides on its anchor. */
 int td_device_anchor(td_target_t target);
+td_venue_t td_device_venue(td_target_t target);
 
 bool td_device_offload_is_disabled(void);

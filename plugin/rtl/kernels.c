@@ -17,7 +17,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* Returns the task's context. Its data is let go first: the program may change it next. */
 static void *conclude(td_task_t *task)
@@ -51,69 +50,83 @@ static void wake_creator(td_task_t *task)
     sem_post(conclude(task));
 }
 
-/* The caller holds the data lock. */
-static void bind_data(td_task_t *task, const td_maps_t *maps, td_target_t target)
+static bool suits(td_affinity_t affinity, int device)
 {
-    bool has_globals = task->kernel->module->state != NULL;
-    if (td_registry_requires_shared_memory()) {
-        task->data = td_binding_create_shared(maps);
-        task->stay = TD_STAY_SHARED_MEMORY;
-    } else {
-        task->data = td_binding_create(maps, target.environment, &task->stay);
-    }
-    bool needs_anchor = task->stay == TD_STAY_RESIDENT_DATA;
-    if (!needs_anchor && td_resident_has_exposed_addresses(target.environment)) {
-        task->stay = TD_STAY_DEVICE_ADDRESS;
-        needs_anchor = true;
-    } else if (has_globals && task->stay == TD_MAY_MOVE) {
-        task->stay = TD_STAY_GLOBALS;
-    }
-    if (needs_anchor || has_globals) {
-        task->device = td_device_anchor(target);
-    } else if (task->stay != TD_MAY_MOVE && task->affinity == TD_AFFINITY_ANY) {
-        task->affinity = TD_AFFINITY_CPU; /* host addresses are valid only there */
-    }
-    task->stay = target.is_local ? TD_STAY_ASKED : task->stay;
+    return affinity == TD_AFFINITY_ANY || (device == TD_CPU) == (affinity == TD_AFFINITY_CPU);
 }
 
-static void check_device(const td_task_t *task)
+static void bind_to_anchor(td_task_t *task, td_target_t target)
 {
+    task->device = td_device_anchor(target);
     bool is_on_cpu = task->device == TD_CPU;
-    if (is_on_cpu && task->affinity == TD_AFFINITY_OFFLOAD &&
-        td_accelerator_roomiest() == TD_NO_DEVICE) {
+    if (is_on_cpu && target.affinity == TD_AFFINITY_OFFLOAD && !td_accelerator_exists()) {
         td_device_accept_cpu();
-    } else if (task->device != TD_NO_DEVICE && task->affinity != TD_AFFINITY_ANY &&
-               is_on_cpu != (task->affinity == TD_AFFINITY_CPU)) {
-        td_fatal(
-            "%s: this region is for %s, but the data of 'target data', 'target enter data' and "
-            "'declare target' is on %s, and cannot change devices",
-            td_source_of(task->location).text, is_on_cpu ? "an accelerator" : "the CPU",
-            is_on_cpu ? "the CPU" : "an accelerator");
+    } else if (!suits(target.affinity, task->device)) {
+        td_fatal("%s: this region is for %s, but it uses device addresses or variables that are "
+                 "fixed on %s",
+                 td_source_of(task->location).text, is_on_cpu ? "an accelerator" : "the CPU",
+                 is_on_cpu ? "the CPU" : "an accelerator");
     }
+}
+
+static void obey(td_task_t *task, td_tie_t tie, td_target_t target)
+{
+    if (tie == TD_TIE_ANCHOR) {
+        bind_to_anchor(task, target);
+    } else if (tie == TD_TIE_CPU && task->affinity == TD_AFFINITY_ANY) {
+        task->affinity = TD_AFFINITY_CPU; /* host addresses are valid only there */
+    } else if (tie == TD_TIE_ONE_DEVICE || tie == TD_TIE_NEAR_ANCHOR) {
+        int anchor = td_device_anchor(target);
+        target.affinity = task->affinity;
+        int device = suits(task->affinity, anchor) ? anchor : td_device_natural(target);
+        task->device = suits(task->affinity, device) ? device : task->device;
+    }
+    task->is_bound = task->device != TD_NO_DEVICE;
+    task->data->device = task->device;
+}
+
+/* The caller holds the data lock. */
+static td_verdict_t bind_data(td_task_t *task, const td_maps_t *maps, td_target_t target)
+{
+    const td_traits_t *traits = &task->kernel->traits;
+    td_verdict_t verdict = {TD_STAY_SHARED_MEMORY,
+                            traits->module_state != NULL ? TD_TIE_ANCHOR : TD_TIE_CPU, NULL,
+                            TD_NO_DEVICE, TD_NO_RANK};
+    if (td_registry_requires_shared_memory()) {
+        task->data = td_binding_create_shared(maps);
+        if (td_environments[target.environment].handed_out > 0) {
+            verdict.tie = TD_TIE_ANCHOR;
+        }
+    } else {
+        task->data = td_binding_create(maps, target.environment, traits, &verdict);
+    }
+    return verdict;
 }
 
 static void submit(td_task_t *task, const td_maps_t *maps, td_target_t target)
 {
-    if (target.affinity != TD_AFFINITY_OFFLOAD || td_accelerator_roomiest() == TD_NO_DEVICE) {
+    if (target.affinity != TD_AFFINITY_OFFLOAD || !td_accelerator_exists()) {
         td_registry_load_for_cpu(task->kernel->module, target.environment);
     }
     td_registry_map_globals(target);
     td_executors_start();
     td_data_lock();
-    bind_data(task, maps, target);
-    check_device(task);
+    td_verdict_t verdict = bind_data(task, maps, target);
+    task->stay = target.is_local ? TD_STAY_ASKED : verdict.stay;
+    task->warm_device = verdict.warm_device;
+    task->warm_rank = verdict.warm_rank;
+    task->has_data_away = verdict.warm_rank != TD_NO_RANK;
     td_accelerator_assess(task);
-    td_balancer_submit(task);
+    obey(task, verdict.tie, target);
+    td_balancer_submit(task, target.is_local ? NULL : verdict.culprit);
     td_data_unlock();
 }
 
 static void await(sem_t *done)
 {
     /* Sending the rest of a team to sleep is not worth it for a short region. */
-    td_time_t until = td_now() + TD_MILLISECOND;
-    if (omp_get_num_threads() > 1 &&
-        sem_clockwait(done, CLOCK_MONOTONIC,
-                      &(struct timespec){until / TD_SECOND, until % TD_SECOND}) == 0) {
+    struct timespec until = td_timespec(td_now() + TD_MILLISECOND);
+    if (omp_get_num_threads() > 1 && sem_clockwait(done, CLOCK_MONOTONIC, &until) == 0) {
         return;
     }
     td_scope_t *hold = td_nappers_hold();
@@ -137,6 +150,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
                         int32_t thread_limit, void *host_entry, llvm_kernel_args_t *args)
 {
     if (!td_device_is_ours(&device)) {
+        td_variables_reserve_all(); /* LLVM's devices use the same ones */
         return td_stock.__tgt_target_kernel(ident, device, teams, thread_limit, host_entry, args);
     }
     if (td_device_offload_is_disabled()) {

@@ -24,7 +24,7 @@ static int llvm_number(int device, int allocations)
     td_target_t target = td_device_resolve(device);
     td_data_lock();
     int anchor = td_device_anchor(target);
-    td_resident_count_allocation(target.environment, allocations);
+    td_environments[target.environment].handed_out += allocations;
     td_data_unlock();
     return anchor == TD_CPU ? omp_get_initial_device() : td_accelerator_llvm_number(anchor);
 }
@@ -88,33 +88,45 @@ void llvm_omp_target_free_host(void *memory, int device)
     }
 }
 
-static void *mapped_address(const void *host, int device, bool is_exposed)
+static bool has_mappings(void)
 {
-    if (td_device_offload_is_disabled() || td_registry_requires_shared_memory()) {
-        return (void *)host;
-    }
+    return !td_device_offload_is_disabled() && !td_registry_requires_shared_memory();
+}
+
+/* Returns the device's environment, with the data lock held. */
+static int lock_environment(int device)
+{
     td_target_t target = td_device_resolve(device);
     td_registry_map_globals(target);
     td_data_lock();
-    td_range_t *range = td_resident_at(target.environment, (uintptr_t)host);
-    void *address = range != NULL ? td_range_address(range, (uintptr_t)host) : NULL;
-    if (range != NULL && is_exposed) {
-        td_resident_expose(target.environment, range);
-    }
-    td_data_unlock();
-    return address;
+    return target.environment;
 }
 
 int omp_target_is_present(const void *host, int device)
 {
-    return is_ours(device) ? mapped_address(host, device, false) != NULL
-                           : td_stock.omp_target_is_present(host, device);
+    if (!is_ours(device)) {
+        return td_stock.omp_target_is_present(host, device);
+    }
+    if (!has_mappings()) {
+        return host != NULL;
+    }
+    bool is_present = td_environment_at(lock_environment(device), (uintptr_t)host) != NULL;
+    td_data_unlock();
+    return is_present;
 }
 
 void *omp_get_mapped_ptr(const void *host, int device)
 {
-    return is_ours(device) ? mapped_address(host, device, true)
-                           : td_stock.omp_get_mapped_ptr(host, device);
+    if (!is_ours(device)) {
+        td_variables_reserve_all();
+        return td_stock.omp_get_mapped_ptr(host, device);
+    }
+    if (!has_mappings()) {
+        return (void *)host;
+    }
+    void *address = td_resident_hand_out(lock_environment(device), (uintptr_t)host);
+    td_data_unlock();
+    return address;
 }
 
 int omp_target_memcpy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
@@ -178,11 +190,30 @@ void *omp_target_memset_async(void *memory, int value, size_t size, int device, 
 int omp_target_associate_ptr(const void *host, const void *memory, size_t size, size_t offset,
                              int device)
 {
-    return td_stock.omp_target_associate_ptr(host, memory, size, offset,
-                                             not_ours(device, __func__));
+    if (!is_ours(device)) {
+        return td_stock.omp_target_associate_ptr(host, memory, size, offset, device);
+    }
+    if (host == NULL || memory == NULL || size == 0 || td_device_offload_is_disabled()) {
+        return LLVM_FAILURE;
+    }
+    llvm_number(device, 0); /* decides on the anchor */
+    int environment = lock_environment(device);
+    bool is_done =
+        td_resident_associate(environment, (td_interval_t){(uintptr_t)host, (uintptr_t)host + size},
+                              (char *)memory + offset);
+    td_data_unlock();
+    return is_done ? LLVM_SUCCESS : LLVM_FAILURE;
 }
 
 int omp_target_disassociate_ptr(const void *host, int device)
 {
-    return td_stock.omp_target_disassociate_ptr(host, not_ours(device, __func__));
+    if (!is_ours(device)) {
+        return td_stock.omp_target_disassociate_ptr(host, device);
+    }
+    if (td_device_offload_is_disabled()) {
+        return LLVM_FAILURE;
+    }
+    bool is_done = td_resident_disassociate(lock_environment(device), (uintptr_t)host);
+    td_data_unlock();
+    return is_done ? LLVM_SUCCESS : LLVM_FAILURE;
 }

@@ -7,9 +7,13 @@
 #include "executor/numbering.h"
 #include "rtl/lifecycle.h"
 #include "support/log.h"
-
+#include "support/process.h"
+#include "support/settings.h"
+#include "task/summary.h"
 #include "llvm/stock.h"
+
 #include <dlfcn.h>
+#include <string.h>
 
 static atomic_bool requires_shared_memory;
 
@@ -29,18 +33,95 @@ static void add_entry(td_module_t *module, const llvm_entry_t *entry)
                (module->cpu_image.bytes == NULL ||
                 td_image_mutable_variable(module->cpu_image, entry->name) != NULL)) {
         module->variables[module->variable_count++] =
-            (td_variable_t){entry->address, entry->size, entry->name};
+            (td_variable_t){.host = entry->address, .size = entry->size, .name = entry->name};
     }
 }
 
-/* A kernel that calls into another module also depends on that one's variables. */
+static void read_entries(td_module_t *module, const llvm_binary_t *binary)
+{
+    size_t entries = binary->entries_end - binary->entries_begin;
+    module->kernels = td_allocate_zeroed(entries + 1, sizeof *module->kernels);
+    module->variables = td_allocate_zeroed(entries + 1, sizeof *module->variables);
+    for (size_t i = 0; i < entries; i++) {
+        add_entry(module, &binary->entries_begin[i]);
+    }
+    if (module->cpu_image.bytes != NULL) {
+        module->state = td_image_mutable_variable(module->cpu_image, NULL);
+    }
+    if (module->state == NULL && module->variable_count > 0) {
+        module->state = module->variables[0].name;
+    }
+}
+
+typedef struct {
+    const td_module_t *module;
+    const char *state;
+} callees_t;
+
 static void inherit_state(const char *name, void *context)
 {
-    td_module_t *module = context;
-    if (module->state == NULL) {
-        const td_module_t *callee = td_module_at((uintptr_t)td_cpu_symbol(module, 0, name));
-        module->state = callee != NULL ? callee->state : NULL;
+    callees_t *callees = context;
+    if (callees->state == NULL) {
+        const td_module_t *callee =
+            td_module_at((uintptr_t)td_cpu_symbol(callees->module, TD_GUEST_ENVIRONMENT, name));
+        callees->state = callee != NULL ? callee->reachable_state : NULL;
     }
+}
+
+/* Returns a variable of another module that the kernels may reach by calling into it, or NULL. A
+ * failure to load counts only once this rank needs the code itself. */
+static const char *load_for_guests(td_module_t *module)
+{
+    const char *why = NULL;
+    /* With variables, this is a second copy, and runs their constructors again. */
+    bool is_needed = module->state == NULL ||
+                     (td_config.policy != TD_POLICY_OFF && td_process_is_one_of_many_ranks());
+    if (!is_needed || td_cpu_load(module, TD_GUEST_ENVIRONMENT, &why) != TD_OK) {
+        return NULL;
+    }
+    for (size_t i = 0; i < module->variable_count; i++) {
+        module->variables[i].for_guests =
+            td_cpu_symbol(module, TD_GUEST_ENVIRONMENT, module->variables[i].name);
+    }
+    callees_t callees = {module, NULL};
+    td_image_imports(module->cpu_image, inherit_state, &callees);
+    dlerror(); /* weak symbols may have left one for the program to find */
+    return callees.state;
+}
+
+static td_variable_t *const *resolve_variables(const td_module_t *module, const td_access_t *access)
+{
+    size_t count = access != NULL ? access->variable_count : 0;
+    td_variable_t **named =
+        count > 0 ? (td_variable_t **)td_allocate_zeroed(count, sizeof *named) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < module->variable_count && named[i] == NULL; j++) {
+            if (strcmp(module->variables[j].name, access->variables[i].name) == 0) {
+                named[i] = &module->variables[j];
+            }
+        }
+    }
+    return named;
+}
+
+static void describe_kernels(td_module_t *module, const td_image_t *images, size_t image_count)
+{
+    const char *foreign_state = load_for_guests(module);
+    module->reachable_state = module->state != NULL ? module->state : foreign_state;
+    td_summaries_t *summaries = td_summaries_read(images, image_count);
+    for (size_t i = 0; i < module->variable_count; i++) {
+        module->variables[i].is_exposed =
+            td_summaries_expose_variable(summaries, module->variables[i].name);
+    }
+    for (size_t i = 0; i < module->kernel_count; i++) {
+        const td_access_t *access = foreign_state == NULL
+                                        ? td_summaries_of_kernel(summaries, module->kernels[i].name)
+                                        : NULL;
+        module->kernels[i].traits =
+            (td_traits_t){access, resolve_variables(module, access), module->variables,
+                          module->variable_count, module->reachable_state};
+    }
+    td_summaries_free(summaries);
 }
 
 void __tgt_register_lib(const llvm_binary_t *binary)
@@ -52,35 +133,28 @@ void __tgt_register_lib(const llvm_binary_t *binary)
 
     td_module_t *module = td_allocate_zeroed(1, sizeof *module);
     module->descriptor = binary;
+    td_image_t images[binary->image_count + 1];
     for (int32_t i = 0; i < binary->image_count; i++) {
-        td_image_t image = {binary->images[i].begin,
-                            binary->images[i].end - binary->images[i].begin};
-        module->cpu_image = td_image_is_for_cpu(image) ? image : module->cpu_image;
+        images[i] =
+            (td_image_t){binary->images[i].begin, binary->images[i].end - binary->images[i].begin};
+        module->cpu_image = td_image_is_for_cpu(images[i]) ? images[i] : module->cpu_image;
     }
-    size_t entries = binary->entries_end - binary->entries_begin;
-    module->kernels = td_allocate_zeroed(entries + 1, sizeof *module->kernels);
-    module->variables = td_allocate_zeroed(entries + 1, sizeof *module->variables);
-    for (size_t i = 0; i < entries; i++) {
-        add_entry(module, &binary->entries_begin[i]);
-    }
+    read_entries(module, binary);
+    td_module_identify(module);
+    describe_kernels(module, images, binary->image_count);
     td_module_add(module);
-    /* Ready for tasks of other ranks. A failure counts only once this rank needs the code. */
-    const char *why = NULL;
-    if (module->state == NULL && td_cpu_load(module, 0, &why) == TD_OK) {
-        td_image_imports(module->cpu_image, inherit_state, module);
-        dlerror(); /* weak symbols may have left one for the program to find */
-    }
 }
 
 static void unmap_globals(const td_module_t *module)
 {
-    td_data_lock();
-    for (int environment = 0; environment < TD_ENVIRONMENTS; environment++) {
-        for (size_t i = 0; i < module->variable_count; i++) {
-            td_resident_remove_global(environment, (uintptr_t)module->variables[i].host);
+    for (size_t i = 0; i < module->variable_count; i++) {
+        td_data_lock();
+        for (int environment = 0; environment < TD_ENVIRONMENTS; environment++) {
+            td_resident_remove_variable(environment, &module->variables[i]);
         }
+        td_data_unlock();
+        td_variable_retire(&module->variables[i]);
     }
-    td_data_unlock();
 }
 
 void __tgt_unregister_lib(const llvm_binary_t *binary)
@@ -102,29 +176,26 @@ void td_registry_load_for_cpu(td_module_t *module, int environment)
     }
 }
 
-static void map_global(td_module_t *module, const td_variable_t *variable, td_target_t target)
+static void map_global(td_module_t *module, td_variable_t *variable, td_target_t target)
 {
     td_data_lock();
     int anchor = td_device_anchor(target);
     td_data_unlock();
-    char *replica = NULL;
-    if (anchor == TD_CPU) {
+    char *on_cpu = NULL;
+    if (anchor == TD_CPU || (target.environment == 0 && module->cpu_image.bytes != NULL)) {
         td_registry_load_for_cpu(module, target.environment);
-        replica = td_cpu_symbol(module, target.environment, variable->name);
-    } else {
-        replica = td_accelerator_variable(anchor, variable);
+        on_cpu = td_cpu_symbol(module, target.environment, variable->name);
     }
-    if (replica == NULL) {
+    char *on_anchor = anchor == TD_CPU ? on_cpu : td_accelerator_variable(anchor, variable);
+    if (on_anchor == NULL) {
         td_fatal("the device code lacks the declare target variable %s", variable->name);
     }
-    uintptr_t host = (uintptr_t)variable->host;
     td_data_lock();
     if (requires_shared_memory) {
         /* The variable is a pointer that clang has added, to the host's copy. */
-        td_memory_write(anchor, replica, variable->host, variable->size);
+        td_memory_write(anchor, on_anchor, variable->host, variable->size);
     } else {
-        td_resident_add_global(target.environment, (td_interval_t){host, host + variable->size},
-                               replica);
+        td_resident_add_variable(target.environment, variable, on_anchor, on_cpu);
     }
     td_data_unlock();
 }

@@ -10,7 +10,7 @@
 /* A wake-up costs up to 20 us of CPU time in a virtual machine, so shorter naps save nothing. */
 #define SHORTEST_NAP (40 * TD_MICROSECOND)
 
-static struct timespec to_timespec(td_time_t duration)
+struct timespec td_timespec(td_time_t duration)
 {
     return (struct timespec){.tv_sec = duration / TD_SECOND, .tv_nsec = duration % TD_SECOND};
 }
@@ -24,7 +24,7 @@ td_time_t td_now(void)
 
 void td_sleep(td_time_t duration)
 {
-    struct timespec span = to_timespec(duration);
+    struct timespec span = td_timespec(duration);
     clock_nanosleep(CLOCK_MONOTONIC, 0, &span, NULL);
 }
 
@@ -42,7 +42,7 @@ unsigned td_bell_read(td_bell_t *bell)
 void td_bell_wait(td_bell_t *bell, unsigned rings_read, td_time_t timeout)
 {
     int program_errno = errno;
-    struct timespec span = to_timespec(timeout);
+    struct timespec span = td_timespec(timeout);
     bell->sleepers++;
     syscall(SYS_futex, &bell->rings, FUTEX_WAIT, rings_read, &span, NULL, 0);
     bell->sleepers--;

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
+#include <time.h>
 
 typedef int64_t td_time_t; /* nanoseconds */
 
@@ -10,7 +11,8 @@ typedef int64_t td_time_t; /* nanoseconds */
 #define TD_MILLISECOND (1000 * TD_MICROSECOND)
 #define TD_SECOND (1000 * TD_MILLISECOND)
 
-td_time_t td_now(void);
+td_time_t td_now(void); /* on CLOCK_MONOTONIC */
+struct timespec td_timespec(td_time_t duration);
 void td_sleep(td_time_t duration);
 
 /* How long a poller that has waited this long sleeps next. The delay that polling adds stays a

@@ -2,39 +2,93 @@
 
 #include "support/log.h"
 #include "support/sleep.h"
-#include "task/module.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 td_counters_t td_counters;
 
-static const char *const stay_texts[TD_STAY_REASONS] = {
-    [TD_STAY_ASKED] = "they name a _LOCAL device or TARGETDART_DEVICE(n)",
-    [TD_STAY_SHARED_OUTPUT] = "they share an output; map only what each writes, the rest as `to`",
-    [TD_STAY_RESIDENT_DATA] = "they use data mapped by target data or target enter data",
-    [TD_STAY_GLOBALS] = "their module has a device variable that is not const",
-    [TD_STAY_DEVICE_ADDRESS] = "the program holds device addresses",
-    [TD_STAY_HOST_ADDRESS] = "they get an address that no map clause covers",
-    [TD_STAY_SHARED_MEMORY] = "the program requires unified_shared_memory",
+/* The tasks of one kernel that stayed for one reason. The texts outlive the kernel's module. */
+typedef struct td_stay_count {
+    struct td_stay_count *next_of_kernel, *_Atomic next;
+    td_stay_t reason;
+    _Atomic uint64_t tasks;
+    td_source_t kernel, first, culprit;
+} td_stay_count_t;
+
+static td_stay_count_t *_Atomic stay_counts, *last_stay_count;
+
+static const struct {
+    const char *cause, *remedy;
+} stay_texts[TD_STAY_REASONS] = {
+    [TD_STAY_ASKED] = {"they name a _LOCAL device or TARGETDART_DEVICE(n)",
+                       "name TARGETDART_ANY, _CPU or _OFFLOAD"},
+    [TD_STAY_SHARED_OUTPUT] = {"they share an output", "map only the part that each writes"},
+    [TD_STAY_SHARED_RESIDENT] = {"they share resident data that a pending task may write",
+                                 "map each task's part as a range of its own"},
+    [TD_STAY_UNANALYSED] = {"they may use device data together with a kernel that was not analysed",
+                            "compile all device code with the wrappers, and avoid indirect calls"},
+    [TD_STAY_HIDDEN_VARIABLE] = {"they use a static device variable",
+                                 "make it const, or `declare target` with external linkage"},
+    [TD_STAY_SHARED_VARIABLE] = {"they use a variable that TARGETDART_DEVICE(n) shares",
+                                 "do not mix TARGETDART_DEVICE(n) with the other devices"},
+    [TD_STAY_DEVICE_ADDRESS] = {"the program holds the device address of their data",
+                                "use `target update` for use_device_ptr or omp_get_mapped_ptr"},
+    [TD_STAY_KEPT_ADDRESS] = {"device code may have stored the address of their data",
+                              "attach pointers with map clauses, and pass none to library calls"},
+    [TD_STAY_LOOSE_POINTER] = {"they may follow a device address that no map clause covers",
+                               "use mapped data for omp_target_alloc and is_device_ptr"},
+    [TD_STAY_OWN_ADDRESS] = {"they may store an address of device code or its heap",
+                             "allocate on the host, and map that memory"},
+    [TD_STAY_HOST_ADDRESS] = {"they get an address that no map clause covers",
+                              "map what it points to"},
+    [TD_STAY_POLLING] = {"they read resident data as volatile or atomic",
+                         "read it plainly if it does not change meanwhile"},
+    [TD_STAY_TOO_MANY_RANGES] = {"their data has too many separate ranges",
+                                 "pass each task only the pointers that it follows"},
+    [TD_STAY_SHARED_MEMORY] = {"the program requires unified_shared_memory",
+                               "drop the requirement, and map the data"},
 };
 
-static td_source_t first_to_stay[TD_STAY_REASONS];
-
-void td_counters_note_stay(td_stay_t reason, const char *location)
+/* Clang's names are __omp_offloading_<device>_<file>_<function>_l<line>. */
+static const char *short_name(const char *name)
 {
-    if (td_counters.stayed[reason]++ == 0) {
-        first_to_stay[reason] = td_source_of(location);
+    enum { LEADING_UNDERSCORES = 6 };
+    const char *rest = name;
+    for (int i = 0; i < LEADING_UNDERSCORES && rest != NULL; i++) {
+        rest = strchr(rest, '_');
+        rest = rest != NULL ? rest + 1 : NULL;
     }
+    return rest != NULL ? rest : name;
 }
 
-static const char *some_device_variable(void)
+void td_counters_note_stay(const td_task_t *task, const char *culprit)
 {
-    for (const td_module_t *module = td_modules(); module != NULL; module = module->next) {
-        if (module->loaded && module->state != NULL) {
-            return module->state;
-        }
+    td_stay_count_t *count = task->kernel->stay_counts;
+    while (count != NULL && count->reason != task->stay) {
+        count = count->next_of_kernel;
     }
-    return "in a library that was unloaded";
+    if (count == NULL) {
+        count = td_allocate(sizeof *count);
+        *count = (td_stay_count_t){.next_of_kernel = task->kernel->stay_counts,
+                                   .reason = task->stay,
+                                   .kernel = td_name_of(short_name(task->kernel->name)),
+                                   .first = td_source_of(task->location),
+                                   .culprit = td_name_of(culprit != NULL ? culprit : "")};
+        task->kernel->stay_counts = count;
+        *(last_stay_count != NULL ? &last_stay_count->next : &stay_counts) = count;
+        last_stay_count = count;
+    }
+    count->tasks++;
+}
+
+static void print_stays(const td_stay_count_t *count)
+{
+    bool has_culprit = count->culprit.text[0] != '\0';
+    td_note(
+        "%" PRIu64 " tasks could not move: %s%s%s; kernel %s; the first at %s; to change it, %s",
+        count->tasks, stay_texts[count->reason].cause, has_culprit ? ": " : "", count->culprit.text,
+        count->kernel.text, count->first.text, stay_texts[count->reason].remedy);
 }
 
 static void print_refusals(uint64_t count, const char *reason)
@@ -53,13 +107,8 @@ void td_counters_print(void)
             c->created, c->run_on_cpu + c->run_on_accelerators, c->sent, c->received, c->bytes_sent,
             c->bytes_received, (double)c->busy_nanoseconds / TD_SECOND, c->run_on_cpu,
             c->run_on_accelerators);
-    for (size_t reason = TD_MAY_MOVE + 1; reason < TD_STAY_REASONS; reason++) {
-        bool names_variable = reason == TD_STAY_GLOBALS;
-        if (c->stayed[reason] > 0) {
-            td_note("%" PRIu64 " tasks could not move: %s%s%s; the first at %s", c->stayed[reason],
-                    stay_texts[reason], names_variable ? ": " : "",
-                    names_variable ? some_device_variable() : "", first_to_stay[reason].text);
-        }
+    for (const td_stay_count_t *count = stay_counts; count != NULL; count = count->next) {
+        print_stays(count);
     }
     print_refusals(c->refused_for_memory, "the other rank lacked memory; see TD_REMOTE_MEMORY");
     print_refusals(c->refused_for_code, "the other rank had not loaded the same kernel");

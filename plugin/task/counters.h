@@ -1,7 +1,7 @@
 /* counters.h: what this rank has done, for TD_SUMMARY. Any thread. */
 #pragma once
 
-#include "data/binding.h"
+#include "task/task.h"
 
 #include <stdatomic.h>
 
@@ -10,12 +10,11 @@ typedef struct {
     _Atomic uint64_t sent, received, bytes_sent, bytes_received;
     _Atomic uint64_t refused_for_memory, refused_for_code; /* offers of this rank's tasks */
     _Atomic uint64_t busy_nanoseconds;
-    _Atomic uint64_t stayed[TD_STAY_REASONS];
 } td_counters_t;
 
 extern td_counters_t td_counters;
 
-/* The caller holds the data lock. */
-void td_counters_note_stay(td_stay_t reason, const char *location);
+/* For a task that stays; the culprit is as in td_verdict_t. The caller holds the data lock. */
+void td_counters_note_stay(const td_task_t *task, const char *culprit);
 
 void td_counters_print(void);

@@ -81,19 +81,17 @@ static int compare_kernels(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-void td_module_add(td_module_t *module)
+void td_module_identify(td_module_t *module)
 {
     dl_iterate_phdr(identify, module);
     if (module->id == 0) {
         module->id = td_hash(module->cpu_image.bytes, module->cpu_image.size);
     }
-    if (module->cpu_image.bytes != NULL) {
-        module->state = td_image_mutable_variable(module->cpu_image, NULL);
-    }
-    if (module->state == NULL && module->variable_count > 0) {
-        module->state = module->variables[0].name;
-    }
     qsort(module->kernels, module->kernel_count, sizeof *module->kernels, compare_kernels);
+}
+
+void td_module_add(td_module_t *module)
+{
     module->loaded = true;
     module->next = modules;
     while (!atomic_compare_exchange_weak(&modules, &module->next, module)) {

@@ -2,6 +2,7 @@
  * Any thread. Records are never freed, so look-ups need no lock. */
 #pragma once
 
+#include "data/binding.h"
 #include "support/intervals.h"
 #include "support/sleep.h"
 #include "task/image.h"
@@ -26,37 +27,39 @@ typedef struct {
     void *host_entry;
     const char *name;
     td_module_t *module;
-    td_costs_t costs; /* under the balancer's lock */
+    td_traits_t traits;
+    td_costs_t costs;                  /* under the balancer's lock */
+    struct td_stay_count *stay_counts; /* under the data lock */
 } td_kernel_t;
 
-/* A `declare target` variable that kernels can change. */
-typedef struct {
-    char *host;
-    size_t size;
-    const char *name;
-} td_variable_t;
+/* The data environment of other ranks' tasks, as far as it has variables. */
+enum { TD_GUEST_ENVIRONMENT = -1 };
 
 struct td_module {
-    /* Filled by the caller of td_module_add(). */
+    /* Filled by the caller of td_module_identify(). */
     const void *descriptor; /* LLVM's, which lies inside the module */
     td_image_t cpu_image;
     td_kernel_t *kernels;
     size_t kernel_count;
-    td_variable_t *variables;
+    td_variable_t *variables; /* those that kernels can change */
     size_t variable_count;
+    const char *state; /* a mutable device variable, also one that cannot be mapped; or NULL */
 
     uint64_t id;
     uintptr_t base;
     td_interval_t extent;
-    td_interval_t constants[2]; /* read-only from the start, and after relocation */
-    const char *state; /* a mutable device variable, which ties the kernels to this rank; or NULL */
+    td_interval_t constants[2];  /* read-only from the start, and after relocation */
+    const char *reachable_state; /* its own state, or that of a module which its kernels call */
     atomic_bool loaded;
     atomic_size_t tasks;
     struct td_cpu_code *_Atomic cpu_code; /* owned by the CPU device */
     td_module_t *next;
 };
 
-/* Takes ownership of the module and its arrays, and makes its kernels known. */
+/* Completes the record, and puts the kernels in their final order. */
+void td_module_identify(td_module_t *module);
+
+/* Takes ownership of the identified module and its arrays, and makes its kernels known. */
 void td_module_add(td_module_t *module);
 
 /* Newest first, including those that were unloaded. */

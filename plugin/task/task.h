@@ -22,8 +22,6 @@ typedef struct {
     uint32_t group_memory;
 } td_launch_t;
 
-#define TD_NO_DEVICE (-1)
-
 typedef struct td_task {
     td_link_t link;
     td_uid_t uid; /* the rank is filled in when the task leaves it */
@@ -33,11 +31,15 @@ typedef struct td_task {
     const char *location; /* as clang writes it; NULL on another rank */
     uint64_t too_full;    /* a bit for each accelerator that had no room for it */
     td_affinity_t affinity;
-    int device; /* the only device that may run it, or TD_NO_DEVICE */
+    int device;      /* the only device that may run it, or TD_NO_DEVICE */
+    int warm_device; /* where it runs best, or TD_NO_DEVICE */
+    int warm_rank;   /* with has_data_away, the rank that has that data */
     int environment;
     td_stay_t stay;
     bool fits_accelerator; /* this rank has one with the code and the memory for it */
-    bool is_guest;         /* created on another rank */
+    bool has_data_away;
+    bool is_bound; /* to its device even if that is full */
+    bool is_guest; /* created on another rank */
     td_status_t result;
     int failed_on_rank; /* negative for this one */
 

@@ -12,11 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The memory of one buffer: a shared input, or a block of the guest's own. */
+/* The memory of one buffer: kept content, or a block of the guest's own. */
 typedef struct {
     td_kept_t *kept;
     td_block_t block;
-    size_t size;
+    td_parcel_t parcel;
 } room_t;
 
 typedef struct {
@@ -58,7 +58,7 @@ static void destroy(guest_t *guest)
         if (room->kept != NULL) {
             td_store_release(room->kept);
         }
-        td_store_free(room->block, room->size);
+        td_store_free(room->block, room->parcel.size);
     }
     free(guest);
 }
@@ -91,20 +91,20 @@ static bool find_memory(guest_t *guest, int rank, const td_offer_t *offer)
 {
     size_t missing = 0, total = 0;
     for (size_t i = 0; i < guest->room_count; i++) {
-        const td_wire_buffer_t *buffer = &offer->buffers[i];
+        const td_parcel_t *buffer = &offer->buffers[i];
         room_t *room = &guest->rooms[i];
-        room->size = buffer->size;
+        room->parcel = *buffer;
         total += buffer->size;
-        room->kept = buffer->input_id != 0 ? td_store_find(rank, buffer) : NULL;
+        room->kept = buffer->content_id != 0 ? td_store_find(rank, buffer) : NULL;
         missing += room->kept == NULL ? buffer->size : 0;
     }
     bool fits = (offer->task->affinity != TD_AFFINITY_OFFLOAD ||
                  total <= td_accelerator_capacity(td_accelerator_roomiest())) &&
                 td_store_make_room(missing);
     for (size_t i = 0; i < guest->room_count && fits; i++) {
-        const td_wire_buffer_t *buffer = &offer->buffers[i];
+        const td_parcel_t *buffer = &offer->buffers[i];
         room_t *room = &guest->rooms[i];
-        if (buffer->input_id == 0) {
+        if (buffer->content_id == 0) {
             fits = td_store_allocate(buffer, &room->block) == TD_OK;
         } else if (room->kept == NULL) {
             room->kept = td_store_add(rank, buffer);
@@ -114,19 +114,37 @@ static bool find_memory(guest_t *guest, int rank, const td_offer_t *offer)
     return fits;
 }
 
+/* The executor brings a resident result into the room, like any other output. */
+static bool has_resident_result(const td_parcel_t *parcel)
+{
+    return parcel->result_id != 0 || parcel->returns_whole;
+}
+
 /* Returns whether the origin must stream the buffer's content. */
 static bool bind_buffer(guest_t *guest, size_t index, td_offer_t *offer)
 {
     const room_t *room = &guest->rooms[index];
-    td_buffer_t *buffer = &guest->task.data->buffers[index];
+    const td_parcel_t *parcel = &room->parcel;
+    td_binding_t *data = guest->task.data;
+    td_buffer_t *buffer = &data->buffers[index];
+    *buffer =
+        (td_buffer_t){.host = room->kept != NULL ? td_store_bytes(room->kept) : room->block.address,
+                      .size = parcel->size,
+                      .kind = TD_BUFFER_DIRECT,
+                      .needs_content = parcel->needs_content != 0,
+                      .is_written = parcel->is_written != 0,
+                      .variable = parcel->variable != 0
+                                      ? &guest->task.kernel->module->variables[parcel->variable - 1]
+                                      : NULL};
+    if (has_resident_result(parcel)) {
+        data->pieces[data->count.pieces++] = (td_piece_t){{index, 0}, parcel->size};
+    } else if (room->kept != NULL) {
+        buffer->kind = TD_BUFFER_INPUT;
+        buffer->input = td_store_input(room->kept);
+    }
     if (room->kept != NULL) {
-        *buffer = td_store_buffer(room->kept);
         return td_store_await(room->kept, &guest->transfers);
     }
-    *buffer = (td_buffer_t){.host = room->block.address,
-                            .size = room->size,
-                            .kind = TD_BUFFER_DIRECT,
-                            .needs_content = offer->buffers[index].needs_content != 0};
     if (!buffer->needs_content) {
         return false;
     }
@@ -144,7 +162,7 @@ static bool bind_buffer(guest_t *guest, size_t index, td_offer_t *offer)
 static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t *offer)
 {
     td_binding_counts_t count = offer->task->count;
-    td_binding_t *data = td_binding_allocate(count, 0);
+    td_binding_t *data = td_binding_allocate(count, count.buffers * sizeof *data->pieces);
     memcpy(data->parameters, offer->parameters, count.parameters * sizeof *data->parameters);
     memcpy(data->pointers, offer->pointers, count.pointers * sizeof *data->pointers);
     memcpy(data->pieces, offer->pieces, count.pieces * sizeof *data->pieces);
@@ -154,6 +172,8 @@ static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t 
                               .data = data,
                               .affinity = (td_affinity_t)offer->task->affinity,
                               .device = TD_NO_DEVICE,
+                              .warm_device = TD_NO_DEVICE,
+                              .environment = TD_GUEST_ENVIRONMENT,
                               .is_guest = true,
                               .on_done = on_done};
     guest->transfers = (td_countdown_t){1, on_inputs_here};
@@ -168,6 +188,20 @@ static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t 
     td_counters.received++;
     arriving++;
     td_countdown_step(&guest->transfers);
+}
+
+static bool has_code_for(const td_module_t *module, const td_offer_t *offer)
+{
+    for (size_t i = 0; i < offer->task->count.buffers; i++) {
+        size_t index = offer->buffers[i].variable;
+        if (index != 0 && (index > module->variable_count ||
+                           module->variables[index - 1].size != offer->buffers[i].size ||
+                           module->variables[index - 1].for_guests == NULL)) {
+            return false;
+        }
+    }
+    return td_cpu_is_loaded(module, TD_GUEST_ENVIRONMENT) &&
+           (offer->task->affinity != TD_AFFINITY_OFFLOAD || td_accelerator_exists());
 }
 
 static void refuse(td_uid_t uid, td_refusal_t reason)
@@ -194,9 +228,7 @@ void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail, 
     size_t buffers = offer.task->count.buffers;
     guest_t *guest = td_allocate_zeroed(1, sizeof *guest + buffers * sizeof *guest->rooms);
     guest->room_count = buffers;
-    bool has_code =
-        td_cpu_is_loaded(kernel->module, 0) &&
-        (offer.task->affinity != TD_AFFINITY_OFFLOAD || td_accelerator_roomiest() != TD_NO_DEVICE);
+    bool has_code = has_code_for(kernel->module, &offer);
     if (has_code && find_memory(guest, rank, &offer)) {
         admit(guest, uid, kernel, &offer);
         return;
@@ -215,8 +247,11 @@ static void send_result(guest_t *guest)
     guest->transfers = (td_countdown_t){1, on_outputs_sent};
     for (size_t i = 0; i < task->data->count.pieces && task->result == TD_OK; i++) {
         const td_piece_t *piece = &task->data->pieces[i];
+        const room_t *room = &guest->rooms[piece->begin.buffer];
         const char *content = task->data->buffers[piece->begin.buffer].host + piece->begin.offset;
-        if (td_wire_is_inline(piece->size)) {
+        if (room->kept != NULL) {
+            td_store_keep_result(room->kept, room->parcel.result_id);
+        } else if (td_wire_is_inline(piece->size)) {
             td_wire_put(tail, content, piece->size);
             td_counters.bytes_sent += piece->size;
         } else {

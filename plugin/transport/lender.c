@@ -2,6 +2,7 @@
 
 #include "balancer/balancer.h"
 #include "support/log.h"
+#include "support/settings.h"
 #include "task/counters.h"
 #include "transport/job.h"
 
@@ -12,11 +13,15 @@
 #define FIRST_REST (1 * TD_MILLISECOND)
 #define LONGEST_REST (250 * TD_MILLISECOND)
 
+enum { MOST_SCATTERED = 256 }; /* at a time */
+
 typedef struct {
     td_link_t link;
     td_task_t *task;
     int rank;
     td_countdown_t steps; /* the result, and each transfer */
+    uint64_t own_backlog;
+    td_parcel_t parcels[];
 } loan_t;
 
 typedef struct {
@@ -35,6 +40,9 @@ typedef struct {
 static peer_t *peers;
 static size_t loan_count;
 
+/* Loans that are not offered yet: they wait for resident data, or for their rank's rest to end. */
+static td_link_t delayed = TD_LIST_EMPTY(delayed);
+
 static pthread_mutex_t ended_lock = PTHREAD_MUTEX_INITIALIZER;
 static td_link_t ended_inputs = TD_LIST_EMPTY(ended_inputs);
 static td_bell_t *own_bell; /* NULL once closed */
@@ -52,7 +60,7 @@ static void note_ended_input(int rank, uint64_t input_id)
     pthread_mutex_unlock(&ended_lock);
 }
 
-void td_lender_progress(void)
+static void post_ended_inputs(void)
 {
     pthread_mutex_lock(&ended_lock);
     for (td_link_t *link = NULL; (link = td_list_pop(&ended_inputs)) != NULL;) {
@@ -82,7 +90,7 @@ void td_lender_open(td_bell_t *bell)
     }
     tell_of_accelerators();
     own_bell = bell;
-    td_input_set_end_listener(note_ended_input);
+    td_holders_set_listener(note_ended_input);
 }
 
 void td_lender_close(void)
@@ -90,7 +98,7 @@ void td_lender_close(void)
     pthread_mutex_lock(&ended_lock);
     own_bell = NULL;
     pthread_mutex_unlock(&ended_lock);
-    td_lender_progress();
+    post_ended_inputs();
     free(peers);
 }
 
@@ -105,9 +113,17 @@ static td_task_t *end_loan(loan_t *loan)
 
 static void on_last_step(td_countdown_t *steps)
 {
-    td_task_t *task = end_loan(TD_CONTAINER(steps, loan_t, steps));
+    loan_t *loan = TD_CONTAINER(steps, loan_t, steps);
+    td_task_t *task = loan->task;
     /* With these two codes the kernel has not started, so it can still run here. */
-    if (task->result == TD_ERR_NO_MEMORY || task->result == TD_ERR_NO_IMAGE) {
+    bool is_untouched = task->result == TD_ERR_NO_MEMORY || task->result == TD_ERR_NO_IMAGE;
+    if (task->result == TD_OK) {
+        task->result = td_parcels_unpack(task->data, loan->rank, loan->parcels);
+    } else {
+        td_parcels_cancel(task->data);
+    }
+    end_loan(loan);
+    if (is_untouched) {
         task->result = TD_OK;
         task->failed_on_rank = -1;
         task->stay = TD_STAY_ASKED;
@@ -117,23 +133,85 @@ static void on_last_step(td_countdown_t *steps)
     }
 }
 
-static bool offer(int rank, td_loan_kind_t kind, uint64_t own_backlog)
+static bool is_scattering(void)
 {
-    td_task_t *task = td_balancer_lend(kind);
-    if (task == NULL) {
-        return false;
+    return td_config.policy == TD_POLICY_SCATTER;
+}
+
+static void try_to_offer(loan_t *loan)
+{
+    const td_task_t *task = loan->task;
+    peer_t *peer = &peers[loan->rank];
+    if ((is_scattering() && peer->rest < LONGEST_REST && td_now() < peer->rest_until) ||
+        !td_parcels_pack(task->data, task->kernel->module->variables, loan->rank, loan->parcels)) {
+        td_list_append(&delayed, &loan->link);
+        return;
     }
+    td_list_append(&peer->offered, &loan->link);
+    td_writer_t *tail = td_channel_post(
+        loan->rank, (td_record_t){TD_RECORD_OFFER, task->uid.serial, loan->own_backlog});
+    td_counters.bytes_sent +=
+        td_wire_put_offer(tail, td_kernel_id(task->kernel), task, loan->parcels);
+}
+
+bool td_lender_progress(void)
+{
+    post_ended_inputs();
+    td_link_t batch = TD_LIST_EMPTY(batch);
+    td_list_splice(&batch, &delayed);
+    for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
+        try_to_offer(TD_CONTAINER(link, loan_t, link));
+    }
+    return !td_list_is_empty(&delayed);
+}
+
+static void start_loan(td_task_t *task, int rank, uint64_t own_backlog)
+{
     task->uid.rank = td_job.rank;
-    loan_t *loan = td_allocate(sizeof *loan);
-    *loan = (loan_t){.task = task, .rank = rank, .steps = {1, on_last_step}};
-    td_list_append(&peers[rank].offered, &loan->link);
+    loan_t *loan = td_allocate(sizeof *loan + task->data->count.buffers * sizeof *loan->parcels);
+    *loan = (loan_t){
+        .task = task, .rank = rank, .steps = {1, on_last_step}, .own_backlog = own_backlog};
     peers[rank].unanswered++;
     peers[rank].loans++;
     loan_count++;
-    td_writer_t *tail =
-        td_channel_post(rank, (td_record_t){TD_RECORD_OFFER, task->uid.serial, own_backlog});
-    td_counters.bytes_sent += td_wire_put_offer(tail, td_kernel_id(task->kernel), task);
-    return true;
+    try_to_offer(loan);
+}
+
+static bool offer(int rank, td_loan_kind_t kind, uint64_t own_backlog)
+{
+    td_task_t *task = td_balancer_lend(kind, rank);
+    if (task != NULL) {
+        start_loan(task, rank, own_backlog);
+    }
+    return task != NULL;
+}
+
+static int draw_rank(const td_task_t *task)
+{
+    int candidates[td_job.ranks], count = 0;
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        if (rank != td_job.rank &&
+            (task->affinity != TD_AFFINITY_OFFLOAD || peers[rank].has_accelerator)) {
+            candidates[count++] = rank;
+        }
+    }
+    return count == 0 ? TD_NO_RANK
+                      : candidates[td_policy_draw(td_config.scatter_seed, td_job.rank,
+                                                  task->uid.serial, TD_DRAW_RANK, count)];
+}
+
+void td_lender_scatter(void)
+{
+    td_task_t *task = NULL;
+    while (loan_count < MOST_SCATTERED &&
+           (task = td_balancer_lend(TD_LEND_SCATTERED, TD_NO_RANK)) != NULL) {
+        int rank = draw_rank(task);
+        if (rank != TD_NO_RANK) {
+            start_loan(task, rank, TD_MUST_MOVE);
+        } else {
+            td_balancer_take_back(task);
+        }
+    }
 }
 
 bool td_lender_offer(int rank, uint64_t own_backlog)
@@ -172,15 +250,13 @@ static void send_inputs(int rank, loan_t *loan, td_reader_t *tail)
         td_channel_reject(rank, "a cut-off answer");
     }
     for (size_t i = 0; i < data->count.buffers; i++) {
-        const td_buffer_t *buffer = &data->buffers[i];
-        if (!is_wanted[i]) {
-            continue;
-        }
-        td_channel_send(rank, TD_STREAM_INPUTS, buffer->host, buffer->size, &loan->steps);
-        if (buffer->kind == TD_BUFFER_INPUT) {
-            td_input_note_remote_replica(buffer->input, rank);
+        const td_parcel_t *parcel = &loan->parcels[i];
+        if (is_wanted[i]) {
+            td_channel_send(rank, TD_STREAM_INPUTS, (const char *)parcel->address, parcel->size,
+                            &loan->steps);
         }
     }
+    td_parcels_note_holder(data, rank, loan->parcels);
     td_list_append(&peers[rank].accepted, &loan->link);
     peers[rank].rest = 0;
     td_counters.sent++;
@@ -190,7 +266,10 @@ static void take_back(peer_t *peer, loan_t *loan, uint64_t refusal)
 {
     td_counters.refused_for_memory += refusal == TD_REFUSED_MEMORY;
     td_counters.refused_for_code += refusal == TD_REFUSED_CODE;
-    if (refusal != TD_REFUSED_BUSY && td_now() >= peer->rest_until) {
+    td_parcels_cancel(loan->task->data);
+    bool needs_rest =
+        refusal == TD_REFUSED_CODE || (refusal == TD_REFUSED_MEMORY && !is_scattering());
+    if (needs_rest && td_now() >= peer->rest_until) {
         peer->rest = peer->rest < LONGEST_REST / 2 ? 2 * peer->rest + FIRST_REST : LONGEST_REST;
         peer->rest_until = td_now() + peer->rest;
     }
@@ -204,25 +283,40 @@ static void take_back(peer_t *peer, loan_t *loan, uint64_t refusal)
             loan->task->stay = TD_STAY_ASKED;
         }
     }
+    /* A scattered task waits only for a rank that is still loading its code. */
+    if (is_scattering() && (refusal == TD_REFUSED_MEMORY || peer->rest == LONGEST_REST) &&
+        !(is_stranded && refusal == TD_REFUSED_CODE)) {
+        loan->task->stay = TD_STAY_ASKED;
+    }
     td_balancer_take_back(end_loan(loan));
 }
 
-static void receive_outputs(int rank, loan_t *loan, td_reader_t *tail)
+static void receive(loan_t *loan, char *bytes, size_t size, td_reader_t *tail)
+{
+    if (!td_wire_is_inline(size)) {
+        td_channel_receive(loan->rank, TD_STREAM_OUTPUTS, bytes, size, &loan->steps);
+        return;
+    }
+    const void *content = td_wire_get(tail, size);
+    if (content == NULL) {
+        td_channel_reject(loan->rank, "a cut-off result");
+    }
+    memcpy(bytes, content, size);
+    td_counters.bytes_received += size;
+}
+
+static void receive_outputs(loan_t *loan, td_reader_t *tail)
 {
     const td_binding_t *data = loan->task->data;
-    for (size_t i = 0; i < data->count.pieces; i++) {
+    for (size_t i = 0, count = td_wire_piece_count(data); i < count; i++) {
         const td_piece_t *piece = &data->pieces[i];
-        char *host = data->buffers[piece->begin.buffer].host + piece->begin.offset;
-        if (!td_wire_is_inline(piece->size)) {
-            td_channel_receive(rank, TD_STREAM_OUTPUTS, host, piece->size, &loan->steps);
-            continue;
+        receive(loan, data->buffers[piece->begin.buffer].host + piece->begin.offset, piece->size,
+                tail);
+    }
+    for (size_t i = 0; i < data->count.buffers; i++) {
+        if (loan->parcels[i].returns_whole) {
+            receive(loan, (char *)loan->parcels[i].address, loan->parcels[i].size, tail);
         }
-        const void *content = td_wire_get(tail, piece->size);
-        if (content == NULL) {
-            td_channel_reject(rank, "a cut-off result");
-        }
-        memcpy(host, content, piece->size);
-        td_counters.bytes_received += piece->size;
     }
 }
 
@@ -233,7 +327,7 @@ static void take_result(int rank, loan_t *loan, uint64_t code, td_reader_t *tail
     }
     loan->task->result = (td_status_t)code;
     if (code == TD_OK) {
-        receive_outputs(rank, loan, tail);
+        receive_outputs(loan, tail);
         peers[rank].rest_until = 0; /* the task's memory is about to be free */
     } else {
         loan->task->failed_on_rank = rank;

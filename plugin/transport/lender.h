@@ -14,11 +14,15 @@ bool td_lender_offer(int rank, uint64_t own_backlog);
 /* Offers the stranded tasks, each rank as many at a time as its window. */
 void td_lender_offer_stranded(const td_load_t *loads);
 
+/* Offers each scattered task to the rank that it draws. */
+void td_lender_scatter(void);
+
 /* Takes an ACCEPT, REFUSE or RESULT record. */
 void td_lender_handle(int rank, const td_record_t *record, td_reader_t *tail);
 
-/* Tells ranks of the inputs that they can drop. */
-void td_lender_progress(void);
+/* Tells ranks of the content that they can drop, and makes the offers that had to wait. Returns
+ * whether some still do; no bell rings for those. */
+bool td_lender_progress(void);
 
 uint64_t td_lender_unanswered(int rank);
 

@@ -41,11 +41,13 @@ void td_planner_open(const td_policy_t *chosen, td_bell_t *bell)
     }
     rounds.request = MPI_REQUEST_NULL;
     rounds.pause = CALM_ROUND;
+    td_balancer_set_scattering(policy == &td_policy_scatter);
 }
 
 void td_planner_close(void)
 {
     td_balancer_watch(NULL, 0, 0);
+    td_balancer_set_scattering(false);
     td_balancer_set_remote_accelerators(false);
     if (rounds.request == MPI_REQUEST_NULL) {
         free(loads); /* an abandoned round may still write to it */
@@ -201,10 +203,22 @@ static td_time_t step_on_demand(bool is_leaving)
     return nap;
 }
 
+static td_time_t step_scattering(bool is_leaving)
+{
+    td_balancer_watch(own_bell, 0, UINT64_MAX);
+    if (is_leaving) {
+        td_balancer_set_scattering(false);
+    } else if (td_balancer_workload().has_scattered) {
+        td_lender_scatter();
+    }
+    return UNTIL_RUNG;
+}
+
 td_time_t td_planner_step(bool is_leaving)
 {
-    td_time_t nap =
-        policy->works_in_rounds ? step_in_rounds(is_leaving) : step_on_demand(is_leaving);
+    td_time_t nap = policy == &td_policy_scatter ? step_scattering(is_leaving)
+                    : policy->works_in_rounds    ? step_in_rounds(is_leaving)
+                                                 : step_on_demand(is_leaving);
     if (td_balancer_workload().has_stranded) {
         if (is_leaving) {
             td_balancer_set_remote_accelerators(false);

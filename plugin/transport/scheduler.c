@@ -7,11 +7,13 @@
 #include "transport/job.h"
 #include "transport/lender.h"
 #include "transport/planner.h"
+#include "transport/recall.h"
 #include "transport/store.h"
 
 /* The longest naps. A transfer needs both sides to call MPI, and nobody rings for a message from
  * another node or for the last barrier. With bells, the limit is only a safety net. */
 #define NAP_IN_TRANSFER (1 * TD_MILLISECOND)
+#define NAP_WITH_DELAYED_OFFER (500 * TD_MICROSECOND)
 #define NAP_WITHOUT_BELLS (2 * TD_MILLISECOND)
 #define NAP_IN_BARRIER (5 * TD_MILLISECOND)
 #define NAP_WITH_BELLS (50 * TD_MILLISECOND)
@@ -38,17 +40,22 @@ static void on_message(int rank, td_reader_t message)
                                    policy->admit(td_planner_own_load(), record->value));
         } else if (record->kind == TD_RECORD_FORGET) {
             td_store_forget(rank, record->subject);
+        } else if (record->kind == TD_RECORD_FETCH) {
+            td_store_deliver(rank, record->subject);
+        } else if (record->kind == TD_RECORD_RECLAIM) {
+            td_recall_from(rank);
         } else {
             td_lender_handle(rank, record, &message);
         }
     }
 }
 
-/* A rank enters the barrier when all its tasks are back, so behind it no task is left anywhere. */
+/* A rank enters the barrier when all its tasks and results are back, so behind it none is left. */
 static bool have_all_left(bool is_leaving, MPI_Request *barrier)
 {
     if (*barrier == MPI_REQUEST_NULL) {
-        if (!is_leaving || !td_lender_is_idle() || !td_planner_may_leave()) {
+        if (!is_leaving || !td_lender_is_idle() || !td_recall_is_idle() ||
+            !td_planner_may_leave()) {
             return false;
         }
         PMPI_Ibarrier(td_job.world, barrier);
@@ -96,8 +103,11 @@ static void *serve(void *unused)
         }
         bool has_moved = td_channel_progress(on_message);
         td_guests_progress();
-        td_lender_progress();
         td_time_t nap = td_planner_step(is_leaving);
+        if (td_lender_progress() && nap > NAP_WITH_DELAYED_OFFER) {
+            nap = NAP_WITH_DELAYED_OFFER;
+        }
+        td_recall_progress(is_leaving);
         has_moved |= td_channel_flush(td_planner_own_load(), td_planner_told);
         if (has_moved) {
             last_movement = td_now();
@@ -113,10 +123,15 @@ void td_scheduler_start(void)
     if (td_job.ranks == 1 || td_config.policy == TD_POLICY_OFF) {
         return;
     }
-    policy = td_config.policy == TD_POLICY_FINE ? &td_policy_fine : &td_policy_demand;
+    static const td_policy_t *const policies[] = {[TD_POLICY_DEMAND] = &td_policy_demand,
+                                                  [TD_POLICY_FINE] = &td_policy_fine,
+                                                  [TD_POLICY_SCATTER] = &td_policy_scatter};
+    policy = policies[td_config.policy];
     td_bell_t *bell = td_job.bells[td_job.rank];
     td_channel_open();
     td_lender_open(bell);
+    td_recall_open(bell);
+    td_store_open();
     td_guests_open(bell);
     td_planner_open(policy, bell);
     state = SERVING;
@@ -133,6 +148,7 @@ static bool end_thread(int how)
     pthread_join(thread, NULL);
     td_planner_close();
     td_guests_close();
+    td_recall_close();
     td_lender_close();
     return true;
 }
@@ -141,7 +157,7 @@ void td_scheduler_stop(void)
 {
     if (end_thread(LEAVING)) {
         td_channel_close();
-        td_store_clear();
+        td_store_close();
     }
 }
 

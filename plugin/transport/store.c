@@ -24,8 +24,9 @@ struct td_kept {
     td_block_t block;
     td_input_t *input;
     td_link_t unused_link;
-    enum { EMPTY, ARRIVING, FILLED } state;
+    enum { EMPTY, BLANK, ARRIVING, FILLED } state;
     bool is_forgotten;
+    bool is_only_copy; /* this counts as a use */
     td_countdown_t arrival;
     waiter_t *waiters;
 };
@@ -33,6 +34,12 @@ struct td_kept {
 static void *table;
 static td_link_t unused = TD_LIST_EMPTY(unused); /* least recently used first */
 static size_t lent_bytes, unused_bytes;
+static size_t *only_copies; /* by rank */
+
+void td_store_open(void)
+{
+    only_copies = td_allocate_zeroed(td_job.ranks, sizeof *only_copies);
+}
 
 static int compare(const void *left, const void *right)
 {
@@ -46,7 +53,7 @@ static td_kept_t *look_up(int rank, uint64_t id)
     return node != NULL ? *node : NULL;
 }
 
-td_status_t td_store_allocate(const td_wire_buffer_t *buffer, td_block_t *block_p)
+td_status_t td_store_allocate(const td_parcel_t *buffer, td_block_t *block_p)
 {
     td_status_t status = td_block_create(TD_CPU, buffer->address, buffer->size, block_p);
     lent_bytes += status == TD_OK ? buffer->size : 0;
@@ -95,6 +102,11 @@ bool td_store_make_room(size_t size)
 {
     size_t limit = budget(lent_bytes + size);
     if (lent_bytes - unused_bytes + size > limit) {
+        for (int rank = 0; rank < td_job.ranks && size <= limit; rank++) {
+            if (only_copies[rank] > 0) {
+                td_channel_post(rank, (td_record_t){TD_RECORD_RECLAIM, 0, 0});
+            }
+        }
         return false;
     }
     while (lent_bytes + size > limit) {
@@ -103,9 +115,9 @@ bool td_store_make_room(size_t size)
     return true;
 }
 
-td_kept_t *td_store_find(int rank, const td_wire_buffer_t *buffer)
+td_kept_t *td_store_find(int rank, const td_parcel_t *buffer)
 {
-    td_kept_t *kept = look_up(rank, buffer->input_id);
+    td_kept_t *kept = look_up(rank, buffer->content_id);
     if (kept != NULL && kept->size != buffer->size) {
         td_channel_reject(rank, "two inputs under one name");
     }
@@ -126,19 +138,20 @@ static void on_arrival(td_countdown_t *arrival)
     }
 }
 
-td_kept_t *td_store_add(int rank, const td_wire_buffer_t *buffer)
+td_kept_t *td_store_add(int rank, const td_parcel_t *buffer)
 {
     td_block_t block;
-    if (look_up(rank, buffer->input_id) != NULL || td_store_allocate(buffer, &block) != TD_OK) {
+    if (look_up(rank, buffer->content_id) != NULL || td_store_allocate(buffer, &block) != TD_OK) {
         return NULL;
     }
     td_kept_t *kept = td_allocate(sizeof *kept);
     *kept = (td_kept_t){.rank = rank,
-                        .id = buffer->input_id,
+                        .id = buffer->content_id,
                         .size = buffer->size,
                         .uses = 1,
                         .block = block,
                         .input = td_input_wrap(block.address, buffer->size),
+                        .state = buffer->needs_content ? EMPTY : BLANK,
                         .arrival = {0, on_arrival}};
     if (tsearch(kept, &table, compare) == NULL) {
         destroy(kept);
@@ -152,7 +165,7 @@ void td_store_release(td_kept_t *kept)
     if (--kept->uses > 0) {
         return;
     }
-    if (kept->is_forgotten || kept->state == EMPTY) {
+    if (kept->is_forgotten || kept->state < ARRIVING) {
         destroy(kept);
     } else {
         td_list_append(&unused, &kept->unused_link);
@@ -162,7 +175,7 @@ void td_store_release(td_kept_t *kept)
 
 bool td_store_await(td_kept_t *kept, td_countdown_t *countdown)
 {
-    if (kept->state == FILLED) {
+    if (kept->state == FILLED || kept->state == BLANK) {
         return false;
     }
     waiter_t *waiter = td_allocate(sizeof *waiter);
@@ -178,27 +191,83 @@ bool td_store_await(td_kept_t *kept, td_countdown_t *countdown)
     return true;
 }
 
-td_buffer_t td_store_buffer(const td_kept_t *kept)
+char *td_store_bytes(const td_kept_t *kept)
 {
-    return (td_buffer_t){.host = kept->block.address,
-                         .size = kept->size,
-                         .kind = TD_BUFFER_INPUT,
-                         .input = td_input_retain(kept->input)};
+    return kept->block.address;
 }
 
-void td_store_forget(int rank, uint64_t input_id)
+td_input_t *td_store_input(const td_kept_t *kept)
 {
-    td_kept_t *kept = look_up(rank, input_id);
-    if (kept != NULL && kept->uses > 0) {
-        kept->is_forgotten = true;
-    } else if (kept != NULL) {
+    return td_input_retain(kept->input);
+}
+
+void td_store_keep_result(td_kept_t *kept, uint64_t result_id)
+{
+    tdelete(kept, &table, compare);
+    kept->id = result_id;
+    td_kept_t **node = (td_kept_t **)tsearch(kept, &table, compare);
+    if (node == NULL || *node != kept) {
+        td_fatal("cannot record the result of a task of rank %d", kept->rank);
+    }
+    td_input_release(kept->input); /* and with it the stale replicas on accelerators */
+    kept->input = td_input_wrap(kept->block.address, kept->size);
+    kept->state = FILLED;
+    kept->is_forgotten = false;
+    kept->uses += !kept->is_only_copy;
+    only_copies[kept->rank] += !kept->is_only_copy;
+    kept->is_only_copy = true;
+}
+
+typedef struct {
+    td_countdown_t transfer;
+    td_kept_t *kept;
+} delivery_t;
+
+static void on_delivered(td_countdown_t *transfer)
+{
+    delivery_t *delivery = TD_CONTAINER(transfer, delivery_t, transfer);
+    td_store_release(delivery->kept);
+    free(delivery);
+}
+
+void td_store_deliver(int rank, uint64_t content_id)
+{
+    td_kept_t *kept = look_up(rank, content_id);
+    if (kept == NULL || !kept->is_only_copy) {
+        td_channel_reject(rank, "a request for a result that is not here");
+    }
+    kept->is_only_copy = false;
+    only_copies[rank]--;
+    delivery_t *delivery = td_allocate(sizeof *delivery);
+    *delivery = (delivery_t){{0, on_delivered}, kept};
+    td_channel_send(rank, TD_STREAM_FETCHED, kept->block.address, kept->size, &delivery->transfer);
+}
+
+void td_store_forget(int rank, uint64_t content_id)
+{
+    td_kept_t *kept = look_up(rank, content_id);
+    if (kept == NULL) {
+        return;
+    }
+    kept->is_forgotten = true;
+    if (kept->is_only_copy) {
+        kept->is_only_copy = false;
+        only_copies[rank]--;
+        td_store_release(kept);
+    } else if (kept->uses == 0) {
         destroy(take_unused(&kept->unused_link));
     }
 }
 
-void td_store_clear(void)
+static void discard(void *kept)
 {
-    while (!td_list_is_empty(&unused)) {
-        destroy(take_unused(unused.next));
-    }
+    td_input_release(((td_kept_t *)kept)->input);
+    td_block_destroy(TD_CPU, ((td_kept_t *)kept)->block);
+    free(kept);
+}
+
+void td_store_close(void)
+{
+    tdestroy(table, discard);
+    free(only_copies);
 }

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* Far above what a compiler emits, and small enough for arrays on the stack. */
-enum { MOST_ITEMS = 1 << 16 };
-
 static size_t padded(size_t size)
 {
     return (size + 7) & ~(size_t)7;
@@ -38,7 +35,18 @@ const void *td_wire_get(td_reader_t *reader, size_t size)
     return item;
 }
 
-size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task)
+size_t td_wire_piece_count(const td_binding_t *data)
+{
+    size_t count = data->count.pieces;
+    while (count > 0 &&
+           data->pieces[count - 1].begin.buffer >= data->count.buffers - data->resident_count) {
+        count--;
+    }
+    return count;
+}
+
+size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
+                         const td_parcel_t *parcels)
 {
     const td_binding_t *data = task->data;
     td_wire_task_t head;
@@ -46,25 +54,19 @@ size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_ta
     head.kernel = kernel;
     head.launch = task->launch;
     head.count = data->count;
+    head.count.pieces = td_wire_piece_count(data);
     head.affinity = task->affinity;
     td_wire_put(writer, &head, sizeof head);
-
-    const td_buffer_t *end = data->buffers + data->count.buffers;
-    for (const td_buffer_t *buffer = data->buffers; buffer < end; buffer++) {
-        bool is_kept = buffer->kind == TD_BUFFER_INPUT && !td_wire_is_inline(buffer->size);
-        td_wire_buffer_t entry = {(uintptr_t)buffer->host, buffer->size,
-                                  is_kept ? td_input_id(buffer->input) : 0, buffer->needs_content};
-        td_wire_put(writer, &entry, sizeof entry);
-    }
-    td_wire_put(writer, data->parameters, data->count.parameters * sizeof *data->parameters);
-    td_wire_put(writer, data->pointers, data->count.pointers * sizeof *data->pointers);
-    td_wire_put(writer, data->pieces, data->count.pieces * sizeof *data->pieces);
+    td_wire_put(writer, parcels, head.count.buffers * sizeof *parcels);
+    td_wire_put(writer, data->parameters, head.count.parameters * sizeof *data->parameters);
+    td_wire_put(writer, data->pointers, head.count.pointers * sizeof *data->pointers);
+    td_wire_put(writer, data->pieces, head.count.pieces * sizeof *data->pieces);
 
     size_t content = 0;
-    for (const td_buffer_t *buffer = data->buffers; buffer < end; buffer++) {
-        if (buffer->needs_content && td_wire_is_inline(buffer->size)) {
-            td_wire_put(writer, buffer->host, buffer->size);
-            content += buffer->size;
+    for (const td_parcel_t *parcel = parcels; parcel < parcels + head.count.buffers; parcel++) {
+        if (parcel->needs_content && td_wire_is_inline(parcel->size)) {
+            td_wire_put(writer, (const void *)parcel->address, parcel->size);
+            content += parcel->size;
         }
     }
     return content;
@@ -80,8 +82,8 @@ static bool is_writable(const td_offer_t *offer, td_value_t begin, uint64_t size
     if (begin.buffer >= offer->task->count.buffers) {
         return false;
     }
-    const td_wire_buffer_t *buffer = &offer->buffers[begin.buffer];
-    return buffer->input_id == 0 && begin.offset <= buffer->size &&
+    const td_parcel_t *buffer = &offer->buffers[begin.buffer];
+    return buffer->content_id == 0 && begin.offset <= buffer->size &&
            size <= buffer->size - begin.offset;
 }
 
@@ -97,8 +99,11 @@ static bool is_consistent(const td_offer_t *offer)
                  is_value(offer, offer->pointers[i].target);
     }
     for (size_t i = 0; i < count.pieces; i++) {
-        valid &= is_writable(offer, offer->pieces[i].begin, offer->pieces[i].size) &&
-                 offer->pieces[i].direction == TD_MAP_FROM;
+        valid &= is_writable(offer, offer->pieces[i].begin, offer->pieces[i].size);
+    }
+    for (const td_parcel_t *parcel = offer->buffers; parcel < offer->buffers + count.buffers;
+         parcel++) {
+        valid &= parcel->content_id != 0 ? !parcel->returns_whole : parcel->result_id == 0;
     }
     return valid;
 }
@@ -106,9 +111,9 @@ static bool is_consistent(const td_offer_t *offer)
 static bool skip_contents(const td_offer_t *offer, td_reader_t *reader)
 {
     for (size_t i = 0; i < offer->task->count.buffers; i++) {
-        const td_wire_buffer_t *buffer = &offer->buffers[i];
+        const td_parcel_t *buffer = &offer->buffers[i];
         bool is_inline = td_wire_is_inline(buffer->size);
-        if (buffer->size >> 47 != 0 || (is_inline && buffer->input_id != 0) ||
+        if (buffer->size >> 47 != 0 || (is_inline && buffer->content_id != 0) ||
             (is_inline && buffer->needs_content && td_wire_get(reader, buffer->size) == NULL)) {
             return false;
         }
@@ -123,7 +128,7 @@ td_status_t td_wire_get_offer(td_reader_t *reader, td_offer_t *offer_p)
         return TD_ERR_INVALID;
     }
     td_binding_counts_t count = offer.task->count;
-    if ((count.buffers | count.parameters | count.pointers | count.pieces) >= MOST_ITEMS) {
+    if ((count.buffers | count.parameters | count.pointers | count.pieces) >= TD_MOST_ITEMS) {
         return TD_ERR_INVALID;
     }
     offer.buffers = td_wire_get(reader, count.buffers * sizeof *offer.buffers);

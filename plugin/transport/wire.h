@@ -6,16 +6,19 @@
  */
 #pragma once
 
+#include "data/parcel.h"
 #include "task/task.h"
 
-enum { TD_WIRE_VERSION = 1, TD_WIRE_INLINE = 4096 };
+enum { TD_WIRE_VERSION = 2, TD_WIRE_INLINE = TD_LARGEST_UNKEPT };
 
 typedef enum {
-    TD_RECORD_OFFER,  /* a task; see td_offer_t */
-    TD_RECORD_ACCEPT, /* then a byte for each buffer: whether to stream its content */
-    TD_RECORD_REFUSE, /* value: a td_refusal_t */
-    TD_RECORD_RESULT, /* value: the return code; if TD_OK, then the inline pieces */
-    TD_RECORD_FORGET, /* subject: an input that no task will use again */
+    TD_RECORD_OFFER,   /* a task; see td_offer_t */
+    TD_RECORD_ACCEPT,  /* then a byte for each buffer: whether to stream its content */
+    TD_RECORD_REFUSE,  /* value: a td_refusal_t */
+    TD_RECORD_RESULT,  /* value: the return code; if TD_OK, then what returns inline */
+    TD_RECORD_FORGET,  /* subject: content that no task will use again */
+    TD_RECORD_FETCH,   /* subject: a kept result, which is to be streamed */
+    TD_RECORD_RECLAIM, /* the sender needs the room of the results that it keeps */
     TD_RECORD_KINDS
 } td_record_kind_t;
 
@@ -49,20 +52,13 @@ typedef struct {
     uint64_t affinity;
 } td_wire_task_t;
 
-typedef struct {
-    uint64_t address; /* on the origin; only its alignment matters */
-    uint64_t size;
-    uint64_t input_id; /* non-zero: the receiver may keep the content under this name */
-    uint64_t needs_content;
-} td_wire_buffer_t;
-
 #define TD_MUST_MOVE UINT64_MAX
 
 /* An offer, pointing into its message. The record's value is the donor's backlog, or TD_MUST_MOVE
  * for a task that the donor cannot run. */
 typedef struct {
     const td_wire_task_t *task;
-    const td_wire_buffer_t *buffers;
+    const td_parcel_t *buffers;
     const td_value_t *parameters;
     const td_pointer_t *pointers;
     const td_piece_t *pieces;
@@ -74,8 +70,12 @@ static inline bool td_wire_is_inline(size_t size)
     return size <= TD_WIRE_INLINE;
 }
 
+/* The pieces of resident data come last, and are cut from the whole buffer on the origin. */
+size_t td_wire_piece_count(const td_binding_t *data);
+
 /* Writes what follows the record. Returns the number of content bytes among it. */
-size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task);
+size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
+                         const td_parcel_t *parcels);
 
 /* Fails with TD_ERR_INVALID if the offer is cut off or refers outside its own buffers. */
 td_status_t td_wire_get_offer(td_reader_t *reader, td_offer_t *offer_p);

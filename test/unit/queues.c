@@ -54,10 +54,27 @@ TEST(only_the_newest_migratable_tasks_leave)
     for (int i = 0; i < 5; i++) {
         td_queues_push(&queues, &tasks[i], false);
     }
-    assert_ptr_equal(td_queues_pop_migratable(&queues, false), &tasks[1]);
-    assert_ptr_equal(td_queues_pop_migratable(&queues, false), &tasks[0]);
-    assert_null(td_queues_pop_migratable(&queues, false));
-    assert_ptr_equal(td_queues_pop_migratable(&queues, true), &tasks[4]);
+    assert_ptr_equal(td_queues_pop_migratable(&queues, false, 1), &tasks[1]);
+    assert_ptr_equal(td_queues_pop_migratable(&queues, false, 1), &tasks[0]);
+    assert_null(td_queues_pop_migratable(&queues, false, 1));
+    assert_ptr_equal(td_queues_pop_migratable(&queues, true, 1), &tasks[4]);
+}
+
+TEST(a_task_follows_its_data_and_runs_here_last)
+{
+    td_task_t tasks[3];
+    td_queues_t queues;
+    td_queues_init(&queues);
+    for (int i = 0; i < 3; i++) {
+        tasks[i] = make(TD_AFFINITY_ANY, TD_QUEUE_MIGRATABLE);
+        tasks[i].has_data_away = i < 2;
+        tasks[i].warm_rank = i + 1;
+        td_queues_push(&queues, &tasks[i], false);
+    }
+    assert_ptr_equal(td_queues_pop_migratable(&queues, false, 1), &tasks[0]);
+    assert_ptr_equal(td_queues_pop(&queues, TD_CPU, true), &tasks[2]);
+    assert_ptr_equal(td_queues_pop_migratable(&queues, false, 1), &tasks[1]);
+    assert_int_equal(queues.migratable, 0);
 }
 
 TEST(a_stream_of_local_tasks_does_not_starve_a_remote_one)
@@ -74,6 +91,7 @@ TEST(a_stream_of_local_tasks_does_not_starve_a_remote_one)
     assert_int_equal(overtakes, 32);
 }
 
-RUN_TESTS(cmocka_unit_test(a_stream_of_local_tasks_does_not_starve_a_remote_one),
+RUN_TESTS(cmocka_unit_test(a_task_follows_its_data_and_runs_here_last),
+          cmocka_unit_test(a_stream_of_local_tasks_does_not_starve_a_remote_one),
           cmocka_unit_test(devices_take_tasks_in_the_order_of_the_thesis),
           cmocka_unit_test(only_the_newest_migratable_tasks_leave))

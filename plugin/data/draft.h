@@ -1,0 +1,62 @@
+/* draft.h: a binding in the making, laid out from the map clauses. The caller holds the data lock
+ * from the start of a draft to its last use. */
+#pragma once
+
+#include "data/binding.h"
+#include "support/array.h"
+
+typedef struct {
+    td_interval_t span;
+    td_range_t *range;   /* if resident */
+    const td_map_t *map; /* one of its sections, or NULL */
+    unsigned flags;      /* of all its sections together */
+    unsigned modes, modes_beyond;
+    bool holds_pointers;
+} td_sketch_t;
+
+typedef struct {
+    const td_maps_t *maps;
+    int environment;
+    uint64_t visit; /* marks the ranges and attachments that are part of the draft */
+    td_verdict_t verdict;
+
+    /* First the private ones, then the task's sections by address, then the resident ones. */
+    TD_ARRAY(td_sketch_t) buffers;
+    size_t first_section, first_resident;
+    TD_ARRAY(td_value_t) parameters;
+    TD_ARRAY(const td_map_t *) parameter_maps;
+    TD_ARRAY(td_pointer_t) pointers; /* first those of the clauses, by slot */
+    size_t clause_pointers;
+    TD_ARRAY(td_piece_t) pieces;
+} td_draft_t;
+
+/* There is one draft, which each call replaces. With `is_shared`, only private data is copied. */
+td_draft_t *td_draft_start(const td_maps_t *maps, int environment, bool is_shared);
+
+/* The index of the range's buffer, which is added if it is missing. */
+size_t td_draft_add_resident(td_draft_t *draft, td_range_t *range);
+
+/* The index of the first of the clauses' pointers whose slot ends after this place. */
+size_t td_draft_pointer_from(const td_draft_t *draft, td_value_t place);
+
+static inline td_value_t td_draft_value(const td_draft_t *draft, size_t buffer, uintptr_t address)
+{
+    return (td_value_t){buffer, address - draft->buffers.items[buffer].span.begin};
+}
+
+static inline size_t td_sketch_size(const td_sketch_t *sketch)
+{
+    return sketch->span.end - sketch->span.begin;
+}
+
+/* The symbol, the name as clang writes it, or NULL. */
+const char *td_sketch_name(const td_sketch_t *sketch);
+
+/* Whether the task gets its own copy of the host's bytes at once. */
+bool td_sketch_is_snapshot(const td_sketch_t *sketch);
+
+/* Keeps the reason with the strongest tie. */
+void td_draft_note(td_draft_t *draft, td_stay_t reason, td_tie_t tie, const char *culprit);
+
+/* The kernel may follow a pointer that no clause has translated. */
+void td_draft_note_loose_pointer(td_draft_t *draft, const char *culprit);

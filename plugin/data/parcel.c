@@ -1,0 +1,192 @@
+#include "data/parcel.h"
+
+#include "data/away.h"
+#include "data/lock.h"
+#include "data/replica.h"
+#include "support/log.h"
+
+/* The pieces are in the order of their buffers. */
+static bool has_pieces(const td_binding_t *binding, size_t buffer)
+{
+    for (size_t i = binding->count.pieces; i-- > 0 && binding->pieces[i].begin.buffer >= buffer;) {
+        if (binding->pieces[i].begin.buffer == buffer) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Pointers differ between tasks, and so a buffer with any travels with each. */
+static bool is_kept(const td_binding_t *binding, const td_buffer_t *buffer)
+{
+    if (buffer->size <= TD_LARGEST_UNKEPT || buffer->holds_pointers) {
+        return false;
+    }
+    if (buffer->kind != TD_BUFFER_RESIDENT) {
+        return buffer->kind == TD_BUFFER_INPUT;
+    }
+    return !buffer->is_written ||
+           (buffer->variable == NULL && buffer->turn.range->attachments.root == NULL &&
+            !has_pieces(binding, buffer - binding->buffers));
+}
+
+typedef enum { READY, LATER, AGAIN } readiness_t;
+
+/* A rank may have dropped its copy, unless that is the only one. */
+static readiness_t gather(const td_binding_t *binding, const td_buffer_t *buffer, int rank)
+{
+    td_range_t *range = buffer->turn.range;
+    if (buffer->is_written && range->waiters > 0) {
+        return LATER;
+    }
+    if (range->away_rank == rank && !range->is_fetching && is_kept(binding, buffer) &&
+        !has_pieces(binding, buffer - binding->buffers)) {
+        return READY;
+    }
+    if (!td_away_is_at_hand(range)) {
+        return LATER;
+    }
+    td_replica_t *replica = td_replica_acquire(range, TD_CPU);
+    bool was_valid = replica != NULL && replica->is_valid;
+    td_status_t status = replica != NULL ? td_replica_fill(replica) : TD_ERR_NO_MEMORY;
+    if (status != TD_OK) {
+        td_fatal("cannot send %zu bytes of mapped data: %s", buffer->size, td_status_text(status));
+    }
+    td_replica_release(replica);
+    return was_valid ? READY : AGAIN; /* the lock has been let go */
+}
+
+static bool gather_all(const td_binding_t *binding, int rank)
+{
+    readiness_t worst = AGAIN;
+    while (worst == AGAIN) {
+        worst = READY;
+        TD_FOR_EACH_RESIDENT (buffer, binding) {
+            readiness_t readiness = gather(binding, buffer, rank);
+            worst = readiness > worst ? readiness : worst;
+        }
+    }
+    return worst == READY;
+}
+
+static void pack_resident(const td_binding_t *binding, const td_buffer_t *buffer,
+                          td_parcel_t *parcel)
+{
+    td_range_t *range = buffer->turn.range;
+    if (range->away_rank == TD_NO_RANK) {
+        parcel->address = (uintptr_t)td_replica_on(range, TD_CPU)->block.address;
+    }
+    parcel->needs_content = !range->is_blank;
+    if (is_kept(binding, buffer)) {
+        parcel->content_id = range->content_id;
+        parcel->result_id = buffer->is_written ? td_content_id_new() : 0;
+    } else {
+        parcel->returns_whole = buffer->is_written;
+    }
+    range->absent_writers += buffer->is_written;
+}
+
+bool td_parcels_pack(const td_binding_t *binding, const td_variable_t *module_variables, int rank,
+                     td_parcel_t *parcels)
+{
+    for (size_t i = 0; i < binding->count.buffers; i++) {
+        const td_buffer_t *buffer = &binding->buffers[i];
+        bool is_kept_input = buffer->kind == TD_BUFFER_INPUT && is_kept(binding, buffer);
+        parcels[i] = (td_parcel_t){
+            .address = (uintptr_t)buffer->host,
+            .size = buffer->size,
+            .content_id = is_kept_input ? td_input_id(buffer->input) : 0,
+            .variable = buffer->variable != NULL ? 1 + (buffer->variable - module_variables) : 0,
+            .needs_content = buffer->needs_content,
+            .is_written = buffer->is_written};
+    }
+    if (binding->resident_count == 0) {
+        return true;
+    }
+    td_data_lock();
+    bool is_ready = gather_all(binding, rank);
+    TD_FOR_EACH_RESIDENT (buffer, binding) {
+        if (is_ready) {
+            pack_resident(binding, buffer, &parcels[buffer - binding->buffers]);
+        }
+    }
+    td_data_unlock();
+    return is_ready;
+}
+
+void td_parcels_note_holder(const td_binding_t *binding, int rank, const td_parcel_t *parcels)
+{
+    for (size_t i = 0; i < binding->count.buffers; i++) {
+        const td_buffer_t *buffer = &binding->buffers[i];
+        if (parcels[i].content_id == 0) {
+            continue;
+        }
+        if (buffer->kind == TD_BUFFER_INPUT) {
+            td_input_note_remote_replica(buffer->input, rank);
+            continue;
+        }
+        td_data_lock();
+        td_range_t *range = buffer->turn.range;
+        td_holders_t outdated = NULL;
+        td_holders_add(range->content_id == parcels[i].content_id ? &range->holders : &outdated,
+                       rank);
+        td_holders_dismiss(&outdated, parcels[i].content_id, TD_NO_RANK);
+        td_data_unlock();
+    }
+}
+
+static void end_absence(const td_binding_t *binding)
+{
+    TD_FOR_EACH_RESIDENT (buffer, binding) {
+        td_range_t *range = buffer->turn.range;
+        range->absent_writers -= buffer->is_written;
+        if (range->waiters > 0) {
+            td_data_signal();
+        }
+    }
+}
+
+void td_parcels_cancel(const td_binding_t *binding)
+{
+    td_data_lock();
+    end_absence(binding);
+    td_data_unlock();
+}
+
+/* Never waits for this thread: the ranges were gathered here, and none has been written since. */
+static td_status_t copy_out(const td_binding_t *binding)
+{
+    td_status_t status = TD_OK;
+    for (size_t i = 0; i < binding->count.pieces && status == TD_OK; i++) {
+        const td_piece_t *piece = &binding->pieces[i];
+        const td_buffer_t *buffer = &binding->buffers[piece->begin.buffer];
+        uintptr_t begin = (uintptr_t)buffer->host + piece->begin.offset;
+        if (buffer->kind == TD_BUFFER_RESIDENT) {
+            status =
+                td_range_copy_out(buffer->turn.range, (td_interval_t){begin, begin + piece->size});
+        }
+    }
+    return status;
+}
+
+td_status_t td_parcels_unpack(const td_binding_t *binding, int rank, const td_parcel_t *parcels)
+{
+    if (binding->resident_count == 0) {
+        return TD_OK;
+    }
+    td_data_lock();
+    TD_FOR_EACH_RESIDENT (buffer, binding) {
+        const td_parcel_t *parcel = &parcels[buffer - binding->buffers];
+        if (parcel->result_id != 0) {
+            td_away_leave_at(buffer->turn.range, rank, parcel->result_id);
+        } else if (parcel->returns_whole) {
+            td_replica_t *replica = td_replica_on(buffer->turn.range, TD_CPU);
+            td_replica_claim(replica);
+            td_replica_accept(replica);
+        }
+    }
+    end_absence(binding);
+    td_status_t status = copy_out(binding);
+    td_data_unlock();
+    return status;
+}

@@ -1,0 +1,94 @@
+#include "data/pinning.h"
+
+#include "data/environment.h"
+#include "data/lock.h"
+#include "support/array.h"
+
+#include <stdlib.h>
+
+typedef TD_ARRAY(td_range_t *) ranges_t;
+
+static void include(ranges_t *all, td_range_t *range, uint64_t visit, td_stay_t reason)
+{
+    if (range == NULL || range->is_pin_set || range->mark.visit == visit) {
+        return;
+    }
+    if (range->pin == TD_MAY_MOVE) {
+        range->pin = reason;
+        td_environments[range->environment].kept++;
+    }
+    range->mark.visit = visit;
+    range->users++;
+    TD_ARRAY_PUSH(all, range);
+}
+
+/* The use of the replica never ends. */
+static td_status_t move_to_anchor(td_range_t *range)
+{
+    while (range->turns.roamers > 0) {
+        td_data_wait();
+    }
+    td_replica_t *replica = td_replica_insist(range, range->anchor);
+    td_status_t status = replica != NULL ? td_replica_fill(replica) : TD_ERR_NO_MEMORY;
+    if (status == TD_OK) {
+        td_replica_claim(replica);
+    }
+    if (range->variable != NULL) {
+        td_variable_reserve(range->variable, range->anchor);
+    }
+    return status;
+}
+
+td_status_t td_pin_aim(td_range_t *holder, td_attachment_t *attachment, td_range_t *target)
+{
+    return td_replica_patch(td_replica_on(holder, holder->anchor), attachment,
+                            (uintptr_t)td_pin_address(target, attachment->host_value));
+}
+
+/* A target that is not on the anchor yet was attached meanwhile, by a thread that will aim. */
+static td_status_t aim_all(td_range_t *range)
+{
+    td_status_t status = TD_OK;
+    for (td_attachment_t *at = td_range_attachment_from(range, 0); at != NULL && status == TD_OK;
+         at = td_range_attachment_from(range, at->slot.end)) {
+        td_range_t *target = td_environment_target_of(range->environment, at);
+        if (target != NULL && td_replica_on(target, target->anchor) != NULL) {
+            status = td_pin_aim(range, at, target);
+        }
+    }
+    return status;
+}
+
+td_status_t td_pin(td_range_t *const *ranges, size_t count, td_stay_t reason)
+{
+    ranges_t all = {0};
+    uint64_t visit = td_range_new_visit();
+    for (size_t i = 0; i < count; i++) {
+        include(&all, ranges[i], visit, reason);
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        td_range_t *range = all.items[i];
+        for (const td_attachment_t *at = td_range_attachment_from(range, 0); at != NULL;
+             at = td_range_attachment_from(range, at->slot.end)) {
+            include(&all, td_environment_target_of(range->environment, at), visit, reason);
+        }
+    }
+    td_status_t status = TD_OK;
+    for (size_t i = 0; i < all.count && status == TD_OK; i++) {
+        status = move_to_anchor(all.items[i]);
+    }
+    for (size_t i = 0; i < all.count && status == TD_OK; i++) {
+        status = aim_all(all.items[i]);
+        all.items[i]->is_pin_set = true;
+        td_range_release(all.items[i]);
+    }
+    free((void *)all.items);
+    return status;
+}
+
+td_status_t td_pin_hand_out(td_range_t *range)
+{
+    td_environments[range->environment].handed_out += !range->is_handed_out;
+    range->is_handed_out = true;
+    return td_pin(&range, 1, TD_STAY_DEVICE_ADDRESS);
+}

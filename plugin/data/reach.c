@@ -1,0 +1,336 @@
+#include "data/reach.h"
+
+#include "data/environment.h"
+#include "data/pinning.h"
+#include "data/turns.h"
+#include "support/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Of one buffer, this much is searched for host addresses, and this much for device addresses. */
+enum { LONGEST_HOST_SEARCH = 4096, LONGEST_DEVICE_SEARCH = 64 << 10 };
+
+/* Binding more ranges for each task would cost more than moving it gains. */
+enum { MOST_RANGES = 4096 };
+
+#define EVERYWHERE ((td_interval_t){0, UINTPTR_MAX})
+
+/* Buffers whose modes_beyond have grown and are yet to be passed on. */
+static TD_ARRAY(size_t) unvisited;
+
+static td_sketch_t *sketch_of(const td_draft_t *draft, size_t buffer)
+{
+    return &draft->buffers.items[buffer];
+}
+
+static bool is_followed(unsigned modes)
+{
+    return (modes & ~(unsigned)TD_KEEPS) != 0;
+}
+
+static bool is_address(const td_draft_t *draft, uintptr_t word)
+{
+    bool may_be_on_gpu = word >> 32 != 0 && word >> 57 == 0;
+    return (may_be_on_gpu && td_environment_has_loose_addresses(draft->environment)) ||
+           td_process_has_address(word);
+}
+
+static bool is_attached(const td_draft_t *draft, size_t buffer, uintptr_t host)
+{
+    const td_range_t *range = sketch_of(draft, buffer)->range;
+    if (range != NULL) {
+        const td_attachment_t *attachment = td_range_attachment_from(range, host);
+        return attachment != NULL && attachment->slot.begin <= host;
+    }
+    td_value_t place = td_draft_value(draft, buffer, host);
+    size_t index = td_draft_pointer_from(draft, place);
+    return index < draft->clause_pointers && draft->pointers.items[index].slot.buffer == buffer &&
+           draft->pointers.items[index].slot.offset <= place.offset;
+}
+
+/* The bytes that the kernel will find in the buffer, or NULL if they cannot be known cheaply. */
+static const char *content_of(const td_sketch_t *sketch)
+{
+    if (sketch->range == NULL) {
+        return (const char *)sketch->span.begin;
+    }
+    const td_replica_t *replica = td_replica_on(sketch->range, TD_CPU);
+    bool is_known =
+        replica != NULL && replica->is_valid && !td_turns_are_contested(sketch->range, false);
+    return is_known ? replica->block.address : NULL;
+}
+
+/* A host address works on this rank's CPU, so a program may rely on one without knowing. It is
+ * looked for as far as is cheap. A device address is valid OpenMP, and must not be missed. */
+static bool may_hold_loose_pointer(const td_draft_t *draft, size_t buffer, td_interval_t part,
+                                   bool must_be_sure)
+{
+    const td_sketch_t *sketch = sketch_of(draft, buffer);
+    size_t longest = must_be_sure ? LONGEST_DEVICE_SEARCH : LONGEST_HOST_SEARCH;
+    const char *content = content_of(sketch);
+    part.begin = part.begin > sketch->span.begin ? part.begin : (sketch->span.begin + 7) & ~7UL;
+    part.end = part.end < sketch->span.end ? part.end : sketch->span.end;
+    for (uintptr_t at = part.begin, word = 0; at + sizeof word <= part.end; at += sizeof word) {
+        if (at - part.begin == longest) {
+            return must_be_sure;
+        }
+        if (content == NULL && !must_be_sure) {
+            return false;
+        }
+        if (content != NULL) {
+            memcpy(&word, content + (at - sketch->span.begin), sizeof word);
+        }
+        /* Padding often holds the remains of an address, but with a random lowest byte. */
+        bool is_suspect = content == NULL || (word != 0 && (must_be_sure || word % 4 == 0));
+        if (is_suspect && (content == NULL || word >> 57 == 0) && !is_attached(draft, buffer, at) &&
+            (content == NULL || is_address(draft, word))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void check_for_loose_pointer(td_draft_t *draft, size_t buffer, td_interval_t part)
+{
+    const td_sketch_t *sketch = sketch_of(draft, buffer);
+    bool has_content =
+        sketch->range != NULL ? !sketch->range->is_blank : (sketch->flags & TD_MAP_TO) != 0;
+    if (has_content && draft->verdict.tie < TD_TIE_CPU &&
+        may_hold_loose_pointer(draft, buffer, part,
+                               td_environment_has_loose_addresses(draft->environment))) {
+        td_draft_note_loose_pointer(draft, td_sketch_name(sketch));
+    }
+}
+
+static void touch(td_draft_t *draft, size_t buffer, unsigned modes, unsigned modes_beyond)
+{
+    td_sketch_t *sketch = sketch_of(draft, buffer);
+    sketch->modes |= modes;
+    if ((modes_beyond & ~sketch->modes_beyond) != 0) {
+        sketch->modes_beyond |= modes_beyond;
+        TD_ARRAY_PUSH(&unvisited, buffer);
+    }
+}
+
+static void follow_attachment(td_draft_t *draft, size_t holder, td_attachment_t *attachment,
+                              unsigned modes, unsigned modes_beyond)
+{
+    td_range_t *range = td_environment_target_of(draft->environment, attachment);
+    if (range == NULL) {
+        return;
+    }
+    size_t target = td_draft_add_resident(draft, range);
+    if (attachment->visit != draft->visit) {
+        attachment->visit = draft->visit;
+        sketch_of(draft, holder)->holds_pointers = true;
+        TD_ARRAY_PUSH(&draft->pointers,
+                      (td_pointer_t){td_draft_value(draft, holder, attachment->slot.begin),
+                                     td_draft_value(draft, target, attachment->host_value),
+                                     attachment->host_value, true});
+    }
+    touch(draft, target, modes, modes_beyond);
+}
+
+static bool has_too_many_ranges(const td_draft_t *draft)
+{
+    return draft->buffers.count - draft->first_resident > MOST_RANGES;
+}
+
+/* Applies the modes to the targets of the pointers that lie in a part of the buffer. */
+static void follow(td_draft_t *draft, size_t buffer, td_interval_t part, unsigned modes,
+                   unsigned modes_beyond)
+{
+    td_sketch_t holder = *sketch_of(draft, buffer);
+    uintptr_t first = part.begin > holder.span.begin ? part.begin : holder.span.begin;
+    for (size_t i = td_draft_pointer_from(draft, td_draft_value(draft, buffer, first));
+         i < draft->clause_pointers; i++) {
+        td_pointer_t pointer = draft->pointers.items[i];
+        if (pointer.slot.buffer != buffer || holder.span.begin + pointer.slot.offset >= part.end) {
+            break;
+        }
+        if (pointer.target.buffer != TD_NO_BUFFER) {
+            touch(draft, pointer.target.buffer, modes, modes_beyond);
+        }
+    }
+    /* All that a pinned range points to is in place. */
+    if (holder.range != NULL && holder.range->pin != TD_MAY_MOVE) {
+        return;
+    }
+    for (td_attachment_t *at = holder.range ? td_range_attachment_from(holder.range, first) : NULL;
+         at != NULL && at->slot.begin < part.end && !has_too_many_ranges(draft);
+         at = td_range_attachment_from(holder.range, at->slot.end)) {
+        follow_attachment(draft, buffer, at, modes, modes_beyond);
+    }
+    if (is_followed(modes | modes_beyond)) {
+        check_for_loose_pointer(draft, buffer, part);
+    }
+}
+
+static void apply_use(td_draft_t *draft, td_value_t root, const td_use_t *use)
+{
+    uintptr_t host = sketch_of(draft, root.buffer)->span.begin + root.offset;
+    touch(draft, root.buffer, use->modes, 0);
+    for (const td_field_use_t *field = use->fields; field < use->fields + use->field_count;
+         field++) {
+        uintptr_t slot = host + (uintptr_t)field->offset;
+        follow(draft, root.buffer,
+               field->offset == TD_ANY_OFFSET ? EVERYWHERE
+                                              : (td_interval_t){slot, slot + sizeof slot},
+               field->pointee, field->beyond);
+    }
+}
+
+/* is_device_ptr looks like any other 64-bit scalar. */
+static void check_plain_value(td_draft_t *draft, size_t parameter)
+{
+    const td_map_t *map = draft->parameter_maps.items[parameter];
+    uintptr_t value = draft->parameters.items[parameter].offset;
+    bool is_loose = td_map_has(map, TD_MAP_LITERAL)
+                        ? (map->size == sizeof value || map->size == 0) && is_address(draft, value)
+                        : value != 0 && (!td_map_is_empty_section(map) ||
+                                         td_environments[draft->environment].handed_out > 0);
+    if (is_loose) {
+        td_draft_note_loose_pointer(draft, map->name);
+    }
+}
+
+static td_range_t *range_of(const td_draft_t *draft, const td_variable_t *variable)
+{
+    td_range_t *range =
+        variable != NULL ? td_environment_at(draft->environment, (uintptr_t)variable->host) : NULL;
+    return range != NULL && range->variable == variable ? range : NULL;
+}
+
+static void apply_access(td_draft_t *draft, const td_traits_t *traits)
+{
+    const td_access_t *access = traits->access;
+    for (size_t i = 0; i < access->parameter_count; i++) {
+        const td_use_t *use = &access->parameters[i];
+        if (draft->parameters.items[i].buffer != TD_NO_BUFFER) {
+            apply_use(draft, draft->parameters.items[i], use);
+        } else if (is_followed(use->modes) || use->field_count > 0) {
+            check_plain_value(draft, i);
+        }
+    }
+    for (size_t i = 0; i < access->variable_count; i++) {
+        td_range_t *range = range_of(draft, traits->named[i]);
+        if (range != NULL) {
+            apply_use(draft, (td_value_t){td_draft_add_resident(draft, range), 0},
+                      &access->variables[i].use);
+        } else {
+            td_draft_note(draft, TD_STAY_HIDDEN_VARIABLE, TD_TIE_ANCHOR, access->variables[i].name);
+        }
+    }
+    while (unvisited.count > 0) {
+        size_t buffer = unvisited.items[--unvisited.count];
+        unsigned modes = sketch_of(draft, buffer)->modes_beyond;
+        follow(draft, buffer, EVERYWHERE, modes, modes);
+    }
+    if (access->leaves_own_address) {
+        td_draft_note(draft, TD_STAY_OWN_ADDRESS, TD_TIE_NEAR_ANCHOR, NULL);
+    }
+}
+
+static void assume_the_worst(td_draft_t *draft, const td_traits_t *traits)
+{
+    if (traits->module_state != NULL) {
+        td_draft_note(draft, TD_STAY_UNANALYSED, TD_TIE_ANCHOR, traits->module_state);
+    }
+    if (td_environments[draft->environment].handed_out > 0) {
+        td_draft_note(draft, TD_STAY_UNANALYSED, TD_TIE_ANCHOR, NULL);
+    }
+    for (size_t i = 0; i < traits->module_variable_count; i++) {
+        td_range_t *range = range_of(draft, &traits->module_variables[i]);
+        if (range != NULL && !range->is_pin_set) {
+            td_draft_add_resident(draft, range);
+        }
+    }
+    for (size_t i = 0; i < draft->parameters.count; i++) {
+        if (draft->parameters.items[i].buffer == TD_NO_BUFFER) {
+            check_plain_value(draft, i);
+        }
+    }
+    for (size_t i = 0; i < draft->buffers.count; i++) {
+        td_sketch_t *sketch = sketch_of(draft, i);
+        sketch->modes = TD_ALL_MODES;
+        if (td_sketch_is_snapshot(sketch) && may_hold_loose_pointer(draft, i, EVERYWHERE, false)) {
+            td_draft_note_loose_pointer(draft, td_sketch_name(sketch));
+        }
+    }
+}
+
+/* Returns whether there was anything to pin. */
+static bool pin_kept_ranges(td_draft_t *draft, td_stay_t reason)
+{
+    bool keeps_any = false;
+    for (size_t i = draft->first_resident; i < draft->buffers.count; i++) {
+        keeps_any |= (sketch_of(draft, i)->modes & TD_KEEPS) != 0;
+    }
+    TD_ARRAY(td_range_t *) ranges = {0};
+    for (size_t i = draft->first_resident; i < draft->buffers.count; i++) {
+        const td_sketch_t *sketch = sketch_of(draft, i);
+        /* The address may replace an attached pointer, which must then be left as it is. */
+        bool is_rewired = keeps_any && (sketch->modes & TD_WRITES) != 0 &&
+                          sketch->range->attachments.root != NULL;
+        bool needs_pin = (sketch->modes & TD_KEEPS) != 0 || is_rewired ||
+                         reason == TD_STAY_TOO_MANY_RANGES || sketch->range->pin != TD_MAY_MOVE;
+        if (needs_pin && !sketch->range->is_pin_set) {
+            TD_ARRAY_PUSH(&ranges, sketch->range);
+        }
+    }
+    if (ranges.count == 0) {
+        return false;
+    }
+    const char *location = draft->maps->location;
+    td_status_t status = td_pin(ranges.items, ranges.count, reason);
+    if (status != TD_OK) {
+        td_fatal("%s: the region's resident data cannot be brought to one device: %s",
+                 td_source_of(location).text, td_status_text(status));
+    }
+    free((void *)ranges.items);
+    return true;
+}
+
+static void judge_resident(td_draft_t *draft, const td_sketch_t *sketch, size_t *largest_p)
+{
+    const td_range_t *range = sketch->range;
+    if (range->pin != TD_MAY_MOVE) {
+        td_draft_note(draft, range->pin, TD_TIE_ANCHOR, td_sketch_name(sketch));
+    } else if ((sketch->modes & TD_POLLS) != 0) {
+        td_draft_note(draft, TD_STAY_POLLING, TD_TIE_ONE_DEVICE, td_sketch_name(sketch));
+    } else if (td_turns_are_contested(range, (sketch->modes & TD_WRITES) != 0)) {
+        td_draft_note(draft, TD_STAY_SHARED_RESIDENT, TD_TIE_ONE_DEVICE, td_sketch_name(sketch));
+    }
+    if (range->away_rank != TD_NO_RANK) {
+        draft->verdict.warm_rank = range->away_rank;
+    }
+    for (const td_replica_t *replica = range->replicas; replica != NULL; replica = replica->next) {
+        if (replica->is_valid && replica->device != TD_CPU && td_range_size(range) > *largest_p) {
+            *largest_p = td_range_size(range);
+            draft->verdict.warm_device = replica->device;
+        }
+    }
+}
+
+bool td_reach_complete(td_draft_t *draft, const td_traits_t *traits)
+{
+    td_stay_t reason = TD_STAY_UNANALYSED;
+    if (traits->access != NULL && traits->access->parameter_count == draft->parameters.count) {
+        apply_access(draft, traits);
+        reason = has_too_many_ranges(draft) ? TD_STAY_TOO_MANY_RANGES : TD_STAY_KEPT_ADDRESS;
+    } else {
+        assume_the_worst(draft, traits);
+    }
+    if (pin_kept_ranges(draft, reason)) {
+        return false;
+    }
+    size_t largest = 0;
+    for (size_t i = draft->first_resident; i < draft->buffers.count; i++) {
+        judge_resident(draft, sketch_of(draft, i), &largest);
+    }
+    if ((draft->buffers.count | draft->pointers.count | draft->pieces.count) >= TD_MOST_ITEMS) {
+        td_draft_note(draft, TD_STAY_TOO_MANY_RANGES, TD_TIE_NONE, NULL);
+    }
+    return true;
+}

@@ -1,0 +1,9 @@
+/* reach.h: finds what a kernel can reach from its arguments and variables, what it may do there,
+ * and whether that ties it to this rank. The caller holds the data lock. */
+#pragma once
+
+#include "data/draft.h"
+
+/* Completes the draft's buffers, modes and verdict. Returns false if it had to pin ranges first:
+ * the draft is then void, since the lock may have been let go. */
+bool td_reach_complete(td_draft_t *draft, const td_traits_t *traits);

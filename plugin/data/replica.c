@@ -1,0 +1,295 @@
+#include "data/replica.h"
+
+#include "data/away.h"
+#include "data/lock.h"
+#include "data/room.h"
+#include "support/log.h"
+
+#include <stdlib.h>
+
+/* Those that can be evicted, by device and oldest first. All zeros until first used. */
+static td_link_t idle[TD_MAX_DEVICES];
+
+static bool is_evictable(const td_replica_t *replica)
+{
+    return replica->users == 0 && replica->device != TD_CPU && replica->block.allocation != NULL;
+}
+
+td_replica_t *td_replica_on(const td_range_t *range, int device)
+{
+    td_replica_t *replica = range->replicas;
+    while (replica != NULL && replica->device != device) {
+        replica = replica->next;
+    }
+    return replica;
+}
+
+td_replica_t *td_replica_nearest(const td_range_t *range)
+{
+    td_replica_t *nearest = NULL;
+    for (td_replica_t *replica = range->replicas; replica != NULL; replica = replica->next) {
+        if (replica->is_valid && (nearest == NULL || replica->device == TD_CPU)) {
+            nearest = replica;
+        }
+    }
+    return nearest;
+}
+
+static int merit(const td_replica_t *replica)
+{
+    return replica == NULL ? -1 : 2 * replica->is_valid + (replica->device != TD_CPU);
+}
+
+td_replica_t *td_replica_of_choice(td_range_t *range)
+{
+    td_replica_t *best = NULL;
+    for (td_replica_t *replica = range->replicas; replica != NULL; replica = replica->next) {
+        best = merit(replica) > merit(best) ? replica : best;
+    }
+    if (best == NULL && (best = td_replica_acquire(range, TD_CPU)) != NULL) {
+        td_replica_release(best);
+    }
+    return best;
+}
+
+static td_replica_t *add(td_range_t *range, int device, td_block_t block)
+{
+    td_replica_t *replica = td_allocate(sizeof *replica);
+    *replica = (td_replica_t){.next = range->replicas,
+                              .range = range,
+                              .device = device,
+                              .block = block,
+                              .is_valid = range->is_blank,
+                              .filling = td_range_new_visit()};
+    return range->replicas = replica;
+}
+
+td_replica_t *td_replica_adopt(td_range_t *range, int device, char *address)
+{
+    return add(range, device, (td_block_t){.address = address});
+}
+
+td_replica_t *td_replica_acquire(td_range_t *range, int device)
+{
+    td_replica_t *replica = td_replica_on(range, device);
+    if (replica == NULL) {
+        td_block_t block;
+        if (td_block_create(device, range->span.begin, td_range_size(range), &block) != TD_OK) {
+            return NULL;
+        }
+        replica = add(range, device, block);
+    } else if (is_evictable(replica)) {
+        td_list_remove(&replica->idle_link);
+    }
+    replica->users++;
+    return replica;
+}
+
+void td_replica_release(td_replica_t *replica)
+{
+    td_link_t *list = &idle[replica->device];
+    if (list->next == NULL) {
+        td_list_init(list);
+    }
+    replica->users--;
+    if (is_evictable(replica)) {
+        td_list_append(list, &replica->idle_link);
+    }
+}
+
+typedef struct {
+    td_range_t *range;
+    int device;
+    td_replica_t *replica;
+} request_t;
+
+static td_status_t try_to_acquire(void *context)
+{
+    request_t *request = context;
+    td_data_lock();
+    request->replica = td_replica_acquire(request->range, request->device);
+    td_data_unlock();
+    return request->replica != NULL ? TD_OK : TD_ERR_NO_MEMORY;
+}
+
+td_replica_t *td_replica_insist(td_range_t *range, int device)
+{
+    request_t request = {range, device, td_replica_acquire(range, device)};
+    if (request.replica == NULL) {
+        td_data_unlock();
+        if (td_room_enter(device, try_to_acquire, &request) == TD_OK) {
+            td_room_leave(device);
+        }
+        td_data_lock();
+    }
+    return request.replica;
+}
+
+static bool is_behind_gate(const td_replica_t *replica)
+{
+    return replica->range->variable != NULL && replica->device != TD_CPU &&
+           replica->block.allocation == NULL;
+}
+
+static td_status_t transfer(const td_replica_t *replica, td_interval_t span, char *bytes,
+                            bool is_inward)
+{
+    char *address = td_replica_address(replica, span.begin);
+    size_t size = span.end - span.begin;
+    td_status_t status =
+        is_behind_gate(replica) ? td_gate_enter(replica->device, TD_GATE_COPY) : TD_OK;
+    if (status == TD_OK) {
+        status = is_inward ? td_memory_write(replica->device, address, bytes, size)
+                           : td_memory_read(replica->device, bytes, address, size);
+    }
+    if (is_behind_gate(replica)) {
+        td_gate_leave(replica->device, TD_GATE_COPY);
+    }
+    return status;
+}
+
+td_status_t td_replica_write(const td_replica_t *replica, td_interval_t span, const char *bytes)
+{
+    return transfer(replica, span, (char *)bytes, true);
+}
+
+td_status_t td_replica_read(const td_replica_t *replica, td_interval_t span, char *bytes)
+{
+    return transfer(replica, span, bytes, false);
+}
+
+td_status_t td_replica_patch(const td_replica_t *replica, td_attachment_t *attachment,
+                             uintptr_t value)
+{
+    if (attachment->patched_filling == replica->filling && attachment->patched_value == value) {
+        return TD_OK;
+    }
+    attachment->patched_filling = replica->filling;
+    attachment->patched_value = value;
+    return td_replica_write(replica, attachment->slot, (const char *)&value);
+}
+
+void td_replica_accept(td_replica_t *replica)
+{
+    replica->is_valid = true;
+    replica->filling = td_range_new_visit();
+}
+
+/* One of the two is the CPU's. Uses the source, since the lock is let go. */
+static td_status_t copy_between(td_replica_t *target, td_replica_t *source)
+{
+    td_range_t *range = target->range;
+    td_replica_acquire(range, source->device);
+    range->is_copying = true;
+    td_data_unlock();
+    td_status_t status = target->device == TD_CPU
+                             ? td_replica_read(source, range->span, target->block.address)
+                             : td_replica_write(target, range->span, source->block.address);
+    td_data_lock();
+    range->is_copying = false;
+    td_replica_release(source);
+    if (status == TD_OK) {
+        td_replica_accept(target);
+    }
+    td_data_signal();
+    return status;
+}
+
+td_status_t td_replica_fill(td_replica_t *replica)
+{
+    td_range_t *range = replica->range;
+    td_away_await(range, true);
+    if (replica->is_valid) {
+        return TD_OK;
+    }
+    td_replica_t *source = td_replica_nearest(range);
+    if (source->device == TD_CPU || replica->device == TD_CPU) {
+        return copy_between(replica, source);
+    }
+    td_replica_t *on_cpu = td_replica_acquire(range, TD_CPU);
+    if (on_cpu == NULL) {
+        return TD_ERR_DEVICE; /* not "no memory": this is not the accelerator's */
+    }
+    td_status_t status = copy_between(on_cpu, source);
+    status = status == TD_OK ? copy_between(replica, on_cpu) : status;
+    td_replica_release(on_cpu);
+    return status;
+}
+
+void td_replicas_invalidate(td_range_t *range)
+{
+    for (td_replica_t *replica = range->replicas; replica != NULL; replica = replica->next) {
+        replica->is_valid = false;
+    }
+    range->is_blank = false;
+}
+
+void td_replica_claim(td_replica_t *replica)
+{
+    td_replicas_invalidate(replica->range);
+    td_away_forget(replica->range);
+    replica->is_valid = true;
+}
+
+static void destroy(td_replica_t *replica)
+{
+    td_replica_t **link = &replica->range->replicas;
+    while (*link != replica) {
+        link = &(*link)->next;
+    }
+    *link = replica->next;
+    if (is_evictable(replica)) {
+        td_list_remove(&replica->idle_link);
+    }
+    td_block_destroy(replica->device, replica->block);
+    free(replica);
+}
+
+void td_replicas_destroy(td_range_t *range)
+{
+    while (range->replicas != NULL) {
+        destroy(range->replicas);
+    }
+}
+
+static bool is_dispensable(const td_replica_t *replica)
+{
+    const td_range_t *range = replica->range;
+    for (const td_replica_t *other = range->replicas; other != NULL; other = other->next) {
+        if (other != replica && other->is_valid) {
+            return true;
+        }
+    }
+    return !replica->is_valid || range->is_blank;
+}
+
+static bool evict(td_replica_t *replica)
+{
+    td_range_t *range = replica->range;
+    bool is_saved = true;
+    range->users++;
+    td_replica_acquire(range, replica->device);
+    if (!is_dispensable(replica)) {
+        td_replica_t *on_cpu = td_replica_acquire(range, TD_CPU);
+        is_saved = on_cpu != NULL && td_replica_fill(on_cpu) == TD_OK;
+        if (on_cpu != NULL) {
+            td_replica_release(on_cpu);
+        }
+    }
+    td_replica_release(replica);
+    if (replica->users == 0 && is_dispensable(replica)) {
+        destroy(replica);
+    }
+    td_range_release(range);
+    return is_saved;
+}
+
+bool td_replicas_evict_one(int device)
+{
+    td_data_lock();
+    td_link_t *list = &idle[device];
+    bool has_evicted = list->next != NULL && !td_list_is_empty(list) &&
+                       evict(TD_CONTAINER(list->next, td_replica_t, idle_link));
+    td_data_unlock();
+    return has_evicted;
+}

@@ -1,0 +1,201 @@
+#include "data/variable.h"
+
+#include "support/list.h"
+#include "support/log.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* One variable on one device. */
+typedef struct td_lodging {
+    struct td_lodging *next;
+    int device;
+    char *address;
+    size_t size;
+    bool is_reserved;
+    char *native_value; /* NULL unless displaced */
+    uint64_t content_id;
+    td_link_t displaced_link;
+} td_lodging_t;
+
+typedef struct {
+    unsigned inside[TD_GATE_FOREIGN + 1], waiting_alone;
+    td_link_t displaced; /* all zeros until first used */
+} gate_t;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static gate_t gates[TD_MAX_DEVICES];
+static atomic_bool are_all_reserved;
+static char *(*locate)(int device, const td_variable_t *variable);
+
+static bool is_open(const gate_t *gate, td_gate_mode_t mode)
+{
+    const unsigned *inside = gate->inside;
+    unsigned alone = inside[TD_GATE_EXCLUSIVE] + inside[TD_GATE_FOREIGN];
+    switch (mode) {
+    case TD_GATE_COPY:
+        return inside[TD_GATE_FOREIGN] == 0;
+    case TD_GATE_SHARED:
+        return alone + gate->waiting_alone == 0;
+    case TD_GATE_EXCLUSIVE:
+        return alone + inside[TD_GATE_SHARED] == 0;
+    default:
+        return alone + inside[TD_GATE_SHARED] + inside[TD_GATE_COPY] == 0;
+    }
+}
+
+static td_status_t restore(gate_t *gate)
+{
+    td_status_t status = TD_OK;
+    for (td_link_t *link = NULL; status == TD_OK && (link = td_list_pop(&gate->displaced));) {
+        td_lodging_t *lodging = TD_CONTAINER(link, td_lodging_t, displaced_link);
+        status = td_memory_write(lodging->device, lodging->address, lodging->native_value,
+                                 lodging->size);
+        free(lodging->native_value);
+        lodging->native_value = NULL;
+        lodging->content_id = 0;
+    }
+    return status;
+}
+
+td_status_t td_gate_enter(int device, td_gate_mode_t mode)
+{
+    gate_t *gate = &gates[device];
+    bool is_alone = mode >= TD_GATE_EXCLUSIVE;
+    pthread_mutex_lock(&lock);
+    if (gate->displaced.next == NULL) {
+        td_list_init(&gate->displaced);
+    }
+    gate->waiting_alone += is_alone;
+    while (!is_open(gate, mode)) {
+        pthread_cond_wait(&changed, &lock);
+    }
+    gate->waiting_alone -= is_alone;
+    gate->inside[mode]++;
+    td_status_t status = mode == TD_GATE_FOREIGN ? TD_OK : restore(gate);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+void td_gate_leave(int device, td_gate_mode_t mode)
+{
+    pthread_mutex_lock(&lock);
+    gates[device].inside[mode]--;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+}
+
+void td_variables_set_locator(char *(*locator)(int device, const td_variable_t *variable))
+{
+    locate = locator;
+}
+
+static td_lodging_t *lodging_of(td_variable_t *variable, int device)
+{
+    pthread_mutex_lock(&lock);
+    td_lodging_t *lodging = variable->lodgings;
+    while (lodging != NULL && lodging->device != device) {
+        lodging = lodging->next;
+    }
+    if (lodging == NULL) {
+        lodging = td_allocate(sizeof *lodging);
+        *lodging = (td_lodging_t){variable->lodgings, device, .size = variable->size};
+        variable->lodgings = lodging;
+    }
+    pthread_mutex_unlock(&lock);
+    return lodging;
+}
+
+char *td_variable_locate(td_variable_t *variable, int device)
+{
+    td_lodging_t *lodging = lodging_of(variable, device);
+    pthread_mutex_lock(&lock);
+    char *address = lodging->address;
+    pthread_mutex_unlock(&lock);
+    if (address == NULL) {
+        address = device == TD_CPU ? variable->for_guests : locate(device, variable);
+        pthread_mutex_lock(&lock);
+        lodging->address = lodging->address != NULL ? lodging->address : address;
+        pthread_mutex_unlock(&lock);
+    }
+    return address;
+}
+
+static td_status_t displace(td_lodging_t *lodging)
+{
+    char *value = lodging->is_reserved || are_all_reserved ? NULL : malloc(lodging->size);
+    td_status_t status =
+        value == NULL ? TD_ERR_NO_MEMORY
+                      : td_memory_read(lodging->device, value, lodging->address, lodging->size);
+    if (status != TD_OK) {
+        free(value);
+        return status;
+    }
+    lodging->native_value = value;
+    td_list_append(&gates[lodging->device].displaced, &lodging->displaced_link);
+    return TD_OK;
+}
+
+td_status_t td_variable_install(td_variable_t *variable, int device, const char *value,
+                                uint64_t content_id)
+{
+    td_lodging_t *lodging = lodging_of(variable, device);
+    td_status_t status =
+        device != TD_CPU && lodging->native_value == NULL ? displace(lodging) : TD_OK;
+    if (status == TD_OK && (content_id == 0 || content_id != lodging->content_id)) {
+        status = td_memory_write(device, lodging->address, value, lodging->size);
+        lodging->content_id = status == TD_OK ? content_id : 0;
+    }
+    return status;
+}
+
+static void enter_to_reserve(int device)
+{
+    td_status_t status = td_gate_enter(device, TD_GATE_COPY);
+    if (status != TD_OK) {
+        td_fatal("cannot restore the declare target variables: %s", td_status_text(status));
+    }
+}
+
+void td_variable_reserve(td_variable_t *variable, int device)
+{
+    if (device != TD_CPU) {
+        enter_to_reserve(device);
+        lodging_of(variable, device)->is_reserved = true;
+        td_gate_leave(device, TD_GATE_COPY);
+    }
+}
+
+void td_variables_reserve_all(void)
+{
+    static atomic_bool is_done;
+    if (!is_done) {
+        are_all_reserved = true;
+        for (int device = TD_FIRST_ACCELERATOR; device < TD_MAX_DEVICES; device++) {
+            enter_to_reserve(device);
+            td_gate_leave(device, TD_GATE_COPY);
+        }
+        is_done = true;
+    }
+}
+
+void td_variable_retire(td_variable_t *variable)
+{
+    pthread_mutex_lock(&lock);
+    while (variable->lodgings != NULL) {
+        td_lodging_t *lodging = variable->lodgings;
+        if (gates[lodging->device].inside[TD_GATE_FOREIGN] > 0) {
+            pthread_cond_wait(&changed, &lock);
+            continue;
+        }
+        if (lodging->native_value != NULL) {
+            td_list_remove(&lodging->displaced_link);
+        }
+        variable->lodgings = lodging->next;
+        free(lodging->native_value);
+        free(lodging);
+    }
+    pthread_mutex_unlock(&lock);
+}

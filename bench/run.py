@@ -23,7 +23,10 @@ class Figure:
 
 
 BENCHMARKS = {
-    "imbalance": [Figure("200/0 tasks of 5 ms, over 100/100", "one_rank", "balanced", 1.05)],
+    "imbalance": [
+        Figure("200/0 tasks of 5 ms, over 100/100", "one_rank", "balanced", 1.05),
+        Figure("... with 1 MiB in and 1 MiB out each", "one_rank_data", "balanced_data", 1.07),
+    ],
     "matmul": [
         Figure("Products of 10 ms, 100/100, over plain `parallel for`", "balanced", "plain", 1.05),
         Figure("Products of 10 ms, 200/0, over plain `parallel for`", "one_rank", "plain", 1.10),
@@ -37,10 +40,20 @@ BENCHMARKS = {
         Figure("... in `MPI_Recv`", "recv", goal=0.05),
     ],
     "overhead": [Figure("Empty deferred region, over stock LLVM's", "targetdart", "stock")],
+    "stream": [
+        Figure("Stream kernels on resident arrays, over stock LLVM's", "targetdart", "stock", 1.03)
+    ],
+    "lookup": [
+        Figure("Region among a million mapped ranges, over a thousand", "region_many", "region"),
+        Figure("... on stock LLVM", "stock_region_many", "stock_region"),
+        Figure("`omp_target_is_present`, likewise", "present_many", "present"),
+        Figure("... on stock LLVM", "stock_present_many", "stock_present"),
+    ],
 }
 
-# Stock LLVM's helper threads would take 200 us a region on one core.
-UNBOUND = {"overhead"}
+# These compare with stock LLVM on one rank. Its helper threads would take 200 us a region on one
+# core, and its teams take all cores.
+UNBOUND = {"overhead", "stream", "lookup"}
 
 
 def measure(name: str, options: argparse.Namespace) -> list[dict[str, float]]:

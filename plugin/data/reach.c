@@ -235,7 +235,9 @@ static void apply_access(td_draft_t *draft, const td_traits_t *traits)
 static void assume_the_worst(td_draft_t *draft, const td_traits_t *traits)
 {
     if (traits->module_state != NULL) {
-        td_draft_note(draft, TD_STAY_UNANALYSED, TD_TIE_ANCHOR, traits->module_state);
+        td_draft_note(draft,
+                      traits->is_state_foreign ? TD_STAY_LIBRARY_VARIABLE : TD_STAY_UNANALYSED,
+                      TD_TIE_ANCHOR, traits->module_state);
     }
     if (td_environments[draft->environment].handed_out > 0) {
         td_draft_note(draft, TD_STAY_UNANALYSED, TD_TIE_ANCHOR, NULL);

@@ -107,7 +107,7 @@ static td_variable_t *const *resolve_variables(const td_module_t *module, const 
 static void describe_kernels(td_module_t *module, const td_image_t *images, size_t image_count)
 {
     const char *foreign_state = load_for_guests(module);
-    module->reachable_state = module->state != NULL ? module->state : foreign_state;
+    module->reachable_state = foreign_state != NULL ? foreign_state : module->state;
     td_summaries_t *summaries = td_summaries_read(images, image_count);
     for (size_t i = 0; i < module->variable_count; i++) {
         module->variables[i].is_exposed =
@@ -117,9 +117,12 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
         const td_access_t *access = foreign_state == NULL
                                         ? td_summaries_of_kernel(summaries, module->kernels[i].name)
                                         : NULL;
-        module->kernels[i].traits =
-            (td_traits_t){access, resolve_variables(module, access), module->variables,
-                          module->variable_count, module->reachable_state};
+        module->kernels[i].traits = (td_traits_t){access,
+                                                  resolve_variables(module, access),
+                                                  module->variables,
+                                                  module->variable_count,
+                                                  module->reachable_state,
+                                                  foreign_state != NULL};
     }
     td_summaries_free(summaries);
 }

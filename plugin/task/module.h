@@ -49,7 +49,7 @@ struct td_module {
     uintptr_t base;
     td_interval_t extent;
     td_interval_t constants[2];  /* read-only from the start, and after relocation */
-    const char *reachable_state; /* its own state, or that of a module which its kernels call */
+    const char *reachable_state; /* that of a module which its kernels call, or its own state */
     atomic_bool loaded;
     atomic_size_t tasks;
     struct td_cpu_code *_Atomic cpu_code; /* owned by the CPU device */

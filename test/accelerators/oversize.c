@@ -5,7 +5,7 @@
 // RUN: %{run} %alone %t 1002 1000 0 | FileCheck %s --check-prefix=FITS
 // FITS: ran on td-accelerator of rank 0
 
-// Too large outright, only with its alignment, and only beside resident data.
+// Too large outright, only with its alignment, and only beside pinned data.
 // RUN: %{run} %alone %t 1000 2048 0 | FileCheck %s --check-prefix=ANY
 // RUN: %{run} %alone %t 1000 1023 0 | FileCheck %s --check-prefix=ANY
 // RUN: %{run} %alone %t 1000 600 600 | FileCheck %s --check-prefix=ANY
@@ -44,6 +44,7 @@ int main(int argc, char **argv)
     }
     int device = atoi(argv[1]), size = atoi(argv[2]) << 10, kept = atoi(argv[3]) << 10;
 #pragma omp target enter data device(device) map(to : resident[0 : kept]) if (kept > 0)
+    EXPECT(kept == 0 || omp_get_mapped_ptr(resident, device) != NULL); /* or it would be evicted */
     char thread[16];
     int rank = -1;
     /* Whichever executor gets the task first, it must end up where it fits. */

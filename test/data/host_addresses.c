@@ -1,9 +1,13 @@
 // A task that could reach this rank's memory without a map clause stays, however it gets there.
 // RUN: %td-cc %s -o %t && env TD_SUMMARY=1 %mpirun -n 2 %t 2>&1 | FileCheck %s
 // CHECK-DAG: rank 0: created=5 run=5 sent=0
-// CHECK-DAG: rank 0: 4 tasks could not move: they get an address that no map clause covers
+// CHECK-DAG: rank 0: 1 tasks could not move: they get an address that no map clause covers: bare;
+// CHECK-DAG: rank 0: 1 tasks could not move: they get an address that no map clause covers: claimed;
+// CHECK-DAG: rank 0: 1 tasks could not move: they get an address that no map clause covers: first;
+// CHECK-DAG: rank 0: 1 tasks could not move: they get an address that no map clause covers: mapped;
+// RUN: %td-cc --no-access-pass %s -o %t && env TD_SUMMARY=1 %mpirun -n 2 %t 2>&1 | FileCheck %s
 // RUN: %td-cc -DUNIFIED %s -o %t && env TD_SUMMARY=1 %mpirun -n 2 %t 2>&1 | FileCheck %s --check-prefix=UNIFIED
-// UNIFIED: rank 0: 5 tasks could not move: the program requires unified_shared_memory
+// UNIFIED-COUNT-5: rank 0: 1 tasks could not move: the program requires unified_shared_memory
 #ifdef UNIFIED
 #pragma omp requires unified_shared_memory
 int global;

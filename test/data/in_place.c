@@ -1,6 +1,7 @@
-// The CPU writes outputs in place, and reads inputs from a copy.
-// RUN: %td-cc %s -o %t && %alone %t | FileCheck %s
-// CHECK: from: in place, tofrom: in place, to: a copy
+// The CPU writes outputs in place, and reads inputs there unless the kernel may write into them.
+// RUN: %td-cc %s -o %t && %alone %t | FileCheck %s -DREAD="in place"
+// RUN: %td-cc --no-access-pass %s -o %t && %alone %t | FileCheck %s -DREAD="a copy"
+// CHECK: from: in place, tofrom: in place, to: [[READ]], to and written: a copy
 #include "check.h"
 
 static const char *describe(const void *seen, const void *host)
@@ -10,14 +11,18 @@ static const char *describe(const void *seen, const void *host)
 
 int main(void)
 {
-    int out[1000], both[1000] = {0}, in[1000] = {0};
-    const void *seen[3];
-#pragma omp target device(TARGETDART_CPU) map(from : out, seen) map(tofrom : both) map(to : in)
+    int out[1000], both[1000] = {0}, in[1000] = {0}, scratch[1000] = {0};
+    const void *seen[4];
+#pragma omp target device(TARGETDART_CPU) map(from : out, seen) map(tofrom : both)                 \
+    map(to : in, scratch)
     {
+        out[0] = both[0]++ + in[0] + scratch[0]++;
         seen[0] = out;
         seen[1] = both;
         seen[2] = in;
+        seen[3] = scratch;
     }
-    printf("from: %s, tofrom: %s, to: %s\n", describe(seen[0], out), describe(seen[1], both),
-           describe(seen[2], in));
+    EXPECT(both[0] == 1 && scratch[0] == 0);
+    printf("from: %s, tofrom: %s, to: %s, to and written: %s\n", describe(seen[0], out),
+           describe(seen[1], both), describe(seen[2], in), describe(seen[3], scratch));
 }

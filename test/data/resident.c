@@ -1,11 +1,11 @@
-// Data constructs behave as on a device with its own memory, and their tasks stay on the rank.
+// Data constructs behave as on a device with its own memory. Tasks that write one range stay.
 // RUN: %td-cc %s -o %t
 // RUN: env TD_SUMMARY=1 %mpirun -n 2 %t 2>&1 | FileCheck %s
 // RUN: env TD_SUMMARY=1 TD_EMULATE_ACCELERATORS=2 %mpirun -n 2 %t 2>&1 | FileCheck %s
+// RUN: env TD_POLICY=scatter TD_EMULATE_ACCELERATORS=2 %mpirun -n 3 %t
 // The same checks hold on a device of stock LLVM:
 // RUN: %td-cc -DDEVICE=0 %s -o %t && %alone %t
-// CHECK-DAG: rank 0: created=[[#]] run=[[#]] sent=0
-// CHECK-DAG: rank 0: [[#]] tasks could not move: they use data mapped by target data
+// CHECK-DAG: rank 0: [[#]] tasks could not move: they share resident data that a pending task may write: pointer; kernel region_and_update_l
 #include "check.h"
 
 #ifndef DEVICE
@@ -101,6 +101,34 @@ static void device_addresses(void)
     omp_target_free(raw, DEVICE);
 }
 
+static void hold_counts(void)
+{
+    int value = 1;
+#pragma omp target data device(DEVICE) map(ompx_hold, tofrom : value)
+    {
+#pragma omp target exit data device(DEVICE) map(delete : value)
+#pragma omp target device(DEVICE) map(present, alloc : value)
+        value++;
+    }
+    EXPECT(value == 2 && !omp_target_is_present(&value, DEVICE));
+}
+
+static void association(void)
+{
+    int values[LENGTH] = {1}, result = 0, *raw = omp_target_alloc(2 * sizeof values, DEVICE);
+    EXPECT(omp_target_associate_ptr(values, raw, sizeof values, sizeof values, DEVICE) == 0);
+    EXPECT(omp_get_mapped_ptr(values + 1, DEVICE) == raw + LENGTH + 1);
+#pragma omp target update device(DEVICE) to(values)
+#pragma omp target device(DEVICE) map(tofrom : values)
+    values[0] += 6;
+    omp_target_memcpy(&result, raw, sizeof result, 0, sizeof values, omp_get_initial_device(),
+                      DEVICE);
+    EXPECT(values[0] == 1 && result == 7);
+    EXPECT(omp_target_disassociate_ptr(values, DEVICE) == 0);
+    EXPECT(!omp_target_is_present(values, DEVICE));
+    omp_target_free(raw, DEVICE);
+}
+
 int main(void)
 {
     if (launcher_rank() == 0) {
@@ -109,5 +137,7 @@ int main(void)
         deferred_constructs();
         attached_pointers();
         device_addresses();
+        hold_counts();
+        association();
     }
 }

@@ -1,10 +1,10 @@
-// An input that pending tasks share crosses to a rank once.
+// An input of 64 MiB that 200 pending tasks share crosses to a rank once.
 // RUN: %td-cc %s -o %t
 // RUN: env TD_SUMMARY=1 %mpirun -n 2 %t 2>&1 | FileCheck %s
-// CHECK: rank 0: created=102 run=2 sent=100 received=0 bytes_sent=8000400 bytes_received=400
+// CHECK: rank 0: created=202 run=2 sent=200 received=0 bytes_sent=67109664 bytes_received=800
 #include "check.h"
 
-enum { TASKS = 100, LENGTH = 1000000 };
+enum { TASKS = 200, LENGTH = (64 << 20) / sizeof(long) };
 
 static long table[LENGTH];
 

@@ -67,7 +67,7 @@ static void crowd_emulated(int device)
     size_t size = strtoul(limit, &unit, 10) * MIB - ROOM;
     EXPECT(*unit == 'M' && size < (size_t)1024 * MIB);
     char *filler = allocate(size);
-#pragma omp target data device(device) map(alloc : filler[0 : size])
+#pragma omp target data device(device) map(alloc : filler[0 : size]) use_device_ptr(filler)
     run_in_little_room();
     free(filler);
 }

@@ -3,7 +3,7 @@
 // RUN: env TD_SUMMARY=1 %mpirun -n 2 %t 2>&1 | FileCheck %s
 // RUN: env TD_SUMMARY=1 TD_EMULATE_ACCELERATORS=1 %mpirun -n 2 %t 2>&1 | FileCheck %s
 // CHECK-DAG: rank 0: created=41 run=41 sent=0
-// CHECK-DAG: rank 0: 41 tasks could not move: they name a _LOCAL device
+// CHECK-DAG: rank 0: 40 tasks could not move: they name a _LOCAL device
 #include "check.h"
 
 static int ran_on[40];

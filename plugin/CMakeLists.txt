@@ -68,8 +68,10 @@ set_source_files_properties(executor/cuda.c PROPERTIES
     COMPILE_DEFINITIONS TD_CUDA_ALIAS_FILE="${alias_folder}/alias.so")
 
 add_library(targetdart_plugin SHARED
+    rtl/async_routines.c
     rtl/clauses.c
     rtl/data_constructs.c
+    rtl/default_device.c
     rtl/deferred.c
     rtl/devices.c
     rtl/kernels.c
@@ -87,6 +89,8 @@ add_library(targetdart_plugin SHARED
 set_target_properties(targetdart_plugin PROPERTIES
     OUTPUT_NAME omptarget.rtl.targetdart
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_compile_definitions(targetdart_plugin PRIVATE
+    TD_PLUGIN_SONAME="$<TARGET_SONAME_FILE_NAME:targetdart_plugin>")
 target_link_libraries(targetdart_plugin PRIVATE targetdart_core)
 # Its threads outlive any dlclose, and must never wait for the loader to bind a symbol.
 target_link_options(targetdart_plugin PRIVATE

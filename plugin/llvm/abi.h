@@ -57,6 +57,16 @@ typedef struct {
     void **mappers;     /* may be NULL */
 } llvm_maps_t;
 
+/* What `declare mapper` becomes. It calls __tgt_push_mapper_component() with the handle. */
+typedef void llvm_mapper_t(void *handle, void *base, void *begin, int64_t size, int64_t type,
+                           const char *name);
+
+/* The `begin` of a non-contiguous section points to an array of these, outermost first. */
+typedef struct {
+    uint64_t offset, count;
+    uint64_t stride; /* in bytes */
+} llvm_dimension_t;
+
 enum { LLVM_KERNEL_ARGS_VERSION = 3, LLVM_KERNEL_NOWAIT = 1 };
 enum { LLVM_DEFAULT_DEVICE = -1, LLVM_NO_TEAMS = -1 };
 enum { LLVM_SUCCESS = 0, LLVM_FAILURE = -1 };
@@ -125,6 +135,9 @@ typedef struct {
     uint8_t kind;
 } llvm_dependence_t;
 
+/* An omp_depend_t: a list whose length is the `address` of the entry before it. */
+typedef const llvm_dependence_t *llvm_depobj_t;
+
 enum { LLVM_OFFLOAD_DISABLED, LLVM_OFFLOAD_DEFAULT, LLVM_OFFLOAD_MANDATORY };
 
 /* ---- libomp's entry points that targetDART calls and does not replace ---- */
@@ -141,10 +154,10 @@ void __kmpc_fork_call(const llvm_ident_t *ident, int32_t count, void (*body)(int
                       ...);
 int __kmpc_get_target_offload(void);
 void kmp_set_blocktime(int milliseconds);
+void kmp_set_defaults(const char *settings);
 void omp_fulfill_event(void *event);
 void omp_set_num_threads(int threads);
 int omp_get_cancellation(void);
-int omp_get_default_device(void);
 int omp_get_initial_device(void);
 int omp_get_level(void);
 int omp_get_max_teams(void);
@@ -163,6 +176,7 @@ typedef int llvm_kernel_t(const llvm_ident_t *ident, int64_t device, int32_t tea
 typedef void llvm_data_t(const llvm_ident_t *ident, int64_t device, int32_t count, void **bases,
                          void **begins, int64_t *sizes, int64_t *types, const char **names,
                          void **mappers);
+typedef int64_t llvm_component_count_t(void *handle);
 typedef void llvm_query_t(void **handle);
 typedef llvm_task_t *llvm_target_task_t(const llvm_ident_t *ident, int32_t thread, int32_t flags,
                                         size_t task_size, size_t shareds_size,
@@ -180,7 +194,10 @@ typedef void llvm_taskloop_t(const llvm_ident_t *ident, int32_t thread, llvm_tas
                              int no_group, int schedule, uint64_t grain, void *duplicate);
 typedef void llvm_push_teams_t(const llvm_ident_t *ident, int32_t thread, int32_t teams,
                                int32_t threads);
+typedef int llvm_get_device_t(void);
+typedef void llvm_set_device_t(int device);
 
+typedef void *llvm_lock_t(void *memory, size_t size, int device);
 typedef void *llvm_alloc_t(size_t size, int device);
 typedef void llvm_free_t(void *memory, int device);
 typedef int llvm_is_present_t(const void *host, int device);
@@ -189,7 +206,7 @@ typedef int llvm_memcpy_t(void *to, const void *from, size_t size, size_t to_off
                           size_t from_offset, int to_device, int from_device);
 typedef int llvm_memcpy_async_t(void *to, const void *from, size_t size, size_t to_offset,
                                 size_t from_offset, int to_device, int from_device, int count,
-                                void *dependences);
+                                llvm_depobj_t *objects);
 typedef int llvm_memcpy_rect_t(void *to, const void *from, size_t element_size, int dimensions,
                                const size_t *volume, const size_t *to_offsets,
                                const size_t *from_offsets, const size_t *to_extents,
@@ -198,10 +215,10 @@ typedef int llvm_memcpy_rect_async_t(void *to, const void *from, size_t element_
                                      int dimensions, const size_t *volume, const size_t *to_offsets,
                                      const size_t *from_offsets, const size_t *to_extents,
                                      const size_t *from_extents, int to_device, int from_device,
-                                     int count, void *dependences);
+                                     int count, llvm_depobj_t *objects);
 typedef void *llvm_memset_t(void *memory, int value, size_t size, int device);
 typedef void *llvm_memset_async_t(void *memory, int value, size_t size, int device, int count,
-                                  void *dependences);
+                                  llvm_depobj_t *objects);
 typedef int llvm_associate_t(const void *host, const void *memory, size_t size, size_t offset,
                              int device);
 typedef int llvm_disassociate_t(const void *host, int device);
@@ -216,6 +233,8 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_team_call_t, __kmpc_serialized_parallel)                                                \
     X(llvm_team_call_t, __kmpc_end_serialized_parallel)                                            \
     X(llvm_team_call_t, __kmpc_barrier)                                                            \
+    X(llvm_get_device_t, omp_get_default_device)                                                   \
+    X(llvm_set_device_t, omp_set_default_device)                                                   \
     X(llvm_push_teams_t, __kmpc_push_num_teams)
 
 #define LLVM_REPLACED_IN_LIBOMPTARGET(X)                                                           \
@@ -228,6 +247,8 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_data_t, __tgt_target_data_end_nowait_mapper)                                            \
     X(llvm_data_t, __tgt_target_data_update_mapper)                                                \
     X(llvm_data_t, __tgt_target_data_update_nowait_mapper)                                         \
+    X(llvm_mapper_t, __tgt_push_mapper_component)                                                  \
+    X(llvm_component_count_t, __tgt_mapper_num_components)                                         \
     X(llvm_query_t, __tgt_target_nowait_query)                                                     \
     X(llvm_alloc_t, omp_target_alloc)                                                              \
     X(llvm_free_t, omp_target_free)                                                                \
@@ -241,6 +262,8 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_memset_async_t, omp_target_memset_async)                                                \
     X(llvm_associate_t, omp_target_associate_ptr)                                                  \
     X(llvm_disassociate_t, omp_target_disassociate_ptr)                                            \
+    X(llvm_lock_t, llvm_omp_target_lock_mem)                                                       \
+    X(llvm_free_t, llvm_omp_target_unlock_mem)                                                     \
     X(llvm_alloc_t, llvm_omp_target_alloc_host)                                                    \
     X(llvm_free_t, llvm_omp_target_free_host)                                                      \
     X(llvm_alloc_t, llvm_omp_target_alloc_shared)                                                  \

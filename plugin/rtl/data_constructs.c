@@ -13,19 +13,16 @@ static void apply(void (*construct)(int environment, const td_maps_t *maps),
     if (td_device_offload_is_disabled() || td_registry_requires_shared_memory()) {
         return;
     }
-    td_map_t items[count + 1];
-    td_maps_t maps = td_clauses_read(ident, clauses, count, items);
+    td_map_t room[count + 1];
+    td_maps_t maps = td_clauses_read(ident, clauses, count, room);
     td_target_t target = td_device_resolve(device);
     td_registry_map_globals(target);
     td_data_lock();
     td_device_anchor(target);
     construct(target.environment, &maps);
     td_data_unlock();
-    for (size_t i = 0; i < count; i++) {
-        if (td_map_has(&items[i], TD_MAP_WANT_ADDRESS)) {
-            clauses->bases[i] = (void *)items[i].base;
-        }
-    }
+    td_clauses_return_addresses(&maps, clauses, count);
+    td_clauses_free(&maps, room);
 }
 
 #define DATA_ENTRY_POINT(name, construct)                                                          \

@@ -48,7 +48,8 @@ llvm_task_t *__kmpc_omp_target_task_alloc(const llvm_ident_t *ident, int32_t thr
                                           size_t task_size, size_t shareds_size,
                                           llvm_task_body_t *body, int64_t device)
 {
-    if (!td_device_is_ours(&device)) {
+    /* LLVM's own omp_target_*_async pass no location, and the default device for any device. */
+    if (ident == NULL || !td_device_is_ours(&device)) {
         return td_stock.__kmpc_omp_target_task_alloc(ident, thread, flags, task_size, shareds_size,
                                                      body, device);
     }

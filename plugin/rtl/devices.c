@@ -15,12 +15,16 @@ _Static_assert(TARGETDART_CPU - TARGETDART_ANY == TD_AFFINITY_CPU &&
                    TARGETDART_ANY_LOCAL - TARGETDART_ANY == TD_AFFINITIES,
                "device numbers are in the order of the affinities");
 
+bool td_device_number_is_ours(int64_t number)
+{
+    return (number >= TARGETDART_ANY && number <= TARGETDART_OFFLOAD_LOCAL) ||
+           (number >= TARGETDART_DEVICE(0) && number < TARGETDART_DEVICE(TARGETDART_MAX_DEVICES));
+}
+
 bool td_device_is_ours(int64_t *number_p)
 {
     int64_t number = *number_p == LLVM_DEFAULT_DEVICE ? omp_get_default_device() : *number_p;
-    bool is_ours =
-        (number >= TARGETDART_ANY && number <= TARGETDART_OFFLOAD_LOCAL) ||
-        (number >= TARGETDART_DEVICE(0) && number < TARGETDART_DEVICE(TARGETDART_MAX_DEVICES));
+    bool is_ours = td_device_number_is_ours(number);
     *number_p = is_ours ? number : *number_p;
     return is_ours;
 }

@@ -10,6 +10,9 @@ typedef struct {
     bool is_local;
 } td_target_t;
 
+/* For the omp_target_* routines, in which no number stands for the default device. */
+bool td_device_number_is_ours(int64_t number);
+
 /* Replaces "the default device" by its number if that is one of targetDART's. */
 bool td_device_is_ours(int64_t *number_p);
 

@@ -170,6 +170,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     task->context = (args->flags & LLVM_KERNEL_NOWAIT) != 0 ? td_deferred_detach() : NULL;
     if (task->context != NULL) {
         submit(task, &maps, target);
+        td_clauses_free(&maps, items);
         return LLVM_SUCCESS;
     }
     sem_t done;
@@ -177,6 +178,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     task->on_done = wake_creator;
     task->context = &done;
     submit(task, &maps, target);
+    td_clauses_free(&maps, items);
     await(&done);
     sem_destroy(&done);
     return LLVM_SUCCESS;

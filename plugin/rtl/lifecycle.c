@@ -4,6 +4,7 @@
 #include "executor/executor.h"
 #include "executor/topology.h"
 #include "executor/transfer.h"
+#include "rtl/default_device.h"
 #include "rtl/deferred.h"
 #include "rtl/devices.h"
 #include "rtl/yield.h"
@@ -185,6 +186,7 @@ static void init(void)
     }
     td_topology_init();
     td_stock_load();
+    td_default_device_init();
     td_yield_init();
     td_balancer_init(td_device_lacks_accelerator);
     td_transfer_init();
@@ -199,10 +201,25 @@ static void init(void)
     }
 }
 
-__attribute__((constructor)) void td_lifecycle_init(void)
+void td_lifecycle_init(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, init);
+}
+
+/* LD_PRELOAD also reaches shells, launchers and wrappers, which must not take the rank's place. */
+static void load(void)
+{
+    td_stock_load();
+    if (td_linkage_needs(TD_PLUGIN_SONAME) || td_linkage_imports("__tgt_register_lib")) {
+        td_lifecycle_init();
+    }
+}
+
+__attribute__((constructor)) void td_lifecycle_load(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
 }
 
 void td_lifecycle_check(void)

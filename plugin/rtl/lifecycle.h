@@ -3,7 +3,11 @@
 
 #include <stdbool.h>
 
-/* Runs when the library is loaded; later calls do nothing. */
+/* Runs when the library is loaded, and starts targetDART if the program is linked against it or has
+ * offload code. Later calls do nothing. */
+void td_lifecycle_load(void);
+
+/* Starts targetDART in any program; later calls do nothing. */
 void td_lifecycle_init(void);
 
 /* Before each task: stops in a forked child. */

@@ -147,34 +147,6 @@ static int not_ours(int device, const char *routine)
     return device;
 }
 
-int omp_target_memcpy_async(void *to, const void *from, size_t size, size_t to_offset,
-                            size_t from_offset, int to_device, int from_device, int count,
-                            void *dependences)
-{
-    return td_stock.omp_target_memcpy_async(to, from, size, to_offset, from_offset,
-                                            not_ours(to_device, __func__),
-                                            not_ours(from_device, __func__), count, dependences);
-}
-
-int omp_target_memcpy_rect_async(void *to, const void *from, size_t element_size, int dimensions,
-                                 const size_t *volume, const size_t *to_offsets,
-                                 const size_t *from_offsets, const size_t *to_extents,
-                                 const size_t *from_extents, int to_device, int from_device,
-                                 int count, void *dependences)
-{
-    return td_stock.omp_target_memcpy_rect_async(
-        to, from, element_size, dimensions, volume, to_offsets, from_offsets, to_extents,
-        from_extents, not_ours(to_device, __func__), not_ours(from_device, __func__), count,
-        dependences);
-}
-
-void *omp_target_memset_async(void *memory, int value, size_t size, int device, int count,
-                              void *dependences)
-{
-    return td_stock.omp_target_memset_async(memory, value, size, not_ours(device, __func__), count,
-                                            dependences);
-}
-
 int omp_target_associate_ptr(const void *host, const void *memory, size_t size, size_t offset,
                              int device)
 {

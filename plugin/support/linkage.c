@@ -9,18 +9,24 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* They end with DT_NULL. */
+static const Elf64_Dyn *dynamic_entries(const struct dl_phdr_info *object)
+{
+    static const Elf64_Dyn none = {.d_tag = DT_NULL};
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC) {
+            return (Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+        }
+    }
+    return &none;
+}
+
 /* 0 if the object has no such entry. */
 static uintptr_t dynamic_value(const struct dl_phdr_info *object, Elf64_Sxword tag)
 {
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        if (object->dlpi_phdr[i].p_type != PT_DYNAMIC) {
-            continue;
-        }
-        const Elf64_Dyn *entry = (Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++) {
-            if (entry->d_tag == tag) {
-                return entry->d_un.d_val;
-            }
+    for (const Elf64_Dyn *entry = dynamic_entries(object); entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == tag) {
+            return entry->d_un.d_val;
         }
     }
     return 0;
@@ -55,6 +61,23 @@ static int imports(struct dl_phdr_info *object, size_t size, void *function)
 bool td_linkage_imports(const char *function)
 {
     return dl_iterate_phdr(imports, (void *)function) != 0;
+}
+
+static int needs(struct dl_phdr_info *object, size_t size, void *soname)
+{
+    (void)size;
+    const char *names = dynamic_table(object, DT_STRTAB);
+    for (const Elf64_Dyn *entry = dynamic_entries(object); entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_NEEDED && strcmp(names + entry->d_un.d_val, soname) == 0) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+bool td_linkage_needs(const char *soname)
+{
+    return dl_iterate_phdr(needs, (void *)soname) != 0;
 }
 
 typedef struct {

@@ -7,6 +7,9 @@
 /* Whether the executable or a loaded library calls the function. */
 bool td_linkage_imports(const char *function);
 
+/* Whether the executable or a loaded library was linked against the library with this soname. */
+bool td_linkage_needs(const char *soname);
+
 /* Makes the library with this soname call the replacement instead of the function, if it can. */
 void td_linkage_redirect(const char *soname, const char *function, void (*replacement)(void));
 

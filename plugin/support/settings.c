@@ -152,6 +152,14 @@ const td_setting_t td_settings[] = {
         .offset = offsetof(td_config_t, mpi_wait),
     },
     {
+        .name = "TD_DEFAULT_DEVICE",
+        .fallback = "off",
+        .takes = "off|any|cpu|offload",
+        .doc = "The targetDART device for constructs without a device clause.",
+        .parse = parse_choice,
+        .offset = offsetof(td_config_t, default_device),
+    },
+    {
         .name = "TD_SUMMARY",
         .fallback = "0",
         .takes = "0 or 1",

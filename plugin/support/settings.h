@@ -14,6 +14,12 @@ typedef enum {
     TD_POLICY_SCATTER
 } td_policy_name_t;
 typedef enum { TD_MPI_WAIT_SLEEP, TD_MPI_WAIT_SPIN } td_mpi_wait_t;
+typedef enum {
+    TD_DEFAULT_DEVICE_OFF,
+    TD_DEFAULT_DEVICE_ANY,
+    TD_DEFAULT_DEVICE_CPU,
+    TD_DEFAULT_DEVICE_OFFLOAD
+} td_default_device_t;
 
 #define TD_AUTO (-1)
 #define TD_MILLION 1000000
@@ -25,8 +31,9 @@ typedef struct {
     int64_t policy; /* td_policy_name_t */
     int64_t fine_threshold;
     int64_t scatter_seed;
-    int64_t remote_memory; /* bytes, or TD_AUTO */
-    int64_t mpi_wait;      /* td_mpi_wait_t */
+    int64_t remote_memory;  /* bytes, or TD_AUTO */
+    int64_t mpi_wait;       /* td_mpi_wait_t */
+    int64_t default_device; /* td_default_device_t */
     int64_t summary;
     int64_t executors_per_device;
     int64_t executor_cpus; /* or TD_AUTO */

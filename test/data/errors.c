@@ -1,6 +1,6 @@
 // What is invalid or unsupported stops with a message that names the construct and its line.
 // RUN: %td-cc %s -o %t
-// RUN: for case in mapper strided hold present extension associate; do \
+// RUN: for case in negative present extension associate; do \
 // RUN:     not %alone %t $case 2>&1 | FileCheck %s --check-prefix=${case^^} || exit; \
 // RUN: done
 // RUN: env TD_EMULATE_ACCELERATORS=1 not %alone %t anchor 2>&1 | FileCheck %s --check-prefix=ANCHOR
@@ -8,26 +8,13 @@
 
 #include <string.h>
 
-typedef struct {
-    int length, *data;
-} vector_t;
-#pragma omp declare mapper(deep : vector_t v) map(v, v.data[0 : v.length])
-
 int main(int argc, char **argv)
 {
-    int values[8] = {0}, square[4][4] = {0};
-    vector_t vector = {8, values};
+    int values[8] = {0};
     const char *name = argv[argc - 1];
-    if (strcmp(name, "mapper") == 0) {
-        // MAPPER: error: {{.*}}errors.c:[[@LINE+1]]: vector is mapped with 'declare mapper'
-#pragma omp target device(TARGETDART_ANY) map(mapper(deep), tofrom : vector) nowait
-        vector.data[0] = 1;
-    } else if (strcmp(name, "strided") == 0) {
-        // STRIDED: errors.c:[[@LINE+1]]: {{.*}} strided or non-contiguous section in 'target update'
-#pragma omp target update device(TARGETDART_ANY) to(square[0 : 2][0 : 2])
-    } else if (strcmp(name, "hold") == 0) {
-        // HOLD: errors.c:[[@LINE+1]]: values has the 'ompx_hold' modifier
-#pragma omp target device(TARGETDART_ANY) map(ompx_hold, to : values)
+    if (strcmp(name, "negative") == 0) {
+        // NEGATIVE: error: {{.*}}errors.c:[[@LINE+1]]: values[0:-argc] has a negative length
+#pragma omp target device(TARGETDART_ANY) map(to : values[0 : -argc])
         values[0] = 1;
     } else if (strcmp(name, "present") == 0) {
         // PRESENT: errors.c:[[@LINE+1]]: values has the 'present' modifier but is not mapped

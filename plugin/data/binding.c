@@ -37,7 +37,7 @@ static void drop_needless_outputs(td_draft_t *draft)
     draft->pieces.count = kept;
 }
 
-static void add_to_claim(td_binding_t *binding, td_piece_t piece)
+static void add_to_claim(td_binding_t *binding, td_piece_t piece, const td_sketch_t *sketch)
 {
     td_buffer_t *buffer = &binding->buffers[piece.begin.buffer];
     uintptr_t begin = (uintptr_t)buffer->host + piece.begin.offset;
@@ -45,7 +45,9 @@ static void add_to_claim(td_binding_t *binding, td_piece_t piece)
     buffer->claim = (td_claim_t){
         .span = buffer->claim.owner != NULL ? td_interval_hull(buffer->claim.span, span) : span,
         .owner = binding};
-    if (piece.size == buffer->size && !buffer->holds_pointers) {
+    /* Where that is cheap, a kernel that reveals the address shows one of a device. */
+    bool is_observed = (sketch->modes & TD_KEEPS) != 0 && buffer->size <= LARGEST_PRESERVED;
+    if (piece.size == buffer->size && !buffer->holds_pointers && !is_observed) {
         buffer->kind = TD_BUFFER_DIRECT;
     }
     buffer->needs_content |= buffer->size <= LARGEST_PRESERVED;
@@ -128,8 +130,9 @@ static td_binding_t *finish(const td_draft_t *draft, const td_traits_t *traits)
     }
     for (size_t i = 0; i < count.pieces; i++) {
         binding->pieces[i] = draft->pieces.items[i];
-        if (binding->pieces[i].begin.buffer < draft->first_resident) {
-            add_to_claim(binding, binding->pieces[i]);
+        size_t buffer = binding->pieces[i].begin.buffer;
+        if (buffer < draft->first_resident) {
+            add_to_claim(binding, binding->pieces[i], &draft->buffers.items[buffer]);
         }
     }
     return binding;

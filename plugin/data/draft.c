@@ -320,6 +320,9 @@ td_draft_t *td_draft_start(const td_maps_t *maps, int environment, bool is_share
             TD_ARRAY_PUSH(&draft->parameters, value);
             TD_ARRAY_PUSH(&draft->parameter_maps, map);
         }
+        if (!is_shared && map->size == 0 && td_map_has(map, TD_MAP_PRESENT)) {
+            locate(draft, map, &(td_range_t *){NULL});
+        }
         if (!is_shared && td_map_has(map, TD_MAP_POINTEE)) {
             add_pointer(draft, map);
         }

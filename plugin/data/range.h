@@ -35,6 +35,10 @@ typedef struct td_range {
     bool is_permanent;    /* a variable, or associated with the program's own device memory */
     size_t users;         /* pending tasks, transfers and waiting threads; it outlives them */
 
+    /* A pointer that was mapped only to be attached to this range, and that ends with it. */
+    uintptr_t pointer;
+    uint64_t pointer_serial;
+
     td_stay_t pin;      /* TD_MAY_MOVE, or why it must remain on the anchor; see pinning.h */
     bool is_pin_set;    /* it is there, and so is all that it points to */
     bool is_handed_out; /* the program knows its address */

@@ -77,6 +77,19 @@ static td_status_t attach(int environment, const td_map_t *map, td_range_t *targ
     return status == TD_OK ? td_pin_aim(holder, attachment, target) : status;
 }
 
+/* For `map(p, p[0:n])`, clang passes only the second item. */
+static void map_pointer_along(td_venue_t venue, const td_maps_t *maps, const td_map_t *map,
+                              td_range_t *target)
+{
+    td_map_t pointer = {map->base, map->base, sizeof(void *), 0, map->name};
+    if (!td_map_has(map, TD_MAP_MEMBER) && target->pointer == 0 && !target->is_permanent &&
+        !td_claims_overlap(td_map_span(&pointer)) &&
+        td_environment_look_up(venue.environment, &pointer) == NULL) {
+        target->pointer = map->base;
+        target->pointer_serial = map_item(venue, maps, &pointer, 0)->serial;
+    }
+}
+
 static bool enter_must_wait(int environment, const td_maps_t *maps)
 {
     TD_FOR_EACH_ITEM (map, maps) {
@@ -96,6 +109,7 @@ static void enter_item(td_venue_t venue, const td_maps_t *maps, td_map_t *map, u
         td_map_fatal(maps, map, TD_MAP_SPLIT);
     }
     if (range != NULL && td_map_has(map, TD_MAP_POINTEE)) {
+        map_pointer_along(venue, maps, map, range);
         td_map_require(maps, map, attach(venue.environment, map, range));
     }
     if (td_map_has(map, TD_MAP_WANT_ADDRESS)) {
@@ -200,6 +214,17 @@ static bool is_ready_to_exit(int environment, const td_maps_t *maps)
     return missing == NULL && !is_in_use;
 }
 
+/* A pointer that a task still uses remains mapped, as it always does in LLVM. */
+static void end_range(td_range_t *range)
+{
+    td_range_t *pointer = td_environment_at(range->environment, range->pointer);
+    if (pointer != NULL && pointer->serial == range->pointer_serial && pointer->references[0] > 0 &&
+        --pointer->references[0] + pointer->references[1] + pointer->users == 0) {
+        td_environment_remove(pointer);
+    }
+    td_environment_remove(range);
+}
+
 void td_resident_exit(td_venue_t venue, const td_maps_t *maps)
 {
     do {
@@ -213,11 +238,15 @@ void td_resident_exit(td_venue_t venue, const td_maps_t *maps)
     }
     TD_FOR_EACH_ITEM (map, maps) {
         td_range_t *range = range_to_leave(venue.environment, map);
-        if (range != NULL && is_ending(range)) {
-            td_environment_remove(range);
-        } else if (range != NULL) {
+        if (range != NULL) {
             range->references[0] = range->mark.values[0];
             range->references[1] = range->mark.values[1];
+        }
+    }
+    TD_FOR_EACH_ITEM (map, maps) {
+        td_range_t *range = range_to_leave(venue.environment, map);
+        if (range != NULL && is_ending(range)) {
+            end_range(range);
         }
     }
 }

@@ -3,6 +3,7 @@
 #include "data/lock.h"
 #include "data/resident.h"
 #include "rtl/clauses.h"
+#include "rtl/lifecycle.h"
 #include "rtl/registry.h"
 #include "llvm/stock.h"
 
@@ -13,18 +14,16 @@ static void apply(void (*construct)(td_venue_t venue, const td_maps_t *maps),
     if (td_device_offload_is_disabled() || td_registry_requires_shared_memory()) {
         return;
     }
-    td_map_t items[count + 1];
-    td_maps_t maps = td_clauses_read(ident, clauses, count, items);
+    td_lifecycle_check();
+    td_map_t room[count + 1];
+    td_maps_t maps = td_clauses_read(ident, clauses, count, room);
     td_target_t target = td_device_resolve(device);
     td_registry_map_globals(target);
     td_data_lock();
     construct(td_device_venue(target), &maps);
     td_data_unlock();
-    for (size_t i = 0; i < count; i++) {
-        if (td_map_has(&items[i], TD_MAP_WANT_ADDRESS)) {
-            clauses->bases[i] = (void *)items[i].base;
-        }
-    }
+    td_clauses_return_addresses(&maps, clauses, count);
+    td_clauses_free(&maps, room);
 }
 
 #define DATA_ENTRY_POINT(name, construct)                                                          \
@@ -35,6 +34,7 @@ static void apply(void (*construct)(td_venue_t venue, const td_maps_t *maps),
             apply(construct, ident, device, count,                                                 \
                   &(llvm_maps_t){bases, begins, sizes, types, names, mappers});                    \
         } else {                                                                                   \
+            td_variables_reserve_all();                                                            \
             td_stock.name(ident, device, count, bases, begins, sizes, types, names, mappers);      \
         }                                                                                          \
     }

@@ -7,15 +7,10 @@
 #include "support/log.h"
 #include "llvm/stock.h"
 
-static bool is_ours(int device)
-{
-    return device != LLVM_DEFAULT_DEVICE && td_device_is_ours(&(int64_t){device});
-}
-
 /* The number under which LLVM reaches the same memory. Counts an allocation or its end. */
 static int llvm_number(int device, int allocations)
 {
-    if (!is_ours(device)) {
+    if (!td_device_number_is_ours(device)) {
         return device;
     }
     if (td_device_offload_is_disabled()) {
@@ -75,16 +70,17 @@ void llvm_omp_target_free_shared(void *memory, int device)
 void *llvm_omp_target_alloc_host(size_t size, int device)
 {
     void *memory = td_pinned_allocate(size);
-    return memory != NULL ? memory
-                          : td_stock.llvm_omp_target_alloc_host(
-                                size, is_ours(device) ? omp_get_initial_device() : device);
+    return memory != NULL
+               ? memory
+               : td_stock.llvm_omp_target_alloc_host(
+                     size, td_device_number_is_ours(device) ? omp_get_initial_device() : device);
 }
 
 void llvm_omp_target_free_host(void *memory, int device)
 {
     if (!td_pinned_free(memory)) {
-        td_stock.llvm_omp_target_free_host(memory,
-                                           is_ours(device) ? omp_get_initial_device() : device);
+        td_stock.llvm_omp_target_free_host(
+            memory, td_device_number_is_ours(device) ? omp_get_initial_device() : device);
     }
 }
 
@@ -104,7 +100,7 @@ static int lock_environment(int device)
 
 int omp_target_is_present(const void *host, int device)
 {
-    if (!is_ours(device)) {
+    if (!td_device_number_is_ours(device)) {
         return td_stock.omp_target_is_present(host, device);
     }
     if (!has_mappings()) {
@@ -117,7 +113,7 @@ int omp_target_is_present(const void *host, int device)
 
 void *omp_get_mapped_ptr(const void *host, int device)
 {
-    if (!is_ours(device)) {
+    if (!td_device_number_is_ours(device)) {
         td_variables_reserve_all();
         return td_stock.omp_get_mapped_ptr(host, device);
     }
@@ -153,44 +149,16 @@ void *omp_target_memset(void *memory, int value, size_t size, int device)
 
 static int not_ours(int device, const char *routine)
 {
-    if (is_ours(device)) {
+    if (td_device_number_is_ours(device)) {
         td_fatal("%s is not supported on targetDART devices", routine);
     }
     return device;
 }
 
-int omp_target_memcpy_async(void *to, const void *from, size_t size, size_t to_offset,
-                            size_t from_offset, int to_device, int from_device, int count,
-                            void *dependences)
-{
-    return td_stock.omp_target_memcpy_async(to, from, size, to_offset, from_offset,
-                                            not_ours(to_device, __func__),
-                                            not_ours(from_device, __func__), count, dependences);
-}
-
-int omp_target_memcpy_rect_async(void *to, const void *from, size_t element_size, int dimensions,
-                                 const size_t *volume, const size_t *to_offsets,
-                                 const size_t *from_offsets, const size_t *to_extents,
-                                 const size_t *from_extents, int to_device, int from_device,
-                                 int count, void *dependences)
-{
-    return td_stock.omp_target_memcpy_rect_async(
-        to, from, element_size, dimensions, volume, to_offsets, from_offsets, to_extents,
-        from_extents, not_ours(to_device, __func__), not_ours(from_device, __func__), count,
-        dependences);
-}
-
-void *omp_target_memset_async(void *memory, int value, size_t size, int device, int count,
-                              void *dependences)
-{
-    return td_stock.omp_target_memset_async(memory, value, size, not_ours(device, __func__), count,
-                                            dependences);
-}
-
 int omp_target_associate_ptr(const void *host, const void *memory, size_t size, size_t offset,
                              int device)
 {
-    if (!is_ours(device)) {
+    if (!td_device_number_is_ours(device)) {
         return td_stock.omp_target_associate_ptr(host, memory, size, offset, device);
     }
     if (host == NULL || memory == NULL || size == 0 || td_device_offload_is_disabled()) {
@@ -207,7 +175,7 @@ int omp_target_associate_ptr(const void *host, const void *memory, size_t size, 
 
 int omp_target_disassociate_ptr(const void *host, int device)
 {
-    if (!is_ours(device)) {
+    if (!td_device_number_is_ours(device)) {
         return td_stock.omp_target_disassociate_ptr(host, device);
     }
     if (td_device_offload_is_disabled()) {

@@ -29,9 +29,11 @@ static void add_entry(td_module_t *module, const llvm_entry_t *entry)
     } else if (entry->size == 0) {
         module->kernels[module->kernel_count++] =
             (td_kernel_t){.host_entry = entry->address, .name = entry->name};
-    } else if ((entry->flags & LLVM_ENTRY_INDIRECT) == 0 &&
-               (module->cpu_image.bytes == NULL ||
-                td_image_mutable_variable(module->cpu_image, entry->name) != NULL)) {
+    } else if ((entry->flags & LLVM_ENTRY_INDIRECT) != 0) {
+        module->functions[module->function_count++] =
+            (td_variable_t){.host = entry->address, .size = entry->size, .name = entry->name};
+    } else if (module->cpu_image.bytes == NULL ||
+               td_image_mutable_variable(module->cpu_image, entry->name) != NULL) {
         module->variables[module->variable_count++] =
             (td_variable_t){.host = entry->address, .size = entry->size, .name = entry->name};
     }
@@ -42,6 +44,7 @@ static void read_entries(td_module_t *module, const llvm_binary_t *binary)
     size_t entries = binary->entries_end - binary->entries_begin;
     module->kernels = td_allocate_zeroed(entries + 1, sizeof *module->kernels);
     module->variables = td_allocate_zeroed(entries + 1, sizeof *module->variables);
+    module->functions = td_allocate_zeroed(entries + 1, sizeof *module->functions);
     for (size_t i = 0; i < entries; i++) {
         add_entry(module, &binary->entries_begin[i]);
     }
@@ -158,6 +161,13 @@ static void unmap_globals(const td_module_t *module)
         td_data_unlock();
         td_variable_retire(&module->variables[i]);
     }
+    td_data_lock();
+    for (size_t i = 0; i < module->function_count; i++) {
+        for (int environment = 0; environment < TD_ENVIRONMENTS; environment++) {
+            td_resident_disassociate(environment, (uintptr_t)module->functions[i].host);
+        }
+    }
+    td_data_unlock();
 }
 
 void __tgt_unregister_lib(const llvm_binary_t *binary)
@@ -179,11 +189,37 @@ void td_registry_load_for_cpu(td_module_t *module, int environment)
     }
 }
 
-static void map_global(td_module_t *module, td_variable_t *variable, td_target_t target)
+static int anchor_of(td_target_t target)
 {
     td_data_lock();
     int anchor = td_device_anchor(target);
     td_data_unlock();
+    return anchor;
+}
+
+/* The host's function is mapped to the anchor's, so that pointers to it are translated. */
+static void map_function(td_module_t *module, const td_variable_t *function, td_target_t target)
+{
+    int anchor = anchor_of(target);
+    char *address = NULL;
+    if (anchor == TD_CPU) {
+        td_registry_load_for_cpu(module, target.environment);
+        char *const *pointer = (char **)td_cpu_symbol(module, target.environment, function->name);
+        address = pointer != NULL ? *pointer : NULL;
+    } else {
+        address = td_accelerator_variable(anchor, function);
+    }
+    if (address != NULL) {
+        uintptr_t host = (uintptr_t)function->host;
+        td_data_lock();
+        td_resident_associate(target.environment, (td_interval_t){host, host + 1}, address);
+        td_data_unlock();
+    }
+}
+
+static void map_global(td_module_t *module, td_variable_t *variable, td_target_t target)
+{
+    int anchor = anchor_of(target);
     char *on_cpu = NULL;
     if (anchor == TD_CPU || (target.environment == 0 && module->cpu_image.bytes != NULL)) {
         td_registry_load_for_cpu(module, target.environment);
@@ -210,6 +246,10 @@ void td_registry_map_globals(td_target_t target)
     for (td_module_t *module = newest; module != mapped; module = module->next) {
         for (size_t i = 0; module->loaded && i < module->variable_count; i++) {
             map_global(module, &module->variables[i], target);
+        }
+        for (size_t i = 0; module->loaded && !requires_shared_memory && i < module->function_count;
+             i++) {
+            map_function(module, &module->functions[i], target);
         }
     }
     if (newest != mapped) {

@@ -43,6 +43,8 @@ struct td_module {
     size_t kernel_count;
     td_variable_t *variables; /* those that kernels can change */
     size_t variable_count;
+    td_variable_t *functions; /* `declare target indirect`; each name is that of a pointer */
+    size_t function_count;
     const char *state; /* a mutable device variable, also one that cannot be mapped; or NULL */
 
     uint64_t id;

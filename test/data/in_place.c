@@ -11,7 +11,7 @@ static const char *describe(const void *seen, const void *host)
 
 int main(void)
 {
-    int out[1000], both[1000] = {0}, in[1000] = {0}, scratch[1000] = {0};
+    int out[2000], both[2000] = {0}, in[2000] = {0}, scratch[2000] = {0};
     const void *seen[4];
 #pragma omp target device(TARGETDART_CPU) map(from : out, seen) map(tofrom : both)                 \
     map(to : in, scratch)

@@ -129,6 +129,17 @@ static void association(void)
     omp_target_free(raw, DEVICE);
 }
 
+static void pointer_and_pointee(void)
+{
+    int values[LENGTH] = {0}, *pointer = values;
+#pragma omp target data device(DEVICE) map(to : pointer[1 : 3]) map(pointer)
+#pragma omp target data device(DEVICE) use_device_addr(pointer)
+#pragma omp target device(DEVICE) has_device_addr(pointer)
+    pointer[1] = 2;
+    EXPECT(values[1] == 0 && pointer == values);
+    EXPECT(DEVICE == 0 || !omp_target_is_present(&pointer, DEVICE));
+}
+
 int main(void)
 {
     if (launcher_rank() == 0) {
@@ -139,5 +150,6 @@ int main(void)
         device_addresses();
         hold_counts();
         association();
+        pointer_and_pointee();
     }
 }

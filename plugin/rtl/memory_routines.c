@@ -147,14 +147,6 @@ void *omp_target_memset(void *memory, int value, size_t size, int device)
     return td_stock.omp_target_memset(memory, value, size, llvm_number(device, 0));
 }
 
-static int not_ours(int device, const char *routine)
-{
-    if (td_device_number_is_ours(device)) {
-        td_fatal("%s is not supported on targetDART devices", routine);
-    }
-    return device;
-}
-
 int omp_target_associate_ptr(const void *host, const void *memory, size_t size, size_t offset,
                              int device)
 {

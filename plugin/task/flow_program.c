@@ -8,7 +8,7 @@
 
 /* Generous bounds that keep all later arithmetic from overflowing. */
 #define LARGEST_NUMBER ((int64_t)1 << 60)
-enum { MOST_VALUES = 1 << 24 };
+enum { MOST_VALUES = 1 << 24, MOST_PARAMETERS = 1 << 16 };
 
 typedef struct {
     td_program_t *program;
@@ -186,7 +186,7 @@ static void read_body(parser_t *parser)
     parser->failed |= body->kind != TD_BODY_FUNCTION && body->kind != TD_BODY_VARIABLE &&
                       body->kind != TD_BODY_CONSTANT && body->kind != TD_BODY_STARTUP;
     td_linkage_t linkage = (td_linkage_t)read_number(parser, 0, TD_LINKAGE_WEAK);
-    body->parameter_count = (int)read_number(parser, 0, MOST_VALUES);
+    body->parameter_count = (int)read_number(parser, 0, MOST_PARAMETERS);
     body->value_count =
         (int)read_number(parser, TD_VALUE_FIRST_PARAMETER + body->parameter_count, MOST_VALUES);
     body->step_count = (size_t)read_count(parser);

@@ -14,6 +14,7 @@ typedef struct td_frame {
     const td_body_t *body;
     td_addresses_t *values;
     struct site **sites;             /* for each call among the steps, what it has called */
+    bool has_objects;                /* its steps have been taken before */
     struct td_frame *next_of_object; /* among the frames of the same function */
 } frame_t;
 
@@ -252,10 +253,7 @@ static void take_step(solver_t *solver, const frame_t *frame, const td_step_t *s
     td_addresses_t *target = value_in(frame, step->target), *source = value_in(frame, step->source);
     switch (step->code) {
     case TD_STEP_NEW:
-        /* The site only notes that the object exists. */
-        if (frame->sites[step - frame->body->steps] == NULL) {
-            static site_t done;
-            frame->sites[step - frame->body->steps] = &done;
+        if (!frame->has_objects) {
             add_start(solver, target, new_object(solver->memory, step->x));
         }
         break;
@@ -289,11 +287,12 @@ static void take_step(solver_t *solver, const frame_t *frame, const td_step_t *s
 static void take_all_steps(solver_t *solver)
 {
     td_memory_t *memory = solver->memory;
-    for (const frame_t *frame = solver->first; frame != NULL; frame = frame->next) {
+    for (frame_t *frame = solver->first; frame != NULL; frame = frame->next) {
         for (size_t i = 0; i < frame->body->step_count && !memory->is_opaque; i++) {
             take_step(solver, frame, &frame->body->steps[i]);
             memory->is_opaque |= ++memory->work > TD_MOST_WORK;
         }
+        frame->has_objects = true;
     }
     td_memory_spread(memory);
     for (size_t i = 0; i < memory->escaped.count; i++) {

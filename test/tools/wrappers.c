@@ -5,11 +5,17 @@
  * -O2 'a b.c' {{.*}}-lmpi
  * RUN: targetdart-c++ --showme -c x.cpp | FileCheck %s --check-prefix=COMPILE
  * COMPILE: clang++ {{.*}} -c x.cpp{{$}}
+ * RUN: targetdart-cc --showme:compile | grep -q 'fpass-plugin=.*libtargetdart-access.so'
+ * RUN: targetdart-cc --no-access-pass --showme -c x.c | not grep -q -e -access
  * RUN: targetdart-cc --version | FileCheck %s --check-prefix=VERSION
  * RUN: targetdart-cc -v 2>&1 | FileCheck %s --check-prefix=VERSION
  * VERSION: clang version 19
  * RUN: targetdart-cc -E %s | FileCheck %s --check-prefix=EXPANDED
  * EXPANDED: case 1000:
+ *
+ * Without -g, mappings have their names and lines, but there is no debug information.
+ * RUN: targetdart-cc -c %s -o %t.o && grep -q ';value;.*wrappers.c;[1-9]' %t.o
+ * RUN: llvm-readelf --sections %t.o | not grep -q debug_
  *
  * RUN: %td-cc -std=c89 -pedantic -MD -MF %t.d -c %s -o %t.o && grep -q targetdart.h %t.d
  * RUN: %td-cc %t.o -o %t && %alone %t | FileCheck %s

@@ -93,25 +93,18 @@ static bool describe_by_signature(td_draft_t *body, LLVMValueRef call, const cha
     return true;
 }
 
-/* LLVM has marked the functions that it knows from the C library. It may fold their calls, so the
- * reader cannot count on finding them among the imports. */
-static bool describe_by_attributes(td_draft_t *body, LLVMValueRef call, LLVMValueRef callee)
+/* LLVM has marked the functions that it knows from the C library, such as sqrt. It may fold their
+ * calls, so the reader cannot count on finding them among the imports. */
+static bool is_known_and_numeric(td_draft_t *body, LLVMValueRef call, LLVMValueRef callee)
 {
-    if (LLVMGetEnumAttributeAtIndex(callee, LLVMAttributeFunctionIndex,
-                                    LLVMGetEnumAttributeKindForName("nofree", strlen("nofree"))) ==
-        NULL) {
-        return false;
-    }
-    if (passes_pointer(call)) {
-        for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
-            int passed = passed_value(body, LLVMGetOperand(call, i));
-            td_emit(body, TD_STEP_ESCAPE, TD_VALUE_NONE, passed > 0 ? passed : 0, 0, 0);
+    unsigned mark = LLVMGetEnumAttributeKindForName("nofree", strlen("nofree"));
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+        if (passed_value(body, LLVMGetOperand(call, i)) > 0) {
+            return false;
         }
-        td_emit(body, TD_STEP_NEW, td_value(body, call), TD_VALUE_NONE, TD_NEW_LIBRARY, 0);
-    } else if (!is_floating(LLVMTypeOf(call))) {
-        td_describe_mixture(body, td_value(body, call), call, LLVMGetNumArgOperands(call));
     }
-    return true;
+    return !passes_pointer(call) &&
+           LLVMGetEnumAttributeAtIndex(callee, LLVMAttributeFunctionIndex, mark) != NULL;
 }
 
 static bool describe_library_call(td_draft_t *body, LLVMValueRef call, LLVMValueRef callee)
@@ -122,7 +115,7 @@ static bool describe_library_call(td_draft_t *body, LLVMValueRef call, LLVMValue
         return true;
     }
     if (!td_library_is_toolchain(name)) {
-        return describe_by_attributes(body, call, callee);
+        return is_known_and_numeric(body, call, callee);
     }
     if (!td_starts_with(name, "llvm.") || passes_pointer(call)) {
         give_up(body);

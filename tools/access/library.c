@@ -47,8 +47,10 @@ static const struct {
     {"-:w", "__nv_* sincos sincosf sincosl frexp frexpf frexpl modf modff modfl remquo remquof "
             "remquol lgamma_r lgammaf_r clock_gettime gettimeofday time "},
 
-    {"n:-", "malloc calloc aligned_alloc memalign _Znwm* _Znam* "},
-    {"-:u-", "free _ZdlPv* _ZdaPv* rand_r erand48 nrand48 jrand48 "},
+    {"n:-", "malloc calloc aligned_alloc memalign _Znwm _Znam _ZnwmSt11align_val_t "
+            "_ZnamSt11align_val_t _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t "},
+    {"-:u-", "free _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t "
+             "_ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t rand_r erand48 nrand48 jrand48 "},
     {"0:w-", "memset __memset_chk "},
     {"-:r", "strlen strnlen strcmp strncmp strcasecmp memcmp bcmp strspn strcspn atoi atol atoll "
             "atof puts perror __assert_fail "},

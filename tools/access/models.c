@@ -62,6 +62,7 @@ static bool collect_slots(td_draft_t *body, LLVMValueRef place, int64_t offset, 
         } else if (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != place) {
             LLVMValueRef value = LLVMGetOperand(user, 0);
             if (td_is_pointer(value) && offset >= 0 && (size_t)offset / POINTER < count) {
+                value = td_opcode_of(value) == LLVMIntToPtr ? LLVMGetOperand(value, 0) : value;
                 td_emit(body, TD_STEP_MOVE, slots[offset / POINTER], td_value(body, value), 0, 0);
             }
         } else if (!td_is_call(user) ||
@@ -192,8 +193,7 @@ static void model_task_reduction_item(td_draft_t *body, LLVMValueRef call)
     td_emit(body, TD_STEP_MOVE, td_value(body, call), td_operand(body, call, 2), 0, 0);
 }
 
-/* Clang also puts flushes around atomic operations that order memory; those speak for themselves.
- */
+/* The flush that clang adds to an ordered atomic operation is no sign of waiting. */
 static void model_flush(td_draft_t *body, LLVMValueRef call)
 {
     LLVMValueRef before = LLVMGetPreviousInstruction(call);

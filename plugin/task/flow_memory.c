@@ -8,7 +8,8 @@ enum {
     POINTER = sizeof(void *),
     DEEPEST = 4,             /* levels of outer objects that are told apart */
     WIDEST_EXACT_READ = 512, /* bytes */
-    DEEPEST_NESTING = 256,   /* of copies of copies */
+    MOST_WINDOWS = 4,
+    DEEPEST_NESTING = 256, /* of copies of copies */
 };
 
 #define FARTHEST ((int64_t)1 << 40)
@@ -31,7 +32,9 @@ typedef struct td_copy {
     td_offset_t offset;
     int64_t size;
     const td_addresses_t *from;
-    const window_t *being_read; /* by a load further up the stack */
+    size_t last_load;               /* the number of the latest load that came through here */
+    window_t windows[MOST_WINDOWS]; /* what that load has read of the source */
+    size_t window_count;
 } copy_t;
 
 static int64_t common_divisor(int64_t a, int64_t b)
@@ -177,36 +180,51 @@ static void read_outer(td_memory_t *memory, td_address_t from, read_t read)
 
 static void read_object(td_memory_t *memory, td_address_t from, read_t read);
 
+/* Returns false if this load has been there. Copies may form circles, so after a few windows a load
+ * reads all of the source, and then nothing more. */
+static bool open_window(const td_memory_t *memory, copy_t *copy, window_t *window)
+{
+    if (copy->last_load != memory->load_count) {
+        copy->last_load = memory->load_count;
+        copy->window_count = 0;
+    }
+    for (size_t i = 0; i < copy->window_count; i++) {
+        if (copy->windows[i].size == window->size &&
+            are_same(copy->windows[i].offset, window->offset)) {
+            return false;
+        }
+    }
+    if (copy->window_count == MOST_WINDOWS) {
+        return false;
+    }
+    if (copy->window_count == MOST_WINDOWS - 1) {
+        *window = (window_t){TD_ANYWHERE, 0};
+    }
+    copy->windows[copy->window_count++] = *window;
+    return true;
+}
+
 static void read_through(td_memory_t *memory, copy_t *copy, td_offset_t offset, read_t read)
 {
-    const window_t *earlier = copy->being_read;
     window_t window = {difference(offset, copy->offset), read.size};
     if (copy->size != 0 && (read.size == 0 || (read.size > copy->size && read.size > POINTER))) {
         window = (window_t){.size = copy->size};
     }
-    /* Copies in a circle are followed once more, for all of the source, and then no further. */
-    if (earlier != NULL) {
-        if (earlier->size == window.size && are_same(earlier->offset, window.offset)) {
-            return;
-        }
-        if (earlier->size == 0 && are_same(earlier->offset, TD_ANYWHERE)) {
-            return;
-        }
-        window = (window_t){TD_ANYWHERE, 0};
+    if (!open_window(memory, copy, &window)) {
+        return;
     }
-    copy->being_read = &window;
     read.size = window.size;
     for (size_t i = 0; i < copy->from->count; i++) {
         td_address_t source = copy->from->items[i];
         source.offset = td_offset_sum(source.offset, window.offset);
         read_object(memory, source, read);
     }
-    copy->being_read = earlier;
 }
 
 static void read_object(td_memory_t *memory, td_address_t from, read_t read)
 {
     td_object_t *object = from.object;
+    memory->load_count += memory->nesting == 0;
     memory->is_opaque |= memory->nesting == DEEPEST_NESTING || ++memory->work > TD_MOST_WORK;
     if (memory->is_opaque) {
         return;

@@ -62,7 +62,7 @@ typedef struct {
     td_addresses_t escaped;
     bool has_changed;
     bool is_opaque; /* the kernel is beyond analysis */
-    size_t work;
+    size_t work, load_count;
     int nesting;
 } td_memory_t;
 

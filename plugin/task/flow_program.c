@@ -83,11 +83,11 @@ static void expect(parser_t *parser, char wanted)
     parser->failed |= !accept(parser, wanted);
 }
 
-static char read_letter(parser_t *parser)
+static char read_letter(parser_t *parser, char at_end)
 {
     if (parser->at == parser->end) {
         parser->failed = true;
-        return '\0';
+        return at_end;
     }
     return *parser->at++;
 }
@@ -128,7 +128,7 @@ static td_symbol_t *read_symbol(parser_t *parser, bool is_internal)
 
 static void read_step(parser_t *parser, int last_value, td_step_t *step)
 {
-    step->code = (td_step_code_t)read_letter(parser);
+    step->code = (td_step_code_t)read_letter(parser, TD_STEP_OPAQUE);
     bool calls = step->code == TD_STEP_CALL;
     step->target = (int)read_number(parser, calls ? -last_value : 0, last_value);
     step->source = (int)read_number(parser, 0, last_value);
@@ -182,7 +182,7 @@ static void read_body(parser_t *parser)
 {
     td_arena_t *arena = &parser->program->arena;
     td_body_t *body = td_arena_take(arena, sizeof *body);
-    body->kind = (td_body_kind_t)read_letter(parser);
+    body->kind = (td_body_kind_t)read_letter(parser, TD_BODY_FUNCTION);
     parser->failed |= body->kind != TD_BODY_FUNCTION && body->kind != TD_BODY_VARIABLE &&
                       body->kind != TD_BODY_CONSTANT && body->kind != TD_BODY_STARTUP;
     td_linkage_t linkage = (td_linkage_t)read_number(parser, 0, TD_LINKAGE_WEAK);
@@ -315,10 +315,10 @@ bool td_program_describes_kernel(const td_program_t *program, const td_symbol_t 
            (surplus >= program->entry_count || program->entries[surplus] != kernel->address);
 }
 
-bool td_program_imports(const td_program_t *program, const td_symbol_t *function)
+bool td_program_imports(const td_program_t *program, const td_symbol_t *symbol)
 {
-    return function->is_imported || (function->unit == 0 && !function->is_defined &&
-                                     program->has_all_symbols && !program->has_link_time_code);
+    return symbol->is_imported || (symbol->unit == 0 && !symbol->is_defined &&
+                                   program->has_all_symbols && !program->has_link_time_code);
 }
 
 bool td_program_has_other_units(const td_program_t *program)

@@ -60,9 +60,9 @@ td_symbol_t *td_program_find(const td_program_t *program, const char *name);
 bool td_symbol_is_described(const td_symbol_t *symbol);
 bool td_program_describes_kernel(const td_program_t *program, const td_symbol_t *kernel);
 
-/* Whether a function is a shared library's. One that the image does not mention is taken for such,
+/* Whether a symbol is a shared library's. One that the image does not mention is taken for such,
  * if only the optimiser can have removed it. */
-bool td_program_imports(const td_program_t *program, const td_symbol_t *function);
+bool td_program_imports(const td_program_t *program, const td_symbol_t *symbol);
 
 /* Whether a unit that was built without the pass has kernels or variables in the image. */
 bool td_program_has_other_units(const td_program_t *program);

@@ -64,10 +64,10 @@ static bool is_variable(const td_body_t *body)
     return body->kind == TD_BODY_VARIABLE || body->kind == TD_BODY_CONSTANT;
 }
 
-static td_object_kind_t kind_of_variable(const td_symbol_t *symbol)
+static td_object_kind_t kind_of_variable(const td_program_t *program, const td_symbol_t *symbol)
 {
     if (symbol->bodies == NULL) {
-        return symbol->is_imported ? TD_OBJECT_LIBRARY : TD_OBJECT_OUTER;
+        return td_program_imports(program, symbol) ? TD_OBJECT_LIBRARY : TD_OBJECT_OUTER;
     }
     for (const td_body_t *body = symbol->bodies; body != NULL; body = body->next) {
         if (body->kind != TD_BODY_CONSTANT) {
@@ -82,7 +82,8 @@ static td_object_t *object_of(solver_t *solver, td_symbol_t *symbol, bool is_fun
     if (symbol->object != NULL) {
         return symbol->object;
     }
-    td_object_kind_t kind = is_function ? TD_OBJECT_FUNCTION : kind_of_variable(symbol);
+    td_object_kind_t kind =
+        is_function ? TD_OBJECT_FUNCTION : kind_of_variable(solver->program, symbol);
     if (kind == TD_OBJECT_LIBRARY) {
         return solver->memory->library;
     }

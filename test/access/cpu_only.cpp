@@ -1,5 +1,6 @@
 // What only the CPU's libraries and runtime offer.
 // RUN: %check-levels targetdart-c++ %s
+#include <algorithm>
 #include <cerrno>
 #include <cstdarg>
 #include <cstdio>
@@ -88,6 +89,17 @@ void own_vector(double *b, const double *a)
         places.push_back(b);
         values[0] = 2 * a[0];
         *places[0] = values[0];
+    }
+}
+
+// CHECK: own_sort: 0:r 1:w
+void own_sort(const double *a, double *b)
+{
+#pragma omp target
+    {
+        std::vector<double> values(a, a + 64);
+        std::sort(values.begin(), values.end());
+        b[0] = 2 * values[32];
     }
 }
 

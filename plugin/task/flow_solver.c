@@ -14,6 +14,7 @@ typedef struct td_frame {
     const td_body_t *body;
     td_addresses_t *values;
     struct site **sites;             /* for each call among the steps, what it has called */
+    bool has_objects;                /* its steps have been taken before */
     struct td_frame *next_of_object; /* among the frames of the same function */
 } frame_t;
 
@@ -63,10 +64,10 @@ static bool is_variable(const td_body_t *body)
     return body->kind == TD_BODY_VARIABLE || body->kind == TD_BODY_CONSTANT;
 }
 
-static td_object_kind_t kind_of_variable(const td_symbol_t *symbol)
+static td_object_kind_t kind_of_variable(const td_program_t *program, const td_symbol_t *symbol)
 {
     if (symbol->bodies == NULL) {
-        return symbol->is_imported ? TD_OBJECT_LIBRARY : TD_OBJECT_OUTER;
+        return td_program_imports(program, symbol) ? TD_OBJECT_LIBRARY : TD_OBJECT_OUTER;
     }
     for (const td_body_t *body = symbol->bodies; body != NULL; body = body->next) {
         if (body->kind != TD_BODY_CONSTANT) {
@@ -81,7 +82,8 @@ static td_object_t *object_of(solver_t *solver, td_symbol_t *symbol, bool is_fun
     if (symbol->object != NULL) {
         return symbol->object;
     }
-    td_object_kind_t kind = is_function ? TD_OBJECT_FUNCTION : kind_of_variable(symbol);
+    td_object_kind_t kind =
+        is_function ? TD_OBJECT_FUNCTION : kind_of_variable(solver->program, symbol);
     if (kind == TD_OBJECT_LIBRARY) {
         return solver->memory->library;
     }
@@ -252,10 +254,7 @@ static void take_step(solver_t *solver, const frame_t *frame, const td_step_t *s
     td_addresses_t *target = value_in(frame, step->target), *source = value_in(frame, step->source);
     switch (step->code) {
     case TD_STEP_NEW:
-        /* The site only notes that the object exists. */
-        if (frame->sites[step - frame->body->steps] == NULL) {
-            static site_t done;
-            frame->sites[step - frame->body->steps] = &done;
+        if (!frame->has_objects) {
             add_start(solver, target, new_object(solver->memory, step->x));
         }
         break;
@@ -289,11 +288,12 @@ static void take_step(solver_t *solver, const frame_t *frame, const td_step_t *s
 static void take_all_steps(solver_t *solver)
 {
     td_memory_t *memory = solver->memory;
-    for (const frame_t *frame = solver->first; frame != NULL; frame = frame->next) {
+    for (frame_t *frame = solver->first; frame != NULL; frame = frame->next) {
         for (size_t i = 0; i < frame->body->step_count && !memory->is_opaque; i++) {
             take_step(solver, frame, &frame->body->steps[i]);
             memory->is_opaque |= ++memory->work > TD_MOST_WORK;
         }
+        frame->has_objects = true;
     }
     td_memory_spread(memory);
     for (size_t i = 0; i < memory->escaped.count; i++) {

@@ -32,10 +32,9 @@ void td_draft_note(td_draft_t *draft, td_stay_t reason, td_tie_t tie, const char
 
 void td_draft_note_loose_pointer(td_draft_t *draft, const char *culprit)
 {
-    const td_environment_t *environment = &td_environments[draft->environment];
-    if (environment->handed_out > 0) {
+    if (td_environments[draft->environment].handed_out > 0) {
         td_draft_note(draft, TD_STAY_LOOSE_POINTER, TD_TIE_ANCHOR, culprit);
-    } else if (environment->kept > 0) {
+    } else if (td_environment_has_loose_addresses(draft->environment)) {
         td_draft_note(draft, TD_STAY_LOOSE_POINTER, TD_TIE_NEAR_ANCHOR, culprit);
     } else {
         td_draft_note(draft, TD_STAY_HOST_ADDRESS, TD_TIE_CPU, culprit);

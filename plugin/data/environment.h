@@ -17,6 +17,7 @@ typedef struct {
     int anchor;
     long handed_out; /* ranges and allocations on the anchor whose addresses the program knows */
     long kept;       /* those whose addresses kernels may have stored */
+    bool has_own_addresses; /* a kernel may have stored one of its heap, code or constants */
 } td_environment_t;
 
 extern td_environment_t td_environments[TD_ENVIRONMENTS];
@@ -27,7 +28,8 @@ int td_environment_anchor(int environment, int proposed);
 /* Whether a pointer that no clause has attached may still be a valid device address. */
 static inline bool td_environment_has_loose_addresses(int environment)
 {
-    return td_environments[environment].handed_out + td_environments[environment].kept > 0;
+    const td_environment_t *state = &td_environments[environment];
+    return state->handed_out + state->kept > 0 || state->has_own_addresses;
 }
 
 /* Needs the anchor. The range must overlap no other. */

@@ -228,6 +228,7 @@ static void apply_access(td_draft_t *draft, const td_traits_t *traits)
         follow(draft, buffer, EVERYWHERE, modes, modes);
     }
     if (access->leaves_own_address) {
+        td_environments[draft->environment].has_own_addresses = true;
         td_draft_note(draft, TD_STAY_OWN_ADDRESS, TD_TIE_NEAR_ANCHOR, NULL);
     }
 }

@@ -21,6 +21,7 @@ typedef struct {
     int rank;
     td_countdown_t steps; /* the result, and each transfer */
     uint64_t own_backlog;
+    size_t inline_bytes;
     td_parcel_t parcels[];
 } loan_t;
 
@@ -150,8 +151,7 @@ static void try_to_offer(loan_t *loan)
     td_list_append(&peer->offered, &loan->link);
     td_writer_t *tail = td_channel_post(
         loan->rank, (td_record_t){TD_RECORD_OFFER, task->uid.serial, loan->own_backlog});
-    td_counters.bytes_sent +=
-        td_wire_put_offer(tail, td_kernel_id(task->kernel), task, loan->parcels);
+    loan->inline_bytes = td_wire_put_offer(tail, td_kernel_id(task->kernel), task, loan->parcels);
 }
 
 bool td_lender_progress(void)
@@ -260,6 +260,7 @@ static void send_inputs(int rank, loan_t *loan, td_reader_t *tail)
     td_list_append(&peers[rank].accepted, &loan->link);
     peers[rank].rest = 0;
     td_counters.sent++;
+    td_counters.bytes_sent += loan->inline_bytes;
 }
 
 static void take_back(peer_t *peer, loan_t *loan, uint64_t refusal)

@@ -28,9 +28,12 @@ static void create_readers(void)
 
 int main(void)
 {
+    if (launcher_rank() != 0) {
+        return 0;
+    }
     table[LENGTH - 1] = 7;
     run_elsewhere(create_readers);
-    EXPECT(launcher_rank() != 0 || (seen[0] == 7 && seen[TASKS - 1] == 7));
+    EXPECT(seen[0] == 7 && seen[TASKS - 1] == 7);
     for (int task = 0; task < TASKS; task++) {
         read_table(task);
         if (task % 5 == 4) {

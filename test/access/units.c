@@ -1,6 +1,6 @@
 // Calls into other units are resolved, however the program is linked.
 //
-// DEFINE: %{cc} = %td-cc -fPIC -I%S/Inputs
+// DEFINE: %{cc} = %td-cc -fPIC
 // DEFINE: %{check} = %show-access %t pointed_at calls absent | FileCheck %s --match-full-lines
 // RUN: %{cc} -ffunction-sections -fdata-sections -c %s -o %t.o
 // RUN: %{cc} -O0 -c %S/Inputs/other_unit.c -o %t.other.o
@@ -24,7 +24,7 @@
 // RUN: %{cc} -shared --coverage -Xoffload-linker -Wl,-z,undefs %t.o %t.other.o -o %t
 // RUN: %show-access %t | not grep -v unknown
 #define ONLY_READS
-#include "other_unit.h"
+#include "Inputs/other_unit.h"
 
 // CHECK: shared_kernel: 0:rwp
 // MIXED: shared_kernel: unknown

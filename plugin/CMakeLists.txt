@@ -1,6 +1,9 @@
 # Everything but the entry points, so that the command and the unit tests can link its parts.
 add_library(targetdart_core STATIC
     balancer/balancer.c
+    balancer/costs.c
+    balancer/dispatch.c
+    balancer/lending.c
     balancer/policy_demand.c
     balancer/policy_devices.c
     balancer/policy_fine.c

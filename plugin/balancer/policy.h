@@ -50,6 +50,11 @@ uint64_t td_policy_window(size_t executors, td_time_t task_time);
 /* A running mean, which starts at 0. */
 td_time_t td_policy_learn(td_time_t mean, td_time_t sample);
 
+/* Recent time for each task; 0 if unknown. */
+typedef struct {
+    td_time_t on_cpu, on_accelerator;
+} td_costs_t;
+
 /* An ANY task that the CPU could take while all accelerators are busy. */
 typedef struct {
     td_costs_t costs;

@@ -108,7 +108,7 @@ const td_setting_t td_settings[] = {
     {
         .name = "TD_POLICY",
         .fallback = "demand",
-        .takes = "demand|fine|off|scatter",
+        .takes = "demand|fine|off|scatter|predictive|coarse",
         .doc = "How tasks move between ranks.",
         .parse = parse_choice,
         .same_on_all_ranks = true,

@@ -11,7 +11,9 @@ typedef enum {
     TD_POLICY_DEMAND,
     TD_POLICY_FINE,
     TD_POLICY_OFF,
-    TD_POLICY_SCATTER
+    TD_POLICY_SCATTER,
+    TD_POLICY_PREDICTIVE,
+    TD_POLICY_COARSE
 } td_policy_name_t;
 typedef enum { TD_MPI_WAIT_SLEEP, TD_MPI_WAIT_SPIN } td_mpi_wait_t;
 typedef enum {

@@ -18,17 +18,12 @@ typedef struct {
 
 typedef struct td_module td_module_t;
 
-/* Recent time for each task; 0 if unknown. */
-typedef struct {
-    td_time_t on_cpu, on_accelerator;
-} td_costs_t;
-
 typedef struct {
     void *host_entry;
     const char *name;
     td_module_t *module;
     td_traits_t traits;
-    td_costs_t costs;                  /* under the balancer's lock */
+    struct td_cost *costs;             /* under the balancer's lock */
     struct td_stay_count *stay_counts; /* under the data lock */
 } td_kernel_t;
 

@@ -40,6 +40,9 @@ typedef struct td_task {
     bool has_data_away;
     bool is_bound; /* to its device even if that is full */
     bool is_guest; /* created on another rank */
+    int running_on;
+    td_time_t started;  /* 0 unless it is running */
+    td_time_t run_time; /* once it has run: how long it held its device up */
     td_status_t result;
     int failed_on_rank; /* negative for this one */
 
@@ -47,3 +50,10 @@ typedef struct td_task {
     void (*on_done)(struct td_task *task);
     void *context;
 } td_task_t;
+
+/* An OFFLOAD task that no accelerator of this rank can run. */
+static inline bool td_task_is_stranded(const td_task_t *task)
+{
+    return task->affinity == TD_AFFINITY_OFFLOAD && task->device == TD_NO_DEVICE &&
+           !task->fits_accelerator;
+}

@@ -1,6 +1,7 @@
 #include "transport/lender.h"
 
 #include "balancer/balancer.h"
+#include "balancer/lending.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "task/counters.h"

@@ -1,6 +1,7 @@
 #include "transport/planner.h"
 
 #include "balancer/balancer.h"
+#include "balancer/lending.h"
 #include "executor/executor.h"
 #include "support/log.h"
 #include "support/settings.h"

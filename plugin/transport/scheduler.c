@@ -124,6 +124,8 @@ void td_scheduler_start(void)
         return;
     }
     static const td_policy_t *const policies[] = {[TD_POLICY_DEMAND] = &td_policy_demand,
+                                                  [TD_POLICY_PREDICTIVE] = &td_policy_demand,
+                                                  [TD_POLICY_COARSE] = &td_policy_demand,
                                                   [TD_POLICY_FINE] = &td_policy_fine,
                                                   [TD_POLICY_SCATTER] = &td_policy_scatter};
     policy = policies[td_config.policy];

@@ -1,0 +1,135 @@
+#include "balancer/lending.h"
+
+#include "balancer/state.h"
+#include "data/claims.h"
+#include "data/lock.h"
+#include "data/turns.h"
+#include "task/counters.h"
+
+/* OFFLOAD tasks that no accelerator of this rank can run, and tasks that the scatter policy is to
+ * send away. They are no part of the backlog. */
+static td_link_t stranded = TD_LIST_EMPTY(stranded), scattered = TD_LIST_EMPTY(scattered);
+static bool has_remote_accelerators, is_scattering;
+
+static struct {
+    td_bell_t *bell;
+    uint64_t low, high;
+} watch;
+
+static void ring_watch(void)
+{
+    if (watch.bell != NULL) {
+        td_bell_ring_one(watch.bell);
+        watch.bell = NULL;
+    }
+}
+
+void td_lending_check_watch(void)
+{
+    if (td_balancer.backlog < watch.low ||
+        (td_balancer.backlog >= watch.high && td_balancer.queues.migratable > 0)) {
+        ring_watch();
+    }
+}
+
+bool td_lending_claim(td_task_t *task)
+{
+    bool may_move = task->stay == TD_MAY_MOVE && task->device == TD_NO_DEVICE && !task->is_guest &&
+                    (task->affinity != TD_AFFINITY_OFFLOAD || has_remote_accelerators);
+    if (!may_move || !(is_scattering || td_task_is_stranded(task))) {
+        return false;
+    }
+    td_balancer.backlog--;
+    td_list_append(is_scattering ? &scattered : &stranded, &task->link);
+    ring_watch();
+    return true;
+}
+
+td_workload_t td_balancer_workload(void)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    /* A long task shows itself before it ends. */
+    const td_link_t *last = td_balancer.running.previous;
+    td_time_t so_far =
+        last != &td_balancer.running ? td_now() - TD_CONTAINER(last, td_task_t, link)->started : 0;
+    td_workload_t workload = {td_balancer.backlog, td_balancer.queues.migratable,
+                              !td_list_is_empty(&stranded), !td_list_is_empty(&scattered),
+                              so_far > td_balancer.mean_run_time ? so_far
+                                                                 : td_balancer.mean_run_time};
+    pthread_mutex_unlock(&td_balancer.lock);
+    return workload;
+}
+
+/* A task that takes its successors' output along would hold them all up. */
+static bool may_leave(td_task_t *task)
+{
+    if (td_claims_have_successor(task->data)) {
+        task->stay = TD_STAY_SHARED_OUTPUT;
+    } else if (td_turns_have_successor(task->data)) {
+        task->stay = TD_STAY_SHARED_RESIDENT;
+    } else {
+        return true;
+    }
+    td_counters_note_stay(task, NULL);
+    td_balancer_enqueue(task, false);
+    return false;
+}
+
+static td_task_t *pop_aside(td_link_t *list)
+{
+    td_link_t *link = td_list_pop(list);
+    td_balancer.backlog += link != NULL;
+    return link != NULL ? TD_CONTAINER(link, td_task_t, link) : NULL;
+}
+
+static td_task_t *pop_to_lend(td_loan_kind_t kind, int rank)
+{
+    if (kind == TD_LEND_STRANDED || kind == TD_LEND_SCATTERED) {
+        return pop_aside(kind == TD_LEND_STRANDED ? &stranded : &scattered);
+    }
+    return td_queues_pop_migratable(&td_balancer.queues, kind == TD_LEND_ANY, rank);
+}
+
+td_task_t *td_balancer_lend(td_loan_kind_t kind, int rank)
+{
+    td_data_lock();
+    pthread_mutex_lock(&td_balancer.lock);
+    td_task_t *task = NULL;
+    do {
+        task = pop_to_lend(kind, rank);
+    } while (task != NULL && !may_leave(task));
+    td_balancer.backlog -= task != NULL;
+    pthread_mutex_unlock(&td_balancer.lock);
+    td_data_unlock();
+    return task;
+}
+
+static void set_claiming(bool *flag, bool is_on, td_link_t *claimed)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    *flag = is_on;
+    for (td_task_t *task = NULL; !is_on && (task = pop_aside(claimed)) != NULL;) {
+        td_balancer_enqueue(task, false);
+    }
+    pthread_mutex_unlock(&td_balancer.lock);
+}
+
+void td_balancer_set_remote_accelerators(bool are_available)
+{
+    set_claiming(&has_remote_accelerators, are_available, &stranded);
+}
+
+void td_balancer_set_scattering(bool is_on)
+{
+    set_claiming(&is_scattering, is_on, &scattered);
+}
+
+void td_balancer_watch(td_bell_t *bell, uint64_t low, uint64_t high)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    watch.bell = bell;
+    watch.low = low;
+    watch.high = high;
+    td_lending_check_watch();
+    pthread_mutex_unlock(&td_balancer.lock);
+}

@@ -1,0 +1,114 @@
+/* predictive.h: one rank's side of the predictive policy. Pure: it has no clock, lock or global,
+ * and acts through callbacks.
+ *
+ * A rank talks to its neighbours, of which there are about 2 log2(ranks), and to the ranks that it
+ * exchanges tasks with. Every message carries the sender's outlook. A rank that is about to run dry
+ * says so, once; those with more to do then send it tasks, and keep it supplied. A donor that could
+ * feed more ranks than it knows lets hints spread from neighbour to neighbour.
+ */
+#pragma once
+
+#include "support/sleep.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A rank's own work. All times are predictions. */
+typedef struct {
+    td_time_t backlog;   /* until all that is here or arriving has run */
+    td_time_t surplus;   /* the part of it that could go to other ranks */
+    td_time_t borrowed;  /* the part that is other ranks' tasks and has not started */
+    td_time_t overrun;   /* the part that is running tasks which have outlasted their prediction */
+    td_time_t task_time; /* of a typical task, alone on its device */
+    td_time_t busy_for;  /* since the backlog last rose from nothing */
+    double width;        /* how many tasks the rank gets done in the time of one; at least 1 */
+} td_forecast_t;
+
+typedef struct {
+    td_time_t backlog, surplus;
+    td_time_t horizon; /* the sender wants the recipient's tasks while its backlog is below this */
+    float width;
+    float byte_time; /* nanoseconds to send it a byte; 0 if unknown */
+} td_outlook_t;
+
+/* A task that could move. */
+typedef struct {
+    td_time_t time;    /* alone on its best device here */
+    size_t bytes_out;  /* that the other rank lacks */
+    size_t bytes_back; /* that it must return */
+} td_candidate_t;
+
+/* What it would take to finish a task here, and on another rank. */
+typedef struct {
+    int rank;
+    td_time_t own_backlog, own_overrun, other_backlog, latency;
+    double own_width, other_width;
+    double pace; /* the other rank's time for a task, over this one's */
+    double byte_time;
+} td_deal_t;
+
+/* Positive if the task should move; among such tasks, the higher the better. */
+double td_deal_merit(const td_deal_t *deal, td_candidate_t task);
+
+/* Travels with an offer. */
+typedef struct {
+    td_time_t time;     /* that the task is expected to take there */
+    td_time_t deadline; /* it is no use there if it must wait longer than this to start */
+} td_terms_t;
+
+td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task);
+
+typedef struct {
+    void *context;
+    /* Offers deal->rank an own task of positive merit, under td_deal_terms(). False if there is
+     * none. td_agent_answered() must follow. */
+    bool (*lend)(void *context, const td_deal_t *deal, td_candidate_t *task_p);
+    /* Returns a borrowed task of positive merit to its origin, which is deal->rank or can pass it
+     * on to that rank. False if there is none. */
+    bool (*give_back)(void *context, const td_deal_t *deal, td_candidate_t *task_p, int *origin_p);
+    /* The rank must get a message. */
+    void (*greet)(void *context, int rank);
+    /* The rank must get a message that calls td_agent_hint() there. */
+    void (*hint)(void *context, int rank, int donor, uint64_t takers);
+} td_actions_t;
+
+typedef struct td_agent td_agent_t;
+
+td_agent_t *td_agent_create(int self, int ranks);
+void td_agent_destroy(td_agent_t *agent);
+
+/* Decides what to send. Returns when it should be called again if no message comes, no task is
+ * created and the forecast holds; TD_NEVER if there is no need. */
+td_time_t td_agent_step(td_agent_t *agent, td_forecast_t own, td_time_t now,
+                        const td_actions_t *actions);
+
+#define TD_NEVER INT64_MAX
+
+/* The backlog below which the rank starts asking for tasks. */
+td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own);
+
+/* For each message that is sent, and each that arrives; the latter before its records. */
+td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_time_t now);
+void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t now);
+
+/* The donor has work for this many more ranks. */
+void td_agent_hint(td_agent_t *agent, int donor, uint64_t takers, td_time_t now);
+
+/* Whether to accept an offer. The forecast includes the offers accepted before it. */
+bool td_agent_admit(td_agent_t *agent, td_forecast_t own, td_terms_t terms);
+
+/* A borrowed task's inputs have arrived, or its outputs have left, `delay` after they could have.
+ * `busy` is the part of that which no earlier transfer accounts for. */
+void td_agent_transferred(td_agent_t *agent, size_t bytes, td_time_t delay, td_time_t busy);
+
+/* The rank has accepted or refused an offer, which was made `round_trip` ago. */
+void td_agent_answered(td_agent_t *agent, int rank, td_terms_t terms, td_time_t round_trip);
+
+/* The rank lacks memory or code, and gets no offers before this time. */
+void td_agent_rest(td_agent_t *agent, int rank, td_time_t until);
+
+/* A task has taken the rank `time`, and would have taken `own_time` here. */
+void td_agent_timed(td_agent_t *agent, int rank, td_time_t own_time, td_time_t time);
+
+/* As in td_deal_t. */
+double td_agent_pace(td_agent_t *agent, int rank);

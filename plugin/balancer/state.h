@@ -1,0 +1,46 @@
+/* state.h: what the parts of the balancer share. The caller of these holds the lock. */
+#pragma once
+
+#include "balancer/queues.h"
+
+#include <pthread.h>
+
+typedef struct {
+    pthread_mutex_t lock; /* taken after the data lock */
+    td_queues_t queues;
+    td_link_t running;
+    uint64_t backlog; /* tasks that are running, queued, or waiting for others */
+    td_time_t mean_run_time;
+    td_time_t busy_since; /* when the backlog last rose from nothing */
+} td_balancer_t;
+
+extern td_balancer_t td_balancer;
+
+/* ---- balancer.c ---- */
+
+/* For a task that is ready to run, and already counted in the backlog. */
+void td_balancer_enqueue(td_task_t *task, bool at_front);
+
+/* ---- dispatch.c ---- */
+
+/* Hands work to an idle executor that can run this task, which has just been queued. */
+void td_dispatch_wake(const td_task_t *task);
+
+/* The device that the scatter policy draws for the task. */
+int td_dispatch_draw(const td_task_t *task);
+
+/* Zeros if unknown. */
+typedef struct {
+    td_time_t latency; /* on the best device that may run the task, or on the one that does */
+    td_time_t share;   /* what it adds to the time that the whole rank needs for its backlog */
+} td_estimate_t;
+
+td_estimate_t td_dispatch_estimate(const td_task_t *task);
+
+/* ---- lending.c ---- */
+
+/* Takes the task if it has to wait for the transport. */
+bool td_lending_claim(td_task_t *task);
+
+/* After each change of the backlog. */
+void td_lending_check_watch(void);

@@ -1,13 +1,17 @@
 # Everything but the entry points, so that the command and the unit tests can link its parts.
 add_library(targetdart_core STATIC
     balancer/balancer.c
+    balancer/contacts.c
     balancer/costs.c
+    balancer/deal.c
     balancer/dispatch.c
+    balancer/donor.c
     balancer/lending.c
     balancer/policy_demand.c
     balancer/policy_devices.c
     balancer/policy_fine.c
     balancer/policy_scatter.c
+    balancer/predictive.c
     balancer/queues.c
     data/away.c
     data/binding.c

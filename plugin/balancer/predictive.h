@@ -4,7 +4,8 @@
  * A rank talks to its neighbours, of which there are about 2 log2(ranks), and to the ranks that it
  * exchanges tasks with. Every message carries the sender's outlook. A rank that is about to run dry
  * says so, once; those with more to do then send it tasks, and keep it supplied. A donor that could
- * feed more ranks than it knows lets hints spread from neighbour to neighbour.
+ * feed more ranks than it knows has a hint spread along a tree, to more ranks for as long as they
+ * respond.
  */
 #pragma once
 
@@ -22,6 +23,7 @@ typedef struct {
     td_time_t task_time; /* of a typical task, alone on its device */
     td_time_t busy_for;  /* since the backlog last rose from nothing */
     double width;        /* how many tasks the rank gets done in the time of one; at least 1 */
+    bool is_guess; /* most tasks are of unknown length, and count as long as one has run so far */
 } td_forecast_t;
 
 typedef struct {
@@ -45,6 +47,7 @@ typedef struct {
     double own_width, other_width;
     double pace; /* the other rank's time for a task, over this one's */
     double byte_time;
+    bool is_urgent; /* the task should leave before this rank starts another */
 } td_deal_t;
 
 /* Positive if the task should move; among such tasks, the higher the better. */
@@ -52,8 +55,9 @@ double td_deal_merit(const td_deal_t *deal, td_candidate_t task);
 
 /* Travels with an offer. */
 typedef struct {
-    td_time_t time;     /* that the task is expected to take there */
+    td_time_t time;     /* that the task is expected to add to the backlog there */
     td_time_t deadline; /* it is no use there if it must wait longer than this to start */
+    uint64_t is_urgent;
 } td_terms_t;
 
 td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task);
@@ -69,7 +73,7 @@ typedef struct {
     /* The rank must get a message. */
     void (*greet)(void *context, int rank);
     /* The rank must get a message that calls td_agent_hint() there. */
-    void (*hint)(void *context, int rank, int donor, uint64_t takers);
+    void (*hint)(void *context, int rank, int donor, uint64_t span);
 } td_actions_t;
 
 typedef struct td_agent td_agent_t;
@@ -91,15 +95,15 @@ td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own);
 td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_time_t now);
 void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t now);
 
-/* The donor has work for this many more ranks. */
-void td_agent_hint(td_agent_t *agent, int donor, uint64_t takers, td_time_t now);
+/* The donor has work to spare. This many ranks are to hear of it through this one, which counts. */
+void td_agent_hint(td_agent_t *agent, int donor, uint64_t span, const td_actions_t *actions);
 
 /* Whether to accept an offer. The forecast includes the offers accepted before it. */
-bool td_agent_admit(td_agent_t *agent, td_forecast_t own, td_terms_t terms);
+bool td_agent_admit(const td_agent_t *agent, td_forecast_t own, td_terms_t terms);
 
-/* A borrowed task's inputs have arrived, or its outputs have left, `delay` after they could have.
- * `busy` is the part of that which no earlier transfer accounts for. */
-void td_agent_transferred(td_agent_t *agent, size_t bytes, td_time_t delay, td_time_t busy);
+/* A borrowed task's inputs have arrived, or its outputs have left. The time is the part of the wait
+ * that no earlier transfer accounts for. */
+void td_agent_transferred(td_agent_t *agent, size_t bytes, td_time_t time);
 
 /* The rank has accepted or refused an offer, which was made `round_trip` ago. */
 void td_agent_answered(td_agent_t *agent, int rank, td_terms_t terms, td_time_t round_trip);

@@ -1,0 +1,53 @@
+/* Whether one task finishes sooner on another rank. */
+#include "balancer/predictive.h"
+
+#include <math.h>
+
+/* What offering a task and taking its result costs its own rank. */
+#define HANDLING (4.0 * TD_MICROSECOND)
+
+/* Predictions are not exact, and without these margins balanced work would change sides. */
+#define TASK_MARGIN 0.25
+#define BACKLOG_MARGIN 0.1
+
+static double outward_time(const td_deal_t *deal, td_candidate_t task)
+{
+    return (double)task.bytes_out * deal->byte_time;
+}
+
+/* From its start there until its result is back. */
+static double time_there(const td_deal_t *deal, td_candidate_t task)
+{
+    return (double)task.time * deal->pace + (double)task.bytes_back * deal->byte_time +
+           (double)deal->latency / 2;
+}
+
+static double finish_here(const td_deal_t *deal, td_candidate_t task)
+{
+    return (double)deal->own_backlog + (double)task.time * (1 - 1 / deal->own_width);
+}
+
+double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
+{
+    double start = fmax((double)deal->other_backlog * (1 + BACKLOG_MARGIN),
+                        (double)deal->latency / 2 + outward_time(deal, task));
+    double finish = start + time_there(deal, task);
+    double margin = TASK_MARGIN * (double)task.time * fmin(deal->pace, 1);
+    double relief = (double)task.time / deal->own_width;
+    double burden = HANDLING + (double)task.bytes_back * deal->byte_time;
+    /* Behind a task that shows no sign of ending, even a tiny one is better off elsewhere. */
+    if (finish + margin >= finish_here(deal, task) ||
+        (relief <= burden && finish >= (double)deal->own_overrun)) {
+        return 0;
+    }
+    /* Long tasks go first, so that the short ones even out the end. */
+    return relief * relief / (relief + burden + outward_time(deal, task));
+}
+
+td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task)
+{
+    double share = (double)task.time * deal->pace / deal->other_width;
+    return (td_terms_t){.time = 1 + (td_time_t)fmax(share, outward_time(deal, task)),
+                        .deadline = (td_time_t)(finish_here(deal, task) - time_there(deal, task)),
+                        .is_urgent = deal->is_urgent};
+}

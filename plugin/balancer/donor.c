@@ -1,0 +1,300 @@
+/* Whom a rank under the predictive policy sends tasks to. */
+#include "balancer/agent.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Until they are measured. */
+#define USUAL_ROUND_TRIP (150.0 * TD_MICROSECOND)
+#define USUAL_BYTE_TIME 0.2
+
+/* A higher measure would keep tasks from moving, and so never be corrected. */
+#define LONGEST_ROUND_TRIP (2.0 * TD_MILLISECOND)
+
+#define LONGEST_HESITATION (3 * TD_MILLISECOND)
+
+/* Only neighbours say when their hunger ends, so that of other ranks is forgotten. */
+#define LIFETIME_OF_HUNGER (20 * TD_MILLISECOND)
+
+/* A rank is slow, or fast, if its pace is off by this factor. */
+#define NOTABLE_PACE 1.3
+
+enum { FEWEST_HINTED = 4, HINTED_FOR_EACH_RECRUIT = 4 };
+
+static td_time_t latency_of(const td_agent_t *agent)
+{
+    return (td_time_t)fmin(td_trend_or(&agent->round_trip, USUAL_ROUND_TRIP), LONGEST_ROUND_TRIP);
+}
+
+static td_deal_t deal_with(const td_step_t *step, const td_contact_t *contact)
+{
+    return (td_deal_t){.rank = contact->rank,
+                       .own_backlog = step->own.backlog,
+                       .own_overrun = step->own.overrun,
+                       .other_backlog = td_contact_backlog(contact, step->now),
+                       .latency = latency_of(step->agent),
+                       .own_width = step->own.width,
+                       .other_width = contact->heard.width,
+                       .pace = td_contact_pace(contact),
+                       .byte_time = contact->heard.byte_time > 0 ? contact->heard.byte_time
+                                                                 : USUAL_BYTE_TIME};
+}
+
+static bool is_being_fed(const td_step_t *step, const td_contact_t *contact)
+{
+    double patience = 3 * (double)step->own.task_time * td_contact_pace(contact) +
+                      2 * (double)contact->heard.horizon;
+    return contact->fed_at != 0 && (double)(step->now - contact->fed_at) < patience;
+}
+
+static bool is_in_crew(const td_step_t *step, const td_contact_t *contact)
+{
+    return td_contact_pace(contact) <= NOTABLE_PACE && step->now >= contact->rest_until &&
+           is_being_fed(step, contact);
+}
+
+/* A rank that feeds thousands cannot count them at every step. */
+static const td_crew_t *crew_of(const td_step_t *step)
+{
+    td_crew_t *crew = &step->agent->crew;
+    const td_contact_list_t *all = &step->agent->contacts.all;
+    if (step->now - crew->counted_at < (td_time_t)all->count * TD_MICROSECOND) {
+        return crew;
+    }
+    *crew = (td_crew_t){.counted_at = step->now};
+    for (size_t i = 0; i < all->count; i++) {
+        const td_contact_t *contact = all->items[i];
+        if (is_in_crew(step, contact)) {
+            double rate = contact->heard.width / td_contact_pace(contact) / step->own.width;
+            crew->rate += rate;
+            crew->work += rate * (double)td_contact_backlog(contact, step->now);
+            crew->members++;
+        }
+    }
+    return crew;
+}
+
+static void note_departure(td_step_t *step, td_time_t *part, td_candidate_t task)
+{
+    td_time_t share = (td_time_t)((double)task.time / step->own.width);
+    step->own.backlog -= share < step->own.backlog ? share : step->own.backlog;
+    *part -= share < *part ? share : *part;
+}
+
+static bool lend(td_step_t *step, td_contact_t *contact, const td_deal_t *deal)
+{
+    td_candidate_t task;
+    if (!step->actions->lend(step->actions->context, deal, &task)) {
+        return false;
+    }
+    step->agent->hints.recruits += !is_being_fed(step, contact);
+    contact->unanswered += td_deal_terms(deal, task).time;
+    contact->fed_at = step->now;
+    note_departure(step, &step->own.surplus, task);
+    return true;
+}
+
+/* A slow rank competes not with this one alone, but with all that work off its backlog. */
+static bool feed(td_step_t *step, td_contact_t *contact)
+{
+    td_deal_t deal = deal_with(step, contact);
+    if (deal.other_backlog >= contact->heard.horizon) {
+        return false;
+    }
+    if (deal.pace > NOTABLE_PACE && step->own.overrun < step->own.task_time) {
+        const td_crew_t *crew = crew_of(step);
+        double level = ((double)deal.own_backlog + crew->work) / (1 + crew->rate);
+        deal.own_backlog =
+            (td_time_t)fmin((double)deal.own_backlog, level + 0.75 * (double)step->own.task_time);
+    }
+    return lend(step, contact, &deal);
+}
+
+static int compare_finishes(const void *left, const void *right, void *context)
+{
+    const td_step_t *step = context;
+    const td_contact_t *contacts[] = {*(td_contact_t *const *)left, *(td_contact_t *const *)right};
+    double finishes[2];
+    for (size_t i = 0; i < 2; i++) {
+        finishes[i] = (double)td_contact_backlog(contacts[i], step->now) +
+                      (double)step->own.task_time * td_contact_pace(contacts[i]);
+    }
+    if (finishes[0] != finishes[1]) {
+        return finishes[0] < finishes[1] ? -1 : 1;
+    }
+    /* Among equals, each donor starts behind itself, and so with a different rank. */
+    int ranks = step->agent->ranks, self = step->agent->self;
+    return (contacts[0]->rank + ranks - self) % ranks - (contacts[1]->rank + ranks - self) % ranks;
+}
+
+static void drop_the_sated(td_step_t *step)
+{
+    td_contact_list_t *hungry = &step->agent->contacts.hungry;
+    size_t kept = 0;
+    for (size_t i = 0; i < hungry->count; i++) {
+        td_contact_t *contact = hungry->items[i];
+        contact->is_listed =
+            td_contact_is_hungry(contact) &&
+            (contact->is_neighbour ||
+             step->now - contact->heard_at < LIFETIME_OF_HUNGER + step->own.task_time);
+        hungry->items[kept] = contact;
+        kept += contact->is_listed;
+    }
+    hungry->count = kept;
+}
+
+/* One task each in turn, so that a few tasks spread over as many ranks. */
+static void feed_the_hungry(td_step_t *step)
+{
+    td_contact_list_t *hungry = &step->agent->contacts.hungry;
+    qsort_r((void *)hungry->items, hungry->count, sizeof(td_contact_t *), compare_finishes, step);
+    for (size_t eager = hungry->count; eager > 0;) {
+        size_t kept = 0;
+        for (size_t i = 0; i < eager && step->own.surplus > 0; i++) {
+            td_contact_t *contact = hungry->items[i];
+            if (step->now < contact->rest_until) {
+                td_step_again_in(step, contact->rest_until - step->now);
+            } else if (feed(step, contact)) {
+                hungry->items[i] = hungry->items[kept];
+                hungry->items[kept++] = contact;
+            }
+        }
+        eager = kept;
+    }
+}
+
+static td_contact_t *soonest_in_crew(td_step_t *step)
+{
+    const td_contact_list_t *all = &step->agent->contacts.all;
+    td_contact_t *best = NULL;
+    for (size_t i = 0; i < all->count; i++) {
+        if (is_in_crew(step, all->items[i]) &&
+            (best == NULL || compare_finishes((void *)&all->items[i], (void *)&best, step) < 0)) {
+            best = all->items[i];
+        }
+    }
+    return best;
+}
+
+/* A slow rank must not start a task that outlasts what the faster ones need for all the rest. */
+static void hand_over_the_rest(td_step_t *step)
+{
+    const td_crew_t *crew = crew_of(step);
+    td_time_t next_finish = step->own.backlog - step->own.surplus + step->own.task_time;
+    if (crew->rate <= NOTABLE_PACE * (double)crew->members ||
+        ((double)step->own.surplus + crew->work) / crew->rate >= (double)next_finish) {
+        return;
+    }
+    for (td_contact_t *contact = NULL;
+         step->own.surplus > 0 && (contact = soonest_in_crew(step));) {
+        td_deal_t deal = deal_with(step, contact);
+        deal.own_backlog = next_finish;
+        deal.is_urgent = true;
+        if (!lend(step, contact, &deal)) {
+            return;
+        }
+    }
+}
+
+/* Hints go to more ranks, and sooner, the more have responded to the last ones. */
+static void spread_hints(td_step_t *step)
+{
+    td_agent_t *agent = step->agent;
+    if (agent->contacts.neighbour_count + 1 == (size_t)agent->ranks) {
+        return;
+    }
+    size_t members = crew_of(step)->members, recruits = agent->hints.recruits;
+    td_time_t portion = step->own.task_time + 4 * latency_of(agent);
+    td_time_t wanted = step->own.surplus / portion - (td_time_t)members;
+    if (members + recruits == 0 || wanted <= 0) {
+        return;
+    }
+    td_time_t pause = TD_MILLISECOND + 4 * latency_of(agent);
+    pause += recruits > 0 ? 0 : step->own.surplus / (td_time_t)(members + 1) / 4;
+    if (step->now >= agent->hints.sent_at + pause) {
+        uint64_t span = (uint64_t)fmin(fmin((double)wanted, agent->ranks),
+                                       FEWEST_HINTED + HINTED_FOR_EACH_RECRUIT * (double)recruits);
+        int first = (agent->hints.cursor + agent->hints.stride) % agent->ranks;
+        agent->hints.cursor =
+            (int)((agent->hints.cursor + span * agent->hints.stride) % agent->ranks);
+        agent->hints.recruits = 0;
+        agent->hints.sent_at = step->now;
+        if (first == agent->self) {
+            td_agent_hint(agent, agent->self, span, step->actions);
+        } else {
+            step->actions->hint(step->actions->context, first, agent->self, span);
+        }
+    }
+    td_step_again_in(step, agent->hints.sent_at + pause - step->now);
+}
+
+/* Ranks start a step at slightly different times. The first must not take the others for idle, and
+ * waits for a small share of its backlog. */
+static td_time_t hesitation(td_forecast_t own)
+{
+    const double guessed_time = 4 * TD_MILLISECOND;
+    double scale = own.is_guess ? fmax(1, guessed_time / (double)own.task_time) : 1;
+    return (td_time_t)fmin((double)own.surplus * scale / 128, LONGEST_HESITATION);
+}
+
+/* A running task may outlast its prediction, and then change the case for moving the others. */
+static void look_again_soon(td_step_t *step)
+{
+    td_time_t quarter = (step->own.task_time + step->own.overrun) / 4;
+    td_step_again_in(step, quarter > TD_MILLISECOND ? quarter : TD_MILLISECOND);
+}
+
+void td_step_lend(td_step_t *step)
+{
+    drop_the_sated(step);
+    bool has_takers = step->agent->contacts.hungry.count > 0;
+    if (has_takers && step->own.busy_for < hesitation(step->own)) {
+        td_step_again_in(step, hesitation(step->own) - step->own.busy_for);
+        return;
+    }
+    if (has_takers) {
+        feed_the_hungry(step);
+    }
+    hand_over_the_rest(step);
+    spread_hints(step);
+    if (has_takers && step->own.surplus > 0) {
+        look_again_soon(step);
+    }
+}
+
+static void give_back_for(td_step_t *step, td_contact_t *contact)
+{
+    td_candidate_t task;
+    for (int origin = 0; step->own.borrowed > 0;) {
+        td_deal_t deal = deal_with(step, contact);
+        /* It has travelled once, and may have to twice more. */
+        deal.latency = 2 * deal.latency + step->own.task_time / 4;
+        if (!step->actions->give_back(step->actions->context, &deal, &task, &origin)) {
+            return;
+        }
+        if (origin != contact->rank) {
+            step->actions->hint(step->actions->context, contact->rank, origin, 1);
+        }
+        contact->heard.backlog =
+            deal.other_backlog - contact->unanswered + td_deal_terms(&deal, task).time;
+        contact->heard.horizon += td_deal_terms(&deal, task).time;
+        contact->heard_at = step->now;
+        note_departure(step, &step->own.borrowed, task);
+    }
+}
+
+/* While donors have tasks to spare, the idle get those, unless this rank holds too many. */
+void td_step_give_back(td_step_t *step)
+{
+    td_agent_t *agent = step->agent;
+    td_time_t enough = 2 * td_agent_horizon(agent, step->own) + step->own.task_time;
+    if (agent->latest_finish == 0 || step->own.backlog - step->own.surplus > enough) {
+        for (size_t i = 0; i < agent->contacts.informed.count && step->own.surplus == 0; i++) {
+            td_contact_t *contact = agent->contacts.informed.items[i];
+            if (contact->is_neighbour ? td_contact_is_hungry(contact) : contact->has_spoken) {
+                give_back_for(step, contact);
+            }
+        }
+    }
+    look_again_soon(step);
+}

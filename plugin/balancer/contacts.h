@@ -50,7 +50,8 @@ static inline td_time_t td_contact_backlog(const td_contact_t *contact, td_time_
     return (left > 0 ? left : 0) + contact->unanswered;
 }
 
+/* Only a lender can measure it. */
 static inline double td_contact_pace(const td_contact_t *contact)
 {
-    return td_trend_or(&contact->pace, 1);
+    return td_trend_or(&contact->pace, contact->heard.pace > 0 ? 1 / contact->heard.pace : 1);
 }

@@ -262,11 +262,23 @@ void td_step_lend(td_step_t *step)
     }
 }
 
-static void give_back_for(td_step_t *step, td_contact_t *contact)
+/* A task is passed on through its origin, which runs it if it has nothing else to do. */
+static double slowest_origin(const td_agent_t *agent)
+{
+    double pace = 0;
+    for (size_t i = 0; i < agent->contacts.informed.count; i++) {
+        const td_contact_t *contact = agent->contacts.informed.items[i];
+        pace = contact->heard.pace > 0 ? fmax(pace, td_contact_pace(contact)) : pace;
+    }
+    return pace;
+}
+
+static void give_back_for(td_step_t *step, td_contact_t *contact, double origin_pace)
 {
     td_candidate_t task;
     for (int origin = 0; step->own.borrowed > 0;) {
         td_deal_t deal = deal_with(step, contact);
+        deal.pace = fmax(deal.pace, origin_pace);
         /* It has travelled once, and may have to twice more. */
         deal.latency = 2 * deal.latency + step->own.task_time / 4;
         if (!step->actions->give_back(step->actions->context, &deal, &task, &origin)) {
@@ -289,10 +301,11 @@ void td_step_give_back(td_step_t *step)
     td_agent_t *agent = step->agent;
     td_time_t enough = 2 * td_agent_horizon(agent, step->own) + step->own.task_time;
     if (agent->latest_finish == 0 || step->own.backlog - step->own.surplus > enough) {
+        double origin_pace = slowest_origin(agent);
         for (size_t i = 0; i < agent->contacts.informed.count && step->own.surplus == 0; i++) {
             td_contact_t *contact = agent->contacts.informed.items[i];
             if (contact->is_neighbour ? td_contact_is_hungry(contact) : contact->has_spoken) {
-                give_back_for(step, contact);
+                give_back_for(step, contact, origin_pace);
             }
         }
     }

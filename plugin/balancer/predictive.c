@@ -58,8 +58,12 @@ td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_ti
     td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
     td_time_t horizon = horizon_for(agent, contact, td_agent_horizon(agent, own), now);
     contact->knows_hunger = own.backlog < horizon;
-    return (td_outlook_t){own.backlog, own.surplus, horizon, (float)own.width,
-                          (float)agent->byte_time.value};
+    return (td_outlook_t){.backlog = own.backlog,
+                          .surplus = own.surplus,
+                          .horizon = horizon,
+                          .width = (float)own.width,
+                          .byte_time = (float)agent->byte_time.value,
+                          .pace = (float)contact->pace.value};
 }
 
 void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t now)

@@ -101,6 +101,11 @@ static bool feed(td_step_t *step, td_contact_t *contact)
     if (deal.other_backlog >= contact->heard.horizon) {
         return false;
     }
+    /* Tasks of unknown length may be long, so a rank gets one at a time. */
+    if (step->own.is_guess && is_being_fed(step, contact) &&
+        contact->heard.backlog + contact->unanswered > 0) {
+        return false;
+    }
     if (deal.pace > NOTABLE_PACE && step->own.overrun < step->own.task_time) {
         const td_crew_t *crew = crew_of(step);
         double level = ((double)deal.own_backlog + crew->work) / (1 + crew->rate);

@@ -74,6 +74,13 @@ static const td_crew_t *crew_of(const td_step_t *step)
     return crew;
 }
 
+/* When this rank and its crew would be done, if they shared their work evenly. */
+static td_time_t level_with_crew(const td_step_t *step)
+{
+    const td_crew_t *crew = crew_of(step);
+    return (td_time_t)(((double)step->own.backlog + crew->work) / (1 + crew->rate));
+}
+
 static void note_departure(td_step_t *step, td_time_t *part, td_candidate_t task)
 {
     td_time_t share = (td_time_t)((double)task.time / step->own.width);
@@ -107,10 +114,8 @@ static bool feed(td_step_t *step, td_contact_t *contact)
         return false;
     }
     if (deal.pace > NOTABLE_PACE && step->own.overrun < step->own.task_time) {
-        const td_crew_t *crew = crew_of(step);
-        double level = ((double)deal.own_backlog + crew->work) / (1 + crew->rate);
-        deal.own_backlog =
-            (td_time_t)fmin((double)deal.own_backlog, level + 0.75 * (double)step->own.task_time);
+        td_time_t finish = level_with_crew(step) + 3 * step->own.task_time / 4;
+        deal.own_backlog = finish < deal.own_backlog ? finish : deal.own_backlog;
     }
     return lend(step, contact, &deal);
 }
@@ -208,16 +213,17 @@ static void spread_hints(td_step_t *step)
     if (agent->contacts.neighbour_count + 1 == (size_t)agent->ranks) {
         return;
     }
-    size_t members = crew_of(step)->members, recruits = agent->hints.recruits;
-    td_time_t portion = step->own.task_time + 4 * latency_of(agent);
-    td_time_t wanted = step->own.surplus / portion - (td_time_t)members;
-    if (members + recruits == 0 || wanted <= 0) {
+    const td_crew_t *crew = crew_of(step);
+    size_t recruits = agent->hints.recruits;
+    td_time_t level = level_with_crew(step);
+    if (crew->members + recruits == 0 || step->own.surplus == 0 ||
+        level < step->own.task_time + 4 * latency_of(agent)) {
         return;
     }
     td_time_t pause = TD_MILLISECOND + 4 * latency_of(agent);
-    pause += recruits > 0 ? 0 : step->own.surplus / (td_time_t)(members + 1) / 4;
+    pause += recruits > 0 ? 0 : level / 4;
     if (step->now >= agent->hints.sent_at + pause) {
-        uint64_t span = (uint64_t)fmin(fmin((double)wanted, agent->ranks),
+        uint64_t span = (uint64_t)fmin(agent->ranks,
                                        FEWEST_HINTED + HINTED_FOR_EACH_RECRUIT * (double)recruits);
         int first = (agent->hints.cursor + agent->hints.stride) % agent->ranks;
         agent->hints.cursor =
@@ -300,12 +306,12 @@ static void give_back_for(td_step_t *step, td_contact_t *contact, double origin_
     }
 }
 
-/* While donors have tasks to spare, the idle get those, unless this rank holds too many. */
+/* Only tasks that are held up: what this rank knows of others is too stale to even out the end. */
 void td_step_give_back(td_step_t *step)
 {
     td_agent_t *agent = step->agent;
-    td_time_t enough = 2 * td_agent_horizon(agent, step->own) + step->own.task_time;
-    if (agent->latest_finish == 0 || step->own.backlog - step->own.surplus > enough) {
+    td_time_t ahead = step->own.backlog - step->own.surplus - step->own.borrowed;
+    if (ahead / 2 + step->own.overrun > td_agent_horizon(agent, step->own) + step->own.task_time) {
         double origin_pace = slowest_origin(agent);
         for (size_t i = 0; i < agent->contacts.informed.count && step->own.surplus == 0; i++) {
             td_contact_t *contact = agent->contacts.informed.items[i];

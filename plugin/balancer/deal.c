@@ -27,6 +27,15 @@ static double finish_here(const td_deal_t *deal, td_candidate_t task)
     return (double)deal->own_backlog + (double)task.time * (1 - 1 / deal->own_width);
 }
 
+/* A rank that has not asked gets a task only if it will run dry before the surplus could be sent.
+ */
+static double longest_wait(const td_deal_t *deal, td_candidate_t task)
+{
+    double wait = finish_here(deal, task) - time_there(deal, task);
+    double time_to_send = deal->early_tasks * (HANDLING + outward_time(deal, task));
+    return time_to_send > 0 ? fmin(wait, time_to_send) : wait;
+}
+
 double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
 {
     double start = fmax((double)deal->other_backlog * (1 + BACKLOG_MARGIN),
@@ -35,6 +44,9 @@ double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
     double margin = TASK_MARGIN * (double)task.time * fmin(deal->pace, 1);
     double relief = (double)task.time / deal->own_width;
     double burden = HANDLING + (double)task.bytes_back * deal->byte_time;
+    if (start >= longest_wait(deal, task)) {
+        return 0;
+    }
     /* Behind a task that shows no sign of ending, even a tiny one is better off elsewhere. */
     if (finish + margin >= finish_here(deal, task) ||
         (relief <= burden && finish >= (double)deal->own_overrun)) {
@@ -48,6 +60,7 @@ td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task)
 {
     double share = (double)task.time * deal->pace / deal->other_width;
     return (td_terms_t){.time = 1 + (td_time_t)fmax(share, outward_time(deal, task)),
-                        .deadline = (td_time_t)(finish_here(deal, task) - time_there(deal, task)),
-                        .is_urgent = deal->is_urgent};
+                        .deadline = (td_time_t)longest_wait(deal, task),
+                        .is_urgent = deal->is_urgent,
+                        .is_early = deal->early_tasks > 0};
 }

@@ -173,6 +173,39 @@ static void feed_the_hungry(td_step_t *step)
     }
 }
 
+/* One task at a time. That binds nobody, as the rank's own tasks can still move. */
+static void feed_early(td_step_t *step, td_contact_t *contact)
+{
+    td_deal_t deal = deal_with(step, contact);
+    td_time_t horizon = contact->heard.horizon, surplus = step->own.surplus;
+    /* What was heard may be out of date, but the rank would have asked if it had less. */
+    deal.other_backlog = deal.other_backlog > horizon ? deal.other_backlog : horizon;
+    deal.early_tasks = (double)surplus * step->own.width / (double)step->own.task_time;
+    td_time_t bound = contact->heard.backlog - contact->heard.surplus;
+    td_time_t until_far_behind = 2 * deal.other_backlog - surplus;
+    if (until_far_behind < 0 && deal.pace <= NOTABLE_PACE && contact->unanswered == 0 &&
+        bound - (step->now - contact->heard_at) < horizon + step->own.task_time &&
+        step->now - contact->fed_at > step->own.task_time / 2) {
+        lend(step, contact, &deal);
+    }
+    if (deal.other_backlog < surplus) {
+        td_step_again_in(step, until_far_behind > surplus / 16 ? until_far_behind : surplus / 16);
+    }
+}
+
+/* If all ranks asked at once near the end, this one's link could not serve them. */
+static void feed_ahead_of_need(td_step_t *step)
+{
+    const td_contacts_t *contacts = &step->agent->contacts;
+    for (size_t i = 0; i < contacts->neighbour_count && step->own.surplus > 0; i++) {
+        td_contact_t *contact = contacts->informed.items[i];
+        if (!step->own.is_guess && !td_contact_is_hungry(contact) && contact->heard.surplus > 0 &&
+            step->now >= contact->rest_until) {
+            feed_early(step, contact);
+        }
+    }
+}
+
 static td_contact_t *soonest_in_crew(td_step_t *step)
 {
     const td_contact_list_t *all = &step->agent->contacts.all;
@@ -221,7 +254,9 @@ static void spread_hints(td_step_t *step)
         return;
     }
     td_time_t pause = TD_MILLISECOND + 4 * latency_of(agent);
-    pause += recruits > 0 ? 0 : level / 4;
+    /* With ranks yet to be found, the work may be over long before the crew would be done. */
+    td_time_t patience = step->own.busy_for / 8 + step->own.task_time;
+    pause += recruits > 0 ? 0 : patience < level / 4 ? patience : level / 4;
     if (step->now >= agent->hints.sent_at + pause) {
         uint64_t span = (uint64_t)fmin(agent->ranks,
                                        FEWEST_HINTED + HINTED_FOR_EACH_RECRUIT * (double)recruits);
@@ -266,6 +301,7 @@ void td_step_lend(td_step_t *step)
     if (has_takers) {
         feed_the_hungry(step);
     }
+    feed_ahead_of_need(step);
     hand_over_the_rest(step);
     spread_hints(step);
     if (has_takers && step->own.surplus > 0) {

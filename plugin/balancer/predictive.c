@@ -102,8 +102,9 @@ bool td_agent_admit(const td_agent_t *agent, td_forecast_t own, td_terms_t terms
     if (own.is_guess && own.task_time < terms.time) {
         own.backlog = (td_time_t)((double)own.backlog * (double)terms.time / (double)own.task_time);
     }
+    td_time_t ahead = own.backlog - (terms.is_early ? own.surplus + own.task_time : 0);
     return own.backlog <= terms.deadline &&
-           (terms.is_urgent || 2 * own.backlog < 3 * td_agent_horizon(agent, own));
+           (terms.is_urgent || 2 * ahead < 3 * td_agent_horizon(agent, own));
 }
 
 void td_agent_transferred(td_agent_t *agent, size_t bytes, td_time_t time)

@@ -5,7 +5,7 @@
  * exchanges tasks with. Every message carries the sender's outlook. A rank that is about to run dry
  * says so, once; those with more to do then send it tasks, and keep it supplied. A donor that could
  * feed more ranks than it knows has a hint spread along a tree, to more ranks for as long as they
- * respond.
+ * respond. One whose data would take too long to send by then starts before it is asked.
  */
 #pragma once
 
@@ -48,7 +48,8 @@ typedef struct {
     double own_width, other_width;
     double pace; /* the other rank's time for a task, over this one's */
     double byte_time;
-    bool is_urgent; /* the task should leave before this rank starts another */
+    double early_tasks; /* how many this rank could send, if the other has asked for none; else 0 */
+    bool is_urgent;     /* the task should leave before this rank starts another */
 } td_deal_t;
 
 /* Positive if the task should move; among such tasks, the higher the better. */
@@ -58,7 +59,7 @@ double td_deal_merit(const td_deal_t *deal, td_candidate_t task);
 typedef struct {
     td_time_t time;     /* that the task is expected to add to the backlog there */
     td_time_t deadline; /* it is no use there if it must wait longer than this to start */
-    uint64_t is_urgent;
+    uint32_t is_urgent, is_early;
 } td_terms_t;
 
 td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task);

@@ -67,7 +67,9 @@ static const td_crew_t *crew_of(const td_step_t *step)
         if (is_in_crew(step, contact)) {
             double rate = contact->heard.width / td_contact_pace(contact) / step->own.width;
             crew->rate += rate;
-            crew->work += rate * (double)td_contact_backlog(contact, step->now);
+            /* The task that it holds is probably no shorter than the one that runs here. */
+            double least = step->own.is_guess ? (double)step->own.task_time : 0;
+            crew->work += rate * fmax((double)td_contact_backlog(contact, step->now), least);
             crew->members++;
         }
     }
@@ -249,8 +251,8 @@ static void spread_hints(td_step_t *step)
     const td_crew_t *crew = crew_of(step);
     size_t recruits = agent->hints.recruits;
     td_time_t level = level_with_crew(step);
-    if (crew->members + recruits == 0 || step->own.surplus == 0 ||
-        level < step->own.task_time + 4 * latency_of(agent)) {
+    if (crew->members + recruits == 0 || step->own.surplus == 0 || level < step->own.task_time ||
+        level < 4 * latency_of(agent)) {
         return;
     }
     td_time_t pause = TD_MILLISECOND + 4 * latency_of(agent);

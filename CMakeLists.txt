@@ -27,6 +27,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_subdirectory(plugin)
 add_subdirectory(tools)
+add_subdirectory(bench/simulation)
 if(TARGETDART_TESTS)
     add_subdirectory(test)
 endif()

@@ -8,6 +8,8 @@ foreach(source ${unit_tests})
     target_include_directories(unit_${name} PRIVATE Inputs)
     target_link_libraries(unit_${name} PRIVATE targetdart_core ${TARGETDART_CMOCKA})
 endforeach()
+target_sources(unit_predictive PRIVATE ../bench/simulation/network_plain.c)
+target_link_libraries(unit_predictive PRIVATE targetdart_simulation)
 
 add_executable(show_access access/Inputs/show.c)
 set_target_properties(show_access PROPERTIES OUTPUT_NAME show-access)

@@ -39,6 +39,8 @@ config.substitutions += [
 
 if config.td_cuda:
     config.available_features.add("cuda")
+if config.td_simgrid:
+    config.available_features.add("simgrid")
 if len(os.sched_getaffinity(0)) >= 2:
     config.available_features.add("two-cpus")
 with open("/proc/meminfo") as meminfo:

@@ -6,6 +6,7 @@ add_library(targetdart_core STATIC
     balancer/deal.c
     balancer/dispatch.c
     balancer/donor.c
+    balancer/forecast.c
     balancer/lending.c
     balancer/policy_demand.c
     balancer/policy_devices.c
@@ -58,6 +59,7 @@ add_library(targetdart_core STATIC
     task/image.c
     task/module.c
     task/summary.c
+    transport/broker.c
     transport/channel.c
     transport/guests.c
     transport/job.c

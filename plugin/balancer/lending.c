@@ -60,8 +60,7 @@ td_workload_t td_balancer_workload(void)
     return workload;
 }
 
-/* A task that takes its successors' output along would hold them all up. */
-static bool may_leave(td_task_t *task)
+bool td_lending_may_leave(td_task_t *task)
 {
     if (td_claims_have_successor(task->data)) {
         task->stay = TD_STAY_SHARED_OUTPUT;
@@ -97,7 +96,7 @@ td_task_t *td_balancer_lend(td_loan_kind_t kind, int rank)
     td_task_t *task = NULL;
     do {
         task = pop_to_lend(kind, rank);
-    } while (task != NULL && !may_leave(task));
+    } while (task != NULL && !td_lending_may_leave(task));
     td_balancer.backlog -= task != NULL;
     pthread_mutex_unlock(&td_balancer.lock);
     td_data_unlock();

@@ -13,7 +13,7 @@ void td_queues_init(td_queues_t *queues)
             td_list_init(&queues->of_affinity[affinity][kind]);
         }
     }
-    queues->migratable = queues->for_accelerators = 0;
+    queues->migratable = queues->borrowed = queues->for_accelerators = 0;
 }
 
 void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front)
@@ -27,6 +27,7 @@ void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front)
     kind = task->stay == TD_MAY_MOVE ? kind : TD_QUEUE_LOCAL;
     kind = task->is_guest ? TD_QUEUE_REMOTE : kind;
     queues->migratable += kind >= TD_QUEUE_MIGRATABLE;
+    queues->borrowed += kind == TD_QUEUE_REMOTE;
     queues->for_accelerators += task->affinity != TD_AFFINITY_CPU;
     insert(&queues->of_affinity[task->affinity][kind], &task->link);
 }
@@ -35,9 +36,15 @@ static td_task_t *take(td_queues_t *queues, td_link_t *link, size_t kind)
 {
     td_task_t *task = TD_CONTAINER(td_list_remove(link), td_task_t, link);
     queues->migratable -= kind >= TD_QUEUE_MIGRATABLE;
+    queues->borrowed -= kind == TD_QUEUE_REMOTE;
     queues->overtakes[task->affinity] *= kind != TD_QUEUE_REMOTE;
     queues->for_accelerators -= task->affinity != TD_AFFINITY_CPU;
     return task;
+}
+
+td_task_t *td_queues_take(td_queues_t *queues, td_task_t *task, td_queue_kind_t kind)
+{
+    return take(queues, &task->link, kind);
 }
 
 /* TD_QUEUE_KINDS if all are empty. */

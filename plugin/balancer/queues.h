@@ -16,7 +16,7 @@ typedef struct {
     td_link_t of_device[TD_MAX_DEVICES];
     td_link_t of_affinity[TD_AFFINITIES][TD_QUEUE_KINDS];
     unsigned overtakes[TD_AFFINITIES]; /* of the first remote task */
-    size_t migratable;
+    size_t migratable, borrowed;
     size_t for_accelerators; /* in the ANY and OFFLOAD queues */
 } td_queues_t;
 
@@ -29,6 +29,9 @@ void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front);
  * ANY. NULL if there is none. Another rank waits for a remote task, so only a bounded number of
  * tasks overtake it. */
 td_task_t *td_queues_pop(td_queues_t *queues, int device, bool allow_any);
+
+/* Removes the task from its queue, which is of this kind. */
+td_task_t *td_queues_take(td_queues_t *queues, td_task_t *task, td_queue_kind_t kind);
 
 /* The first of the ANY tasks, which stays queued; or NULL. */
 const td_task_t *td_queues_next_for_any(const td_queues_t *queues);

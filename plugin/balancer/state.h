@@ -42,5 +42,9 @@ td_estimate_t td_dispatch_estimate(const td_task_t *task);
 /* Takes the task if it has to wait for the transport. */
 bool td_lending_claim(td_task_t *task);
 
+/* Also needs the data lock. A task that took its successors' output along would hold them all up,
+ * so it is queued again, to stay. */
+bool td_lending_may_leave(td_task_t *task);
+
 /* After each change of the backlog. */
 void td_lending_check_watch(void);

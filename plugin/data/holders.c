@@ -28,6 +28,14 @@ void td_holders_add(td_holders_t *holders, int rank)
     }
 }
 
+bool td_holders_include(td_holders_t holders, int rank)
+{
+    while (holders != NULL && holders->rank != rank) {
+        holders = holders->next;
+    }
+    return holders != NULL;
+}
+
 void td_holders_dismiss(td_holders_t *holders, uint64_t content_id, int spared_rank)
 {
     while (*holders != NULL) {

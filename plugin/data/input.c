@@ -275,3 +275,8 @@ void td_input_note_remote_replica(td_input_t *input, int rank)
 {
     td_holders_add(&input->holders, rank);
 }
+
+bool td_input_has_remote_replica(const td_input_t *input, int rank)
+{
+    return td_holders_include(input->holders, rank);
+}

@@ -39,3 +39,4 @@ bool td_inputs_evict_one(int device);
 
 /* The rank keeps a replica, and is dismissed when the input ends; see holders.h. */
 void td_input_note_remote_replica(td_input_t *input, int rank);
+bool td_input_has_remote_replica(const td_input_t *input, int rank);

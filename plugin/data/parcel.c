@@ -30,6 +30,28 @@ static bool is_kept(const td_binding_t *binding, const td_buffer_t *buffer)
             !has_pieces(binding, buffer - binding->buffers));
 }
 
+void td_parcels_measure(const td_binding_t *binding, int rank, size_t *out_p, size_t *back_p)
+{
+    *out_p = *back_p = 0;
+    for (size_t i = 0; i < binding->count.buffers; i++) {
+        const td_buffer_t *buffer = &binding->buffers[i];
+        if (buffer->kind != TD_BUFFER_RESIDENT) {
+            bool is_there =
+                buffer->kind == TD_BUFFER_INPUT && td_input_has_remote_replica(buffer->input, rank);
+            *out_p += buffer->needs_content && !is_there ? buffer->size : 0;
+            continue;
+        }
+        const td_range_t *range = buffer->turn.range;
+        bool is_there = td_holders_include(range->holders, rank) && is_kept(binding, buffer);
+        size_t hops = range->away_rank == TD_NO_RANK ? 1 : 2;
+        *out_p += is_there || range->is_blank ? 0 : hops * buffer->size;
+        *back_p += buffer->is_written && range->away_rank != rank ? buffer->size : 0;
+    }
+    for (size_t i = 0; i < binding->count.pieces; i++) {
+        *back_p += binding->pieces[i].size;
+    }
+}
+
 typedef enum { READY, LATER, AGAIN } readiness_t;
 
 /* A rank may have dropped its copy, unless that is the only one. */

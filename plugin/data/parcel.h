@@ -31,3 +31,7 @@ void td_parcels_cancel(const td_binding_t *binding);
 
 /* The task has run, and what it returns has arrived. */
 td_status_t td_parcels_unpack(const td_binding_t *binding, int rank, const td_parcel_t *parcels);
+
+/* The bytes that lending the task would send, and bring back sooner or later. For this one, the
+ * caller holds the data lock. */
+void td_parcels_measure(const td_binding_t *binding, int rank, size_t *out_p, size_t *back_p);

@@ -87,6 +87,7 @@ const char *td_status_text(td_status_t status)
         [TD_ERR_INVALID] = "invalid input",
         [TD_ERR_NO_IMAGE] = "the program holds no code for the device",
         [TD_ERR_DEVICE] = "a device operation failed",
+        [TD_ERR_RETURNED] = "another rank returned the task",
     };
     return texts[status];
 }

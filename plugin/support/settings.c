@@ -107,7 +107,7 @@ static bool parse_list(const td_setting_t *setting, const char *text, int64_t *v
 const td_setting_t td_settings[] = {
     {
         .name = "TD_POLICY",
-        .fallback = "demand",
+        .fallback = "predictive",
         .takes = "demand|fine|off|scatter|predictive|coarse",
         .doc = "How tasks move between ranks.",
         .parse = parse_choice,

@@ -7,6 +7,7 @@ typedef enum {
     TD_ERR_INVALID,  /* malformed input */
     TD_ERR_NO_IMAGE, /* the kernel is not available for this device */
     TD_ERR_DEVICE,   /* a device operation failed */
+    TD_ERR_RETURNED, /* another rank gives the task back without having run it */
     TD_STATUS_COUNT
 } td_status_t;
 

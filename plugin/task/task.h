@@ -38,8 +38,12 @@ typedef struct td_task {
     td_stay_t stay;
     bool fits_accelerator; /* this rank has one with the code and the memory for it */
     bool has_data_away;
-    bool is_bound; /* to its device even if that is full */
-    bool is_guest; /* created on another rank */
+    bool is_bound;    /* to its device even if that is full */
+    bool is_guest;    /* created on another rank */
+    bool may_return;  /* a guest that its own rank could run, and that has not bounced too often */
+    bool was_refused; /* for lack of memory or code */
+    uint8_t returns;
+    td_time_t expected_time; /* for a guest, as its own rank predicts it; or 0 */
     int running_on;
     td_time_t started;  /* 0 unless it is running */
     td_time_t run_time; /* once it has run: how long it held its device up */

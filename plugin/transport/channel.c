@@ -69,7 +69,7 @@ static MPI_Request *add_request(purpose_t purpose)
 void td_channel_greet(int rank)
 {
     if (peers[rank].outbox.size == 0) {
-        td_wire_put(&peers[rank].outbox, &(td_load_t){0}, sizeof(td_load_t));
+        td_wire_put(&peers[rank].outbox, &(td_header_t){0}, sizeof(td_header_t));
         touch(rank);
     }
 }
@@ -81,7 +81,7 @@ td_writer_t *td_channel_post(int rank, td_record_t record)
     return &peers[rank].outbox;
 }
 
-bool td_channel_flush(td_load_t load, void (*on_sent)(int rank, td_load_t load))
+bool td_channel_flush(td_header_t (*header_for)(int rank))
 {
     bool has_news = touched_count > 0;
     while (touched_count > 0) {
@@ -89,11 +89,11 @@ bool td_channel_flush(td_load_t load, void (*on_sent)(int rank, td_load_t load))
         td_writer_t message = peers[rank].outbox;
         peers[rank] = (peer_t){0};
         if (message.size > 0) {
-            memcpy(message.bytes, &load, sizeof load);
+            td_header_t header = header_for(rank);
+            memcpy(message.bytes, &header, sizeof header);
             PMPI_Isend(message.bytes, (int)message.size, MPI_BYTE, rank, MESSAGE_TAG, td_job.world,
                        add_request((purpose_t){.message = message.bytes}));
             messages_sent[rank]++;
-            on_sent(rank, load);
         }
         if (td_job.bells[rank] != NULL) {
             td_bell_ring_one(td_job.bells[rank]);

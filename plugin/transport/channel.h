@@ -2,7 +2,6 @@
  * waits for a peer. */
 #pragma once
 
-#include "balancer/policy.h"
 #include "transport/wire.h"
 
 /* These are the tags. MPI keeps the order within each, so no transfer needs an id. */
@@ -29,9 +28,8 @@ td_writer_t *td_channel_post(int rank, td_record_t record);
 /* The rank gets a message at the next flush even if there is no record for it. */
 void td_channel_greet(int rank);
 
-/* Sends what was posted, and returns whether there was anything. on_sent hears of each rank that
- * is thereby told the load. */
-bool td_channel_flush(td_load_t load, void (*on_sent)(int rank, td_load_t load));
+/* Sends what was posted, and returns whether there was anything. */
+bool td_channel_flush(td_header_t (*header_for)(int rank));
 
 /* Any size. Each adds steps to the countdown, and takes them as the bytes are done with. */
 void td_channel_send(int rank, td_stream_t stream, const char *bytes, size_t size,

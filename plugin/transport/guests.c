@@ -6,6 +6,7 @@
 #include "executor/executor.h"
 #include "support/log.h"
 #include "task/counters.h"
+#include "transport/broker.h"
 #include "transport/store.h"
 
 #include <pthread.h>
@@ -22,15 +23,22 @@ typedef struct {
 typedef struct {
     td_task_t task;
     td_countdown_t transfers; /* first the inputs, later the outputs */
+    td_time_t transfers_began;
+    size_t transferred_bytes;
     size_t room_count;
     room_t rooms[];
 } guest_t;
 
+#define SHORT_TASK (300 * TD_MICROSECOND)
+
 static uint64_t arriving;
+static td_time_t arriving_time;
 
 static pthread_mutex_t finished_lock = PTHREAD_MUTEX_INITIALIZER;
 static td_link_t finished = TD_LIST_EMPTY(finished);
 static td_bell_t *own_bell;
+static size_t unfinished;
+static bool are_polled;
 
 static void set_bell(td_bell_t *bell)
 {
@@ -63,23 +71,62 @@ static void destroy(guest_t *guest)
     free(guest);
 }
 
-/* On an executor. */
+/* Mostly on an executor. */
 static void on_done(td_task_t *task)
 {
     td_kernel_release(task->kernel);
     pthread_mutex_lock(&finished_lock);
     td_list_append(&finished, &task->link);
-    if (own_bell != NULL) {
+    bool can_wait = --unfinished > 0 && are_polled && task->run_time < SHORT_TASK;
+    if (own_bell != NULL && !can_wait) {
         td_bell_ring_one(own_bell);
     }
     pthread_mutex_unlock(&finished_lock);
 }
 
+void td_guests_set_polled(bool is_polled)
+{
+    pthread_mutex_lock(&finished_lock);
+    are_polled = is_polled;
+    if (!is_polled && !td_list_is_empty(&finished)) {
+        td_bell_ring_one(own_bell);
+    }
+    pthread_mutex_unlock(&finished_lock);
+}
+
+void td_guests_return(td_task_t *task)
+{
+    task->result = TD_ERR_RETURNED;
+    td_counters.received--;
+    on_done(task);
+}
+
+static void time_inputs(const guest_t *guest)
+{
+    static td_time_t last_end;
+    if (td_broker_agent() == NULL) {
+        return;
+    }
+    td_time_t time = 0;
+    if (guest->transferred_bytes > 0) {
+        td_time_t began = guest->transfers_began > last_end ? guest->transfers_began : last_end;
+        last_end = td_now();
+        time = last_end - began;
+    }
+    td_agent_transferred(td_broker_agent(), guest->transferred_bytes, time);
+}
+
 static void on_inputs_here(td_countdown_t *transfers)
 {
+    guest_t *guest = TD_CONTAINER(transfers, guest_t, transfers);
     arriving--;
+    arriving_time -= guest->task.expected_time;
+    time_inputs(guest);
+    pthread_mutex_lock(&finished_lock);
+    unfinished++;
+    pthread_mutex_unlock(&finished_lock);
     td_executors_start();
-    td_balancer_add_guest(&TD_CONTAINER(transfers, guest_t, transfers)->task);
+    td_balancer_add_guest(&guest->task);
 }
 
 static void on_outputs_sent(td_countdown_t *transfers)
@@ -175,18 +222,23 @@ static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t 
                               .warm_device = TD_NO_DEVICE,
                               .environment = TD_GUEST_ENVIRONMENT,
                               .is_guest = true,
+                              .may_return = offer->task->may_return != 0,
+                              .expected_time = offer->task->terms.time,
                               .on_done = on_done};
     guest->transfers = (td_countdown_t){1, on_inputs_here};
 
     uint8_t is_wanted[count.buffers + 1];
     for (size_t i = 0; i < count.buffers; i++) {
         is_wanted[i] = bind_buffer(guest, i, offer);
+        guest->transferred_bytes += is_wanted[i] ? offer->buffers[i].size : 0;
     }
+    guest->transfers_began = guest->transferred_bytes > 0 ? td_now() : 0;
     td_accelerator_assess(&guest->task);
     td_wire_put(td_channel_post((int)uid.rank, (td_record_t){TD_RECORD_ACCEPT, uid.serial, 0}),
                 is_wanted, count.buffers);
     td_counters.received++;
     arriving++;
+    arriving_time += guest->task.expected_time;
     td_countdown_step(&guest->transfers);
 }
 
@@ -209,14 +261,15 @@ static void refuse(td_uid_t uid, td_refusal_t reason)
     td_channel_post((int)uid.rank, (td_record_t){TD_RECORD_REFUSE, uid.serial, reason});
 }
 
-void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail, bool is_wanted)
+void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail,
+                        bool (*is_wanted)(uint64_t donor_backlog, td_terms_t terms))
 {
     td_uid_t uid = {rank, record->subject};
     td_offer_t offer;
     if (td_wire_get_offer(tail, &offer) != TD_OK) {
         td_channel_reject(rank, "a malformed task");
     }
-    if (!is_wanted) {
+    if (!is_wanted(record->value, offer.task->terms)) {
         refuse(uid, TD_REFUSED_BUSY);
         return;
     }
@@ -245,6 +298,7 @@ static void send_result(guest_t *guest)
     td_writer_t *tail =
         td_channel_post(rank, (td_record_t){TD_RECORD_RESULT, task->uid.serial, task->result});
     guest->transfers = (td_countdown_t){1, on_outputs_sent};
+    td_wire_put(tail, &task->run_time, task->result == TD_OK ? sizeof task->run_time : 0);
     for (size_t i = 0; i < task->data->count.pieces && task->result == TD_OK; i++) {
         const td_piece_t *piece = &task->data->pieces[i];
         const room_t *room = &guest->rooms[piece->begin.buffer];
@@ -275,4 +329,9 @@ void td_guests_progress(void)
 uint64_t td_guests_arriving(void)
 {
     return arriving;
+}
+
+td_time_t td_guests_arriving_time(void)
+{
+    return arriving_time;
 }

@@ -1,10 +1,12 @@
 #include "transport/lender.h"
 
 #include "balancer/balancer.h"
+#include "balancer/forecast.h"
 #include "balancer/lending.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "task/counters.h"
+#include "transport/broker.h"
 #include "transport/job.h"
 
 #include <pthread.h>
@@ -22,6 +24,8 @@ typedef struct {
     int rank;
     td_countdown_t steps; /* the result, and each transfer */
     uint64_t own_backlog;
+    td_terms_t terms;
+    td_time_t offered_at;
     size_t inline_bytes;
     td_parcel_t parcels[];
 } loan_t;
@@ -117,8 +121,10 @@ static void on_last_step(td_countdown_t *steps)
 {
     loan_t *loan = TD_CONTAINER(steps, loan_t, steps);
     td_task_t *task = loan->task;
-    /* With these two codes the kernel has not started, so it can still run here. */
-    bool is_untouched = task->result == TD_ERR_NO_MEMORY || task->result == TD_ERR_NO_IMAGE;
+    /* With these codes the kernel has not started, so it can still run here. */
+    bool is_returned = task->result == TD_ERR_RETURNED;
+    bool is_untouched =
+        is_returned || task->result == TD_ERR_NO_MEMORY || task->result == TD_ERR_NO_IMAGE;
     if (task->result == TD_OK) {
         task->result = td_parcels_unpack(task->data, loan->rank, loan->parcels);
     } else {
@@ -128,7 +134,9 @@ static void on_last_step(td_countdown_t *steps)
     if (is_untouched) {
         task->result = TD_OK;
         task->failed_on_rank = -1;
-        task->stay = TD_STAY_ASKED;
+        task->stay = is_returned ? task->stay : TD_STAY_ASKED;
+        task->returns += is_returned;
+        td_counters.sent -= is_returned;
         td_balancer_take_back(task);
     } else {
         td_balancer_finish_lent(task);
@@ -152,7 +160,9 @@ static void try_to_offer(loan_t *loan)
     td_list_append(&peer->offered, &loan->link);
     td_writer_t *tail = td_channel_post(
         loan->rank, (td_record_t){TD_RECORD_OFFER, task->uid.serial, loan->own_backlog});
-    loan->inline_bytes = td_wire_put_offer(tail, td_kernel_id(task->kernel), task, loan->parcels);
+    loan->inline_bytes =
+        td_wire_put_offer(tail, td_kernel_id(task->kernel), task, loan->parcels, loan->terms);
+    loan->offered_at = td_now();
 }
 
 bool td_lender_progress(void)
@@ -166,12 +176,15 @@ bool td_lender_progress(void)
     return !td_list_is_empty(&delayed);
 }
 
-static void start_loan(td_task_t *task, int rank, uint64_t own_backlog)
+static void start_loan(td_task_t *task, int rank, uint64_t own_backlog, td_terms_t terms)
 {
     task->uid.rank = td_job.rank;
     loan_t *loan = td_allocate(sizeof *loan + task->data->count.buffers * sizeof *loan->parcels);
-    *loan = (loan_t){
-        .task = task, .rank = rank, .steps = {1, on_last_step}, .own_backlog = own_backlog};
+    *loan = (loan_t){.task = task,
+                     .rank = rank,
+                     .steps = {1, on_last_step},
+                     .own_backlog = own_backlog,
+                     .terms = terms};
     peers[rank].unanswered++;
     peers[rank].loans++;
     loan_count++;
@@ -182,7 +195,16 @@ static bool offer(int rank, td_loan_kind_t kind, uint64_t own_backlog)
 {
     td_task_t *task = td_balancer_lend(kind, rank);
     if (task != NULL) {
-        start_loan(task, rank, own_backlog);
+        start_loan(task, rank, own_backlog, (td_terms_t){0});
+    }
+    return task != NULL;
+}
+
+bool td_lender_offer_under(const td_deal_t *deal, td_candidate_t *candidate_p)
+{
+    td_task_t *task = td_balancer_lend_under(deal, peers[deal->rank].has_accelerator, candidate_p);
+    if (task != NULL) {
+        start_loan(task, deal->rank, 0, td_deal_terms(deal, *candidate_p));
     }
     return task != NULL;
 }
@@ -208,7 +230,7 @@ void td_lender_scatter(void)
            (task = td_balancer_lend(TD_LEND_SCATTERED, TD_NO_RANK)) != NULL) {
         int rank = draw_rank(task);
         if (rank != TD_NO_RANK) {
-            start_loan(task, rank, TD_MUST_MOVE);
+            start_loan(task, rank, TD_MUST_MOVE, (td_terms_t){0});
         } else {
             td_balancer_take_back(task);
         }
@@ -264,16 +286,25 @@ static void send_inputs(int rank, loan_t *loan, td_reader_t *tail)
     td_counters.bytes_sent += loan->inline_bytes;
 }
 
+static void rest_until(int rank, td_time_t until)
+{
+    if (td_broker_agent() != NULL && until != peers[rank].rest_until) {
+        td_agent_rest(td_broker_agent(), rank, until);
+    }
+    peers[rank].rest_until = until;
+}
+
 static void take_back(peer_t *peer, loan_t *loan, uint64_t refusal)
 {
     td_counters.refused_for_memory += refusal == TD_REFUSED_MEMORY;
     td_counters.refused_for_code += refusal == TD_REFUSED_CODE;
     td_parcels_cancel(loan->task->data);
+    loan->task->was_refused |= refusal != TD_REFUSED_BUSY;
     bool needs_rest =
         refusal == TD_REFUSED_CODE || (refusal == TD_REFUSED_MEMORY && !is_scattering());
     if (needs_rest && td_now() >= peer->rest_until) {
         peer->rest = peer->rest < LONGEST_REST / 2 ? 2 * peer->rest + FIRST_REST : LONGEST_REST;
-        peer->rest_until = td_now() + peer->rest;
+        rest_until(loan->rank, td_now() + peer->rest);
     }
     /* A stranded task waits out a passing refusal, but not a lasting one. */
     bool is_stranded = loan->task->affinity == TD_AFFINITY_OFFLOAD && !loan->task->fits_accelerator;
@@ -322,6 +353,21 @@ static void receive_outputs(loan_t *loan, td_reader_t *tail)
     }
 }
 
+static void learn_time(const loan_t *loan, td_reader_t *tail)
+{
+    const td_time_t *time = td_wire_get(tail, sizeof *time);
+    td_agent_t *agent = td_broker_agent();
+    if (time == NULL) {
+        td_channel_reject(loan->rank, "a cut-off result");
+    }
+    td_time_t own_time =
+        agent != NULL ? td_balancer_compare(loan->task, *time, td_agent_pace(agent, loan->rank))
+                      : 0;
+    if (own_time > 0) {
+        td_agent_timed(agent, loan->rank, own_time, *time);
+    }
+}
+
 static void take_result(int rank, loan_t *loan, uint64_t code, td_reader_t *tail)
 {
     if (code >= TD_STATUS_COUNT) {
@@ -329,8 +375,9 @@ static void take_result(int rank, loan_t *loan, uint64_t code, td_reader_t *tail
     }
     loan->task->result = (td_status_t)code;
     if (code == TD_OK) {
+        learn_time(loan, tail);
         receive_outputs(loan, tail);
-        peers[rank].rest_until = 0; /* the task's memory is about to be free */
+        rest_until(rank, 0); /* the task's memory is about to be free */
     } else {
         loan->task->failed_on_rank = rank;
     }
@@ -358,6 +405,9 @@ void td_lender_handle(int rank, const td_record_t *record, td_reader_t *tail)
     }
     loan_t *loan = take_loan(rank, &peer->offered, record->subject);
     peer->unanswered--;
+    if (loan->terms.time > 0) {
+        td_agent_answered(td_broker_agent(), rank, loan->terms, td_now() - loan->offered_at);
+    }
     if (record->kind == TD_RECORD_ACCEPT) {
         send_inputs(rank, loan, tail);
     } else {

@@ -11,6 +11,9 @@ void td_lender_close(void);
 /* Offers the rank one task. False if no task could run there. */
 bool td_lender_offer(int rank, uint64_t own_backlog);
 
+/* The same for the predictive policy, with the task of highest merit. */
+bool td_lender_offer_under(const td_deal_t *deal, td_candidate_t *candidate_p);
+
 /* Offers the stranded tasks, each rank as many at a time as its window. */
 void td_lender_offer_stranded(const td_load_t *loads);
 

@@ -5,6 +5,7 @@
 #include "executor/executor.h"
 #include "support/log.h"
 #include "support/settings.h"
+#include "transport/broker.h"
 #include "transport/guests.h"
 #include "transport/job.h"
 #include "transport/lender.h"
@@ -17,7 +18,7 @@
 #define CALM_ROUND (2 * TD_MILLISECOND)
 #define UNTIL_RUNG TD_SECOND
 
-static const td_policy_t *policy;
+static const td_policy_t *policy; /* NULL: the broker plans */
 static td_bell_t *own_bell;
 static td_load_t *heard, *loads;
 static uint64_t *told_backlogs;
@@ -30,9 +31,16 @@ static struct {
     bool is_over;
 } rounds;
 
-void td_planner_open(const td_policy_t *chosen, td_bell_t *bell)
+void td_planner_open(td_bell_t *bell)
 {
-    policy = chosen;
+    static const td_policy_t *const policies[] = {[TD_POLICY_DEMAND] = &td_policy_demand,
+                                                  [TD_POLICY_FINE] = &td_policy_fine,
+                                                  [TD_POLICY_SCATTER] = &td_policy_scatter,
+                                                  [TD_POLICY_COARSE] = &td_policy_demand};
+    policy = policies[td_config.policy];
+    if (policy == NULL) {
+        td_broker_open(bell);
+    }
     own_bell = bell;
     heard = td_allocate_zeroed(td_job.ranks, sizeof *heard);
     loads = td_allocate_zeroed(td_job.ranks, sizeof *loads);
@@ -48,6 +56,7 @@ void td_planner_open(const td_policy_t *chosen, td_bell_t *bell)
 void td_planner_close(void)
 {
     td_balancer_watch(NULL, 0, 0);
+    td_broker_close();
     td_balancer_set_scattering(false);
     td_balancer_set_remote_accelerators(false);
     if (rounds.request == MPI_REQUEST_NULL) {
@@ -63,19 +72,30 @@ static td_load_t load_of(td_workload_t workload)
                        td_policy_window(td_executor_count(), workload.task_time)};
 }
 
-td_load_t td_planner_own_load(void)
+static td_load_t own_load(void)
 {
     return load_of(td_balancer_workload());
 }
 
-void td_planner_heard(int rank, td_load_t load)
+void td_planner_hear(int rank, td_header_t header)
 {
-    heard[rank] = load;
+    heard[rank] = header.load;
+    td_broker_hear(rank, header.outlook);
 }
 
-void td_planner_told(int rank, td_load_t load)
+td_header_t td_planner_tell(int rank)
 {
-    told_backlogs[rank] = load.backlog;
+    td_header_t header = {own_load(), td_broker_tell(rank)};
+    told_backlogs[rank] = header.load.backlog;
+    return header;
+}
+
+bool td_planner_admit(uint64_t donor_backlog, td_terms_t terms)
+{
+    if (donor_backlog == TD_MUST_MOVE) {
+        return true;
+    }
+    return policy == NULL ? td_broker_admit(terms) : policy->admit(own_load(), donor_backlog);
 }
 
 static td_move_t plan(td_time_t task_time)
@@ -109,7 +129,7 @@ static td_time_t step_in_rounds(bool is_leaving)
         return UNTIL_RUNG;
     }
     if (rounds.request == MPI_REQUEST_NULL) {
-        rounds.contribution = (td_load_t){td_planner_own_load().backlog, !is_leaving};
+        rounds.contribution = (td_load_t){own_load().backlog, !is_leaving};
         PMPI_Iallgather(&rounds.contribution, sizeof(td_load_t), MPI_BYTE, loads, sizeof(td_load_t),
                         MPI_BYTE, td_job.world, &rounds.request);
     }
@@ -217,9 +237,10 @@ static td_time_t step_scattering(bool is_leaving)
 
 td_time_t td_planner_step(bool is_leaving)
 {
-    td_time_t nap = policy == &td_policy_scatter ? step_scattering(is_leaving)
-                    : policy->works_in_rounds    ? step_in_rounds(is_leaving)
-                                                 : step_on_demand(is_leaving);
+    td_time_t nap = policy == NULL                 ? td_broker_step(is_leaving)
+                    : policy == &td_policy_scatter ? step_scattering(is_leaving)
+                    : policy->works_in_rounds      ? step_in_rounds(is_leaving)
+                                                   : step_on_demand(is_leaving);
     if (td_balancer_workload().has_stranded) {
         if (is_leaving) {
             td_balancer_set_remote_accelerators(false);
@@ -232,5 +253,5 @@ td_time_t td_planner_step(bool is_leaving)
 
 bool td_planner_may_leave(void)
 {
-    return !policy->works_in_rounds || rounds.is_over;
+    return policy == NULL || !policy->works_in_rounds || rounds.is_over;
 }

@@ -2,16 +2,17 @@
  * thread. */
 #pragma once
 
-#include "balancer/policy.h"
+#include "transport/wire.h"
 
-void td_planner_open(const td_policy_t *policy, td_bell_t *bell);
+void td_planner_open(td_bell_t *bell);
 void td_planner_close(void);
 
-td_load_t td_planner_own_load(void);
+/* For each message from, and to, the rank. */
+void td_planner_hear(int rank, td_header_t header);
+td_header_t td_planner_tell(int rank);
 
-/* A message from, or to, the rank carried this load. */
-void td_planner_heard(int rank, td_load_t load);
-void td_planner_told(int rank, td_load_t load);
+/* Whether this rank wants an offered task. */
+bool td_planner_admit(uint64_t donor_backlog, td_terms_t terms);
 
 /* Makes the offers that are due. Returns how long the scheduler may sleep; the bell rings if there
  * is reason to come back sooner. A leaving rank offers nothing. */

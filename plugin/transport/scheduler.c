@@ -3,6 +3,7 @@
 #include "executor/topology.h"
 #include "support/settings.h"
 #include "support/thread.h"
+#include "transport/broker.h"
 #include "transport/guests.h"
 #include "transport/job.h"
 #include "transport/lender.h"
@@ -20,24 +21,23 @@
 
 static _Atomic enum { OFF, SERVING, LEAVING, ABANDONED } state;
 static pthread_t thread;
-static const td_policy_t *policy;
 
 static void on_message(int rank, td_reader_t message)
 {
-    const td_load_t *load = td_wire_get(&message, sizeof *load);
-    if (load == NULL) {
+    const td_header_t *header = td_wire_get(&message, sizeof *header);
+    if (header == NULL) {
         td_channel_reject(rank, "a cut-off message");
     }
-    td_planner_heard(rank, *load);
+    td_planner_hear(rank, *header);
     while (message.next < message.end) {
         const td_record_t *record = td_wire_get(&message, sizeof *record);
         if (record == NULL || record->kind >= TD_RECORD_KINDS) {
             td_channel_reject(rank, "a malformed record");
         }
         if (record->kind == TD_RECORD_OFFER) {
-            td_guests_consider(rank, record, &message,
-                               record->value == TD_MUST_MOVE ||
-                                   policy->admit(td_planner_own_load(), record->value));
+            td_guests_consider(rank, record, &message, td_planner_admit);
+        } else if (record->kind == TD_RECORD_HINT) {
+            td_broker_hint((int)(record->subject % td_job.ranks), record->value);
         } else if (record->kind == TD_RECORD_FORGET) {
             td_store_forget(rank, record->subject);
         } else if (record->kind == TD_RECORD_FETCH) {
@@ -108,7 +108,7 @@ static void *serve(void *unused)
             nap = NAP_WITH_DELAYED_OFFER;
         }
         td_recall_progress(is_leaving);
-        has_moved |= td_channel_flush(td_planner_own_load(), td_planner_told);
+        has_moved |= td_channel_flush(td_planner_tell);
         if (has_moved) {
             last_movement = td_now();
         } else {
@@ -123,19 +123,13 @@ void td_scheduler_start(void)
     if (td_job.ranks == 1 || td_config.policy == TD_POLICY_OFF) {
         return;
     }
-    static const td_policy_t *const policies[] = {[TD_POLICY_DEMAND] = &td_policy_demand,
-                                                  [TD_POLICY_PREDICTIVE] = &td_policy_demand,
-                                                  [TD_POLICY_COARSE] = &td_policy_demand,
-                                                  [TD_POLICY_FINE] = &td_policy_fine,
-                                                  [TD_POLICY_SCATTER] = &td_policy_scatter};
-    policy = policies[td_config.policy];
     td_bell_t *bell = td_job.bells[td_job.rank];
     td_channel_open();
     td_lender_open(bell);
     td_recall_open(bell);
     td_store_open();
     td_guests_open(bell);
-    td_planner_open(policy, bell);
+    td_planner_open(bell);
     state = SERVING;
     thread = td_thread_start("td-scheduler", serve, NULL);
 }

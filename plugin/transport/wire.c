@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { MOST_RETURNS = 2 };
+
 static size_t padded(size_t size)
 {
     return (size + 7) & ~(size_t)7;
@@ -46,7 +48,7 @@ size_t td_wire_piece_count(const td_binding_t *data)
 }
 
 size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
-                         const td_parcel_t *parcels)
+                         const td_parcel_t *parcels, td_terms_t terms)
 {
     const td_binding_t *data = task->data;
     td_wire_task_t head;
@@ -55,7 +57,9 @@ size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_ta
     head.launch = task->launch;
     head.count = data->count;
     head.count.pieces = td_wire_piece_count(data);
+    head.terms = terms;
     head.affinity = task->affinity;
+    head.may_return = terms.time > 0 && task->returns < MOST_RETURNS;
     td_wire_put(writer, &head, sizeof head);
     td_wire_put(writer, parcels, head.count.buffers * sizeof *parcels);
     td_wire_put(writer, data->parameters, head.count.parameters * sizeof *data->parameters);

@@ -1,24 +1,33 @@
 /* wire.h: the messages between ranks. Pure.
  *
- * A message is the sender's load followed by records, in the ranks' common byte order. Contents of
+ * A message is a header followed by records, in the ranks' common byte order. Contents of
  * up to TD_WIRE_INLINE bytes travel in the record; larger ones follow on a stream, in the order of
  * the records that announce them.
  */
 #pragma once
 
+#include "balancer/policy.h"
+#include "balancer/predictive.h"
 #include "data/parcel.h"
 #include "task/task.h"
 
 enum { TD_WIRE_VERSION = 2, TD_WIRE_INLINE = TD_LARGEST_UNKEPT };
 
+/* The sender's load, for the policies that count tasks and for the one that predicts. */
+typedef struct {
+    td_load_t load;
+    td_outlook_t outlook;
+} td_header_t;
+
 typedef enum {
     TD_RECORD_OFFER,   /* a task; see td_offer_t */
     TD_RECORD_ACCEPT,  /* then a byte for each buffer: whether to stream its content */
     TD_RECORD_REFUSE,  /* value: a td_refusal_t */
-    TD_RECORD_RESULT,  /* value: the return code; if TD_OK, then what returns inline */
+    TD_RECORD_RESULT,  /* value: the return code; if TD_OK, then the run time and inline data */
     TD_RECORD_FORGET,  /* subject: content that no task will use again */
     TD_RECORD_FETCH,   /* subject: a kept result, which is to be streamed */
     TD_RECORD_RECLAIM, /* the sender needs the room of the results that it keeps */
+    TD_RECORD_HINT,    /* subject: a donor; value: how many ranks are to hear of it */
     TD_RECORD_KINDS
 } td_record_kind_t;
 
@@ -49,7 +58,8 @@ typedef struct {
     td_kernel_id_t kernel;
     td_launch_t launch;
     td_binding_counts_t count;
-    uint64_t affinity;
+    td_terms_t terms; /* zeros unless the policy predicts */
+    uint32_t affinity, may_return;
 } td_wire_task_t;
 
 #define TD_MUST_MOVE UINT64_MAX
@@ -75,7 +85,7 @@ size_t td_wire_piece_count(const td_binding_t *data);
 
 /* Writes what follows the record. Returns the number of content bytes among it. */
 size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
-                         const td_parcel_t *parcels);
+                         const td_parcel_t *parcels, td_terms_t terms);
 
 /* Fails with TD_ERR_INVALID if the offer is cut off or refers outside its own buffers. */
 td_status_t td_wire_get_offer(td_reader_t *reader, td_offer_t *offer_p);

@@ -1,0 +1,282 @@
+#include "balancer/forecast.h"
+
+#include "balancer/costs.h"
+#include "balancer/state.h"
+#include "data/lock.h"
+#include "data/parcel.h"
+
+/* A device that stands for all other ranks, at this rank's pace. */
+enum { ELSEWHERE = TD_MAX_DEVICES };
+
+/* Of each queue, this many tasks are looked at from either end. They stand for the rest. */
+enum { SAMPLE = 12 };
+
+/* Among tasks as short as this, choosing costs more than it gains. */
+#define SHORT_TASK (300 * TD_MICROSECOND)
+
+/* What the last forecast took a task of unknown length for. */
+static td_time_t guess;
+
+static bool is_familiar_here(const td_task_t *task)
+{
+    return td_costs_are_familiar(task, TD_CPU) || td_costs_are_familiar(task, TD_FIRST_ACCELERATOR);
+}
+
+static td_estimate_t estimate(const td_task_t *task)
+{
+    td_estimate_t here = td_dispatch_estimate(task);
+    td_time_t other = task->is_guest ? task->expected_time : td_costs_predict(task, ELSEWHERE);
+    bool is_better =
+        other > 0 && (here.latency == 0 || (!is_familiar_here(task) && !task->is_guest &&
+                                            td_costs_are_familiar(task, ELSEWHERE)));
+    if (!is_better) {
+        return here;
+    }
+    double part = here.latency > 0 ? (double)here.share / (double)here.latency : 1;
+    return (td_estimate_t){other, 1 + (td_time_t)((double)other * part)};
+}
+
+td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    td_time_t own_time = is_familiar_here(task) ? td_dispatch_estimate(task).latency : 0;
+    if (own_time == 0) {
+        td_costs_learn(task, ELSEWHERE, (td_time_t)((double)time / pace));
+    }
+    pthread_mutex_unlock(&td_balancer.lock);
+    return own_time;
+}
+
+typedef struct {
+    size_t tasks, unknown;
+    double latency, share;
+    td_time_t shortest;
+} tally_t;
+
+static td_task_t *task_at(const td_link_t *link)
+{
+    return TD_CONTAINER(link, td_task_t, link);
+}
+
+static td_estimate_t count(tally_t *tally, const td_task_t *task)
+{
+    td_estimate_t time = estimate(task);
+    tally->unknown += time.latency == 0;
+    time = time.latency > 0 ? time : (td_estimate_t){guess, guess};
+    tally->shortest =
+        tally->tasks++ == 0 || time.latency < tally->shortest ? time.latency : tally->shortest;
+    tally->latency += (double)time.latency;
+    tally->share += (double)time.share;
+    return time;
+}
+
+static void sample(tally_t *tally, const td_link_t *queue)
+{
+    const td_link_t *front = queue->next, *back = queue->previous;
+    for (int i = 0; i < SAMPLE && front != queue; i++) {
+        count(tally, task_at(front));
+        if (front == back) {
+            return;
+        }
+        count(tally, task_at(back));
+        if (front->next == back) {
+            return;
+        }
+        front = front->next;
+        back = back->previous;
+    }
+}
+
+static td_time_t total_of(tally_t tally, size_t tasks)
+{
+    return tally.tasks > 0 ? 1 + (td_time_t)(tally.share * (double)tasks / (double)tally.tasks) : 0;
+}
+
+static void make_guess(td_time_t now)
+{
+    td_time_t longest = 0;
+    TD_LIST_FOR_EACH (link, &td_balancer.running) {
+        td_time_t elapsed = now - task_at(link)->started;
+        longest = elapsed > longest && estimate(task_at(link)).latency == 0 ? elapsed : longest;
+    }
+    guess = longest > 0 ? longest : td_balancer.mean_run_time;
+    guess = guess > TD_MICROSECOND ? guess : TD_MICROSECOND;
+}
+
+/* A task that has outlasted its prediction may well take as long again. */
+static void add_running(td_forecast_t *forecast, tally_t *all, td_time_t now)
+{
+    TD_LIST_FOR_EACH (link, &td_balancer.running) {
+        size_t unknown = all->unknown;
+        td_estimate_t time = count(all, task_at(link));
+        td_time_t elapsed = now - task_at(link)->started;
+        td_time_t left = all->unknown > unknown ? -elapsed : time.latency - elapsed;
+        td_time_t share = (td_time_t)((double)left * (double)time.share / (double)time.latency);
+        forecast->backlog += 1 + (share < 0 ? -share : share);
+        forecast->overrun += share < 0 ? -share : 0;
+    }
+}
+
+/* A task that is a good part of the backlog would otherwise start when the other ranks are done. */
+static void promote_long_tasks(td_link_t *queue, td_time_t shortest, td_time_t backlog)
+{
+    td_link_t promoted = TD_LIST_EMPTY(promoted), *link = queue->previous;
+    for (int i = 0; i < 4 * SAMPLE && link != queue; i++) {
+        td_link_t *previous = link->previous;
+        td_time_t time = estimate(task_at(link)).latency;
+        if (time > 2 * shortest && 32 * time > backlog) {
+            td_list_prepend(&promoted, td_list_remove(link));
+        }
+        link = previous;
+    }
+    td_list_splice(&promoted, queue);
+    td_list_splice(queue, &promoted);
+}
+
+static void add_queued(td_forecast_t *forecast, tally_t *all)
+{
+    td_queues_t *queues = &td_balancer.queues;
+    tally_t fixed = {0}, borrowed = {0}, movable = {0};
+    for (size_t device = 0; device < TD_MAX_DEVICES; device++) {
+        sample(&fixed, &queues->of_device[device]);
+    }
+    for (size_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
+        sample(&fixed, &queues->of_affinity[affinity][TD_QUEUE_LOCAL]);
+        sample(&borrowed, &queues->of_affinity[affinity][TD_QUEUE_REMOTE]);
+        sample(&movable, &queues->of_affinity[affinity][TD_QUEUE_MIGRATABLE]);
+        sample(&movable, &queues->of_affinity[affinity][TD_QUEUE_DATA_AWAY]);
+    }
+    size_t others = td_balancer.backlog - all->tasks - queues->migratable - queues->borrowed;
+    forecast->surplus = total_of(movable, queues->migratable);
+    forecast->borrowed = total_of(borrowed, queues->borrowed);
+    /* Tasks that wait for earlier ones are like those. If all wait, the rank is idle. */
+    forecast->backlog +=
+        forecast->surplus + forecast->borrowed + total_of(fixed.tasks > 0 ? fixed : *all, others);
+    bool is_mixed = movable.latency > 1.05 * (double)movable.shortest * (double)movable.tasks;
+    for (size_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
+        if (is_mixed && movable.latency > (double)SHORT_TASK * (double)movable.tasks) {
+            promote_long_tasks(&queues->of_affinity[affinity][TD_QUEUE_MIGRATABLE],
+                               movable.shortest, forecast->backlog);
+        }
+    }
+    all->tasks += fixed.tasks + borrowed.tasks + movable.tasks;
+    all->unknown += fixed.unknown + borrowed.unknown + movable.unknown;
+    all->latency += fixed.latency + borrowed.latency + movable.latency;
+    all->share += fixed.share + borrowed.share + movable.share;
+}
+
+td_forecast_t td_balancer_forecast(void)
+{
+    static td_forecast_t last = {.task_time = 1, .width = 1};
+    td_forecast_t forecast = {.task_time = last.task_time, .width = last.width};
+    tally_t all = {0};
+    pthread_mutex_lock(&td_balancer.lock);
+    if (td_balancer.backlog > 0) {
+        td_time_t now = td_now();
+        make_guess(now);
+        add_running(&forecast, &all, now);
+        add_queued(&forecast, &all);
+        forecast.busy_for = now - td_balancer.busy_since;
+    }
+    pthread_mutex_unlock(&td_balancer.lock);
+    if (all.tasks > 0) {
+        forecast.task_time = (td_time_t)(all.latency / (double)all.tasks);
+        forecast.width = all.latency > all.share ? all.latency / all.share : 1;
+        forecast.is_guess = 2 * all.unknown > all.tasks;
+    }
+    return last = forecast;
+}
+
+typedef struct {
+    const td_deal_t *deal;
+    td_task_t *task;
+    td_queue_kind_t kind;
+    td_candidate_t candidate;
+    double merit;
+} choice_t;
+
+static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
+{
+    td_time_t time = estimate(task).latency;
+    td_candidate_t candidate = {.time = time > 0 ? time : guess};
+    if (task->is_guest) {
+        candidate.bytes_out =
+            task->uid.rank == (uint64_t)choice->deal->rank ? 0 : td_binding_bytes(task->data);
+    } else {
+        td_parcels_measure(task->data, choice->deal->rank, &candidate.bytes_out,
+                           &candidate.bytes_back);
+    }
+    double merit = td_deal_merit(choice->deal, candidate);
+    /* A task that no rank accepts must not shield the others. */
+    merit /= task->was_refused ? 1e6 : 1;
+    /* Near ties go to the task that would run last. */
+    if (merit > 1.1 * choice->merit) {
+        *choice = (choice_t){choice->deal, task, kind, candidate, merit};
+    }
+}
+
+static void consider_queue(choice_t *choice, td_affinity_t affinity, td_queue_kind_t kind)
+{
+    const td_link_t *queue = &td_balancer.queues.of_affinity[affinity][kind];
+    const td_link_t *back = queue->previous;
+    for (int i = 0; i < SAMPLE && back != queue; i++, back = back->previous) {
+        consider(choice, task_at(back), kind);
+        if (choice->task != NULL && choice->candidate.time < SHORT_TASK) {
+            return;
+        }
+    }
+    /* Long tasks have been moved to the front. */
+    const td_link_t *front = queue->next;
+    for (int i = 0; i < SAMPLE / 3 && back != queue && front != back->next; i++) {
+        consider(choice, task_at(front), kind);
+        front = front->next;
+    }
+}
+
+static td_task_t *take(const choice_t *choice, td_candidate_t *candidate_p)
+{
+    *candidate_p = choice->candidate;
+    return choice->task != NULL ? td_queues_take(&td_balancer.queues, choice->task, choice->kind)
+                                : NULL;
+}
+
+td_task_t *td_balancer_lend_under(const td_deal_t *deal, bool allow_offload,
+                                  td_candidate_t *candidate_p)
+{
+    td_data_lock();
+    pthread_mutex_lock(&td_balancer.lock);
+    td_task_t *task = NULL;
+    do {
+        choice_t choice = {.deal = deal};
+        for (td_affinity_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
+            if (allow_offload || affinity != TD_AFFINITY_OFFLOAD) {
+                consider_queue(&choice, affinity, TD_QUEUE_DATA_AWAY);
+                consider_queue(&choice, affinity, TD_QUEUE_MIGRATABLE);
+            }
+        }
+        task = take(&choice, candidate_p);
+    } while (task != NULL && !td_lending_may_leave(task));
+    td_balancer.backlog -= task != NULL;
+    pthread_mutex_unlock(&td_balancer.lock);
+    td_data_unlock();
+    return task;
+}
+
+td_task_t *td_balancer_return_under(const td_deal_t *deal, td_candidate_t *candidate_p)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    choice_t choice = {.deal = deal};
+    for (td_affinity_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
+        const td_link_t *queue = &td_balancer.queues.of_affinity[affinity][TD_QUEUE_REMOTE];
+        const td_link_t *back = queue->previous;
+        for (int i = 0; i < SAMPLE && back != queue; i++, back = back->previous) {
+            if (task_at(back)->may_return) {
+                consider(&choice, task_at(back), TD_QUEUE_REMOTE);
+            }
+        }
+    }
+    td_task_t *task = take(&choice, candidate_p);
+    td_balancer.backlog -= task != NULL;
+    pthread_mutex_unlock(&td_balancer.lock);
+    return task;
+}

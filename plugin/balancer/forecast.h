@@ -1,0 +1,18 @@
+/* forecast.h: this rank's work in predicted time, and the tasks that are worth moving. Only the
+ * scheduler's thread. */
+#pragma once
+
+#include "balancer/predictive.h"
+#include "task/task.h"
+
+/* Also moves tasks ahead that are too long to be left until last. */
+td_forecast_t td_balancer_forecast(void);
+
+/* The own task, or the borrowed one, of highest merit; NULL if none has any. */
+td_task_t *td_balancer_lend_under(const td_deal_t *deal, bool allow_offload,
+                                  td_candidate_t *candidate_p);
+td_task_t *td_balancer_return_under(const td_deal_t *deal, td_candidate_t *candidate_p);
+
+/* A lent task has taken this long, on a rank of this pace. Returns how long it would have taken
+ * here; or 0 if that is not known, and then learns it from this. */
+td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace);

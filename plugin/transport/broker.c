@@ -1,0 +1,139 @@
+#include "transport/broker.h"
+
+#include "balancer/forecast.h"
+#include "balancer/lending.h"
+#include "transport/guests.h"
+#include "transport/job.h"
+#include "transport/lender.h"
+
+#define UNTIL_RUNG TD_SECOND
+
+/* Tiny tasks would otherwise wake the scheduler for each one, so it looks at intervals instead. */
+#define TINY_BACKLOG (250 * TD_MICROSECOND)
+#define TINY_TASK (300 * TD_MICROSECOND)
+#define INTERVAL (1 * TD_MILLISECOND)
+
+static td_agent_t *agent;
+static td_bell_t *own_bell;
+
+/* Taken once for a step or an arriving message, and kept up to date through it. */
+static td_forecast_t own;
+static bool is_own_current;
+
+void td_broker_open(td_bell_t *bell)
+{
+    agent = td_agent_create(td_job.rank, td_job.ranks);
+    own_bell = bell;
+}
+
+void td_broker_close(void)
+{
+    if (agent != NULL) {
+        td_agent_destroy(agent);
+        agent = NULL;
+    }
+}
+
+td_agent_t *td_broker_agent(void)
+{
+    return agent;
+}
+
+static td_forecast_t forecast(void)
+{
+    if (!is_own_current) {
+        own = td_balancer_forecast();
+        own.backlog += td_guests_arriving_time();
+        is_own_current = true;
+    }
+    return own;
+}
+
+static bool lend(void *context, const td_deal_t *deal, td_candidate_t *task_p)
+{
+    (void)context;
+    bool has_lent = td_lender_offer_under(deal, task_p);
+    is_own_current &= !has_lent;
+    return has_lent;
+}
+
+static bool give_back(void *context, const td_deal_t *deal, td_candidate_t *task_p, int *origin_p)
+{
+    (void)context;
+    td_task_t *task = td_balancer_return_under(deal, task_p);
+    if (task != NULL) {
+        *origin_p = (int)task->uid.rank;
+        td_guests_return(task);
+        is_own_current = false;
+    }
+    return task != NULL;
+}
+
+static void greet(void *context, int rank)
+{
+    (void)context;
+    td_channel_greet(rank);
+}
+
+static void hint(void *context, int rank, int donor, uint64_t span)
+{
+    (void)context;
+    td_channel_post(rank, (td_record_t){TD_RECORD_HINT, donor, span});
+}
+
+static const td_actions_t actions = {NULL, lend, give_back, greet, hint};
+
+td_outlook_t td_broker_tell(int rank)
+{
+    return agent != NULL ? td_agent_tell(agent, rank, forecast(), td_now()) : (td_outlook_t){0};
+}
+
+void td_broker_hear(int rank, td_outlook_t outlook)
+{
+    if (agent != NULL) {
+        td_agent_hear(agent, rank, outlook, td_now());
+        is_own_current = false;
+    }
+}
+
+void td_broker_hint(int donor, uint64_t span)
+{
+    if (agent != NULL) {
+        td_agent_hint(agent, donor, span, &actions);
+    }
+}
+
+bool td_broker_admit(td_terms_t terms)
+{
+    bool is_admitted = agent != NULL && td_agent_admit(agent, forecast(), terms);
+    own.backlog += is_admitted ? terms.time : 0;
+    own.task_time = is_admitted && own.backlog == terms.time ? terms.time : own.task_time;
+    return is_admitted;
+}
+
+/* The forecast may be off, so the scheduler also wakes when the tasks have doubled or halved. */
+static td_time_t set_watch(td_forecast_t work, bool is_waiting, td_time_t now)
+{
+    static td_time_t quiet_until;
+    if (work.surplus > 0 && work.backlog < TINY_BACKLOG && !work.is_guess) {
+        quiet_until = now + 4 * INTERVAL;
+    }
+    bool has_tiny_guests = work.borrowed > 0 && work.task_time < TINY_TASK;
+    td_guests_set_polled(has_tiny_guests);
+    uint64_t tasks = td_balancer_workload().backlog;
+    uint64_t low = is_waiting ? (tasks + 1) / 2 : 0;
+    uint64_t high = work.surplus > 0 && tasks > 1 ? 2 * tasks : tasks > 1 ? tasks : 2;
+    bool is_quiet = now < quiet_until;
+    td_balancer_watch(own_bell, is_quiet ? 0 : low, is_quiet ? UINT64_MAX : high);
+    return is_quiet || has_tiny_guests ? INTERVAL : UNTIL_RUNG;
+}
+
+td_time_t td_broker_step(bool is_leaving)
+{
+    is_own_current = false;
+    td_forecast_t work = forecast(), offered = work;
+    offered.surplus = is_leaving ? 0 : work.surplus;
+    td_time_t now = td_now(), due = td_agent_step(agent, offered, now, &actions);
+    td_time_t nap = set_watch(forecast(), due != TD_NEVER, now);
+    return due - now < nap ? due - now : nap;
+}

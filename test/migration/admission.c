@@ -1,8 +1,8 @@
 // A rank admits only what fits into its memory. The other tasks run at home.
 // RUN: %td-cc %s -o %t
 // RUN: env TD_SUMMARY=1 TD_REMOTE_MEMORY=20M %mpirun -n 2 %t 2>&1 | FileCheck %s
-// The same if the allocation itself fails:
-// RUN: env TD_SUMMARY=1 TD_REMOTE_MEMORY=1T %mpirun -n 2 %t limit 2>&1 | FileCheck %s
+// The same if the allocation itself fails. The default policy would not even offer that task.
+// RUN: env TD_SUMMARY=1 TD_POLICY=demand TD_REMOTE_MEMORY=1T %mpirun -n 2 %t limit 2>&1 | FileCheck %s
 // CHECK-DAG: rank 0: created=10 run=2 sent=8
 // CHECK-DAG: rank 0: [[#]] offers were refused: the other rank lacked memory
 #include "check.h"

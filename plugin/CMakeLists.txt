@@ -3,7 +3,10 @@ add_library(targetdart_core STATIC
     balancer/balancer.c
     balancer/costs.c
     balancer/dispatch.c
+    balancer/fit.c
     balancer/lending.c
+    balancer/memo.c
+    balancer/model.c
     balancer/policy_demand.c
     balancer/policy_devices.c
     balancer/policy_fine.c

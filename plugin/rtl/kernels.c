@@ -146,6 +146,18 @@ static uint64_t float_mode(void)
     return bits;
 }
 
+static uint32_t narrowness(const td_maps_t *maps)
+{
+    uint32_t mask = 0, index = 0;
+    TD_FOR_EACH_ITEM (map, maps) {
+        if (td_map_has(map, TD_MAP_PARAMETER) && index < TD_SIZED_PARAMETERS) {
+            size_t size = td_map_has(map, TD_MAP_LITERAL) ? map->size : 0;
+            mask |= (size == 4 ? 1U : size == 2 ? 2U : size == 1 ? 3U : 0U) << 2 * index++;
+        }
+    }
+    return mask;
+}
+
 int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams,
                         int32_t thread_limit, void *host_entry, llvm_kernel_args_t *args)
 {
@@ -168,7 +180,8 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     td_task_t *task = td_allocate(sizeof *task);
     *task = (td_task_t){
         .kernel = td_kernel_acquire(host_entry),
-        .launch = {args->trip_count, float_mode(), teams, thread_limit, args->group_memory},
+        .launch = {args->trip_count, float_mode(), teams, thread_limit, args->group_memory,
+                   narrowness(&maps)},
         .location = maps.location,
         .affinity = target.affinity,
         .device = target.device,

@@ -13,6 +13,8 @@ typedef struct {
     uint64_t rank, serial;
 } td_uid_t;
 
+enum { TD_SIZED_PARAMETERS = 16 };
+
 /* What KernelArgs holds beside the map clauses. Zero stands for "no clause". */
 typedef struct {
     uint64_t trip_count;
@@ -20,6 +22,9 @@ typedef struct {
     int32_t teams;       /* negative: not a teams construct */
     uint32_t thread_limit;
     uint32_t group_memory;
+    /* Two bits for each of the first parameters: a scalar has 8 >> that many bytes, and the rest of
+     * its word is undefined. */
+    uint32_t narrowness;
 } td_launch_t;
 
 typedef struct td_task {

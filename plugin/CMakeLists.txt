@@ -7,7 +7,10 @@ add_library(targetdart_core STATIC
     balancer/dispatch.c
     balancer/donor.c
     balancer/forecast.c
+    balancer/fit.c
     balancer/lending.c
+    balancer/memo.c
+    balancer/model.c
     balancer/policy_demand.c
     balancer/policy_devices.c
     balancer/policy_fine.c

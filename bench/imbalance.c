@@ -1,30 +1,7 @@
 /* 200 compute tasks of 5 ms on two ranks, split 100/100 and 200/0, without and with data. */
-#include "bench.h"
+#include "compute.h"
 
 enum { TASKS = 200, LENGTH = (1 << 20) / sizeof(double) };
-
-static double compute(double value, long steps)
-{
-    for (long step = 0; step < steps; step++) {
-        value = value * 0.999999 + 1;
-    }
-    return value;
-}
-
-static long steps_for(double seconds)
-{
-    enum { TRIAL = 2000000 };
-    double quickest = 1;
-    for (volatile double value = 0; value >= 0 && value < 20; value++) {
-        double start = omp_get_wtime();
-        require(compute(value, TRIAL) > 0, "calibration");
-        double elapsed = omp_get_wtime() - start;
-        quickest = elapsed < quickest ? elapsed : quickest;
-    }
-    long steps = (long)(TRIAL * seconds / quickest);
-    MPI_Bcast(&steps, 1, MPI_LONG, 0, MPI_COMM_WORLD);
-    return steps;
-}
 
 static void measure(const char *name, int tasks, long steps)
 {

@@ -1,0 +1,58 @@
+"""Compiles the benchmark programs and runs them under MPI."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+LIMIT_SECONDS = 120
+
+# What a program printed, as "name value" lines.
+Run = dict[str, float]
+
+
+class BenchmarkError(Exception):
+    pass
+
+
+class Launcher:
+    def __init__(self, build: Path, mpiexec: str, is_verbose: bool) -> None:
+        self.build = build.resolve()
+        self.mpiexec = mpiexec
+        self.is_verbose = is_verbose
+        self.compiled: set[str] = set()
+
+    def compile(self, name: str) -> str:
+        """Returns the path of the program made from bench/NAME.c."""
+        program = self.build / "bench" / name
+        if name not in self.compiled:
+            program.parent.mkdir(exist_ok=True)
+            source = Path(__file__).with_name(f"{name}.c")
+            compiler = self.build / "bin/targetdart-cc"
+            self.output_of([str(compiler), "-O2", str(source), "-o", str(program)])
+            self.compiled.add(name)
+        return str(program)
+
+    def run(self, arguments: Sequence[str], settings: Sequence[str] = ()) -> Run:
+        """Runs mpiexec with the arguments. The settings are NAME=VALUE, for all ranks."""
+        output = self.output_of(["env", *settings, self.mpiexec, *arguments])
+        return {name: float(value) for name, value in map(str.split, output.splitlines())}
+
+    def output_of(self, command: list[str]) -> str:
+        text = shlex.join(command)
+        try:
+            process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        except OSError as error:
+            raise BenchmarkError(f"{error.strerror}: {text}") from None
+        with process:
+            try:
+                output = process.communicate(timeout=LIMIT_SECONDS)[0]
+            except subprocess.TimeoutExpired:
+                process.terminate()  # which mpiexec passes on to the ranks
+                raise BenchmarkError(f"no end after {LIMIT_SECONDS} s: {text}") from None
+        if process.returncode != 0:
+            raise BenchmarkError(f"exit status {process.returncode}: {text}")
+        if self.is_verbose:
+            print(f"$ {text}\n  {' '.join(output.split())}", file=sys.stderr)
+        return output

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MESSAGE_TAG = 0 };
+enum { MESSAGE_TAG = 0, MOST_PROBES = 16 };
 
 /* Well below MPI's limit of 2 GiB, and short enough for other transfers to get a turn. */
 #define CHUNK ((size_t)32 << 20)
@@ -27,7 +27,7 @@ typedef struct {
 
 static peer_t *peers;
 static int *touched, touched_count;
-static uint64_t *messages_sent, messages_received;
+static uint64_t *messages_sent, messages_received, messages_from_node;
 
 static MPI_Request *requests;
 static purpose_t *purposes;
@@ -94,6 +94,9 @@ bool td_channel_flush(td_header_t (*header_for)(int rank))
             PMPI_Isend(message.bytes, (int)message.size, MPI_BYTE, rank, MESSAGE_TAG, td_job.world,
                        add_request((purpose_t){.message = message.bytes}));
             messages_sent[rank]++;
+            if (td_job_door(rank) != NULL) {
+                td_job_door(rank)->messages++;
+            }
         }
         if (td_job.bells[rank] != NULL) {
             td_bell_ring_one(td_job.bells[rank]);
@@ -177,6 +180,7 @@ static bool receive_message(void (*on_message)(int rank, td_reader_t message))
     PMPI_Test(&arriving.request, &is_there, MPI_STATUS_IGNORE);
     if (is_there) {
         messages_received++;
+        messages_from_node += td_job_door(arriving.rank) != NULL;
         on_message(arriving.rank, (td_reader_t){arriving.bytes, arriving.bytes + arriving.size});
         free(arriving.bytes);
         arriving.bytes = NULL;
@@ -184,19 +188,27 @@ static bool receive_message(void (*on_message)(int rank, td_reader_t message))
     return is_there;
 }
 
+static bool is_message_due(void)
+{
+    return messages_from_node < td_job_door(td_job.rank)->messages;
+}
+
 bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
 {
     td_time_t start = td_now();
-    /* A probe may only fetch a message for the next probe to find. */
-    bool has_moved = receive_message(on_message);
-    has_moved |= receive_message(on_message);
+    /* A probe may only fetch a message, or something ahead of it, for a later probe to find. */
+    int least = td_job.node_ranks < td_job.ranks ? 3 : 0;
+    bool has_moved = false;
+    for (int probe = 0; probe < MOST_PROBES && (probe < least || is_message_due()); probe++) {
+        has_moved |= receive_message(on_message);
+    }
     has_moved |= complete_transfers();
     return has_moved || (td_channel_has_transfers() && td_now() - start > BUSY_TEST);
 }
 
 bool td_channel_has_transfers(void)
 {
-    return request_count > 0 || arriving.bytes != NULL;
+    return request_count > 0 || arriving.bytes != NULL || is_message_due();
 }
 
 static void discard(int rank, td_reader_t message)

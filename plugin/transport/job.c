@@ -10,7 +10,7 @@
 
 td_job_t td_job;
 
-/* A cache line for the rank's bell, and one for the meeting if it is the node's first rank. */
+/* A cache line for the rank's door, and one for the meeting if it is the node's first rank. */
 enum { CACHE_LINE = 64, BELL_ROOM = 2 * CACHE_LINE };
 
 static void check_agreement(void)

@@ -12,6 +12,12 @@ typedef struct {
     _Atomic uint64_t arrivals;
 } td_meeting_t;
 
+/* The bell comes first, so that a pointer to it leads here. */
+typedef struct {
+    td_bell_t bell;
+    _Atomic uint64_t messages; /* that the ranks of its node have sent it */
+} td_door_t;
+
 typedef struct {
     MPI_Comm world, node;
     int rank, ranks;
@@ -27,6 +33,12 @@ typedef struct {
 
 /* Constant between the next two calls, which are collective. */
 extern td_job_t td_job;
+
+/* NULL for a rank on another node. */
+static inline td_door_t *td_job_door(int rank)
+{
+    return (td_door_t *)td_job.bells[rank];
+}
 
 /* Divides each node's CPUs and GPUs. Stops the job if the ranks disagree on a setting that they
  * must share.

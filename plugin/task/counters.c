@@ -112,6 +112,9 @@ void td_counters_print(void)
     for (const td_stay_count_t *count = stay_counts; count != NULL; count = count->next) {
         print_stays(count);
     }
+    if (c->returned > 0) {
+        td_note("%" PRIu64 " tasks came back from other ranks to run sooner", c->returned);
+    }
     print_refusals(c->refused_for_memory, "the other rank lacked memory; see TD_REMOTE_MEMORY");
     print_refusals(c->refused_for_code, "the other rank had not loaded the same kernel");
 }

@@ -9,6 +9,7 @@ typedef struct {
     _Atomic uint64_t created, run_on_cpu, run_on_accelerators;
     _Atomic uint64_t sent, received, bytes_sent, bytes_received;
     _Atomic uint64_t refused_for_memory, refused_for_code; /* offers of this rank's tasks */
+    _Atomic uint64_t returned;                             /* by other ranks, without having run */
     _Atomic uint64_t busy_nanoseconds;
 } td_counters_t;
 

@@ -137,6 +137,7 @@ static void on_last_step(td_countdown_t *steps)
         task->stay = is_returned ? task->stay : TD_STAY_ASKED;
         task->returns += is_returned;
         td_counters.sent -= is_returned;
+        td_counters.returned += is_returned;
         td_balancer_take_back(task);
     } else {
         td_balancer_finish_lent(task);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_RETURNS = 2 };
+enum { MOST_RETURNS = 8 }; /* so that wrong predictions cannot keep a task travelling */
 
 static size_t padded(size_t size)
 {

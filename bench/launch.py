@@ -53,6 +53,6 @@ class Launcher:
                 raise BenchmarkError(f"no end after {LIMIT_SECONDS} s: {text}") from None
         if process.returncode != 0:
             raise BenchmarkError(f"exit status {process.returncode}: {text}")
-        if self.is_verbose:
+        if self.is_verbose and output:
             print(f"$ {text}\n  {' '.join(output.split())}", file=sys.stderr)
         return output

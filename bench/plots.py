@@ -6,7 +6,7 @@ from html import escape
 from typing import Optional
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 720, 210, 670, 52, 46
-BAR, GAP = 9, 10
+BAR, GAP, LABEL = 9, 10, 24
 TICKS = (1, 1.1, 1.25, 1.5, 2, 3, 4, 6, 8, 12, 16, 32, 64)
 
 # Okabe and Ito's colours, which differ also for the colour-blind.
@@ -66,7 +66,10 @@ def ratios(
         for place, (name, colour) in enumerate(zip(series, colours)):
             y, x = top + BAR * place, x_of(row[name])
             parts += [box(x_of(1), y, x - x_of(1), BAR - 1, colour)]
-            parts += [text(max(x, x_of(1)) + 3, y + BAR - 2, f"{row[name]:.2f}", size=9)]
+            left = max(x, x_of(1)) + 3
+            if goal is not None and left - 2 < x_of(goal) < left + LABEL:
+                left = x_of(goal) + 3
+            parts += [text(left, y + BAR - 2, f"{row[name]:.2f}", size=9)]
     parts += [text((LEFT + RIGHT) / 2, end + 34, axis, "middle")]
     head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{end + BOTTOM}"'

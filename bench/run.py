@@ -43,7 +43,7 @@ def read_arguments() -> argparse.Namespace:
     )
     add("--repeats", type=int, default=3, metavar="N", help=f"of {JUDGED} and single figures (3)")
     add("--other-repeats", type=int, default=1, metavar="N", help="of the other policies (1)")
-    add("--docs", action="store_true", help="also write the results into docs/bench/")
+    add("--docs", action="store_true", help="also replace the results in docs/bench/")
     add("--verbose", action="store_true", help="show each command and its output")
     arguments = parser.parse_intermixed_args()
     if not set(arguments.names) <= {*NAMES, *ALIASES}:

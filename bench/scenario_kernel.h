@@ -37,7 +37,8 @@ static inline void sleep_until(long deadline)
 static inline long own_slowdown(void)
 {
     const char *text = getenv("BENCH_SLOWDOWN");
-    return text != NULL ? strtol(text, NULL, 10) : 1;
+    long slowdown = text != NULL ? strtol(text, NULL, 10) : 1;
+    return slowdown > 1 ? slowdown : 1;
 }
 
 /* A slow rank repeats the work, so that a sleep's overshoot grows in proportion too. */

@@ -7,6 +7,7 @@ add_library(targetdart_core STATIC
     balancer/lending.c
     balancer/memo.c
     balancer/model.c
+    balancer/policy_coarse.c
     balancer/policy_demand.c
     balancer/policy_devices.c
     balancer/policy_fine.c
@@ -58,9 +59,11 @@ add_library(targetdart_core STATIC
     task/module.c
     task/summary.c
     transport/channel.c
+    transport/coarse.c
     transport/guests.c
     transport/job.c
     transport/lender.c
+    transport/matching.c
     transport/planner.c
     transport/recall.c
     transport/scheduler.c

@@ -33,8 +33,11 @@ int td_init(void *main_function);
 /* Waits for the tasks that the caller has created and returns 0. Tasks may still follow. */
 int finalizeTargetDART(void);
 
-/* Progress hints, which no policy uses at present. */
+/* Marks the end of a phase on this rank; TD_SUMMARY counts the calls. The argument is ignored. */
 void td_advance(__UINT64_TYPE__ steps);
+
+/* Starts five rounds of coarse balancing on all ranks and returns at once. One rank's call is
+ * enough. The argument is ignored. */
 void td_phase_progress(__UINT64_TYPE__ phase);
 
 #ifdef __cplusplus

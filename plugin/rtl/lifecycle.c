@@ -15,6 +15,7 @@
 #include "support/thread.h"
 #include "targetdart.h"
 #include "task/counters.h"
+#include "transport/coarse.h"
 #include "transport/job.h"
 #include "transport/scheduler.h"
 #include "llvm/stock.h"
@@ -249,9 +250,13 @@ int finalizeTargetDART(void)
 void td_advance(uint64_t steps)
 {
     (void)steps;
+    td_counters.phases++;
 }
 
 void td_phase_progress(uint64_t phase)
 {
     (void)phase;
+    if (!is_forked) {
+        td_coarse_request();
+    }
 }

@@ -43,6 +43,13 @@ static bool parse_switch(const td_setting_t *setting, const char *text, int64_t 
     return true;
 }
 
+static bool parse_presence(const td_setting_t *setting, const char *text, int64_t *value_p)
+{
+    (void)text;
+    *value_p = td_setting_text(setting) != setting->fallback;
+    return true;
+}
+
 static bool parse_count(const td_setting_t *setting, const char *text, int64_t *value_p)
 {
     char *end = NULL;
@@ -113,6 +120,15 @@ const td_setting_t td_settings[] = {
         .parse = parse_choice,
         .same_on_all_ranks = true,
         .offset = offsetof(td_config_t, policy),
+    },
+    {
+        .name = "SKIP_FINE_GRAINED_SCHEDULING",
+        .fallback = "unset",
+        .takes = "any value, even 0",
+        .doc = "If set, tasks move only in the coarse rounds that td_phase_progress starts.",
+        .parse = parse_presence,
+        .same_on_all_ranks = true,
+        .offset = offsetof(td_config_t, skips_fine),
     },
     {
         .name = "TD_FINE_THRESHOLD",

@@ -31,6 +31,7 @@ enum { TD_LONGEST_LIST = 256 };
 /* Every value is a number, so that one table can parse, print and compare them all. */
 typedef struct {
     int64_t policy; /* td_policy_name_t */
+    int64_t skips_fine;
     int64_t fine_threshold;
     int64_t scatter_seed;
     int64_t remote_memory;  /* bytes, or TD_AUTO */

@@ -105,10 +105,10 @@ void td_counters_print(void)
     const td_counters_t *c = &td_counters;
     td_note("created=%" PRIu64 " run=%" PRIu64 " sent=%" PRIu64 " received=%" PRIu64
             " bytes_sent=%" PRIu64 " bytes_received=%" PRIu64 " busy_seconds=%.3f"
-            " run_on_cpu=%" PRIu64 " run_on_accelerators=%" PRIu64,
+            " run_on_cpu=%" PRIu64 " run_on_accelerators=%" PRIu64 " phases=%" PRIu64,
             c->created, c->run_on_cpu + c->run_on_accelerators, c->sent, c->received, c->bytes_sent,
             c->bytes_received, (double)c->busy_nanoseconds / TD_SECOND, c->run_on_cpu,
-            c->run_on_accelerators);
+            c->run_on_accelerators, c->phases);
     for (const td_stay_count_t *count = stay_counts; count != NULL; count = count->next) {
         print_stays(count);
     }

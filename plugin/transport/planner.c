@@ -5,6 +5,7 @@
 #include "executor/executor.h"
 #include "support/log.h"
 #include "support/settings.h"
+#include "transport/coarse.h"
 #include "transport/guests.h"
 #include "transport/job.h"
 #include "transport/lender.h"
@@ -217,9 +218,10 @@ static td_time_t step_scattering(bool is_leaving)
 
 td_time_t td_planner_step(bool is_leaving)
 {
-    td_time_t nap = policy == &td_policy_scatter ? step_scattering(is_leaving)
-                    : policy->works_in_rounds    ? step_in_rounds(is_leaving)
-                                                 : step_on_demand(is_leaving);
+    td_time_t nap = td_coarse_is_alone()           ? UNTIL_RUNG
+                    : policy == &td_policy_scatter ? step_scattering(is_leaving)
+                    : policy->works_in_rounds      ? step_in_rounds(is_leaving)
+                                                   : step_on_demand(is_leaving);
     if (td_balancer_workload().has_stranded) {
         if (is_leaving) {
             td_balancer_set_remote_accelerators(false);

@@ -3,6 +3,7 @@
 #include "executor/topology.h"
 #include "support/settings.h"
 #include "support/thread.h"
+#include "transport/coarse.h"
 #include "transport/guests.h"
 #include "transport/job.h"
 #include "transport/lender.h"
@@ -44,6 +45,8 @@ static void on_message(int rank, td_reader_t message)
             td_store_deliver(rank, record->subject);
         } else if (record->kind == TD_RECORD_RECLAIM) {
             td_recall_from(rank);
+        } else if (record->kind == TD_RECORD_COARSE) {
+            td_coarse_handle(rank, record, &message);
         } else {
             td_lender_handle(rank, record, &message);
         }
@@ -103,7 +106,9 @@ static void *serve(void *unused)
         }
         bool has_moved = td_channel_progress(on_message);
         td_guests_progress();
+        td_time_t coarse_nap = td_coarse_step(is_leaving);
         td_time_t nap = td_planner_step(is_leaving);
+        nap = coarse_nap < nap ? coarse_nap : nap;
         if (td_lender_progress() && nap > NAP_WITH_DELAYED_OFFER) {
             nap = NAP_WITH_DELAYED_OFFER;
         }
@@ -128,13 +133,14 @@ void td_scheduler_start(void)
                                                   [TD_POLICY_COARSE] = &td_policy_demand,
                                                   [TD_POLICY_FINE] = &td_policy_fine,
                                                   [TD_POLICY_SCATTER] = &td_policy_scatter};
-    policy = policies[td_config.policy];
+    policy = td_coarse_is_alone() ? &td_policy_demand : policies[td_config.policy];
     td_bell_t *bell = td_job.bells[td_job.rank];
     td_channel_open();
     td_lender_open(bell);
     td_recall_open(bell);
     td_store_open();
     td_guests_open(bell);
+    td_coarse_open(bell);
     td_planner_open(policy, bell);
     state = SERVING;
     thread = td_thread_start("td-scheduler", serve, NULL);
@@ -158,6 +164,7 @@ static bool end_thread(int how)
 void td_scheduler_stop(void)
 {
     if (end_thread(LEAVING)) {
+        td_coarse_close();
         td_channel_close();
         td_store_close();
     }

@@ -19,6 +19,7 @@ typedef enum {
     TD_RECORD_FORGET,  /* subject: content that no task will use again */
     TD_RECORD_FETCH,   /* subject: a kept result, which is to be streamed */
     TD_RECORD_RECLAIM, /* the sender needs the room of the results that it keeps */
+    TD_RECORD_COARSE,  /* subject: a round; value: a td_coarse_news_t */
     TD_RECORD_KINDS
 } td_record_kind_t;
 

@@ -3,6 +3,8 @@
 // RUN: env TD_SUMMARY=1 TD_EXECUTORS_PER_DEVICE=1 %mpirun \
 // RUN:     -n 1 env TD_EMULATE_ACCELERATORS=1 %t : -n 1 %t : -n 1 env TD_EMULATE_ACCELERATORS=1 %t \
 // RUN:     2>&1 | FileCheck %s
+// RUN: env TD_SUMMARY=1 TD_EXECUTORS_PER_DEVICE=1 SKIP_FINE_GRAINED_SCHEDULING=1 %mpirun \
+// RUN:     -n 1 %t : -n 1 %t : -n 1 env TD_EMULATE_ACCELERATORS=1 %t 2>&1 | FileCheck %s
 // CHECK-DAG: rank 1: created=0 run=0
 // CHECK-DAG: rank 2: created=0 run=10 {{.*}} run_on_cpu=0 run_on_accelerators=10
 #include "check.h"

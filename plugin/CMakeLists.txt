@@ -11,6 +11,7 @@ add_library(targetdart_core STATIC
     balancer/lending.c
     balancer/memo.c
     balancer/model.c
+    balancer/policy_coarse.c
     balancer/policy_demand.c
     balancer/policy_devices.c
     balancer/policy_fine.c
@@ -64,9 +65,11 @@ add_library(targetdart_core STATIC
     task/summary.c
     transport/broker.c
     transport/channel.c
+    transport/coarse.c
     transport/guests.c
     transport/job.c
     transport/lender.c
+    transport/matching.c
     transport/planner.c
     transport/recall.c
     transport/scheduler.c

@@ -11,6 +11,7 @@ typedef struct {
     _Atomic uint64_t refused_for_memory, refused_for_code; /* offers of this rank's tasks */
     _Atomic uint64_t returned;                             /* by other ranks, without having run */
     _Atomic uint64_t busy_nanoseconds;
+    _Atomic uint64_t phases; /* calls of td_advance() */
 } td_counters_t;
 
 extern td_counters_t td_counters;

@@ -6,6 +6,7 @@
 #include "support/log.h"
 #include "support/settings.h"
 #include "transport/broker.h"
+#include "transport/coarse.h"
 #include "transport/guests.h"
 #include "transport/job.h"
 #include "transport/lender.h"
@@ -36,8 +37,9 @@ void td_planner_open(td_bell_t *bell)
     static const td_policy_t *const policies[] = {[TD_POLICY_DEMAND] = &td_policy_demand,
                                                   [TD_POLICY_FINE] = &td_policy_fine,
                                                   [TD_POLICY_SCATTER] = &td_policy_scatter,
-                                                  [TD_POLICY_COARSE] = &td_policy_demand};
-    policy = policies[td_config.policy];
+                                                  [TD_POLICY_PREDICTIVE] = NULL};
+    /* The coarse rounds plan by themselves, and their offers need no admission. */
+    policy = td_coarse_is_alone() ? &td_policy_demand : policies[td_config.policy];
     if (policy == NULL) {
         td_broker_open(bell);
     }
@@ -237,7 +239,8 @@ static td_time_t step_scattering(bool is_leaving)
 
 td_time_t td_planner_step(bool is_leaving)
 {
-    td_time_t nap = policy == NULL                 ? td_broker_step(is_leaving)
+    td_time_t nap = td_coarse_is_alone()           ? UNTIL_RUNG
+                    : policy == NULL               ? td_broker_step(is_leaving)
                     : policy == &td_policy_scatter ? step_scattering(is_leaving)
                     : policy->works_in_rounds      ? step_in_rounds(is_leaving)
                                                    : step_on_demand(is_leaving);

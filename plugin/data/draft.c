@@ -150,10 +150,14 @@ static size_t private_at(const td_draft_t *draft, uintptr_t host)
 }
 
 /* The task's own section that a pointer without a section points into, or that is indexed from
- * it. Sections of other tasks do not count: whether they are mapped is a matter of timing. */
+ * it if it points into no range either. Sections of other tasks do not count: whether they are
+ * mapped is a matter of timing. */
 static size_t section_of_pointer(const td_draft_t *draft, const td_map_t *map)
 {
     size_t buffer = section_at(draft, map->begin);
+    if (buffer != TD_NO_BUFFER || td_environment_at(draft->environment, map->begin) != NULL) {
+        return buffer;
+    }
     td_maps_t nearby = td_maps_near(draft->maps, map);
     TD_FOR_EACH_ITEM (other, &nearby) {
         if (buffer == TD_NO_BUFFER && is_section(other) && map->begin < other->begin &&

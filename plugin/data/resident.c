@@ -157,8 +157,8 @@ static td_range_t *range_to_leave(int environment, const td_map_t *map)
     return matches ? range : NULL;
 }
 
-/* Leaves the counts after the construct in the mark of each range. */
-static void plan_exit(int environment, const td_maps_t *maps)
+/* Leaves the counts after the construct in the mark of each range, and returns the marks' visit. */
+static uint64_t plan_exit(int environment, const td_maps_t *maps)
 {
     uint64_t visit = td_range_new_visit();
     TD_FOR_EACH_ITEM (map, maps) {
@@ -179,6 +179,7 @@ static void plan_exit(int environment, const td_maps_t *maps)
             --*count;
         }
     }
+    return visit;
 }
 
 static bool is_ending(const td_range_t *range)
@@ -227,8 +228,9 @@ static void end_range(td_range_t *range)
 
 void td_resident_exit(td_venue_t venue, const td_maps_t *maps)
 {
+    uint64_t visit = 0;
     do {
-        plan_exit(venue.environment, maps);
+        visit = plan_exit(venue.environment, maps);
     } while (!is_ready_to_exit(venue.environment, maps));
     TD_FOR_EACH_ITEM (map, maps) {
         td_range_t *range = range_to_leave(venue.environment, map);
@@ -245,7 +247,8 @@ void td_resident_exit(td_venue_t venue, const td_maps_t *maps)
     }
     TD_FOR_EACH_ITEM (map, maps) {
         td_range_t *range = range_to_leave(venue.environment, map);
-        if (range != NULL && is_ending(range)) {
+        /* Once its range has ended, an item may match another, which the plan does not cover. */
+        if (range != NULL && range->mark.visit == visit && is_ending(range)) {
             end_range(range);
         }
     }

@@ -27,6 +27,7 @@ typedef struct td_range {
     td_interval_t span;
     uintptr_t origin; /* the pointer that the section was indexed from */
     uint64_t serial;
+    uint64_t creator; /* the construct that mapped it, or 0 */
     int environment, anchor;
     td_variable_t *variable; /* or NULL */
     td_intervals_t attachments;

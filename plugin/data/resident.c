@@ -28,9 +28,9 @@ static td_range_t *create_range(td_venue_t venue, const td_maps_t *maps, const t
     return range;
 }
 
-/* Ranges with a serial from `first_new` on were created by this construct. */
+/* `construct` tells this construct's new ranges from those that others add while it waits. */
 static td_range_t *map_item(td_venue_t venue, const td_maps_t *maps, const td_map_t *map,
-                            uint64_t first_new)
+                            uint64_t construct)
 {
     td_range_t *range = td_environment_find(venue.environment, maps, map);
     bool is_counted = !td_map_has(map, TD_MAP_UNCOUNTED);
@@ -42,6 +42,7 @@ static td_range_t *map_item(td_venue_t venue, const td_maps_t *maps, const td_ma
             td_range_destroy(fresh);
         } else {
             td_environment_add(venue.environment, range = fresh);
+            range->creator = construct;
             is_counted = true;
         }
     }
@@ -50,10 +51,18 @@ static td_range_t *map_item(td_venue_t venue, const td_maps_t *maps, const td_ma
     }
     range->references[count_of(map)] += is_counted;
     if (td_map_has(map, TD_MAP_TO) && td_range_covers(range, map) &&
-        (td_map_has(map, TD_MAP_ALWAYS) || (range->serial >= first_new && !range->is_permanent))) {
+        (td_map_has(map, TD_MAP_ALWAYS) || range->creator == construct)) {
         td_map_require(maps, map, td_range_copy_in(range, td_map_span(map)));
     }
     return range;
+}
+
+static bool is_attached(const td_range_t *holder, const td_map_t *map, const td_range_t *target)
+{
+    const td_attachment_t *attachment = td_range_attachment_from(holder, map->base);
+    return attachment != NULL && attachment->slot.begin == map->base &&
+           attachment->target_serial == target->serial &&
+           attachment->host_value == td_map_origin(map);
 }
 
 static td_status_t attach(int environment, const td_map_t *map, td_range_t *target)
@@ -62,11 +71,17 @@ static td_status_t attach(int environment, const td_map_t *map, td_range_t *targ
     if (holder == NULL || map->base + sizeof(void *) > holder->span.end) {
         return TD_OK;
     }
-    td_attachment_t *attachment = td_range_attachment_at(holder, map->base);
-    if (attachment->target_serial == target->serial &&
-        attachment->host_value == td_map_origin(map)) {
+    if (!is_attached(holder, map, target)) {
+        /* Another thread that found the attachment during a wait would start its kernel, and the
+         * slot would then change under that. */
+        target->users++;
+        td_away_await(holder, true);
+        td_range_release(target);
+    }
+    if (is_attached(holder, map, target)) {
         return TD_OK;
     }
+    td_attachment_t *attachment = td_range_attachment_at(holder, map->base);
     attachment->host_value = td_map_origin(map);
     attachment->target = target->span.begin;
     attachment->target_serial = target->serial;
@@ -101,9 +116,9 @@ static bool enter_must_wait(int environment, const td_maps_t *maps)
     return false;
 }
 
-static void enter_item(td_venue_t venue, const td_maps_t *maps, td_map_t *map, uint64_t first_new)
+static void enter_item(td_venue_t venue, const td_maps_t *maps, td_map_t *map, uint64_t construct)
 {
-    td_range_t *range = map_item(venue, maps, map, first_new);
+    td_range_t *range = map_item(venue, maps, map, construct);
     const td_map_t *twin = td_map_has(map, TD_MAP_POINTEE) ? td_map_twin(maps, map) : NULL;
     if (twin != NULL && map->size > 0 && range != td_environment_look_up(venue.environment, twin)) {
         td_map_fatal(maps, map, TD_MAP_SPLIT);
@@ -124,10 +139,10 @@ void td_resident_enter(td_venue_t venue, const td_maps_t *maps)
     while (enter_must_wait(venue.environment, maps)) {
         td_data_wait();
     }
-    uint64_t first_new = td_range_new_visit();
+    uint64_t construct = td_range_new_visit();
     TD_FOR_EACH_ITEM (map, maps) {
         if (is_mapped(map)) {
-            enter_item(venue, maps, map, first_new);
+            enter_item(venue, maps, map, construct);
         }
     }
 }

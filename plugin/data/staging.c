@@ -44,6 +44,13 @@ static bool is_foreign(const td_buffer_t *buffer, int device)
                                         (device != TD_CPU && device != buffer->turn.range->anchor));
 }
 
+/* Also a variable of another module, which the kernel reaches through a pointer. */
+static bool is_native(const td_buffer_t *buffer, int device)
+{
+    return buffer->kind == TD_BUFFER_RESIDENT && buffer->turn.range->variable != NULL &&
+           device == buffer->turn.range->anchor;
+}
+
 static void use_gate(stage_t *stage, td_gate_mode_t mode)
 {
     stage->gate_mode = stage->uses_gate && stage->gate_mode > mode ? stage->gate_mode : mode;
@@ -61,7 +68,7 @@ static td_status_t plan_gate(stage_t *stage)
             if (td_variable_locate(buffer->variable, stage->device) == NULL) {
                 return TD_ERR_NO_MEMORY;
             }
-        } else if (buffer->variable != NULL && stage->device != TD_CPU) {
+        } else if (is_native(buffer, stage->device) && stage->device != TD_CPU) {
             use_gate(stage, TD_GATE_SHARED);
         }
     }

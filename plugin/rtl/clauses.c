@@ -1,5 +1,6 @@
 #include "rtl/clauses.h"
 
+#include "rtl/registry.h"
 #include "support/log.h"
 #include "task/module.h"
 #include "llvm/stock.h"
@@ -74,8 +75,21 @@ static void check_length(const list_t *list, const td_map_t *item)
     }
 }
 
+/* A constant `declare target` variable is always present. A copy of all of it is as good. */
+static void cover_constant(td_map_t *item)
+{
+    td_interval_t span;
+    if (!td_map_has(item, TD_MAP_LITERAL | TD_MAP_PRIVATE) &&
+        td_registry_find_constant(item->begin, &span)) {
+        item->begin = span.begin;
+        item->size = span.end - span.begin;
+        item->flags = (item->flags & ~(unsigned)(TD_MAP_PRESENT | TD_MAP_DELETE)) | TD_MAP_TO;
+    }
+}
+
 static void append(list_t *list, td_map_t item)
 {
+    cover_constant(&item);
     /* Clang maps a const table that has no clause as tofrom. */
     if (td_map_has(&item, TD_MAP_FROM) && td_module_is_constant(td_map_span(&item))) {
         item.flags &= ~(unsigned)TD_MAP_FROM;

@@ -108,7 +108,7 @@ int omp_target_is_present(const void *host, int device)
     }
     bool is_present = td_environment_at(lock_environment(device), (uintptr_t)host) != NULL;
     td_data_unlock();
-    return is_present;
+    return is_present || td_registry_find_constant((uintptr_t)host, &(td_interval_t){0});
 }
 
 void *omp_get_mapped_ptr(const void *host, int device)

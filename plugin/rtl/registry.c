@@ -181,6 +181,23 @@ void __tgt_unregister_lib(const llvm_binary_t *binary)
     td_stock.__tgt_unregister_lib(binary);
 }
 
+bool td_registry_find_constant(uintptr_t host, td_interval_t *span_p)
+{
+    const td_module_t *module = td_module_at(host);
+    if (module == NULL || !td_module_is_constant((td_interval_t){host, host + 1})) {
+        return false;
+    }
+    const llvm_binary_t *binary = module->descriptor;
+    for (const llvm_entry_t *entry = binary->entries_begin; entry < binary->entries_end; entry++) {
+        uintptr_t begin = (uintptr_t)entry->address;
+        if (host - begin < entry->size && (entry->flags & LLVM_ENTRY_INDIRECT) == 0) {
+            *span_p = (td_interval_t){begin, begin + entry->size};
+            return true;
+        }
+    }
+    return false;
+}
+
 void td_registry_load_for_cpu(td_module_t *module, int environment)
 {
     const char *why = NULL;

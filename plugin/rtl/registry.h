@@ -9,5 +9,8 @@ bool td_registry_requires_shared_memory(void);
 /* Makes the `declare target` variables of all modules resident in the target's environment. */
 void td_registry_map_globals(td_target_t target);
 
+/* Whether the address lies in a `declare target` variable that is constant, and so has no range. */
+bool td_registry_find_constant(uintptr_t host, td_interval_t *span_p);
+
 /* Stops the process if the module cannot run on the CPU. */
 void td_registry_load_for_cpu(td_module_t *module, int environment);

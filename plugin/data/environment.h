@@ -13,10 +13,10 @@ enum { TD_ENVIRONMENTS = TD_MAX_DEVICES };
 
 typedef struct {
     td_intervals_t ranges;
-    bool has_anchor;
-    int anchor;
     long handed_out; /* ranges and allocations on the anchor whose addresses the program knows */
     long kept;       /* those whose addresses kernels may have stored */
+    int anchor;
+    bool has_anchor;
     bool has_own_addresses; /* a kernel may have stored one of its heap, code or constants */
 } td_environment_t;
 

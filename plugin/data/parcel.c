@@ -8,12 +8,11 @@
 /* The pieces are in the order of their buffers. */
 static bool has_pieces(const td_binding_t *binding, size_t buffer)
 {
-    for (size_t i = binding->count.pieces; i-- > 0 && binding->pieces[i].begin.buffer >= buffer;) {
-        if (binding->pieces[i].begin.buffer == buffer) {
-            return true;
-        }
+    size_t end = binding->count.pieces;
+    while (end > 0 && binding->pieces[end - 1].begin.buffer > buffer) {
+        end--;
     }
-    return false;
+    return end > 0 && binding->pieces[end - 1].begin.buffer == buffer;
 }
 
 /* Pointers differ between tasks, and so a buffer with any travels with each. */

@@ -231,12 +231,18 @@ void td_replica_claim(td_replica_t *replica)
     replica->is_valid = true;
 }
 
-static void destroy(td_replica_t *replica)
+static td_replica_t **link_to(const td_replica_t *replica)
 {
     td_replica_t **link = &replica->range->replicas;
     while (*link != replica) {
         link = &(*link)->next;
     }
+    return link;
+}
+
+static void destroy_at(td_replica_t **link)
+{
+    td_replica_t *replica = *link;
     *link = replica->next;
     if (is_evictable(replica)) {
         td_list_remove(&replica->idle_link);
@@ -248,7 +254,7 @@ static void destroy(td_replica_t *replica)
 void td_replicas_destroy(td_range_t *range)
 {
     while (range->replicas != NULL) {
-        destroy(range->replicas);
+        destroy_at(&range->replicas);
     }
 }
 
@@ -278,7 +284,7 @@ static bool evict(td_replica_t *replica)
     }
     td_replica_release(replica);
     if (replica->users == 0 && is_dispensable(replica)) {
-        destroy(replica);
+        destroy_at(link_to(replica));
     }
     td_range_release(range);
     return is_saved;

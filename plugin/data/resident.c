@@ -234,9 +234,11 @@ static bool is_ready_to_exit(int environment, const td_maps_t *maps)
 static void end_range(td_range_t *range)
 {
     td_range_t *pointer = td_environment_at(range->environment, range->pointer);
-    if (pointer != NULL && pointer->serial == range->pointer_serial && pointer->references[0] > 0 &&
-        --pointer->references[0] + pointer->references[1] + pointer->users == 0) {
-        td_environment_remove(pointer);
+    if (pointer != NULL && pointer->serial == range->pointer_serial && pointer->references[0] > 0) {
+        pointer->references[0]--;
+        if (pointer->references[0] + pointer->references[1] + pointer->users == 0) {
+            td_environment_remove(pointer);
+        }
     }
     td_environment_remove(range);
 }

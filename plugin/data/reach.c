@@ -39,9 +39,13 @@ static bool is_address(const td_draft_t *draft, uintptr_t word)
 static bool is_attached(const td_draft_t *draft, size_t buffer, uintptr_t host)
 {
     const td_range_t *range = sketch_of(draft, buffer)->range;
-    if (range != NULL) {
-        const td_attachment_t *attachment = td_range_attachment_from(range, host);
-        return attachment != NULL && attachment->slot.begin <= host;
+    const td_attachment_t *attachment =
+        range != NULL ? td_range_attachment_from(range, host) : NULL;
+    /* Once the target is unmapped, a kernel may store any device address in the slot. */
+    if (attachment != NULL && attachment->slot.begin <= host &&
+        (!td_environment_has_loose_addresses(draft->environment) ||
+         td_environment_target_of(draft->environment, attachment) != NULL)) {
+        return true;
     }
     td_value_t place = td_draft_value(draft, buffer, host);
     size_t index = td_draft_pointer_from(draft, place);

@@ -134,7 +134,9 @@ static td_status_t displace(td_lodging_t *lodging)
         return status;
     }
     lodging->native_value = value;
+    pthread_mutex_lock(&lock);
     td_list_append(&gates[lodging->device].displaced, &lodging->displaced_link);
+    pthread_mutex_unlock(&lock);
     return TD_OK;
 }
 

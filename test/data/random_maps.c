@@ -717,6 +717,10 @@ static void run_program(int seed, int steps)
 int main(int argc, char **argv)
 {
     EXPECT(argc == 4);
+#ifndef DEVICE
+    // The first construct decides where pinned data lives, and draw_device() counts on this one.
+#pragma omp target update device(TARGETDART_ANY) to(global_scalar)
+#endif
     for (int seed = atoi(argv[1]); seed <= atoi(argv[2]); seed++) {
         run_program(seed, atoi(argv[3]));
     }

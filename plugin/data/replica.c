@@ -234,6 +234,7 @@ void td_replica_claim(td_replica_t *replica)
 static td_replica_t **link_to(const td_replica_t *replica)
 {
     td_replica_t **link = &replica->range->replicas;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a replica is in its range's list
     while (*link != replica) {
         link = &(*link)->next;
     }

@@ -45,8 +45,9 @@ static void add_to_claim(td_binding_t *binding, td_piece_t piece, const td_sketc
     buffer->claim = (td_claim_t){
         .span = buffer->claim.owner != NULL ? td_interval_hull(buffer->claim.span, span) : span,
         .owner = binding};
-    /* Where that is cheap, a kernel that reveals the address shows one of a device. */
-    bool is_observed = (sketch->modes & TD_KEEPS) != 0 && buffer->size <= LARGEST_PRESERVED;
+    /* Where that is cheap, a kernel that looks at the address sees one of a device. */
+    bool is_observed = buffer->size <= LARGEST_PRESERVED &&
+                       ((sketch->modes & TD_KEEPS) != 0 || sketch->is_pointee);
     if (piece.size == buffer->size && !buffer->holds_pointers && !is_observed) {
         buffer->kind = TD_BUFFER_DIRECT;
     }

@@ -237,6 +237,9 @@ static void add_pointer(td_draft_t *draft, const td_map_t *map)
         td_draft_note_loose_pointer(draft, map->name);
     }
     draft->buffers.items[holder].holds_pointers = true;
+    if (target.buffer != TD_NO_BUFFER) {
+        draft->buffers.items[target.buffer].is_pointee = true;
+    }
     TD_ARRAY_PUSH(&draft->pointers, (td_pointer_t){td_draft_value(draft, holder, map->base), target,
                                                    td_map_origin(map), false});
 }

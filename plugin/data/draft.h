@@ -11,7 +11,7 @@ typedef struct {
     const td_map_t *map; /* one of its sections, or NULL */
     unsigned flags;      /* of all its sections together */
     unsigned modes, modes_beyond;
-    bool holds_pointers;
+    bool holds_pointers, is_pointee;
 } td_sketch_t;
 
 typedef struct {

@@ -141,6 +141,12 @@ static bool has_too_many_ranges(const td_draft_t *draft)
     return draft->buffers.count - draft->first_resident > MOST_RANGES;
 }
 
+/* The pass can lose track of a pointer that is copied as a number. Resident data is then pinned. */
+static unsigned with_hidden_writes(unsigned modes)
+{
+    return (modes & TD_KEEPS) != 0 ? modes | TD_WRITES : modes;
+}
+
 /* Applies the modes to the targets of the pointers that lie in a part of the buffer. */
 static void follow(td_draft_t *draft, size_t buffer, td_interval_t part, unsigned modes,
                    unsigned modes_beyond)
@@ -154,7 +160,8 @@ static void follow(td_draft_t *draft, size_t buffer, td_interval_t part, unsigne
             break;
         }
         if (pointer.target.buffer != TD_NO_BUFFER) {
-            touch(draft, pointer.target.buffer, modes, modes_beyond);
+            touch(draft, pointer.target.buffer, with_hidden_writes(modes),
+                  with_hidden_writes(modes_beyond));
         }
     }
     /* All that a pinned range points to is in place. */

@@ -6,7 +6,12 @@ add_library(targetdart_core STATIC
     balancer/deal.c
     balancer/dispatch.c
     balancer/donor.c
+    balancer/forecast.c
+    balancer/fit.c
     balancer/lending.c
+    balancer/memo.c
+    balancer/model.c
+    balancer/policy_coarse.c
     balancer/policy_demand.c
     balancer/policy_devices.c
     balancer/policy_fine.c
@@ -58,10 +63,13 @@ add_library(targetdart_core STATIC
     task/image.c
     task/module.c
     task/summary.c
+    transport/broker.c
     transport/channel.c
+    transport/coarse.c
     transport/guests.c
     transport/job.c
     transport/lender.c
+    transport/matching.c
     transport/planner.c
     transport/recall.c
     transport/scheduler.c

@@ -23,7 +23,6 @@ td_contact_t *td_contacts_find(td_contacts_t *contacts, int rank)
     }
     if (*node == &key) {
         *node = memcpy(td_allocate(sizeof key), &key, sizeof key);
-        TD_ARRAY_PUSH(&contacts->all, *node);
     }
     return *node;
 }
@@ -52,7 +51,7 @@ void td_contacts_init(td_contacts_t *contacts, int self, int ranks, td_time_t ho
 void td_contacts_destroy(td_contacts_t *contacts)
 {
     tdestroy(contacts->by_rank, free);
-    free((void *)contacts->all.items);
+    free((void *)contacts->fed.items);
     free((void *)contacts->informed.items);
     free((void *)contacts->hungry.items);
 }
@@ -80,8 +79,17 @@ void td_contacts_note_donor(td_contacts_t *contacts, td_contact_t *contact)
 
 void td_contacts_note_hunger(td_contacts_t *contacts, td_contact_t *contact)
 {
-    if (!contact->is_listed) {
-        contact->is_listed = true;
+    if (!contact->is_listed_hungry) {
+        contact->is_listed_hungry = true;
         TD_ARRAY_PUSH(&contacts->hungry, contact);
+    }
+}
+
+void td_contacts_note_loan(td_contacts_t *contacts, td_contact_t *contact, td_time_t now)
+{
+    contact->fed_at = now;
+    if (!contact->is_listed_fed) {
+        contact->is_listed_fed = true;
+        TD_ARRAY_PUSH(&contacts->fed, contact);
     }
 }

@@ -13,7 +13,7 @@ typedef struct {
     td_time_t unanswered; /* offered to it, and not yet part of what was heard */
     td_time_t fed_at, rest_until;
     td_trend_t pace;
-    bool is_listed;    /* among the hungry */
+    bool is_listed_hungry, is_listed_fed;
     bool knows_hunger; /* it believes that this rank wants tasks */
 } td_contact_t;
 
@@ -21,11 +21,10 @@ typedef TD_ARRAY(td_contact_t *) td_contact_list_t;
 
 typedef struct {
     void *by_rank;
-    td_contact_list_t all;
     /* Those that this rank keeps informed: its neighbours, and then its latest other donors. */
     td_contact_list_t informed;
     size_t neighbour_count;
-    td_contact_list_t hungry; /* may hold some that no longer are */
+    td_contact_list_t hungry, fed; /* may hold some that no longer are */
 } td_contacts_t;
 
 /* Ranks start idle, so each neighbour is taken to be hungry, and to know that this rank is. */
@@ -37,6 +36,7 @@ td_contact_t *td_contacts_find(td_contacts_t *contacts, int rank);
 
 void td_contacts_note_donor(td_contacts_t *contacts, td_contact_t *contact);
 void td_contacts_note_hunger(td_contacts_t *contacts, td_contact_t *contact);
+void td_contacts_note_loan(td_contacts_t *contacts, td_contact_t *contact, td_time_t now);
 
 static inline bool td_contact_is_hungry(const td_contact_t *contact)
 {

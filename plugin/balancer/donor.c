@@ -53,17 +53,30 @@ static bool is_in_crew(const td_step_t *step, const td_contact_t *contact)
            is_being_fed(step, contact);
 }
 
+static void drop_the_unfed(const td_step_t *step, td_contact_list_t *fed)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < fed->count; i++) {
+        td_contact_t *contact = fed->items[i];
+        contact->is_listed_fed = is_being_fed(step, contact);
+        fed->items[kept] = contact;
+        kept += contact->is_listed_fed;
+    }
+    fed->count = kept;
+}
+
 /* A rank that feeds thousands cannot count them at every step. */
 static const td_crew_t *crew_of(const td_step_t *step)
 {
     td_crew_t *crew = &step->agent->crew;
-    const td_contact_list_t *all = &step->agent->contacts.all;
-    if (step->now - crew->counted_at < (td_time_t)all->count * TD_MICROSECOND) {
+    td_contact_list_t *fed = &step->agent->contacts.fed;
+    if (step->now - crew->counted_at < (td_time_t)fed->count * TD_MICROSECOND) {
         return crew;
     }
+    drop_the_unfed(step, fed);
     *crew = (td_crew_t){.counted_at = step->now};
-    for (size_t i = 0; i < all->count; i++) {
-        const td_contact_t *contact = all->items[i];
+    for (size_t i = 0; i < fed->count; i++) {
+        const td_contact_t *contact = fed->items[i];
         if (is_in_crew(step, contact)) {
             double rate = contact->heard.width / td_contact_pace(contact) / step->own.width;
             crew->rate += rate;
@@ -98,7 +111,7 @@ static bool lend(td_step_t *step, td_contact_t *contact, const td_deal_t *deal)
     }
     step->agent->hints.recruits += !is_being_fed(step, contact);
     contact->unanswered += td_deal_terms(deal, task).time;
-    contact->fed_at = step->now;
+    td_contacts_note_loan(&step->agent->contacts, contact, step->now);
     note_departure(step, &step->own.surplus, task);
     return true;
 }
@@ -145,12 +158,12 @@ static void drop_the_sated(td_step_t *step)
     size_t kept = 0;
     for (size_t i = 0; i < hungry->count; i++) {
         td_contact_t *contact = hungry->items[i];
-        contact->is_listed =
+        contact->is_listed_hungry =
             td_contact_is_hungry(contact) &&
             (contact->is_neighbour ||
              step->now - contact->heard_at < LIFETIME_OF_HUNGER + step->own.task_time);
         hungry->items[kept] = contact;
-        kept += contact->is_listed;
+        kept += contact->is_listed_hungry;
     }
     hungry->count = kept;
 }
@@ -210,12 +223,12 @@ static void feed_ahead_of_need(td_step_t *step)
 
 static td_contact_t *soonest_in_crew(td_step_t *step)
 {
-    const td_contact_list_t *all = &step->agent->contacts.all;
+    const td_contact_list_t *fed = &step->agent->contacts.fed;
     td_contact_t *best = NULL;
-    for (size_t i = 0; i < all->count; i++) {
-        if (is_in_crew(step, all->items[i]) &&
-            (best == NULL || compare_finishes((void *)&all->items[i], (void *)&best, step) < 0)) {
-            best = all->items[i];
+    for (size_t i = 0; i < fed->count; i++) {
+        if (is_in_crew(step, fed->items[i]) &&
+            (best == NULL || compare_finishes((void *)&fed->items[i], (void *)&best, step) < 0)) {
+            best = fed->items[i];
         }
     }
     return best;
@@ -228,6 +241,13 @@ static void hand_over_the_rest(td_step_t *step)
     td_time_t next_finish = step->own.backlog - step->own.surplus + step->own.task_time;
     if (crew->rate <= NOTABLE_PACE * (double)crew->members ||
         ((double)step->own.surplus + crew->work) / crew->rate >= (double)next_finish) {
+        return;
+    }
+    /* Until shortly before then, more ranks may turn up to share the rest. */
+    td_time_t slack =
+        step->own.backlog - step->own.surplus - td_agent_horizon(step->agent, step->own);
+    if (slack > 0) {
+        td_step_again_in(step, slack);
         return;
     }
     for (td_contact_t *contact = NULL;
@@ -311,23 +331,11 @@ void td_step_lend(td_step_t *step)
     }
 }
 
-/* A task is passed on through its origin, which runs it if it has nothing else to do. */
-static double slowest_origin(const td_agent_t *agent)
-{
-    double pace = 0;
-    for (size_t i = 0; i < agent->contacts.informed.count; i++) {
-        const td_contact_t *contact = agent->contacts.informed.items[i];
-        pace = contact->heard.pace > 0 ? fmax(pace, td_contact_pace(contact)) : pace;
-    }
-    return pace;
-}
-
-static void give_back_for(td_step_t *step, td_contact_t *contact, double origin_pace)
+static void give_back_for(td_step_t *step, td_contact_t *contact)
 {
     td_candidate_t task;
     for (int origin = 0; step->own.borrowed > 0;) {
         td_deal_t deal = deal_with(step, contact);
-        deal.pace = fmax(deal.pace, origin_pace);
         /* It has travelled once, and may have to twice more. */
         deal.latency = 2 * deal.latency + step->own.task_time / 4;
         if (!step->actions->give_back(step->actions->context, &deal, &task, &origin)) {
@@ -350,11 +358,10 @@ void td_step_give_back(td_step_t *step)
     td_agent_t *agent = step->agent;
     td_time_t ahead = step->own.backlog - step->own.surplus - step->own.borrowed;
     if (ahead / 2 + step->own.overrun > td_agent_horizon(agent, step->own) + step->own.task_time) {
-        double origin_pace = slowest_origin(agent);
         for (size_t i = 0; i < agent->contacts.informed.count && step->own.surplus == 0; i++) {
             td_contact_t *contact = agent->contacts.informed.items[i];
             if (contact->is_neighbour ? td_contact_is_hungry(contact) : contact->has_spoken) {
-                give_back_for(step, contact, origin_pace);
+                give_back_for(step, contact);
             }
         }
     }

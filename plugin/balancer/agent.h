@@ -3,6 +3,9 @@
 
 #include "balancer/contacts.h"
 
+/* A rank is slow, or fast, if its pace is off by this factor. */
+#define NOTABLE_PACE 1.3
+
 /* The ranks that take this one's tasks, without the slow ones. Rates are in this rank's units. */
 typedef struct {
     double rate, work;
@@ -14,6 +17,7 @@ struct td_agent {
     int self, ranks;
     td_contacts_t contacts;
     td_trend_t round_trip, byte_time, transfer_time;
+    td_trend_t pace;         /* of the ranks that have run this one's tasks */
     td_time_t latest_finish; /* the largest backlog of a known donor, at the last step */
     td_crew_t crew;
     struct {

@@ -16,9 +16,6 @@
 /* Only neighbours say when their hunger ends, so that of other ranks is forgotten. */
 #define LIFETIME_OF_HUNGER (20 * TD_MILLISECOND)
 
-/* A rank is slow, or fast, if its pace is off by this factor. */
-#define NOTABLE_PACE 1.3
-
 enum { FEWEST_HINTED = 4, HINTED_FOR_EACH_RECRUIT = 4 };
 
 static td_time_t latency_of(const td_agent_t *agent)

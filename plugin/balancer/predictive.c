@@ -58,12 +58,14 @@ td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_ti
     td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
     td_time_t horizon = horizon_for(agent, contact, td_agent_horizon(agent, own), now);
     contact->knows_hunger = own.backlog < horizon;
+    /* A rank that has found itself slow warns those that have yet to. */
+    double usual_pace = agent->pace.value * NOTABLE_PACE < 1 ? agent->pace.value : 0;
     return (td_outlook_t){.backlog = own.backlog,
                           .surplus = own.surplus,
                           .horizon = horizon,
                           .width = (float)own.width,
                           .byte_time = (float)agent->byte_time.value,
-                          .pace = (float)contact->pace.value};
+                          .pace = (float)td_trend_or(&contact->pace, usual_pace)};
 }
 
 void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t now)
@@ -130,8 +132,9 @@ void td_agent_timed(td_agent_t *agent, int rank, td_time_t own_time, td_time_t t
 {
     /* The same small sum on both sides hides the noise in the times of tiny tasks. */
     const double noise = 10 * TD_MICROSECOND;
-    td_trend_add(&td_contacts_find(&agent->contacts, rank)->pace,
-                 ((double)time + noise) / ((double)own_time + noise));
+    double pace = ((double)time + noise) / ((double)own_time + noise);
+    td_trend_add(&td_contacts_find(&agent->contacts, rank)->pace, pace);
+    td_trend_add(&agent->pace, pace);
 }
 
 double td_agent_pace(td_agent_t *agent, int rank)

@@ -31,7 +31,7 @@ typedef struct {
     td_time_t horizon; /* the sender wants the recipient's tasks while its backlog is below this */
     float width;
     float byte_time; /* nanoseconds to send it a byte; 0 if unknown */
-    float pace;      /* of the recipient, as the sender has measured it; 0 if unknown */
+    float pace;      /* of the recipient, as the sender expects it; 0 if unknown */
 } td_outlook_t;
 
 /* A task that could move. */

@@ -277,8 +277,10 @@ static void spread_hints(td_step_t *step)
     td_time_t patience = step->own.busy_for / 8 + step->own.task_time;
     pause += recruits > 0 ? 0 : patience < level / 4 ? patience : level / 4;
     if (step->now >= agent->hints.sent_at + pause) {
-        uint64_t span = (uint64_t)fmin(agent->ranks,
-                                       FEWEST_HINTED + HINTED_FOR_EACH_RECRUIT * (double)recruits);
+        /* A rank may have forgotten a hint, so a large crew means a wide search even without
+         * recruits. */
+        size_t more = recruits > 0 ? HINTED_FOR_EACH_RECRUIT * recruits : crew->members;
+        uint64_t span = (uint64_t)fmin(agent->ranks, (double)(FEWEST_HINTED + more));
         int first = (agent->hints.cursor + agent->hints.stride) % agent->ranks;
         agent->hints.cursor =
             (int)((agent->hints.cursor + span * agent->hints.stride) % agent->ranks);

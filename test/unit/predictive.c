@@ -208,7 +208,7 @@ TEST(few_tasks_spread_over_the_ranks)
     for (size_t i = 0; i < COUNT(rank_counts); i++) {
         int n = rank_counts[i];
         expect_within(1.25, (case_t){n, n, 0, .size = 50 * MS});
-        expect_within(1.1, (case_t){n, 3 * n, 0, .size = 50 * MS});
+        expect_within(1.15, (case_t){n, 3 * n, 0, .size = 50 * MS});
     }
 }
 

@@ -1,26 +1,72 @@
-/* Seconds for each empty deferred region, on a targetDART device and on one of stock LLVM's. */
+/* What an empty deferred region costs, on a targetDART device and on one of stock LLVM's. */
 #include "bench.h"
 
-enum { TASKS = 100000 };
+#include <unistd.h>
 
-static void measure(const char *name, int device)
+enum { TASKS = 100000, MILLION = 1000000, ROUNDS = 5 };
+
+static void create(int device, int tasks)
 {
-    double start = omp_get_wtime();
-    for (int task = 0; task < TASKS; task++) {
+    for (int task = 0; task < tasks; task++) {
 #pragma omp target device(device) nowait
         {
         }
     }
+}
+
+static double seconds_each(int device, int tasks)
+{
+    double start = omp_get_wtime();
+    create(device, tasks);
 #pragma omp taskwait
-    report(name, (omp_get_wtime() - start) / TASKS);
+    return (omp_get_wtime() - start) / tasks;
+}
+
+static double resident_bytes(void)
+{
+    char line[128] = "", *rest = NULL;
+    FILE *file = fopen("/proc/self/statm", "r");
+    require(file != NULL && fgets(line, sizeof line, file) != NULL, "cannot read /proc/self/statm");
+    fclose(file);
+    strtol(line, &rest, 10); /* the virtual size */
+    return strtod(rest, NULL) * (double)sysconf(_SC_PAGESIZE);
+}
+
+/* A kernel that holds the whole CPU keeps the others queued. */
+static double bytes_each(int tasks)
+{
+    int is_open = 0;
+    long flag = (long)&is_open;
+#pragma omp target teams device(TARGETDART_CPU_LOCAL) nowait
+    while (!__atomic_load_n((int *)flag, __ATOMIC_ACQUIRE)) {
+        usleep(1000);
+    }
+    double before = resident_bytes();
+    create(TARGETDART_CPU_LOCAL, tasks);
+    double after = resident_bytes();
+    __atomic_store_n(&is_open, 1, __ATOMIC_RELEASE);
+#pragma omp taskwait
+    return (after - before) / tasks;
 }
 
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     if (own_rank() == 0) {
-        measure("targetdart", TARGETDART_ANY);
-        measure("stock", 0);
+        /* First, while the heap has no freed memory to reuse. */
+        report("bytes_per_task", bytes_each(TASKS));
+        double few[ROUNDS], many[ROUNDS], stock[ROUNDS];
+        for (int round = 0; round < ROUNDS; round++) {
+            few[round] = seconds_each(TARGETDART_ANY, TASKS);
+            many[round] = seconds_each(TARGETDART_ANY, MILLION);
+        }
+        /* Last, since its helper threads go on spinning. */
+        for (int round = 0; round < ROUNDS; round++) {
+            stock[round] = seconds_each(0, TASKS);
+        }
+        report("targetdart", median_of(few, ROUNDS));
+        report("million", median_of(many, ROUNDS));
+        report("stock", median_of(stock, ROUNDS));
     }
     return MPI_Finalize();
 }

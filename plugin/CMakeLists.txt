@@ -2,6 +2,7 @@
 add_library(targetdart_core STATIC
     balancer/balancer.c
     balancer/costs.c
+    balancer/devices.c
     balancer/dispatch.c
     balancer/lending.c
     balancer/policy_demand.c

@@ -7,7 +7,7 @@
 #include "support/settings.h"
 #include "task/counters.h"
 
-td_balancer_t td_balancer = {.lock = PTHREAD_MUTEX_INITIALIZER,
+td_balancer_t td_balancer = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                              .running = TD_LIST_EMPTY(td_balancer.running)};
 
 static _Atomic uint64_t unfinished; /* tasks of this rank, wherever they are */
@@ -95,10 +95,12 @@ static void start_successor(td_binding_t *binding)
 
 void td_balancer_finish_lent(td_task_t *task)
 {
-    td_data_lock();
-    td_claims_leave(task->data, start_successor);
-    td_turns_leave(task->data, start_successor);
-    td_data_unlock();
+    if (task->data->count.buffers > 0) {
+        td_data_lock();
+        td_claims_leave(task->data, start_successor);
+        td_turns_leave(task->data, start_successor);
+        td_data_unlock();
+    }
     task->on_done(task);
     unfinished--;
 }

@@ -4,12 +4,23 @@
 #include "support/sleep.h"
 #include "task/task.h"
 
+#include <pthread.h>
+
 /* The listener hears, under the balancer's lock, of each OFFLOAD task for which no rank has an
  * accelerator. If it returns, the task becomes an ANY task. */
 void td_balancer_init(void (*listener)(const td_task_t *task));
 
 /* Its executors are about to start. The CPU is guessed to take `advantage` times as long. */
 void td_balancer_add_accelerator(int device, double advantage);
+
+/* `default_teams` is that of OMP_NUM_TEAMS, or 0. */
+void td_balancer_size_cpu(int threads, int default_teams);
+
+/* How many tasks like its latest the CPU runs at once. */
+int td_balancer_side_by_side(void);
+
+/* The caller is about to wait for deferred tasks, so none should linger. */
+void td_balancer_hurry(void);
 
 /* Takes ownership of a new task of this rank. The caller holds the data lock. The culprit is that
  * of the verdict on its data. */
@@ -20,12 +31,31 @@ void td_balancer_drain(void);
 
 /* ---- For executors ---- */
 
-/* Sleeps until the device has a task. */
-td_task_t *td_balancer_take(int device);
-void td_balancer_finish(td_task_t *task, int device, td_time_t run_time);
+typedef struct {
+    int device;
+    int lane;        /* numbers the executors of the CPU; otherwise 0 */
+    td_task_t *task; /* the latest that it took */
+    bool is_last;    /* when it took that, the CPU had no other idle executor */
+
+    /* The balancer's. */
+    bool may_doze;
+    td_link_t link;
+    pthread_cond_t woken;
+} td_executor_t;
+
+#define TD_EXECUTOR(its_device, its_lane)                                                          \
+    ((td_executor_t){.device = (its_device), .lane = (its_lane), .woken = PTHREAD_COND_INITIALIZER})
+
+/* Sleeps until there is a task for the executor, which must be back soon after it has given that
+ * up through one of the next two. */
+td_task_t *td_balancer_take(td_executor_t *self);
+void td_balancer_finish(td_executor_t *self, td_time_t now);
 
 /* The task has not run, and is now bound for another device. */
-void td_balancer_pass_on(td_task_t *task, int device);
+void td_balancer_pass_on(td_executor_t *self);
+
+/* For a task on the CPU whose kernel has turned out to fork. Waits for the threads. */
+void td_balancer_widen(td_task_t *task);
 
 /* ---- For the transport; see also lending.h ---- */
 

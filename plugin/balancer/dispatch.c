@@ -1,196 +1,288 @@
-/* Hands the queued tasks to this rank's executors. */
+/* Hands the queued tasks to this rank's executors, and wakes as few of them as it can. */
 #include "balancer/balancer.h"
-#include "balancer/costs.h"
+#include "balancer/devices.h"
 #include "balancer/policy.h"
 #include "balancer/state.h"
-#include "support/settings.h"
 
-/* How often the CPU reconsiders tasks that it has left to the accelerators. */
+/* How often a device reconsiders tasks that it has left to others. */
 #define RECONSIDER (5 * TD_MILLISECOND)
 
-typedef struct {
-    td_link_t link;
-    int device;
-    pthread_cond_t woken;
-    td_task_t *task;
-    bool will_reconsider;
-} sleeper_t;
+/* A task this short costs less than waking an executor for it. */
+#define BRIEF (2 * TD_MICROSECOND)
 
-/* Idle executors. Accelerators come first, so they get a task that any device could run. */
-static td_link_t sleepers = TD_LIST_EMPTY(sleepers);
+/* After a brief task, more of its kind may gather for this long. */
+#define DOZE (100 * TD_MICROSECOND)
+
+/* The kernels that hold the threads which another needs may be waiting for a lock that it holds. */
+#define LONGEST_WAIT_FOR_THREADS TD_SECOND
+
+typedef struct {
+    td_link_t sleepers;     /* all zeros until first used */
+    td_executor_t *watcher; /* the sleeper that will reconsider */
+    int returning;          /* executors that are about to look for a task unasked */
+} crew_t;
+
+static crew_t crews[TD_MAX_DEVICES];
 
 static struct {
-    size_t count;
-    int devices[TD_MAX_DEVICES];
-    double advantage;
-    uint64_t running[TD_MAX_DEVICES], all_running;
-    td_time_t last_progress;
-} accelerators;
+    const td_kernel_t *kernel; /* of the CPU's last task, if that was brief */
+    const td_task_t *running;  /* a task of that kernel */
+    uint64_t starts;
+    td_executor_t *_Atomic dozer;
+} brief;
+
+static int widening; /* kernels that wait for more threads */
+static pthread_cond_t threads_freed = PTHREAD_COND_INITIALIZER;
+static atomic_int side_by_side = 1;
+
+static bool wait_until(pthread_cond_t *condition, td_time_t time)
+{
+    struct timespec until = td_timespec(time);
+    return pthread_cond_clockwait(condition, &td_balancer.lock, CLOCK_MONOTONIC, &until) == 0;
+}
+
+/* Nothing overtakes a kernel that waits for threads. Those that fill the CPU all go to one
+ * executor, since libomp keeps a team for each. */
+static bool fits_cpu(const td_executor_t *executor, const td_task_t *task)
+{
+    int width = td_devices_width(task);
+    return widening == 0 && td_devices_cpu_has_room(width) &&
+           (executor->lane == 0 || width < td_devices_cpu_threads());
+}
+
+static void note_start_on_cpu(const td_task_t *task)
+{
+    brief.running = task->kernel == brief.kernel ? task : NULL;
+    brief.starts++;
+    atomic_store_explicit(&side_by_side, td_devices_cpu_threads() / task->width,
+                          memory_order_relaxed);
+}
+
+/* Sets *is_holding_back_p if time alone may change the answer. */
+static td_task_t *start_next(const td_executor_t *executor, bool *is_holding_back_p)
+{
+    int device = executor->device;
+    const td_task_t *next = td_queues_peek(&td_balancer.queues, device, true);
+    *is_holding_back_p = next != NULL;
+    if (next == NULL || (device == TD_CPU && brief.running != NULL)) {
+        return NULL;
+    }
+    if (device == TD_CPU && !fits_cpu(executor, next)) {
+        *is_holding_back_p = false;
+        return NULL;
+    }
+    bool takes = td_devices_should_take(device, next);
+    if (!takes) {
+        /* An overdue guest may hide a task that no other device can run. */
+        const td_task_t *own = td_queues_peek(&td_balancer.queues, device, false);
+        if (own == NULL || own == next || (device == TD_CPU && !fits_cpu(executor, own)) ||
+            !td_devices_should_take(device, own)) {
+            return NULL;
+        }
+    }
+    td_task_t *task = td_queues_pop(&td_balancer.queues, device, takes);
+    td_devices_start(task, device);
+    if (device == TD_CPU) {
+        note_start_on_cpu(task);
+    }
+    return task;
+}
+
+/* An idle executor gets its task at once, so no other can take it and leave that one idle. */
+static bool serve_crew(crew_t *crew)
+{
+    if (crew->returning > 0 || crew->sleepers.next == NULL || td_list_is_empty(&crew->sleepers)) {
+        return false;
+    }
+    td_executor_t *sleeper = TD_CONTAINER(crew->sleepers.next, td_executor_t, link);
+    bool is_holding_back = false;
+    sleeper->task = start_next(sleeper, &is_holding_back);
+    if (sleeper->task != NULL) {
+        td_list_remove(&sleeper->link);
+        crew->watcher = crew->watcher == sleeper ? NULL : crew->watcher;
+        pthread_cond_signal(&sleeper->woken);
+    } else if (is_holding_back && crew->watcher == NULL) {
+        crew->watcher = sleeper;
+        pthread_cond_signal(&sleeper->woken);
+    }
+    return sleeper->task != NULL;
+}
+
+/* In turns, with the accelerators first, so they get a task that any device would run as soon. */
+static void serve_sleepers(void)
+{
+    for (bool has_served = true; has_served;) {
+        has_served = false;
+        for (size_t i = 0; i < td_devices_count(); i++) {
+            has_served |= serve_crew(&crews[td_devices_at(i)]);
+        }
+    }
+}
+
+static void rouse_dozer(void)
+{
+    if (brief.dozer != NULL) {
+        pthread_cond_signal(&brief.dozer->woken);
+        brief.dozer = NULL;
+    }
+}
+
+void td_dispatch_wake(const td_task_t *task)
+{
+    if (!task->is_deferred || task->kernel != brief.kernel) {
+        rouse_dozer();
+    }
+    if (task->warm_device != TD_NO_DEVICE) {
+        serve_crew(&crews[task->warm_device]);
+    }
+    serve_sleepers();
+}
+
+void td_balancer_hurry(void)
+{
+    if (brief.dozer != NULL) {
+        pthread_mutex_lock(&td_balancer.lock);
+        if (td_queues_peek(&td_balancer.queues, TD_CPU, true) != NULL) {
+            rouse_dozer();
+        }
+        pthread_mutex_unlock(&td_balancer.lock);
+    }
+}
 
 void td_balancer_add_accelerator(int device, double advantage)
 {
     pthread_mutex_lock(&td_balancer.lock);
-    accelerators.devices[accelerators.count++] = device;
-    accelerators.advantage = advantage;
+    td_devices_add_accelerator(device, advantage);
     pthread_mutex_unlock(&td_balancer.lock);
 }
 
-static bool cpu_should_help(void)
+void td_balancer_size_cpu(int threads, int default_teams)
 {
-    const td_task_t *task = td_queues_next_for_any(&td_balancer.queues);
-    if (task == NULL || accelerators.count == 0) {
-        return true;
-    }
-    return td_policy_cpu_helps(&(td_contest_t){
-        .costs = {td_costs_predict(task, TD_CPU), td_costs_predict(task, accelerators.devices[0])},
-        .advantage = accelerators.advantage,
-        .accelerators = accelerators.count,
-        .queued = td_balancer.queues.for_accelerators,
-        .running = accelerators.all_running,
-        .stalled = accelerators.all_running > 0 ? td_now() - accelerators.last_progress : 0,
-    });
+    pthread_mutex_lock(&td_balancer.lock);
+    td_devices_size_cpu(threads, default_teams);
+    side_by_side = 1;
+    serve_sleepers();
+    pthread_mutex_unlock(&td_balancer.lock);
 }
 
-static td_task_t *start_next(int device)
+int td_balancer_side_by_side(void)
 {
-    td_task_t *task =
-        td_queues_pop(&td_balancer.queues, device, device != TD_CPU || cpu_should_help());
-    if (task != NULL) {
-        td_list_append(&td_balancer.running, &task->link);
-        task->started = td_now();
-        task->running_on = device;
-    }
-    if (task != NULL && device != TD_CPU) {
-        accelerators.running[device]++;
-        accelerators.all_running++;
-        accelerators.last_progress = task->started;
-    }
-    return task;
+    return side_by_side;
 }
 
-static bool can_run(int device, const td_task_t *task)
+/* Returns when the executor has a task, or should look for one. */
+static void sleep_in_crew(td_executor_t *self, bool is_holding_back)
 {
-    if (task->device != TD_NO_DEVICE) {
-        return task->device == device;
+    crew_t *crew = &crews[self->device];
+    if (crew->sleepers.next == NULL) {
+        td_list_init(&crew->sleepers);
     }
-    return task->affinity == TD_AFFINITY_ANY ||
-           (task->affinity == TD_AFFINITY_CPU) == (device == TD_CPU);
-}
-
-td_estimate_t td_dispatch_estimate(const td_task_t *task)
-{
-    td_time_t best = 0;
-    double rate = 0;
-    for (size_t i = 0; i <= accelerators.count; i++) {
-        int device = i < accelerators.count ? accelerators.devices[i] : TD_CPU;
-        td_time_t time = can_run(device, task) ? td_costs_predict(task, device) : 0;
-        rate += time > 0 ? 1 / (double)time : 0;
-        if (time > 0 &&
-            (task->started != 0 ? device == task->running_on : best == 0 || time < best)) {
-            best = time;
-        }
+    /* The first lane stays in front. Otherwise the last to sleep has the warmest caches. */
+    td_link_t *first = crew->sleepers.next;
+    bool is_behind = self->lane > 0 && first != &crew->sleepers &&
+                     TD_CONTAINER(first, td_executor_t, link)->lane == 0;
+    td_list_prepend(is_behind ? first : &crew->sleepers, &self->link);
+    crew->watcher = is_holding_back && crew->watcher == NULL ? self : crew->watcher;
+    serve_sleepers();
+    while (self->task == NULL && crew->watcher != self) {
+        pthread_cond_wait(&self->woken, &td_balancer.lock);
     }
-    return (td_estimate_t){best, best > 0 ? (td_time_t)(1 / rate + 0.5) : 0};
-}
-
-static sleeper_t *find_sleeper(const td_task_t *task)
-{
-    sleeper_t *first = NULL;
-    TD_LIST_FOR_EACH (link, &sleepers) {
-        sleeper_t *sleeper = TD_CONTAINER(link, sleeper_t, link);
-        if (!can_run(sleeper->device, task)) {
-            continue;
-        }
-        if (task->warm_device == TD_NO_DEVICE || task->warm_device == sleeper->device) {
-            return sleeper;
-        }
-        first = first != NULL ? first : sleeper;
+    uint64_t starts = brief.starts;
+    for (td_time_t until = td_now() + RECONSIDER;
+         self->task == NULL && wait_until(&self->woken, until);) {
     }
-    return first;
-}
-
-/* An idle executor gets the task at once, so no other can take it and leave that one idle. */
-void td_dispatch_wake(const td_task_t *task)
-{
-    sleeper_t *sleeper = find_sleeper(task);
-    if (sleeper == NULL) {
+    if (self->task != NULL) {
+        self->task->started = td_now(); /* waking up is no part of its time */
         return;
     }
-    sleeper->task = start_next(sleeper->device);
-    if (sleeper->task != NULL) {
-        td_list_remove(&sleeper->link);
-    }
-    if (sleeper->task != NULL || !sleeper->will_reconsider) {
-        pthread_cond_signal(&sleeper->woken);
+    td_list_remove(&self->link);
+    crew->watcher = NULL;
+    if (self->device == TD_CPU && brief.starts == starts) {
+        brief.running = NULL; /* it is not so brief after all */
     }
 }
 
-int td_dispatch_draw(const td_task_t *task)
+/* It still counts as returning, so nobody wakes it or another for each brief task. */
+static void doze_if_idle(td_executor_t *self)
 {
-    size_t count = task->affinity != TD_AFFINITY_CPU ? accelerators.count : 0;
-    size_t choices = count + (task->affinity != TD_AFFINITY_OFFLOAD || count == 0);
-    size_t index = td_policy_draw(td_config.scatter_seed, task->uid.rank, task->uid.serial,
-                                  TD_DRAW_DEVICE, choices);
-    return index < count ? accelerators.devices[index] : TD_CPU;
+    if (self->may_doze && brief.dozer == NULL &&
+        td_queues_peek(&td_balancer.queues, TD_CPU, true) == NULL) {
+        brief.dozer = self;
+        serve_sleepers();
+        wait_until(&self->woken, td_now() + DOZE);
+        brief.dozer = brief.dozer == self ? NULL : brief.dozer;
+    }
 }
 
-static td_task_t *sleep_for_task(int device)
+td_task_t *td_balancer_take(td_executor_t *self)
 {
-    sleeper_t self = {.device = device,
-                      .woken = PTHREAD_COND_INITIALIZER,
-                      .will_reconsider = td_queues_next_for_any(&td_balancer.queues) != NULL};
-    (device == TD_CPU ? td_list_append : td_list_prepend)(&sleepers, &self.link);
-    if (self.will_reconsider) {
-        struct timespec until = td_timespec(td_now() + RECONSIDER);
-        pthread_cond_clockwait(&self.woken, &td_balancer.lock, CLOCK_MONOTONIC, &until);
-    } else {
-        pthread_cond_wait(&self.woken, &td_balancer.lock);
-    }
-    if (self.task == NULL) {
-        td_list_remove(&self.link);
-    }
-    return self.task;
-}
-
-td_task_t *td_balancer_take(int device)
-{
-    td_task_t *task = NULL;
+    crew_t *crew = &crews[self->device];
     pthread_mutex_lock(&td_balancer.lock);
-    while ((task = start_next(device)) == NULL && (task = sleep_for_task(device)) == NULL) {
+    if (self->task != NULL) {
+        doze_if_idle(self);
+        crew->returning--;
+        self->task = NULL;
     }
+    bool is_holding_back = false;
+    while (self->task == NULL && (self->task = start_next(self, &is_holding_back)) == NULL) {
+        sleep_in_crew(self, is_holding_back);
+    }
+    serve_sleepers();
+    self->is_last = self->device == TD_CPU && crew->returning == 0 &&
+                    (crew->sleepers.next == NULL || td_list_is_empty(&crew->sleepers));
     pthread_mutex_unlock(&td_balancer.lock);
-    return task;
+    return self->task;
 }
 
-static void count_stop(td_task_t *task, int device)
-{
-    td_list_remove(&task->link);
-    task->started = 0;
-    if (device != TD_CPU) {
-        accelerators.running[device]--;
-        accelerators.all_running--;
-        accelerators.last_progress = td_now();
-    }
-}
-
-void td_balancer_pass_on(td_task_t *task, int device)
+void td_balancer_widen(td_task_t *task)
 {
     pthread_mutex_lock(&td_balancer.lock);
-    count_stop(task, device);
-    td_balancer_enqueue(task, true);
+    int width = td_devices_width(task);
+    brief.running = brief.running == task ? NULL : brief.running;
+    if (width > task->width) {
+        td_devices_set_width(task, 0);
+        pthread_cond_broadcast(&threads_freed);
+        td_time_t start = td_now(), until = start + ++widening * LONGEST_WAIT_FOR_THREADS;
+        while (!td_devices_cpu_has_room(width) && wait_until(&threads_freed, until)) {
+        }
+        widening--;
+        td_devices_set_width(task, width);
+        task->started += td_now() - start;
+    }
+    serve_sleepers();
     pthread_mutex_unlock(&td_balancer.lock);
 }
 
-void td_balancer_finish(td_task_t *task, int device, td_time_t run_time)
+static void stop(td_task_t *task, td_time_t now)
+{
+    crews[task->running_on].returning++;
+    brief.running = brief.running == task ? NULL : brief.running;
+    td_devices_stop(task, now);
+    if (widening > 0) {
+        pthread_cond_broadcast(&threads_freed);
+    }
+}
+
+void td_balancer_pass_on(td_executor_t *self)
 {
     pthread_mutex_lock(&td_balancer.lock);
-    td_balancer.mean_run_time = td_policy_learn(td_balancer.mean_run_time, run_time);
-    /* The tasks of one accelerator overlap, so each holds it up for only a part of its time. */
-    task->run_time =
-        device == TD_CPU ? run_time : run_time / (td_time_t)accelerators.running[device];
-    td_costs_learn(task, device, task->run_time);
+    stop(self->task, td_now());
+    td_balancer_enqueue(self->task, true);
+    pthread_mutex_unlock(&td_balancer.lock);
+}
+
+void td_balancer_finish(td_executor_t *self, td_time_t now)
+{
+    td_task_t *task = self->task;
+    pthread_mutex_lock(&td_balancer.lock);
+    td_balancer.mean_run_time = td_policy_learn(td_balancer.mean_run_time, now - task->started);
+    td_devices_learn(task, now);
+    if (self->device == TD_CPU) {
+        brief.kernel = task->run_time < BRIEF ? task->kernel : NULL;
+        self->may_doze = brief.kernel != NULL && task->is_deferred;
+    }
     td_balancer.backlog--;
-    count_stop(task, device);
+    stop(task, now);
     td_lending_check_watch();
     pthread_mutex_unlock(&td_balancer.lock);
     if (task->is_guest) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "support/sleep.h"
-#include "task/module.h"
+#include "task/task.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -50,18 +50,30 @@ uint64_t td_policy_window(size_t executors, td_time_t task_time);
 /* A running mean, which starts at 0. */
 td_time_t td_policy_learn(td_time_t mean, td_time_t sample);
 
-/* Recent time for each task; 0 if unknown. */
+/* A device, or some threads of the CPU, as far as one task is concerned. Times in nanoseconds. */
 typedef struct {
-    td_time_t on_cpu, on_accelerator;
-} td_costs_t;
+    double busy; /* until it could start on the task */
+    double time; /* that it would then need; positive */
+    int lanes;   /* such tasks that it runs side by side */
+} td_worker_t;
 
-/* An ANY task that the CPU could take while all accelerators are busy. */
+/* A queued task that several devices may run, as seen by one of them that has an idle executor. */
 typedef struct {
-    td_costs_t costs;
-    double advantage; /* the CPU's time over an accelerator's, until the CPU has run the kernel */
-    size_t accelerators;
-    uint64_t queued, running; /* for the accelerators; the task itself is among the queued */
-    td_time_t stalled;        /* since an accelerator last started or finished a task */
+    td_worker_t self;
+    const td_worker_t *rivals;
+    size_t rival_count;
+    uint64_t queued;    /* for the rivals; the task itself is among them */
+    double passed_over; /* time that the rivals have worked since this device last had a task */
+    bool is_exploring;  /* the task would wait behind the first of its kernel on this device */
 } td_contest_t;
 
-bool td_policy_cpu_helps(const td_contest_t *contest);
+bool td_policy_takes(const td_contest_t *contest);
+
+/* Work that is overdue is taken to need as long again as it is late, so that a stalled device
+ * soon loses every contest. */
+double td_policy_time_left(double expected, double elapsed);
+
+/* How many of the CPU's threads a kernel keeps busy, at least 1. `default_teams` is that of
+ * OMP_NUM_TEAMS, or 0. */
+int td_policy_width(const td_launch_t *launch, td_forking_t forking, int default_teams,
+                    int threads);

@@ -17,7 +17,7 @@ typedef struct {
     td_link_t of_affinity[TD_AFFINITIES][TD_QUEUE_KINDS];
     unsigned overtakes[TD_AFFINITIES]; /* of the first remote task */
     size_t migratable;
-    size_t for_accelerators; /* in the ANY and OFFLOAD queues */
+    size_t bound[TD_MAX_DEVICES], unbound[TD_AFFINITIES]; /* the lengths of the queues */
 } td_queues_t;
 
 void td_queues_init(td_queues_t *queues);
@@ -30,8 +30,8 @@ void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front);
  * tasks overtake it. */
 td_task_t *td_queues_pop(td_queues_t *queues, int device, bool allow_any);
 
-/* The first of the ANY tasks, which stays queued; or NULL. */
-const td_task_t *td_queues_next_for_any(const td_queues_t *queues);
+/* The same task, which stays queued. */
+const td_task_t *td_queues_peek(const td_queues_t *queues, int device, bool allow_any);
 
 /* A migratable task whose data is on the rank, or else the one that would run last here, or NULL.
  */

@@ -26,6 +26,8 @@ void td_balancer_enqueue(td_task_t *task, bool at_front);
 /* Hands work to an idle executor that can run this task, which has just been queued. */
 void td_dispatch_wake(const td_task_t *task);
 
+/* ---- devices.c ---- */
+
 /* The device that the scatter policy draws for the task. */
 int td_dispatch_draw(const td_task_t *task);
 

@@ -50,7 +50,7 @@ static void use_gate(stage_t *stage, td_gate_mode_t mode)
     stage->uses_gate = true;
 }
 
-/* The CPU runs one kernel at a time, so only other ranks' variables take it through the gate. */
+/* On the CPU, other ranks' variables are a set apart, so native ones need no gate. */
 static td_status_t plan_gate(stage_t *stage)
 {
     const td_binding_t *binding = stage->binding;
@@ -65,7 +65,7 @@ static td_status_t plan_gate(stage_t *stage)
             use_gate(stage, TD_GATE_SHARED);
         }
     }
-    for (size_t i = 0; i < binding->count.pointers && stage->device != TD_CPU; i++) {
+    for (size_t i = 0; i < binding->count.pointers; i++) {
         const td_pointer_t *pointer = &binding->pointers[i];
         if (!pointer->is_lasting &&
             binding->buffers[pointer->slot.buffer].kind == TD_BUFFER_RESIDENT) {
@@ -331,6 +331,9 @@ td_status_t td_binding_run(const td_binding_t *binding, int device,
     stage_t stage = {binding, device,
                      .sites = has_few ? few_sites
                                       : td_allocate(binding->count.buffers * sizeof(site_t))};
+    if (binding->count.buffers == 0) {
+        return run_in_gate(&stage, run, context);
+    }
     td_status_t status = plan_gate(&stage);
     status = status == TD_OK ? td_room_enter(device, place_buffers, &stage) : status;
     if (status == TD_OK) {

@@ -1,14 +1,28 @@
 #include "executor/cpu.h"
 
+#include "balancer/balancer.h"
 #include "executor/teams.h"
 #include "support/linkage.h"
 #include "support/log.h"
+#include "llvm/abi.h"
 
 #include <dlfcn.h>
 #include <ffi.h>
+#include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef void kernel_function_t(void);
+
+/* A call with up to this many arguments avoids libffi. The callee ignores those it does not have.
+ */
+enum { FEW = 12 };
+#define FEW_ARGUMENTS(a)                                                                           \
+    (a)[0], (a)[1], (a)[2], (a)[3], (a)[4], (a)[5], (a)[6], (a)[7], (a)[8], (a)[9], (a)[10], (a)[11]
+typedef void short_kernel_t(void *, void *, void *, void *, void *, void *, void *, void *, void *,
+                            void *, void *, void *);
+
+static _Thread_local td_task_t *running;
 
 /* One loaded copy of a module's image. */
 typedef struct td_cpu_code {
@@ -28,6 +42,68 @@ static const td_cpu_code_t *find(const td_cpu_code_t *code, const td_module_t *m
     return code;
 }
 
+/* Every argument has the size of a pointer. With `fixed` below `count`, the function is variadic.
+ */
+static bool call(kernel_function_t *function, unsigned fixed, unsigned count, void **arguments)
+{
+    ffi_type *types[count];
+    void *values[count];
+    for (unsigned i = 0; i < count; i++) {
+        types[i] = &ffi_type_pointer;
+        values[i] = (void *)&arguments[i];
+    }
+    ffi_cif plan;
+    ffi_status status =
+        fixed < count
+            ? ffi_prep_cif_var(&plan, FFI_DEFAULT_ABI, fixed, count, &ffi_type_void, types)
+            : ffi_prep_cif(&plan, FFI_DEFAULT_ABI, count, &ffi_type_void, types);
+    if (status == FFI_OK) {
+        ffi_call(&plan, function, NULL, values);
+    }
+    return status == FFI_OK;
+}
+
+/* `distribute parallel for` passes the bounds of the team's part first. With one iteration in it,
+ * more threads would have nothing to do. */
+static bool is_for_one_iteration(int32_t count, void *const *shared)
+{
+    return td_teams_have_one_iteration_each() && count >= 2 && shared[0] == NULL &&
+           shared[1] == NULL;
+}
+
+/* Stands in for __kmpc_fork_call in the images, to learn which kernels need more threads. */
+static void fork_team(const llvm_ident_t *ident, int32_t count, void (*body)(int32_t *, int32_t *),
+                      ...)
+{
+    enum { FIXED = 3 };
+    void *all[FIXED + FEW + count], **shared = all + FIXED;
+    memset((void *)shared, 0, FEW * sizeof *shared);
+    va_list list;
+    va_start(list, body);
+    for (int32_t i = 0; i < count; i++) {
+        shared[i] = va_arg(list, void *);
+    }
+    va_end(list);
+    if (running != NULL && !is_for_one_iteration(count, shared)) {
+        td_task_t *task = running;
+        running = NULL;
+        task->kernel->forking = TD_FORKS;
+        if (!td_teams_are_fixed()) {
+            td_balancer_widen(task);
+        }
+    }
+    if (count <= FEW) {
+        __kmpc_fork_call(ident, count, body, FEW_ARGUMENTS(shared));
+        return;
+    }
+    all[0] = (void *)ident;
+    all[1] = (void *)(intptr_t)count;
+    all[2] = (void *)(uintptr_t)body;
+    if (!call((kernel_function_t *)__kmpc_fork_call, FIXED, FIXED + count, all)) {
+        td_fatal("libffi cannot start a parallel region with %d variables", count);
+    }
+}
+
 td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p)
 {
     if (td_cpu_is_loaded(module, environment)) {
@@ -41,6 +117,7 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
     if (library == NULL) {
         return TD_ERR_NO_IMAGE;
     }
+    td_linkage_redirect_in(library, "__kmpc_fork_call", (kernel_function_t *)fork_team);
     td_cpu_code_t *code =
         td_allocate(sizeof *code + module->kernel_count * sizeof *code->functions);
     code->environment = environment;
@@ -70,7 +147,7 @@ void *td_cpu_symbol(const td_module_t *module, int environment, const char *name
     return dlsym(find(module->cpu_code, module, environment)->library, name);
 }
 
-td_status_t td_cpu_launch(const td_task_t *task, void **arguments)
+td_status_t td_cpu_launch(td_task_t *task, int lane, void **arguments)
 {
     const td_module_t *module = task->kernel->module;
     const td_cpu_code_t *code = find(module->cpu_code, module, task->environment);
@@ -78,19 +155,24 @@ td_status_t td_cpu_launch(const td_task_t *task, void **arguments)
     if (function == NULL) {
         return TD_ERR_NO_IMAGE;
     }
-    /* Every argument has the size of a pointer. The first is a launch environment for GPUs. */
+    /* The first argument is a launch environment for GPUs. */
     unsigned count = task->data->count.parameters + 1;
-    ffi_type *types[count];
-    void *values[count], *launch_environment = NULL;
-    for (unsigned i = 0; i < count; i++) {
-        types[i] = &ffi_type_pointer;
-        values[i] = (void *)(i == 0 ? &launch_environment : &arguments[i - 1]);
+    void *all[FEW + count];
+    memset((void *)all, 0, FEW * sizeof *all);
+    memcpy((void *)(all + 1), (void *)arguments, (count - 1) * sizeof *all);
+    td_teams_enter_cpu(&task->launch, lane, task->width);
+    running = task;
+    bool has_run = true;
+    if (count <= FEW) {
+        ((short_kernel_t *)function)(FEW_ARGUMENTS(all));
+    } else {
+        has_run = call(function, count, count, all);
     }
-    ffi_cif call;
-    if (ffi_prep_cif(&call, FFI_DEFAULT_ABI, count, &ffi_type_void, types) != FFI_OK) {
-        return TD_ERR_DEVICE;
+    running = NULL;
+    td_teams_leave_cpu(task->width);
+    if (task->kernel->forking == TD_MAY_FORK) {
+        atomic_compare_exchange_strong(&task->kernel->forking, &(td_forking_t){TD_MAY_FORK},
+                                       TD_HAS_NOT_FORKED);
     }
-    td_teams_prepare(&task->launch, td_teams_place());
-    ffi_call(&call, function, NULL, values);
-    return TD_OK;
+    return has_run ? TD_OK : TD_ERR_DEVICE;
 }

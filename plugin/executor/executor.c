@@ -8,17 +8,20 @@
 #include "executor/topology.h"
 #include "support/thread.h"
 #include "task/counters.h"
+#include "llvm/abi.h"
 
-static _Thread_local int own_device = TD_NO_DEVICE;
+static _Thread_local bool is_executor;
+static atomic_int cpu_threads, lanes;
 
-static td_status_t launch(void *task, void **arguments)
+static td_status_t launch(void *context, void **arguments)
 {
-    return own_device == TD_CPU ? td_cpu_launch(task, arguments)
-                                : td_accelerator_launch(own_device, task, arguments);
+    const td_executor_t *self = context;
+    return self->device == TD_CPU ? td_cpu_launch(self->task, self->lane, arguments)
+                                  : td_accelerator_launch(self->device, self->task, arguments);
 }
 
 /* For a task that does not fit even with the accelerator to itself. */
-static bool redirect(td_task_t *task)
+static bool redirect(td_task_t *task, int own_device)
 {
     if (own_device == TD_CPU || task->is_bound) {
         return false;
@@ -40,56 +43,86 @@ static bool redirect(td_task_t *task)
     return false;
 }
 
-static void run(td_task_t *task)
+static void run(td_executor_t *self)
 {
-    td_time_t start = td_now();
-    task->result = td_binding_run(task->data, own_device, launch, task);
-    if (task->result == TD_ERR_NO_MEMORY && redirect(task)) {
-        td_balancer_pass_on(task, own_device);
+    td_task_t *task = self->task;
+    task->result = td_binding_run(task->data, self->device, launch, self);
+    if (task->result == TD_ERR_NO_MEMORY && redirect(task, self->device)) {
+        td_balancer_pass_on(self);
         return;
     }
-    td_time_t run_time = td_now() - start;
-    td_counters.busy_nanoseconds += run_time;
-    *(own_device == TD_CPU ? &td_counters.run_on_cpu : &td_counters.run_on_accelerators) += 1;
-    td_balancer_finish(task, own_device, run_time);
+    td_time_t now = td_now();
+    td_counters.busy_nanoseconds += now - task->started;
+    *(self->device == TD_CPU ? &td_counters.run_on_cpu : &td_counters.run_on_accelerators) += 1;
+    td_balancer_finish(self, now);
 }
 
-static void *execute_on_cpu(void *unused)
+/* A lane that leaves threads free starts the next, so there are only as many as have been useful.
+ */
+static void *execute_on_cpu(void *lane)
 {
-    own_device = TD_CPU;
+    td_executor_t self = TD_EXECUTOR(TD_CPU, (int)(intptr_t)lane);
+    is_executor = true;
     td_topology_bind(&td_topology_layout()->allowed); /* its creator may be bound to one core */
     /* On a shared core it would otherwise interrupt the creating loop for every task. */
     td_thread_prefer_throughput();
+    td_teams_meet_libomp();
     for (;;) {
-        run(td_balancer_take(TD_CPU));
+        const td_task_t *task = td_balancer_take(&self);
+        int next = lanes;
+        if (self.is_last && task->width < cpu_threads && next < cpu_threads &&
+            atomic_compare_exchange_strong(&lanes, &next, next + 1)) {
+            td_thread_start("td-cpu", execute_on_cpu, (void *)(intptr_t)next);
+        }
+        run(&self);
     }
-    return unused;
+    return NULL;
 }
 
 static void *execute_on_accelerator(void *argument)
 {
     intptr_t index = (intptr_t)argument;
-    own_device = TD_FIRST_ACCELERATOR + (int)(index / td_config.executors_per_device);
+    td_executor_t self =
+        TD_EXECUTOR(TD_FIRST_ACCELERATOR + (int)(index / td_config.executors_per_device), 0);
+    is_executor = true;
     td_teams_meet_libomp();
     td_thread_prefer_latency();
     for (const td_layout_t *placed = NULL;;) {
-        td_task_t *task = td_balancer_take(own_device);
+        td_balancer_take(&self);
         if (placed != td_topology_layout()) {
             placed = td_topology_layout();
             td_topology_bind(&placed->executors[index]);
         }
-        run(task);
+        run(&self);
     }
     return NULL;
+}
+
+/* The rank's share shrinks when it joins the others. */
+static void start_cpu(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static const td_layout_t *_Atomic sized;
+    if (sized == td_topology_layout()) {
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    const td_layout_t *layout = td_topology_layout();
+    cpu_threads = td_teams_cpu_threads();
+    td_balancer_size_cpu(cpu_threads, omp_get_max_teams());
+    if (lanes == 0) {
+        lanes = 1;
+        td_thread_start("td-cpu", execute_on_cpu, NULL);
+    }
+    sized = layout;
+    pthread_mutex_unlock(&lock);
 }
 
 /* An accelerator becomes usable when the first module with code for it is registered. */
 void td_executors_start(void)
 {
     static atomic_bool is_started[TD_MAX_DEVICES];
-    if (!is_started[TD_CPU] && !atomic_exchange(&is_started[TD_CPU], true)) {
-        td_thread_start("td-cpu", execute_on_cpu, NULL);
-    }
+    start_cpu();
     for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
         if (is_started[device] || td_accelerator_llvm_number(device) < 0 ||
             atomic_exchange(&is_started[device], true)) {
@@ -105,10 +138,10 @@ void td_executors_start(void)
 
 size_t td_executor_count(void)
 {
-    return 1 + td_accelerator_count() * td_config.executors_per_device;
+    return td_balancer_side_by_side() + td_accelerator_count() * td_config.executors_per_device;
 }
 
 bool td_executor_is_current_thread(void)
 {
-    return own_device != TD_NO_DEVICE;
+    return is_executor;
 }

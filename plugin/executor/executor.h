@@ -7,5 +7,6 @@
 /* Starts those that are missing. They sleep when idle and end with the process. */
 void td_executors_start(void);
 
+/* How many tasks the rank can have under way, if they are like the latest. */
 size_t td_executor_count(void);
 bool td_executor_is_current_thread(void);

@@ -9,15 +9,25 @@
 #include <unistd.h>
 
 static _Thread_local struct {
-    int threads; /* 0 on threads that are not executors */
+    int threads; /* for its teams; 0 on threads that are not executors */
+    int teams;   /* 0 until they are fixed */
     uint64_t trip_count;
 } kernel;
+
+static _Thread_local struct {
+    const td_layout_t *layout;
+    int index;
+    int threads; /* of the whole CPU */
+    int bound;   /* the size of its team when that was last bound */
+    bool is_narrowed;
+} lane;
 
 static void bind_member(int32_t *thread, int32_t *team_member)
 {
     (void)thread;
-    const td_layout_t *layout = td_topology_layout();
-    td_topology_bind(*team_member == 0 ? &layout->cpu_executor : &layout->team);
+    if (*team_member != 0) {
+        td_topology_bind(&td_topology_layout()->team);
+    }
 }
 
 void td_teams_meet_libomp(void)
@@ -29,27 +39,56 @@ void td_teams_meet_libomp(void)
     omp_get_max_threads();
 }
 
-int td_teams_place(void)
+static int threads_of(const td_layout_t *layout)
 {
-    static const td_layout_t *placed;
-    static int threads;
-    const td_layout_t *layout = td_topology_layout();
-    if (layout == placed) {
-        return threads;
-    }
-    if (placed == NULL) {
-        td_teams_meet_libomp();
-        threads = omp_get_max_threads();
-    }
-    placed = layout;
-    threads = getenv("OMP_NUM_THREADS") != NULL ? threads : layout->threads;
-    omp_set_num_threads(threads);
-    /* libomp resets the binding of each thread that it meets, so they bind from inside a team. */
-    bool is_narrowed = !CPU_EQUAL(&layout->cpu_executor, &layout->allowed);
-    if (is_narrowed && threads <= layout->threads && omp_get_proc_bind() == 0) {
+    const char *wish = getenv("OMP_NUM_THREADS");
+    long threads = wish != NULL ? strtol(wish, NULL, 10) : 0;
+    return threads > 0 && threads <= INT16_MAX ? (int)threads : layout->threads;
+}
+
+int td_teams_cpu_threads(void)
+{
+    return threads_of(td_topology_layout());
+}
+
+/* libomp resets the binding of each thread that it meets, so they bind from inside a team. */
+static void bind_team(int width)
+{
+    if (lane.is_narrowed && width > 1 && width != lane.bound) {
+        lane.bound = width;
+        __kmpc_set_thread_limit(&td_no_source, __kmpc_global_thread_num(&td_no_source), INT32_MAX);
+        omp_set_num_threads(width);
         __kmpc_fork_call(&td_no_source, 0, bind_member);
     }
-    return threads;
+}
+
+static void place(const td_layout_t *layout, int index)
+{
+    if (lane.layout == NULL) {
+        td_teams_meet_libomp();
+    }
+    lane.layout = layout;
+    lane.index = index;
+    lane.threads = threads_of(layout);
+    lane.bound = 1;
+    lane.is_narrowed = !CPU_EQUAL(&layout->cpu_executor, &layout->allowed) &&
+                       lane.threads <= layout->threads && omp_get_proc_bind() == 0;
+    if (lane.is_narrowed) {
+        td_topology_bind(index == 0 ? &layout->cpu_executor : &layout->team);
+    } else if (index > 0) {
+        td_topology_bind(&layout->allowed); /* libomp may have given it another lane's place */
+    }
+    bind_team(index == 0 ? lane.threads : 1);
+}
+
+bool td_teams_are_fixed(void)
+{
+    return kernel.teams > 0;
+}
+
+bool td_teams_have_one_iteration_each(void)
+{
+    return kernel.trip_count > 0 && kernel.trip_count <= (uint64_t)kernel.teams;
 }
 
 /* A team for each thread spreads a bare `distribute` as well as `distribute parallel for`. With
@@ -78,17 +117,19 @@ void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
         int32_t cpus = (int32_t)sysconf(_SC_NPROCESSORS_ONLN);
         *teams_p = *teams_p < cpus ? *teams_p : cpus;
     }
+    kernel.teams = *teams_p;
     int32_t fitting = kernel.threads > *teams_p ? kernel.threads / *teams_p : 1;
     *threads_p = limit > 0 && limit < fitting ? limit : fitting;
 }
 
-void td_teams_prepare(const td_launch_t *launch, int threads)
+static void prepare(const td_launch_t *launch, int width, int threads)
 {
     int32_t self = __kmpc_global_thread_num(&td_no_source);
     femode_t mode;
     memcpy(&mode, &launch->float_mode, sizeof mode);
     fesetmode(&mode); /* libomp passes it on to the team */
-    kernel.threads = threads;
+    kernel.threads = width;
+    kernel.teams = 0;
     kernel.trip_count = launch->trip_count;
     omp_set_num_threads(threads);
     /* Clang applies the thread_limit of `target` to the encountering task, which is elsewhere. */
@@ -99,5 +140,30 @@ void td_teams_prepare(const td_launch_t *launch, int threads)
         int32_t teams = 0, threads_each = 0;
         td_teams_complete(&teams, &threads_each);
         td_stock.__kmpc_push_num_teams(&td_no_source, self, teams, threads_each);
+    }
+}
+
+void td_teams_prepare(const td_launch_t *launch, int threads)
+{
+    prepare(launch, threads, threads);
+}
+
+/* Outside `teams`, a kernel sees all of the CPU's threads, and waits for them if it forks. */
+void td_teams_enter_cpu(const td_launch_t *launch, int index, int width)
+{
+    const td_layout_t *layout = td_topology_layout();
+    if (layout != lane.layout) {
+        place(layout, index);
+    }
+    bind_team(width);
+    prepare(launch, width, lane.threads);
+}
+
+/* Returns a full team to libomp's pool, or each lane would come to keep one. */
+void td_teams_leave_cpu(int width)
+{
+    if (lane.index > 0 && width >= lane.threads) {
+        omp_set_num_threads(1);
+        lane.bound = 1;
     }
 }

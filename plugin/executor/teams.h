@@ -9,8 +9,16 @@ void td_teams_prepare(const td_launch_t *launch, int threads);
 /* Makes the calling executor known to libomp, which then resets its binding. */
 void td_teams_meet_libomp(void);
 
-/* Threads for a kernel on the CPU; binds the calling executor and its team to the rank's share. */
-int td_teams_place(void);
+/* Any thread. All that the CPU has for kernels. */
+int td_teams_cpu_threads(void);
+
+/* Around a kernel on the CPU that holds `width` threads. They are bound to the rank's share. */
+void td_teams_enter_cpu(const td_launch_t *launch, int lane, int width);
+void td_teams_leave_cpu(int width);
+
+/* Whether the executor's kernel is a `teams` construct, whose threads are settled at its start. */
+bool td_teams_are_fixed(void);
+bool td_teams_have_one_iteration_each(void);
 
 /* On an executor, completes what a kernel's num_teams and thread_limit clauses leave at zero. */
 void td_teams_complete(int32_t *teams_p, int32_t *threads_p);

@@ -182,7 +182,8 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
                  td_source_of(maps.location).text);
     }
     task->context = (args->flags & LLVM_KERNEL_NOWAIT) != 0 ? td_deferred_detach() : NULL;
-    if (task->context != NULL) {
+    task->is_deferred = task->context != NULL;
+    if (task->is_deferred) {
         submit(task, &maps, target);
         td_clauses_free(&maps, items);
         return LLVM_SUCCESS;

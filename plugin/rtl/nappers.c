@@ -1,5 +1,6 @@
 #include "rtl/nappers.h"
 
+#include "balancer/balancer.h"
 #include "rtl/yield.h"
 #include "support/log.h"
 #include "llvm/stock.h"
@@ -29,6 +30,8 @@ struct td_flight {
     td_scope_t *scope;
     const llvm_task_header_t *header;
     void *event;
+    struct td_flight **open; /* its place in the scope */
+    atomic_size_t regions;   /* that have not landed */
     bool may_end_wait;
 };
 
@@ -160,17 +163,37 @@ void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task)
     unlock_and_spawn_if(scope != NULL && scope->nappers == 0, thread, scope);
 }
 
+static bool join(td_flight_t *flight, const llvm_task_header_t *header)
+{
+    if (flight == NULL || header->dependences != NULL || flight->header->parent != header->parent ||
+        flight->header->taskgroup != header->taskgroup) {
+        return false;
+    }
+    size_t regions = flight->regions;
+    while (regions > 0 && !atomic_compare_exchange_weak(&flight->regions, &regions, regions + 1)) {
+    }
+    return regions > 0;
+}
+
 td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task)
 {
-    td_flight_t *flight = td_allocate(sizeof *flight);
-    /* The event comes only now: a cancelled task never runs, and would wait for it forever. */
-    *flight =
-        (td_flight_t){.header = td_task_header(task),
-                      .event = __kmpc_task_allow_completion_event(&td_no_source, thread, task)};
+    const llvm_task_header_t *header = td_task_header(task);
     pthread_mutex_lock(&td_scopes_lock);
-    td_scope_t *scope = flight->scope = td_scope_of(flight->header, false);
-    scope->unfulfilled++;
-    scope->team->flights++;
+    td_scope_t *scope = td_scope_of(header, false);
+    td_flight_t **open = &scope->open[thread % TD_OPEN_FLIGHTS], *flight = *open;
+    if (!join(flight, header)) {
+        flight = td_allocate(sizeof *flight);
+        /* The event comes only now: a cancelled task never runs, and would wait for it forever. */
+        *flight =
+            (td_flight_t){.scope = scope,
+                          .header = header,
+                          .event = __kmpc_task_allow_completion_event(&td_no_source, thread, task),
+                          .open = open,
+                          .regions = 1};
+        *open = header->dependences == NULL ? flight : *open;
+        scope->unfulfilled++;
+        scope->team->flights++;
+    }
     unlock_and_spawn_if(scope->nappers == (scope->team->threads == 1 ? 0 : scope->away), thread,
                         scope);
     return flight;
@@ -186,7 +209,13 @@ static bool may_end_wait(const td_team_t *team, const llvm_task_header_t *header
 
 void td_flight_land(td_flight_t *flight)
 {
+    if (--flight->regions > 0) {
+        return;
+    }
     pthread_mutex_lock(&td_scopes_lock);
+    if (*flight->open == flight) {
+        *flight->open = NULL;
+    }
     td_team_t *team = flight->scope->team;
     team->landed_count++;
     bool is_urgent = flight->may_end_wait = may_end_wait(team, flight->header);
@@ -235,6 +264,7 @@ static void nap(td_scope_t *scope, int32_t thread, unsigned rings)
     td_time_t shortest = team->threads == 1 ? TD_MILLISECOND : 0;
     /* A thread that spins for want of a napper steals this one; if none does, it soon retires. */
     unlock_and_spawn_if(team->nappers - team->away < team->threads, thread, scope);
+    td_balancer_hurry();
     td_bell_wait(&team->bell, rings, shortest + td_backoff(td_now() - self.idle_since, longest));
     pthread_mutex_lock(&td_scopes_lock);
 }

@@ -19,10 +19,13 @@ typedef struct td_flight td_flight_t;
 /* The thread has just allocated this task. */
 void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task);
 
-/* From the task's body: the task stays incomplete until td_flight_land(). */
+/* From the task's body: whatever waits for the task goes on waiting until td_flight_land().
+ *
+ * Without dependences, every wait that covers a task also covers its siblings in the same
+ * taskgroup. So they share a flight, and libomp has to keep only the first of them. */
 td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task);
 
-/* Any thread. */
+/* Any thread, once for each start. */
 void td_flight_land(td_flight_t *flight);
 
 /* False if the handle is not a napper's. */

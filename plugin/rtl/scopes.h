@@ -21,6 +21,8 @@ typedef struct {
     td_bell_t bell;
 } td_team_t;
 
+enum { TD_OPEN_FLIGHTS = 8 };
+
 /* The regions for whose sake some nappers exist. These are all of the team's, as a napper is the
  * child of a region and so holds up nothing but a barrier. In a serial team they are those of one
  * parent, and the napper is their sibling: libomp would leak a task that its child outlives. */
@@ -31,6 +33,7 @@ typedef struct {
     size_t unfulfilled;
     int nappers;
     int away; /* nappers under which the program's own code may be running */
+    struct td_flight *open[TD_OPEN_FLIGHTS]; /* by thread, that later regions may join */
 } td_scope_t;
 
 extern pthread_mutex_t td_scopes_lock;

@@ -83,6 +83,7 @@ bool td_linkage_needs(const char *soname)
 typedef struct {
     const char *soname, *function;
     void (*replacement)(void);
+    const void *dynamic; /* names the object if there is no soname */
 } redirection_t;
 
 static int redirect(struct dl_phdr_info *object, size_t size, void *argument)
@@ -90,7 +91,9 @@ static int redirect(struct dl_phdr_info *object, size_t size, void *argument)
     (void)size;
     const redirection_t *wanted = argument;
     const char *names = dynamic_table(object, DT_STRTAB);
-    if (names == NULL || strcmp(names + dynamic_value(object, DT_SONAME), wanted->soname) != 0) {
+    if (names == NULL || (wanted->soname != NULL ? strcmp(names + dynamic_value(object, DT_SONAME),
+                                                          wanted->soname) != 0
+                                                 : dynamic_entries(object) != wanted->dynamic)) {
         return 0;
     }
     const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
@@ -108,7 +111,15 @@ static int redirect(struct dl_phdr_info *object, size_t size, void *argument)
 
 void td_linkage_redirect(const char *soname, const char *function, void (*replacement)(void))
 {
-    dl_iterate_phdr(redirect, &(redirection_t){soname, function, replacement});
+    dl_iterate_phdr(redirect, &(redirection_t){soname, function, replacement, NULL});
+}
+
+void td_linkage_redirect_in(void *library, const char *function, void (*replacement)(void))
+{
+    struct link_map *map = NULL;
+    if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0) {
+        dl_iterate_phdr(redirect, &(redirection_t){NULL, function, replacement, map->l_ld});
+    }
 }
 
 void *td_linkage_open_bytes(const char *bytes, size_t size, const char **why_p)

@@ -13,6 +13,9 @@ bool td_linkage_needs(const char *soname);
 /* Makes the library with this soname call the replacement instead of the function, if it can. */
 void td_linkage_redirect(const char *soname, const char *function, void (*replacement)(void));
 
+/* The same for a handle from dlopen. */
+void td_linkage_redirect_in(void *library, const char *function, void (*replacement)(void));
+
 /* Like dlopen, for a library in memory. On failure, returns NULL and sets *why_p. */
 void *td_linkage_open_bytes(const char *bytes, size_t size, const char **why_p);
 

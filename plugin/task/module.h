@@ -18,11 +18,15 @@ typedef struct {
 
 typedef struct td_module td_module_t;
 
+/* Whether a kernel has been seen to start a parallel region on the CPU. */
+typedef enum { TD_MAY_FORK, TD_HAS_NOT_FORKED, TD_FORKS } td_forking_t;
+
 typedef struct {
     void *host_entry;
     const char *name;
     td_module_t *module;
     td_traits_t traits;
+    _Atomic td_forking_t forking;
     struct td_cost *costs;             /* under the balancer's lock */
     struct td_stay_count *stay_counts; /* under the data lock */
 } td_kernel_t;

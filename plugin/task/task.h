@@ -38,9 +38,11 @@ typedef struct td_task {
     td_stay_t stay;
     bool fits_accelerator; /* this rank has one with the code and the memory for it */
     bool has_data_away;
-    bool is_bound; /* to its device even if that is full */
-    bool is_guest; /* created on another rank */
+    bool is_bound;    /* to its device even if that is full */
+    bool is_guest;    /* created on another rank */
+    bool is_deferred; /* its creator does not wait for it at once */
     int running_on;
+    int width;          /* the threads that it holds, while it runs on the CPU */
     td_time_t started;  /* 0 unless it is running */
     td_time_t run_time; /* once it has run: how long it held its device up */
     td_status_t result;

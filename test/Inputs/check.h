@@ -34,14 +34,15 @@ static inline void await_flag(long flag, int value)
     }
 }
 
-/* Keeps the rank's CPU executor busy until release_cpu(). Any task that finishes meanwhile has run
+/* Keeps all of the rank's CPU busy until release_cpu(). Any task that finishes meanwhile has run
  * elsewhere, and every task that may move does. Wait for those with a taskgroup. */
 static inline void occupy_cpu(int *state)
 {
     long flag = (long)state;
     *state = 0;
 #pragma omp target device(TARGETDART_CPU_LOCAL) nowait
-    {
+#pragma omp teams
+    if (omp_get_team_num() == 0) {
         set_flag(flag, 1);
         await_flag(flag, 2);
     }

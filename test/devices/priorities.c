@@ -1,5 +1,5 @@
 // The CPU takes its own device's tasks, then CPU tasks, then ANY tasks; local before migratable.
-// RUN: %td-cc %s -o %t && %alone %t | FileCheck %s
+// RUN: %td-cc %s -o %t && env OMP_NUM_THREADS=1 %alone %t | FileCheck %s
 // CHECK: order: 4 3 2 1 0
 #include "check.h"
 

@@ -30,6 +30,7 @@ static void check_priorities(int device, td_affinity_t own, td_affinity_t other)
     }
     assert_int_equal(queues.migratable, 2);
     for (int i = 0; i < 7; i++) {
+        assert_ptr_equal(td_queues_peek(&queues, device, true), &tasks[i]);
         assert_ptr_equal(td_queues_pop(&queues, device, true), &tasks[i]);
     }
     assert_null(td_queues_pop(&queues, device, true));

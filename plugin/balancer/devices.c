@@ -1,0 +1,304 @@
+#include "balancer/devices.h"
+
+#include "balancer/costs.h"
+#include "balancer/policy.h"
+#include "balancer/state.h"
+#include "support/array.h"
+#include "support/settings.h"
+
+#include <math.h>
+
+/* Stands for the time of a kernel that has run nowhere, on the quickest device. */
+#define NOMINAL_TIME ((double)TD_MILLISECOND)
+
+/* Between a device and the host, in bytes a nanosecond. */
+#define COPY_RATE 10.0
+
+typedef struct {
+    double advantage; /* over the whole CPU, as guessed */
+    size_t running;
+    td_time_t last_progress; /* when it last finished a task, or stopped being idle */
+    td_time_t passed_over;   /* what others have spent on tasks open to it, since it had one */
+    bool is_warm;
+} device_t;
+
+static device_t devices[TD_MAX_DEVICES] = {[TD_CPU] = {.advantage = 1, .is_warm = true}};
+static int order[TD_MAX_DEVICES] = {TD_CPU};
+static size_t count = 1;
+
+static struct {
+    int threads, default_teams, busy;
+} cpu = {.threads = 1};
+
+#define FOR_EACH_RUNNING(task, device)                                                             \
+    TD_LIST_FOR_EACH (link, &td_balancer.running)                                                  \
+        for (const td_task_t *task = TD_CONTAINER(link, td_task_t, link);                          \
+             (task) != NULL && (task)->running_on == (device); (task) = NULL)
+
+void td_devices_add_accelerator(int device, double advantage)
+{
+    devices[device].advantage = advantage;
+    order[count - 1] = device;
+    order[count++] = TD_CPU;
+}
+
+size_t td_devices_count(void)
+{
+    return count;
+}
+
+int td_devices_at(size_t index)
+{
+    return order[index];
+}
+
+void td_devices_size_cpu(int threads, int default_teams)
+{
+    cpu.threads = threads;
+    cpu.default_teams = default_teams;
+}
+
+int td_devices_cpu_threads(void)
+{
+    return cpu.threads;
+}
+
+int td_devices_width(const td_task_t *task)
+{
+    return td_policy_width(&task->launch, task->kernel->forking, cpu.default_teams, cpu.threads);
+}
+
+bool td_devices_cpu_has_room(int width)
+{
+    return cpu.busy == 0 || cpu.busy + width <= cpu.threads;
+}
+
+void td_devices_set_width(td_task_t *task, int width)
+{
+    cpu.busy += width - task->width;
+    task->width = width;
+}
+
+static bool can_run(int device, const td_task_t *task)
+{
+    if (task->device != TD_NO_DEVICE) {
+        return task->device == device;
+    }
+    return task->affinity == TD_AFFINITY_ANY ||
+           (task->affinity == TD_AFFINITY_CPU) == (device == TD_CPU);
+}
+
+/* A kernel that cannot fill the CPU has only a part of it, but fills a GPU even less. */
+static double guess_speed(const td_task_t *task, int device)
+{
+    int width = td_devices_width(task);
+    bool is_narrow = width < cpu.threads || task->launch.teams < 0;
+    return device != TD_CPU && is_narrow ? fmin(1, devices[device].advantage * cpu.threads / width)
+                                         : devices[device].advantage;
+}
+
+static double time_spent(const td_task_t *task, td_time_t now)
+{
+    td_time_t since = task->running_on != TD_CPU ? devices[task->running_on].last_progress : 0;
+    return (double)(now - (task->started > since ? task->started : since));
+}
+
+/* A first run that is still under way gives a lower bound. */
+static double time_so_far(const td_task_t *task, int device, td_time_t now)
+{
+    double longest = 0;
+    FOR_EACH_RUNNING (other, device) {
+        longest = other->kernel == task->kernel ? fmax(longest, time_spent(other, now)) : longest;
+    }
+    return longest;
+}
+
+static double time_on(const td_task_t *task, int device, td_time_t now)
+{
+    td_time_t known = td_costs_predict(task, device);
+    if (known > 0) {
+        return (double)known;
+    }
+    double measured = 0, bound = 0;
+    for (size_t i = 0; i < count; i++) {
+        double speed = guess_speed(task, order[i]);
+        double work = (double)td_costs_predict(task, order[i]) * speed;
+        measured = fmax(measured, work);
+        bound = fmax(bound, speed * fmax(NOMINAL_TIME, time_so_far(task, order[i], now)));
+    }
+    return fmax((measured > 0 ? measured : bound) / guess_speed(task, device),
+                time_so_far(task, device, now));
+}
+
+static double time_to_fetch(const td_task_t *task, int device)
+{
+    size_t bytes = 0;
+    if (task->warm_device != TD_NO_DEVICE && task->warm_device != device) {
+        TD_FOR_EACH_RESIDENT (buffer, task->data) {
+            bytes += buffer->size;
+        }
+    }
+    return (double)bytes / COPY_RATE;
+}
+
+/* A first run is taken to be at most half done. */
+static double time_expected(const td_task_t *running, td_time_t now)
+{
+    td_time_t known = td_costs_predict(running, running->running_on);
+    return known > 0
+               ? (double)known
+               : fmax(time_on(running, running->running_on, now), 2 * time_spent(running, now));
+}
+
+/* For the queued tasks that are the device's alone, and come first. */
+static double time_ahead(int device, td_time_t now)
+{
+    const td_queues_t *queues = &td_balancer.queues;
+    size_t tasks =
+        queues->bound[device] + (device == TD_CPU ? queues->unbound[TD_AFFINITY_CPU] : 0);
+    if (tasks == 0) {
+        return 0;
+    }
+    const td_task_t *first = td_queues_peek(queues, device, false);
+    double part = device == TD_CPU ? (double)td_devices_width(first) / cpu.threads : 1;
+    return (double)tasks * part * time_on(first, device, now);
+}
+
+static td_worker_t view_accelerator(const td_task_t *task, int device, td_time_t now)
+{
+    double held = 0, spent = (double)(now - devices[device].last_progress);
+    FOR_EACH_RUNNING (other, device) {
+        held += time_expected(other, now);
+    }
+    return (td_worker_t){.busy = (held > 0 ? td_policy_time_left(held, spent) : 0) +
+                                 time_to_fetch(task, device),
+                         .time = time_on(task, device, now),
+                         .lanes = 1};
+}
+
+static TD_ARRAY(td_worker_t) rivals;
+
+/* Serial tasks go to whichever thread comes free. Others may have to wait for all. */
+static void add_cpu_as_rival(const td_task_t *task, td_time_t now)
+{
+    int width = td_devices_width(task), idle = cpu.threads - cpu.busy;
+    double time = time_on(task, TD_CPU, now), ahead = time_ahead(TD_CPU, now);
+    double fetch = time_to_fetch(task, TD_CPU), longest = 0;
+    bool is_serial = width == 1 && ahead == 0;
+    FOR_EACH_RUNNING (other, TD_CPU) {
+        double left = td_policy_time_left(time_expected(other, now), time_spent(other, now));
+        longest = fmax(longest, left);
+        if (is_serial) {
+            TD_ARRAY_PUSH(&rivals, (td_worker_t){left + fetch, time, other->width});
+        }
+    }
+    if (ahead == 0 && idle >= width) {
+        TD_ARRAY_PUSH(&rivals, (td_worker_t){fetch, time, idle / width});
+    } else if (!is_serial) {
+        TD_ARRAY_PUSH(&rivals, (td_worker_t){longest + ahead + fetch, time, cpu.threads / width});
+    }
+}
+
+bool td_devices_should_take(int device, const td_task_t *task)
+{
+    if (count == 1 || task->device != TD_NO_DEVICE || task->affinity == TD_AFFINITY_CPU ||
+        (count == 2 && task->affinity == TD_AFFINITY_OFFLOAD)) {
+        return true;
+    }
+    td_time_t now = td_now();
+    bool is_measured = false;
+    rivals.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        is_measured |= td_costs_predict(task, order[i]) > 0;
+        if (order[i] == device || !can_run(order[i], task)) {
+            continue;
+        }
+        if (order[i] == TD_CPU) {
+            add_cpu_as_rival(task, now);
+        } else {
+            td_worker_t rival = view_accelerator(task, order[i], now);
+            rival.busy += time_ahead(order[i], now);
+            TD_ARRAY_PUSH(&rivals, rival);
+        }
+    }
+    const size_t *unbound = td_balancer.queues.unbound;
+    bool is_any = task->affinity == TD_AFFINITY_ANY;
+    return td_policy_takes(&(td_contest_t){
+        .self = device != TD_CPU
+                    ? view_accelerator(task, device, now)
+                    : (td_worker_t){time_to_fetch(task, device), time_on(task, device, now), 1},
+        .rivals = rivals.items,
+        .rival_count = rivals.count,
+        .queued = unbound[TD_AFFINITY_OFFLOAD] + (is_any ? unbound[TD_AFFINITY_ANY] : 0),
+        .passed_over = is_measured ? (double)devices[device].passed_over : 0,
+        .is_exploring = device != TD_CPU && td_costs_predict(task, device) == 0 &&
+                        time_so_far(task, device, now + 1) > 0,
+    });
+}
+
+void td_devices_start(td_task_t *task, int device)
+{
+    td_list_append(&td_balancer.running, &task->link);
+    task->started = td_now();
+    task->running_on = device;
+    td_devices_set_width(task, device == TD_CPU ? td_devices_width(task) : 0);
+    if (devices[device].running++ == 0) {
+        devices[device].last_progress = task->started;
+    }
+    if (task->device == TD_NO_DEVICE && task->affinity != TD_AFFINITY_CPU) {
+        devices[device].passed_over = 0;
+    }
+}
+
+void td_devices_learn(td_task_t *task, td_time_t now)
+{
+    int device = task->running_on;
+    task->run_time = (td_time_t)fmax(1, time_spent(task, now));
+    /* A GPU's first task also loads the program there. */
+    if (devices[device].is_warm || td_config.emulated_accelerators > 0) {
+        td_costs_learn(task, device, task->run_time);
+    }
+    devices[device].is_warm = true;
+    td_time_t spent =
+        device == TD_CPU && count > 1 ? task->run_time * task->width / cpu.threads : task->run_time;
+    for (size_t i = 0; i < count; i++) {
+        devices[order[i]].passed_over += order[i] != device && can_run(order[i], task) ? spent : 0;
+    }
+}
+
+void td_devices_stop(td_task_t *task, td_time_t now)
+{
+    device_t *device = &devices[task->running_on];
+    td_list_remove(&task->link);
+    task->started = 0;
+    td_devices_set_width(task, 0);
+    device->running--;
+    device->last_progress = now > device->last_progress ? now : device->last_progress;
+}
+
+td_estimate_t td_dispatch_estimate(const td_task_t *task)
+{
+    td_time_t best = 0;
+    double rate = 0;
+    for (size_t i = 0; i < count; i++) {
+        int device = order[i];
+        td_time_t time = can_run(device, task) ? td_costs_predict(task, device) : 0;
+        if (time == 0) {
+            continue;
+        }
+        rate += (device == TD_CPU ? cpu.threads / td_devices_width(task) : 1) / (double)time;
+        if (task->started != 0 ? device == task->running_on : best == 0 || time < best) {
+            best = time;
+        }
+    }
+    return (td_estimate_t){best, best > 0 ? (td_time_t)fmax(1, 1 / rate + 0.5) : 0};
+}
+
+int td_dispatch_draw(const td_task_t *task)
+{
+    size_t accelerators = task->affinity != TD_AFFINITY_CPU ? count - 1 : 0;
+    size_t choices = accelerators + (task->affinity != TD_AFFINITY_OFFLOAD || accelerators == 0);
+    size_t index = td_policy_draw(td_config.scatter_seed, task->uid.rank, task->uid.serial,
+                                  TD_DRAW_DEVICE, choices);
+    return index < accelerators ? order[index] : TD_CPU;
+}

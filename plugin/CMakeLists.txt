@@ -102,6 +102,7 @@ add_library(targetdart_plugin SHARED
     rtl/mpi_wait.c
     rtl/mpi_windows.c
     rtl/nappers.c
+    rtl/records.c
     rtl/registry.c
     rtl/scopes.c
     rtl/serial_teams.c

@@ -238,6 +238,8 @@ bool td_devices_should_take(int device, const td_task_t *task)
 
 void td_devices_start(td_task_t *task, int device)
 {
+    __builtin_prefetch(task->data);
+    __builtin_prefetch(task->link.next); /* likely the next to start */
     td_list_append(&td_balancer.running, &task->link);
     task->started = td_now();
     task->running_on = device;

@@ -68,7 +68,7 @@ static td_task_t *start_next(const td_executor_t *executor, bool *is_holding_bac
         return NULL;
     }
     if (device == TD_CPU && !fits_cpu(executor, next)) {
-        *is_holding_back_p = false;
+        *is_holding_back_p = td_devices_cpu_has_room(1); /* the task may leave the rank */
         return NULL;
     }
     bool takes = td_devices_should_take(device, next);

@@ -64,9 +64,6 @@ static void bind_team(int width)
 
 static void place(const td_layout_t *layout, int index)
 {
-    if (lane.layout == NULL) {
-        td_teams_meet_libomp();
-    }
     lane.layout = layout;
     lane.index = index;
     lane.threads = threads_of(layout);

@@ -8,6 +8,7 @@
 #include "rtl/clauses.h"
 #include "rtl/deferred.h"
 #include "rtl/lifecycle.h"
+#include "rtl/records.h"
 #include "rtl/registry.h"
 #include "support/log.h"
 #include "llvm/stock.h"
@@ -15,7 +16,6 @@
 #include <fenv.h>
 #include <semaphore.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Returns the task's context. Its data is let go first: the program may change it next. */
@@ -36,7 +36,7 @@ static void *conclude(td_task_t *task)
     void *context = task->context;
     td_binding_release(task->data);
     td_kernel_release(task->kernel);
-    free(task);
+    td_record_free(task);
     return context;
 }
 
@@ -103,14 +103,16 @@ static td_verdict_t bind_data(td_task_t *task, const td_maps_t *maps, td_target_
     return verdict;
 }
 
-static void submit(td_task_t *task, const td_maps_t *maps, td_target_t target)
+static void submit(const td_task_t *form, const td_maps_t *maps, td_target_t target)
 {
     if (target.affinity != TD_AFFINITY_OFFLOAD || !td_accelerator_exists()) {
-        td_registry_load_for_cpu(task->kernel->module, target.environment);
+        td_registry_load_for_cpu(form->kernel->module, target.environment);
     }
     td_registry_map_globals(target);
     td_executors_start();
     td_data_lock();
+    td_task_t *task = td_record_allocate();
+    *task = *form;
     td_verdict_t verdict = bind_data(task, maps, target);
     task->stay = target.is_local ? TD_STAY_ASKED : verdict.stay;
     task->warm_device = verdict.warm_device;
@@ -165,8 +167,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     td_maps_t maps = td_clauses_read(ident, &args->maps, args->count, items);
     td_target_t target = td_device_resolve(device);
 
-    td_task_t *task = td_allocate(sizeof *task);
-    *task = (td_task_t){
+    td_task_t *task = &(td_task_t){
         .kernel = td_kernel_acquire(host_entry),
         .launch = {args->trip_count, float_mode(), teams, thread_limit, args->group_memory},
         .location = maps.location,

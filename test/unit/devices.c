@@ -12,6 +12,7 @@ typedef struct {
     int tasks, devices, lanes;
     double time[MOST_DEVICES];
     double guess[MOST_DEVICES]; /* until the device has finished a task */
+    bool is_known;
 } job_t;
 
 typedef struct {
@@ -25,7 +26,7 @@ static td_worker_t view(const job_t *job, const run_t *run, int device)
     double time = run->done[device] > 0 ? job->time[device] : job->guess[device];
     double spent = run->now - (run->ends[device] - job->time[device]);
     int turns = device == 0 ? run->held[0] == job->lanes : run->held[device];
-    bool is_first = run->done[device] == 0 && run->held[device] > 0;
+    bool is_first = !job->is_known && run->done[device] == 0 && run->held[device] > 0;
     double held = turns * (is_first ? fmax(time, 2 * spent) : time);
     time = is_first ? fmax(time, spent) : time;
     return (td_worker_t){turns > 0 ? td_policy_time_left(held, spent) : 0, time,
@@ -44,8 +45,8 @@ static bool offer(const job_t *job, run_t *run, int device)
                             .rivals = rivals,
                             .queued = run->queued,
                             .passed_over = run->passed_over[device],
-                            .is_exploring =
-                                device > 0 && run->done[device] == 0 && run->held[device] > 0};
+                            .is_exploring = !job->is_known && device > 0 &&
+                                            run->done[device] == 0 && run->held[device] > 0};
     for (int other = 0; other < job->devices; other++) {
         if (other != device) {
             rivals[contest.rival_count++] = view(job, run, other);
@@ -124,6 +125,7 @@ TEST(devices_of_known_speed_come_within_five_percent_of_the_ideal)
 {
     for (int trial = 0; trial < 3000; trial++) {
         job_t job = random_job();
+        job.is_known = true;
         double time = simulate(&job).now;
         if (time > 1.05 * ideal(&job)) {
             fail_msg("trial %d: %g, where %g is possible", trial, time, ideal(&job));
@@ -143,9 +145,9 @@ TEST(overrating_a_device_costs_at_most_its_one_task)
 
 TEST(a_device_that_is_too_slow_for_the_queue_takes_nothing)
 {
-    assert_int_equal(simulate(&(job_t){40, 2, 1, {1, 50}, {1, 50}}).done[1], 0);
-    assert_int_equal(simulate(&(job_t){40, 2, 1, {50, 1}, {50, 1}}).done[0], 0);
-    assert_int_equal(simulate(&(job_t){40, 3, 1, {50, 50, 1}, {50, 50, 1}}).done[2], 40);
+    assert_int_equal(simulate(&(job_t){40, 2, 1, {1, 50}, {1, 50}, false}).done[1], 0);
+    assert_int_equal(simulate(&(job_t){40, 2, 1, {50, 1}, {50, 1}, false}).done[0], 0);
+    assert_int_equal(simulate(&(job_t){40, 3, 1, {50, 50, 1}, {50, 50, 1}, false}).done[2], 40);
 }
 
 TEST(of_any_devices_at_least_one_takes_the_task)

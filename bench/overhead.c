@@ -55,18 +55,15 @@ int main(int argc, char **argv)
     if (own_rank() == 0) {
         /* First, while the heap has no freed memory to reuse. */
         report("bytes_per_task", bytes_each(TASKS));
-        double few[ROUNDS], many[ROUNDS], stock[ROUNDS];
+        double few[ROUNDS], many[ROUNDS];
         for (int round = 0; round < ROUNDS; round++) {
             few[round] = seconds_each(TARGETDART_ANY, TASKS);
             many[round] = seconds_each(TARGETDART_ANY, MILLION);
         }
-        /* Last, since its helper threads go on spinning. */
-        for (int round = 0; round < ROUNDS; round++) {
-            stock[round] = seconds_each(0, TASKS);
-        }
         report("targetdart", median_of(few, ROUNDS));
         report("million", median_of(many, ROUNDS));
-        report("stock", median_of(stock, ROUNDS));
+        /* Last, since its helper threads go on spinning. */
+        report("stock", seconds_each(0, TASKS));
     }
     return MPI_Finalize();
 }

@@ -9,8 +9,10 @@
 #include <dlfcn.h>
 #include <ffi.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef void kernel_function_t(void);
 
@@ -104,6 +106,14 @@ static void fork_team(const llvm_ident_t *ident, int32_t count, void (*body)(int
     }
 }
 
+/* Stands in for exit() in the images. Exit handlers would take libomp apart under the program's
+ * threads, and glibc crashes if two kernels run them at once. */
+static _Noreturn void exit_from_kernel(int status)
+{
+    fflush(NULL);
+    _exit(status);
+}
+
 td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p)
 {
     if (td_cpu_is_loaded(module, environment)) {
@@ -118,6 +128,7 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
         return TD_ERR_NO_IMAGE;
     }
     td_linkage_redirect_in(library, "__kmpc_fork_call", (kernel_function_t *)fork_team);
+    td_linkage_redirect_in(library, "exit", (kernel_function_t *)exit_from_kernel);
     td_cpu_code_t *code =
         td_allocate(sizeof *code + module->kernel_count * sizeof *code->functions);
     code->environment = environment;

@@ -1,6 +1,6 @@
 // One rank feeds all others at once: each task waits until every other rank is running one.
 // RUN: %td-cc %s -o %t
-// RUN: rm -f %t.file && env MEETING=%t.file %mpirun -n 6 %t | FileCheck %s
+// RUN: rm -f %t.file && env OMP_NUM_THREADS=1 MEETING=%t.file %mpirun -n 6 %t | FileCheck %s
 // CHECK: ranks that ran tasks: 0 1 1 1 1 1
 #include "check.h"
 

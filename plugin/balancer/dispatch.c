@@ -13,6 +13,9 @@
 /* After a brief task, more of its kind may gather for this long. */
 #define DOZE (100 * TD_MICROSECOND)
 
+/* Dozing would only delay a program that waits after every few. */
+enum { SHORTEST_BURST = 8 };
+
 /* The kernels that hold the threads which another needs may be waiting for a lock that it holds. */
 #define LONGEST_WAIT_FOR_THREADS TD_SECOND
 
@@ -28,6 +31,7 @@ static struct {
     const td_kernel_t *kernel; /* of the CPU's last task, if that was brief */
     const td_task_t *running;  /* a task of that kernel */
     uint64_t starts;
+    _Atomic uint64_t burst; /* tasks since a thread last waited for any */
     td_executor_t *_Atomic dozer;
 } brief;
 
@@ -129,6 +133,9 @@ static void rouse_dozer(void)
 
 void td_dispatch_wake(const td_task_t *task)
 {
+    if (brief.burst < SHORTEST_BURST) {
+        brief.burst++;
+    }
     if (!task->is_deferred || task->kernel != brief.kernel) {
         rouse_dozer();
     }
@@ -140,6 +147,7 @@ void td_dispatch_wake(const td_task_t *task)
 
 void td_balancer_hurry(void)
 {
+    brief.burst = 0;
     if (brief.dozer != NULL) {
         pthread_mutex_lock(&td_balancer.lock);
         if (td_queues_peek(&td_balancer.queues, TD_CPU, true) != NULL) {
@@ -205,7 +213,7 @@ static void sleep_in_crew(td_executor_t *self, bool is_holding_back)
 /* It still counts as returning, so nobody wakes it or another for each brief task. */
 static void doze_if_idle(td_executor_t *self)
 {
-    if (self->may_doze && brief.dozer == NULL &&
+    if (self->may_doze && brief.burst >= SHORTEST_BURST && brief.dozer == NULL &&
         td_queues_peek(&td_balancer.queues, TD_CPU, true) == NULL) {
         brief.dozer = self;
         serve_sleepers();

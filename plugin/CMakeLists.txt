@@ -1,14 +1,23 @@
 # Everything but the entry points, so that the command and the unit tests can link its parts.
 add_library(targetdart_core STATIC
     balancer/balancer.c
+    balancer/contacts.c
     balancer/costs.c
+    balancer/deal.c
     balancer/devices.c
     balancer/dispatch.c
+    balancer/donor.c
+    balancer/forecast.c
+    balancer/fit.c
     balancer/lending.c
+    balancer/memo.c
+    balancer/model.c
+    balancer/policy_coarse.c
     balancer/policy_demand.c
     balancer/policy_devices.c
     balancer/policy_fine.c
     balancer/policy_scatter.c
+    balancer/predictive.c
     balancer/queues.c
     data/away.c
     data/binding.c
@@ -55,10 +64,13 @@ add_library(targetdart_core STATIC
     task/image.c
     task/module.c
     task/summary.c
+    transport/broker.c
     transport/channel.c
+    transport/coarse.c
     transport/guests.c
     transport/job.c
     transport/lender.c
+    transport/matching.c
     transport/planner.c
     transport/recall.c
     transport/scheduler.c

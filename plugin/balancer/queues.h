@@ -16,7 +16,7 @@ typedef struct {
     td_link_t of_device[TD_MAX_DEVICES];
     td_link_t of_affinity[TD_AFFINITIES][TD_QUEUE_KINDS];
     unsigned overtakes[TD_AFFINITIES]; /* of the first remote task */
-    size_t migratable;
+    size_t migratable, borrowed;
     size_t bound[TD_MAX_DEVICES], unbound[TD_AFFINITIES]; /* the lengths of the queues */
 } td_queues_t;
 
@@ -32,6 +32,9 @@ td_task_t *td_queues_pop(td_queues_t *queues, int device, bool allow_any);
 
 /* The same task, which stays queued. */
 const td_task_t *td_queues_peek(const td_queues_t *queues, int device, bool allow_any);
+
+/* Removes the task from its queue, which is of this kind. */
+td_task_t *td_queues_take(td_queues_t *queues, td_task_t *task, td_queue_kind_t kind);
 
 /* A migratable task whose data is on the rank, or else the one that would run last here, or NULL.
  */

@@ -39,9 +39,13 @@ static bool is_address(const td_draft_t *draft, uintptr_t word)
 static bool is_attached(const td_draft_t *draft, size_t buffer, uintptr_t host)
 {
     const td_range_t *range = sketch_of(draft, buffer)->range;
-    if (range != NULL) {
-        const td_attachment_t *attachment = td_range_attachment_from(range, host);
-        return attachment != NULL && attachment->slot.begin <= host;
+    const td_attachment_t *attachment =
+        range != NULL ? td_range_attachment_from(range, host) : NULL;
+    /* Once the target is unmapped, a kernel may store any device address in the slot. */
+    if (attachment != NULL && attachment->slot.begin <= host &&
+        (!td_environment_has_loose_addresses(draft->environment) ||
+         td_environment_target_of(draft->environment, attachment) != NULL)) {
+        return true;
     }
     td_value_t place = td_draft_value(draft, buffer, host);
     size_t index = td_draft_pointer_from(draft, place);
@@ -137,6 +141,12 @@ static bool has_too_many_ranges(const td_draft_t *draft)
     return draft->buffers.count - draft->first_resident > MOST_RANGES;
 }
 
+/* The pass can lose track of a pointer that is copied as a number. Resident data is then pinned. */
+static unsigned with_hidden_writes(unsigned modes)
+{
+    return (modes & TD_KEEPS) != 0 ? modes | TD_WRITES : modes;
+}
+
 /* Applies the modes to the targets of the pointers that lie in a part of the buffer. */
 static void follow(td_draft_t *draft, size_t buffer, td_interval_t part, unsigned modes,
                    unsigned modes_beyond)
@@ -150,7 +160,8 @@ static void follow(td_draft_t *draft, size_t buffer, td_interval_t part, unsigne
             break;
         }
         if (pointer.target.buffer != TD_NO_BUFFER) {
-            touch(draft, pointer.target.buffer, modes, modes_beyond);
+            touch(draft, pointer.target.buffer, with_hidden_writes(modes),
+                  with_hidden_writes(modes_beyond));
         }
     }
     /* All that a pinned range points to is in place. */

@@ -13,6 +13,8 @@ typedef struct {
     uint64_t rank, serial;
 } td_uid_t;
 
+enum { TD_SIZED_PARAMETERS = 16 };
+
 /* What KernelArgs holds beside the map clauses. Zero stands for "no clause". */
 typedef struct {
     uint64_t trip_count;
@@ -20,6 +22,9 @@ typedef struct {
     int32_t teams;       /* negative: not a teams construct */
     uint32_t thread_limit;
     uint32_t group_memory;
+    /* Two bits for each of the first parameters: a scalar has 8 >> that many bytes, and the rest of
+     * its word is undefined. */
+    uint32_t narrowness;
 } td_launch_t;
 
 typedef struct td_task {
@@ -41,6 +46,10 @@ typedef struct td_task {
     bool is_bound;    /* to its device even if that is full */
     bool is_guest;    /* created on another rank */
     bool is_deferred; /* its creator does not wait for it at once */
+    bool may_return;  /* a guest that its own rank could run, and that has not bounced too often */
+    bool was_refused; /* for lack of memory or code */
+    uint8_t returns;
+    td_time_t expected_time; /* for a guest, as its own rank predicts it; or 0 */
     int running_on;
     int width;          /* the threads that it holds, while it runs on the CPU */
     td_time_t started;  /* 0 unless it is running */

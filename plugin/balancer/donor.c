@@ -16,9 +16,6 @@
 /* Only neighbours say when their hunger ends, so that of other ranks is forgotten. */
 #define LIFETIME_OF_HUNGER (20 * TD_MILLISECOND)
 
-/* A rank is slow, or fast, if its pace is off by this factor. */
-#define NOTABLE_PACE 1.3
-
 enum { FEWEST_HINTED = 4, HINTED_FOR_EACH_RECRUIT = 4 };
 
 static td_time_t latency_of(const td_agent_t *agent)
@@ -53,25 +50,47 @@ static bool is_in_crew(const td_step_t *step, const td_contact_t *contact)
            is_being_fed(step, contact);
 }
 
+static void drop_the_unfed(const td_step_t *step, td_contact_list_t *fed)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < fed->count; i++) {
+        td_contact_t *contact = fed->items[i];
+        contact->is_listed_fed = is_being_fed(step, contact);
+        fed->items[kept] = contact;
+        kept += contact->is_listed_fed;
+    }
+    fed->count = kept;
+}
+
 /* A rank that feeds thousands cannot count them at every step. */
 static const td_crew_t *crew_of(const td_step_t *step)
 {
     td_crew_t *crew = &step->agent->crew;
-    const td_contact_list_t *all = &step->agent->contacts.all;
-    if (step->now - crew->counted_at < (td_time_t)all->count * TD_MICROSECOND) {
+    td_contact_list_t *fed = &step->agent->contacts.fed;
+    if (step->now - crew->counted_at < (td_time_t)fed->count * TD_MICROSECOND) {
         return crew;
     }
+    drop_the_unfed(step, fed);
     *crew = (td_crew_t){.counted_at = step->now};
-    for (size_t i = 0; i < all->count; i++) {
-        const td_contact_t *contact = all->items[i];
+    for (size_t i = 0; i < fed->count; i++) {
+        const td_contact_t *contact = fed->items[i];
         if (is_in_crew(step, contact)) {
             double rate = contact->heard.width / td_contact_pace(contact) / step->own.width;
             crew->rate += rate;
-            crew->work += rate * (double)td_contact_backlog(contact, step->now);
+            /* The task that it holds is probably no shorter than the one that runs here. */
+            double least = step->own.is_guess ? (double)step->own.task_time : 0;
+            crew->work += rate * fmax((double)td_contact_backlog(contact, step->now), least);
             crew->members++;
         }
     }
     return crew;
+}
+
+/* When this rank and its crew would be done, if they shared their work evenly. */
+static td_time_t level_with_crew(const td_step_t *step)
+{
+    const td_crew_t *crew = crew_of(step);
+    return (td_time_t)(((double)step->own.backlog + crew->work) / (1 + crew->rate));
 }
 
 static void note_departure(td_step_t *step, td_time_t *part, td_candidate_t task)
@@ -89,7 +108,7 @@ static bool lend(td_step_t *step, td_contact_t *contact, const td_deal_t *deal)
     }
     step->agent->hints.recruits += !is_being_fed(step, contact);
     contact->unanswered += td_deal_terms(deal, task).time;
-    contact->fed_at = step->now;
+    td_contacts_note_loan(&step->agent->contacts, contact, step->now);
     note_departure(step, &step->own.surplus, task);
     return true;
 }
@@ -107,10 +126,8 @@ static bool feed(td_step_t *step, td_contact_t *contact)
         return false;
     }
     if (deal.pace > NOTABLE_PACE && step->own.overrun < step->own.task_time) {
-        const td_crew_t *crew = crew_of(step);
-        double level = ((double)deal.own_backlog + crew->work) / (1 + crew->rate);
-        deal.own_backlog =
-            (td_time_t)fmin((double)deal.own_backlog, level + 0.75 * (double)step->own.task_time);
+        td_time_t finish = level_with_crew(step) + 3 * step->own.task_time / 4;
+        deal.own_backlog = finish < deal.own_backlog ? finish : deal.own_backlog;
     }
     return lend(step, contact, &deal);
 }
@@ -138,12 +155,12 @@ static void drop_the_sated(td_step_t *step)
     size_t kept = 0;
     for (size_t i = 0; i < hungry->count; i++) {
         td_contact_t *contact = hungry->items[i];
-        contact->is_listed =
+        contact->is_listed_hungry =
             td_contact_is_hungry(contact) &&
             (contact->is_neighbour ||
              step->now - contact->heard_at < LIFETIME_OF_HUNGER + step->own.task_time);
         hungry->items[kept] = contact;
-        kept += contact->is_listed;
+        kept += contact->is_listed_hungry;
     }
     hungry->count = kept;
 }
@@ -168,14 +185,47 @@ static void feed_the_hungry(td_step_t *step)
     }
 }
 
+/* One task at a time. That binds nobody, as the rank's own tasks can still move. */
+static void feed_early(td_step_t *step, td_contact_t *contact)
+{
+    td_deal_t deal = deal_with(step, contact);
+    td_time_t horizon = contact->heard.horizon, surplus = step->own.surplus;
+    /* What was heard may be out of date, but the rank would have asked if it had less. */
+    deal.other_backlog = deal.other_backlog > horizon ? deal.other_backlog : horizon;
+    deal.early_tasks = (double)surplus * step->own.width / (double)step->own.task_time;
+    td_time_t bound = contact->heard.backlog - contact->heard.surplus;
+    td_time_t until_far_behind = 2 * deal.other_backlog - surplus;
+    if (until_far_behind < 0 && deal.pace <= NOTABLE_PACE && contact->unanswered == 0 &&
+        bound - (step->now - contact->heard_at) < horizon + step->own.task_time &&
+        step->now - contact->fed_at > step->own.task_time / 2) {
+        lend(step, contact, &deal);
+    }
+    if (deal.other_backlog < surplus) {
+        td_step_again_in(step, until_far_behind > surplus / 16 ? until_far_behind : surplus / 16);
+    }
+}
+
+/* If all ranks asked at once near the end, this one's link could not serve them. */
+static void feed_ahead_of_need(td_step_t *step)
+{
+    const td_contacts_t *contacts = &step->agent->contacts;
+    for (size_t i = 0; i < contacts->neighbour_count && step->own.surplus > 0; i++) {
+        td_contact_t *contact = contacts->informed.items[i];
+        if (!step->own.is_guess && !td_contact_is_hungry(contact) && contact->heard.surplus > 0 &&
+            step->now >= contact->rest_until) {
+            feed_early(step, contact);
+        }
+    }
+}
+
 static td_contact_t *soonest_in_crew(td_step_t *step)
 {
-    const td_contact_list_t *all = &step->agent->contacts.all;
+    const td_contact_list_t *fed = &step->agent->contacts.fed;
     td_contact_t *best = NULL;
-    for (size_t i = 0; i < all->count; i++) {
-        if (is_in_crew(step, all->items[i]) &&
-            (best == NULL || compare_finishes((void *)&all->items[i], (void *)&best, step) < 0)) {
-            best = all->items[i];
+    for (size_t i = 0; i < fed->count; i++) {
+        if (is_in_crew(step, fed->items[i]) &&
+            (best == NULL || compare_finishes((void *)&fed->items[i], (void *)&best, step) < 0)) {
+            best = fed->items[i];
         }
     }
     return best;
@@ -188,6 +238,13 @@ static void hand_over_the_rest(td_step_t *step)
     td_time_t next_finish = step->own.backlog - step->own.surplus + step->own.task_time;
     if (crew->rate <= NOTABLE_PACE * (double)crew->members ||
         ((double)step->own.surplus + crew->work) / crew->rate >= (double)next_finish) {
+        return;
+    }
+    /* Until shortly before then, more ranks may turn up to share the rest. */
+    td_time_t slack =
+        step->own.backlog - step->own.surplus - td_agent_horizon(step->agent, step->own);
+    if (slack > 0) {
+        td_step_again_in(step, slack);
         return;
     }
     for (td_contact_t *contact = NULL;
@@ -208,16 +265,19 @@ static void spread_hints(td_step_t *step)
     if (agent->contacts.neighbour_count + 1 == (size_t)agent->ranks) {
         return;
     }
-    size_t members = crew_of(step)->members, recruits = agent->hints.recruits;
-    td_time_t portion = step->own.task_time + 4 * latency_of(agent);
-    td_time_t wanted = step->own.surplus / portion - (td_time_t)members;
-    if (members + recruits == 0 || wanted <= 0) {
+    const td_crew_t *crew = crew_of(step);
+    size_t recruits = agent->hints.recruits;
+    td_time_t level = level_with_crew(step);
+    if (crew->members + recruits == 0 || step->own.surplus == 0 || level < step->own.task_time ||
+        level < 4 * latency_of(agent)) {
         return;
     }
     td_time_t pause = TD_MILLISECOND + 4 * latency_of(agent);
-    pause += recruits > 0 ? 0 : step->own.surplus / (td_time_t)(members + 1) / 4;
+    /* With ranks yet to be found, the work may be over long before the crew would be done. */
+    td_time_t patience = step->own.busy_for / 8 + step->own.task_time;
+    pause += recruits > 0 ? 0 : patience < level / 4 ? patience : level / 4;
     if (step->now >= agent->hints.sent_at + pause) {
-        uint64_t span = (uint64_t)fmin(fmin((double)wanted, agent->ranks),
+        uint64_t span = (uint64_t)fmin(agent->ranks,
                                        FEWEST_HINTED + HINTED_FOR_EACH_RECRUIT * (double)recruits);
         int first = (agent->hints.cursor + agent->hints.stride) % agent->ranks;
         agent->hints.cursor =
@@ -260,6 +320,7 @@ void td_step_lend(td_step_t *step)
     if (has_takers) {
         feed_the_hungry(step);
     }
+    feed_ahead_of_need(step);
     hand_over_the_rest(step);
     spread_hints(step);
     if (has_takers && step->own.surplus > 0) {
@@ -267,23 +328,11 @@ void td_step_lend(td_step_t *step)
     }
 }
 
-/* A task is passed on through its origin, which runs it if it has nothing else to do. */
-static double slowest_origin(const td_agent_t *agent)
-{
-    double pace = 0;
-    for (size_t i = 0; i < agent->contacts.informed.count; i++) {
-        const td_contact_t *contact = agent->contacts.informed.items[i];
-        pace = contact->heard.pace > 0 ? fmax(pace, td_contact_pace(contact)) : pace;
-    }
-    return pace;
-}
-
-static void give_back_for(td_step_t *step, td_contact_t *contact, double origin_pace)
+static void give_back_for(td_step_t *step, td_contact_t *contact)
 {
     td_candidate_t task;
     for (int origin = 0; step->own.borrowed > 0;) {
         td_deal_t deal = deal_with(step, contact);
-        deal.pace = fmax(deal.pace, origin_pace);
         /* It has travelled once, and may have to twice more. */
         deal.latency = 2 * deal.latency + step->own.task_time / 4;
         if (!step->actions->give_back(step->actions->context, &deal, &task, &origin)) {
@@ -300,17 +349,16 @@ static void give_back_for(td_step_t *step, td_contact_t *contact, double origin_
     }
 }
 
-/* While donors have tasks to spare, the idle get those, unless this rank holds too many. */
+/* Only tasks that are held up: what this rank knows of others is too stale to even out the end. */
 void td_step_give_back(td_step_t *step)
 {
     td_agent_t *agent = step->agent;
-    td_time_t enough = 2 * td_agent_horizon(agent, step->own) + step->own.task_time;
-    if (agent->latest_finish == 0 || step->own.backlog - step->own.surplus > enough) {
-        double origin_pace = slowest_origin(agent);
+    td_time_t ahead = step->own.backlog - step->own.surplus - step->own.borrowed;
+    if (ahead / 2 + step->own.overrun > td_agent_horizon(agent, step->own) + step->own.task_time) {
         for (size_t i = 0; i < agent->contacts.informed.count && step->own.surplus == 0; i++) {
             td_contact_t *contact = agent->contacts.informed.items[i];
             if (contact->is_neighbour ? td_contact_is_hungry(contact) : contact->has_spoken) {
-                give_back_for(step, contact, origin_pace);
+                give_back_for(step, contact);
             }
         }
     }

@@ -4,6 +4,7 @@ add_library(targetdart_core STATIC
     balancer/contacts.c
     balancer/costs.c
     balancer/deal.c
+    balancer/devices.c
     balancer/dispatch.c
     balancer/donor.c
     balancer/forecast.c
@@ -113,6 +114,7 @@ add_library(targetdart_plugin SHARED
     rtl/mpi_wait.c
     rtl/mpi_windows.c
     rtl/nappers.c
+    rtl/records.c
     rtl/registry.c
     rtl/scopes.c
     rtl/serial_teams.c

@@ -45,11 +45,13 @@ typedef struct td_task {
     bool has_data_away;
     bool is_bound;    /* to its device even if that is full */
     bool is_guest;    /* created on another rank */
+    bool is_deferred; /* its creator does not wait for it at once */
     bool may_return;  /* a guest that its own rank could run, and that has not bounced too often */
     bool was_refused; /* for lack of memory or code */
     uint8_t returns;
     td_time_t expected_time; /* for a guest, as its own rank predicts it; or 0 */
     int running_on;
+    int width;          /* the threads that it holds, while it runs on the CPU */
     td_time_t started;  /* 0 unless it is running */
     td_time_t run_time; /* once it has run: how long it held its device up */
     td_status_t result;

@@ -67,6 +67,7 @@ add_library(targetdart_core STATIC
     transport/broker.c
     transport/channel.c
     transport/coarse.c
+    transport/dock.c
     transport/guests.c
     transport/job.c
     transport/lender.c

@@ -5,6 +5,7 @@
 
 /* What offering a task and taking its result costs its own rank. */
 #define HANDLING (4.0 * TD_MICROSECOND)
+#define COPY_TIME 0.2 /* for a byte; a measure that is too high would stop its own correction */
 
 /* Predictions are not exact, and without these margins balanced work would change sides. */
 #define TASK_MARGIN 0.25
@@ -43,7 +44,7 @@ double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
     double finish = start + time_there(deal, task);
     double margin = TASK_MARGIN * (double)task.time * fmin(deal->pace, 1);
     double relief = (double)task.time / deal->own_width;
-    double burden = HANDLING + (double)task.bytes_back * deal->byte_time;
+    double burden = HANDLING + (double)task.bytes_back * COPY_TIME;
     if (start >= longest_wait(deal, task)) {
         return 0;
     }
@@ -61,6 +62,7 @@ td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task)
     double share = (double)task.time * deal->pace / deal->other_width;
     return (td_terms_t){.time = 1 + (td_time_t)fmax(share, outward_time(deal, task)),
                         .deadline = (td_time_t)longest_wait(deal, task),
+                        .batch = deal->batch,
                         .is_urgent = deal->is_urgent,
                         .is_early = deal->early_tasks > 0};
 }

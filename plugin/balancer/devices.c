@@ -14,6 +14,9 @@
 /* Between a device and the host, in bytes a nanosecond. */
 #define COPY_RATE 10.0
 
+/* A device that does less of the work than this is not worth borrowing tasks for. */
+#define LEAST_CONTRIBUTION 0.06
+
 typedef struct {
     double advantage; /* over the whole CPU, as guessed */
     size_t running;
@@ -199,6 +202,16 @@ static void add_cpu_as_rival(const td_task_t *task, td_time_t now)
     }
 }
 
+static bool is_far_slower(double time)
+{
+    for (size_t i = 0; i < rivals.count; i++) {
+        if (time > 2 * rivals.items[i].time) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool td_devices_should_take(int device, const td_task_t *task)
 {
     if (count == 1 || task->device != TD_NO_DEVICE || task->affinity == TD_AFFINITY_CPU ||
@@ -223,13 +236,20 @@ bool td_devices_should_take(int device, const td_task_t *task)
     }
     const size_t *unbound = td_balancer.queues.unbound;
     bool is_any = task->affinity == TD_AFFINITY_ANY;
+    size_t queued = unbound[TD_AFFINITY_OFFLOAD] + (is_any ? unbound[TD_AFFINITY_ANY] : 0);
+    /* Other ranks may shorten the queue, and cannot take back what a slow device holds. */
+    size_t may_leave = td_balancer.has_peers ? td_balancer.queues.migratable / 2 : 0;
+    if (td_balancer.has_peers && device != TD_CPU && devices[device].running > 0 &&
+        is_far_slower(time_on(task, device, now))) {
+        return false;
+    }
     return td_policy_takes(&(td_contest_t){
         .self = device != TD_CPU
                     ? view_accelerator(task, device, now)
                     : (td_worker_t){time_to_fetch(task, device), time_on(task, device, now), 1},
         .rivals = rivals.items,
         .rival_count = rivals.count,
-        .queued = unbound[TD_AFFINITY_OFFLOAD] + (is_any ? unbound[TD_AFFINITY_ANY] : 0),
+        .queued = queued > may_leave ? queued - may_leave : 1,
         .passed_over = is_measured ? (double)devices[device].passed_over : 0,
         .is_exploring = device != TD_CPU && td_costs_predict(task, device) == 0 &&
                         time_so_far(task, device, now + 1) > 0,
@@ -280,11 +300,11 @@ void td_devices_stop(td_task_t *task, td_time_t now)
 
 td_estimate_t td_dispatch_estimate(const td_task_t *task)
 {
-    td_time_t best = 0;
+    td_time_t times[TD_MAX_DEVICES], best = 0, slowest = 0;
     double rate = 0;
     for (size_t i = 0; i < count; i++) {
         int device = order[i];
-        td_time_t time = can_run(device, task) ? td_costs_predict(task, device) : 0;
+        td_time_t time = times[i] = can_run(device, task) ? td_costs_predict(task, device) : 0;
         if (time == 0) {
             continue;
         }
@@ -293,7 +313,19 @@ td_estimate_t td_dispatch_estimate(const td_task_t *task)
             best = time;
         }
     }
-    return (td_estimate_t){best, best > 0 ? (td_time_t)fmax(1, 1 / rate + 0.5) : 0};
+    for (size_t i = 0; i < count && count > 1; i++) {
+        bool is_worth_using = (double)times[i] * rate <= 1 / LEAST_CONTRIBUTION;
+        slowest = is_worth_using && times[i] > slowest ? times[i] : slowest;
+    }
+    return (td_estimate_t){best, best > 0 ? (td_time_t)fmax(1, 1 / rate + 0.5) : 0, slowest};
+}
+
+td_time_t td_dispatch_time_spent(const td_task_t *task, td_time_t now)
+{
+    FOR_EACH_RUNNING (first, task->running_on) {
+        return first == task || task->running_on == TD_CPU ? (td_time_t)time_spent(task, now) : 0;
+    }
+    return 0;
 }
 
 int td_dispatch_draw(const td_task_t *task)

@@ -12,6 +12,7 @@
 #define LONGEST_ROUND_TRIP (2.0 * TD_MILLISECOND)
 
 #define LONGEST_HESITATION (3 * TD_MILLISECOND)
+#define LARGEST_BATCH (16 * TD_MILLISECOND)
 
 /* Only neighbours say when their hunger ends, so that of other ranks is forgotten. */
 #define LIFETIME_OF_HUNGER (20 * TD_MILLISECOND)
@@ -113,11 +114,20 @@ static bool lend(td_step_t *step, td_contact_t *contact, const td_deal_t *deal)
     return true;
 }
 
+/* Each exchange wakes both schedulers, so there are few while the end is far off. */
+static td_time_t batch_of(const td_step_t *step)
+{
+    size_t fed = step->agent->contacts.fed.count, hungry = step->agent->contacts.hungry.count;
+    td_time_t batch = step->own.surplus / 16 / (td_time_t)(1 + (fed > hungry ? fed : hungry));
+    return batch < LARGEST_BATCH ? batch : LARGEST_BATCH;
+}
+
 /* A slow rank competes not with this one alone, but with all that work off its backlog. */
 static bool feed(td_step_t *step, td_contact_t *contact)
 {
     td_deal_t deal = deal_with(step, contact);
-    if (deal.other_backlog >= contact->heard.horizon) {
+    deal.batch = batch_of(step);
+    if (deal.other_backlog >= contact->heard.horizon + deal.batch) {
         return false;
     }
     /* Tasks of unknown length may be long, so a rank gets one at a time. */
@@ -364,5 +374,6 @@ void td_step_give_back(td_step_t *step)
             }
         }
     }
-    look_again_soon(step);
+    td_time_t soonest_holdup = td_agent_horizon(agent, step->own) + step->own.task_time;
+    td_step_again_in(step, soonest_holdup + step->own.borrowed + step->own.overrun / 4);
 }

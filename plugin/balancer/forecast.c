@@ -27,13 +27,13 @@ static td_estimate_t estimate(const td_task_t *task)
     td_estimate_t here = td_dispatch_estimate(task);
     td_time_t other = task->is_guest ? task->expected_time : td_costs_predict(task, ELSEWHERE);
     bool is_better =
-        other > 0 && (here.latency == 0 || (!is_familiar_here(task) && !task->is_guest &&
+        other > 0 && (here.latency == 0 || (!task->is_guest && !is_familiar_here(task) &&
                                             td_costs_are_familiar(task, ELSEWHERE)));
     if (!is_better) {
         return here;
     }
     double part = here.latency > 0 ? (double)here.share / (double)here.latency : 1;
-    return (td_estimate_t){other, 1 + (td_time_t)((double)other * part)};
+    return (td_estimate_t){other, 1 + (td_time_t)((double)other * part), here.slowest};
 }
 
 td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace)
@@ -50,7 +50,7 @@ td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace
 typedef struct {
     size_t tasks, unknown;
     double latency, share;
-    td_time_t shortest;
+    td_time_t shortest, slowest;
 } tally_t;
 
 static td_task_t *task_at(const td_link_t *link)
@@ -62,9 +62,10 @@ static td_estimate_t count(tally_t *tally, const td_task_t *task)
 {
     td_estimate_t time = estimate(task);
     tally->unknown += time.latency == 0;
-    time = time.latency > 0 ? time : (td_estimate_t){guess, guess};
+    time = time.latency > 0 ? time : (td_estimate_t){guess, guess, 0};
     tally->shortest =
         tally->tasks++ == 0 || time.latency < tally->shortest ? time.latency : tally->shortest;
+    tally->slowest = time.slowest > tally->slowest ? time.slowest : tally->slowest;
     tally->latency += (double)time.latency;
     tally->share += (double)time.share;
     return time;
@@ -96,7 +97,7 @@ static void make_guess(td_time_t now)
 {
     td_time_t longest = 0;
     TD_LIST_FOR_EACH (link, &td_balancer.running) {
-        td_time_t elapsed = now - task_at(link)->started;
+        td_time_t elapsed = td_dispatch_time_spent(task_at(link), now);
         longest = elapsed > longest && estimate(task_at(link)).latency == 0 ? elapsed : longest;
     }
     guess = longest > 0 ? longest : td_balancer.mean_run_time;
@@ -109,8 +110,8 @@ static void add_running(td_forecast_t *forecast, tally_t *all, td_time_t now)
     TD_LIST_FOR_EACH (link, &td_balancer.running) {
         size_t unknown = all->unknown;
         td_estimate_t time = count(all, task_at(link));
-        td_time_t elapsed = now - task_at(link)->started;
-        td_time_t left = all->unknown > unknown ? -elapsed : time.latency - elapsed;
+        td_time_t elapsed = td_dispatch_time_spent(task_at(link), now);
+        td_time_t left = all->unknown > unknown && elapsed > 0 ? -elapsed : time.latency - elapsed;
         td_time_t share = (td_time_t)((double)left * (double)time.share / (double)time.latency);
         forecast->backlog += 1 + (share < 0 ? -share : share);
         forecast->overrun += share < 0 ? -share : 0;
@@ -168,7 +169,8 @@ static void add_queued(td_forecast_t *forecast, tally_t *all)
 td_forecast_t td_balancer_forecast(void)
 {
     static td_forecast_t last = {.task_time = 1, .width = 1};
-    td_forecast_t forecast = {.task_time = last.task_time, .width = last.width};
+    td_forecast_t forecast = {
+        .task_time = last.task_time, .width = last.width, .reserve = last.reserve};
     tally_t all = {0};
     pthread_mutex_lock(&td_balancer.lock);
     if (td_balancer.backlog > 0) {
@@ -182,6 +184,7 @@ td_forecast_t td_balancer_forecast(void)
     if (all.tasks > 0) {
         forecast.task_time = (td_time_t)(all.latency / (double)all.tasks);
         forecast.width = all.latency > all.share ? all.latency / all.share : 1;
+        forecast.reserve = all.slowest + all.slowest / 4;
         forecast.is_guess = 2 * all.unknown > all.tasks;
     }
     return last = forecast;

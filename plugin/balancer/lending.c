@@ -113,6 +113,13 @@ static void set_claiming(bool *flag, bool is_on, td_link_t *claimed)
     pthread_mutex_unlock(&td_balancer.lock);
 }
 
+void td_balancer_set_peers(bool are_available)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    td_balancer.has_peers = are_available;
+    pthread_mutex_unlock(&td_balancer.lock);
+}
+
 void td_balancer_set_remote_accelerators(bool are_available)
 {
     set_claiming(&has_remote_accelerators, are_available, &stranded);

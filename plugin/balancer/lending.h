@@ -14,6 +14,8 @@ typedef struct {
 
 td_workload_t td_balancer_workload(void);
 
+void td_balancer_set_peers(bool are_available);
+
 /* Whether stranded tasks should wait for the transport. */
 void td_balancer_set_remote_accelerators(bool are_available);
 

@@ -43,6 +43,7 @@ void td_agent_destroy(td_agent_t *agent)
 td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own)
 {
     td_time_t ahead = (td_time_t)((double)own.task_time * (1.25 - 1 / own.width));
+    ahead = own.reserve > ahead ? own.reserve : ahead;
     return REFILL_TIME + ahead + (td_time_t)(2 * agent->transfer_time.value);
 }
 
@@ -106,7 +107,7 @@ bool td_agent_admit(const td_agent_t *agent, td_forecast_t own, td_terms_t terms
     }
     td_time_t ahead = own.backlog - (terms.is_early ? own.surplus + own.task_time : 0);
     return own.backlog <= terms.deadline &&
-           (terms.is_urgent || 2 * ahead < 3 * td_agent_horizon(agent, own));
+           (terms.is_urgent || 2 * (ahead - terms.batch) < 3 * td_agent_horizon(agent, own));
 }
 
 void td_agent_transferred(td_agent_t *agent, size_t bytes, td_time_t time)

@@ -21,6 +21,7 @@ typedef struct {
     td_time_t borrowed;  /* the part that is other ranks' tasks and has not started */
     td_time_t overrun;   /* the part that is running tasks which have outlasted their prediction */
     td_time_t task_time; /* of a typical task, alone on its device */
+    td_time_t reserve;   /* the backlog that a slow device needs in order to get a share; or 0 */
     td_time_t busy_for;  /* since the backlog last rose from nothing */
     double width;        /* how many tasks the rank gets done in the time of one; at least 1 */
     bool is_guess; /* most tasks are of unknown length, and count as long as one has run so far */
@@ -50,6 +51,7 @@ typedef struct {
     double byte_time;
     double early_tasks; /* how many this rank could send, if the other has asked for none; else 0 */
     bool is_urgent;     /* the task should leave before this rank starts another */
+    td_time_t batch;    /* how far beyond its horizon the other rank is being supplied */
 } td_deal_t;
 
 /* Positive if the task should move; among such tasks, the higher the better. */
@@ -59,6 +61,7 @@ double td_deal_merit(const td_deal_t *deal, td_candidate_t task);
 typedef struct {
     td_time_t time;     /* that the task is expected to add to the backlog there */
     td_time_t deadline; /* it is no use there if it must wait longer than this to start */
+    td_time_t batch;
     uint32_t is_urgent, is_early;
 } td_terms_t;
 

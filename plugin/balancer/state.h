@@ -12,6 +12,7 @@ typedef struct {
     uint64_t backlog; /* tasks that are running, queued, or waiting for others */
     td_time_t mean_run_time;
     td_time_t busy_since; /* when the backlog last rose from nothing */
+    bool has_peers;       /* that may take tasks */
 } td_balancer_t;
 
 extern td_balancer_t td_balancer;
@@ -35,9 +36,13 @@ int td_dispatch_draw(const td_task_t *task);
 typedef struct {
     td_time_t latency; /* on the best device that may run the task, or on the one that does */
     td_time_t share;   /* what it adds to the time that the whole rank needs for its backlog */
+    td_time_t slowest; /* on the slowest of several devices that is worth using; or 0 */
 } td_estimate_t;
 
 td_estimate_t td_dispatch_estimate(const td_task_t *task);
+
+/* For how long a running task has had its device. An accelerator's tasks have it in turn. */
+td_time_t td_dispatch_time_spent(const td_task_t *task, td_time_t now);
 
 /* ---- lending.c ---- */
 

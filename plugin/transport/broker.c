@@ -13,6 +13,8 @@
 #define TINY_TASK (300 * TD_MICROSECOND)
 #define INTERVAL (1 * TD_MILLISECOND)
 
+#define LONGEST_HOLD (20 * TD_MILLISECOND)
+
 static td_agent_t *agent;
 static td_bell_t *own_bell;
 
@@ -111,21 +113,35 @@ bool td_broker_admit(td_terms_t terms)
     return is_admitted;
 }
 
-/* The forecast may be off, so the scheduler also wakes when the tasks have doubled or halved. */
-static td_time_t set_watch(td_forecast_t work, bool is_waiting, td_time_t now)
+/* Results wait for the next request for tasks, which saves both ranks a wake-up. Returns how long
+ * they may wait. */
+static td_time_t hold_results(td_forecast_t work, td_time_t horizon)
+{
+    bool is_supplied = work.backlog > horizon;
+    bool holds = work.borrowed > 0 && work.task_time < (is_supplied ? LONGEST_HOLD : TINY_TASK);
+    td_guests_set_polled(holds);
+    return !holds ? UNTIL_RUNG : is_supplied ? LONGEST_HOLD : INTERVAL;
+}
+
+/* The forecast may be off, so the scheduler also wakes when the number of tasks has changed. */
+static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waiting, td_time_t now)
 {
     static td_time_t quiet_until;
     if (work.surplus > 0 && work.backlog < TINY_BACKLOG && !work.is_guess) {
         quiet_until = now + 4 * INTERVAL;
     }
-    bool has_tiny_guests = work.borrowed > 0 && work.task_time < TINY_TASK;
-    td_guests_set_polled(has_tiny_guests);
-    uint64_t tasks = td_balancer_workload().backlog;
-    uint64_t low = is_waiting ? (tasks + 1) / 2 : 0;
-    uint64_t high = work.surplus > 0 && tasks > 1 ? 2 * tasks : tasks > 1 ? tasks : 2;
-    bool is_quiet = now < quiet_until;
-    td_balancer_watch(own_bell, is_quiet ? 0 : low, is_quiet ? UINT64_MAX : high);
-    return is_quiet || has_tiny_guests ? INTERVAL : UNTIL_RUNG;
+    if (now < quiet_until) {
+        td_balancer_watch(own_bell, 0, UINT64_MAX);
+        return INTERVAL;
+    }
+    uint64_t tasks = td_balancer_workload().backlog, low = 0;
+    if (is_waiting && tasks > 0) {
+        bool is_near = work.backlog > horizon && work.backlog < 8 * horizon;
+        low = 1 + (is_near ? tasks * horizon / work.backlog / 2 : (tasks - 1) / 2);
+    }
+    uint64_t high = work.surplus > 0 ? 2 * tasks : tasks;
+    td_balancer_watch(own_bell, low, high > 2 ? high : 2);
+    return UNTIL_RUNG;
 }
 
 td_time_t td_broker_step(bool is_leaving)
@@ -134,6 +150,9 @@ td_time_t td_broker_step(bool is_leaving)
     td_forecast_t work = forecast(), offered = work;
     offered.surplus = is_leaving ? 0 : work.surplus;
     td_time_t now = td_now(), due = td_agent_step(agent, offered, now, &actions);
-    td_time_t nap = set_watch(forecast(), due != TD_NEVER, now);
+    work = forecast();
+    td_time_t horizon = td_agent_horizon(agent, work), hold = hold_results(work, horizon);
+    td_time_t nap = set_watch(work, horizon, due != TD_NEVER, now);
+    nap = hold < nap ? hold : nap;
     return due - now < nap ? due - now : nap;
 }

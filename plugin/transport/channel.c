@@ -133,6 +133,22 @@ void td_channel_receive(int rank, td_stream_t stream, char *bytes, size_t size,
     td_counters.bytes_received += size;
 }
 
+void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdown)
+{
+    countdown->remaining++;
+    atomic_thread_fence(memory_order_release);
+    PMPI_Isend(NULL, 0, MPI_BYTE, rank, stream, td_job.world,
+               add_request((purpose_t){.countdown = countdown}));
+    touch(rank);
+}
+
+void td_channel_receive_token(int rank, td_stream_t stream, td_countdown_t *countdown)
+{
+    countdown->remaining++;
+    PMPI_Irecv(NULL, 0, MPI_BYTE, rank, stream, td_job.world,
+               add_request((purpose_t){.countdown = countdown}));
+}
+
 static bool complete_transfers(void)
 {
     if (request_count == 0) {

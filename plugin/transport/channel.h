@@ -5,7 +5,12 @@
 #include "transport/wire.h"
 
 /* These are the tags. MPI keeps the order within each, so no transfer needs an id. */
-typedef enum { TD_STREAM_INPUTS = 1, TD_STREAM_OUTPUTS, TD_STREAM_FETCHED } td_stream_t;
+typedef enum {
+    TD_STREAM_INPUTS = 1,
+    TD_STREAM_OUTPUTS,
+    TD_STREAM_FETCHED,
+    TD_STREAM_RECEIPTS
+} td_stream_t;
 
 /* Counts down the steps of something that waits for transfers. */
 typedef struct td_countdown {
@@ -36,6 +41,10 @@ void td_channel_send(int rank, td_stream_t stream, const char *bytes, size_t siz
                      td_countdown_t *countdown);
 void td_channel_receive(int rank, td_stream_t stream, char *bytes, size_t size,
                         td_countdown_t *countdown);
+
+/* In place of a transfer, for bytes that are copied through a dock. Each adds one step. */
+void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdown);
+void td_channel_receive_token(int rank, td_stream_t stream, td_countdown_t *countdown);
 
 /* Delivers messages and steps countdowns. Returns whether anything moved. */
 bool td_channel_progress(void (*on_message)(int rank, td_reader_t message));

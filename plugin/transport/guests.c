@@ -7,6 +7,8 @@
 #include "support/log.h"
 #include "task/counters.h"
 #include "transport/broker.h"
+#include "transport/dock.h"
+#include "transport/job.h"
 #include "transport/store.h"
 
 #include <pthread.h>
@@ -29,15 +31,13 @@ typedef struct {
     room_t rooms[];
 } guest_t;
 
-#define SHORT_TASK (300 * TD_MICROSECOND)
-
 static uint64_t arriving;
 static td_time_t arriving_time;
 
 static pthread_mutex_t finished_lock = PTHREAD_MUTEX_INITIALIZER;
 static td_link_t finished = TD_LIST_EMPTY(finished);
 static td_bell_t *own_bell;
-static size_t unfinished;
+static size_t *unfinished; /* by rank */
 static bool are_polled;
 
 static void set_bell(td_bell_t *bell)
@@ -49,12 +49,14 @@ static void set_bell(td_bell_t *bell)
 
 void td_guests_open(td_bell_t *bell)
 {
+    unfinished = td_allocate_zeroed(td_job.ranks, sizeof *unfinished);
     set_bell(bell);
 }
 
 void td_guests_close(void)
 {
     set_bell(NULL);
+    free(unfinished);
 }
 
 static void destroy(guest_t *guest)
@@ -77,8 +79,8 @@ static void on_done(td_task_t *task)
     td_kernel_release(task->kernel);
     pthread_mutex_lock(&finished_lock);
     td_list_append(&finished, &task->link);
-    bool can_wait = --unfinished > 0 && are_polled && task->run_time < SHORT_TASK;
-    if (own_bell != NULL && !can_wait) {
+    bool can_wait = own_bell == NULL || (--unfinished[task->uid.rank] > 0 && are_polled);
+    if (!can_wait) {
         td_bell_ring_one(own_bell);
     }
     pthread_mutex_unlock(&finished_lock);
@@ -123,7 +125,7 @@ static void on_inputs_here(td_countdown_t *transfers)
     arriving_time -= guest->task.expected_time;
     time_inputs(guest);
     pthread_mutex_lock(&finished_lock);
-    unfinished++;
+    unfinished[guest->task.uid.rank]++;
     pthread_mutex_unlock(&finished_lock);
     td_executors_start();
     td_balancer_add_guest(&guest->task);
@@ -152,9 +154,9 @@ static bool find_memory(guest_t *guest, int rank, const td_offer_t *offer)
         const td_parcel_t *buffer = &offer->buffers[i];
         room_t *room = &guest->rooms[i];
         if (buffer->content_id == 0) {
-            fits = td_store_allocate(buffer, &room->block) == TD_OK;
+            fits = td_store_allocate(buffer, offer->task->may_dock, &room->block) == TD_OK;
         } else if (room->kept == NULL) {
-            room->kept = td_store_add(rank, buffer);
+            room->kept = td_store_add(rank, buffer, offer->task->may_dock);
             fits = room->kept != NULL;
         }
     }
@@ -201,8 +203,7 @@ static bool bind_buffer(guest_t *guest, size_t index, td_offer_t *offer)
         td_counters.bytes_received += buffer->size;
         return false;
     }
-    td_channel_receive((int)guest->task.uid.rank, TD_STREAM_INPUTS, buffer->host, buffer->size,
-                       &guest->transfers);
+    td_store_receive((int)guest->task.uid.rank, buffer->host, buffer->size, &guest->transfers);
     return true;
 }
 
@@ -227,15 +228,16 @@ static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t 
                               .on_done = on_done};
     guest->transfers = (td_countdown_t){1, on_inputs_here};
 
-    uint8_t is_wanted[count.buffers + 1];
+    td_writer_t *answer =
+        td_channel_post((int)uid.rank, (td_record_t){TD_RECORD_ACCEPT, uid.serial, 0});
     for (size_t i = 0; i < count.buffers; i++) {
-        is_wanted[i] = bind_buffer(guest, i, offer);
-        guest->transferred_bytes += is_wanted[i] ? offer->buffers[i].size : 0;
+        bool lacks_content = bind_buffer(guest, i, offer);
+        td_berth_t berth = {lacks_content, td_dock_offset(data->buffers[i].host)};
+        td_wire_put(answer, &berth, sizeof berth);
+        guest->transferred_bytes += lacks_content ? offer->buffers[i].size : 0;
     }
     guest->transfers_began = guest->transferred_bytes > 0 ? td_now() : 0;
     td_accelerator_assess(&guest->task);
-    td_wire_put(td_channel_post((int)uid.rank, (td_record_t){TD_RECORD_ACCEPT, uid.serial, 0}),
-                is_wanted, count.buffers);
     td_counters.received++;
     arriving++;
     arriving_time += guest->task.expected_time;
@@ -307,6 +309,9 @@ static void send_result(guest_t *guest)
             td_store_keep_result(room->kept, room->parcel.result_id);
         } else if (td_wire_is_inline(piece->size)) {
             td_wire_put(tail, content, piece->size);
+            td_counters.bytes_sent += piece->size;
+        } else if (td_dock_offset(content) != TD_NOT_DOCKED) {
+            td_channel_receive_token(rank, TD_STREAM_RECEIPTS, &guest->transfers);
             td_counters.bytes_sent += piece->size;
         } else {
             td_channel_send(rank, TD_STREAM_OUTPUTS, content, piece->size, &guest->transfers);

@@ -13,7 +13,7 @@ void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail,
 /* Takes a guest that has left the balancer without running. */
 void td_guests_return(td_task_t *task);
 
-/* While the scheduler comes by on its own, short guests do not wake it, except for the last. */
+/* While the scheduler comes by on its own, only the last guest of a rank wakes it. */
 void td_guests_set_polled(bool is_polled);
 
 /* Sends the results of the guests that have run. */

@@ -7,6 +7,7 @@
 #include "support/settings.h"
 #include "task/counters.h"
 #include "transport/broker.h"
+#include "transport/dock.h"
 #include "transport/job.h"
 
 #include <pthread.h>
@@ -15,6 +16,9 @@
 
 #define FIRST_REST (1 * TD_MILLISECOND)
 #define LONGEST_REST (250 * TD_MILLISECOND)
+
+#define SHORT_TASK (300 * TD_MICROSECOND)
+enum { SAMPLED_SHORT_TASKS = 8 }; /* one in so many */
 
 enum { MOST_SCATTERED = 256 }; /* at a time */
 
@@ -27,6 +31,7 @@ typedef struct {
     td_terms_t terms;
     td_time_t offered_at;
     size_t inline_bytes;
+    char **docked; /* where this rank sees each of the other's buffers, or NULL */
     td_parcel_t parcels[];
 } loan_t;
 
@@ -161,8 +166,8 @@ static void try_to_offer(loan_t *loan)
     td_list_append(&peer->offered, &loan->link);
     td_writer_t *tail = td_channel_post(
         loan->rank, (td_record_t){TD_RECORD_OFFER, task->uid.serial, loan->own_backlog});
-    loan->inline_bytes =
-        td_wire_put_offer(tail, td_kernel_id(task->kernel), task, loan->parcels, loan->terms);
+    loan->inline_bytes = td_wire_put_offer(tail, td_kernel_id(task->kernel), task, loan->parcels,
+                                           loan->terms, td_dock_of(loan->rank) != NULL);
     loan->offered_at = td_now();
 }
 
@@ -180,12 +185,14 @@ bool td_lender_progress(void)
 static void start_loan(td_task_t *task, int rank, uint64_t own_backlog, td_terms_t terms)
 {
     task->uid.rank = td_job.rank;
-    loan_t *loan = td_allocate(sizeof *loan + task->data->count.buffers * sizeof *loan->parcels);
+    size_t buffers = task->data->count.buffers;
+    loan_t *loan = td_allocate(sizeof *loan + buffers * (sizeof *loan->parcels + sizeof(char *)));
     *loan = (loan_t){.task = task,
                      .rank = rank,
                      .steps = {1, on_last_step},
                      .own_backlog = own_backlog,
-                     .terms = terms};
+                     .terms = terms,
+                     .docked = (char **)(loan->parcels + buffers)};
     peers[rank].unanswered++;
     peers[rank].loans++;
     loan_count++;
@@ -266,19 +273,34 @@ void td_lender_offer_stranded(const td_load_t *loads)
     }
 }
 
+static void send_input(loan_t *loan, size_t index, td_berth_t berth)
+{
+    const td_parcel_t *parcel = &loan->parcels[index];
+    const char *content = (const char *)parcel->address;
+    bool is_docked = berth.dock_offset != TD_NOT_DOCKED;
+    char *dock = td_dock_of(loan->rank);
+    if (is_docked && (dock == NULL || !td_dock_holds(berth.dock_offset, parcel->size))) {
+        td_channel_reject(loan->rank, "a place outside its dock");
+    }
+    loan->docked[index] = is_docked ? dock + berth.dock_offset : NULL;
+    if (berth.lacks_content && is_docked) {
+        memcpy(loan->docked[index], content, parcel->size);
+        td_channel_send_token(loan->rank, TD_STREAM_INPUTS, &loan->steps);
+        td_counters.bytes_sent += parcel->size;
+    } else if (berth.lacks_content) {
+        td_channel_send(loan->rank, TD_STREAM_INPUTS, content, parcel->size, &loan->steps);
+    }
+}
+
 static void send_inputs(int rank, loan_t *loan, td_reader_t *tail)
 {
     const td_binding_t *data = loan->task->data;
-    const uint8_t *is_wanted = td_wire_get(tail, data->count.buffers);
-    if (is_wanted == NULL) {
+    const td_berth_t *berths = td_wire_get(tail, data->count.buffers * sizeof *berths);
+    if (berths == NULL) {
         td_channel_reject(rank, "a cut-off answer");
     }
     for (size_t i = 0; i < data->count.buffers; i++) {
-        const td_parcel_t *parcel = &loan->parcels[i];
-        if (is_wanted[i]) {
-            td_channel_send(rank, TD_STREAM_INPUTS, (const char *)parcel->address, parcel->size,
-                            &loan->steps);
-        }
+        send_input(loan, i, berths[i]);
     }
     td_parcels_note_holder(data, rank, loan->parcels);
     td_list_append(&peers[rank].accepted, &loan->link);
@@ -325,8 +347,16 @@ static void take_back(peer_t *peer, loan_t *loan, uint64_t refusal)
     td_balancer_take_back(end_loan(loan));
 }
 
-static void receive(loan_t *loan, char *bytes, size_t size, td_reader_t *tail)
+static void receive(loan_t *loan, td_piece_t piece, char *bytes, td_reader_t *tail)
 {
+    size_t size = piece.size;
+    const char *docked = loan->docked[piece.begin.buffer];
+    if (!td_wire_is_inline(size) && docked != NULL) {
+        memcpy(bytes, docked + piece.begin.offset, size);
+        td_channel_send_token(loan->rank, TD_STREAM_RECEIPTS, &loan->steps);
+        td_counters.bytes_received += size;
+        return;
+    }
     if (!td_wire_is_inline(size)) {
         td_channel_receive(loan->rank, TD_STREAM_OUTPUTS, bytes, size, &loan->steps);
         return;
@@ -344,12 +374,12 @@ static void receive_outputs(loan_t *loan, td_reader_t *tail)
     const td_binding_t *data = loan->task->data;
     for (size_t i = 0, count = td_wire_piece_count(data); i < count; i++) {
         const td_piece_t *piece = &data->pieces[i];
-        receive(loan, data->buffers[piece->begin.buffer].host + piece->begin.offset, piece->size,
-                tail);
+        receive(loan, *piece, data->buffers[piece->begin.buffer].host + piece->begin.offset, tail);
     }
     for (size_t i = 0; i < data->count.buffers; i++) {
         if (loan->parcels[i].returns_whole) {
-            receive(loan, (char *)loan->parcels[i].address, loan->parcels[i].size, tail);
+            receive(loan, (td_piece_t){{i, 0}, loan->parcels[i].size},
+                    (char *)loan->parcels[i].address, tail);
         }
     }
 }
@@ -360,6 +390,12 @@ static void learn_time(const loan_t *loan, td_reader_t *tail)
     td_agent_t *agent = td_broker_agent();
     if (time == NULL) {
         td_channel_reject(loan->rank, "a cut-off result");
+    }
+    /* For short tasks, a sample of them is enough. */
+    static unsigned short_tasks;
+    if (*time < SHORT_TASK && ++short_tasks > SAMPLED_SHORT_TASKS &&
+        short_tasks % SAMPLED_SHORT_TASKS != 0) {
+        return;
     }
     td_time_t own_time =
         agent != NULL ? td_balancer_compare(loan->task, *time, td_agent_pace(agent, loan->rank))

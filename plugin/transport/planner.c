@@ -52,6 +52,7 @@ void td_planner_open(td_bell_t *bell)
     }
     rounds.request = MPI_REQUEST_NULL;
     rounds.pause = CALM_ROUND;
+    td_balancer_set_peers(true);
     td_balancer_set_scattering(policy == &td_policy_scatter);
 }
 
@@ -59,6 +60,7 @@ void td_planner_close(void)
 {
     td_balancer_watch(NULL, 0, 0);
     td_broker_close();
+    td_balancer_set_peers(false);
     td_balancer_set_scattering(false);
     td_balancer_set_remote_accelerators(false);
     if (rounds.request == MPI_REQUEST_NULL) {

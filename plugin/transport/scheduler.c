@@ -5,6 +5,7 @@
 #include "support/thread.h"
 #include "transport/broker.h"
 #include "transport/coarse.h"
+#include "transport/dock.h"
 #include "transport/guests.h"
 #include "transport/job.h"
 #include "transport/lender.h"
@@ -130,6 +131,7 @@ void td_scheduler_start(void)
     }
     td_bell_t *bell = td_job.bells[td_job.rank];
     td_channel_open();
+    td_dock_open();
     td_lender_open(bell);
     td_recall_open(bell);
     td_store_open();
@@ -161,6 +163,7 @@ void td_scheduler_stop(void)
         td_coarse_close();
         td_channel_close();
         td_store_close();
+        td_dock_close();
     }
 }
 

@@ -3,6 +3,8 @@
 #include "support/log.h"
 #include "support/process.h"
 #include "support/settings.h"
+#include "task/counters.h"
+#include "transport/dock.h"
 #include "transport/job.h"
 
 #include <search.h>
@@ -53,9 +55,11 @@ static td_kept_t *look_up(int rank, uint64_t id)
     return node != NULL ? *node : NULL;
 }
 
-td_status_t td_store_allocate(const td_parcel_t *buffer, td_block_t *block_p)
+td_status_t td_store_allocate(const td_parcel_t *buffer, bool may_dock, td_block_t *block_p)
 {
-    td_status_t status = td_block_create(TD_CPU, buffer->address, buffer->size, block_p);
+    td_status_t status = may_dock && td_dock_allocate(buffer->address, buffer->size, block_p)
+                             ? TD_OK
+                             : td_block_create(TD_CPU, buffer->address, buffer->size, block_p);
     lent_bytes += status == TD_OK ? buffer->size : 0;
     return status;
 }
@@ -63,7 +67,9 @@ td_status_t td_store_allocate(const td_parcel_t *buffer, td_block_t *block_p)
 void td_store_free(td_block_t block, size_t size)
 {
     lent_bytes -= block.allocation != NULL ? size : 0;
-    td_block_destroy(TD_CPU, block);
+    if (!td_dock_free(block)) {
+        td_block_destroy(TD_CPU, block);
+    }
 }
 
 static void destroy(td_kept_t *kept)
@@ -138,10 +144,11 @@ static void on_arrival(td_countdown_t *arrival)
     }
 }
 
-td_kept_t *td_store_add(int rank, const td_parcel_t *buffer)
+td_kept_t *td_store_add(int rank, const td_parcel_t *buffer, bool may_dock)
 {
     td_block_t block;
-    if (look_up(rank, buffer->content_id) != NULL || td_store_allocate(buffer, &block) != TD_OK) {
+    if (look_up(rank, buffer->content_id) != NULL ||
+        td_store_allocate(buffer, may_dock, &block) != TD_OK) {
         return NULL;
     }
     td_kept_t *kept = td_allocate(sizeof *kept);
@@ -173,6 +180,16 @@ void td_store_release(td_kept_t *kept)
     }
 }
 
+void td_store_receive(int rank, char *bytes, size_t size, td_countdown_t *countdown)
+{
+    if (td_dock_offset(bytes) == TD_NOT_DOCKED) {
+        td_channel_receive(rank, TD_STREAM_INPUTS, bytes, size, countdown);
+    } else {
+        td_channel_receive_token(rank, TD_STREAM_INPUTS, countdown);
+        td_counters.bytes_received += size;
+    }
+}
+
 bool td_store_await(td_kept_t *kept, td_countdown_t *countdown)
 {
     if (kept->state == FILLED || kept->state == BLANK) {
@@ -186,8 +203,7 @@ bool td_store_await(td_kept_t *kept, td_countdown_t *countdown)
         return false;
     }
     kept->state = ARRIVING;
-    td_channel_receive(kept->rank, TD_STREAM_INPUTS, kept->block.address, kept->size,
-                       &kept->arrival);
+    td_store_receive(kept->rank, kept->block.address, kept->size, &kept->arrival);
     return true;
 }
 
@@ -262,7 +278,7 @@ void td_store_forget(int rank, uint64_t content_id)
 static void discard(void *kept)
 {
     td_input_release(((td_kept_t *)kept)->input);
-    td_block_destroy(TD_CPU, ((td_kept_t *)kept)->block);
+    td_store_free(((td_kept_t *)kept)->block, ((td_kept_t *)kept)->size);
     free(kept);
 }
 

@@ -14,13 +14,16 @@ void td_store_close(void);
  * is not enough, it asks the ranks to fetch their results. */
 bool td_store_make_room(size_t size);
 
-td_status_t td_store_allocate(const td_parcel_t *buffer, td_block_t *block_p);
+td_status_t td_store_allocate(const td_parcel_t *buffer, bool may_dock, td_block_t *block_p);
 void td_store_free(td_block_t block, size_t size);
 
 /* Each starts one use of an input. NULL if the input is not here, or there is no memory for it. */
 td_kept_t *td_store_find(int rank, const td_parcel_t *buffer);
-td_kept_t *td_store_add(int rank, const td_parcel_t *buffer);
+td_kept_t *td_store_add(int rank, const td_parcel_t *buffer, bool may_dock);
 void td_store_release(td_kept_t *kept);
+
+/* Holds the countdown until the rank has filled these bytes of the store. */
+void td_store_receive(int rank, char *bytes, size_t size, td_countdown_t *countdown);
 
 /* Holds the countdown until the content is here. True if the rank must now send it. */
 bool td_store_await(td_kept_t *kept, td_countdown_t *countdown);

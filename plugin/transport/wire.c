@@ -48,7 +48,7 @@ size_t td_wire_piece_count(const td_binding_t *data)
 }
 
 size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
-                         const td_parcel_t *parcels, td_terms_t terms)
+                         const td_parcel_t *parcels, td_terms_t terms, bool may_dock)
 {
     const td_binding_t *data = task->data;
     td_wire_task_t head;
@@ -58,6 +58,7 @@ size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_ta
     head.count = data->count;
     head.count.pieces = td_wire_piece_count(data);
     head.terms = terms;
+    head.may_dock = may_dock;
     head.affinity = task->affinity;
     head.may_return = terms.time > 0 && task->returns < MOST_RETURNS;
     td_wire_put(writer, &head, sizeof head);

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef enum {
     TD_RECORD_OFFER,   /* a task; see td_offer_t */
-    TD_RECORD_ACCEPT,  /* then a byte for each buffer: whether to stream its content */
+    TD_RECORD_ACCEPT,  /* then a td_berth_t for each buffer */
     TD_RECORD_REFUSE,  /* value: a td_refusal_t */
     TD_RECORD_RESULT,  /* value: the return code; if TD_OK, then the run time and inline data */
     TD_RECORD_FORGET,  /* subject: content that no task will use again */
@@ -60,8 +60,15 @@ typedef struct {
     td_launch_t launch;
     td_binding_counts_t count;
     td_terms_t terms; /* zeros unless the policy predicts */
-    uint32_t affinity, may_return;
+    uint32_t affinity;
+    uint16_t may_return, may_dock; /* the latter: the sender has mapped the recipient's dock */
 } td_wire_task_t;
+
+/* What the accepting rank has made of one buffer. */
+typedef struct {
+    uint64_t lacks_content;
+    uint64_t dock_offset; /* or TD_NOT_DOCKED */
+} td_berth_t;
 
 #define TD_MUST_MOVE UINT64_MAX
 
@@ -86,7 +93,7 @@ size_t td_wire_piece_count(const td_binding_t *data);
 
 /* Writes what follows the record. Returns the number of content bytes among it. */
 size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
-                         const td_parcel_t *parcels, td_terms_t terms);
+                         const td_parcel_t *parcels, td_terms_t terms, bool may_dock);
 
 /* Fails with TD_ERR_INVALID if the offer is cut off or refers outside its own buffers. */
 td_status_t td_wire_get_offer(td_reader_t *reader, td_offer_t *offer_p);

@@ -17,9 +17,9 @@ static td_writer_t write_offer(void)
     data->pieces[0] = (td_piece_t){{0, 1}, TD_WIRE_INLINE};
     td_task_t task = {.launch = {.trip_count = 1000}, .data = data, .affinity = TD_AFFINITY_CPU};
     td_writer_t writer = {0};
-    assert_int_equal(
-        td_wire_put_offer(&writer, (td_kernel_id_t){11, 12}, &task, parcels, (td_terms_t){0}),
-        sizeof small);
+    assert_int_equal(td_wire_put_offer(&writer, (td_kernel_id_t){11, 12}, &task, parcels,
+                                       (td_terms_t){0}, false),
+                     sizeof small);
     free(data);
     return writer;
 }

@@ -366,6 +366,7 @@ void td_step_give_back(td_step_t *step)
 {
     td_agent_t *agent = step->agent;
     td_time_t ahead = step->own.backlog - step->own.surplus - step->own.borrowed;
+    ahead = ahead > LARGEST_BATCH ? ahead - LARGEST_BATCH : 0; /* which may be arriving */
     if (ahead / 2 + step->own.overrun > td_agent_horizon(agent, step->own) + step->own.task_time) {
         for (size_t i = 0; i < agent->contacts.informed.count && step->own.surplus == 0; i++) {
             td_contact_t *contact = agent->contacts.informed.items[i];

@@ -23,15 +23,16 @@ typedef struct {
 typedef struct {
     td_countdown_t *countdown; /* or NULL */
     char *message;             /* to free, or NULL */
+    bool awaits_token;
 } purpose_t;
 
 static peer_t *peers;
 static int *touched, touched_count;
-static uint64_t *messages_sent, messages_received, messages_from_node;
+static uint64_t *messages_sent, messages_received, messages_from_node, tokens_received;
 
 static MPI_Request *requests;
 static purpose_t *purposes;
-static int request_count, request_capacity;
+static int request_count, request_capacity, awaited_tokens;
 
 /* Messages are received one at a time, which keeps their order. */
 static struct {
@@ -139,14 +140,16 @@ void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdo
     atomic_thread_fence(memory_order_release);
     PMPI_Isend(NULL, 0, MPI_BYTE, rank, stream, td_job.world,
                add_request((purpose_t){.countdown = countdown}));
+    td_job_door(rank)->tokens++;
     touch(rank);
 }
 
 void td_channel_receive_token(int rank, td_stream_t stream, td_countdown_t *countdown)
 {
     countdown->remaining++;
+    awaited_tokens++;
     PMPI_Irecv(NULL, 0, MPI_BYTE, rank, stream, td_job.world,
-               add_request((purpose_t){.countdown = countdown}));
+               add_request((purpose_t){.countdown = countdown, .awaits_token = true}));
 }
 
 static bool complete_transfers(void)
@@ -161,6 +164,8 @@ static bool complete_transfers(void)
     for (int i = 0; i < done_count; i++) {
         purpose_t purpose = purposes[done[i]];
         free(purpose.message);
+        awaited_tokens -= purpose.awaits_token;
+        tokens_received += purpose.awaits_token;
         if (purpose.countdown != NULL) {
             td_countdown_step(purpose.countdown);
         }
@@ -224,7 +229,9 @@ bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
 
 bool td_channel_has_transfers(void)
 {
-    return request_count > 0 || arriving.bytes != NULL || is_message_due();
+    /* A token is rung for, so there is no need to poll before it is sent. */
+    return request_count > awaited_tokens || tokens_received < td_job_door(td_job.rank)->tokens ||
+           arriving.bytes != NULL || is_message_due();
 }
 
 static void discard(int rank, td_reader_t message)
@@ -243,7 +250,8 @@ void td_channel_close(void)
     for (td_time_t start = td_now();;) {
         bool has_moved = td_channel_progress(discard);
         PMPI_Test(&count, &is_counted, MPI_STATUS_IGNORE);
-        if (is_counted && messages_received == expected && !td_channel_has_transfers()) {
+        if (is_counted && messages_received == expected && request_count == 0 &&
+            !td_channel_has_transfers()) {
             break;
         }
         if (!has_moved) {

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     const address_t *untried; /* or NULL */
     char *memory;
+    size_t populated;
 } dock_t;
 
 static address_t *addresses;
@@ -102,6 +103,18 @@ char *td_dock_of(int rank)
     return docks[rank].memory;
 }
 
+/* One call is much cheaper than a fault for each page. */
+void td_dock_prepare(int rank, uint64_t offset, size_t size)
+{
+    dock_t *dock = &docks[rank];
+    size_t page = getpagesize(), begin = offset / page * page;
+    begin = begin > dock->populated ? begin : dock->populated;
+    if (begin < offset + size) {
+        dock->populated = (offset + size + page - 1) / page * page;
+        madvise(dock->memory + begin, dock->populated - begin, MADV_POPULATE_WRITE);
+    }
+}
+
 /* The first gap that fits, so that the same few pages are used again and again. */
 bool td_dock_allocate(uintptr_t original, size_t size, td_block_t *block_p)
 {
@@ -116,6 +129,7 @@ bool td_dock_allocate(uintptr_t original, size_t size, td_block_t *block_p)
             td_interval_t *span = td_allocate(sizeof *span);
             *span = gap;
             td_intervals_add(&taken, span);
+            td_dock_prepare(td_job.rank, gap.begin, capacity);
             char *room = own + gap.begin;
             *block_p = (td_block_t){td_memory_align_like(room, original, size), room, capacity};
             return true;

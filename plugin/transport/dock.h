@@ -18,6 +18,9 @@ void td_dock_close(void);
 /* Maps the rank's dock at the first call. NULL if that is not possible. */
 char *td_dock_of(int rank);
 
+/* This part of the mapped dock is about to be used. */
+void td_dock_prepare(int rank, uint64_t offset, size_t size);
+
 /* As td_block_create(). False if the size is not suited or there is no room. */
 bool td_dock_allocate(uintptr_t original, size_t size, td_block_t *block_p);
 

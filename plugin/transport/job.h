@@ -15,7 +15,7 @@ typedef struct {
 /* The bell comes first, so that a pointer to it leads here. */
 typedef struct {
     td_bell_t bell;
-    _Atomic uint64_t messages; /* that the ranks of its node have sent it */
+    _Atomic uint64_t messages, tokens; /* that the ranks of its node have sent it */
 } td_door_t;
 
 typedef struct {

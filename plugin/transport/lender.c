@@ -283,6 +283,9 @@ static void send_input(loan_t *loan, size_t index, td_berth_t berth)
         td_channel_reject(loan->rank, "a place outside its dock");
     }
     loan->docked[index] = is_docked ? dock + berth.dock_offset : NULL;
+    if (is_docked) {
+        td_dock_prepare(loan->rank, berth.dock_offset, parcel->size);
+    }
     if (berth.lacks_content && is_docked) {
         memcpy(loan->docked[index], content, parcel->size);
         td_channel_send_token(loan->rank, TD_STREAM_INPUTS, &loan->steps);

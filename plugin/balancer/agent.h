@@ -16,7 +16,7 @@ typedef struct {
 struct td_agent {
     int self, ranks;
     td_contacts_t contacts;
-    td_trend_t round_trip, byte_time, transfer_time;
+    td_trend_t round_trip, byte_time, transfer_time, loan_bytes;
     td_trend_t pace;         /* of the ranks that have run this one's tasks */
     td_time_t latest_finish; /* the largest backlog of a known donor, at the last step */
     td_crew_t crew;

@@ -13,6 +13,7 @@
 
 #define LONGEST_HESITATION (3 * TD_MILLISECOND)
 #define LARGEST_BATCH (16 * TD_MILLISECOND)
+#define LARGEST_BATCH_BYTES 1e6 /* more would cost the other rank fresh memory, and its cache */
 
 /* Only neighbours say when their hunger ends, so that of other ranks is forgotten. */
 #define LIFETIME_OF_HUNGER (20 * TD_MILLISECOND)
@@ -107,6 +108,7 @@ static bool lend(td_step_t *step, td_contact_t *contact, const td_deal_t *deal)
     if (!step->actions->lend(step->actions->context, deal, &task)) {
         return false;
     }
+    td_trend_add(&step->agent->loan_bytes, 1 + (double)(task.bytes_out + task.bytes_back));
     step->agent->hints.recruits += !is_being_fed(step, contact);
     contact->unanswered += td_deal_terms(deal, task).time;
     td_contacts_note_loan(&step->agent->contacts, contact, step->now);
@@ -119,7 +121,9 @@ static td_time_t batch_of(const td_step_t *step)
 {
     size_t fed = step->agent->contacts.fed.count, hungry = step->agent->contacts.hungry.count;
     td_time_t batch = step->own.surplus / 16 / (td_time_t)(1 + (fed > hungry ? fed : hungry));
-    return batch < LARGEST_BATCH ? batch : LARGEST_BATCH;
+    double tasks =
+        floor(LARGEST_BATCH_BYTES / td_trend_or(&step->agent->loan_bytes, LARGEST_BATCH_BYTES + 1));
+    return (td_time_t)fmin(fmin((double)batch, LARGEST_BATCH), tasks * (double)step->own.task_time);
 }
 
 /* A slow rank competes not with this one alone, but with all that work off its backlog. */

@@ -141,6 +141,10 @@ void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdo
     PMPI_Isend(NULL, 0, MPI_BYTE, rank, stream, td_job.world,
                add_request((purpose_t){.countdown = countdown}));
     td_job_door(rank)->tokens++;
+    /* The first input need not wait for the copies of the rest of a batch. */
+    if (stream == TD_STREAM_INPUTS && !peers[rank].is_touched) {
+        td_bell_ring_one(td_job.bells[rank]);
+    }
     touch(rank);
 }
 

@@ -39,7 +39,7 @@ class Launcher:
         output = self.output_of(["env", *settings, self.mpiexec, *arguments])
         return {name: float(value) for name, value in map(str.split, output.splitlines())}
 
-    def output_of(self, command: list[str]) -> str:
+    def output_of(self, command: list[str], seconds: int = LIMIT_SECONDS) -> str:
         text = shlex.join(command)
         try:
             process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
@@ -47,10 +47,10 @@ class Launcher:
             raise BenchmarkError(f"{error.strerror}: {text}") from None
         with process:
             try:
-                output = process.communicate(timeout=LIMIT_SECONDS)[0]
+                output = process.communicate(timeout=seconds)[0]
             except subprocess.TimeoutExpired:
                 process.terminate()  # which mpiexec passes on to the ranks
-                raise BenchmarkError(f"no end after {LIMIT_SECONDS} s: {text}") from None
+                raise BenchmarkError(f"no end after {seconds} s: {text}") from None
         if process.returncode != 0:
             raise BenchmarkError(f"exit status {process.returncode}: {text}")
         if self.is_verbose and output:

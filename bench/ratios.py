@@ -36,7 +36,6 @@ BENCHMARKS = {
         Figure("... in `MPI_Bcast`", "bcast", goal=0.05),
         Figure("... in `MPI_Recv`", "recv", goal=0.05),
     ],
-    "overhead": [Figure("Empty deferred region, over stock LLVM's", "targetdart", "stock")],
     "stream": [
         Figure("Stream kernels on resident arrays, over stock LLVM's", "targetdart", "stock", 1.03)
     ],
@@ -48,9 +47,8 @@ BENCHMARKS = {
     ],
 }
 
-# These compare with stock LLVM on one rank. Its helper threads would take 200 us a region on one
-# core, and its teams take all cores.
-UNBOUND = {"overhead", "stream", "lookup"}
+# These compare with stock LLVM on one rank, whose teams take all cores.
+UNBOUND = {"stream", "lookup"}
 
 
 def measure(names: list[str], options: Options, launcher: Launcher, report: Report) -> None:

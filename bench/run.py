@@ -8,6 +8,8 @@ from pathlib import Path
 import balance
 import grain
 import ratios
+import simulated
+import task_cost
 from launch import BenchmarkError, Launcher
 from report import DEFAULT_POLICIES, JUDGED, POLICIES, Options, Report
 from scenarios import FAMILIES
@@ -20,6 +22,8 @@ GROUPS: list[tuple[Collection[str], Measure]] = [
     (FAMILIES, balance.measure),
     (["grain"], grain.measure),
     (ratios.BENCHMARKS, ratios.measure),
+    (["overhead"], task_cost.measure),
+    (["simulation"], simulated.measure),
 ]
 
 NAMES = [name for names, _ in GROUPS for name in names]

@@ -272,8 +272,9 @@ static td_status_t set_pointers(const stage_t *stage, bool is_for_kernel)
         const td_pointer_t *pointer = &stage->binding->pointers[i];
         uintptr_t value =
             is_for_kernel ? (uintptr_t)address_of(stage, pointer->target) : pointer->host_value;
-        if (is_for_kernel ? !is_patched_ahead(stage, pointer)
-                          : stage->sites[pointer->slot.buffer].replica == NULL) {
+        if (is_for_kernel
+                ? !is_patched_ahead(stage, pointer)
+                : stage->binding->buffers[pointer->slot.buffer].kind != TD_BUFFER_RESIDENT) {
             status = td_memory_write(stage->device, address_of(stage, pointer->slot), &value,
                                      sizeof value);
         }

@@ -396,7 +396,8 @@ static void learn_time(const loan_t *loan, td_reader_t *tail)
     }
     /* For short tasks, a sample of them is enough. */
     static unsigned short_tasks;
-    if (*time < SHORT_TASK && ++short_tasks > SAMPLED_SHORT_TASKS &&
+    short_tasks += *time < SHORT_TASK;
+    if (*time < SHORT_TASK && short_tasks > SAMPLED_SHORT_TASKS &&
         short_tasks % SAMPLED_SHORT_TASKS != 0) {
         return;
     }

@@ -13,6 +13,9 @@ typedef struct {
     td_time_t unanswered; /* offered to it, and not yet part of what was heard */
     td_time_t fed_at, rest_until;
     td_trend_t pace;
+    td_time_t warned_at; /* when the pace that it tells of last changed */
+    int probes;          /* in a row that have not shown it faster than believed */
+    bool is_probed;      /* the next of its times is to decide its pace */
     bool is_listed_hungry, is_listed_fed;
     bool knows_hunger; /* it believes that this rank wants tasks */
 } td_contact_t;

@@ -86,6 +86,12 @@ bool td_costs_are_familiar(const td_task_t *task, int device)
     return td_model_is_familiar(model, &features);
 }
 
+double td_costs_error(const td_task_t *task, int device)
+{
+    const td_model_t *model = model_of(task, device);
+    return model != NULL ? td_model_error(model) : 0;
+}
+
 void td_costs_learn(const td_task_t *task, int device, td_time_t time)
 {
     td_model_t *model = model_of(task, device);

@@ -10,4 +10,7 @@ td_time_t td_costs_predict(const td_task_t *task, int device);
 /* Whether tasks like this one have run there, so that the prediction is no extrapolation. */
 bool td_costs_are_familiar(const td_task_t *task, int device);
 
+/* As td_model_error(); 0 if the kernel has not run on the device. */
+double td_costs_error(const td_task_t *task, int device);
+
 void td_costs_learn(const td_task_t *task, int device, td_time_t time);

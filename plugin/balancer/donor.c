@@ -20,6 +20,10 @@
 
 enum { FEWEST_HINTED = 4, HINTED_FOR_EACH_RECRUIT = 4 };
 
+/* The time between probes, in units of what one may cost. */
+static const double probe_pauses[] = {0, 4, 16, 64};
+enum { LAST_PROBE_PAUSE = sizeof probe_pauses / sizeof *probe_pauses - 1 };
+
 static td_time_t latency_of(const td_agent_t *agent)
 {
     return (td_time_t)fmin(td_trend_or(&agent->round_trip, USUAL_ROUND_TRIP), LONGEST_ROUND_TRIP);
@@ -126,6 +130,27 @@ static td_time_t batch_of(const td_step_t *step)
     return (td_time_t)fmin(fmin((double)batch, LARGEST_BATCH), tasks * (double)step->own.task_time);
 }
 
+/* A few long tasks or one stall make a rank or its link seem slow. If that keeps all tasks from it,
+ * nothing corrects the belief, so it gets one now and then when new work begins. */
+static void probe(td_step_t *step, td_contact_t *contact)
+{
+    td_deal_t deal = deal_with(step, contact);
+    td_time_t began = step->now - step->own.busy_for;
+    double cost =
+        (double)step->own.task_time * deal.pace + step->agent->loan_bytes.value * deal.byte_time;
+    if ((deal.pace <= NOTABLE_PACE && deal.byte_time <= 2 * USUAL_BYTE_TIME) ||
+        contact->fed_at >= began || contact->warned_at >= began ||
+        (double)(step->now - contact->fed_at) < probe_pauses[contact->probes] * cost) {
+        return;
+    }
+    deal.pace = fmin(deal.pace, 1);
+    deal.byte_time = fmin(deal.byte_time, USUAL_BYTE_TIME);
+    if (lend(step, contact, &deal)) {
+        contact->is_probed = true;
+        contact->probes += contact->probes < LAST_PROBE_PAUSE;
+    }
+}
+
 /* A slow rank competes not with this one alone, but with all that work off its backlog. */
 static bool feed(td_step_t *step, td_contact_t *contact)
 {
@@ -143,7 +168,11 @@ static bool feed(td_step_t *step, td_contact_t *contact)
         td_time_t finish = level_with_crew(step) + 3 * step->own.task_time / 4;
         deal.own_backlog = finish < deal.own_backlog ? finish : deal.own_backlog;
     }
-    return lend(step, contact, &deal);
+    if (lend(step, contact, &deal)) {
+        return true;
+    }
+    probe(step, contact);
+    return false;
 }
 
 static int compare_finishes(const void *left, const void *right, void *context)

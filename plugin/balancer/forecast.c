@@ -1,6 +1,7 @@
 #include "balancer/forecast.h"
 
 #include "balancer/costs.h"
+#include "balancer/doubt.h"
 #include "balancer/state.h"
 #include "data/lock.h"
 #include "data/parcel.h"
@@ -36,12 +37,30 @@ static td_estimate_t estimate(const td_task_t *task)
     return (td_estimate_t){other, 1 + (td_time_t)((double)other * part), here.slowest};
 }
 
+/* How far off the predictions for the task's kernel are at present, as a td_deviation(). */
+static double error_here(const td_task_t *task)
+{
+    double error = fmax(td_costs_error(task, TD_CPU), td_costs_error(task, TD_FIRST_ACCELERATOR));
+    td_time_t now = td_now();
+    TD_LIST_FOR_EACH (link, &td_balancer.running) {
+        const td_task_t *other = TD_CONTAINER(link, td_task_t, link);
+        td_time_t time = other->kernel == task->kernel ? td_dispatch_estimate(other).latency : 0;
+        td_time_t elapsed = td_dispatch_time_spent(other, now);
+        if (time > 0 && elapsed > time) {
+            error = fmax(error, td_deviation((double)time, (double)elapsed));
+        }
+    }
+    return error;
+}
+
 td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace)
 {
     pthread_mutex_lock(&td_balancer.lock);
     td_time_t own_time = is_familiar_here(task) ? td_dispatch_estimate(task).latency : 0;
     if (own_time == 0) {
         td_costs_learn(task, ELSEWHERE, (td_time_t)((double)time / pace));
+    } else if (fabs(td_deviation((double)own_time, (double)time)) < 2 * error_here(task)) {
+        own_time = time; /* it might have taken as long here */
     }
     pthread_mutex_unlock(&td_balancer.lock);
     return own_time;

@@ -14,5 +14,6 @@ td_task_t *td_balancer_lend_under(const td_deal_t *deal, bool allow_offload,
 td_task_t *td_balancer_return_under(const td_deal_t *deal, td_candidate_t *candidate_p);
 
 /* A lent task has taken this long, on a rank of this pace. Returns how long it would have taken
- * here; or 0 if that is not known, and then learns it from this. */
+ * here, which is the same if the prediction's error explains the difference; or 0 if that is not
+ * known, and then learns it from this. */
 td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace);

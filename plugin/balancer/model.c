@@ -144,6 +144,14 @@ bool td_model_is_familiar(const td_model_t *model, const td_features_t *features
     return model->samples > 0 && (is_recalled || !needs_memo);
 }
 
+double td_model_error(const td_model_t *model)
+{
+    double usual =
+        model->memo_index != NONE ? model->memo_errors[model->memo_index] : model->formula_error;
+    return is_constant(model) && model->doubt.streak > 0 ? fmax(usual, fabs(model->doubt.held))
+                                                         : usual;
+}
+
 static void learn_level(td_model_t *model, double time)
 {
     if (model->samples < FIRST_SAMPLES) {

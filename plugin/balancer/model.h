@@ -39,6 +39,9 @@ unsigned td_model_inputs(const td_model_t *model);
 /* False if the prediction is an extrapolation. */
 bool td_model_is_familiar(const td_model_t *model, const td_features_t *features);
 
+/* The size of the td_deviation() to expect: the recent mean, or that of a change in the making. */
+double td_model_error(const td_model_t *model);
+
 void td_model_learn(td_model_t *model, const td_features_t *features, td_time_t time);
 
 /* Short cuts that spare the caller the features. The first returns the prediction if it is the same

@@ -72,6 +72,8 @@ td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_ti
 void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t now)
 {
     td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
+    contact->warned_at = outlook.pace != contact->heard.pace ? now : contact->warned_at;
+    contact->probes = 2 * outlook.byte_time < contact->heard.byte_time ? 0 : contact->probes;
     contact->heard = outlook;
     contact->heard_at = now;
     contact->has_spoken = true;
@@ -134,8 +136,19 @@ void td_agent_timed(td_agent_t *agent, int rank, td_time_t own_time, td_time_t t
     /* The same small sum on both sides hides the noise in the times of tiny tasks. */
     const double noise = 10 * TD_MICROSECOND;
     double pace = ((double)time + noise) / ((double)own_time + noise);
-    td_trend_add(&td_contacts_find(&agent->contacts, rank)->pace, pace);
+    td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
+    if (contact->is_probed && pace * NOTABLE_PACE < td_contact_pace(contact)) {
+        contact->pace = (td_trend_t){0};
+        contact->probes = pace <= NOTABLE_PACE ? 0 : contact->probes;
+    }
+    contact->is_probed = false;
+    td_trend_add(&contact->pace, pace);
     td_trend_add(&agent->pace, pace);
+}
+
+bool td_agent_is_probing(td_agent_t *agent, int rank)
+{
+    return td_contacts_find(&agent->contacts, rank)->is_probed;
 }
 
 double td_agent_pace(td_agent_t *agent, int rank)

@@ -119,5 +119,8 @@ void td_agent_rest(td_agent_t *agent, int rank, td_time_t until);
 /* A task has taken the rank `time`, and would have taken `own_time` here. */
 void td_agent_timed(td_agent_t *agent, int rank, td_time_t own_time, td_time_t time);
 
+/* Whether the rank has a task only so that it can be timed again. */
+bool td_agent_is_probing(td_agent_t *agent, int rank);
+
 /* As in td_deal_t. */
 double td_agent_pace(td_agent_t *agent, int rank);

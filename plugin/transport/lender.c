@@ -396,13 +396,12 @@ static void learn_time(const loan_t *loan, td_reader_t *tail)
     }
     /* For short tasks, a sample of them is enough. */
     static unsigned short_tasks;
-    if (*time < SHORT_TASK && ++short_tasks > SAMPLED_SHORT_TASKS &&
-        short_tasks % SAMPLED_SHORT_TASKS != 0) {
+    if (agent == NULL ||
+        (*time < SHORT_TASK && ++short_tasks > SAMPLED_SHORT_TASKS &&
+         short_tasks % SAMPLED_SHORT_TASKS != 0 && !td_agent_is_probing(agent, loan->rank))) {
         return;
     }
-    td_time_t own_time =
-        agent != NULL ? td_balancer_compare(loan->task, *time, td_agent_pace(agent, loan->rank))
-                      : 0;
+    td_time_t own_time = td_balancer_compare(loan->task, *time, td_agent_pace(agent, loan->rank));
     if (own_time > 0) {
         td_agent_timed(agent, loan->rank, own_time, *time);
     }

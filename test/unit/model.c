@@ -137,6 +137,20 @@ TEST(ignores_one_outlier_and_follows_a_change)
     }
 }
 
+TEST(the_error_shows_a_change_before_the_prediction_does)
+{
+    td_model_t *model = td_model_create();
+    td_features_t features = {0};
+    for (int i = 0; i < 20; i++) {
+        td_model_learn(model, &features, MS);
+    }
+    assert_true(td_model_error(model) < 0.01);
+    td_model_learn(model, &features, 100 * MS);
+    assert_int_equal(td_model_predict(model, &features), MS);
+    assert_true(td_model_error(model) > 1.9);
+    free(model);
+}
+
 TEST(an_index_misleads_at_no_time)
 {
     for (int trial = 0; trial < TRIALS; trial++) {
@@ -251,6 +265,7 @@ TEST(a_task_is_known_by_its_arguments_and_device)
 
 RUN_TESTS(cmocka_unit_test(learns_each_kind_of_dependence_soon),
           cmocka_unit_test(ignores_one_outlier_and_follows_a_change),
+          cmocka_unit_test(the_error_shows_a_change_before_the_prediction_does),
           cmocka_unit_test(an_index_misleads_at_no_time),
           cmocka_unit_test(unpredictable_times_get_their_mean),
           cmocka_unit_test(extrapolation_is_bounded_and_unfamiliar),

@@ -184,6 +184,40 @@ TEST(a_slow_taker_gets_less)
     }
 }
 
+static sim_outcome_t run_short_round(sim_job_t *job, int ranks)
+{
+    add_tasks(job, &(case_t){ranks, 4 * ranks, .size = 5 * MS}, 0);
+    return run_round(job);
+}
+
+// It would need longer for one task than the donor for all, so it would never be timed again.
+TEST(a_rank_that_was_slow_once_gets_tasks_again)
+{
+    for (int n = 2; n <= 8; n *= 2) {
+        sim_job_t *job = sim_job_create(n, sim_one_node);
+        sim_job_slow_down(job, 1, 50);
+        run_short_round(job, n);
+        sim_job_slow_down(job, 1, 1);
+        run_short_round(job, n);
+        sim_outcome_t outcome = run_short_round(job, n);
+        assert_in_range(outcome.time, 0, 1.15 * (double)outcome.ideal);
+        sim_job_destroy(job);
+    }
+}
+
+TEST(a_rank_that_stays_slow_is_seldom_tried)
+{
+    sim_job_t *job = sim_job_create(2, sim_one_node);
+    sim_job_slow_down(job, 1, 20);
+    size_t moved = 0;
+    run_short_round(job, 2);
+    for (int round = 0; round < 200; round++) {
+        moved += run_short_round(job, 2).moved;
+    }
+    assert_in_range(moved, 1, 6);
+    sim_job_destroy(job);
+}
+
 // The inputs take a third of a task's time to send.
 TEST(data_leaves_ahead_of_need)
 {
@@ -317,6 +351,8 @@ RUN_TESTS(cmocka_unit_test(the_distributions_of_the_thesis_balance),
           cmocka_unit_test(noisy_and_wrong_predictions_balance),
           cmocka_unit_test(late_tasks_balance), cmocka_unit_test(static_shares_balance),
           cmocka_unit_test(a_slow_donor_hands_over), cmocka_unit_test(a_slow_taker_gets_less),
+          cmocka_unit_test(a_rank_that_was_slow_once_gets_tasks_again),
+          cmocka_unit_test(a_rank_that_stays_slow_is_seldom_tried),
           cmocka_unit_test(data_leaves_ahead_of_need),
           cmocka_unit_test(tasks_stay_if_their_data_takes_longer_than_they_do),
           cmocka_unit_test(few_tasks_spread_over_the_ranks),

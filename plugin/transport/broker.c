@@ -139,7 +139,9 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
         bool is_near = work.backlog > horizon && work.backlog < 8 * horizon;
         low = 1 + (is_near ? tasks * horizon / work.backlog / 2 : (tasks - 1) / 2);
     }
-    uint64_t high = work.surplus > 0 ? 2 * tasks : tasks;
+    /* Without a surplus any task that may move is news, however far the backlog has fallen by then.
+     */
+    uint64_t high = work.surplus > 0 ? 2 * tasks : 0;
     td_balancer_watch(own_bell, low, high > 2 ? high : 2);
     return UNTIL_RUNG;
 }

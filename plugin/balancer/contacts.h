@@ -14,7 +14,7 @@ typedef struct {
     td_time_t fed_at, rest_until;
     td_trend_t pace;
     td_time_t warned_at; /* when the pace that it tells of last changed */
-    int probes;          /* in a row that have not shown it faster than believed */
+    int probes;          /* since it last seemed to become much slower */
     bool is_probed;      /* the next of its times is to decide its pace */
     bool is_listed_hungry, is_listed_fed;
     bool knows_hunger; /* it believes that this rank wants tasks */

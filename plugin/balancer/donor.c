@@ -136,14 +136,16 @@ static void probe(td_step_t *step, td_contact_t *contact)
 {
     td_deal_t deal = deal_with(step, contact);
     td_time_t began = step->now - step->own.busy_for;
-    double cost =
-        (double)step->own.task_time * deal.pace + step->agent->loan_bytes.value * deal.byte_time;
-    if ((deal.pace <= NOTABLE_PACE && deal.byte_time <= 2 * USUAL_BYTE_TIME) ||
-        contact->fed_at >= began || contact->warned_at >= began ||
+    double cost = (double)step->own.task_time * deal.pace + (double)deal.latency +
+                  step->agent->loan_bytes.value * deal.byte_time;
+    bool seems_slow = deal.pace > NOTABLE_PACE || deal.byte_time > 2 * USUAL_BYTE_TIME ||
+                      (double)deal.latency > 2 * USUAL_ROUND_TRIP;
+    if (!seems_slow || contact->fed_at >= began || contact->warned_at >= began ||
         (double)(step->now - contact->fed_at) < probe_pauses[contact->probes] * cost) {
         return;
     }
     deal.pace = fmin(deal.pace, 1);
+    deal.latency = (td_time_t)fmin((double)deal.latency, USUAL_ROUND_TRIP);
     deal.byte_time = fmin(deal.byte_time, USUAL_BYTE_TIME);
     if (lend(step, contact, &deal)) {
         contact->is_probed = true;
@@ -394,13 +396,16 @@ static void give_back_for(td_step_t *step, td_contact_t *contact)
     }
 }
 
-/* Only tasks that are held up: what this rank knows of others is too stale to even out the end. */
+/* Only tasks that are held up, or came in error: what this rank knows of others is too stale to
+ * even out the end. */
 void td_step_give_back(td_step_t *step)
 {
     td_agent_t *agent = step->agent;
     td_time_t ahead = step->own.backlog - step->own.surplus - step->own.borrowed;
     ahead = ahead > LARGEST_BATCH ? ahead - LARGEST_BATCH : 0; /* which may be arriving */
-    if (ahead / 2 + step->own.overrun > td_agent_horizon(agent, step->own) + step->own.task_time) {
+    td_time_t soonest_holdup = td_agent_horizon(agent, step->own) + step->own.task_time;
+    td_time_t excess = step->own.is_overfed ? step->own.borrowed : 0;
+    if (ahead / 2 + step->own.overrun + excess > soonest_holdup) {
         for (size_t i = 0; i < agent->contacts.informed.count && step->own.surplus == 0; i++) {
             td_contact_t *contact = agent->contacts.informed.items[i];
             if (contact->is_neighbour ? td_contact_is_hungry(contact) : contact->has_spoken) {
@@ -408,6 +413,5 @@ void td_step_give_back(td_step_t *step)
             }
         }
     }
-    td_time_t soonest_holdup = td_agent_horizon(agent, step->own) + step->own.task_time;
     td_step_again_in(step, soonest_holdup + step->own.borrowed + step->own.overrun / 4);
 }

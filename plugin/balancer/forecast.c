@@ -68,7 +68,7 @@ td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace
 
 typedef struct {
     size_t tasks, unknown;
-    double latency, share;
+    double latency, share, promised;
     td_time_t shortest, slowest;
 } tally_t;
 
@@ -87,6 +87,7 @@ static td_estimate_t count(tally_t *tally, const td_task_t *task)
     tally->slowest = time.slowest > tally->slowest ? time.slowest : tally->slowest;
     tally->latency += (double)time.latency;
     tally->share += (double)time.share;
+    tally->promised += task->is_guest ? (double)task->expected_time : 0;
     return time;
 }
 
@@ -169,6 +170,7 @@ static void add_queued(td_forecast_t *forecast, tally_t *all)
     size_t others = td_balancer.backlog - all->tasks - queues->migratable - queues->borrowed;
     forecast->surplus = total_of(movable, queues->migratable);
     forecast->borrowed = total_of(borrowed, queues->borrowed);
+    forecast->is_overfed = borrowed.share > 3 * borrowed.promised;
     /* Tasks that wait for earlier ones are like those. If all wait, the rank is idle. */
     forecast->backlog +=
         forecast->surplus + forecast->borrowed + total_of(fixed.tasks > 0 ? fixed : *all, others);

@@ -73,7 +73,10 @@ void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t 
 {
     td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
     contact->warned_at = outlook.pace != contact->heard.pace ? now : contact->warned_at;
-    contact->probes = 2 * outlook.byte_time < contact->heard.byte_time ? 0 : contact->probes;
+    if (outlook.byte_time > 2 * contact->heard.byte_time ||
+        2 * outlook.pace < contact->heard.pace) {
+        contact->probes = 0;
+    }
     contact->heard = outlook;
     contact->heard_at = now;
     contact->has_spoken = true;
@@ -137,12 +140,13 @@ void td_agent_timed(td_agent_t *agent, int rank, td_time_t own_time, td_time_t t
     const double noise = 10 * TD_MICROSECOND;
     double pace = ((double)time + noise) / ((double)own_time + noise);
     td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
-    if (contact->is_probed && pace * NOTABLE_PACE < td_contact_pace(contact)) {
+    double believed = td_contact_pace(contact);
+    if (contact->is_probed && pace * NOTABLE_PACE < believed) {
         contact->pace = (td_trend_t){0};
-        contact->probes = pace <= NOTABLE_PACE ? 0 : contact->probes;
     }
     contact->is_probed = false;
     td_trend_add(&contact->pace, pace);
+    contact->probes = contact->pace.value > 2 * believed ? 0 : contact->probes;
     td_trend_add(&agent->pace, pace);
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     td_time_t reserve;   /* the backlog that a slow device needs in order to get a share; or 0 */
     td_time_t busy_for;  /* since the backlog last rose from nothing */
     double width;        /* how many tasks the rank gets done in the time of one; at least 1 */
+    bool is_overfed;     /* the borrowed tasks are much longer than their origins thought */
     bool is_guess; /* most tasks are of unknown length, and count as long as one has run so far */
 } td_forecast_t;
 

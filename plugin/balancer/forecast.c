@@ -53,14 +53,21 @@ static double error_here(const td_task_t *task)
     return error;
 }
 
+/* Most of a mix of tasks are far below their mean, so a short time needs the wider margin. */
+static bool may_take_as_long_here(const td_task_t *task, td_time_t predicted, td_time_t time)
+{
+    double deviation = td_deviation((double)predicted, (double)time), error = error_here(task);
+    return deviation > -4 * error && deviation < 2 * error;
+}
+
 td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace)
 {
     pthread_mutex_lock(&td_balancer.lock);
     td_time_t own_time = is_familiar_here(task) ? td_dispatch_estimate(task).latency : 0;
     if (own_time == 0) {
         td_costs_learn(task, ELSEWHERE, (td_time_t)((double)time / pace));
-    } else if (fabs(td_deviation((double)own_time, (double)time)) < 2 * error_here(task)) {
-        own_time = time; /* it might have taken as long here */
+    } else if (may_take_as_long_here(task, own_time, time)) {
+        own_time = time;
     }
     pthread_mutex_unlock(&td_balancer.lock);
     return own_time;

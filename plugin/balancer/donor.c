@@ -20,6 +20,10 @@
 
 enum { FEWEST_HINTED = 4, HINTED_FOR_EACH_RECRUIT = 4 };
 
+/* The time between probes, in units of what one may cost. */
+static const double probe_pauses[] = {0, 4, 16, 64};
+enum { LAST_PROBE_PAUSE = sizeof probe_pauses / sizeof *probe_pauses - 1 };
+
 static td_time_t latency_of(const td_agent_t *agent)
 {
     return (td_time_t)fmin(td_trend_or(&agent->round_trip, USUAL_ROUND_TRIP), LONGEST_ROUND_TRIP);
@@ -126,6 +130,29 @@ static td_time_t batch_of(const td_step_t *step)
     return (td_time_t)fmin(fmin((double)batch, LARGEST_BATCH), tasks * (double)step->own.task_time);
 }
 
+/* A few long tasks or one stall make a rank or its link seem slow. If that keeps all tasks from it,
+ * nothing corrects the belief, so it gets one now and then when new work begins. */
+static void probe(td_step_t *step, td_contact_t *contact)
+{
+    td_deal_t deal = deal_with(step, contact);
+    td_time_t began = step->now - step->own.busy_for;
+    double cost = (double)step->own.task_time * deal.pace + (double)deal.latency +
+                  step->agent->loan_bytes.value * deal.byte_time;
+    bool seems_slow = deal.pace > NOTABLE_PACE || deal.byte_time > 2 * USUAL_BYTE_TIME ||
+                      (double)deal.latency > 2 * USUAL_ROUND_TRIP;
+    if (!seems_slow || contact->fed_at >= began || contact->warned_at >= began ||
+        (double)(step->now - contact->fed_at) < probe_pauses[contact->probes] * cost) {
+        return;
+    }
+    deal.pace = fmin(deal.pace, 1);
+    deal.latency = (td_time_t)fmin((double)deal.latency, USUAL_ROUND_TRIP);
+    deal.byte_time = fmin(deal.byte_time, USUAL_BYTE_TIME);
+    if (lend(step, contact, &deal)) {
+        contact->is_probed = true;
+        contact->probes += contact->probes < LAST_PROBE_PAUSE;
+    }
+}
+
 /* A slow rank competes not with this one alone, but with all that work off its backlog. */
 static bool feed(td_step_t *step, td_contact_t *contact)
 {
@@ -143,7 +170,11 @@ static bool feed(td_step_t *step, td_contact_t *contact)
         td_time_t finish = level_with_crew(step) + 3 * step->own.task_time / 4;
         deal.own_backlog = finish < deal.own_backlog ? finish : deal.own_backlog;
     }
-    return lend(step, contact, &deal);
+    if (lend(step, contact, &deal)) {
+        return true;
+    }
+    probe(step, contact);
+    return false;
 }
 
 static int compare_finishes(const void *left, const void *right, void *context)
@@ -365,13 +396,16 @@ static void give_back_for(td_step_t *step, td_contact_t *contact)
     }
 }
 
-/* Only tasks that are held up: what this rank knows of others is too stale to even out the end. */
+/* Only tasks that are held up, or came in error: what this rank knows of others is too stale to
+ * even out the end. */
 void td_step_give_back(td_step_t *step)
 {
     td_agent_t *agent = step->agent;
     td_time_t ahead = step->own.backlog - step->own.surplus - step->own.borrowed;
     ahead = ahead > LARGEST_BATCH ? ahead - LARGEST_BATCH : 0; /* which may be arriving */
-    if (ahead / 2 + step->own.overrun > td_agent_horizon(agent, step->own) + step->own.task_time) {
+    td_time_t soonest_holdup = td_agent_horizon(agent, step->own) + step->own.task_time;
+    td_time_t excess = step->own.is_overfed ? step->own.borrowed : 0;
+    if (ahead / 2 + step->own.overrun + excess > soonest_holdup) {
         for (size_t i = 0; i < agent->contacts.informed.count && step->own.surplus == 0; i++) {
             td_contact_t *contact = agent->contacts.informed.items[i];
             if (contact->is_neighbour ? td_contact_is_hungry(contact) : contact->has_spoken) {
@@ -379,6 +413,5 @@ void td_step_give_back(td_step_t *step)
             }
         }
     }
-    td_time_t soonest_holdup = td_agent_horizon(agent, step->own) + step->own.task_time;
     td_step_again_in(step, soonest_holdup + step->own.borrowed + step->own.overrun / 4);
 }

@@ -1,6 +1,7 @@
 #include "balancer/forecast.h"
 
 #include "balancer/costs.h"
+#include "balancer/doubt.h"
 #include "balancer/state.h"
 #include "data/lock.h"
 #include "data/parcel.h"
@@ -36,12 +37,37 @@ static td_estimate_t estimate(const td_task_t *task)
     return (td_estimate_t){other, 1 + (td_time_t)((double)other * part), here.slowest};
 }
 
+/* How far off the predictions for the task's kernel are at present, as a td_deviation(). */
+static double error_here(const td_task_t *task)
+{
+    double error = fmax(td_costs_error(task, TD_CPU), td_costs_error(task, TD_FIRST_ACCELERATOR));
+    td_time_t now = td_now();
+    TD_LIST_FOR_EACH (link, &td_balancer.running) {
+        const td_task_t *other = TD_CONTAINER(link, td_task_t, link);
+        td_time_t time = other->kernel == task->kernel ? td_dispatch_estimate(other).latency : 0;
+        td_time_t elapsed = td_dispatch_time_spent(other, now);
+        if (time > 0 && elapsed > time) {
+            error = fmax(error, td_deviation((double)time, (double)elapsed));
+        }
+    }
+    return error;
+}
+
+/* Most of a mix of tasks are far below their mean, so a short time needs the wider margin. */
+static bool may_take_as_long_here(const td_task_t *task, td_time_t predicted, td_time_t time)
+{
+    double deviation = td_deviation((double)predicted, (double)time), error = error_here(task);
+    return deviation > -4 * error && deviation < 2 * error;
+}
+
 td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace)
 {
     pthread_mutex_lock(&td_balancer.lock);
     td_time_t own_time = is_familiar_here(task) ? td_dispatch_estimate(task).latency : 0;
     if (own_time == 0) {
         td_costs_learn(task, ELSEWHERE, (td_time_t)((double)time / pace));
+    } else if (may_take_as_long_here(task, own_time, time)) {
+        own_time = time;
     }
     pthread_mutex_unlock(&td_balancer.lock);
     return own_time;
@@ -49,7 +75,7 @@ td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace
 
 typedef struct {
     size_t tasks, unknown;
-    double latency, share;
+    double latency, share, promised;
     td_time_t shortest, slowest;
 } tally_t;
 
@@ -68,6 +94,7 @@ static td_estimate_t count(tally_t *tally, const td_task_t *task)
     tally->slowest = time.slowest > tally->slowest ? time.slowest : tally->slowest;
     tally->latency += (double)time.latency;
     tally->share += (double)time.share;
+    tally->promised += task->is_guest ? (double)task->expected_time : 0;
     return time;
 }
 
@@ -150,6 +177,7 @@ static void add_queued(td_forecast_t *forecast, tally_t *all)
     size_t others = td_balancer.backlog - all->tasks - queues->migratable - queues->borrowed;
     forecast->surplus = total_of(movable, queues->migratable);
     forecast->borrowed = total_of(borrowed, queues->borrowed);
+    forecast->is_overfed = borrowed.share > 3 * borrowed.promised;
     /* Tasks that wait for earlier ones are like those. If all wait, the rank is idle. */
     forecast->backlog +=
         forecast->surplus + forecast->borrowed + total_of(fixed.tasks > 0 ? fixed : *all, others);

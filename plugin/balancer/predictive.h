@@ -24,6 +24,7 @@ typedef struct {
     td_time_t reserve;   /* the backlog that a slow device needs in order to get a share; or 0 */
     td_time_t busy_for;  /* since the backlog last rose from nothing */
     double width;        /* how many tasks the rank gets done in the time of one; at least 1 */
+    bool is_overfed;     /* the borrowed tasks are much longer than their origins thought */
     bool is_guess; /* most tasks are of unknown length, and count as long as one has run so far */
 } td_forecast_t;
 
@@ -118,6 +119,9 @@ void td_agent_rest(td_agent_t *agent, int rank, td_time_t until);
 
 /* A task has taken the rank `time`, and would have taken `own_time` here. */
 void td_agent_timed(td_agent_t *agent, int rank, td_time_t own_time, td_time_t time);
+
+/* Whether the rank has a task only so that it can be timed again. */
+bool td_agent_is_probing(td_agent_t *agent, int rank);
 
 /* As in td_deal_t. */
 double td_agent_pace(td_agent_t *agent, int rank);

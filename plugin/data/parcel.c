@@ -5,6 +5,9 @@
 #include "data/replica.h"
 #include "support/log.h"
 
+/* Waiting for a fetch takes about as long as copying this much. */
+enum { FETCH_AS_BYTES = 512 << 10 };
+
 /* The pieces are in the order of their buffers. */
 static bool has_pieces(const td_binding_t *binding, size_t buffer)
 {
@@ -44,7 +47,9 @@ void td_parcels_measure(const td_binding_t *binding, int rank, size_t *out_p, si
         bool is_there = td_holders_include(range->holders, rank) && is_kept(binding, buffer);
         size_t hops = range->away_rank == TD_NO_RANK ? 1 : 2;
         *out_p += is_there || range->is_blank ? 0 : hops * buffer->size;
-        *back_p += buffer->is_written && range->away_rank != rank ? buffer->size : 0;
+        *back_p += buffer->is_written && range->away_rank != rank
+                       ? buffer->size + (is_kept(binding, buffer) ? FETCH_AS_BYTES : 0)
+                       : 0;
     }
     for (size_t i = 0; i < binding->count.pieces; i++) {
         *back_p += binding->pieces[i].size;

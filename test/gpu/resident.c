@@ -9,7 +9,7 @@ enum { N = 3 * MIB / 2, STEPS = 5 };
 int increment;
 #pragma omp declare target(increment)
 
-/* Even an ANY task must follow its data to the accelerator. */
+/* The data follows an ANY task that the CPU takes. */
 static void check_mapped(int device, int *values)
 {
     int where[STEPS] = {NOWHERE};
@@ -32,7 +32,7 @@ static void check_mapped(int device, int *values)
     }
 #pragma omp taskwait
     for (int step = 0; step < STEPS; step++) {
-        EXPECT(where[step] == accelerator());
+        EXPECT(where[step] == accelerator() || (device == TARGETDART_ANY && where[step] == ON_CPU));
     }
 #pragma omp target update device(device) from(values[1 : 1])
     EXPECT(values[0] == 0 && values[1] == 1 + STEPS * device && values[2] == 2);

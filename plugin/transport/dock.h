@@ -1,7 +1,7 @@
 /* dock.h: memory for guests that the other ranks of the node can map. Only the scheduler's thread.
  *
- * A task's own rank then copies its data in and out directly, at three times the speed of MPI's
- * copies between processes, and MPI only carries a token that says so.
+ * A task's own rank then copies its data in and out directly, which spares the system calls and
+ * page pinning of MPI's copies between processes. MPI only carries a token that says so.
  */
 #pragma once
 

@@ -71,6 +71,7 @@ add_library(targetdart_core STATIC
     transport/guests.c
     transport/job.c
     transport/lender.c
+    transport/loan.c
     transport/matching.c
     transport/planner.c
     transport/recall.c

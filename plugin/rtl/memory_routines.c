@@ -162,6 +162,9 @@ int omp_target_associate_ptr(const void *host, const void *memory, size_t size, 
         td_resident_associate(environment, (td_interval_t){(uintptr_t)host, (uintptr_t)host + size},
                               (char *)memory + offset);
     td_data_unlock();
+    if (!is_done) {
+        td_warn("omp_target_associate_ptr fails: the data at %p is mapped to other memory", host);
+    }
     return is_done ? LLVM_SUCCESS : LLVM_FAILURE;
 }
 
@@ -175,5 +178,10 @@ int omp_target_disassociate_ptr(const void *host, int device)
     }
     bool is_done = td_resident_disassociate(lock_environment(device), (uintptr_t)host);
     td_data_unlock();
+    if (!is_done) {
+        td_warn("omp_target_disassociate_ptr fails: the data at %p is not associated, or is held "
+                "by ompx_hold",
+                host);
+    }
     return is_done ? LLVM_SUCCESS : LLVM_FAILURE;
 }

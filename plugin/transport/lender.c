@@ -9,10 +9,10 @@
 #include "transport/broker.h"
 #include "transport/dock.h"
 #include "transport/job.h"
+#include "transport/loan.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define FIRST_REST (1 * TD_MILLISECOND)
 #define LONGEST_REST (250 * TD_MILLISECOND)
@@ -21,19 +21,6 @@
 enum { SAMPLED_SHORT_TASKS = 8 }; /* one in so many */
 
 enum { MOST_SCATTERED = 256 }; /* at a time */
-
-typedef struct {
-    td_link_t link;
-    td_task_t *task;
-    int rank;
-    td_countdown_t steps; /* the result, and each transfer */
-    uint64_t own_backlog;
-    td_terms_t terms;
-    td_time_t offered_at;
-    size_t inline_bytes;
-    char **docked; /* where this rank sees each of the other's buffers, or NULL */
-    td_parcel_t parcels[];
-} loan_t;
 
 typedef struct {
     td_link_t offered, accepted; /* oldest first, which is how answers and most results come */
@@ -113,7 +100,7 @@ void td_lender_close(void)
     free(peers);
 }
 
-static td_task_t *end_loan(loan_t *loan)
+static td_task_t *end_loan(td_loan_t *loan)
 {
     td_task_t *task = loan->task;
     peers[loan->rank].loans--;
@@ -124,7 +111,7 @@ static td_task_t *end_loan(loan_t *loan)
 
 static void on_last_step(td_countdown_t *steps)
 {
-    loan_t *loan = TD_CONTAINER(steps, loan_t, steps);
+    td_loan_t *loan = TD_CONTAINER(steps, td_loan_t, steps);
     td_task_t *task = loan->task;
     /* With these codes the kernel has not started, so it can still run here. */
     bool is_returned = task->result == TD_ERR_RETURNED;
@@ -154,7 +141,7 @@ static bool is_scattering(void)
     return td_config.policy == TD_POLICY_SCATTER;
 }
 
-static void try_to_offer(loan_t *loan)
+static void try_to_offer(td_loan_t *loan)
 {
     const td_task_t *task = loan->task;
     peer_t *peer = &peers[loan->rank];
@@ -177,7 +164,7 @@ bool td_lender_progress(void)
     td_link_t batch = TD_LIST_EMPTY(batch);
     td_list_splice(&batch, &delayed);
     for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
-        try_to_offer(TD_CONTAINER(link, loan_t, link));
+        try_to_offer(TD_CONTAINER(link, td_loan_t, link));
     }
     return !td_list_is_empty(&delayed);
 }
@@ -186,13 +173,14 @@ static void start_loan(td_task_t *task, int rank, uint64_t own_backlog, td_terms
 {
     task->uid.rank = td_job.rank;
     size_t buffers = task->data->count.buffers;
-    loan_t *loan = td_allocate(sizeof *loan + buffers * (sizeof *loan->parcels + sizeof(char *)));
-    *loan = (loan_t){.task = task,
-                     .rank = rank,
-                     .steps = {1, on_last_step},
-                     .own_backlog = own_backlog,
-                     .terms = terms,
-                     .docked = (char **)(loan->parcels + buffers)};
+    td_loan_t *loan =
+        td_allocate(sizeof *loan + buffers * (sizeof *loan->parcels + sizeof(char *)));
+    *loan = (td_loan_t){.task = task,
+                        .rank = rank,
+                        .steps = {1, on_last_step},
+                        .own_backlog = own_backlog,
+                        .terms = terms,
+                        .docked = (char **)(loan->parcels + buffers)};
     peers[rank].unanswered++;
     peers[rank].loans++;
     loan_count++;
@@ -273,39 +261,9 @@ void td_lender_offer_stranded(const td_load_t *loads)
     }
 }
 
-static void send_input(loan_t *loan, size_t index, td_berth_t berth)
+static void start_remote_run(int rank, td_loan_t *loan, td_reader_t *tail)
 {
-    const td_parcel_t *parcel = &loan->parcels[index];
-    const char *content = (const char *)parcel->address;
-    bool is_docked = berth.dock_offset != TD_NOT_DOCKED;
-    char *dock = td_dock_of(loan->rank);
-    if (is_docked && (dock == NULL || !td_dock_holds(berth.dock_offset, parcel->size))) {
-        td_channel_reject(loan->rank, "a place outside its dock");
-    }
-    loan->docked[index] = is_docked ? dock + berth.dock_offset : NULL;
-    if (is_docked) {
-        td_dock_prepare(loan->rank, berth.dock_offset, parcel->size);
-    }
-    if (berth.lacks_content && is_docked) {
-        memcpy(loan->docked[index], content, parcel->size);
-        td_channel_send_token(loan->rank, TD_STREAM_INPUTS, &loan->steps);
-        td_counters.bytes_sent += parcel->size;
-    } else if (berth.lacks_content) {
-        td_channel_send(loan->rank, TD_STREAM_INPUTS, content, parcel->size, &loan->steps);
-    }
-}
-
-static void send_inputs(int rank, loan_t *loan, td_reader_t *tail)
-{
-    const td_binding_t *data = loan->task->data;
-    const td_berth_t *berths = td_wire_get(tail, data->count.buffers * sizeof *berths);
-    if (berths == NULL) {
-        td_channel_reject(rank, "a cut-off answer");
-    }
-    for (size_t i = 0; i < data->count.buffers; i++) {
-        send_input(loan, i, berths[i]);
-    }
-    td_parcels_note_holder(data, rank, loan->parcels);
+    td_loan_send_inputs(loan, tail);
     td_list_append(&peers[rank].accepted, &loan->link);
     peers[rank].rest = 0;
     td_counters.sent++;
@@ -320,7 +278,7 @@ static void rest_until(int rank, td_time_t until)
     peers[rank].rest_until = until;
 }
 
-static void take_back(peer_t *peer, loan_t *loan, uint64_t refusal)
+static void take_back(peer_t *peer, td_loan_t *loan, uint64_t refusal)
 {
     td_counters.refused_for_memory += refusal == TD_REFUSED_MEMORY;
     td_counters.refused_for_code += refusal == TD_REFUSED_CODE;
@@ -350,44 +308,7 @@ static void take_back(peer_t *peer, loan_t *loan, uint64_t refusal)
     td_balancer_take_back(end_loan(loan));
 }
 
-static void receive(loan_t *loan, td_piece_t piece, char *bytes, td_reader_t *tail)
-{
-    size_t size = piece.size;
-    const char *docked = loan->docked[piece.begin.buffer];
-    if (!td_wire_is_inline(size) && docked != NULL) {
-        memcpy(bytes, docked + piece.begin.offset, size);
-        td_channel_send_token(loan->rank, TD_STREAM_RECEIPTS, &loan->steps);
-        td_counters.bytes_received += size;
-        return;
-    }
-    if (!td_wire_is_inline(size)) {
-        td_channel_receive(loan->rank, TD_STREAM_OUTPUTS, bytes, size, &loan->steps);
-        return;
-    }
-    const void *content = td_wire_get(tail, size);
-    if (content == NULL) {
-        td_channel_reject(loan->rank, "a cut-off result");
-    }
-    memcpy(bytes, content, size);
-    td_counters.bytes_received += size;
-}
-
-static void receive_outputs(loan_t *loan, td_reader_t *tail)
-{
-    const td_binding_t *data = loan->task->data;
-    for (size_t i = 0, count = td_wire_piece_count(data); i < count; i++) {
-        const td_piece_t *piece = &data->pieces[i];
-        receive(loan, *piece, data->buffers[piece->begin.buffer].host + piece->begin.offset, tail);
-    }
-    for (size_t i = 0; i < data->count.buffers; i++) {
-        if (loan->parcels[i].returns_whole) {
-            receive(loan, (td_piece_t){{i, 0}, loan->parcels[i].size},
-                    (char *)loan->parcels[i].address, tail);
-        }
-    }
-}
-
-static void learn_time(const loan_t *loan, td_reader_t *tail)
+static void learn_time(const td_loan_t *loan, td_reader_t *tail)
 {
     const td_time_t *time = td_wire_get(tail, sizeof *time);
     td_agent_t *agent = td_broker_agent();
@@ -408,7 +329,7 @@ static void learn_time(const loan_t *loan, td_reader_t *tail)
     }
 }
 
-static void take_result(int rank, loan_t *loan, uint64_t code, td_reader_t *tail)
+static void take_result(int rank, td_loan_t *loan, uint64_t code, td_reader_t *tail)
 {
     if (code >= TD_STATUS_COUNT) {
         td_channel_reject(rank, "an unknown return code");
@@ -416,7 +337,7 @@ static void take_result(int rank, loan_t *loan, uint64_t code, td_reader_t *tail
     loan->task->result = (td_status_t)code;
     if (code == TD_OK) {
         learn_time(loan, tail);
-        receive_outputs(loan, tail);
+        td_loan_receive_outputs(loan, tail);
         rest_until(rank, 0); /* the task's memory is about to be free */
     } else {
         loan->task->failed_on_rank = rank;
@@ -424,10 +345,10 @@ static void take_result(int rank, loan_t *loan, uint64_t code, td_reader_t *tail
     td_countdown_step(&loan->steps);
 }
 
-static loan_t *take_loan(int rank, td_link_t *loans, uint64_t serial)
+static td_loan_t *take_loan(int rank, td_link_t *loans, uint64_t serial)
 {
     TD_LIST_FOR_EACH (link, loans) {
-        loan_t *loan = TD_CONTAINER(link, loan_t, link);
+        td_loan_t *loan = TD_CONTAINER(link, td_loan_t, link);
         if (loan->task->uid.serial == serial) {
             td_list_remove(link);
             return loan;
@@ -443,13 +364,13 @@ void td_lender_handle(int rank, const td_record_t *record, td_reader_t *tail)
         take_result(rank, take_loan(rank, &peer->accepted, record->subject), record->value, tail);
         return;
     }
-    loan_t *loan = take_loan(rank, &peer->offered, record->subject);
+    td_loan_t *loan = take_loan(rank, &peer->offered, record->subject);
     peer->unanswered--;
     if (loan->terms.time > 0) {
         td_agent_answered(td_broker_agent(), rank, loan->terms, td_now() - loan->offered_at);
     }
     if (record->kind == TD_RECORD_ACCEPT) {
-        send_inputs(rank, loan, tail);
+        start_remote_run(rank, loan, tail);
     } else {
         take_back(peer, loan, record->value);
     }

@@ -6,6 +6,7 @@
 // The same checks hold on a device of stock LLVM:
 // RUN: %td-cc -DDEVICE=0 %s -o %t && %alone %t
 // CHECK-DAG: rank 0: [[#]] tasks could not move: they share resident data that a pending task may write: pointer; kernel region_and_update_l
+// CHECK-DAG: omp_target_disassociate_ptr fails: the data at {{.*}} is not associated
 #include "check.h"
 
 #ifndef DEVICE
@@ -126,6 +127,7 @@ static void association(void)
     EXPECT(values[0] == 1 && result == 7);
     EXPECT(omp_target_disassociate_ptr(values, DEVICE) == 0);
     EXPECT(!omp_target_is_present(values, DEVICE));
+    EXPECT(omp_target_disassociate_ptr(values, DEVICE) != 0);
     omp_target_free(raw, DEVICE);
 }
 

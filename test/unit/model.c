@@ -145,7 +145,7 @@ TEST(the_error_shows_a_change_before_the_prediction_does)
         td_model_learn(model, &features, MS);
     }
     assert_true(td_model_error(model) < 0.01);
-    td_model_learn(model, &features, 100 * MS);
+    td_model_learn(model, &features, (td_time_t)(100 * MS));
     assert_int_equal(td_model_predict(model, &features), MS);
     assert_true(td_model_error(model) > 1.9);
     free(model);

@@ -87,8 +87,7 @@ static bool can_run(int device, const td_task_t *task)
     if (task->device != TD_NO_DEVICE) {
         return task->device == device;
     }
-    return task->affinity == TD_AFFINITY_ANY ||
-           (task->affinity == TD_AFFINITY_CPU) == (device == TD_CPU);
+    return td_affinity_allows(task->affinity, device);
 }
 
 /* A kernel that cannot fill the CPU has only a part of it, but fills a GPU even less. */

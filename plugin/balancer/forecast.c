@@ -37,13 +37,18 @@ static td_estimate_t estimate(const td_task_t *task)
     return (td_estimate_t){other, 1 + (td_time_t)((double)other * part), here.slowest};
 }
 
+static td_task_t *task_at(const td_link_t *link)
+{
+    return TD_CONTAINER(link, td_task_t, link);
+}
+
 /* How far off the predictions for the task's kernel are at present, as a td_deviation(). */
 static double error_here(const td_task_t *task)
 {
     double error = fmax(td_costs_error(task, TD_CPU), td_costs_error(task, TD_FIRST_ACCELERATOR));
     td_time_t now = td_now();
     TD_LIST_FOR_EACH (link, &td_balancer.running) {
-        const td_task_t *other = TD_CONTAINER(link, td_task_t, link);
+        const td_task_t *other = task_at(link);
         td_time_t time = other->kernel == task->kernel ? td_dispatch_estimate(other).latency : 0;
         td_time_t elapsed = td_dispatch_time_spent(other, now);
         if (time > 0 && elapsed > time) {
@@ -78,11 +83,6 @@ typedef struct {
     double latency, share, promised;
     td_time_t shortest, slowest;
 } tally_t;
-
-static td_task_t *task_at(const td_link_t *link)
-{
-    return TD_CONTAINER(link, td_task_t, link);
-}
 
 static td_estimate_t count(tally_t *tally, const td_task_t *task)
 {

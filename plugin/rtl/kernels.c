@@ -50,18 +50,13 @@ static void wake_creator(td_task_t *task)
     sem_post(conclude(task));
 }
 
-static bool suits(td_affinity_t affinity, int device)
-{
-    return affinity == TD_AFFINITY_ANY || (device == TD_CPU) == (affinity == TD_AFFINITY_CPU);
-}
-
 static void bind_to_anchor(td_task_t *task, td_target_t target)
 {
     task->device = td_device_anchor(target);
     bool is_on_cpu = task->device == TD_CPU;
     if (is_on_cpu && target.affinity == TD_AFFINITY_OFFLOAD && !td_accelerator_exists()) {
         td_device_accept_cpu();
-    } else if (!suits(target.affinity, task->device)) {
+    } else if (!td_affinity_allows(target.affinity, task->device)) {
         td_fatal("%s: this region is for %s, but it uses device addresses or variables that are "
                  "fixed on %s",
                  td_source_of(task->location).text, is_on_cpu ? "an accelerator" : "the CPU",
@@ -78,8 +73,9 @@ static void obey(td_task_t *task, td_tie_t tie, td_target_t target)
     } else if (tie == TD_TIE_ONE_DEVICE || tie == TD_TIE_NEAR_ANCHOR) {
         int anchor = td_device_anchor(target);
         target.affinity = task->affinity;
-        int device = suits(task->affinity, anchor) ? anchor : td_device_natural(target);
-        task->device = suits(task->affinity, device) ? device : task->device;
+        int device =
+            td_affinity_allows(task->affinity, anchor) ? anchor : td_device_natural(target);
+        task->device = td_affinity_allows(task->affinity, device) ? device : task->device;
     }
     task->is_bound = task->device != TD_NO_DEVICE;
     task->data->device = task->device;

@@ -9,6 +9,11 @@
 
 typedef enum { TD_AFFINITY_ANY, TD_AFFINITY_CPU, TD_AFFINITY_OFFLOAD, TD_AFFINITIES } td_affinity_t;
 
+static inline bool td_affinity_allows(td_affinity_t affinity, int device)
+{
+    return affinity == TD_AFFINITY_ANY || (device == TD_CPU) == (affinity == TD_AFFINITY_CPU);
+}
+
 typedef struct {
     uint64_t rank, serial;
 } td_uid_t;

@@ -6,8 +6,6 @@
 #include "transport/job.h"
 #include "transport/lender.h"
 
-#define UNTIL_RUNG TD_SECOND
-
 /* Tiny tasks would otherwise wake the scheduler for each one, so it looks at intervals instead. */
 #define TINY_BACKLOG (250 * TD_MICROSECOND)
 #define TINY_TASK (300 * TD_MICROSECOND)
@@ -120,7 +118,7 @@ static td_time_t hold_results(td_forecast_t work, td_time_t horizon)
     bool is_supplied = work.backlog > horizon;
     bool holds = work.borrowed > 0 && work.task_time < (is_supplied ? LONGEST_HOLD : TINY_TASK);
     td_guests_set_polled(holds);
-    return !holds ? UNTIL_RUNG : is_supplied ? LONGEST_HOLD : INTERVAL;
+    return !holds ? TD_UNTIL_RUNG : is_supplied ? LONGEST_HOLD : INTERVAL;
 }
 
 /* The forecast may be off, so the scheduler also wakes when the number of tasks has changed. */
@@ -143,7 +141,7 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
      */
     uint64_t high = work.surplus > 0 ? 2 * tasks : 0;
     td_balancer_watch(own_bell, low, high > 2 ? high : 2);
-    return UNTIL_RUNG;
+    return TD_UNTIL_RUNG;
 }
 
 td_time_t td_broker_step(bool is_leaving)

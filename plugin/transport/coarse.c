@@ -18,7 +18,6 @@
 #define SHORTEST_PAUSE (2 * TD_MILLISECOND)
 #define LONGEST_PAUSE (250 * TD_MILLISECOND)
 #define LONGEST_POLL (1 * TD_MILLISECOND)
-#define UNTIL_RUNG TD_SECOND
 #define SHORTEST_TASK (20 * TD_MICROSECOND) /* that is worth moving */
 
 enum { ROUNDS_PER_CALL = 5, TASKS_TO_KNOW_TIME = 3 };
@@ -232,13 +231,13 @@ static td_time_t look_for_work(td_time_t now)
     } else if (td_coarse_is_alone()) {
         td_balancer_watch(own_bell, 0, 2);
     }
-    return UNTIL_RUNG;
+    return TD_UNTIL_RUNG;
 }
 
 /* Returns how long until this rank joins the next round; it is due if that is not positive. */
 static td_time_t time_to_next_round(void)
 {
-    td_time_t now = td_now(), nap = UNTIL_RUNG;
+    td_time_t now = td_now(), nap = TD_UNTIL_RUNG;
     if (next.created != td_counters.created) {
         next.created = td_counters.created;
         next.quiet_from = now + QUIET;
@@ -266,14 +265,14 @@ td_time_t td_coarse_step(bool is_leaving)
         td_balancer_watch(own_bell, 0, UINT64_MAX);
     }
     if (td_config.policy == TD_POLICY_SCATTER) {
-        return UNTIL_RUNG;
+        return TD_UNTIL_RUNG;
     }
     if (advance()) {
         move_surplus();
         plan_next_round();
     }
     if (latest.stage == OVER) {
-        td_time_t nap = td_matching_progress(is_leaving) ? time_to_next_round() : UNTIL_RUNG;
+        td_time_t nap = td_matching_progress(is_leaving) ? time_to_next_round() : TD_UNTIL_RUNG;
         if (nap > 0) {
             return nap;
         }

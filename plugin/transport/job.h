@@ -6,6 +6,9 @@
 #include <mpi.h>
 #include <stdbool.h>
 
+/* The nap of a scheduler that has nothing to do before its bell rings. */
+#define TD_UNTIL_RUNG TD_SECOND
+
 /* Lets the last rank of a node that enters one of the program's collectives wake the others. */
 typedef struct {
     td_bell_t bell;

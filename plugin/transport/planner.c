@@ -17,7 +17,6 @@
 #define RECHECK (1 * TD_MILLISECOND)
 #define BRISK_ROUND (250 * TD_MICROSECOND)
 #define CALM_ROUND (2 * TD_MILLISECOND)
-#define UNTIL_RUNG TD_SECOND
 
 static const td_policy_t *policy; /* NULL: the broker plans */
 static td_bell_t *own_bell;
@@ -130,7 +129,7 @@ static void conclude_round(bool is_leaving)
 static td_time_t step_in_rounds(bool is_leaving)
 {
     if (rounds.is_over) {
-        return UNTIL_RUNG;
+        return TD_UNTIL_RUNG;
     }
     if (rounds.request == MPI_REQUEST_NULL) {
         rounds.contribution = (td_load_t){own_load().backlog, !is_leaving};
@@ -164,7 +163,7 @@ static uint64_t announce_demand(td_load_t own)
 /* Fills in the loads that the policy sees. Returns when the first resting peer is available. */
 static td_time_t estimate_loads(td_load_t own, td_time_t now)
 {
-    td_time_t next_change = now + UNTIL_RUNG;
+    td_time_t next_change = now + TD_UNTIL_RUNG;
     for (int rank = 0; rank < td_job.ranks; rank++) {
         loads[rank] = heard[rank];
         loads[rank].backlog += td_lender_unanswered(rank);
@@ -236,12 +235,12 @@ static td_time_t step_scattering(bool is_leaving)
     } else if (td_balancer_workload().has_scattered) {
         td_lender_scatter();
     }
-    return UNTIL_RUNG;
+    return TD_UNTIL_RUNG;
 }
 
 td_time_t td_planner_step(bool is_leaving)
 {
-    td_time_t nap = td_coarse_is_alone()           ? UNTIL_RUNG
+    td_time_t nap = td_coarse_is_alone()           ? TD_UNTIL_RUNG
                     : policy == NULL               ? td_broker_step(is_leaving)
                     : policy == &td_policy_scatter ? step_scattering(is_leaving)
                     : policy->works_in_rounds      ? step_in_rounds(is_leaving)

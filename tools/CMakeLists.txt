@@ -37,14 +37,4 @@ foreach(pair "cc;clang" "c++;clang++")
     install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/targetdart-${language} DESTINATION bin)
 endforeach()
 
-add_executable(targetdart targetdart.c info.c)
-set_target_properties(targetdart PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_compile_definitions(targetdart PRIVATE
-    TD_VERSION="${PROJECT_VERSION}"
-    TD_CLANG="${TARGETDART_LLVM_BIN}/clang"
-    TD_CLANG_VERSION="${TARGETDART_CLANG_VERSION}"
-    TD_CUDA_PATH="${TARGETDART_CUDA_TOOLS}"
-    TD_LLVM_LIB="${TARGETDART_LLVM_LIB}"
-    TD_CPU_TRIPLE="${TARGETDART_CPU_TRIPLE}")
-target_link_libraries(targetdart PRIVATE targetdart_core)
-install(TARGETS targetdart RUNTIME DESTINATION bin)
+add_subdirectory(command)

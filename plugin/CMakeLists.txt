@@ -99,7 +99,8 @@ target_link_options(targetdart_cuda_alias PRIVATE
     LINKER:-soname,libcuda.so,--no-as-needed,${alias_folder}/driver.so)
 add_dependencies(targetdart_cuda_alias targetdart_cuda_driver)
 add_dependencies(targetdart_core targetdart_cuda_alias)
-set_source_files_properties(executor/cuda.c PROPERTIES
+# Without OBJECT_DEPENDS, Ninja compiles the file before the library is linked.
+set_source_files_properties(executor/cuda.c PROPERTIES OBJECT_DEPENDS ${alias_folder}/alias.so
     COMPILE_DEFINITIONS TD_CUDA_ALIAS_FILE="${alias_folder}/alias.so")
 
 add_library(targetdart_plugin SHARED
@@ -123,7 +124,7 @@ add_library(targetdart_plugin SHARED
     rtl/yield.c
 )
 set_target_properties(targetdart_plugin PROPERTIES
-    OUTPUT_NAME omptarget.rtl.targetdart
+    OUTPUT_NAME omptarget.rtl.targetdart VERSION ${PROJECT_VERSION} SOVERSION 0
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_definitions(targetdart_plugin PRIVATE
     TD_PLUGIN_SONAME="$<TARGET_SONAME_FILE_NAME:targetdart_plugin>")
@@ -134,5 +135,8 @@ target_link_options(targetdart_plugin PRIVATE
     LINKER:--no-undefined LINKER:--no-as-needed LINKER:-z,nodelete LINKER:-z,now)
 
 configure_file(include/targetdart.h ${PROJECT_BINARY_DIR}/include/targetdart.h COPYONLY)
-install(TARGETS targetdart_plugin LIBRARY DESTINATION lib)
-install(FILES include/targetdart.h DESTINATION include)
+# Also a parent project's programs need it. LD_PRELOAD and older programs use the unversioned name.
+install(TARGETS targetdart_plugin LIBRARY)
+if(TARGETDART_INSTALL)
+    install(FILES include/targetdart.h TYPE INCLUDE)
+endif()

@@ -116,7 +116,7 @@ const td_setting_t td_settings[] = {
         .name = "TD_POLICY",
         .fallback = "predictive",
         .takes = "demand|fine|off|scatter|predictive|coarse",
-        .doc = "How tasks move between ranks.",
+        .doc = "How tasks move between ranks. See balancing.md#policies.",
         .parse = parse_choice,
         .same_on_all_ranks = true,
         .offset = offsetof(td_config_t, policy),
@@ -125,7 +125,9 @@ const td_setting_t td_settings[] = {
         .name = "SKIP_FINE_GRAINED_SCHEDULING",
         .fallback = "unset",
         .takes = "any value, even 0",
-        .doc = "If set, tasks move only in the coarse rounds that td_phase_progress starts.",
+        .doc = "Turns the policy off, unless it is `scatter`, and leaves the coarse rounds that "
+               "td_phase_progress starts. `OFFLOAD` tasks still leave a rank that cannot run them. "
+               "See balancing.md#coarse-rounds.",
         .parse = parse_presence,
         .same_on_all_ranks = true,
         .offset = offsetof(td_config_t, skips_fine),
@@ -134,7 +136,7 @@ const td_setting_t td_settings[] = {
         .name = "TD_FINE_THRESHOLD",
         .fallback = "3",
         .takes = "a whole number from 1 to 1000000",
-        .doc = "The fine policy moves a task when two ranks differ by more tasks than this.",
+        .doc = "The `fine` policy moves a task when two ranks differ by more tasks than this.",
         .parse = parse_count,
         .least = 1,
         .most = 1000000,
@@ -144,7 +146,7 @@ const td_setting_t td_settings[] = {
         .name = "TD_SCATTER_SEED",
         .fallback = "1",
         .takes = "a whole number from 0 to 1000000000",
-        .doc = "Decides where the scatter policy sends each task.",
+        .doc = "Decides where the `scatter` policy sends each task.",
         .parse = parse_count,
         .most = 1000000000,
         .offset = offsetof(td_config_t, scatter_seed),
@@ -153,8 +155,9 @@ const td_setting_t td_settings[] = {
         .name = "TD_REMOTE_MEMORY",
         .fallback = "auto",
         .takes = "auto, or a size such as 512M or 4G",
-        .doc = "Memory that a rank lends to tasks of other ranks; auto is half of its share of "
-               "what is free.",
+        .doc =
+            "Memory that a rank lends to tasks of other ranks, in powers of 1024. `auto` is half "
+            "of the rank's share of the node's free memory, within its control group's limit.",
         .parse = parse_size,
         .offset = offsetof(td_config_t, remote_memory),
     },
@@ -162,7 +165,8 @@ const td_setting_t td_settings[] = {
         .name = "TD_MPI_WAIT",
         .fallback = "sleep",
         .takes = "sleep|spin",
-        .doc = "Whether the program's blocking MPI calls sleep, or go to MPI unchanged.",
+        .doc = "Whether the program's blocking MPI calls sleep, or go to MPI unchanged. See "
+               "usage.md#mpi.",
         .parse = parse_choice,
         .same_on_all_ranks = true,
         .offset = offsetof(td_config_t, mpi_wait),
@@ -171,7 +175,9 @@ const td_setting_t td_settings[] = {
         .name = "TD_DEFAULT_DEVICE",
         .fallback = "off",
         .takes = "off|any|cpu|offload",
-        .doc = "The targetDART device for constructs without a device clause.",
+        .doc = "The targetDART device for constructs without a `device` clause. It wins over "
+               "omp_set_default_device and OMP_DEFAULT_DEVICE. See "
+               "usage.md#programs-without-device-clauses.",
         .parse = parse_choice,
         .offset = offsetof(td_config_t, default_device),
     },
@@ -199,7 +205,7 @@ const td_setting_t td_settings[] = {
         .fallback = "auto",
         .takes = "auto, or 3 to 256 CPU indices such as 0,0,1,2",
         .doc = "The CPUs, counted within the rank's own, of the scheduler, the receiver, the "
-               "executors of each accelerator and the CPU executor.",
+               "executors of each accelerator and the CPU executor. See gpus.md#placement.",
         .parse = parse_list,
         .least = 3,
         .most = TD_LONGEST_LIST,
@@ -220,7 +226,8 @@ const td_setting_t td_settings[] = {
         .name = "TD_EMULATE_ACCELERATORS",
         .fallback = "0",
         .takes = "a whole number from 0 to 4",
-        .doc = "For testing: accelerators with memory of their own, emulated on the CPU.",
+        .doc = "For testing: accelerators with memory of their own, emulated on the CPU, in place "
+               "of any GPUs.",
         .parse = parse_count,
         .most = 4,
         .offset = offsetof(td_config_t, emulated_accelerators),
@@ -229,7 +236,7 @@ const td_setting_t td_settings[] = {
         .name = "TD_EMULATE_MEMORY",
         .fallback = "auto",
         .takes = "auto, or a size such as 512M or 4G",
-        .doc = "The memory of each emulated accelerator; auto sets no limit.",
+        .doc = "The memory of each emulated accelerator; `auto` sets no limit.",
         .parse = parse_size,
         .offset = offsetof(td_config_t, emulated_memory),
     },

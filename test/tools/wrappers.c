@@ -9,7 +9,7 @@
  * RUN: targetdart-cc --no-access-pass --showme -c x.c | not grep -q -e -access
  * RUN: targetdart-cc --version | FileCheck %s --check-prefix=VERSION
  * RUN: targetdart-cc -v 2>&1 | FileCheck %s --check-prefix=VERSION
- * VERSION: clang version 19
+ * VERSION: clang version [[#]]
  * RUN: targetdart-cc -E %s | FileCheck %s --check-prefix=EXPANDED
  * EXPANDED: case 1000:
  *

@@ -1,0 +1,22 @@
+# Policies from before link options passed through a static library.
+cmake_minimum_required(VERSION 3.16)
+project(linked C)
+
+find_package(targetDART 0.1 REQUIRED)
+find_package(MPI REQUIRED)
+find_package(OpenMP REQUIRED)
+
+add_executable(matmul ../matmul.c)
+target_link_libraries(matmul PRIVATE OpenMP::OpenMP_C MPI::MPI_C targetDART::targetDART)
+install(TARGETS matmul)
+
+foreach(kind STATIC SHARED)
+    foreach(scope PRIVATE PUBLIC)
+        add_library(squares_${kind}_${scope} ${kind} ../squares.c)
+        target_link_libraries(squares_${kind}_${scope} ${scope} targetDART::targetDART)
+        add_executable(${kind}_${scope} ../main.c)
+        target_link_libraries(${kind}_${scope} PRIVATE squares_${kind}_${scope})
+    endforeach()
+    target_compile_definitions(${kind}_PRIVATE PRIVATE IS_PLAIN)
+    target_compile_definitions(${kind}_PUBLIC PRIVATE HAS_MPI)
+endforeach()

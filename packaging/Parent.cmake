@@ -1,5 +1,8 @@
 # Gives a parent project what find_package would.
 
+# Dependencies.cmake may have set it; the parent's own search for MPI must then be led all the same.
+unset(MPI_EXECUTABLE_SUFFIX)
+
 # CMake manages the run path of a library that the project builds, also when it installs.
 _targetdart_add_target(problem GLOBAL WRAPPER ${wrapper} LANGUAGES ${TARGETDART_PARENT_LANGUAGES}
                        WITHOUT -Wl,-rpath,${build_tree}/lib/)

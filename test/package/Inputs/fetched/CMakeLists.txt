@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(fetched CXX)
 
+# The plugin could not be built with the first two.
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
@@ -8,6 +9,7 @@ set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 include(FetchContent)
 FetchContent_Declare(targetDART GIT_REPOSITORY ${URL} GIT_TAG main)
 FetchContent_MakeAvailable(targetDART)
+set(CMAKE_UNITY_BUILD OFF)
 find_package(MPI REQUIRED COMPONENTS CXX)
 
 set_source_files_properties(../squares.c ../main.c PROPERTIES LANGUAGE CXX)

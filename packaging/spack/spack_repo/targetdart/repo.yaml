@@ -1,0 +1,3 @@
+repo:
+  namespace: targetdart
+  api: v2.0

@@ -1,37 +1,64 @@
-set(TARGETDART_LLVM_VERSION 19)
+# plugin/llvm/release.h knows the offload ABI of these.
+set(releases 19 22)
 
-find_program(TARGETDART_CLANG NAMES clang-${TARGETDART_LLVM_VERSION} clang REQUIRED
+list(TRANSFORM releases PREPEND clang- OUTPUT_VARIABLE names)
+find_program(TARGETDART_CLANG NAMES ${names} clang REQUIRED
              DOC "The clang that compiles targetDART programs")
+find_program(clang_path ${TARGETDART_CLANG} NO_CACHE)
 execute_process(COMMAND ${TARGETDART_CLANG} -dumpversion OUTPUT_VARIABLE TARGETDART_CLANG_VERSION
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
-if(NOT TARGETDART_CLANG_VERSION MATCHES "^${TARGETDART_LLVM_VERSION}\\.")
+string(REGEX MATCH "^[0-9]+" TARGETDART_LLVM_VERSION "${TARGETDART_CLANG_VERSION}")
+if(NOT TARGETDART_LLVM_VERSION IN_LIST releases)
     set(found "${TARGETDART_CLANG} is version ${TARGETDART_CLANG_VERSION}")
+    if(NOT clang_path)
+        set(found "${TARGETDART_CLANG} was not found")
+    endif()
     unset(TARGETDART_CLANG CACHE)
-    message(FATAL_ERROR "targetDART needs clang ${TARGETDART_LLVM_VERSION}, but ${found}. "
-                        "Install clang-${TARGETDART_LLVM_VERSION}, or set TARGETDART_CLANG.")
+    list(JOIN releases " and " releases)
+    message(FATAL_ERROR "targetDART knows the offload ABI of clang ${releases}, but ${found}. "
+                        "Install clang-19, or set TARGETDART_CLANG.")
 endif()
+add_compile_definitions(TD_LLVM_RELEASE=${TARGETDART_LLVM_VERSION})
 execute_process(COMMAND ${TARGETDART_CLANG} -dumpmachine OUTPUT_VARIABLE TARGETDART_CPU_TRIPLE
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
-file(REAL_PATH ${TARGETDART_CLANG} clang_file)
+file(REAL_PATH ${clang_path} clang_file)
 cmake_path(GET clang_file PARENT_PATH TARGETDART_LLVM_BIN)
 cmake_path(GET TARGETDART_LLVM_BIN PARENT_PATH llvm_root)
 
-foreach(name omp omptarget)
-    string(TOUPPER TARGETDART_LIB${name} variable)
-    find_library(${variable} ${name} PATHS ${llvm_root}/lib ${llvm_root}/lib/${TARGETDART_CPU_TRIPLE}
-                 NO_DEFAULT_PATH)
-    if(NOT ${variable})
-        message(FATAL_ERROR "lib${name} is not in ${llvm_root}/lib. "
-                            "Install libomp-${TARGETDART_LLVM_VERSION}-dev.")
+set(llvm_folders ${llvm_root}/lib ${llvm_root}/lib/${TARGETDART_CPU_TRIPLE})
+# Debian's clangs share one libomp, and only one of its -dev packages can be installed at a time.
+file(GLOB other_folders /usr/lib/llvm-*/lib)
+file(GLOB header_folders ${llvm_root}/lib/clang/*/include /usr/lib/llvm-*/lib/clang/*/include)
+find_library(TARGETDART_LIBOMPTARGET omptarget PATHS ${llvm_folders} NO_DEFAULT_PATH)
+find_library(TARGETDART_LIBOMP omp PATHS ${llvm_folders} ${other_folders} NO_DEFAULT_PATH)
+find_path(TARGETDART_OMP_INCLUDE omp.h NO_DEFAULT_PATH
+          PATHS ${llvm_root}/lib/clang/${TARGETDART_LLVM_VERSION}/include ${header_folders})
+if(NOT (TARGETDART_LIBOMPTARGET AND TARGETDART_LIBOMP AND TARGETDART_OMP_INCLUDE))
+    set(packages libomp-19-dev)
+    if(TARGETDART_LLVM_VERSION GREATER 19)
+        set(packages "liboffload-${TARGETDART_LLVM_VERSION}-dev, and libomp-19-dev or "
+                     "libomp-${TARGETDART_LLVM_VERSION}-dev")
     endif()
+    message(FATAL_ERROR "libomp, libomptarget or omp.h is not in ${llvm_root}. Install " ${packages} .)
+endif()
+foreach(variable TARGETDART_LIBOMP TARGETDART_LIBOMPTARGET)
     file(REAL_PATH ${${variable}} library_file)
     cmake_path(GET library_file FILENAME ${variable}_SONAME)
 endforeach()
 cmake_path(GET TARGETDART_LIBOMPTARGET PARENT_PATH TARGETDART_LLVM_LIB)
 
+# These are empty if clang finds libomp and its header by itself.
+cmake_path(GET TARGETDART_LIBOMP PARENT_PATH TARGETDART_OTHER_OMP_LIB)
+set(TARGETDART_OTHER_OMP_INCLUDE ${TARGETDART_OMP_INCLUDE})
+foreach(variable TARGETDART_OTHER_OMP_LIB TARGETDART_OTHER_OMP_INCLUDE)
+    cmake_path(IS_PREFIX llvm_root ${${variable}} is_own)
+    if(is_own)
+        set(${variable} "")
+    endif()
+endforeach()
+
 set(TARGETDART_LLVM_INCLUDE ${llvm_root}/include)
-if(TARGETDART_ACCESS_PASS AND NOT (EXISTS ${TARGETDART_LLVM_INCLUDE}/llvm/Passes/PassPlugin.h
-                                   AND EXISTS ${TARGETDART_LLVM_INCLUDE}/llvm-c/Core.h))
+if(TARGETDART_ACCESS_PASS AND NOT EXISTS ${TARGETDART_LLVM_INCLUDE}/llvm-c/Core.h)
     message(FATAL_ERROR "LLVM's headers are not in ${TARGETDART_LLVM_INCLUDE}. Install "
                         "llvm-${TARGETDART_LLVM_VERSION}-dev, or build without the access pass: "
                         "-DTARGETDART_ACCESS_PASS=OFF.")

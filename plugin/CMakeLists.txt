@@ -52,7 +52,9 @@ add_library(targetdart_core STATIC
     support/intervals.c
     support/linkage.c
     support/log.c
+    support/objects.c
     support/process.c
+    support/redirect.c
     support/settings.c
     support/sleep.c
     support/thread.c
@@ -104,6 +106,7 @@ set_source_files_properties(executor/cuda.c PROPERTIES
 
 add_library(targetdart_plugin SHARED
     rtl/async_routines.c
+    rtl/calls.c
     rtl/clauses.c
     rtl/data_constructs.c
     rtl/default_device.c
@@ -111,11 +114,13 @@ add_library(targetdart_plugin SHARED
     rtl/devices.c
     rtl/kernels.c
     rtl/lifecycle.c
+    rtl/manager.c
     rtl/memory_routines.c
     rtl/mpi_calls.c
     rtl/mpi_wait.c
     rtl/mpi_windows.c
     rtl/nappers.c
+    rtl/rebind.c
     rtl/records.c
     rtl/registry.c
     rtl/scopes.c
@@ -126,12 +131,14 @@ set_target_properties(targetdart_plugin PROPERTIES
     OUTPUT_NAME omptarget.rtl.targetdart
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_definitions(targetdart_plugin PRIVATE
-    TD_PLUGIN_SONAME="$<TARGET_SONAME_FILE_NAME:targetdart_plugin>")
+    TD_PLUGIN_NAME="$<TARGET_LINKER_FILE_NAME:targetdart_plugin>")
 target_link_libraries(targetdart_plugin PRIVATE targetdart_core)
-# Its threads outlive any dlclose, and must never wait for the loader to bind a symbol.
+# Its threads outlive any dlclose, and must never wait for the loader to bind a symbol. Its calls
+# of the entry points that it replaces must reach its own, also when it is loaded last.
 target_link_options(targetdart_plugin PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-    LINKER:--no-undefined LINKER:--no-as-needed LINKER:-z,nodelete LINKER:-z,now)
+    LINKER:--no-undefined LINKER:--no-as-needed LINKER:-z,nodelete LINKER:-z,now
+    LINKER:-Bsymbolic-functions)
 
 configure_file(include/targetdart.h ${PROJECT_BINARY_DIR}/include/targetdart.h COPYONLY)
 install(TARGETS targetdart_plugin LIBRARY DESTINATION lib)

@@ -8,7 +8,10 @@ config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".c", ".cpp", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.join(config.td_source, "test")
-config.test_exec_root = os.path.join(config.td_build, "test")
+built = os.path.join(config.td_build, "test")
+# With --param manager=PREFIX, programs get the plugin from the patched runtimes there.
+manager = lit_config.params.get("manager")
+config.test_exec_root = os.path.join(built, "managed") if manager else built
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.td_build, "bin"), config.td_llvm_bin, os.environ["PATH"]]
 )
@@ -17,6 +20,12 @@ config.environment["CUDA_VISIBLE_DEVICES"] = ""
 
 inputs = os.path.join(config.test_source_root, "Inputs")
 flags = f"-O2 -g -Wall -Wextra -Werror -I'{inputs}'"
+plugin = os.path.join(config.td_build, "lib", "libomptarget.rtl.targetdart.so")
+if manager:
+    manager = os.path.abspath(manager)
+    flags += f" --plugin-manager='{manager}'"
+    config.environment["LIBOMPTARGET_EXTERNAL_PLUGINS"] = plugin
+    config.available_features.add("manager")
 limit = "timeout --kill-after=5 120"  # a hang is a failure
 double = f"-O1 -g -Wall -Werror -shared -fPIC -Wl,-soname,libcuda.so.1 '{inputs}/cuda_driver.c'"
 last_cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))
@@ -24,20 +33,23 @@ config.substitutions += [
     ("%on-two-cpus", f"taskset --cpu-list {last_cpus}"),
     ("%make-double", f"mkdir -p %t.driver && clang {double} -o %t.driver/libcuda.so.1"),
     ("%with-double", "env LD_LIBRARY_PATH=%t.driver"),
+    ("%manager", f"'{manager}'"),
+    ("%plugin", f"'{plugin}'"),
     ("%cuda", f"'{config.td_cuda}'"),
     ("%td-cc", f"targetdart-cc {flags}"),
     ("%td-cxx", f"targetdart-c++ {flags}"),
     ("%mpirun", f"{limit} '{config.td_mpiexec}'"),
     ("%alone", limit),
-    ("%unit", f"'{config.test_exec_root}/unit'"),
+    ("%unit", f"'{built}/unit'"),
     ("%check-levels", f"'{config.test_source_root}/access/Inputs/check-levels' %show-access %t"),
-    ("%show-access", f"'{config.test_exec_root}/show-access'"),
+    ("%show-access", f"'{built}/show-access'"),
     ("%source", f"'{config.td_source}'"),
     ("%build", f"'{config.td_build}'"),
     ("%cmake", f"'{config.td_cmake}'"),
 ]
 
-if config.td_cuda:
+config.available_features.add(f"llvm-{config.td_llvm_version}")
+if config.td_cuda and config.td_llvm_version == "19":  # Debian's 22 has no device runtime
     config.available_features.add("cuda")
 if config.td_simgrid:
     config.available_features.add("simgrid")

@@ -4,6 +4,7 @@
 #include "executor/teams.h"
 #include "support/linkage.h"
 #include "support/log.h"
+#include "support/redirect.h"
 #include "llvm/abi.h"
 
 #include <dlfcn.h>
@@ -127,8 +128,10 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
     if (library == NULL) {
         return TD_ERR_NO_IMAGE;
     }
-    td_linkage_redirect_in(library, "__kmpc_fork_call", (kernel_function_t *)fork_team);
-    td_linkage_redirect_in(library, "exit", (kernel_function_t *)exit_from_kernel);
+    td_redirect_call(library, "__kmpc_fork_call", (kernel_function_t *)fork_team);
+    /* This one is the plugin's, which the loader passes over if libomp comes first. */
+    td_redirect_call(library, "__kmpc_push_num_teams", (kernel_function_t *)__kmpc_push_num_teams);
+    td_redirect_call(library, "exit", (kernel_function_t *)exit_from_kernel);
     td_cpu_code_t *code =
         td_allocate(sizeof *code + module->kernel_count * sizeof *code->functions);
     code->environment = environment;

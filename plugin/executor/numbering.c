@@ -3,6 +3,7 @@
 #include "executor/cuda.h"
 #include "support/log.h"
 #include "task/image.h"
+#include "llvm/stock.h"
 
 #include <stdio.h>
 
@@ -12,19 +13,21 @@ enum { NEWEST_CAPABILITY = 90 };
 /* Numbers are stored plus one. The dynamic loader runs one registration at a time. */
 static atomic_int first_host_device, gpu_numbers[TD_MAX_DEVICES];
 static atomic_bool lacks_code[TD_MAX_DEVICES], is_out_of_step;
-static int device_count, some_capability; /* as td_image_capability() gives it */
+static int device_count, some_capability; /* negative if LLVM ignores that image */
 
 static bool runs_on(int image, int gpu)
 {
     return image / 10 == gpu / 10 && image <= gpu;
 }
 
-static void add_cubin(int capability, bool *has_code)
+static void add_cubin(td_image_t image, bool *has_code)
 {
+    bool loads_all = LLVM_LOADS_CUDA13 || td_stock.set_target_hooks != NULL; /* or is patched */
+    int capability = td_image_is_from_cuda13(image) && !loads_all ? -1 : td_image_capability(image);
     some_capability = capability;
     if (capability < 0) {
         td_warn("LLVM 19 ignores this program's GPU code, which was assembled by CUDA 13 or later; "
-                "rebuild it with --cuda-path set to the tools of CUDA 12");
+                "rebuild it with --cuda-path set to the tools of CUDA 12, or use llvm-patches");
         return;
     }
     const td_gpus_t *all = td_cuda_gpus();
@@ -45,7 +48,7 @@ void td_numbering_add(const llvm_binary_t *binary)
             first_host_device = 1 + device_count;
             device_count += LLVM_HOST_DEVICES;
         } else if (td_image_capability(image) != 0) {
-            add_cubin(td_image_capability(image), has_code);
+            add_cubin(image, has_code);
         }
     }
     /* LLVM loads all modules onto a device or none. */

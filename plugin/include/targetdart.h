@@ -40,6 +40,42 @@ void td_advance(__UINT64_TYPE__ steps);
  * enough. The argument is ignored. */
 void td_phase_progress(__UINT64_TYPE__ phase);
 
+/* The rest is no interface. A program that leaves it to LLVM to load the plugin must link without
+ * it, so the calls above go through one weak symbol, and do nothing if the plugin never comes. */
+#define TARGETDART_CALL_FINALIZE 1
+#define TARGETDART_CALL_ADVANCE 2
+#define TARGETDART_CALL_PHASE_PROGRESS 3
+
+__attribute__((__weak__, __visibility__("default"))) void td_call(int call,
+                                                                  __UINT64_TYPE__ argument);
+
+#ifndef TARGETDART_DEFINES_CALLS
+#define TARGETDART_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
+#define TARGETDART_CALL(call, argument) (td_call ? td_call(call, argument) : (void)0)
+
+TARGETDART_INLINE int td_init(void *main_function)
+{
+    (void)main_function;
+    return 0;
+}
+
+TARGETDART_INLINE int finalizeTargetDART(void)
+{
+    TARGETDART_CALL(TARGETDART_CALL_FINALIZE, 0);
+    return 0;
+}
+
+TARGETDART_INLINE void td_advance(__UINT64_TYPE__ steps)
+{
+    TARGETDART_CALL(TARGETDART_CALL_ADVANCE, steps);
+}
+
+TARGETDART_INLINE void td_phase_progress(__UINT64_TYPE__ phase)
+{
+    TARGETDART_CALL(TARGETDART_CALL_PHASE_PROGRESS, phase);
+}
+#endif
+
 #ifdef __cplusplus
 }
 #endif

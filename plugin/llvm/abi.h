@@ -1,5 +1,7 @@
-/* abi.h: the structs and entry points of LLVM 19's OpenMP runtimes that targetDART relies on. */
+/* abi.h: the structs and entry points of LLVM's OpenMP runtimes that targetDART relies on. */
 #pragma once
+
+#include "llvm/release.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -15,13 +17,6 @@ typedef struct {
 
 enum { LLVM_ENTRY_INDIRECT = 0x08, LLVM_ENTRY_REQUIRES = 0x10 };
 enum { LLVM_REQUIRES_SHARED_MEMORY = 0x08 };
-
-typedef struct {
-    void *address;
-    const char *name;
-    size_t size; /* 0 for a kernel */
-    int32_t flags, data;
-} llvm_entry_t;
 
 typedef struct {
     const char *begin, *end;
@@ -44,6 +39,7 @@ typedef struct {
 #define LLVM_MAP_PRIVATE 0x080
 #define LLVM_MAP_LITERAL 0x100
 #define LLVM_MAP_IMPLICIT 0x200
+#define LLVM_MAP_CLOSE 0x400
 #define LLVM_MAP_PRESENT 0x1000
 #define LLVM_MAP_HOLD 0x2000
 #define LLVM_MAP_NON_CONTIGUOUS 0x100000000000

@@ -32,6 +32,9 @@ void td_stock_load(void)
 {
     void *library = open_library(TD_LIBOMP_SONAME);
     LLVM_REPLACED_IN_LIBOMP(RESOLVE)
+    td_stock.libomp = library;
+    td_linkage_resolve(library, "__kmpc_set_target_hooks", (void *)&td_stock.set_target_hooks);
+    dlerror(); /* or the program would find it */
     library = open_library(TD_LIBOMPTARGET_SONAME);
     LLVM_REPLACED_IN_LIBOMPTARGET(RESOLVE)
 }

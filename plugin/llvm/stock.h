@@ -1,15 +1,17 @@
 /* stock.h: LLVM's own versions of the entry points that targetDART replaces. */
 #pragma once
 
-#include "llvm/abi.h"
+#include "llvm/patched.h"
 
 #define TD_STOCK_FIELD(type, name) type *name;
 typedef struct {
     LLVM_REPLACED_IN_LIBOMP(TD_STOCK_FIELD)
     LLVM_REPLACED_IN_LIBOMPTARGET(TD_STOCK_FIELD)
+    void *libomp;                       /* as from dlopen */
+    llvm_set_hooks_t *set_target_hooks; /* NULL without llvm-patches/ */
 } td_stock_t;
 
-/* Constant after td_stock_load(). */
+/* Constant after start-up. */
 extern td_stock_t td_stock;
 
 /* For runtime calls that belong to no line of the program. */

@@ -5,6 +5,8 @@
 #include "task/module.h"
 #include "llvm/stock.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,6 +49,20 @@ typedef struct {
 } expansion_t;
 
 static _Thread_local expansion_t *current_expansion;
+
+static void call_mapper(llvm_mapper_t *mapper, void *base, void *begin, int64_t size, int64_t type,
+                        const char *name, void *handle, llvm_mapper_t *visit)
+{
+    (void)visit; /* the mapper calls it by name */
+    mapper(handle, base, begin, size, type, name);
+}
+
+static llvm_expand_mapper_t *expand_mapper = call_mapper;
+
+void td_clauses_expand_mappers_by(llvm_expand_mapper_t *expand)
+{
+    expand_mapper = expand;
+}
 
 static unsigned flags_of(uint64_t type, bool is_member)
 {
@@ -171,8 +187,9 @@ static void add_mapped(list_t *list, td_map_t clause, void *function)
     expansion_t *outer = current_expansion; /* a section's length can be any expression */
     current_expansion = &expansion;
     /* Told of `delete`, a mapper would name an array after its elements. */
-    mapper(&expansion, (void *)clause.base, (void *)clause.begin, (int64_t)clause.size,
-           clause.flags & (MOTION | TD_MAP_POINTEE), clause.name);
+    expand_mapper(mapper, (void *)clause.base, (void *)clause.begin, (int64_t)clause.size,
+                  clause.flags & (MOTION | TD_MAP_POINTEE), clause.name, &expansion,
+                  __tgt_push_mapper_component);
     current_expansion = outer;
     if (list->maps.count == expansion.first) {
         append(list, clause);
@@ -234,6 +251,35 @@ static void add_strided(list_t *list, td_map_t clause, const int64_t *size_p, vo
     }
 }
 
+/* As a member's pointee of length 0, which attaches its pointer and maps nothing. These come last,
+ * when the pointers and their targets are there. */
+static void add_attachments(list_t *list, const llvm_maps_t *clauses, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if ((clauses->types[i] & LLVM_MAP_ATTACH) == 0) {
+            continue;
+        }
+        bool is_empty = i > 0 && clauses->sizes[i - 1] == 0;
+        append(list, (td_map_t){(uintptr_t)clauses->bases[i], (uintptr_t)clauses->begins[i], 0,
+                                TD_MAP_POINTEE | TD_MAP_MEMBER | TD_MAP_UNCOUNTED |
+                                    (is_empty ? TD_MAP_TO : 0),
+                                clauses->names != NULL ? clauses->names[i] : NULL});
+    }
+}
+
+static void check_type(const list_t *list, const td_map_t *clause, uint64_t type)
+{
+    uint64_t unknown = type & ~(SHARED_BITS | LLVM_MAP_CLOSE | LLVM_MAP_ATTACH |
+                                LLVM_MAP_NON_CONTIGUOUS | LLVM_MAP_MEMBER_OF);
+    if (unknown != 0) {
+        char problem[128];
+        snprintf(problem, sizeof problem,
+                 "has map type %#" PRIx64 ", which LLVM %d does not define", unknown,
+                 TD_LLVM_RELEASE);
+        td_map_fatal(&list->maps, clause, problem);
+    }
+}
+
 td_maps_t td_clauses_read(const llvm_ident_t *ident, const llvm_maps_t *clauses, size_t count,
                           td_map_t *room)
 {
@@ -249,12 +295,14 @@ td_maps_t td_clauses_read(const llvm_ident_t *ident, const llvm_maps_t *clauses,
         };
         void *mapper = clauses->mappers != NULL ? clauses->mappers[i] : NULL;
         check_length(&list, &clause);
+        check_type(&list, &clause, type);
         if ((type & LLVM_MAP_NON_CONTIGUOUS) != 0) {
             add_strided(&list, clause, &clauses->sizes[i], mapper);
-        } else {
+        } else if ((type & LLVM_MAP_ATTACH) == 0) {
             add_contiguous(&list, clause, mapper);
         }
     }
+    add_attachments(&list, clauses, count);
     return list.maps;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 } body_t;
 
 static _Thread_local body_t *current_body;
-static _Thread_local const llvm_task_t *being_created;
+static _Thread_local const llvm_task_t *newest_dependent; /* on which nothing depends yet */
 static _Thread_local bool has_created_tasks, has_outermost_tasks;
 
 td_flight_t *td_deferred_detach(void)
@@ -29,13 +29,14 @@ td_flight_t *td_deferred_detach(void)
 static int32_t run_body(int32_t thread, llvm_task_t *task)
 {
     body_t body = {task, thread}, *outer = current_body;
-    bool was_released = td_task_header(task)->dependences != NULL && task != being_created;
-    being_created = NULL;
+    bool may_have_dependents =
+        td_task_header(task)->dependences != NULL && task != newest_dependent;
+    newest_dependent = NULL;
     current_body = &body;
     task->spare(thread, task);
     /* A data construct or if(0) is done now. Ending here would run its dependents on this stack,
      * and theirs, and a long chain would overflow it. */
-    td_flight_t *flight = was_released ? td_deferred_detach() : NULL;
+    td_flight_t *flight = may_have_dependents ? td_deferred_detach() : NULL;
     if (flight != NULL) {
         td_flight_land(flight);
     }
@@ -44,14 +45,13 @@ static int32_t run_body(int32_t thread, llvm_task_t *task)
     return 0;
 }
 
-llvm_task_t *__kmpc_omp_target_task_alloc(const llvm_ident_t *ident, int32_t thread, int32_t flags,
-                                          size_t task_size, size_t shareds_size,
-                                          llvm_task_body_t *body, int64_t device)
+llvm_task_t *td_deferred_allocate(const llvm_ident_t *ident, int32_t thread, int32_t flags,
+                                  size_t task_size, size_t shareds_size, llvm_task_body_t *body,
+                                  int64_t device)
 {
     /* LLVM's own omp_target_*_async pass no location, and the default device for any device. */
     if (ident == NULL || !td_device_is_ours(&device)) {
-        return td_stock.__kmpc_omp_target_task_alloc(ident, thread, flags, task_size, shareds_size,
-                                                     body, device);
+        return NULL;
     }
     /* At once, since the balancer cannot see a region that waits in libomp's queue. */
     flags |= LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE;
@@ -71,23 +71,36 @@ llvm_task_t *__kmpc_omp_target_task_alloc(const llvm_ident_t *ident, int32_t thr
     return task;
 }
 
+llvm_task_t *__kmpc_omp_target_task_alloc(const llvm_ident_t *ident, int32_t thread, int32_t flags,
+                                          size_t task_size, size_t shareds_size,
+                                          llvm_task_body_t *body, int64_t device)
+{
+    llvm_task_t *task =
+        td_deferred_allocate(ident, thread, flags, task_size, shareds_size, body, device);
+    return task != NULL ? task
+                        : td_stock.__kmpc_omp_target_task_alloc(ident, thread, flags, task_size,
+                                                                shareds_size, body, device);
+}
+
+void td_deferred_see_dependences(const llvm_task_t *task, int32_t count,
+                                 llvm_dependence_t *dependences)
+{
+    newest_dependent = task;
+    /* libomp enforces mutexinoutset only for tasks that pass through its queue. */
+    for (int32_t i = 0; task->body == run_body && i < count; i++) {
+        if (dependences[i].kind == LLVM_DEPEND_MUTEXINOUTSET) {
+            dependences[i].kind = LLVM_DEPEND_INOUT;
+        }
+    }
+}
+
 int32_t __kmpc_omp_task_with_deps(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task,
                                   int32_t count, llvm_dependence_t *dependences,
                                   int32_t noalias_count, llvm_dependence_t *noalias)
 {
-    if (task->body == run_body) {
-        being_created = task;
-        /* libomp enforces mutexinoutset only for tasks that pass through its queue. */
-        for (int32_t i = 0; i < count; i++) {
-            if (dependences[i].kind == LLVM_DEPEND_MUTEXINOUTSET) {
-                dependences[i].kind = LLVM_DEPEND_INOUT;
-            }
-        }
-    }
-    int32_t result = td_stock.__kmpc_omp_task_with_deps(ident, thread, task, count, dependences,
-                                                        noalias_count, noalias);
-    being_created = NULL;
-    return result;
+    td_deferred_see_dependences(task, count, dependences);
+    return td_stock.__kmpc_omp_task_with_deps(ident, thread, task, count, dependences,
+                                              noalias_count, noalias);
 }
 
 int32_t __kmpc_omp_taskwait(const llvm_ident_t *ident, int32_t thread)

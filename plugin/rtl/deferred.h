@@ -13,3 +13,10 @@ bool td_deferred_is_in_use(void);
 
 /* Waits for the thread's regions if it is outside any parallel region. */
 void td_deferred_wait(void);
+
+/* As __kmpc_omp_target_task_alloc; NULL if the device is not ours. */
+llvm_target_task_t td_deferred_allocate;
+
+/* Before libomp sees the dependences of any task. */
+void td_deferred_see_dependences(const llvm_task_t *task, int32_t count,
+                                 llvm_dependence_t *dependences);

@@ -167,8 +167,9 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
         return LLVM_FAILURE; /* the caller then runs the region on the host */
     }
     if (args->version != LLVM_KERNEL_ARGS_VERSION) {
-        td_fatal("kernel arguments of version %u are not supported; compile with clang 19",
-                 args->version);
+        td_fatal("the program has kernel arguments of version %u; this targetDART was built for "
+                 "LLVM %d and version %d",
+                 args->version, TD_LLVM_RELEASE, LLVM_KERNEL_ARGS_VERSION);
     }
     td_lifecycle_check();
     td_map_t items[args->count + 1];

@@ -7,25 +7,31 @@
 #include "rtl/default_device.h"
 #include "rtl/deferred.h"
 #include "rtl/devices.h"
+#include "rtl/rebind.h"
 #include "rtl/yield.h"
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/process.h"
 #include "support/settings.h"
 #include "support/thread.h"
-#include "targetdart.h"
 #include "task/counters.h"
-#include "transport/coarse.h"
 #include "transport/job.h"
 #include "transport/scheduler.h"
 #include "llvm/stock.h"
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A program that a rank starts inherits the launcher's variables, but is no rank. */
 #define INSIDE_RANK_VARIABLE "TARGETDART_INSIDE_RANK"
+
+#ifdef OPEN_MPI
+#define IS_OPEN_MPI true
+#else
+#define IS_OPEN_MPI false
+#endif
 
 static _Atomic enum { ALONE, JOINED, LEFT } membership;
 static bool owns_mpi, awaits_mpi;
@@ -96,6 +102,11 @@ int MPI_Finalize(void)
     return stop_mpi();
 }
 
+bool td_lifecycle_is_forked(void)
+{
+    return is_forked;
+}
+
 bool td_lifecycle_may_wait(void)
 {
     return !is_forked && !td_executor_is_current_thread();
@@ -129,8 +140,7 @@ static void on_process_exit(void)
         td_warn(
             "no task could leave this rank: %s",
             is_started
-                ? "MPI was started without targetDART; link the executable with "
-                  "targetdart-cc or targetdart-c++"
+                ? "MPI was started by a library that was loaded later, or as a session"
                 : "the program or one of its libraries refers to MPI_Init, but never called it");
     }
     td_scheduler_abandon();
@@ -155,7 +165,7 @@ static bool is_rank(void)
 }
 
 /* A launcher ends the job only for a rank that has checked in; the others would wait for ever. */
-static _Noreturn void stop_at_start_up(void)
+_Noreturn void td_lifecycle_stop(void)
 {
     int is_started = 0, provided = 0;
     PMPI_Initialized(&is_started);
@@ -163,6 +173,33 @@ static _Noreturn void stop_at_start_up(void)
         PMPI_Init_thread(NULL, NULL, MPI_THREAD_SINGLE, &provided);
     }
     _exit(EXIT_FAILURE);
+}
+
+/* The descendants of MPICH share a binary interface, and Open MPI has another. */
+static bool has_foreign_mpi(void)
+{
+    if (!td_rebind_finds_other_mpi()) {
+        return false;
+    }
+    enum { LONGEST_VERSION = 8192 }; /* of either */
+    char version[LONGEST_VERSION + MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    PMPI_Get_library_version(version, &length);
+    return (strstr(version, "Open MPI") != NULL) != IS_OPEN_MPI;
+}
+
+static void reject_foreign_mpi(void)
+{
+    const char *problem =
+        IS_OPEN_MPI ? "targetDART was built with Open MPI, but the program uses another MPI"
+                    : "the program uses Open MPI, but targetDART was built with another MPI";
+    if (td_rebind_is_first("MPI_Init")) {
+        td_note("error: %s; build both with the same", problem);
+        td_lifecycle_stop();
+    }
+    if (is_rank()) {
+        td_warn("tasks stay on their ranks: %s", problem);
+    }
 }
 
 /* Every rank must take part from the start, also one that will never create a task. */
@@ -174,16 +211,40 @@ static void start_mpi_for_program(void)
     }
     setenv(INSIDE_RANK_VARIABLE, "1", 1);
     PMPI_Initialized(&is_started);
-    awaits_mpi = is_started || program_starts_mpi();
+    if (is_started) { /* the other ranks may load the plugin at another point, or never */
+        td_warn("tasks stay on their ranks: MPI was started before targetDART was loaded; load the "
+                "offload code before MPI_Init, or preload the plugin");
+        return;
+    }
+    awaits_mpi = program_starts_mpi();
     if (!awaits_mpi) {
         owns_mpi = start_mpi(NULL, NULL, MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS;
+    }
+}
+
+static void attach_to_program(void)
+{
+    bool is_foreign = has_foreign_mpi();
+    td_rebind_program(!is_foreign);
+    if (is_foreign) {
+        reject_foreign_mpi();
+    } else {
+        start_mpi_for_program();
+    }
+    /* Rebinding would not do: libomp looks up one of libomptarget's entry points by name. */
+    const char *plugins = getenv("LIBOMPTARGET_EXTERNAL_PLUGINS");
+    if (!td_rebind_is_first("__tgt_register_lib") &&
+        (plugins == NULL || td_stock.set_target_hooks == NULL) &&
+        td_linkage_needs(TD_PLUGIN_NAME)) {
+        td_warn("targetDART's devices do not exist, because libomptarget is loaded ahead of the "
+                "plugin; link the executable itself with targetDART, or preload the plugin");
     }
 }
 
 static void init(void)
 {
     if (td_settings_load() != TD_OK) {
-        stop_at_start_up();
+        td_lifecycle_stop();
     }
     td_topology_init();
     td_stock_load();
@@ -195,7 +256,7 @@ static void init(void)
     if (td_config.management_count > 0 && !is_rank()) {
         td_topology_layout(); /* checks the list now; a rank does when it joins the others */
     }
-    start_mpi_for_program();
+    attach_to_program();
     atexit(on_process_exit);
     if (gettid() == getpid()) {
         td_thread_at_exit(on_main_thread_exit);
@@ -212,7 +273,8 @@ void td_lifecycle_init(void)
 static void load(void)
 {
     td_stock_load();
-    if (td_linkage_needs(TD_PLUGIN_SONAME) || td_linkage_imports("__tgt_register_lib")) {
+    if (!td_linkage_follows_copy(TD_PLUGIN_NAME) &&
+        (td_linkage_needs(TD_PLUGIN_NAME) || td_linkage_imports("__tgt_register_lib"))) {
         td_lifecycle_init();
     }
 }
@@ -233,30 +295,4 @@ void td_lifecycle_check(void)
 bool td_lifecycle_mpi_sleeps(void)
 {
     return membership == JOINED && td_job.ranks > 1 && td_config.mpi_wait == TD_MPI_WAIT_SLEEP;
-}
-
-int td_init(void *main_function)
-{
-    (void)main_function;
-    return 0;
-}
-
-int finalizeTargetDART(void)
-{
-    td_deferred_wait();
-    return 0;
-}
-
-void td_advance(uint64_t steps)
-{
-    (void)steps;
-    td_counters.phases++;
-}
-
-void td_phase_progress(uint64_t phase)
-{
-    (void)phase;
-    if (!is_forked) {
-        td_coarse_request();
-    }
 }

@@ -10,8 +10,14 @@ void td_lifecycle_load(void);
 /* Starts targetDART in any program; later calls do nothing. */
 void td_lifecycle_init(void);
 
+/* Ends the job after an error at start-up, which the caller has reported. */
+_Noreturn void td_lifecycle_stop(void);
+
 /* Before each task: stops in a forked child. */
 void td_lifecycle_check(void);
+
+/* Whether this is a child of a process whose threads of ours had started. */
+bool td_lifecycle_is_forked(void);
 
 /* False where tasks could never finish: in a forked child, or in a kernel that calls exit(). */
 bool td_lifecycle_may_wait(void);

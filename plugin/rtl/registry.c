@@ -6,6 +6,7 @@
 #include "executor/cpu.h"
 #include "executor/numbering.h"
 #include "rtl/lifecycle.h"
+#include "rtl/rebind.h"
 #include "support/log.h"
 #include "support/process.h"
 #include "support/settings.h"
@@ -16,6 +17,9 @@
 #include <string.h>
 
 static atomic_bool requires_shared_memory;
+
+/* Whoever tells of the first module tells of all. The dynamic loader runs one at a time. */
+static enum { NOBODY, PROGRAM, MANAGER } informant;
 
 bool td_registry_requires_shared_memory(void)
 {
@@ -46,7 +50,9 @@ static void read_entries(td_module_t *module, const llvm_binary_t *binary)
     module->variables = td_allocate_zeroed(entries + 1, sizeof *module->variables);
     module->functions = td_allocate_zeroed(entries + 1, sizeof *module->functions);
     for (size_t i = 0; i < entries; i++) {
-        add_entry(module, &binary->entries_begin[i]);
+        if (llvm_entry_is_for_openmp(&binary->entries_begin[i])) {
+            add_entry(module, &binary->entries_begin[i]);
+        }
     }
     if (module->cpu_image.bytes != NULL) {
         module->state = td_image_mutable_variable(module->cpu_image, NULL);
@@ -130,19 +136,48 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
     td_summaries_free(summaries);
 }
 
-void __tgt_register_lib(const llvm_binary_t *binary)
+static td_image_t image_of(const llvm_binary_t *binary, int32_t index)
+{
+    return (td_image_t){binary->images[index].begin,
+                        binary->images[index].end - binary->images[index].begin};
+}
+
+static void check_release(const llvm_binary_t *binary)
+{
+    if (binary->entries_begin == binary->entries_end ||
+        llvm_entry_version(binary->entries_begin) == LLVM_ENTRY_VERSION) {
+        return;
+    }
+    const char *compiler = NULL;
+    for (int32_t i = 0; i < binary->image_count && compiler == NULL; i++) {
+        compiler = td_image_compiler(image_of(binary, i));
+    }
+    Dl_info file = {.dli_fname = "the program"};
+    dladdr(binary, &file);
+    td_note("error: %s was compiled by %s, with offload entries of version %u; this targetDART was "
+            "built for LLVM %d and version %d",
+            file.dli_fname, compiler != NULL ? compiler : "another compiler",
+            llvm_entry_version(binary->entries_begin), TD_LLVM_RELEASE, LLVM_ENTRY_VERSION);
+    td_lifecycle_stop();
+}
+
+void td_registry_announce(const llvm_binary_t *binary)
 {
     td_lifecycle_init();
+    check_release(binary);
+    td_rebind_object_at(binary);
     td_numbering_add(binary);
-    td_stock.__tgt_register_lib(binary);
+}
+
+void td_registry_add(const llvm_binary_t *binary)
+{
     td_numbering_check();
 
     td_module_t *module = td_allocate_zeroed(1, sizeof *module);
     module->descriptor = binary;
     td_image_t images[binary->image_count + 1];
     for (int32_t i = 0; i < binary->image_count; i++) {
-        images[i] =
-            (td_image_t){binary->images[i].begin, binary->images[i].end - binary->images[i].begin};
+        images[i] = image_of(binary, i);
         module->cpu_image = td_image_is_for_cpu(images[i]) ? images[i] : module->cpu_image;
     }
     read_entries(module, binary);
@@ -170,13 +205,38 @@ static void unmap_globals(const td_module_t *module)
     td_data_unlock();
 }
 
-void __tgt_unregister_lib(const llvm_binary_t *binary)
+void td_registry_remove(const llvm_binary_t *binary)
 {
     for (td_module_t *module = td_modules(); module != NULL; module = module->next) {
         if (module->loaded && module->descriptor == binary && td_lifecycle_may_wait()) {
             td_module_remove(module);
             unmap_globals(module);
         }
+    }
+}
+
+bool td_registry_yield_to_manager(void)
+{
+    informant = informant == NOBODY ? MANAGER : informant;
+    return informant == MANAGER;
+}
+
+void __tgt_register_lib(const llvm_binary_t *binary)
+{
+    if (informant == MANAGER) {
+        td_stock.__tgt_register_lib(binary);
+        return;
+    }
+    informant = PROGRAM;
+    td_registry_announce(binary);
+    td_stock.__tgt_register_lib(binary);
+    td_registry_add(binary);
+}
+
+void __tgt_unregister_lib(const llvm_binary_t *binary)
+{
+    if (informant != MANAGER) {
+        td_registry_remove(binary);
     }
     td_stock.__tgt_unregister_lib(binary);
 }

@@ -3,6 +3,13 @@
 #pragma once
 
 #include "rtl/devices.h"
+#include "llvm/abi.h"
+
+/* Before and after LLVM registers a module, and before it unregisters it. */
+llvm_register_t td_registry_announce, td_registry_add, td_registry_remove;
+
+/* From now on LLVM's plugin manager makes those calls. False if the program's own reach us. */
+bool td_registry_yield_to_manager(void);
 
 bool td_registry_requires_shared_memory(void);
 

@@ -26,11 +26,24 @@ void td_serial_team_settle(int32_t thread)
 
 /* A serial team inside another shares its implicit task, and would wait for the outer regions
  * without being able to complete them. */
-void __kmpc_serialized_parallel(const llvm_ident_t *ident, int32_t thread)
+void td_serial_team_before_nesting(const llvm_ident_t *ident, int32_t thread)
 {
     if (td_scopes_in_serial_team() && omp_get_level() > 0) {
         __kmpc_omp_taskwait(ident, thread);
     }
+}
+
+/* Next to an unfinished sibling, the loop's tasks are uncounted when they end but never counted. */
+void td_serial_team_before_taskloop(llvm_task_t *pattern)
+{
+    if (td_scopes_in_serial_team() && td_task_header(pattern)->parent->incomplete_children > 0) {
+        td_task_keep_count(pattern);
+    }
+}
+
+void __kmpc_serialized_parallel(const llvm_ident_t *ident, int32_t thread)
+{
+    td_serial_team_before_nesting(ident, thread);
     td_stock.__kmpc_serialized_parallel(ident, thread);
 }
 
@@ -46,14 +59,11 @@ void __kmpc_barrier(const llvm_ident_t *ident, int32_t thread)
     td_stock.__kmpc_barrier(ident, thread);
 }
 
-/* Next to an unfinished sibling, the loop's tasks are uncounted when they end but never counted. */
 void __kmpc_taskloop(const llvm_ident_t *ident, int32_t thread, llvm_task_t *pattern, int condition,
                      uint64_t *first, uint64_t *last, int64_t step, int no_group, int schedule,
                      uint64_t grain, void *duplicate)
 {
-    if (td_scopes_in_serial_team() && td_task_header(pattern)->parent->incomplete_children > 0) {
-        td_task_keep_count(pattern);
-    }
+    td_serial_team_before_taskloop(pattern);
     td_stock.__kmpc_taskloop(ident, thread, pattern, condition, first, last, step, no_group,
                              schedule, grain, duplicate);
 }

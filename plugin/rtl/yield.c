@@ -1,6 +1,7 @@
 #include "rtl/yield.h"
 
-#include "support/linkage.h"
+#include "support/redirect.h"
+#include "llvm/stock.h"
 
 #include <sched.h>
 
@@ -15,7 +16,7 @@ static int yield_unless_skipped(void)
 
 void td_yield_init(void)
 {
-    td_linkage_redirect(TD_LIBOMP_SONAME, "sched_yield", (void (*)(void))yield_unless_skipped);
+    td_redirect_call(td_stock.libomp, "sched_yield", (void (*)(void))yield_unless_skipped);
 }
 
 void td_yield_skip_next(void)

@@ -7,14 +7,11 @@
 /* Whether the executable or a loaded library calls the function. */
 bool td_linkage_imports(const char *function);
 
-/* Whether the executable or a loaded library was linked against the library with this soname. */
-bool td_linkage_needs(const char *soname);
+/* Whether the executable or a loaded library was linked against any version of the library. */
+bool td_linkage_needs(const char *library);
 
-/* Makes the library with this soname call the replacement instead of the function, if it can. */
-void td_linkage_redirect(const char *soname, const char *function, void (*replacement)(void));
-
-/* The same for a handle from dlopen. */
-void td_linkage_redirect_in(void *library, const char *function, void (*replacement)(void));
+/* Whether a copy of the library was loaded before the object that holds this code. */
+bool td_linkage_follows_copy(const char *library);
 
 /* Like dlopen, for a library in memory. On failure, returns NULL and sets *why_p. */
 void *td_linkage_open_bytes(const char *bytes, size_t size, const char **why_p);

@@ -1,5 +1,7 @@
 #include "task/image.h"
 
+#include "llvm/release.h"
+
 #include <elf.h>
 #include <string.h>
 
@@ -17,15 +19,19 @@ bool td_image_is_for_cpu(td_image_t image)
     return is_for(image, __ehdr_start.e_machine);
 }
 
-/* CUDA 13 has moved the capability out of the lowest byte of the flags. */
+bool td_image_is_from_cuda13(td_image_t image)
+{
+    enum { ITS_ABI_VERSION = 8 };
+    return is_for(image, EM_CUDA) && image.bytes[EI_ABIVERSION] >= ITS_ABI_VERSION;
+}
+
 int td_image_capability(td_image_t image)
 {
-    enum { OLDEST = 35, NEWEST = 90 };
     if (!is_for(image, EM_CUDA)) {
         return 0;
     }
-    int capability = (int)(((const Elf64_Ehdr *)image.bytes)->e_flags & 0xff);
-    return capability >= OLDEST && capability <= NEWEST ? capability : -1;
+    uint32_t flags = ((const Elf64_Ehdr *)image.bytes)->e_flags;
+    return (int)((td_image_is_from_cuda13(image) ? flags >> 8 : flags) & 0xff);
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -156,12 +162,24 @@ static const Elf64_Shdr *find_named_section(td_image_t image, const char *name)
     return NULL;
 }
 
-/* The address is an entry's first member, and only its relocation holds it. */
+const char *td_image_compiler(td_image_t image)
+{
+    const Elf64_Shdr *notes = find_named_section(image, ".comment");
+    for (size_t at = 0; notes != NULL && at < notes->sh_size;) {
+        const char *note = image.bytes + notes->sh_offset + at;
+        if (strstr(note, "lang version") != NULL) { /* clang or flang */
+            return note;
+        }
+        at += strlen(note) + 1;
+    }
+    return NULL;
+}
+
+/* Only its relocation holds an entry's address. */
 void td_image_entries(td_image_t image, void (*visit)(uint64_t address, void *context),
                       void *context)
 {
-    enum { ENTRY_SIZE = 32 };
-    const Elf64_Shdr *entries = find_named_section(image, "omp_offloading_entries");
+    const Elf64_Shdr *entries = find_named_section(image, LLVM_ENTRIES_SECTION);
     const Elf64_Shdr *table = find_named_section(image, ".rela.dyn");
     if (entries == NULL || table == NULL) {
         return;
@@ -171,7 +189,8 @@ void td_image_entries(td_image_t image, void (*visit)(uint64_t address, void *co
     for (size_t i = 0; i < table->sh_size / sizeof(Elf64_Rela); i++) {
         const Elf64_Rela *relocation = (const Elf64_Rela *)(image.bytes + table->sh_offset) + i;
         uint64_t offset = relocation->r_offset - entries->sh_addr;
-        if (offset < entries->sh_size && offset % ENTRY_SIZE == 0) {
+        if (offset < entries->sh_size &&
+            offset % sizeof(llvm_entry_t) == offsetof(llvm_entry_t, address)) {
             visit(symbols[ELF64_R_SYM(relocation->r_info)].st_value + relocation->r_addend,
                   context);
         }

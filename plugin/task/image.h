@@ -12,8 +12,11 @@ typedef struct {
 
 bool td_image_is_for_cpu(td_image_t image);
 
-/* 90 for a cubin for sm_90; negative for a cubin that LLVM 19 rejects; 0 for anything else. */
+/* 90 for a cubin for sm_90; 0 for anything but a cubin. */
 int td_image_capability(td_image_t image);
+
+/* Or later. Such a cubin has another header, which stock LLVM 19 rejects. */
+bool td_image_is_from_cuda13(td_image_t image);
 
 /* The name of a variable in the image that a kernel could change, or NULL if there is none. With
  * a name given, only that variable counts. */
@@ -36,6 +39,9 @@ void td_image_symbols(td_image_t image, void (*visit)(td_image_symbol_t symbol, 
 /* Calls visit() with the bytes of each section that holds data at run time. */
 void td_image_data(td_image_t image, void (*visit)(td_image_t section, void *context),
                    void *context);
+
+/* As the compiler names itself in the image, or NULL. */
+const char *td_image_compiler(td_image_t image);
 
 /* Calls visit() with the address in each offload entry of a CPU image. Every unit that defines a
  * kernel leaves an entry for it, whichever definition the linker takes. */

@@ -1,11 +1,13 @@
 // Registers the pass with clang, which LLVM's C interface cannot do.
 extern "C" {
 #include "unit.h"
+#include "llvm/release.h"
 }
 
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
-#include <llvm/Passes/PassPlugin.h>
+
+#include LLVM_PASS_PLUGIN_HEADER
 
 namespace
 {

@@ -4,6 +4,7 @@
 #include "simplify.h"
 #include "support/hash.h"
 #include "values.h"
+#include "llvm/release.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -163,7 +164,7 @@ static void print_startup(unit_t *unit)
 static bool is_offload_entry(LLVMValueRef variable)
 {
     const char *section = LLVMGetSection(variable);
-    return section != NULL && strcmp(section, "omp_offloading_entries") == 0;
+    return section != NULL && strcmp(section, LLVM_ENTRIES_SECTION) == 0;
 }
 
 static bool is_toolchain_variable(LLVMValueRef variable)

@@ -1,0 +1,182 @@
+/* The second way in: a patched libomptarget loads the plugin and calls it through a table, and a
+ * patched libomp through its hooks. Both lead to the code that the exported entry points run. */
+#include "data/variable.h"
+#include "executor/teams.h"
+#include "rtl/clauses.h"
+#include "rtl/deferred.h"
+#include "rtl/lifecycle.h"
+#include "rtl/registry.h"
+#include "rtl/serial_teams.h"
+#include "support/linkage.h"
+#include "support/log.h"
+#include "llvm/stock.h"
+
+/* The manager also asks about the calls that the plugin itself makes on LLVM's devices. */
+static _Thread_local bool is_own_call;
+static td_stock_t unmarked;
+
+#define AS_OWN_CALL(call)                                                                          \
+    is_own_call = true;                                                                            \
+    call;                                                                                          \
+    is_own_call = false
+
+static int own_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams,
+                      int32_t thread_limit, void *host_entry, llvm_kernel_args_t *args)
+{
+    AS_OWN_CALL(int result = unmarked.__tgt_target_kernel(ident, device, teams, thread_limit,
+                                                          host_entry, args));
+    return result;
+}
+
+static void own_update(const llvm_ident_t *ident, int64_t device, int32_t count, void **bases,
+                       void **begins, int64_t *sizes, int64_t *types, const char **names,
+                       void **mappers)
+{
+    AS_OWN_CALL(unmarked.__tgt_target_data_update_mapper(ident, device, count, bases, begins, sizes,
+                                                         types, names, mappers));
+}
+
+static void *own_mapped_ptr(const void *host, int device)
+{
+    AS_OWN_CALL(void *address = unmarked.omp_get_mapped_ptr(host, device));
+    return address;
+}
+
+static void *own_allocate_host(size_t size, int device)
+{
+    AS_OWN_CALL(void *memory = unmarked.llvm_omp_target_alloc_host(size, device));
+    return memory;
+}
+
+static void own_free_host(void *memory, int device)
+{
+    AS_OWN_CALL(unmarked.llvm_omp_target_free_host(memory, device));
+}
+
+static void mark_own_calls(void)
+{
+    unmarked = td_stock;
+    td_stock.__tgt_target_kernel = own_kernel;
+    td_stock.__tgt_target_data_update_mapper = own_update;
+    td_stock.omp_get_mapped_ptr = own_mapped_ptr;
+    td_stock.llvm_omp_target_alloc_host = own_allocate_host;
+    td_stock.llvm_omp_target_free_host = own_free_host;
+}
+
+static bool takes(int64_t device, llvm_use_t use)
+{
+    if (td_device_number_is_ours(device)) {
+        return true;
+    }
+    if (is_own_call) {
+        is_own_call = false;
+        return false;
+    }
+    if (use == LLVM_USE_MAPPINGS) {
+        td_variables_reserve_all(); /* LLVM's devices use the same ones */
+    }
+    return use == LLVM_USE_HOST_MEMORY;
+}
+
+static const struct {
+    llvm_alloc_t *allocate;
+    llvm_free_t *release;
+} allocators[] = {
+    [LLVM_MEMORY_DEVICE] = {llvm_omp_target_alloc_device, llvm_omp_target_free_device},
+    [LLVM_MEMORY_HOST] = {llvm_omp_target_alloc_host, llvm_omp_target_free_host},
+    [LLVM_MEMORY_SHARED] = {llvm_omp_target_alloc_shared, llvm_omp_target_free_shared},
+    [LLVM_MEMORY_DEFAULT] = {omp_target_alloc, omp_target_free},
+};
+
+static void *allocate(size_t size, int device, llvm_memory_t kind)
+{
+    return allocators[kind].allocate(size, device);
+}
+
+static void release(void *memory, int device, llvm_memory_t kind)
+{
+    allocators[kind].release(memory, device);
+}
+
+static const llvm_plugin_t plugin = {
+    .version = LLVM_PLUGIN_VERSION,
+    .takes = takes,
+    .before_register = td_registry_announce,
+    .after_register = td_registry_add,
+    .before_unregister = td_registry_remove,
+    .query = td_nappers_query,
+    .kernel = __tgt_target_kernel,
+    .data_begin = __tgt_target_data_begin_mapper,
+    .data_end = __tgt_target_data_end_mapper,
+    .data_update = __tgt_target_data_update_mapper,
+    .allocate = allocate,
+    .release = release,
+    .lock = llvm_omp_target_lock_mem,
+    .unlock = llvm_omp_target_unlock_mem,
+    .is_present = omp_target_is_present,
+    .mapped_ptr = omp_get_mapped_ptr,
+    .associate = omp_target_associate_ptr,
+    .disassociate = omp_target_disassociate_ptr,
+    .fill = omp_target_memset,
+    .fill_async = omp_target_memset_async,
+    .copy = omp_target_memcpy,
+    .copy_async = omp_target_memcpy_async,
+    .copy_rectangle_async = omp_target_memcpy_rect_async,
+};
+
+static void reach(const llvm_ident_t *ident, int32_t thread, llvm_point_t point, llvm_task_t *task)
+{
+    if (ident == &td_no_source) {
+        return; /* the plugin's own call */
+    }
+    switch (point) {
+    case LLVM_AT_TASK_WAIT:
+        td_nappers_before_wait();
+        break;
+    case LLVM_AT_SERIAL_BEGIN:
+        td_serial_team_before_nesting(ident, thread);
+        break;
+    case LLVM_AT_BARRIER:
+    case LLVM_AT_SERIAL_END:
+        td_serial_team_settle(thread);
+        break;
+    case LLVM_AT_TASKLOOP:
+        td_serial_team_before_taskloop(task);
+        break;
+    }
+}
+
+static const llvm_hooks_t hooks = {
+    .version = LLVM_HOOKS_VERSION,
+    .allocate_task = td_deferred_allocate,
+    .see_dependences = td_deferred_see_dependences,
+    .reach = reach,
+    .complete_teams = td_teams_complete,
+};
+
+const llvm_plugin_t *__tgt_external_plugin_init(const llvm_manager_t *manager)
+{
+    if (td_linkage_follows_copy(TD_PLUGIN_NAME) || !td_registry_yield_to_manager()) {
+        return NULL;
+    }
+    td_lifecycle_load();
+    td_lifecycle_init();
+    if (manager->version != LLVM_PLUGIN_VERSION) {
+        td_fatal(
+            "libomptarget has version %u of the interface for external plugins, and targetDART "
+            "has version %d; rebuild it with this release's llvm-patches",
+            manager->version, LLVM_PLUGIN_VERSION);
+    }
+    if (td_stock.set_target_hooks == NULL) {
+        td_fatal("libomptarget has targetDART's patches but libomp has not, so `nowait` cannot "
+                 "work; load both from the prefix that llvm-patches/build has filled");
+    }
+    if (td_stock.set_target_hooks(&hooks) != LLVM_SUCCESS) {
+        td_fatal("libomp refuses version %d of the hooks for target tasks: it has another version, "
+                 "or another plugin holds them",
+                 LLVM_HOOKS_VERSION);
+    }
+    mark_own_calls();
+    td_clauses_expand_mappers_by(manager->expand_mapper);
+    return &plugin;
+}

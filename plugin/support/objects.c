@@ -1,0 +1,87 @@
+#include "support/objects.h"
+
+#include "support/log.h"
+
+typedef struct {
+    td_object_t *items;
+    size_t count;
+} list_t;
+
+static int append(td_object_t *object, size_t size, void *context)
+{
+    (void)size;
+    list_t *list = context;
+    list->items = td_reallocate(list->items, (list->count + 1) * sizeof *object);
+    list->items[list->count++] = *object;
+    return 0;
+}
+
+td_object_t *td_objects(size_t *count_p)
+{
+    list_t list = {NULL, 0};
+    dl_iterate_phdr(append, &list);
+    *count_p = list.count;
+    return list.items;
+}
+
+typedef struct {
+    const void *address;
+    td_object_t *found;
+} search_t;
+
+static int match(td_object_t *object, size_t size, void *context)
+{
+    (void)size;
+    const search_t *search = context;
+    bool holds = td_object_holds(object, search->address);
+    if (holds) {
+        *search->found = *object;
+    }
+    return holds;
+}
+
+bool td_object_at(const void *address, td_object_t *object_p)
+{
+    return dl_iterate_phdr(match, &(search_t){address, object_p}) != 0;
+}
+
+const Elf64_Phdr *td_object_segment(const td_object_t *object, uint32_t type, uintptr_t address)
+{
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == type &&
+            address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+            return segment;
+        }
+    }
+    return NULL;
+}
+
+const Elf64_Dyn *td_object_entries(const td_object_t *object)
+{
+    static const Elf64_Dyn none = {.d_tag = DT_NULL};
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC) {
+            return (Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+        }
+    }
+    return &none;
+}
+
+uintptr_t td_object_value(const td_object_t *object, Elf64_Sxword tag)
+{
+    for (const Elf64_Dyn *entry = td_object_entries(object); entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == tag) {
+            return entry->d_un.d_val;
+        }
+    }
+    return 0;
+}
+
+const void *td_object_table(const td_object_t *object, Elf64_Sxword tag)
+{
+    /* The loader has relocated these in every object but the vDSO. */
+    uintptr_t address = td_object_value(object, tag);
+    return (void *)(address != 0 && address < object->dlpi_addr ? object->dlpi_addr + address
+                                                                : address);
+}

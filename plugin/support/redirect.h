@@ -1,0 +1,13 @@
+/* redirect.h: makes a loaded object call another function than the one that it imports. */
+#pragma once
+
+#include "support/objects.h"
+
+/* Returns the replacement for the import of that name, or NULL to leave it. */
+typedef void *td_redirection_t(const char *name, const void *context);
+
+void td_redirect_imports(const td_object_t *object, td_redirection_t *redirection,
+                         const void *context);
+
+/* One function, for the object with that handle from dlopen. */
+void td_redirect_call(void *library, const char *function, void (*replacement)(void));

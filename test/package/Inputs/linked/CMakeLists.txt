@@ -20,3 +20,7 @@ foreach(kind STATIC SHARED)
     target_compile_definitions(${kind}_PRIVATE PRIVATE IS_PLAIN)
     target_compile_definitions(${kind}_PUBLIC PRIVATE HAS_MPI)
 endforeach()
+
+# This one gets the plugin only through its library, and so after MPI.
+target_compile_definitions(SHARED_PRIVATE PRIVATE HAS_MPI)
+target_link_libraries(SHARED_PRIVATE PRIVATE MPI::MPI_C)

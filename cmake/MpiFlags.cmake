@@ -3,6 +3,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/package/Mpi.cmake)
 
 _targetdart_mpi_libraries(libraries C)
 # FindMPI leaves out what the compiler finds by itself, as mpicc does, or any under CPATH.
+unset(header_folder)
 find_path(header_folder mpi.h NO_CACHE NO_DEFAULT_PATH
           PATHS ${MPI_C_INCLUDE_DIRS} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
 string(REGEX REPLACE "/$" "" header_folder "${header_folder}")

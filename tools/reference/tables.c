@@ -10,15 +10,15 @@
 static const struct {
     const char *name;
     int number;
-    const char *runs_on;
     bool leaves;
+    const char *runs_on;
 } devices[] = {
-    {NAME_AND_NUMBER(TARGETDART_ANY), "the CPU or an accelerator", true},
-    {NAME_AND_NUMBER(TARGETDART_CPU), "the CPU", true},
-    {NAME_AND_NUMBER(TARGETDART_OFFLOAD), "an accelerator", true},
-    {NAME_AND_NUMBER(TARGETDART_ANY_LOCAL), "the CPU or an accelerator", false},
-    {NAME_AND_NUMBER(TARGETDART_CPU_LOCAL), "the CPU", false},
-    {NAME_AND_NUMBER(TARGETDART_OFFLOAD_LOCAL), "an accelerator", false},
+    {NAME_AND_NUMBER(TARGETDART_ANY), true, "the CPU or an accelerator"},
+    {NAME_AND_NUMBER(TARGETDART_CPU), true, "the CPU"},
+    {NAME_AND_NUMBER(TARGETDART_OFFLOAD), true, "an accelerator"},
+    {NAME_AND_NUMBER(TARGETDART_ANY_LOCAL), false, "the CPU or an accelerator"},
+    {NAME_AND_NUMBER(TARGETDART_CPU_LOCAL), false, "the CPU"},
+    {NAME_AND_NUMBER(TARGETDART_OFFLOAD_LOCAL), false, "an accelerator"},
 };
 
 static void print_device(td_page_t page, const char *name, const char *number, const char *runs_on,

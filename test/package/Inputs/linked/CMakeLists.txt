@@ -4,10 +4,12 @@ project(linked C)
 
 find_package(targetDART 0.1 REQUIRED)
 find_package(MPI REQUIRED)
-find_package(OpenMP REQUIRED)
+# A second clang on Debian has no libomp of its own, so the test says where this is required.
+find_package(OpenMP)
 
 add_executable(matmul ../matmul.c)
-target_link_libraries(matmul PRIVATE OpenMP::OpenMP_C MPI::MPI_C targetDART::targetDART)
+target_link_libraries(matmul PRIVATE
+    $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C> MPI::MPI_C targetDART::targetDART)
 install(TARGETS matmul)
 
 foreach(kind STATIC SHARED)

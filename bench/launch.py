@@ -23,15 +23,15 @@ class Launcher:
         self.is_verbose = is_verbose
         self.compiled: set[str] = set()
 
-    def compile(self, name: str) -> str:
+    def compile(self, name: str, flags: Sequence[str] = (), suffix: str = "") -> str:
         """Returns the path of the program made from bench/NAME.c."""
-        program = self.build / "bench" / name
-        if name not in self.compiled:
+        program = self.build / "bench" / (name + suffix)
+        if program.name not in self.compiled:
             program.parent.mkdir(exist_ok=True)
             source = Path(__file__).with_name(f"{name}.c")
             compiler = self.build / "bin/targetdart-cc"
-            self.output_of([str(compiler), "-O2", str(source), "-o", str(program)])
-            self.compiled.add(name)
+            self.output_of([str(compiler), "-O2", *flags, str(source), "-o", str(program)])
+            self.compiled.add(program.name)
         return str(program)
 
     def run(self, arguments: Sequence[str], settings: Sequence[str] = ()) -> Run:

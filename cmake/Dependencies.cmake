@@ -70,6 +70,10 @@ if(TARGETDART_MPICH_CC AND NOT MPI_C_COMPILER AND NOT MPI_HOME AND NOT DEFINED E
    AND NOT DEFINED MPI_EXECUTABLE_SUFFIX)
     set(MPI_EXECUTABLE_SUFFIX .mpich)
 endif()
+# Or FindMPI would pair this compiler with the launcher of the default MPI.
+if(MPI_C_COMPILER MATCHES "mpicc(\\.mpich|\\.openmpi)$" AND NOT DEFINED MPI_EXECUTABLE_SUFFIX)
+    set(MPI_EXECUTABLE_SUFFIX ${CMAKE_MATCH_1})
+endif()
 find_package(MPI 3 REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 

@@ -1,5 +1,6 @@
 # flake8: noqa: F821 (lit provides `config`)
 import os
+import shutil
 
 import lit.formats
 
@@ -17,6 +18,23 @@ config.environment["PATH"] = os.pathsep.join(
 )
 # The results must not depend on the GPUs of the machine.
 config.environment["CUDA_VISIBLE_DEVICES"] = ""
+# Open MPI is to start any number of unbound ranks, as MPICH does.
+config.environment.update(
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+    OMPI_MCA_rmaps_base_oversubscribe="1",
+    OMPI_MCA_hwloc_base_binding_policy="none",
+    OMPI_MCA_btl="self,vader",
+    OMPI_MCA_pml="ob1",
+)
+openmp = "-fopenmp"
+if config.td_omp_lib:
+    openmp += f" -idirafter{config.td_omp_include} -L{config.td_llvm_lib} -L{config.td_omp_lib}"
+    openmp += " -Wno-unused-command-line-argument"
+with_clang = "env MPICH_CC=clang OMPI_CC=clang"
+mpi_folder, mpicc = os.path.split(config.td_mpicc)
+mpifort = os.path.join(mpi_folder, mpicc.replace("mpicc", "mpifort"))
+other_mpi = {"mpicc.mpich": "openmpi", "mpicc.openmpi": "mpich"}.get(mpicc)
 
 inputs = os.path.join(config.test_source_root, "Inputs")
 flags = f"-O2 -g -Wall -Wextra -Werror -I'{inputs}'"
@@ -39,6 +57,11 @@ config.substitutions += [
     ("%td-cc", f"targetdart-cc {flags}"),
     ("%td-cxx", f"targetdart-c++ {flags}"),
     ("%mpirun", f"{limit} '{config.td_mpiexec}'"),
+    ("%mpicc", f"{with_clang} '{config.td_mpicc}'"),
+    ("%openmp", openmp),
+    ("%mpifort", f"'{mpifort}'"),
+    ("%other-mpicc", f"{with_clang} mpicc.{other_mpi}"),
+    ("%other-mpirun", f"{limit} mpiexec.{other_mpi}"),
     ("%alone", limit),
     ("%unit", f"'{built}/unit'"),
     ("%check-levels", f"'{config.test_source_root}/access/Inputs/check-levels' %show-access %t"),
@@ -51,6 +74,10 @@ config.substitutions += [
 config.available_features.add(f"llvm-{config.td_llvm_version}")
 if config.td_cuda and config.td_llvm_version == "19":  # Debian's 22 has no device runtime
     config.available_features.add("cuda")
+if shutil.which(mpifort) and shutil.which("gfortran"):
+    config.available_features.add("fortran")
+if shutil.which(f"mpicc.{other_mpi}"):
+    config.available_features.add("other-mpi")
 if config.td_simgrid:
     config.available_features.add("simgrid")
 if len(os.sched_getaffinity(0)) >= 2:

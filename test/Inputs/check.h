@@ -18,6 +18,7 @@
 static inline int launcher_rank(void)
 {
     const char *rank = getenv("PMI_RANK");
+    rank = rank != NULL ? rank : getenv("PMIX_RANK");
     return rank != NULL ? atoi(rank) : 0;
 }
 

@@ -30,7 +30,8 @@
 // MIXED: warning: GPU 0 {{.*}} has a module without code for it; build all of it with
 
 // RUN: python3 %S/../Inputs/as_cuda13.py %t %t.13
-// RUN: %with-double DOUBLE_DEVICES=90 %alone %t.13 %{check} --check-prefixes=THIRTEEN,CPU
+// RUN: %with-double DOUBLE_DEVICES=90 %alone %t.13 %{check} \
+// RUN:     --check-prefixes=%if manager %{DOUBLE%} %else %{THIRTEEN,CPU%}
 // THIRTEEN: warning: LLVM 19 ignores {{.*}} CUDA 13 or later; rebuild it with --cuda-path
 // THIRTEEN: warning: GPU 0 {{.*}} has GPU code from CUDA 13; build all of it with
 

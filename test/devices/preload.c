@@ -1,5 +1,5 @@
 // A program built without targetDART balances its tasks when the plugin is preloaded.
-// DEFINE: %{plain} = clang -O2 -Wall -Werror -fopenmp -I%S/../Inputs -DTARGETDART_CPU_LOCAL=1004 %s \
+// DEFINE: %{plain} = clang -O2 -Wall -Werror %openmp -I%S/../Inputs -DTARGETDART_CPU_LOCAL=1004 %s \
 // DEFINE:     $(targetdart-cc --showme:link | xargs -n 1 | grep -e -rpath)
 // DEFINE: %{cpu} = $(targetdart-cc --showme:compile | grep -o -e '-fopenmp-targets=[^ ]*')
 // DEFINE: %{mpi} = -DWITH_MPI $(targetdart-cc --showme | xargs -n 1 | grep -e ^-[ILl] -e 'libmpi.*so')

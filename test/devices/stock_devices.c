@@ -2,7 +2,7 @@
 // RUN: %td-cc %s -o %t && env TD_SUMMARY=1 %alone %t 2>&1 | FileCheck %s
 // CHECK: created=3 run=3
 // RUN: not --crash %t 99 2>&1 | FileCheck %s --check-prefix=RANGE
-// RANGE: Device number '99' out of range
+// RANGE: {{[Dd]}}evice number '99' out of range
 #include "check.h"
 
 int counter;

@@ -75,7 +75,7 @@ int main(int argc, char **argv)
 {
 #pragma omp parallel num_threads(atoi(argv[argc - 1]))
 #pragma omp single
-    if (getenv("PMI_RANK") != NULL) {
+    if (getenv("PMI_RANK") != NULL || getenv("PMIX_RANK") != NULL) {
         int state = 0;
         if (launcher_rank() == 0) {
             occupy_cpu(&state);

@@ -58,6 +58,7 @@ config.substitutions += [
     ("%td-cxx", f"targetdart-c++ {flags}"),
     ("%mpirun", f"{limit} '{config.td_mpiexec}'"),
     ("%mpicc", f"{with_clang} '{config.td_mpicc}'"),
+    ("%llvm-lib", f"'{config.td_llvm_lib}'"),
     ("%openmp", openmp),
     ("%mpifort", f"'{mpifort}'"),
     ("%other-mpicc", f"{with_clang} mpicc.{other_mpi}"),

@@ -21,6 +21,10 @@
 #define TARGETDART_MAX_DEVICES 64
 
 #ifndef __ASSEMBLER__
+/* Its code must not raise the warnings that a program turns on for its own. */
+#ifndef TARGETDART_DEFINES_CALLS
+#pragma GCC system_header
+#endif
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -41,38 +45,39 @@ void td_advance(__UINT64_TYPE__ steps);
 void td_phase_progress(__UINT64_TYPE__ phase);
 
 /* The rest is no interface. A program that leaves it to LLVM to load the plugin must link without
- * it, so the calls above go through one weak symbol, and do nothing if the plugin never comes. */
-#define TARGETDART_CALL_FINALIZE 1
-#define TARGETDART_CALL_ADVANCE 2
-#define TARGETDART_CALL_PHASE_PROGRESS 3
-
-__attribute__((__weak__, __visibility__("default"))) void td_call(int call,
-                                                                  __UINT64_TYPE__ argument);
-
+ * it, so the calls above look the plugin up, and do nothing if it never comes. */
 #ifndef TARGETDART_DEFINES_CALLS
 #define TARGETDART_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
-#define TARGETDART_CALL(call, argument) (td_call ? td_call(call, argument) : (void)0)
 
-TARGETDART_INLINE int td_init(void *main_function)
+typedef void td_entry_point_t(void);
+td_entry_point_t *td_look_up(void *scope, const char *name) __asm__("dlsym");
+
+TARGETDART_INLINE int td_init(void *td_main)
 {
-    (void)main_function;
+    (void)td_main;
     return 0;
 }
 
 TARGETDART_INLINE int finalizeTargetDART(void)
 {
-    TARGETDART_CALL(TARGETDART_CALL_FINALIZE, 0);
-    return 0;
+    int (*td_call)(void) = (int (*)(void))td_look_up(0, "finalizeTargetDART");
+    return td_call ? td_call() : 0;
 }
 
-TARGETDART_INLINE void td_advance(__UINT64_TYPE__ steps)
+TARGETDART_INLINE void td_advance(__UINT64_TYPE__ td_steps)
 {
-    TARGETDART_CALL(TARGETDART_CALL_ADVANCE, steps);
+    td_entry_point_t *td_call = td_look_up(0, "td_advance");
+    if (td_call) {
+        ((void (*)(__UINT64_TYPE__))td_call)(td_steps);
+    }
 }
 
-TARGETDART_INLINE void td_phase_progress(__UINT64_TYPE__ phase)
+TARGETDART_INLINE void td_phase_progress(__UINT64_TYPE__ td_phase)
 {
-    TARGETDART_CALL(TARGETDART_CALL_PHASE_PROGRESS, phase);
+    td_entry_point_t *td_call = td_look_up(0, "td_phase_progress");
+    if (td_call) {
+        ((void (*)(__UINT64_TYPE__))td_call)(td_phase);
+    }
 }
 #endif
 

@@ -1,4 +1,4 @@
-/* The calls of targetdart.h. Programs inline them, unless they declare them themselves. */
+/* The calls of targetdart.h. Programs link to them, or look them up. */
 #define TARGETDART_DEFINES_CALLS
 #include "targetdart.h"
 
@@ -30,22 +30,5 @@ void td_phase_progress(uint64_t phase)
     (void)phase;
     if (!td_lifecycle_is_forked()) {
         td_coarse_request();
-    }
-}
-
-void td_call(int call, uint64_t argument)
-{
-    switch (call) {
-    case TARGETDART_CALL_FINALIZE:
-        finalizeTargetDART();
-        break;
-    case TARGETDART_CALL_ADVANCE:
-        td_advance(argument);
-        break;
-    case TARGETDART_CALL_PHASE_PROGRESS:
-        td_phase_progress(argument);
-        break;
-    default:
-        break;
     }
 }

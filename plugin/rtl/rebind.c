@@ -69,7 +69,7 @@ static void *replacement_for(const char *name, const void *context)
     }
     bool is_wanted = (rebinds_libomp && starts_with(name, "__kmpc_")) ||
                      starts_with(name, "omp_get_default_device") ||
-                     starts_with(name, "omp_set_default_device") || starts_with(name, "td_call");
+                     starts_with(name, "omp_set_default_device");
     return is_wanted ? own_version(name) : NULL;
 }
 

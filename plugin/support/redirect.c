@@ -19,12 +19,13 @@ static void overwrite(const td_object_t *object, void **slot, void *value)
     }
 }
 
-/* A pointer in the data, which -fno-plt also uses for calls, may have been changed since. */
+/* A pointer in the data, which -fno-plt also uses for calls, may have been changed since. This
+ * library may have entered the global scope after the object was bound. */
 static bool is_as_loaded(const td_object_t *object, void *const *slot, const char *name)
 {
     const Elf64_Phdr *segment = td_object_segment(object, PT_LOAD, (uintptr_t)slot);
     return segment != NULL && (segment->p_flags & PF_W) != 0 &&
-           (*slot == NULL || *slot == dlsym(RTLD_DEFAULT, name));
+           (*slot == dlsym(RTLD_DEFAULT, name) || *slot == dlsym(RTLD_NEXT, name));
 }
 
 void td_redirect_imports(const td_object_t *object, td_redirection_t *redirection,

@@ -20,8 +20,8 @@ enum { SUCCESS = 0, INVALID = 1, NO_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500
 enum { NO_CONTEXT = -2, PINNED = -1, MOST_DEVICES = 8 };
 
 #define LOG(format, ...)                                                                           \
-    fprintf(stderr, "double: rank %ld device %d " format "\n", setting("PMI_RANK", setting("PMIX_RANK", 0)), current,    \
-            __VA_ARGS__)
+    fprintf(stderr, "double: rank %ld device %d " format "\n",                                     \
+            setting("PMI_RANK", setting("PMIX_RANK", 0)), current, __VA_ARGS__)
 
 typedef struct block {
     struct block *next;

@@ -13,7 +13,8 @@
 #include <offload/ExternalPluginAPI.h>
 
 #define SAME(ours, theirs) _Static_assert((size_t)(ours) == (size_t)(theirs), #ours)
-#define ENTRY(ours, theirs) SAME(offsetof(llvm_plugin_t, ours), offsetof(__tgt_external_plugin, theirs))
+#define ENTRY(ours, theirs)                                                                        \
+    SAME(offsetof(llvm_plugin_t, ours), offsetof(__tgt_external_plugin, theirs))
 
 SAME(LLVM_PLUGIN_VERSION, TGT_EXTERNAL_VERSION);
 SAME(LLVM_USE_MAPPINGS, TGT_EXTERNAL_USE_MAPPINGS);

@@ -34,7 +34,7 @@
 #endif
 
 static _Atomic enum { ALONE, JOINED, LEFT } membership;
-static bool owns_mpi, awaits_mpi;
+static bool owns_mpi, awaits_mpi, owes_mpi;
 static bool is_forked; /* from a process whose threads of ours had started */
 
 static void print_summary_once(void)
@@ -53,6 +53,10 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
         return error;
     }
     td_job_join();
+    if (td_job.ranks == 1 && td_process_is_first_of_slurm_step()) {
+        td_warn("srun has started several tasks, but MPI sees each as a job of its own; give srun "
+                "the --mpi option that suits this MPI");
+    }
     if (*provided == MPI_THREAD_MULTIPLE) {
         td_scheduler_start();
     } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
@@ -84,6 +88,7 @@ static int stop_mpi(void)
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     td_lifecycle_init();
+    owes_mpi = false;
     if (owns_mpi) { /* the caller was loaded after we had decided that there is none */
         owns_mpi = false;
         return PMPI_Query_thread(provided);
@@ -152,11 +157,24 @@ static void on_fork_child(void)
     is_forked = td_counters.created > 0 || membership != ALONE;
 }
 
-/* PMPI_Init stands for Fortran; this library itself uses only PMPI_Init_thread. */
+/* This library itself uses only PMPI_Init_thread. MPI's bindings refer to these, used or not. */
 static bool program_starts_mpi(void)
 {
-    return td_linkage_imports("MPI_Init") || td_linkage_imports("MPI_Init_thread") ||
-           td_linkage_imports("PMPI_Init") || td_linkage_imports("MPI_Session_init");
+    static const char *const calls[] = {
+        "MPI_Init",  "MPI_Init_thread",  "PMPI_Init",     "MPI_Session_init",
+        "mpi_init_", "mpi_init_thread_", "mpi_init_f08_", "mpi_init_thread_f08_",
+    };
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        if (td_linkage_imports(calls[i], "libmpi")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_offload_code(void)
+{
+    return td_linkage_imports("__tgt_register_lib", NULL);
 }
 
 static bool is_rank(void)
@@ -169,8 +187,12 @@ _Noreturn void td_lifecycle_stop(void)
 {
     int is_started = 0, provided = 0;
     PMPI_Initialized(&is_started);
-    if (is_rank() && !is_started) {
-        PMPI_Init_thread(NULL, NULL, MPI_THREAD_SINGLE, &provided);
+    if (!is_started && (is_rank() || owes_mpi || awaits_mpi)) {
+        is_started = PMPI_Init_thread(NULL, NULL, MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS;
+    }
+    /* By default, srun lets the other ranks run on. */
+    if (is_started && getenv("SLURM_STEP_ID") != NULL) {
+        PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     }
     _exit(EXIT_FAILURE);
 }
@@ -202,10 +224,20 @@ static void reject_foreign_mpi(void)
     }
 }
 
+/* Any earlier, and the first offers would find the other ranks without the kernels. */
+void td_lifecycle_on_module(void)
+{
+    int provided = 0;
+    if (owes_mpi) {
+        owes_mpi = false;
+        owns_mpi = start_mpi(NULL, NULL, MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS;
+    }
+}
+
 /* Every rank must take part from the start, also one that will never create a task. */
 static void start_mpi_for_program(void)
 {
-    int is_started = 0, provided = 0;
+    int is_started = 0;
     if (!is_rank()) {
         return;
     }
@@ -217,8 +249,9 @@ static void start_mpi_for_program(void)
         return;
     }
     awaits_mpi = program_starts_mpi();
-    if (!awaits_mpi) {
-        owns_mpi = start_mpi(NULL, NULL, MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS;
+    owes_mpi = !awaits_mpi;
+    if (!has_offload_code()) {
+        td_lifecycle_on_module();
     }
 }
 
@@ -274,7 +307,7 @@ static void load(void)
 {
     td_stock_load();
     if (!td_linkage_follows_copy(TD_PLUGIN_NAME) &&
-        (td_linkage_needs(TD_PLUGIN_NAME) || td_linkage_imports("__tgt_register_lib"))) {
+        (td_linkage_needs(TD_PLUGIN_NAME) || has_offload_code())) {
         td_lifecycle_init();
     }
 }

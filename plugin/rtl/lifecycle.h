@@ -10,6 +10,9 @@ void td_lifecycle_load(void);
 /* Starts targetDART in any program; later calls do nothing. */
 void td_lifecycle_init(void);
 
+/* After each module's registration. The first starts MPI for a program that has no MPI calls. */
+void td_lifecycle_on_module(void);
+
 /* Ends the job after an error at start-up, which the caller has reported. */
 _Noreturn void td_lifecycle_stop(void);
 

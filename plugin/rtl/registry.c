@@ -184,6 +184,7 @@ void td_registry_add(const llvm_binary_t *binary)
     td_module_identify(module);
     describe_kernels(module, images, binary->image_count);
     td_module_add(module);
+    td_lifecycle_on_module();
 }
 
 static void unmap_globals(const td_module_t *module)

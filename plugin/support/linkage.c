@@ -9,11 +9,21 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static int imports(struct dl_phdr_info *object, size_t size, void *function)
+typedef struct {
+    const char *function, *excused;
+} import_t;
+
+static int imports(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
+    const char *function = ((import_t *)context)->function,
+               *excused = ((import_t *)context)->excused;
     const Elf64_Sym *symbols = td_object_table(object, DT_SYMTAB);
     const char *names = td_object_table(object, DT_STRTAB);
+    if (names != NULL && excused != NULL &&
+        strncmp(names + td_object_value(object, DT_SONAME), excused, strlen(excused)) == 0) {
+        return 0;
+    }
     const uint32_t *hash = td_object_table(object, DT_HASH);
     if (hash == NULL) {
         hash = td_object_table(object, DT_GNU_HASH);
@@ -27,9 +37,9 @@ static int imports(struct dl_phdr_info *object, size_t size, void *function)
     return 0;
 }
 
-bool td_linkage_imports(const char *function)
+bool td_linkage_imports(const char *function, const char *excused)
 {
-    return dl_iterate_phdr(imports, (void *)function) != 0;
+    return dl_iterate_phdr(imports, &(import_t){function, excused}) != 0;
 }
 
 /* With or without a version. */

@@ -4,8 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Whether the executable or a loaded library calls the function. */
-bool td_linkage_imports(const char *function);
+/* Whether the executable or a loaded library calls the function. Libraries whose soname starts with
+ * `excused` do not count, if that is given. */
+bool td_linkage_imports(const char *function, const char *excused);
 
 /* Whether the executable or a loaded library was linked against any version of the library. */
 bool td_linkage_needs(const char *library);

@@ -99,3 +99,9 @@ bool td_process_is_one_of_many_ranks(void)
     /* These launchers tell the size only to MPI. */
     return getenv("PMIX_RANK") != NULL || getenv("PMI_PORT") != NULL;
 }
+
+bool td_process_is_first_of_slurm_step(void)
+{
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS"), *own = getenv("SLURM_PROCID");
+    return tasks != NULL && own != NULL && strtol(tasks, NULL, 10) > 1 && strcmp(own, "0") == 0;
+}

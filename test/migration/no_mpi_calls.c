@@ -1,7 +1,11 @@
 // A program without MPI calls balances under mpiexec, while a rank is already leaving main.
 // RUN: %td-cc %s -o %t
-// RUN: %mpirun -n 2 %t elsewhere | FileCheck %s
+// RUN: %mpirun -n 2 env TD_SUMMARY=1 %t elsewhere 2>&1 | FileCheck %s --implicit-check-not=refused
 // CHECK: 20 tasks on rank 1
+//
+// MPI's own bindings refer to MPI_Init, which does not count.
+// RUN: %if fortran %{ %td-cc %s -Wl,--no-as-needed $(%mpifort -show | xargs -n 1 | grep '^-[Ll]') \
+// RUN:     -o %t.bound && %mpirun -n 2 %t.bound elsewhere | FileCheck %s %}
 //
 // It also runs alone, and so does a copy that a rank starts.
 // RUN: %alone %t | FileCheck %s --check-prefix=ALONE

@@ -59,6 +59,7 @@ config.substitutions += [
     ("%mpirun", f"{limit} '{config.td_mpiexec}'"),
     ("%mpicc", f"{with_clang} '{config.td_mpicc}'"),
     ("%llvm-lib", f"'{config.td_llvm_lib}'"),
+    ("%device-linker", "-Xoffload-linker " + ("-Wl," if config.td_llvm_version == "19" else "")),
     ("%openmp", openmp),
     ("%mpifort", f"'{mpifort}'"),
     ("%other-mpicc", f"{with_clang} mpicc.{other_mpi}"),

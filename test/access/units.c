@@ -1,13 +1,12 @@
 // Calls into other units are resolved, however the program is linked.
 //
 // DEFINE: %{cc} = %td-cc -fPIC
-// DEFINE: %{for-ld} = %if llvm-19 %{-Wl,%}
 // DEFINE: %{check} = %show-access %t pointed_at calls absent | FileCheck %s --match-full-lines
 // RUN: %{cc} -ffunction-sections -fdata-sections -c %s -o %t.o
 // RUN: %{cc} -O0 -c %S/Inputs/other_unit.c -o %t.other.o
 // RUN: %{cc} -shared %t.o %t.other.o -o %t && %{check}
-// RUN: %{cc} -shared %t.other.o %t.o -Xoffload-linker %{for-ld}--gc-sections -o %t && %{check}
-// RUN: %{cc} -shared %t.o %t.other.o -Xoffload-linker %{for-ld}--strip-all -o %t && %{check}
+// RUN: %{cc} -shared %t.other.o %t.o %device-linker--gc-sections -o %t && %{check}
+// RUN: %{cc} -shared %t.o %t.other.o %device-linker--strip-all -o %t && %{check}
 // RUN: rm -f %t.a && llvm-ar rcs %t.a %t.other.o && %{cc} -shared %t.o %t.a -o %t && %{check}
 //
 // What needs a unit that was built without the pass is unknown.
@@ -15,14 +14,14 @@
 // RUN: %{cc} -shared %t.plain.o %t.o -o %t
 // RUN: %show-access %t namesake | FileCheck %s --match-full-lines --check-prefix=MIXED
 // RUN: %{cc} -fvisibility=hidden --no-access-pass -c %S/Inputs/other_unit.c -o %t.plain.o
-// RUN: %{cc} -shared %t.plain.o %t.o -Xoffload-linker %{for-ld}--strip-all -o %t
+// RUN: %{cc} -shared %t.plain.o %t.o %device-linker--strip-all -o %t
 // RUN: %show-access %t namesake | FileCheck %s --match-full-lines --check-prefix=MIXED
 //
 // So is everything without the pass, or with counters that are added after it.
 // RUN: %{cc} --no-access-pass -shared %s %t.plain.o -o %t
 // RUN: %show-access %t | not grep -v unknown
 // RUN: %{cc} --coverage -c %s -o %t.o
-// RUN: %{cc} -shared --coverage -Xoffload-linker %{for-ld}-zundefs %t.o %t.other.o -o %t
+// RUN: %{cc} -shared --coverage %device-linker-zundefs %t.o %t.other.o -o %t
 // RUN: %show-access %t | not grep -v unknown
 #define ONLY_READS
 #include "Inputs/other_unit.h"

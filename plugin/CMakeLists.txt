@@ -64,6 +64,7 @@ add_library(targetdart_core STATIC
     task/image.c
     task/module.c
     task/summary.c
+    trace/metrics.c
     transport/broker.c
     transport/channel.c
     transport/coarse.c

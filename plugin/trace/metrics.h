@@ -1,0 +1,22 @@
+/* metrics.h: six measures of how evenly load lies on equal resources. Pure. */
+#pragma once
+
+#include <stddef.h>
+
+/* NAN stands for undefined. */
+typedef struct {
+    double percent_imbalance;    /* (max / mean - 1) * 100; undefined if all are idle */
+    double imbalance_percentage; /* a fraction; undefined if all are idle, and for one resource */
+    double imbalance_time;       /* max - mean */
+    double deviation;            /* of a sample; undefined for one resource */
+    double skewness, kurtosis;   /* kurtosis is excess; both are undefined for equal loads */
+} td_metrics_t;
+
+/* No load is negative. Loads within a billionth of each other count as equal. */
+td_metrics_t td_metrics_of(const double *loads, size_t count);
+
+/* For loads that may be wrong by up to `noise`: a smaller spread or maximum counts as none. */
+td_metrics_t td_metrics_of_noisy(const double *loads, size_t count, double noise);
+
+/* Divides the first four by their worst case for `count` loads of at most `step`. */
+td_metrics_t td_metrics_normalised(td_metrics_t metrics, size_t count, double step);

@@ -9,6 +9,7 @@ add_library(targetdart_core STATIC
     balancer/donor.c
     balancer/forecast.c
     balancer/fit.c
+    balancer/ledger.c
     balancer/lending.c
     balancer/memo.c
     balancer/model.c
@@ -64,12 +65,28 @@ add_library(targetdart_core STATIC
     task/image.c
     task/module.c
     task/summary.c
+    trace/batch.c
+    trace/buffer.c
+    trace/clock.c
+    trace/collector.c
+    trace/events.c
+    trace/file.c
+    trace/inbox.c
+    trace/line.c
     trace/metrics.c
+    trace/names.c
+    trace/paje.c
+    trace/record.c
+    trace/schema.c
+    trace/sender.c
+    trace/trace.c
+    trace/values.c
     transport/broker.c
     transport/channel.c
     transport/coarse.c
     transport/dock.c
     transport/guests.c
+    transport/imbalance.c
     transport/job.c
     transport/lender.c
     transport/loan.c

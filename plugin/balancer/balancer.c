@@ -6,6 +6,7 @@
 #include "data/turns.h"
 #include "support/settings.h"
 #include "task/counters.h"
+#include "trace/events.h"
 
 td_balancer_t td_balancer = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                              .running = TD_LIST_EMPTY(td_balancer.running)};
@@ -55,6 +56,10 @@ void td_balancer_submit(td_task_t *task, const char *culprit)
 {
     task->uid.serial = td_counters.created++;
     unfinished++;
+    if (td_is_tracing()) {
+        task->created = td_now();
+        td_trace_source(task->kernel, task->location);
+    }
     task->data->task = task;
     td_claims_enter(task->data);
     td_turns_enter(task->data);

@@ -1,6 +1,7 @@
 #include "balancer/devices.h"
 
 #include "balancer/costs.h"
+#include "balancer/ledger.h"
 #include "balancer/policy.h"
 #include "balancer/state.h"
 #include "support/array.h"
@@ -259,8 +260,11 @@ void td_devices_start(td_task_t *task, int device)
 {
     __builtin_prefetch(task->data);
     __builtin_prefetch(task->link.next); /* likely the next to start */
-    td_list_append(&td_balancer.running, &task->link);
     task->started = td_now();
+    if (td_list_is_empty(&td_balancer.running)) {
+        td_ledger_start(task->started);
+    }
+    td_list_append(&td_balancer.running, &task->link);
     task->running_on = device;
     td_devices_set_width(task, device == TD_CPU ? td_devices_width(task) : 0);
     if (devices[device].running++ == 0) {
@@ -280,8 +284,9 @@ void td_devices_learn(td_task_t *task, td_time_t now)
         td_costs_learn(task, device, task->run_time);
     }
     devices[device].is_warm = true;
-    td_time_t spent =
-        device == TD_CPU && count > 1 ? task->run_time * task->width / cpu.threads : task->run_time;
+    bool is_part = device == TD_CPU && task->width != cpu.threads;
+    td_time_t spent = is_part ? task->run_time * task->width / cpu.threads : task->run_time;
+    td_ledger_add_run(spent, task->is_guest);
     for (size_t i = 0; i < count; i++) {
         devices[order[i]].passed_over += order[i] != device && can_run(order[i], task) ? spent : 0;
     }
@@ -291,6 +296,9 @@ void td_devices_stop(td_task_t *task, td_time_t now)
 {
     device_t *device = &devices[task->running_on];
     td_list_remove(&task->link);
+    if (td_list_is_empty(&td_balancer.running)) {
+        td_ledger_stop(now);
+    }
     task->started = 0;
     td_devices_set_width(task, 0);
     device->running--;

@@ -3,6 +3,7 @@
 #include "balancer/devices.h"
 #include "balancer/policy.h"
 #include "balancer/state.h"
+#include "trace/events.h"
 
 /* How often a device reconsiders tasks that it has left to others. */
 #define RECONSIDER (5 * TD_MILLISECOND)
@@ -273,8 +274,12 @@ static void stop(td_task_t *task, td_time_t now)
 
 void td_balancer_pass_on(td_executor_t *self)
 {
+    td_time_t now = td_now();
+    if (td_is_tracing()) {
+        td_trace_task_end(self->task->width, 0, now);
+    }
     pthread_mutex_lock(&td_balancer.lock);
-    stop(self->task, td_now());
+    stop(self->task, now);
     td_balancer_enqueue(self->task, true);
     pthread_mutex_unlock(&td_balancer.lock);
 }
@@ -282,6 +287,7 @@ void td_balancer_pass_on(td_executor_t *self)
 void td_balancer_finish(td_executor_t *self, td_time_t now)
 {
     td_task_t *task = self->task;
+    int width = task->width;
     pthread_mutex_lock(&td_balancer.lock);
     td_balancer.mean_run_time = td_policy_learn(td_balancer.mean_run_time, now - task->started);
     td_devices_learn(task, now);
@@ -293,6 +299,9 @@ void td_balancer_finish(td_executor_t *self, td_time_t now)
     stop(task, now);
     td_lending_check_watch();
     pthread_mutex_unlock(&td_balancer.lock);
+    if (td_is_tracing()) {
+        td_trace_task_end(width, task->run_time, now);
+    }
     if (task->is_guest) {
         task->on_done(task);
     } else {

@@ -1,7 +1,9 @@
 #include "balancer/forecast.h"
 
 #include "balancer/costs.h"
+#include "balancer/devices.h"
 #include "balancer/doubt.h"
+#include "balancer/ledger.h"
 #include "balancer/state.h"
 #include "data/lock.h"
 #include "data/parcel.h"
@@ -76,6 +78,20 @@ td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace
     }
     pthread_mutex_unlock(&td_balancer.lock);
     return own_time;
+}
+
+void td_balancer_book_lent(const td_task_t *task, td_time_t time)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    td_estimate_t here = td_dispatch_estimate(task);
+    bool differs = here.latency > 0 && is_familiar_here(task) &&
+                   !may_take_as_long_here(task, here.latency, time);
+    double part = here.latency > 0 ? (double)here.share / (double)here.latency
+                  : task->affinity == TD_AFFINITY_OFFLOAD
+                      ? 1
+                      : (double)td_devices_width(task) / td_devices_cpu_threads();
+    td_ledger_add_lent(part * (double)(differs ? here.latency : time));
+    pthread_mutex_unlock(&td_balancer.lock);
 }
 
 typedef struct {

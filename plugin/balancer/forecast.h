@@ -17,3 +17,7 @@ td_task_t *td_balancer_return_under(const td_deal_t *deal, td_candidate_t *candi
  * here, which is the same if the prediction's error explains the difference; or 0 if that is not
  * known, and then learns it from this. */
 td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace);
+
+/* Enters in the ledger what a lent task would have cost here. That is the time that it took, unless
+ * this rank's own runs predict otherwise. */
+void td_balancer_book_lent(const td_task_t *task, td_time_t time);

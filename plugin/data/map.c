@@ -58,6 +58,11 @@ td_source_t td_source_of(const char *location)
     return source;
 }
 
+bool td_source_is_known(const char *location)
+{
+    return field_of(location, 0).length > 0;
+}
+
 td_source_t td_name_of(const char *name)
 {
     td_source_t variable;

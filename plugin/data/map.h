@@ -80,6 +80,7 @@ typedef struct {
 
 /* "file:line" for one of clang's locations. */
 td_source_t td_source_of(const char *location);
+bool td_source_is_known(const char *location);
 
 /* The variable in a name as clang writes it. Other text is returned as it is. */
 td_source_t td_name_of(const char *name);

@@ -8,6 +8,7 @@
 #include "executor/topology.h"
 #include "support/thread.h"
 #include "task/counters.h"
+#include "trace/events.h"
 #include "llvm/abi.h"
 
 static _Thread_local bool is_executor;
@@ -43,9 +44,13 @@ static bool redirect(td_task_t *task, int own_device)
     return false;
 }
 
-static void run(td_executor_t *self)
+/* The index counts the executors of the device. */
+static void run(td_executor_t *self, int index)
 {
     td_task_t *task = self->task;
+    if (td_is_tracing()) {
+        td_trace_task_begin(task, self->device, index);
+    }
     task->result = td_binding_run(task->data, self->device, launch, self);
     if (task->result == TD_ERR_NO_MEMORY && redirect(task, self->device)) {
         td_balancer_pass_on(self);
@@ -74,7 +79,7 @@ static void *execute_on_cpu(void *lane)
             atomic_compare_exchange_strong(&lanes, &next, next + 1)) {
             td_thread_start("td-cpu", execute_on_cpu, (void *)(intptr_t)next);
         }
-        run(&self);
+        run(&self, self.lane);
     }
     return NULL;
 }
@@ -93,9 +98,37 @@ static void *execute_on_accelerator(void *argument)
             placed = td_topology_layout();
             td_topology_bind(&placed->executors[index]);
         }
-        run(&self);
+        run(&self, (int)(index % td_config.executors_per_device));
     }
     return NULL;
+}
+
+static void describe_accelerator(int device, const td_layout_t *layout)
+{
+    const td_gpu_t *gpu = td_accelerator_gpu(device);
+    td_trace_device(device, gpu != NULL ? TD_KIND_GPU : TD_KIND_EMULATED, 1,
+                    td_accelerator_advantage(device) * layout->threads,
+                    gpu != NULL ? gpu->name : "");
+}
+
+void td_executors_describe(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static const td_layout_t *described[TD_MAX_DEVICES];
+    pthread_mutex_lock(&lock);
+    const td_layout_t *layout = td_topology_layout();
+    if (described[TD_CPU] != layout) {
+        described[TD_CPU] = layout;
+        int threads = td_teams_cpu_threads();
+        td_trace_device(TD_CPU, TD_KIND_CPU, threads, threads, "");
+    }
+    for (int device = TD_FIRST_ACCELERATOR; device <= layout->accelerators; device++) {
+        if (described[device] != layout && td_accelerator_llvm_number(device) >= 0) {
+            described[device] = layout;
+            describe_accelerator(device, layout);
+        }
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 /* The rank's share shrinks when it joins the others. */
@@ -108,6 +141,9 @@ static void start_cpu(void)
     }
     pthread_mutex_lock(&lock);
     const td_layout_t *layout = td_topology_layout();
+    if (td_is_tracing()) {
+        td_executors_describe();
+    }
     cpu_threads = td_teams_cpu_threads();
     td_balancer_size_cpu(cpu_threads, omp_get_max_teams());
     if (lanes == 0) {
@@ -127,6 +163,9 @@ void td_executors_start(void)
         if (is_started[device] || td_accelerator_llvm_number(device) < 0 ||
             atomic_exchange(&is_started[device], true)) {
             continue;
+        }
+        if (td_is_tracing()) {
+            td_executors_describe();
         }
         td_balancer_add_accelerator(device, td_accelerator_advantage(device));
         for (intptr_t i = 0; i < td_config.executors_per_device; i++) {

@@ -7,6 +7,10 @@
 /* Starts those that are missing. They sleep when idle and end with the process. */
 void td_executors_start(void);
 
+/* Tells the trace of the devices that are new or have changed, whether or not they have run a task.
+ */
+void td_executors_describe(void);
+
 /* How many tasks the rank can have under way, if they are like the latest. */
 size_t td_executor_count(void);
 bool td_executor_is_current_thread(void);

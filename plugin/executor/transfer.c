@@ -4,6 +4,7 @@
 #include "executor/numbering.h"
 #include "support/log.h"
 #include "support/settings.h"
+#include "trace/events.h"
 #include "llvm/stock.h"
 
 #include <pthread.h>
@@ -75,6 +76,7 @@ static void return_stage(int device, void *stage)
 
 static td_status_t copy(int device, char *to, const char *from, size_t size, bool to_device)
 {
+    TD_TRACE_BLOCK(to_device ? "to device" : "from device", size);
     int host = omp_get_initial_device(), number = td_accelerator_llvm_number(device);
     int to_number = to_device ? number : host, from_number = to_device ? host : number;
     char *stage = borrow_stage(device, to_device ? from : to, size);

@@ -15,7 +15,10 @@
 #include "support/thread.h"
 #include "targetdart.h"
 #include "task/counters.h"
+#include "trace/events.h"
+#include "trace/trace.h"
 #include "transport/coarse.h"
+#include "transport/imbalance.h"
 #include "transport/job.h"
 #include "transport/scheduler.h"
 #include "llvm/stock.h"
@@ -41,12 +44,14 @@ static void print_summary_once(void)
 
 static int start_mpi(int *argc, char ***argv, int required, int *provided)
 {
-    required = td_config.policy != TD_POLICY_OFF ? MPI_THREAD_MULTIPLE : required;
+    required =
+        td_config.policy != TD_POLICY_OFF || td_config.trace ? MPI_THREAD_MULTIPLE : required;
     int error = PMPI_Init_thread(argc, argv, required, provided);
     if (error != MPI_SUCCESS) {
         return error;
     }
     td_job_join();
+    td_trace_join(td_job.world, td_executors_describe);
     if (*provided == MPI_THREAD_MULTIPLE) {
         td_scheduler_start();
     } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
@@ -68,7 +73,9 @@ static int stop_mpi(void)
         finish_tasks();
         td_scheduler_stop();
         membership = LEFT;
+        td_trace_leave();
         print_summary_once();
+        td_imbalance_report();
         td_job_leave();
     }
     owns_mpi = false;
@@ -93,6 +100,7 @@ int MPI_Init(int *argc, char ***argv)
 
 int MPI_Finalize(void)
 {
+    TD_TRACE_MPI_CALL();
     return stop_mpi();
 }
 
@@ -134,6 +142,7 @@ static void on_process_exit(void)
                 : "the program or one of its libraries refers to MPI_Init, but never called it");
     }
     td_scheduler_abandon();
+    td_trace_close();
     print_summary_once();
 }
 
@@ -182,7 +191,7 @@ static void start_mpi_for_program(void)
 
 static void init(void)
 {
-    if (td_settings_load() != TD_OK) {
+    if (td_settings_load() != TD_OK || td_trace_open() != TD_OK) {
         stop_at_start_up();
     }
     td_topology_init();
@@ -250,12 +259,12 @@ int finalizeTargetDART(void)
 void td_advance(uint64_t steps)
 {
     (void)steps;
-    td_counters.phases++;
+    td_trace_phase(__func__, ++td_counters.phases);
 }
 
 void td_phase_progress(uint64_t phase)
 {
-    (void)phase;
+    td_trace_phase(__func__, phase);
     if (!is_forked) {
         td_coarse_request();
     }

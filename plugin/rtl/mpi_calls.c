@@ -7,6 +7,7 @@
  */
 #include "rtl/lifecycle.h"
 #include "rtl/mpi_wait.h"
+#include "trace/events.h"
 
 #include <stdlib.h>
 
@@ -16,6 +17,7 @@
 #define AFTER_MEETING(name, parameters, arguments)                                                 \
     int CALL(MPI_##name) parameters                                                                \
     {                                                                                              \
+        TD_TRACE_MPI_CALL();                                                                       \
         int error = td_lifecycle_mpi_sleeps() ? td_mpi_meet(comm) : MPI_SUCCESS;                   \
         return error == MPI_SUCCESS ? CALL(PMPI_##name) arguments : error;                         \
     }
@@ -23,6 +25,7 @@
 #define NON_BLOCKING_WITH(name, start, parameters, arguments, status, blocking_arguments)          \
     int CALL(MPI_##name) parameters                                                                \
     {                                                                                              \
+        TD_TRACE_MPI_CALL();                                                                       \
         if (!td_lifecycle_mpi_sleeps()) {                                                          \
             return CALL(PMPI_##name) blocking_arguments;                                           \
         }                                                                                          \
@@ -40,6 +43,7 @@
 
 int MPI_Barrier(MPI_Comm comm)
 {
+    TD_TRACE_MPI_CALL();
     return td_lifecycle_mpi_sleeps() ? td_mpi_meet(comm) : PMPI_Barrier(comm);
 }
 

@@ -79,6 +79,7 @@ AFTER_MEETING(Alltoallw,
 /* MPICH fills in the status of MPI_PROC_NULL properly only in the blocking form. */
 int CALL(MPI_Recv)(RECEIVE_PARAMETERS, int from, int tag, MPI_Comm comm, MPI_Status *status)
 {
+    TD_TRACE_MPI_CALL();
     if (!td_lifecycle_mpi_sleeps() || from == MPI_PROC_NULL) {
         return CALL(PMPI_Recv)(RECEIVE_ARGUMENTS, from, tag, comm, status);
     }
@@ -90,6 +91,7 @@ int CALL(MPI_Recv)(RECEIVE_PARAMETERS, int from, int tag, MPI_Comm comm, MPI_Sta
 int CALL(MPI_Sendrecv)(SEND_PARAMETERS, int to, int out_tag, RECEIVE_PARAMETERS, int from,
                        int in_tag, MPI_Comm comm, MPI_Status *status)
 {
+    TD_TRACE_MPI_CALL();
     if (!td_lifecycle_mpi_sleeps()) {
         return CALL(PMPI_Sendrecv)(SEND_ARGUMENTS, to, out_tag, RECEIVE_ARGUMENTS, from, in_tag,
                                    comm, status);
@@ -106,6 +108,7 @@ int CALL(MPI_Sendrecv)(SEND_PARAMETERS, int to, int out_tag, RECEIVE_PARAMETERS,
 int CALL(MPI_Sendrecv_replace)(RECEIVE_PARAMETERS, int to, int out_tag, int from, int in_tag,
                                MPI_Comm comm, MPI_Status *status)
 {
+    TD_TRACE_MPI_CALL();
     COUNT room = 0, packed = 0;
     char *copy = NULL;
     if (td_lifecycle_mpi_sleeps() &&

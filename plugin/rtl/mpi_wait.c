@@ -2,6 +2,7 @@
 
 #include "rtl/deferred.h"
 #include "rtl/lifecycle.h"
+#include "trace/events.h"
 #include "transport/job.h"
 
 /* Most waits in a balanced program end within this time, and keep MPI's own latency. */
@@ -85,6 +86,7 @@ int td_mpi_meet(MPI_Comm comm)
 
 int MPI_Wait(MPI_Request *request, MPI_Status *status)
 {
+    TD_TRACE_MPI_CALL();
     return td_lifecycle_mpi_sleeps() ? td_mpi_complete(MPI_SUCCESS, request, status)
                                      : PMPI_Wait(request, status);
 }
@@ -93,6 +95,7 @@ int MPI_Wait(MPI_Request *request, MPI_Status *status)
 #define POLLED(name, parameters, arguments, test)                                                  \
     int MPI_##name parameters                                                                      \
     {                                                                                              \
+        TD_TRACE_MPI_CALL();                                                                       \
         if (!td_lifecycle_mpi_sleeps()) {                                                          \
             return PMPI_##name arguments;                                                          \
         }                                                                                          \

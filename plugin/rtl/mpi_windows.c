@@ -3,6 +3,7 @@
 #include "rtl/lifecycle.h"
 #include "rtl/mpi_wait.h"
 #include "support/log.h"
+#include "trace/events.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -50,12 +51,14 @@ static int meet_on(MPI_Win window)
 
 int MPI_Win_fence(int assertions, MPI_Win window)
 {
+    TD_TRACE_MPI_CALL();
     int error = meet_on(window);
     return error == MPI_SUCCESS ? PMPI_Win_fence(assertions, window) : error;
 }
 
 int MPI_Win_free(MPI_Win *window)
 {
+    TD_TRACE_MPI_CALL();
     int error = window != NULL ? meet_on(*window) : MPI_SUCCESS;
     return error == MPI_SUCCESS ? PMPI_Win_free(window) : error;
 }
@@ -63,6 +66,7 @@ int MPI_Win_free(MPI_Win *window)
 #define CREATES_WINDOW(name, parameters, arguments)                                                \
     int MPI_##name parameters                                                                      \
     {                                                                                              \
+        TD_TRACE_MPI_CALL();                                                                       \
         if (!td_lifecycle_mpi_sleeps()) {                                                          \
             return PMPI_##name arguments;                                                          \
         }                                                                                          \

@@ -99,3 +99,15 @@ bool td_process_is_one_of_many_ranks(void)
     /* These launchers tell the size only to MPI. */
     return getenv("PMIX_RANK") != NULL || getenv("PMI_PORT") != NULL;
 }
+
+bool td_process_is_first_rank(void)
+{
+    static const char *const ranks[] = {"PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_ID"};
+    for (size_t i = 0; i < sizeof ranks / sizeof *ranks; i++) {
+        const char *rank = getenv(ranks[i]);
+        if (rank != NULL) {
+            return strtol(rank, NULL, 10) == 0;
+        }
+    }
+    return !td_process_is_one_of_many_ranks();
+}

@@ -13,3 +13,6 @@ bool td_process_has_address(uintptr_t value);
 
 /* Whether an MPI launcher started this process as one of several ranks. */
 bool td_process_is_one_of_many_ranks(void);
+
+/* Whether it is alone, or its launcher calls it rank 0. */
+bool td_process_is_first_rank(void);

@@ -111,6 +111,16 @@ static bool parse_list(const td_setting_t *setting, const char *text, int64_t *v
     return *text == '\0' && count >= setting->least;
 }
 
+/* Whether there is one comes first, and the path follows it. TD_TRACE=1 names no file. */
+static bool parse_path(const td_setting_t *setting, const char *text, int64_t *value_p)
+{
+    if (parse_switch(setting, text, value_p)) {
+        return *value_p == 0;
+    }
+    *value_p = 1;
+    return memccpy(value_p + 1, text, '\0', TD_LONGEST_PATH + 1) != NULL;
+}
+
 const td_setting_t td_settings[] = {
     {
         .name = "TD_POLICY",
@@ -182,6 +192,15 @@ const td_setting_t td_settings[] = {
         .doc = "At the end, each rank prints what it created, ran and moved.",
         .parse = parse_switch,
         .offset = offsetof(td_config_t, summary),
+    },
+    {
+        .name = "TD_TRACE",
+        .fallback = "off",
+        .takes = "off, or the path of a file",
+        .doc = "Rank 0 writes a Pajé trace of the job to this file.",
+        .parse = parse_path,
+        .same_on_all_ranks = true,
+        .offset = offsetof(td_config_t, trace),
     },
     {
         .name = "TD_EXECUTORS_PER_DEVICE",

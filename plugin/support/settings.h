@@ -26,7 +26,7 @@ typedef enum {
 #define TD_AUTO (-1)
 #define TD_MILLION 1000000
 
-enum { TD_LONGEST_LIST = 256 };
+enum { TD_LONGEST_LIST = 256, TD_LONGEST_PATH = 1535 };
 
 /* Every value is a number, so that one table can parse, print and compare them all. */
 typedef struct {
@@ -38,6 +38,8 @@ typedef struct {
     int64_t mpi_wait;       /* td_mpi_wait_t */
     int64_t default_device; /* td_default_device_t */
     int64_t summary;
+    int64_t trace; /* whether there is a path; cleared in a child of the traced process */
+    char trace_path[TD_LONGEST_PATH + 1];
     int64_t executors_per_device;
     int64_t executor_cpus; /* or TD_AUTO */
     int64_t management_count, management[TD_LONGEST_LIST];

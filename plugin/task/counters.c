@@ -8,47 +8,46 @@
 
 td_counters_t td_counters;
 
-/* The tasks of one kernel that stayed for one reason. The texts outlive the kernel's module. */
-typedef struct td_stay_count {
-    struct td_stay_count *next_of_kernel, *_Atomic next;
-    td_stay_t reason;
-    _Atomic uint64_t tasks;
-    td_source_t kernel, first, culprit;
-} td_stay_count_t;
+td_stay_count_t *_Atomic td_stay_counts;
+static td_stay_count_t *last_stay_count;
 
-static td_stay_count_t *_Atomic stay_counts, *last_stay_count;
-
-static const struct {
-    const char *cause, *remedy;
-} stay_texts[TD_STAY_REASONS] = {
-    [TD_STAY_ASKED] = {"they name a _LOCAL device or TARGETDART_DEVICE(n)",
+const td_stay_text_t td_stay_texts[TD_STAY_REASONS] = {
+    [TD_STAY_ASKED] = {"asked", "they name a _LOCAL device or TARGETDART_DEVICE(n)",
                        "name TARGETDART_ANY, _CPU or _OFFLOAD"},
-    [TD_STAY_SHARED_OUTPUT] = {"they share an output", "map only the part that each writes"},
-    [TD_STAY_SHARED_RESIDENT] = {"they share resident data that a pending task may write",
+    [TD_STAY_SHARED_OUTPUT] = {"shared-output", "they share an output",
+                               "map only the part that each writes"},
+    [TD_STAY_SHARED_RESIDENT] = {"shared-resident",
+                                 "they share resident data that a pending task may write",
                                  "map each task's part as a range of its own"},
-    [TD_STAY_UNANALYSED] = {"they, or other kernels that use their data, were not analysed",
+    [TD_STAY_UNANALYSED] = {"unanalysed",
+                            "they, or other kernels that use their data, were not analysed",
                             "compile all device code with the wrappers, and avoid indirect calls"},
-    [TD_STAY_HIDDEN_VARIABLE] = {"they use a static device variable",
+    [TD_STAY_HIDDEN_VARIABLE] = {"hidden-variable", "they use a static device variable",
                                  "make it const, or `declare target` with external linkage"},
-    [TD_STAY_LIBRARY_VARIABLE] = {"their module calls a library that has a device variable",
+    [TD_STAY_LIBRARY_VARIABLE] = {"library-variable",
+                                  "their module calls a library that has a device variable",
                                   "make it const, or link the library statically"},
-    [TD_STAY_SHARED_VARIABLE] = {"they use a variable that TARGETDART_DEVICE(n) shares",
+    [TD_STAY_SHARED_VARIABLE] = {"shared-variable",
+                                 "they use a variable that TARGETDART_DEVICE(n) shares",
                                  "do not mix TARGETDART_DEVICE(n) with the other devices"},
-    [TD_STAY_DEVICE_ADDRESS] = {"the program holds the device address of their data",
+    [TD_STAY_DEVICE_ADDRESS] = {"device-address",
+                                "the program holds the device address of their data",
                                 "use `target update` for use_device_ptr or omp_get_mapped_ptr"},
-    [TD_STAY_KEPT_ADDRESS] = {"device code may have stored the address of their data",
+    [TD_STAY_KEPT_ADDRESS] = {"kept-address",
+                              "device code may have stored the address of their data",
                               "attach pointers with map clauses, and pass none to library calls"},
-    [TD_STAY_LOOSE_POINTER] = {"they may follow a device address that no map clause covers",
+    [TD_STAY_LOOSE_POINTER] = {"loose-pointer",
+                               "they may follow a device address that no map clause covers",
                                "use mapped data for omp_target_alloc and is_device_ptr"},
-    [TD_STAY_OWN_ADDRESS] = {"they may store an address of device code or its heap",
+    [TD_STAY_OWN_ADDRESS] = {"own-address", "they may store an address of device code or its heap",
                              "allocate on the host, and map that memory"},
-    [TD_STAY_HOST_ADDRESS] = {"they get an address that no map clause covers",
+    [TD_STAY_HOST_ADDRESS] = {"host-address", "they get an address that no map clause covers",
                               "map what it points to"},
-    [TD_STAY_POLLING] = {"they read resident data as volatile or atomic",
+    [TD_STAY_POLLING] = {"polling", "they read resident data as volatile or atomic",
                          "read it plainly if it does not change meanwhile"},
-    [TD_STAY_TOO_MANY_RANGES] = {"their data has too many separate ranges",
+    [TD_STAY_TOO_MANY_RANGES] = {"too-many-ranges", "their data has too many separate ranges",
                                  "pass each task only the pointers that it follows"},
-    [TD_STAY_SHARED_MEMORY] = {"the program requires unified_shared_memory",
+    [TD_STAY_SHARED_MEMORY] = {"shared-memory", "the program requires unified_shared_memory",
                                "drop the requirement, and map the data"},
 };
 
@@ -71,14 +70,16 @@ void td_counters_note_stay(const td_task_t *task, const char *culprit)
         count = count->next_of_kernel;
     }
     if (count == NULL) {
-        count = td_allocate(sizeof *count);
+        size_t entry_size = strlen(task->kernel->name) + 1;
+        count = td_allocate(sizeof *count + entry_size);
         *count = (td_stay_count_t){.next_of_kernel = task->kernel->stay_counts,
                                    .reason = task->stay,
-                                   .kernel = td_name_of(short_name(task->kernel->name)),
+                                   .has_source = td_source_is_known(task->location),
                                    .first = td_source_of(task->location),
                                    .culprit = td_name_of(culprit != NULL ? culprit : "")};
+        memcpy(count->entry, task->kernel->name, entry_size);
         task->kernel->stay_counts = count;
-        *(last_stay_count != NULL ? &last_stay_count->next : &stay_counts) = count;
+        *(last_stay_count != NULL ? &last_stay_count->next : &td_stay_counts) = count;
         last_stay_count = count;
     }
     count->tasks++;
@@ -87,10 +88,11 @@ void td_counters_note_stay(const td_task_t *task, const char *culprit)
 static void print_stays(const td_stay_count_t *count)
 {
     bool has_culprit = count->culprit.text[0] != '\0';
-    td_note(
-        "%" PRIu64 " tasks could not move: %s%s%s; kernel %s; the first at %s; to change it, %s",
-        count->tasks, stay_texts[count->reason].cause, has_culprit ? ": " : "", count->culprit.text,
-        count->kernel.text, count->first.text, stay_texts[count->reason].remedy);
+    td_note("%" PRIu64
+            " tasks could not move: %s%s%s; kernel %s; the first at %s; to change it, %s",
+            count->tasks, td_stay_texts[count->reason].cause, has_culprit ? ": " : "",
+            count->culprit.text, td_name_of(short_name(count->entry)).text, count->first.text,
+            td_stay_texts[count->reason].remedy);
 }
 
 static void print_refusals(uint64_t count, const char *reason)
@@ -109,7 +111,7 @@ void td_counters_print(void)
             c->created, c->run_on_cpu + c->run_on_accelerators, c->sent, c->received, c->bytes_sent,
             c->bytes_received, (double)c->busy_nanoseconds / TD_SECOND, c->run_on_cpu,
             c->run_on_accelerators, c->phases);
-    for (const td_stay_count_t *count = stay_counts; count != NULL; count = count->next) {
+    for (const td_stay_count_t *count = td_stay_counts; count != NULL; count = count->next) {
         print_stays(count);
     }
     if (c->returned > 0) {

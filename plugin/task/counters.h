@@ -1,4 +1,4 @@
-/* counters.h: what this rank has done, for TD_SUMMARY. Any thread. */
+/* counters.h: what this rank has done, for TD_SUMMARY and the trace. Any thread. */
 #pragma once
 
 #include "task/task.h"
@@ -15,6 +15,27 @@ typedef struct {
 } td_counters_t;
 
 extern td_counters_t td_counters;
+
+/* The tasks of one kernel that stayed for one reason. The texts outlive the kernel's module. */
+typedef struct td_stay_count {
+    struct td_stay_count *next_of_kernel, *_Atomic next;
+    td_stay_t reason;
+    _Atomic uint64_t tasks;
+    uint64_t traced_tasks; /* the trace's */
+    bool has_source;
+    td_source_t first, culprit;
+    char entry[]; /* clang's name of the kernel */
+} td_stay_count_t;
+
+/* Oldest first; the list only grows. */
+extern td_stay_count_t *_Atomic td_stay_counts;
+
+typedef struct {
+    const char *keyword; /* part of the trace format */
+    const char *cause, *remedy;
+} td_stay_text_t;
+
+extern const td_stay_text_t td_stay_texts[TD_STAY_REASONS];
 
 /* For a task that stays; the culprit is as in td_verdict_t. The caller holds the data lock. */
 void td_counters_note_stay(const td_task_t *task, const char *culprit);

@@ -29,6 +29,8 @@ typedef struct {
     _Atomic td_forking_t forking;
     struct td_cost *costs;             /* under the balancer's lock */
     struct td_stay_count *stay_counts; /* under the data lock */
+    char *_Atomic traced_name;
+    atomic_bool is_source_traced;
 } td_kernel_t;
 
 /* The data environment of other ranks' tasks, as far as it has variables. */

@@ -57,6 +57,7 @@ typedef struct td_task {
     td_time_t expected_time; /* for a guest, as its own rank predicts it; or 0 */
     int running_on;
     int width;          /* the threads that it holds, while it runs on the CPU */
+    td_time_t created;  /* only in a traced job; for a guest, on the job's clock */
     td_time_t started;  /* 0 unless it is running */
     td_time_t run_time; /* once it has run: how long it held its device up */
     td_status_t result;

@@ -6,9 +6,11 @@
 #include "executor/executor.h"
 #include "support/log.h"
 #include "task/counters.h"
+#include "trace/events.h"
 #include "transport/broker.h"
 #include "transport/dock.h"
 #include "transport/job.h"
+#include "transport/stamps.h"
 #include "transport/store.h"
 
 #include <pthread.h>
@@ -26,7 +28,8 @@ typedef struct {
     td_task_t task;
     td_countdown_t transfers; /* first the inputs, later the outputs */
     td_time_t transfers_began;
-    size_t transferred_bytes;
+    td_time_t offered; /* a stamp */
+    size_t transferred_bytes, inline_bytes;
     size_t room_count;
     room_t rooms[];
 } guest_t;
@@ -124,6 +127,10 @@ static void on_inputs_here(td_countdown_t *transfers)
     arriving--;
     arriving_time -= guest->task.expected_time;
     time_inputs(guest);
+    if (td_is_tracing()) {
+        td_trace_link(TD_LINK_TASK, (int)guest->task.uid.rank, guest->offered,
+                      guest->task.uid.serial, guest->transferred_bytes + guest->inline_bytes);
+    }
     pthread_mutex_lock(&finished_lock);
     unfinished[guest->task.uid.rank]++;
     pthread_mutex_unlock(&finished_lock);
@@ -201,13 +208,15 @@ static bool bind_buffer(guest_t *guest, size_t index, td_offer_t *offer)
         // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the offer has been validated
         memcpy(buffer->host, td_wire_get(&offer->contents, buffer->size), buffer->size);
         td_counters.bytes_received += buffer->size;
+        guest->inline_bytes += buffer->size;
         return false;
     }
     td_store_receive((int)guest->task.uid.rank, buffer->host, buffer->size, &guest->transfers);
     return true;
 }
 
-static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t *offer)
+static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t *offer,
+                  td_time_t created)
 {
     td_binding_counts_t count = offer->task->count;
     td_binding_t *data = td_binding_allocate(count, count.buffers * sizeof *data->pieces);
@@ -225,6 +234,7 @@ static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t 
                               .is_guest = true,
                               .may_return = offer->task->may_return != 0,
                               .expected_time = offer->task->terms.time,
+                              .created = created,
                               .on_done = on_done};
     guest->transfers = (td_countdown_t){1, on_inputs_here};
 
@@ -271,6 +281,7 @@ void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail,
     if (td_wire_get_offer(tail, &offer) != TD_OK) {
         td_channel_reject(rank, "a malformed task");
     }
+    td_time_t created = td_stamp_get(rank, tail), offered = td_stamp_get(rank, tail);
     if (!is_wanted(record->value, offer.task->terms)) {
         refuse(uid, TD_REFUSED_BUSY);
         return;
@@ -283,9 +294,10 @@ void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail,
     size_t buffers = offer.task->count.buffers;
     guest_t *guest = td_allocate_zeroed(1, sizeof *guest + buffers * sizeof *guest->rooms);
     guest->room_count = buffers;
+    guest->offered = offered;
     bool has_code = has_code_for(kernel->module, &offer);
     if (has_code && find_memory(guest, rank, &offer)) {
-        admit(guest, uid, kernel, &offer);
+        admit(guest, uid, kernel, &offer, created);
         return;
     }
     destroy(guest);
@@ -300,6 +312,7 @@ static void send_result(guest_t *guest)
     td_writer_t *tail =
         td_channel_post(rank, (td_record_t){TD_RECORD_RESULT, task->uid.serial, task->result});
     guest->transfers = (td_countdown_t){1, on_outputs_sent};
+    td_stamp_put_now(tail);
     td_wire_put(tail, &task->run_time, task->result == TD_OK ? sizeof task->run_time : 0);
     for (size_t i = 0; i < task->data->count.pieces && task->result == TD_OK; i++) {
         const td_piece_t *piece = &task->data->pieces[i];

@@ -27,6 +27,9 @@ static void check_agreement(void)
         td_fatal("rank 0 runs a different version of targetDART");
     }
     for (size_t i = 0; i < td_setting_count; i++) {
+        if (td_settings[i].offset == offsetof(td_config_t, summary)) {
+            td_job.reports_imbalance = first[i] != 0 && td_job.ranks > 1;
+        }
         if (td_settings[i].same_on_all_ranks && own[i] != first[i]) {
             td_fatal("%s is \"%s\" here but differs on rank 0; all ranks need the same value",
                      td_settings[i].name, td_setting_text(&td_settings[i]));

@@ -25,7 +25,8 @@ typedef struct {
     MPI_Comm world, node;
     int rank, ranks;
     int node_rank, node_ranks;
-    int *accelerators; /* by rank */
+    int *accelerators;      /* by rank */
+    bool reports_imbalance; /* rank 0 has TD_SUMMARY */
 
     /* By rank; NULL on other nodes. MPI cannot wake a sleeping thread, but a rank of the same node
      * can, so there the schedulers need not poll. */

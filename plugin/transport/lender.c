@@ -6,10 +6,12 @@
 #include "support/log.h"
 #include "support/settings.h"
 #include "task/counters.h"
+#include "trace/events.h"
 #include "transport/broker.h"
 #include "transport/dock.h"
 #include "transport/job.h"
 #include "transport/loan.h"
+#include "transport/stamps.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -117,6 +119,10 @@ static void on_last_step(td_countdown_t *steps)
     bool is_returned = task->result == TD_ERR_RETURNED;
     bool is_untouched =
         is_returned || task->result == TD_ERR_NO_MEMORY || task->result == TD_ERR_NO_IMAGE;
+    if (td_is_tracing()) {
+        td_trace_link(is_untouched ? TD_LINK_RETURN : TD_LINK_RESULT, loan->rank, loan->result_sent,
+                      task->uid.serial, loan->result_bytes);
+    }
     if (task->result == TD_OK) {
         task->result = td_parcels_unpack(task->data, loan->rank, loan->parcels);
     } else {
@@ -156,6 +162,8 @@ static void try_to_offer(td_loan_t *loan)
     loan->inline_bytes = td_wire_put_offer(tail, td_kernel_id(task->kernel), task, loan->parcels,
                                            loan->terms, td_dock_of(loan->rank) != NULL);
     loan->offered_at = td_now();
+    td_stamp_put(tail, task->created);
+    td_stamp_put(tail, loan->offered_at);
 }
 
 bool td_lender_progress(void)
@@ -315,6 +323,9 @@ static void learn_time(const td_loan_t *loan, td_reader_t *tail)
     if (time == NULL) {
         td_channel_reject(loan->rank, "a cut-off result");
     }
+    if (td_job.reports_imbalance) {
+        td_balancer_book_lent(loan->task, *time);
+    }
     /* For short tasks, a sample of them is enough. */
     static unsigned short_tasks;
     short_tasks += *time < SHORT_TASK;
@@ -335,6 +346,7 @@ static void take_result(int rank, td_loan_t *loan, uint64_t code, td_reader_t *t
         td_channel_reject(rank, "an unknown return code");
     }
     loan->task->result = (td_status_t)code;
+    loan->result_sent = td_stamp_get(rank, tail);
     if (code == TD_OK) {
         learn_time(loan, tail);
         td_loan_receive_outputs(loan, tail);

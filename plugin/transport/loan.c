@@ -43,6 +43,7 @@ void td_loan_send_inputs(td_loan_t *loan, td_reader_t *tail)
 static void receive(td_loan_t *loan, td_piece_t piece, char *bytes, td_reader_t *tail)
 {
     size_t size = piece.size;
+    loan->result_bytes += size;
     const char *docked = loan->docked[piece.begin.buffer];
     if (!td_wire_is_inline(size) && docked != NULL) {
         memcpy(bytes, docked + piece.begin.offset, size);

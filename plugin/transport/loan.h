@@ -12,7 +12,8 @@ typedef struct {
     uint64_t own_backlog;
     td_terms_t terms;
     td_time_t offered_at;
-    size_t inline_bytes;
+    td_time_t result_sent; /* a stamp */
+    size_t inline_bytes, result_bytes;
     char **docked; /* where this rank sees each of the other's buffers, or NULL */
     td_parcel_t parcels[];
 } td_loan_t;

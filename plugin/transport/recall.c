@@ -3,13 +3,17 @@
 #include "data/away.h"
 #include "data/lock.h"
 #include "support/log.h"
+#include "trace/events.h"
 #include "transport/channel.h"
+#include "transport/stamps.h"
 
 #include <stdlib.h>
 
 typedef struct {
     td_countdown_t transfer;
     td_range_t *range;
+    int rank;
+    td_time_t asked; /* a stamp */
 } fetch_t;
 
 static td_bell_t *own_bell;
@@ -43,6 +47,9 @@ static void on_arrival(td_countdown_t *transfer)
 {
     fetch_t *fetch = TD_CONTAINER(transfer, fetch_t, transfer);
     td_data_lock();
+    if (td_is_tracing()) {
+        td_trace_link(TD_LINK_FETCH, fetch->rank, fetch->asked, 0, td_range_size(fetch->range));
+    }
     td_away_arrive(fetch->range);
     td_data_unlock();
     free(fetch);
@@ -67,7 +74,7 @@ void td_recall_progress(bool is_leaving)
     td_data_lock();
     for (td_range_t *range = NULL; (range = td_away_next_wanted(&bytes)) != NULL;) {
         fetch_t *fetch = td_allocate(sizeof *fetch);
-        *fetch = (fetch_t){{0, on_arrival}, range};
+        *fetch = (fetch_t){{0, on_arrival}, range, range->away_rank, td_stamp_now()};
         td_channel_post(range->away_rank, (td_record_t){TD_RECORD_FETCH, range->content_id, 0});
         td_channel_receive(range->away_rank, TD_STREAM_FETCHED, bytes, td_range_size(range),
                            &fetch->transfer);

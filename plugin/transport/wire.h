@@ -2,7 +2,8 @@
  *
  * A message is a header followed by records, in the ranks' common byte order. Contents of
  * up to TD_WIRE_INLINE bytes travel in the record; larger ones follow on a stream, in the order of
- * the records that announce them.
+ * the records that announce them. In a traced job, an offer ends with two times (created, offered)
+ * and a result starts with one (sent); see stamps.h.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 #include "data/parcel.h"
 #include "task/task.h"
 
-enum { TD_WIRE_VERSION = 2, TD_WIRE_INLINE = TD_LARGEST_UNKEPT };
+enum { TD_WIRE_VERSION = 3, TD_WIRE_INLINE = TD_LARGEST_UNKEPT };
 
 /* The sender's load, for the policies that count tasks and for the one that predicts. */
 typedef struct {

@@ -1,0 +1,83 @@
+#include "trace/buffer.h"
+
+#include <pthread.h>
+
+#define FILLING_UP (TD_TRACE_BUFFER_SIZE / 8)
+
+td_bell_t td_trace_bell;
+
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static td_bytes_t events;
+static uint64_t taken_bytes;
+static _Atomic uint64_t lost;
+
+static bool put(const td_event_t *event, size_t limit, td_buffer_place_t *place_p)
+{
+    pthread_mutex_lock(&lock);
+    size_t before = events.size;
+    if (before < limit) {
+        td_record_put(&events, event);
+    }
+    size_t after = events.size;
+    if (place_p != NULL) {
+        *place_p = (td_buffer_place_t){taken_bytes + before, taken_bytes + after};
+    }
+    pthread_mutex_unlock(&lock);
+    if (before < FILLING_UP && after >= FILLING_UP) {
+        td_bell_ring_one(&td_trace_bell);
+    }
+    return after > before;
+}
+
+bool td_buffer_offer(const td_event_t *event, td_buffer_place_t *place_p)
+{
+    bool is_kept = put(event, TD_TRACE_BUFFER_SIZE, place_p);
+    if (!is_kept) {
+        lost++;
+    }
+    return is_kept;
+}
+
+void td_buffer_add(const td_event_t *event)
+{
+    put(event, SIZE_MAX, NULL);
+}
+
+bool td_buffer_retract(td_buffer_place_t place)
+{
+    pthread_mutex_lock(&lock);
+    bool is_latest = place.begin >= taken_bytes && place.end == taken_bytes + events.size;
+    if (is_latest) {
+        events.size = place.begin - taken_bytes;
+    }
+    pthread_mutex_unlock(&lock);
+    return is_latest;
+}
+
+size_t td_buffer_size(void)
+{
+    pthread_mutex_lock(&lock);
+    size_t size = events.size;
+    pthread_mutex_unlock(&lock);
+    return size;
+}
+
+bool td_buffer_is_filling_up(void)
+{
+    return td_buffer_size() >= FILLING_UP;
+}
+
+uint64_t td_buffer_lost(void)
+{
+    return lost;
+}
+
+void td_buffer_take(td_bytes_t *records)
+{
+    td_bytes_t spare = {.bytes = records->bytes, .capacity = records->capacity};
+    pthread_mutex_lock(&lock);
+    *records = events;
+    taken_bytes += events.size;
+    events = spare;
+    pthread_mutex_unlock(&lock);
+}

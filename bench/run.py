@@ -10,6 +10,7 @@ import grain
 import ratios
 import simulated
 import task_cost
+import trace_cost
 from launch import BenchmarkError, Launcher
 from report import DEFAULT_POLICIES, JUDGED, POLICIES, Options, Report
 from scenarios import FAMILIES
@@ -23,6 +24,7 @@ GROUPS: list[tuple[Collection[str], Measure]] = [
     (["grain"], grain.measure),
     (ratios.BENCHMARKS, ratios.measure),
     (["overhead"], task_cost.measure),
+    (["tracing"], trace_cost.measure),
     (["simulation"], simulated.measure),
 ]
 

@@ -15,8 +15,12 @@ typedef struct {
 /* No load is negative. Loads within a billionth of each other count as equal. */
 td_metrics_t td_metrics_of(const double *loads, size_t count);
 
-/* For loads that may be wrong by up to `noise`: a smaller spread or maximum counts as none. */
-td_metrics_t td_metrics_of_noisy(const double *loads, size_t count, double noise);
+/* The general form. Each resource counts as often as its positive speed says, so that an idle fast
+ * one costs more than an idle slow one; NULL makes them equal. The loads may be wrong by up to
+ * `noise`: a smaller spread or maximum counts as none. */
+td_metrics_t td_metrics_weighted(const double *loads, const double *speeds, size_t count,
+                                 double noise);
 
-/* Divides the first four by their worst case for `count` loads of at most `step`. */
-td_metrics_t td_metrics_normalised(td_metrics_t metrics, size_t count, double step);
+/* Divides the first four by their worst case for loads of at most `step`. */
+td_metrics_t td_metrics_normalised(td_metrics_t metrics, const double *speeds, size_t count,
+                                   double step);

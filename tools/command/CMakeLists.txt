@@ -1,11 +1,60 @@
+# The parts that read traces, as a library for the unit tests.
+add_library(targetdart_reading STATIC
+    base/messages.c
+    base/names.c
+    base/output.c
+    base/sorter.c
+    base/tally.c
+    base/text.c
+    load/collector.c
+    load/devices.c
+    load/resources.c
+    load/selection.c
+    load/speeds.c
+    load/table.c
+    trace/cells.c
+    trace/dump.c
+    trace/lines.c
+    trace/paje.c
+    trace/paje_syntax.c
+    trace/read.c
+    trace/trace.c
+    trace/track.c
+)
+target_include_directories(targetdart_reading PUBLIC .)
+target_compile_definitions(targetdart_reading PUBLIC TD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(targetdart_reading PUBLIC targetdart_core)
+
+set(page ${CMAKE_CURRENT_BINARY_DIR}/report.html)
+file(GLOB page_parts CONFIGURE_DEPENDS report/page/*)
+add_custom_command(OUTPUT ${page} DEPENDS ${page_parts} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${page}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/report/page/assemble.cmake)
+set_source_files_properties(report/page.c PROPERTIES
+    COMPILE_DEFINITIONS TD_PAGE_FILE="${page}" OBJECT_DEPENDS ${page})
+
 add_executable(targetdart targetdart.c info.c)
+target_sources(targetdart PRIVATE
+    export.c
+    metrics.c
+    options.c
+    report/account.c
+    report/data.c
+    report/finding.c
+    report/gather.c
+    report/job.c
+    report/job_findings.c
+    report/load_findings.c
+    report/page.c
+    report/routes.c
+    report/usage.c
+)
 set_target_properties(targetdart PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_compile_definitions(targetdart PRIVATE
-    TD_VERSION="${PROJECT_VERSION}"
     TD_CLANG="${TARGETDART_LLVM_BIN}/clang"
     TD_CLANG_VERSION="${TARGETDART_CLANG_VERSION}"
     TD_CUDA_PATH="${TARGETDART_CUDA_TOOLS}"
     TD_LLVM_LIB="${TARGETDART_LLVM_LIB}"
     TD_CPU_TRIPLE="${TARGETDART_CPU_TRIPLE}")
-target_link_libraries(targetdart PRIVATE targetdart_core)
+target_link_libraries(targetdart PRIVATE targetdart_reading)
 install(TARGETS targetdart RUNTIME DESTINATION bin)

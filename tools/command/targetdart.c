@@ -3,14 +3,27 @@
 #include <stdio.h>
 #include <string.h>
 
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"info", td_command_info},
+    {"metrics", td_command_metrics},
+    {"report", td_command_report},
+    {"export", td_command_export},
+};
+
 static void print_usage(FILE *stream)
 {
     fputs("usage: targetdart COMMAND\n"
           "\n"
           "  info       print the toolchain, devices, thread placement and settings;\n"
           "             under mpiexec, the placement of every rank\n"
+          "  metrics    print the load metrics of a trace, step by step\n"
+          "  report     write a page that shows a trace's imbalance and what to change\n"
+          "  export     write a trace as JSON for Perfetto\n"
           "  --version  print the version\n"
-          "  --help     print this text\n",
+          "  --help     print this text; after a command that reads a trace, its options\n",
           stream);
 }
 
@@ -21,8 +34,10 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return TD_EXIT_USAGE;
     }
-    if (strcmp(command, "info") == 0) {
-        return td_command_info(argc - 2, argv + 2);
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        if (strcmp(command, commands[i].name) == 0) {
+            return commands[i].run(argc - 2, argv + 2);
+        }
     }
     if (strcmp(command, "--version") == 0) {
         puts("targetDART " TD_VERSION);

@@ -1,0 +1,41 @@
+/* devices.h: the ranks and devices of our own traces, and their tasks. See docs/trace-format.md. */
+#pragma once
+
+#include "trace/trace.h"
+
+typedef struct {
+    const td_container_t *container;
+    char *kind; /* such as CPU */
+    char *model;
+    double threads, speed_guess;
+    bool shares_threads; /* its tasks run side by side, each on some of its threads */
+} td_device_t;
+
+/* Starts as all zeros. */
+typedef struct {
+    TD_ARRAY(td_device_t *) by_container;
+} td_devices_t;
+
+/* What a Kernel state says of its task. */
+typedef struct {
+    const td_device_t *device;
+    double share; /* of the device */
+    double held;  /* seconds; 0 if the task did not run */
+} td_device_use_t;
+
+/* Takes note of the container if it is a device. */
+void td_devices_observe(td_devices_t *devices, td_trace_t *trace, const td_container_t *container,
+                        const td_fields_t *fields);
+
+/* NULL unless the container is a device. */
+const td_device_t *td_device_at(const td_devices_t *devices, const td_container_t *container);
+
+/* False unless the state is a Kernel of an executor. */
+bool td_device_use_of(const td_devices_t *devices, td_trace_t *trace, const td_entity_t *state,
+                      td_device_use_t *use_p);
+
+void td_devices_free(td_devices_t *devices);
+
+/* A field that is a number from 0 on, or `absent`. Rejects the line if it is something else. */
+double td_number_field(td_trace_t *trace, const td_fields_t *fields, const char *name,
+                       double absent);

@@ -1,0 +1,53 @@
+/* job.h: what our own traces say beyond the load: settings, ranks, tasks and why some stayed. */
+#pragma once
+
+#include "base/names.h"
+#include "base/sorter.h"
+#include "load/devices.h"
+
+/* The tasks of one kernel that could not move for one reason. Texts may be empty. */
+typedef struct {
+    char *kernel, *cause, *culprit, *remedy, *place;
+    double tasks;
+} td_stay_note_t;
+
+typedef struct {
+    const td_container_t *container; /* NULL if the trace ends before it */
+    double refused_for_memory, refused_for_code, dropped_records;
+} td_rank_t;
+
+/* An activity is a record with its creation in nanoseconds as the key, and its start and end as the
+ * times. A task has its device's container as the index, its seconds of the whole device as the
+ * amount, and its origin in the tag, below these flags. */
+enum {
+    TD_MOST_RANKS = 1 << 20,
+    TD_ACTIVITY_STAYED = TD_MOST_RANKS << 1,
+    TD_ACTIVITY_RESULT = TD_MOST_RANKS << 2,
+    TD_ACTIVITY_FETCH = TD_MOST_RANKS << 3,
+};
+
+/* Starts as all zeros but for the trace. */
+typedef struct {
+    td_trace_t *trace;
+    char *policy;
+    bool skips_policy;
+    TD_ARRAY(td_rank_t) ranks;
+    TD_ARRAY(size_t) rank_places; /* by container: the rank plus one */
+    TD_ARRAY(td_stay_note_t *) stays;
+    td_names_t stays_by_key, stay_totals;
+    TD_ARRAY(double) phases; /* rank 0's first calls of td_advance */
+    td_sorter_t activities;
+    td_time_t link_start;
+    double fetches, fetched_bytes;
+} td_job_record_t;
+
+void td_job_add_container(td_job_record_t *job, const td_container_t *container,
+                          const td_fields_t *fields);
+void td_job_add_task(td_job_record_t *job, const td_entity_t *state, const td_device_use_t *use);
+void td_job_add_event(td_job_record_t *job, const td_entity_t *event);
+void td_job_add_link_end(td_job_record_t *job, const td_entity_t *end);
+
+/* SIZE_MAX unless the container is a rank. */
+size_t td_job_rank_at(const td_job_record_t *job, const td_container_t *container);
+
+void td_job_free(td_job_record_t *job);

@@ -1,0 +1,188 @@
+/* Findings from the loads alone, for traces that say nothing of tasks. */
+#include "report/finding.h"
+#include "report/report.h"
+
+#include <stdlib.h>
+
+/* A step is badly uneven if it loses this much of its length, and idle if no load reaches that. */
+static const double UNEVEN_STEP = 0.25, IDLE_STEP = 0.01, NOTABLE_SHARE = 0.1;
+
+/* Of the table's steps. */
+typedef struct {
+    size_t first, end;
+    double lost;
+} td_stretch_t;
+
+typedef struct {
+    const td_report_t *report;
+    const td_kind_t *kind;
+    FILE *stream;
+    char prefix[96]; /* names the kind, if there are several */
+    double *loads;   /* scratch, for all resources */
+    double lost;
+    td_stretch_t worst;
+} td_survey_t;
+
+static double imbalance_time(const td_survey_t *survey, const double *loads)
+{
+    return td_metrics_weighted(loads + survey->kind->first, NULL, survey->kind->count,
+                               survey->report->table.noise)
+        .imbalance_time;
+}
+
+static void survey_steps(td_survey_t *survey)
+{
+    const td_table_t *table = &survey->report->table;
+    size_t factor = survey->report->factor;
+    td_stretch_t stretch = {0};
+    for (size_t step = 0; step < table->steps; step += factor) {
+        td_table_sum(table, step, factor, survey->loads);
+        double lost = imbalance_time(survey, survey->loads);
+        double length = td_table_time(table, step + factor) - td_table_time(table, step);
+        survey->lost += lost;
+        stretch.end = step + factor;
+        stretch.lost += lost;
+        if (lost < UNEVEN_STEP * length) {
+            stretch = (td_stretch_t){.first = stretch.end};
+        } else if (stretch.lost > survey->worst.lost) {
+            survey->worst = stretch;
+        }
+    }
+}
+
+static void tell_time_lost(const td_survey_t *survey)
+{
+    const td_report_t *report = survey->report;
+    const td_kind_t *kind = survey->kind;
+    const double *totals = report->totals;
+    size_t most = kind->first, least = kind->first;
+    for (size_t i = kind->first; i < kind->first + kind->count; i++) {
+        most = totals[i] > totals[most] ? i : most;
+        least = totals[i] < totals[least] ? i : least;
+    }
+    double share = survey->lost / report->table.seconds, steady = imbalance_time(survey, totals);
+    bool is_even = share < TD_NEGLIGIBLE_SHARE;
+    FILE *stream = survey->stream;
+    td_finding_begin(stream, is_even ? TD_FINDING_GOOD : TD_FINDING_PROBLEM,
+                     "%s%s%s (%s) is lost to imbalance", survey->prefix,
+                     is_even ? "The load is even: " : "", td_say_seconds(survey->lost).text,
+                     td_say_percent(share).text);
+    td_finding_explain(stream,
+                       "That is what an even load in each step of %s would gain. Over the whole "
+                       "run, %s has the most load, %s, and %s the least, %s; the mean is %s.",
+                       td_say_seconds(report->table.step * (double)report->factor).text,
+                       report->resources.list.items[most].name, td_say_seconds(totals[most]).text,
+                       report->resources.list.items[least].name, td_say_seconds(totals[least]).text,
+                       td_say_seconds(totals[most] - steady).text);
+    if (!is_even && steady >= survey->lost / 2) {
+        td_finding_advise(stream,
+                          "A better fixed split would gain up to %s of it: give %s less work.",
+                          td_say_seconds(steady).text, report->resources.list.items[most].name);
+    } else if (!is_even) {
+        td_finding_advise(stream,
+                          "The busiest resource keeps changing, so a better fixed split gains only "
+                          "%s. Balance during the run, with more tasks ready at a time.",
+                          td_say_seconds(steady).text);
+    }
+    td_finding_end(stream);
+}
+
+static void tell_worst_stretch(const td_survey_t *survey)
+{
+    const td_table_t *table = &survey->report->table;
+    td_stretch_t worst = survey->worst;
+    double from = td_table_time(table, worst.first), to = td_table_time(table, worst.end);
+    if (worst.lost < TD_NEGLIGIBLE_SHARE * table->seconds || to - from > 0.9 * table->seconds) {
+        return;
+    }
+    td_table_sum(table, worst.first, worst.end - worst.first, survey->loads);
+    const double *loads = survey->loads + survey->kind->first;
+    size_t count = survey->kind->count, most = 0, above = 0;
+    double mean = 0;
+    for (size_t i = 0; i < count; i++) {
+        mean += loads[i] / (double)count;
+        most = loads[i] > loads[most] ? i : most;
+    }
+    for (size_t i = 0; i < count; i++) {
+        above += loads[i] > mean;
+    }
+    td_finding_begin(survey->stream, TD_FINDING_NOTE, "%sThe worst stretch is from %s to %s",
+                     survey->prefix, td_say_seconds(from).text, td_say_seconds(to).text);
+    td_finding_explain(survey->stream,
+                       "It loses %s. There, %zu of %zu %s above the mean load; %s has the most.",
+                       td_say_seconds(worst.lost).text, above, count, above == 1 ? "is" : "are",
+                       survey->report->resources.list.items[survey->kind->first + most].name);
+    td_finding_advise(survey->stream, "%s",
+                      2 * above <= count ? "Take work from the busy ones there, or split it."
+                                         : "Give work to the few idle ones there.");
+    td_finding_end(survey->stream);
+}
+
+static void tell_idle_resources(const td_report_t *report, FILE *stream)
+{
+    size_t idle = 0, first = 0;
+    for (size_t i = report->table.resources; i-- > 0;) {
+        idle += report->totals[i] == 0;
+        first = report->totals[i] == 0 ? i : first;
+    }
+    if (idle > 0) {
+        td_finding_begin(stream, TD_FINDING_PROBLEM, "%s never had any load",
+                         td_say_count((double)idle, "resource").text);
+        td_finding_explain(stream, "%s %s.", idle > 1 ? "The first is" : "It is",
+                           report->resources.list.items[first].name);
+        td_finding_advise(stream, "Check that --keep and --discard cover the working states.");
+        td_finding_end(stream);
+    }
+}
+
+static void tell_idle_time(const td_report_t *report, FILE *stream)
+{
+    const td_table_t *table = &report->table;
+    double idle = 0;
+    for (size_t step = 0; step < table->steps; step++) {
+        double length = td_table_time(table, step + 1) - td_table_time(table, step);
+        bool is_idle = true;
+        for (size_t i = 0; i < table->resources; i++) {
+            is_idle &= table->loads[step * table->resources + i] < IDLE_STEP * length;
+        }
+        idle += is_idle ? length : 0;
+    }
+    if (idle >= NOTABLE_SHARE * table->seconds) {
+        td_finding_begin(stream, TD_FINDING_NOTE, "For %s (%s), all resources are idle",
+                         td_say_seconds(idle).text, td_say_percent(idle / table->seconds).text);
+        td_finding_advise(stream, "Balancing cannot shorten that. Look at start-up, serial code "
+                                  "and communication.");
+        td_finding_end(stream);
+    }
+}
+
+void td_report_write_load_findings(const td_report_t *report, FILE *stream)
+{
+    const td_resources_t *resources = &report->resources;
+    double *loads = td_allocate(resources->list.count * sizeof *loads);
+    bool has_compared = false;
+    for (size_t k = 0; k < resources->kinds.count; k++) {
+        const td_kind_t *kind = &resources->kinds.items[k];
+        td_survey_t survey = {.report = report, .kind = kind, .stream = stream, .loads = loads};
+        double load = 0;
+        for (size_t i = 0; i < kind->count; i++) {
+            load += report->totals[kind->first + i];
+        }
+        if (kind->count > 1 && load > 0) {
+            if (resources->kinds.count > 1) {
+                snprintf(survey.prefix, sizeof survey.prefix, "%.80s: ", kind->name);
+            }
+            survey_steps(&survey);
+            tell_time_lost(&survey);
+            tell_worst_stretch(&survey);
+            has_compared = true;
+        }
+    }
+    if (!has_compared) {
+        td_finding_begin(stream, TD_FINDING_NOTE, "There are no two loads of one kind to compare");
+        td_finding_end(stream);
+    }
+    tell_idle_resources(report, stream);
+    tell_idle_time(report, stream);
+    free(loads);
+}

@@ -1,0 +1,10 @@
+# cmake -DVERSION=... -DOUTPUT=... -P assemble.cmake: puts the style and the scripts into the page.
+file(READ ${CMAKE_CURRENT_LIST_DIR}/report.css STYLE)
+set(SCRIPT "")
+foreach(name format drawing loads heat_map curves timeline job routes usage main)
+    file(READ ${CMAKE_CURRENT_LIST_DIR}/${name}.js part)
+    string(APPEND SCRIPT "${part}\n")
+endforeach()
+file(READ ${CMAKE_CURRENT_LIST_DIR}/report.html page)
+string(CONFIGURE "${page}" page @ONLY)
+file(WRITE ${OUTPUT} "${page}")

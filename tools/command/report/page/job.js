@@ -1,0 +1,80 @@
+// The charts that only targetDART's own traces have.
+
+const BUDGET_PARTS = [
+  { name: "Work", colour: "#256eb0", meaning: "The tasks, were they spread evenly" },
+  { name: "Imbalance", colour: "#d55e00", meaning: "The busiest device's excess over that" },
+  { name: "Waiting", colour: "#f0c05a", meaning: "Tasks were pending, but that device had room" },
+  { name: "No tasks", colour: "#cbd2db", meaning: "Start-up, host code and MPI" },
+];
+const CREATED_COLOUR = "#e69f00";
+const RUN_COLOUR = "#256eb0";
+const MOST_RANK_BARS = 48;
+
+/** @param {Job} job */
+function drawBudget(job) {
+  const { chart, width } = startChart("budget", 20);
+  const total = job.budget.reduce((sum, seconds) => sum + seconds);
+  let x = 0;
+  drawLegend("budget-legend", BUDGET_PARTS.map((part, i) => {
+    const share = job.budget[i] / total;
+    const amount = `${formatSeconds(job.budget[i])} (${formatPercent(share)})`;
+    const bar = addSvg(chart, "rect", { x, width: share * width, height: 20, fill: part.colour });
+    addTip(bar, `${part.name}: ${amount}`, [[part.meaning]]);
+    x += share * width;
+    return { name: `${part.name} ${amount}`, colour: part.colour };
+  }));
+}
+
+/** @param {Job} job */
+function drawRanks(job) {
+  const { ranks } = job;
+  const [left, top, bottom] = [56, 10, 226];
+  const { chart, width } = startChart("ranks", bottom + 20);
+  const slot = (width - left - 12) / ranks.length;
+  const most = ranks.reduce((high, rank) => Math.max(high, rank.created, rank.run), 0) || 1;
+  const y = (/** @type {number} */ seconds) => bottom - (seconds / most) * (bottom - top);
+  for (const tick of roundNumbers(0, most, 5)) {
+    addSvg(chart, "line", { x1: left, x2: width - 12, y1: y(tick), y2: y(tick), class: "grid" });
+    addLabel(chart, left - 6, y(tick), formatSeconds(tick), "end");
+  }
+  const sides = [ranks.map((rank) => rank.created), ranks.map((rank) => rank.run)];
+  sides.forEach((values, side) => {
+    const colour = [CREATED_COLOUR, RUN_COLOUR][side];
+    if (ranks.length <= MOST_RANK_BARS) {
+      const bar = Math.min(64, slot * 0.38);
+      const d = values.map((value, i) =>
+        `M${left + (i + 0.5) * slot + (side - 1) * bar} ${bottom}V${y(value)}h${bar}V${bottom}z`);
+      addSvg(chart, "path", { d: d.join(""), fill: colour });
+    } else {
+      const d = values.map((value, i) => `V${y(value).toFixed(1)}H${(left + (i + 1) * slot).toFixed(2)}`);
+      addSvg(chart, "path", {
+        d: `M${left} ${bottom}${d.join("")}V${bottom}`, stroke: colour, fill: colour,
+        "fill-opacity": 0.25,
+      });
+    }
+  });
+  const numbers = roundNumbers(0, Math.max(1, ranks.length - 1), (width - left) / 56);
+  for (const rank of numbers.filter((each) => Number.isInteger(each) && each < ranks.length)) {
+    addLabel(chart, left + (rank + 0.5) * slot, bottom + 11, `rank ${rank}`, "middle");
+  }
+  chart.onpointerleave = hideTip;
+  chart.onpointermove = (event) => {
+    const number = Math.floor((placeIn(chart, event).x - left) / slot);
+    const rank = ranks[number];
+    if (!rank) {
+      hideTip();
+      return;
+    }
+    showTip(event, `rank ${number}`, [
+      ["created", `${formatSeconds(rank.created)} in ${formatCount(rank.createdTasks, "task")}`],
+      ["ran", `${formatSeconds(rank.run)} in ${formatCount(rank.runTasks, "task")}`],
+    ]);
+  };
+  drawLegend("ranks-legend", ["created", "run"].map((name, side) => {
+    const imbalance = job.imbalances[side];
+    return {
+      name: imbalance === null ? name : `${name}: ${formatPercent(imbalance)} imbalance`,
+      colour: [CREATED_COLOUR, RUN_COLOUR][side],
+    };
+  }));
+}

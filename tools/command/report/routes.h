@@ -1,0 +1,22 @@
+/* routes.h: counts links by where they start and end. It starts as all zeros. */
+#pragma once
+
+#include "base/sorter.h"
+#include "trace/trace.h"
+
+#include <stdio.h>
+
+typedef struct {
+    td_record_t waiting; /* the latest end, if its other one has not come */
+    bool is_waiting;
+    td_sorter_t halves, links;
+    TD_ARRAY(bool) is_endpoint; /* by container */
+} td_routes_t;
+
+/* So that a container appears even if no link touches it. */
+void td_routes_add_endpoint(td_routes_t *routes, const td_container_t *container);
+
+void td_routes_add_end(td_routes_t *routes, const td_entity_t *end, double bytes);
+
+/* Writes the page's `Routes`, or null if there are no links. This ends the routes. */
+void td_routes_write(td_routes_t *routes, const td_trace_t *trace, FILE *stream);

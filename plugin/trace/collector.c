@@ -193,6 +193,16 @@ void td_collector_resign(void)
     td_file_close();
 }
 
+static void await_ranks(void)
+{
+    td_inbox_expect_end();
+    while (!td_inbox_have_all_finished()) {
+        td_file_give_up_if_stalled();
+        step_and_nap(true, td_inbox_have_all_finished);
+    }
+    td_inbox_close();
+}
+
 void td_collector_finish(bool awaits_ranks)
 {
     end_thread();
@@ -205,12 +215,8 @@ void td_collector_finish(bool awaits_ranks)
         td_file_close();
         return;
     }
-    while (awaits_ranks && !td_inbox_have_all_finished()) {
-        td_file_give_up_if_stalled();
-        step_and_nap(true, td_inbox_have_all_finished);
-    }
     if (awaits_ranks) {
-        td_inbox_close();
+        await_ranks();
     }
     add_own_batch(awaits_ranks || !has_ranks);
     td_paje_finish(paje);

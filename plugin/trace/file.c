@@ -63,7 +63,7 @@ static bool is_regular(void)
 bool td_file_has_older_content(void)
 {
     struct stat status;
-    return !is_claimed && fstat(descriptor, &status) == 0 && status.st_size > 0;
+    return fstat(descriptor, &status) == 0 && status.st_size > 0;
 }
 
 static void fail(const char *reason)
@@ -97,7 +97,8 @@ static void write_lines(void)
 static void *serve(void *unused)
 {
     (void)unused;
-    if (is_regular() && ftruncate(descriptor, 0) != 0) {
+    /* Only if needed: ext4 makes the closing of a truncated file wait for the disk. */
+    if (is_regular() && td_file_has_older_content() && ftruncate(descriptor, 0) != 0) {
         fail(strerror(errno));
     }
     for (;;) {

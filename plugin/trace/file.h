@@ -10,6 +10,7 @@
 /* Leaves an older trace as it is. The path must stay valid. Does nothing if the file is open. */
 td_status_t td_file_open(const char *path);
 
+/* Until the claim. */
 bool td_file_has_older_content(void);
 
 /* Empties the file, unless another process is writing a trace to it. */

@@ -9,7 +9,7 @@
 enum { MOST_ARRIVALS = 64 };
 #define MOST_ARRIVING_BYTES ((size_t)32 << 20)
 
-#define IDLE_NAP (25 * TD_MILLISECOND)
+#define IDLE_NAP (50 * TD_MILLISECOND)
 
 /* For how long the next ping of a probe is expected. */
 #define PING_PATIENCE (5 * TD_MILLISECOND)
@@ -25,12 +25,13 @@ typedef struct {
 } arrival_t;
 
 typedef struct {
-    bool is_aligned, has_finished;
+    bool is_probing, is_aligned, has_finished;
 } peer_t;
 
 static MPI_Comm trace_comm;
 static peer_t *peers;
-static int peer_count, aligned, finished;
+static int peer_count, probing, aligned, finished;
+static bool is_ending;
 
 static arrival_t arrivals[MOST_ARRIVALS];
 static size_t arrival_count, arriving_bytes;
@@ -77,7 +78,9 @@ static void answer_pings(void)
         int64_t *rounds_left = td_allocate_zeroed(1, size + sizeof *rounds_left);
         PMPI_Mrecv(rounds_left, size, MPI_BYTE, &message, MPI_STATUS_IGNORE);
         answer(rank);
-        if (*rounds_left > 0) {
+        probing += (*rounds_left > 0) - peers[rank].is_probing;
+        peers[rank].is_probing = *rounds_left > 0;
+        if (peers[rank].is_probing) {
             pings_expected_until = last_movement + PING_PATIENCE;
         } else {
             aligned += !peers[rank].is_aligned;
@@ -134,11 +137,17 @@ td_time_t td_inbox_step(bool (*has_room)(void),
     bool has_moved = kept < arrival_count;
     arrival_count = kept;
     td_time_t now = td_now();
-    if (now < pings_expected_until) {
+    if (probing > 0 && now < pings_expected_until) {
         return td_backoff(now - last_movement, IDLE_NAP);
     }
-    bool is_expecting = has_moved || arrival_count > 0 || aligned < peer_count || finished > 0;
+    bool is_expecting = has_moved || arrival_count > 0 || aligned < peer_count || is_ending;
     return is_expecting ? td_trace_nap(now - last_movement, IDLE_NAP) : IDLE_NAP;
+}
+
+void td_inbox_expect_end(void)
+{
+    is_ending = true;
+    last_movement = td_now();
 }
 
 bool td_inbox_are_all_aligned(void)

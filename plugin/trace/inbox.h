@@ -17,5 +17,8 @@ void td_inbox_close(void);
 td_time_t td_inbox_step(bool (*has_room)(void),
                         void (*on_batch)(int rank, const char *records, size_t size));
 
+/* Shortens the naps, since the last batches are likely to come soon. */
+void td_inbox_expect_end(void);
+
 bool td_inbox_are_all_aligned(void);
 bool td_inbox_have_all_finished(void);

@@ -293,8 +293,9 @@ static void end_calls(td_paje_t *paje, int rank, td_time_t time)
 {
     place_t place = {rank, {TD_NO_DEVICE, 0}};
     group_t *group = group_at(paje, place);
-    for (; place.track.index < group->tracks.count; place.track.index++) {
-        end_call(paje, place, &group->tracks.items[place.track.index], time);
+    for (size_t i = 0; i < group->tracks.count; i++) {
+        place.track.index = i;
+        end_call(paje, place, &group->tracks.items[i], time);
     }
 }
 

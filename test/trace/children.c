@@ -1,5 +1,5 @@
 // Forked children and started programs leave the trace alone, unless they are given their own.
-// RUN: %td-cc %s -o %t && rm -f %t.own
+// RUN: %td-cc %s -o %t && rm -f %t.paje %t.own
 // RUN: env TD_TRACE=%t.paje OWN_TRACE=%t.own %alone %t 2>&1 | count 0
 // RUN: %digest %t.paje | FileCheck %s --implicit-check-not=in_child
 // RUN: %digest %t.own | FileCheck %s --check-prefix=OWN

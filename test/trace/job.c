@@ -1,5 +1,5 @@
 // A trace shows every rank and device, each task where it ran, and what crossed between ranks.
-// RUN: %td-cc %s -o %t
+// RUN: %td-cc %s -o %t && rm -f %t.paje %t.far
 // RUN: env TD_TRACE=%t.paje TD_POLICY=Demand OMP_NUM_THREADS=2 %mpirun -n 2 %t
 // RUN: %digest %t.paje | FileCheck %s
 // As on separate nodes; only rank 0's path counts:

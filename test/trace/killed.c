@@ -1,5 +1,5 @@
 // A job that is killed in the middle of a kernel, a wait and a migration leaves a readable trace.
-// RUN: %td-cc %s -o %t
+// RUN: %td-cc %s -o %t && rm -f %t.0 %t.1
 // RUN: env TD_TRACE=%t.0 not %mpirun -n 2 %t 0 && %digest %t.0 | FileCheck %s
 // RUN: env TD_TRACE=%t.1 not %mpirun -n 2 %t 1 && %digest %t.1 | FileCheck %s
 //

@@ -67,7 +67,7 @@ static void add_random_batch(td_paje_t *paje, bool is_damaged)
         td_record_put(&records, &event);
     }
     for (int i = 0; is_damaged && i < 8; i++) {
-        records.bytes[random_below(records.size)] ^= (char)(1 << random_below(3));
+        ((unsigned char *)records.bytes)[random_below(records.size)] ^= 1U << random_below(3);
     }
     int rank = (int)random_below(random_below(2) ? 4 : RANKS);
     td_status_t status = td_paje_add_batch(paje, rank, records.bytes, records.size);

@@ -26,7 +26,7 @@ def clock_error(rows):
 
 def check_tasks(rows, is_whole):
     arrivals = {(row[7], row[1], row[10]): row for row in rows["Link", "Migration"]}
-    finished = set()
+    finished, error = set(), clock_error(rows)
     for row in rows["State", "Kernel"]:
         rank, origin, serial = " ".join(row[1].split()[:2]), f"rank {row[8]}", row[9]
         require(float(row[10]) <= float(row[3]), row)
@@ -34,7 +34,7 @@ def check_tasks(rows, is_whole):
             require((origin, serial) not in finished, row)
             finished.add((origin, serial))
         if origin != rank and is_whole:
-            require(float(arrivals[origin, rank, serial][4]) <= float(row[3]) + clock_error(rows), row)
+            require(float(arrivals[origin, rank, serial][4]) <= float(row[3]) + error, row)
     return len(finished)
 
 

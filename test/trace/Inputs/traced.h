@@ -9,7 +9,8 @@ static inline int trace_contains(const char *text)
 {
     char line[4096];
     int is_found = 0;
-    FILE *file = fopen(getenv("TD_TRACE"), "r");
+    const char *path = getenv("TD_TRACE");
+    FILE *file = path != NULL ? fopen(path, "r") : NULL;
     EXPECT(file != NULL);
     while (!is_found && fgets(line, sizeof line, file) != NULL) {
         is_found = strstr(line, text) != NULL;

@@ -19,11 +19,12 @@ static bool put(const td_event_t *event, size_t limit, td_buffer_place_t *place_
         td_record_put(&events, event);
     }
     size_t after = events.size;
+    bool is_first = taken_bytes + before == 0;
     if (place_p != NULL) {
         *place_p = (td_buffer_place_t){taken_bytes + before, taken_bytes + after};
     }
     pthread_mutex_unlock(&lock);
-    if (before < FILLING_UP && after >= FILLING_UP) {
+    if (is_first || (before < FILLING_UP && after >= FILLING_UP)) {
         td_bell_ring_one(&td_trace_bell);
     }
     return after > before;

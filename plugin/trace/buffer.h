@@ -5,7 +5,7 @@
 
 #define TD_TRACE_BUFFER_SIZE ((size_t)8 << 20)
 
-/* Rings when the buffer should be emptied ahead of time. */
+/* Rings at the very first event, and when the buffer should be emptied ahead of time. */
 extern td_bell_t td_trace_bell;
 
 /* Counts all the bytes that have ever been in the buffer. */

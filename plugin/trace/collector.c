@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define UNUSED_NAP (200 * TD_MILLISECOND)
+#define NAP_WITHOUT_FILE TD_SECOND
 
 #define FILE_IS_TAKEN "TD_TRACE: another process is writing a trace to \"%s\""
 
@@ -85,7 +85,7 @@ static bool begin(void)
 static td_time_t step(bool uses_mpi)
 {
     if (paje == NULL && (td_buffer_size() == 0 || !begin())) {
-        return UNUSED_NAP;
+        return NAP_WITHOUT_FILE;
     }
     /* The rank's own events could otherwise use up all the room, or never get any. */
     static bool is_own_turn;

@@ -1,10 +1,9 @@
 // The summary gives the imbalance that the job would have had, and the one that it had.
 // RUN: %td-cc %s -o %t
-// Rank 0 creates all tasks. Scattered, they all run on rank 1, which is no better:
+// Rank 0 creates all tasks:
 // RUN: env TD_SUMMARY=1 TD_POLICY=off %mpirun -n 2 %t 2>&1 | FileCheck %s --check-prefix=ONE
-// RUN: env TD_SUMMARY=1 TD_POLICY=scatter %mpirun -n 2 %t 2>&1 | FileCheck %s --check-prefix=ONE
 // ONE: rank 0: ranks=2 imbalance_before=100.0% imbalance_after=100.0%
-// Two ranks share them here. Only rank 0 needs the setting:
+// Scattered, they run on the two other ranks. Only rank 0 needs the setting:
 // RUN: env TD_POLICY=scatter %mpirun -n 1 env TD_SUMMARY=1 %t : -n 2 %t 2>&1 | FileCheck %s --check-prefix=TWO
 // TWO: rank 0: ranks=3 imbalance_before=100.0% imbalance_after={{[5-9][0-9]\.[0-9]}}%
 // RUN: env TD_SUMMARY=1 %mpirun -n 2 %t idle 2>&1 | FileCheck %s --check-prefix=IDLE

@@ -7,7 +7,8 @@
 // CHECK-NEXT: Kernel rank 0 cpu: physics::Grid<float%2C 3>::step:[[#]] origin=0
 // CHECK:      Setting targetDART: TD_TRACE {{.*}} a%22b.paje x1
 // CHECK:      Source targetDART: odd:[[#]] my %22file%22%0A%25EventDef #1%2C é%5C.cpp:7 x1
-namespace physics {
+namespace physics
+{
 template <typename Real, int dimensions> struct Grid {
     static void step(Real (*)(int))
     {

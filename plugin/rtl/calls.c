@@ -5,6 +5,7 @@
 #include "rtl/deferred.h"
 #include "rtl/lifecycle.h"
 #include "task/counters.h"
+#include "trace/events.h"
 #include "transport/coarse.h"
 
 int td_init(void *main_function)
@@ -22,12 +23,12 @@ int finalizeTargetDART(void)
 void td_advance(uint64_t steps)
 {
     (void)steps;
-    td_counters.phases++;
+    td_trace_phase(__func__, ++td_counters.phases);
 }
 
 void td_phase_progress(uint64_t phase)
 {
-    (void)phase;
+    td_trace_phase(__func__, phase);
     if (!td_lifecycle_is_forked()) {
         td_coarse_request();
     }

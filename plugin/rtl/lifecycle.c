@@ -15,6 +15,9 @@
 #include "support/settings.h"
 #include "support/thread.h"
 #include "task/counters.h"
+#include "trace/events.h"
+#include "trace/trace.h"
+#include "transport/imbalance.h"
 #include "transport/job.h"
 #include "transport/scheduler.h"
 #include "llvm/stock.h"
@@ -47,7 +50,8 @@ static void print_summary_once(void)
 
 static int start_mpi(int *argc, char ***argv, int required, int *provided)
 {
-    required = td_config.policy != TD_POLICY_OFF ? MPI_THREAD_MULTIPLE : required;
+    required =
+        td_config.policy != TD_POLICY_OFF || td_config.trace ? MPI_THREAD_MULTIPLE : required;
     int error = PMPI_Init_thread(argc, argv, required, provided);
     if (error != MPI_SUCCESS) {
         return error;
@@ -57,6 +61,7 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
         td_warn("srun has started several tasks, but MPI sees each as a job of its own; give srun "
                 "the --mpi option that suits this MPI");
     }
+    td_trace_join(td_job.world, td_executors_describe);
     if (*provided == MPI_THREAD_MULTIPLE) {
         td_scheduler_start();
     } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
@@ -78,7 +83,9 @@ static int stop_mpi(void)
         finish_tasks();
         td_scheduler_stop();
         membership = LEFT;
+        td_trace_leave();
         print_summary_once();
+        td_imbalance_report();
         td_job_leave();
     }
     owns_mpi = false;
@@ -104,6 +111,7 @@ int MPI_Init(int *argc, char ***argv)
 
 int MPI_Finalize(void)
 {
+    TD_TRACE_MPI_CALL();
     return stop_mpi();
 }
 
@@ -149,6 +157,7 @@ static void on_process_exit(void)
                 : "the program or one of its libraries refers to MPI_Init, but never called it");
     }
     td_scheduler_abandon();
+    td_trace_close();
     print_summary_once();
 }
 
@@ -276,7 +285,7 @@ static void attach_to_program(void)
 
 static void init(void)
 {
-    if (td_settings_load() != TD_OK) {
+    if (td_settings_load() != TD_OK || td_trace_open() != TD_OK) {
         td_lifecycle_stop();
     }
     td_topology_init();

@@ -105,3 +105,15 @@ bool td_process_is_first_of_slurm_step(void)
     const char *tasks = getenv("SLURM_STEP_NUM_TASKS"), *own = getenv("SLURM_PROCID");
     return tasks != NULL && own != NULL && strtol(tasks, NULL, 10) > 1 && strcmp(own, "0") == 0;
 }
+
+bool td_process_is_first_rank(void)
+{
+    static const char *const ranks[] = {"PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_ID"};
+    for (size_t i = 0; i < sizeof ranks / sizeof *ranks; i++) {
+        const char *rank = getenv(ranks[i]);
+        if (rank != NULL) {
+            return strtol(rank, NULL, 10) == 0;
+        }
+    }
+    return !td_process_is_one_of_many_ranks();
+}

@@ -16,3 +16,6 @@ bool td_process_is_one_of_many_ranks(void);
 
 /* Whether srun started this process, or its ancestor, as the first of several tasks. */
 bool td_process_is_first_of_slurm_step(void);
+
+/* Whether it is alone, or its launcher calls it rank 0. */
+bool td_process_is_first_rank(void);

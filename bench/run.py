@@ -11,6 +11,7 @@ import ratios
 import simulated
 import task_cost
 import trace_cost
+import tuning
 import ways
 from launch import BenchmarkError, Launcher
 from report import DEFAULT_POLICIES, JUDGED, POLICIES, Options, Report
@@ -27,6 +28,7 @@ GROUPS: list[tuple[Collection[str], Measure]] = [
     (["overhead"], task_cost.measure),
     (["tracing"], trace_cost.measure),
     (["ways"], ways.measure),
+    (["tuning"], tuning.measure),
     (["simulation"], simulated.measure),
 ]
 

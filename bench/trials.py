@@ -7,18 +7,20 @@ from launch import Launcher, Run
 from scenarios import SLOWDOWN, Scenario
 
 
-def run_once(scenario: Scenario, policy: str, launcher: Launcher, binds: bool) -> Run:
-    program = [launcher.compile("scenario"), *scenario.arguments.split()]
-    if policy == "stock":
-        program.append("--stock")
+def emulation_of(scenario: Scenario) -> list[str]:
     speed = scenario.accelerator_speed
-    settings = [
-        "OMP_NUM_THREADS=1",
-        f"TD_POLICY={'off' if policy == 'stock' else policy}",
+    return [
         f"TD_EMULATE_ACCELERATORS={int(speed is not None)}",
         f"TD_EMULATE_SPEED={speed or 1:g}",
         "BENCH_SLOWDOWN=1",
     ]
+
+
+def arguments_of(
+    scenario: Scenario, flags: list[str], launcher: Launcher, binds: bool
+) -> list[str]:
+    """For mpiexec."""
+    program = [launcher.compile("scenario"), *scenario.arguments.split(), *flags]
     arguments = ["-bind-to", "core" if binds else "none"]
     if scenario.slow_rank is None:
         arguments += ["-n", str(scenario.ranks), *program]
@@ -26,7 +28,14 @@ def run_once(scenario: Scenario, policy: str, launcher: Launcher, binds: bool) -
         for rank in range(scenario.ranks):
             slow = ["env", f"BENCH_SLOWDOWN={SLOWDOWN}"] if rank == scenario.slow_rank else []
             arguments += [*([":"] if rank > 0 else []), "-n", "1", *slow, *program]
-    run = launcher.run(arguments, settings)
+    return arguments
+
+
+def run_once(scenario: Scenario, policy: str, launcher: Launcher, binds: bool) -> Run:
+    is_stock = policy == "stock"
+    settings = ["OMP_NUM_THREADS=1", f"TD_POLICY={'off' if is_stock else policy}"]
+    arguments = arguments_of(scenario, ["--stock"] if is_stock else [], launcher, binds)
+    run = launcher.run(arguments, settings + emulation_of(scenario))
     return {**run, "ratio": run["seconds"] / run["ideal"]}
 
 

@@ -139,6 +139,7 @@ add_library(targetdart_plugin SHARED
     rtl/mpi_wait.c
     rtl/mpi_windows.c
     rtl/nappers.c
+    rtl/program.c
     rtl/rebind.c
     rtl/records.c
     rtl/registry.c

@@ -10,6 +10,8 @@ foreach(source ${unit_tests})
 endforeach()
 target_sources(unit_predictive PRIVATE ../bench/simulation/network_plain.c)
 target_link_libraries(unit_predictive PRIVATE targetdart_simulation)
+target_sources(unit_search PRIVATE ../tools/command/tune/search.c)
+target_include_directories(unit_search PRIVATE ../tools/command)
 
 add_executable(show_access access/Inputs/show.c)
 set_target_properties(show_access PROPERTIES OUTPUT_NAME show-access)

@@ -7,6 +7,7 @@
 #include "rtl/default_device.h"
 #include "rtl/deferred.h"
 #include "rtl/devices.h"
+#include "rtl/program.h"
 #include "rtl/rebind.h"
 #include "rtl/yield.h"
 #include "support/linkage.h"
@@ -24,17 +25,10 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 /* A program that a rank starts inherits the launcher's variables, but is no rank. */
 #define INSIDE_RANK_VARIABLE "TARGETDART_INSIDE_RANK"
-
-#ifdef OPEN_MPI
-#define IS_OPEN_MPI true
-#else
-#define IS_OPEN_MPI false
-#endif
 
 static _Atomic enum { ALONE, JOINED, LEFT } membership;
 static bool owns_mpi, awaits_mpi, owes_mpi;
@@ -45,6 +39,11 @@ static void print_summary_once(void)
     static atomic_bool is_printed;
     if (td_config.summary && !atomic_exchange(&is_printed, true)) {
         td_counters_print();
+        if (getenv(TD_SHAPE_VARIABLE) != NULL) {
+            const td_layout_t *layout = td_topology_layout();
+            td_note(TD_SHAPE_LABEL "cpus=%d accelerators=%d", CPU_COUNT(&layout->allowed),
+                    layout->accelerators);
+        }
     }
 }
 
@@ -166,26 +165,6 @@ static void on_fork_child(void)
     is_forked = td_counters.created > 0 || membership != ALONE;
 }
 
-/* This library itself uses only PMPI_Init_thread. MPI's bindings refer to these, used or not. */
-static bool program_starts_mpi(void)
-{
-    static const char *const calls[] = {
-        "MPI_Init",  "MPI_Init_thread",  "PMPI_Init",     "MPI_Session_init",
-        "mpi_init_", "mpi_init_thread_", "mpi_init_f08_", "mpi_init_thread_f08_",
-    };
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        if (td_linkage_imports(calls[i], "libmpi")) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool has_offload_code(void)
-{
-    return td_linkage_imports("__tgt_register_lib", NULL);
-}
-
 static bool is_rank(void)
 {
     return td_process_is_one_of_many_ranks() && getenv(INSIDE_RANK_VARIABLE) == NULL;
@@ -206,24 +185,8 @@ _Noreturn void td_lifecycle_stop(void)
     _exit(EXIT_FAILURE);
 }
 
-/* The descendants of MPICH share a binary interface, and Open MPI has another. */
-static bool has_foreign_mpi(void)
+static void reject_foreign_mpi(const char *problem)
 {
-    if (!td_rebind_finds_other_mpi()) {
-        return false;
-    }
-    enum { LONGEST_VERSION = 8192 }; /* of either */
-    char version[LONGEST_VERSION + MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length = 0;
-    PMPI_Get_library_version(version, &length);
-    return (strstr(version, "Open MPI") != NULL) != IS_OPEN_MPI;
-}
-
-static void reject_foreign_mpi(void)
-{
-    const char *problem =
-        IS_OPEN_MPI ? "targetDART was built with Open MPI, but the program uses another MPI"
-                    : "the program uses Open MPI, but targetDART was built with another MPI";
     if (td_rebind_is_first("MPI_Init")) {
         td_note("error: %s; build both with the same", problem);
         td_lifecycle_stop();
@@ -257,30 +220,23 @@ static void start_mpi_for_program(void)
                 "offload code before MPI_Init, or preload the plugin");
         return;
     }
-    awaits_mpi = program_starts_mpi();
+    awaits_mpi = td_program_starts_mpi();
     owes_mpi = !awaits_mpi;
-    if (!has_offload_code()) {
+    if (!td_program_has_offload_code()) {
         td_lifecycle_on_module();
     }
 }
 
 static void attach_to_program(void)
 {
-    bool is_foreign = has_foreign_mpi();
-    td_rebind_program(!is_foreign);
-    if (is_foreign) {
-        reject_foreign_mpi();
+    const char *mpi_problem = td_program_mpi_problem();
+    td_rebind_program(mpi_problem == NULL);
+    if (mpi_problem != NULL) {
+        reject_foreign_mpi(mpi_problem);
     } else {
         start_mpi_for_program();
     }
-    /* Rebinding would not do: libomp looks up one of libomptarget's entry points by name. */
-    const char *plugins = getenv("LIBOMPTARGET_EXTERNAL_PLUGINS");
-    if (!td_rebind_is_first("__tgt_register_lib") &&
-        (plugins == NULL || td_stock.set_target_hooks == NULL) &&
-        td_linkage_needs(TD_PLUGIN_NAME)) {
-        td_warn("targetDART's devices do not exist, because libomptarget is loaded ahead of the "
-                "plugin; link the executable itself with targetDART, or preload the plugin");
-    }
+    td_program_check_link_order();
 }
 
 static void init(void)
@@ -316,7 +272,7 @@ static void load(void)
 {
     td_stock_load();
     if (!td_linkage_follows_copy(TD_PLUGIN_NAME) &&
-        (td_linkage_needs(TD_PLUGIN_NAME) || has_offload_code())) {
+        (td_linkage_needs(TD_PLUGIN_NAME) || td_program_has_offload_code())) {
         td_lifecycle_init();
     }
 }

@@ -71,3 +71,7 @@ td_status_t td_settings_load(void);
 /* The variable's text, or the default if it is unset or blank. */
 const char *td_setting_text(const td_setting_t *setting);
 int64_t td_setting_value(const td_setting_t *setting);
+
+/* With this variable, each rank's summary ends in a line for `targetdart tune`. */
+#define TD_SHAPE_VARIABLE "TARGETDART_TELL_SHAPE"
+#define TD_SHAPE_LABEL "has the shape "

@@ -48,6 +48,11 @@ target_sources(targetdart PRIVATE
     report/page.c
     report/routes.c
     report/usage.c
+    tune/request.c
+    tune/search.c
+    tune/space.c
+    tune/trial.c
+    tune/tune.c
 )
 set_target_properties(targetdart PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
 target_compile_definitions(targetdart PRIVATE

@@ -7,10 +7,8 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"info", td_command_info},
-    {"metrics", td_command_metrics},
-    {"report", td_command_report},
-    {"export", td_command_export},
+    {"info", td_command_info},     {"metrics", td_command_metrics}, {"report", td_command_report},
+    {"export", td_command_export}, {"tune", td_command_tune},
 };
 
 static void print_usage(FILE *stream)
@@ -22,8 +20,9 @@ static void print_usage(FILE *stream)
           "  metrics    print the load metrics of a trace, step by step\n"
           "  report     write a page that shows a trace's imbalance and what to change\n"
           "  export     write a trace as JSON for Perfetto\n"
+          "  tune       search for the settings under which a command is quickest\n"
           "  --version  print the version\n"
-          "  --help     print this text; after a command that reads a trace, its options\n",
+          "  --help     print this text; after a command other than info, its options\n",
           stream);
 }
 

@@ -39,8 +39,8 @@ def tune(scenario: Scenario, launcher: Launcher) -> tuple[float, str]:
 def measure(names: list[str], options: Options, launcher: Launcher, report: Report) -> None:
     report.heading(
         "Tuning",
-        f"`targetdart tune` searches for up to {BUDGET_SECONDS} s, on tasks of 5 ms that sleep unless"
-        " stated. The ratio is from its confirming runs, and 1 if no setting won the search.",
+        f"`targetdart tune` searches for up to {BUDGET_SECONDS} s, on tasks of 5 ms that sleep"
+        " unless stated. The ratio is from its confirming runs, or 1 if no setting won.",
     )
     report.table("Scenario", "Defaults over the best", "Goal", "Advice")
     for scenario in [*SLEEPING, COMPUTING]:

@@ -101,6 +101,7 @@ add_library(targetdart_core STATIC
 )
 target_include_directories(targetdart_core PUBLIC . include)
 target_compile_definitions(targetdart_core PUBLIC
+    TD_MPIEXEC="${MPIEXEC_EXECUTABLE}"
     TD_LIBOMP_SONAME="${TARGETDART_LIBOMP_SONAME}"
     TD_LIBOMPTARGET_SONAME="${TARGETDART_LIBOMPTARGET_SONAME}")
 target_link_libraries(targetdart_core PUBLIC

@@ -22,7 +22,7 @@
 
 #ifndef __ASSEMBLER__
 /* Its code must not raise the warnings that a program turns on for its own. */
-#ifndef TARGETDART_DEFINES_CALLS
+#ifndef TARGETDART_LINKED
 #pragma GCC system_header
 #endif
 #ifdef __cplusplus
@@ -45,12 +45,21 @@ void td_advance(__UINT64_TYPE__ steps);
 void td_phase_progress(__UINT64_TYPE__ phase);
 
 /* The rest is no interface. A program that leaves it to LLVM to load the plugin must link without
- * it, so the calls above look the plugin up, and do nothing if it never comes. */
-#ifndef TARGETDART_DEFINES_CALLS
+ * it, so the calls above look the plugin up, and do nothing if it never comes. The wrappers
+ * define TARGETDART_LINKED where they link it. */
+#ifndef TARGETDART_LINKED
 #define TARGETDART_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
 
 typedef void td_entry_point_t(void);
-td_entry_point_t *td_look_up(void *scope, const char *name) __asm__("dlsym");
+void *td_dlopen(const char *name, int flags) __asm__("dlopen");
+td_entry_point_t *td_dlsym(void *library, const char *name) __asm__("dlsym");
+
+/* The flags are RTLD_LAZY and RTLD_NOLOAD. */
+TARGETDART_INLINE td_entry_point_t *td_look_up(const char *td_name)
+{
+    void *td_plugin = td_dlopen("libomptarget.rtl.targetdart.so.0", 1 | 4);
+    return td_plugin ? td_dlsym(td_plugin, td_name) : 0;
+}
 
 TARGETDART_INLINE int td_init(void *td_main)
 {
@@ -60,13 +69,13 @@ TARGETDART_INLINE int td_init(void *td_main)
 
 TARGETDART_INLINE int finalizeTargetDART(void)
 {
-    int (*td_call)(void) = (int (*)(void))td_look_up(0, "finalizeTargetDART");
+    int (*td_call)(void) = (int (*)(void))td_look_up("finalizeTargetDART");
     return td_call ? td_call() : 0;
 }
 
 TARGETDART_INLINE void td_advance(__UINT64_TYPE__ td_steps)
 {
-    td_entry_point_t *td_call = td_look_up(0, "td_advance");
+    td_entry_point_t *td_call = td_look_up("td_advance");
     if (td_call) {
         ((void (*)(__UINT64_TYPE__))td_call)(td_steps);
     }
@@ -74,7 +83,7 @@ TARGETDART_INLINE void td_advance(__UINT64_TYPE__ td_steps)
 
 TARGETDART_INLINE void td_phase_progress(__UINT64_TYPE__ td_phase)
 {
-    td_entry_point_t *td_call = td_look_up(0, "td_phase_progress");
+    td_entry_point_t *td_call = td_look_up("td_phase_progress");
     if (td_call) {
         ((void (*)(__UINT64_TYPE__))td_call)(td_phase);
     }

@@ -1,5 +1,5 @@
 /* The calls of targetdart.h. Programs link to them, or look them up. */
-#define TARGETDART_DEFINES_CALLS
+#define TARGETDART_LINKED
 #include "targetdart.h"
 
 #include "rtl/deferred.h"

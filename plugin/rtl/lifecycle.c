@@ -47,36 +47,13 @@ static void print_summary_once(void)
     }
 }
 
-static int start_mpi(int *argc, char ***argv, int required, int *provided)
-{
-    required =
-        td_config.policy != TD_POLICY_OFF || td_config.trace ? MPI_THREAD_MULTIPLE : required;
-    int error = PMPI_Init_thread(argc, argv, required, provided);
-    if (error != MPI_SUCCESS) {
-        return error;
-    }
-    td_job_join();
-    if (td_job.ranks == 1 && td_process_is_first_of_slurm_step()) {
-        td_warn("srun has started several tasks, but MPI sees each as a job of its own; give srun "
-                "the --mpi option that suits this MPI");
-    }
-    td_trace_join(td_job.world, td_executors_describe);
-    if (*provided == MPI_THREAD_MULTIPLE) {
-        td_scheduler_start();
-    } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
-        td_warn("this MPI lacks MPI_THREAD_MULTIPLE, so tasks stay on their ranks");
-    }
-    membership = JOINED;
-    return MPI_SUCCESS;
-}
-
 static void finish_tasks(void)
 {
     td_deferred_wait();
     td_balancer_drain();
 }
 
-static int stop_mpi(void)
+static void leave_job(void)
 {
     if (membership == JOINED) {
         finish_tasks();
@@ -88,6 +65,50 @@ static int stop_mpi(void)
         td_job_leave();
     }
     owns_mpi = false;
+}
+
+static int on_finalize(MPI_Comm self, int key, void *value, void *state)
+{
+    (void)self;
+    (void)key;
+    (void)value;
+    (void)state;
+    leave_job();
+    return MPI_SUCCESS;
+}
+
+/* For a library that is opened later and calls PMPI_Finalize, as Fortran's bindings do. */
+static void watch_for_finalize(void)
+{
+    int key = MPI_KEYVAL_INVALID;
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    PMPI_Comm_free_keyval(&key);
+}
+
+static int start_mpi(int *argc, char ***argv, int required, int *provided)
+{
+    required =
+        td_config.policy != TD_POLICY_OFF || td_config.trace ? MPI_THREAD_MULTIPLE : required;
+    int error = PMPI_Init_thread(argc, argv, required, provided);
+    if (error != MPI_SUCCESS) {
+        return error;
+    }
+    td_job_join();
+    td_trace_join(td_job.world, td_executors_describe);
+    if (*provided == MPI_THREAD_MULTIPLE) {
+        td_scheduler_start();
+    } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
+        td_warn("this MPI lacks MPI_THREAD_MULTIPLE, so tasks stay on their ranks");
+    }
+    membership = JOINED;
+    watch_for_finalize();
+    return MPI_SUCCESS;
+}
+
+static int stop_mpi(void)
+{
+    leave_job();
     return PMPI_Finalize();
 }
 
@@ -187,7 +208,7 @@ _Noreturn void td_lifecycle_stop(void)
 
 static void reject_foreign_mpi(const char *problem)
 {
-    if (td_rebind_is_first("MPI_Init")) {
+    if (!td_rebind_is_managed() && td_rebind_is_first("MPI_Init")) {
         td_note("error: %s; build both with the same", problem);
         td_lifecycle_stop();
     }

@@ -23,7 +23,7 @@ bool td_program_starts_mpi(void)
         "mpi_init_", "mpi_init_thread_", "mpi_init_f08_", "mpi_init_thread_f08_",
     };
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        if (td_linkage_imports(calls[i], "libmpi")) {
+        if (td_linkage_imports(calls[i], "libmpi?(ch)?(fort|cxx|_cxx|_mpifh|_usempi*).so*")) {
             return true;
         }
     }
@@ -53,7 +53,12 @@ const char *td_program_mpi_problem(void)
     const char *problem =
         IS_OPEN_MPI ? "targetDART was built with Open MPI, but the program uses another MPI"
                     : "the program uses Open MPI, but targetDART was built with another MPI";
-    return has_foreign_mpi() ? problem : NULL;
+    if (has_foreign_mpi()) {
+        return problem;
+    }
+    return td_rebind_is_managed() && td_rebind_finds_hidden_mpi()
+               ? "the program uses another MPI library than targetDART was built with"
+               : NULL;
 }
 
 void td_program_check_link_order(void)

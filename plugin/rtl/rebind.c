@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define IN_EVERY_MPI "PMPI_Get_version"
+
 static td_object_t plugin, mpi;
 static bool rebinds_mpi, rebinds_libomp;
 
@@ -32,11 +34,44 @@ bool td_rebind_is_first(const char *entry_point)
     return dlsym(RTLD_DEFAULT, entry_point) == own_version(entry_point);
 }
 
+bool td_rebind_is_managed(void)
+{
+    return !td_linkage_needs(TD_PLUGIN_NAME) &&
+           dlsym(dlopen(NULL, RTLD_LAZY), "td_init") != own_version("td_init");
+}
+
 bool td_rebind_finds_other_mpi(void)
 {
-    td_object_t found;
-    return td_object_at(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &found) &&
-           !td_object_holds(&found, find_from_plugin("PMPI_Get_version"));
+    return dlsym(RTLD_DEFAULT, IN_EVERY_MPI) != find_from_plugin(IN_EVERY_MPI);
+}
+
+static bool is_mpi(const td_object_t *object)
+{
+    size_t count = 0;
+    const Elf64_Sym *symbols =
+        strstr(td_object_soname(object), "mpi") != NULL ? td_object_symbols(object, &count) : NULL;
+    const char *names = td_object_table(object, DT_STRTAB);
+    for (size_t i = 1; i < count; i++) {
+        if (symbols[i].st_shndx != SHN_UNDEF &&
+            strcmp(names + symbols[i].st_name, IN_EVERY_MPI) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool td_rebind_finds_hidden_mpi(void)
+{
+    void *bound = dlsym(RTLD_DEFAULT, IN_EVERY_MPI), *linked = find_from_plugin(IN_EVERY_MPI);
+    bool is_found = false;
+    size_t count = 0;
+    td_object_t *objects = td_objects(&count);
+    for (size_t i = 0; i < count; i++) {
+        is_found |= is_mpi(&objects[i]) && !td_object_holds(&objects[i], bound) &&
+                    !td_object_holds(&objects[i], linked);
+    }
+    free(objects);
+    return is_found;
 }
 
 /* A tool keeps the program's call, and passes it on to the plugin as PMPI_*. */
@@ -73,6 +108,12 @@ static void *replacement_for(const char *name, const void *context)
     return is_wanted ? own_version(name) : NULL;
 }
 
+static void *replacement_for_export(const char *name, const void *context)
+{
+    (void)context;
+    return starts_with(name, "MPI_") ? own_version(name) : NULL;
+}
+
 static void rebind(const td_object_t *object)
 {
     if (object->dlpi_phdr != plugin.dlpi_phdr && object->dlpi_phdr != mpi.dlpi_phdr) {
@@ -86,13 +127,18 @@ void td_rebind_program(bool takes_mpi)
     rebinds_mpi = takes_mpi;
     /* Without the link, the plugin manager has loaded the plugin, and libomp has hooks. */
     rebinds_libomp = !td_rebind_is_first("__kmpc_barrier") && td_linkage_needs(TD_PLUGIN_NAME);
-    td_object_at(dlsym(RTLD_DEFAULT, "PMPI_Get_version"), &mpi);
+    td_object_at(dlsym(RTLD_DEFAULT, IN_EVERY_MPI), &mpi);
     size_t count = 0;
     td_object_t *objects = td_objects(&count);
     for (size_t i = 0; i < count; i++) {
         rebind(&objects[i]);
     }
     free(objects);
+    /* For the libraries that are opened later, of which nobody tells the plugin. */
+    if (takes_mpi && (td_rebind_is_managed() || !td_rebind_is_first("MPI_Init"))) {
+        td_redirect_exports(&mpi, replacement_for_export, NULL);
+    }
+    dlerror();
 }
 
 void td_rebind_object_at(const void *address)

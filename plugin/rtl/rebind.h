@@ -10,6 +10,9 @@
 /* Whether the program's calls of this entry point reach the plugin without help. */
 bool td_rebind_is_first(const char *entry_point);
 
+/* Whether the plugin is neither linked nor preloaded. */
+bool td_rebind_is_managed(void);
+
 /* Once. MPI's calls are left alone unless `takes_mpi`. */
 void td_rebind_program(bool takes_mpi);
 
@@ -18,3 +21,6 @@ void td_rebind_object_at(const void *address);
 
 /* Whether the program's MPI library is another file than the one that the plugin was linked to. */
 bool td_rebind_finds_other_mpi(void);
+
+/* Whether a library has brought yet another MPI, which the plugin's own calls do not reach. */
+bool td_rebind_finds_hidden_mpi(void);

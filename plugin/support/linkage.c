@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,8 +21,7 @@ static int imports(struct dl_phdr_info *object, size_t size, void *context)
                *excused = ((import_t *)context)->excused;
     const Elf64_Sym *symbols = td_object_table(object, DT_SYMTAB);
     const char *names = td_object_table(object, DT_STRTAB);
-    if (names != NULL && excused != NULL &&
-        strncmp(names + td_object_value(object, DT_SONAME), excused, strlen(excused)) == 0) {
+    if (excused != NULL && fnmatch(excused, td_object_soname(object), FNM_EXTMATCH) == 0) {
         return 0;
     }
     const uint32_t *hash = td_object_table(object, DT_HASH);
@@ -72,13 +72,10 @@ enum { IS_CALLER = 1, IS_OTHER_COPY };
 static int find_copy(struct dl_phdr_info *object, size_t size, void *library)
 {
     (void)size;
-    const char *names = td_object_table(object, DT_STRTAB);
     if (td_object_holds(object, (void *)(uintptr_t)find_copy)) {
         return IS_CALLER;
     }
-    return names != NULL && is_named(names + td_object_value(object, DT_SONAME), library)
-               ? IS_OTHER_COPY
-               : 0;
+    return is_named(td_object_soname(object), library) ? IS_OTHER_COPY : 0;
 }
 
 bool td_linkage_follows_copy(const char *library)

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Whether the executable or a loaded library calls the function. Libraries whose soname starts with
- * `excused` do not count, if that is given. */
+/* Whether the executable or a loaded library calls the function. Libraries whose soname matches
+ * the extended glob `excused` do not count, if that is given. */
 bool td_linkage_imports(const char *function, const char *excused);
 
 /* Whether the executable or a loaded library was linked against any version of the library. */

@@ -85,3 +85,34 @@ const void *td_object_table(const td_object_t *object, Elf64_Sxword tag)
     return (void *)(address != 0 && address < object->dlpi_addr ? object->dlpi_addr + address
                                                                 : address);
 }
+
+/* GNU's hash table ends with the chain of the highest bucket. */
+static size_t count_by_gnu_hash(const uint32_t *table)
+{
+    uint32_t bucket_count = table[0], first = table[1], last = 0;
+    const uint32_t *buckets = table + 4 + 2 * (size_t)table[2], *chains = buckets + bucket_count;
+    for (uint32_t i = 0; i < bucket_count; i++) {
+        last = buckets[i] > last ? buckets[i] : last;
+    }
+    if (last < first) {
+        return first;
+    }
+    while ((chains[last - first] & 1) == 0) {
+        last++;
+    }
+    return last + 1;
+}
+
+const Elf64_Sym *td_object_symbols(const td_object_t *object, size_t *count_p)
+{
+    const uint32_t *hash = td_object_table(object, DT_HASH);
+    const uint32_t *gnu_hash = td_object_table(object, DT_GNU_HASH);
+    *count_p = hash != NULL ? hash[1] : gnu_hash != NULL ? count_by_gnu_hash(gnu_hash) : 0;
+    return td_object_table(object, DT_SYMTAB);
+}
+
+const char *td_object_soname(const td_object_t *object)
+{
+    const char *names = td_object_table(object, DT_STRTAB);
+    return names != NULL ? names + td_object_value(object, DT_SONAME) : "";
+}

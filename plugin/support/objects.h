@@ -25,6 +25,12 @@ const Elf64_Dyn *td_object_entries(const td_object_t *object);
 uintptr_t td_object_value(const td_object_t *object, Elf64_Sxword tag);
 const void *td_object_table(const td_object_t *object, Elf64_Sxword tag);
 
+/* Its dynamic symbols, defined and imported. */
+const Elf64_Sym *td_object_symbols(const td_object_t *object, size_t *count_p);
+
+/* "" if it has none. */
+const char *td_object_soname(const td_object_t *object);
+
 static inline bool td_object_holds(const td_object_t *object, const void *address)
 {
     return td_object_segment(object, PT_LOAD, (uintptr_t)address) != NULL;

@@ -100,10 +100,18 @@ bool td_process_is_one_of_many_ranks(void)
     return getenv("PMIX_RANK") != NULL || getenv("PMI_PORT") != NULL;
 }
 
-bool td_process_is_first_of_slurm_step(void)
+bool td_process_is_first_of_many(void)
 {
-    const char *tasks = getenv("SLURM_STEP_NUM_TASKS"), *own = getenv("SLURM_PROCID");
-    return tasks != NULL && own != NULL && strtol(tasks, NULL, 10) > 1 && strcmp(own, "0") == 0;
+    static const char *const launchers[][2] = {{"PMI_SIZE", "PMI_RANK"},
+                                               {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+                                               {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
+    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
+        const char *size = getenv(launchers[i][0]), *rank = getenv(launchers[i][1]);
+        if (size != NULL && rank != NULL) {
+            return strtol(size, NULL, 10) > 1 && strcmp(rank, "0") == 0;
+        }
+    }
+    return false;
 }
 
 bool td_process_is_first_rank(void)

@@ -14,8 +14,8 @@ bool td_process_has_address(uintptr_t value);
 /* Whether an MPI launcher started this process as one of several ranks. */
 bool td_process_is_one_of_many_ranks(void);
 
-/* Whether srun started this process, or its ancestor, as the first of several tasks. */
-bool td_process_is_first_of_slurm_step(void);
+/* Whether its launcher says that it is the first of several processes, whatever MPI finds. */
+bool td_process_is_first_of_many(void);
 
 /* Whether it is alone, or its launcher calls it rank 0. */
 bool td_process_is_first_rank(void);

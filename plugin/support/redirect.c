@@ -5,22 +5,25 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-static void overwrite(const td_object_t *object, void **slot, void *value)
+static void overwrite(const td_object_t *object, void *slot, uintptr_t value)
 {
     uintptr_t page_size = getauxval(AT_PAGESZ), page = (uintptr_t)slot & ~(page_size - 1);
-    /* The loader protects only the pages that this segment fills to their end. */
-    bool is_protected = td_object_segment(object, PT_GNU_RELRO, page + page_size - 1) != NULL;
-    if (is_protected && mprotect((void *)page, 1, PROT_READ | PROT_WRITE) != 0) {
+    uint32_t flags = td_object_segment(object, PT_LOAD, (uintptr_t)slot)->p_flags;
+    int protection = PROT_READ | ((flags & PF_X) != 0 ? PROT_EXEC : 0);
+    /* The loader protects only the pages that the second segment fills to their end. */
+    bool is_protected = (flags & PF_W) == 0 ||
+                        td_object_segment(object, PT_GNU_RELRO, page + page_size - 1) != NULL;
+    if (is_protected && mprotect((void *)page, 1, protection | PROT_WRITE) != 0) {
         return;
     }
-    *slot = value;
+    *(uintptr_t *)slot = value;
     if (is_protected) {
-        mprotect((void *)page, 1, PROT_READ);
+        mprotect((void *)page, 1, protection);
     }
 }
 
-/* A pointer in the data, which -fno-plt also uses for calls, may have been changed since. This
- * library may have entered the global scope after the object was bound. */
+/* A pointer in the data, which -fno-plt also uses for calls, may have been changed since. An
+ * object in a local scope was bound to what follows this library in its own. */
 static bool is_as_loaded(const td_object_t *object, void *const *slot, const char *name)
 {
     const Elf64_Phdr *segment = td_object_segment(object, PT_LOAD, (uintptr_t)slot);
@@ -50,8 +53,25 @@ void td_redirect_imports(const td_object_t *object, td_redirection_t *redirectio
             void *replacement = redirection(name, context);
             if (replacement != NULL && *slot != replacement &&
                 (tables[t].are_calls || is_as_loaded(object, slot, name))) {
-                overwrite(object, slot, replacement);
+                overwrite(object, (void *)slot, (uintptr_t)replacement);
             }
+        }
+    }
+}
+
+void td_redirect_exports(const td_object_t *object, td_redirection_t *redirection,
+                         const void *context)
+{
+    size_t count = 0;
+    const Elf64_Sym *symbols = td_object_symbols(object, &count);
+    const char *names = td_object_table(object, DT_STRTAB);
+    for (size_t i = 1; i < count; i++) {
+        void *replacement = symbols[i].st_shndx != SHN_UNDEF
+                                ? redirection(names + symbols[i].st_name, context)
+                                : NULL;
+        if (replacement != NULL) {
+            overwrite(object, (void *)&symbols[i].st_value,
+                      (uintptr_t)replacement - object->dlpi_addr);
         }
     }
 }

@@ -11,3 +11,7 @@ void td_redirect_imports(const td_object_t *object, td_redirection_t *redirectio
 
 /* One function, for the object with that handle from dlopen. */
 void td_redirect_call(void *library, const char *function, void (*replacement)(void));
+
+/* Makes the loader find the replacements in place of the object's exports, from now on. */
+void td_redirect_exports(const td_object_t *object, td_redirection_t *redirection,
+                         const void *context);

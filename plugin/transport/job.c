@@ -2,6 +2,7 @@
 
 #include "executor/topology.h"
 #include "support/log.h"
+#include "support/process.h"
 #include "support/settings.h"
 #include "transport/wire.h"
 
@@ -79,6 +80,10 @@ void td_job_join(void)
     PMPI_Comm_rank(td_job.world, &td_job.rank);
     PMPI_Comm_size(td_job.world, &td_job.ranks);
     td_log_set_rank(td_job.rank);
+    if (td_job.ranks == 1 && td_process_is_first_of_many()) {
+        td_warn("the launcher has started several processes, but MPI sees each as a job of its "
+                "own; use " TD_MPIEXEC ", or give srun the --mpi option that suits this MPI");
+    }
     check_agreement();
 
     PMPI_Comm_split_type(td_job.world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &td_job.node);

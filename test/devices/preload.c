@@ -5,7 +5,7 @@
 // DEFINE: %{mpi} = -DWITH_MPI $(targetdart-cc --showme | xargs -n 1 | grep -e ^-[ILl] -e 'libmpi.*so')
 // DEFINE: %{preload} = env TD_DEFAULT_DEVICE=any LD_PRELOAD=%build/lib/libomptarget.rtl.targetdart.so
 // RUN: %{plain} %{cpu} -o %t && %{plain} %{cpu} %{mpi} -o %t.mpi
-// RUN: not grep -q libomptarget.rtl.targetdart %t %t.mpi
+// RUN: llvm-readelf -d %t %t.mpi | not grep -q targetdart.so
 //
 // RUN: %{preload} TD_SUMMARY=1 %alone %t 2>&1 | FileCheck %s --check-prefixes=HERE,SUMMARY
 // RUN: %{preload} TD_SUMMARY=1 %alone %t.mpi 2>&1 | FileCheck %s --check-prefixes=HERE,SUMMARY

@@ -2,7 +2,7 @@
 // REQUIRES: fortran
 // RUN: %mpifort -c %S/Inputs/main.f90 -o %t.o
 // RUN: %td-cc -c %s -o %t.kernels.o && rm -f %t.a && llvm-ar rcs %t.a %t.kernels.o
-// RUN: %td-cc %t.o %t.a $(%mpifort -show | xargs -n 1 | grep '^-[Ll]') -lgfortran -o %t
+// RUN: %td-cc -std=c++17 %t.o %t.a $(%mpifort -show | xargs -n 1 | grep '^-[Ll]') -lgfortran -o %t
 // RUN: %mpirun -n 2 %t 2>&1 | FileCheck %s --implicit-check-not=targetDART
 // CHECK: ran on rank 1
 #include "check.h"

@@ -4,7 +4,8 @@
 //
 // So is one whose launcher does not suit its MPI.
 // RUN: env SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0 %alone %t start 2>&1 | FileCheck %s --check-prefix=ALONE
-// ALONE: warning: srun has started several tasks, but MPI sees each as a job of its own
+// RUN: %if other-mpi %{ %other-mpirun -n 2 %t start 2>&1 | FileCheck %s --check-prefix=ALONE %}
+// ALONE: warning: the launcher has started several processes, but MPI sees each as a job of its own
 #include <mpi.h>
 
 int main(int argc, char **argv)

@@ -25,6 +25,7 @@ static void print_toolchain(void)
            "  OpenMP       libomp and libomptarget in %s\n"
            "  CPU target   %s\n"
            "  MPI          %.*s\n"
+           "  launcher     " TD_MPIEXEC "\n"
            "  hwloc        %s\n"
            "  CUDA tools   %s\n",
            TD_VERSION, TD_CLANG_VERSION, TD_CLANG, TD_LLVM_LIB, TD_CPU_TRIPLE,

@@ -10,6 +10,7 @@ foreach(source ${unit_tests})
 endforeach()
 target_sources(unit_predictive PRIVATE ../bench/simulation/network_plain.c)
 target_link_libraries(unit_predictive PRIVATE targetdart_simulation)
+target_link_libraries(unit_sorter PRIVATE targetdart_reading)
 
 add_executable(show_access access/Inputs/show.c)
 set_target_properties(show_access PROPERTIES OUTPUT_NAME show-access)

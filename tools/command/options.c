@@ -178,7 +178,9 @@ td_options_t td_options_parse(td_option_user_t user, int argc, char **argv)
     td_options_t options = {.unit = 1};
     char **words = argv - 1; /* getopt skips the command's name */
     for (int code; (code = getopt_long(argc + 1, words, "-:o:h", known, NULL)) != -1;) {
-        if (code == ':' || code == '?') {
+        if (code == '?' && optopt > 0 && optopt < FIRST_CODE) {
+            td_fail_usage("-%c is not an option; see targetdart %s --help", optopt, name);
+        } else if (code == ':' || code == '?') {
             td_fail_usage("%s %s; see targetdart %s --help", words[optind - 1],
                           code == ':' ? "needs a value" : "is not an option", name);
         } else if (code == 1 && options.trace != NULL) {

@@ -16,7 +16,8 @@ void td_collector_start(td_collector_t *collector, td_trace_t *trace, const td_o
                                   .selection = td_selection_of(options)};
     *trace = (td_trace_t){.observer = {.context = collector,
                                        .container = td_collector_container,
-                                       .state = td_collector_state},
+                                       .state = td_collector_state,
+                                       .event = td_collector_event},
                           .unit = options->unit,
                           .state_type = options->state_type,
                           .wants_commas = td_selection_wants_commas(&collector->selection)};
@@ -52,6 +53,12 @@ void td_collector_container(void *context, const td_container_t *container,
 {
     td_collector_t *collector = context;
     td_devices_observe(&collector->devices, collector->trace, container, fields);
+}
+
+void td_collector_event(void *context, const td_entity_t *event)
+{
+    td_collector_t *collector = context;
+    td_devices_observe_event(&collector->devices, collector->trace, event);
 }
 
 static td_container_note_t *note_of(td_collector_t *collector, const td_container_t *container)

@@ -47,6 +47,7 @@ void td_collector_start(td_collector_t *collector, td_trace_t *trace, const td_o
 void td_collector_container(void *context, const td_container_t *container,
                             const td_fields_t *fields);
 void td_collector_state(void *context, const td_entity_t *state);
+void td_collector_event(void *context, const td_entity_t *event);
 
 /* Whether the resources are the devices of our own trace, and not the containers with states. */
 bool td_collector_has_devices(const td_collector_t *collector);

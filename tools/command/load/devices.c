@@ -51,11 +51,24 @@ void td_devices_observe(td_devices_t *devices, td_trace_t *trace, const td_conta
                             .model = td_format("%s", model != NULL ? model : ""),
                             .threads = fmax(1, td_number_field(trace, fields, "Threads", 1)),
                             .speed_guess = fmax(speed, 1e-6),
+                            .resized = -INFINITY,
                             .shares_threads = strcmp(kind, "cpu") == 0 && !trace->is_dump};
     while (devices->by_container.count <= container->index) {
         TD_ARRAY_PUSH(&devices->by_container, NULL);
     }
     devices->by_container.items[container->index] = device;
+}
+
+void td_devices_observe_event(td_devices_t *devices, td_trace_t *trace, const td_entity_t *event)
+{
+    if (td_device_at(devices, event->container) == NULL || !td_type_is(event->type, "Resize")) {
+        return;
+    }
+    td_device_t *device = devices->by_container.items[event->container->index];
+    device->earlier_threads = device->threads;
+    device->resized = event->start;
+    device->threads = fmax(1, td_number_field(trace, event->fields, "Threads", device->threads));
+    device->speed_guess *= device->threads / device->earlier_threads;
 }
 
 const td_device_t *td_device_at(const td_devices_t *devices, const td_container_t *container)
@@ -72,11 +85,12 @@ bool td_device_use_of(const td_devices_t *devices, td_trace_t *trace, const td_e
     if (device == NULL || strcmp(state->type->name, "Kernel") != 0) {
         return false;
     }
-    double threads = td_number_field(trace, state->fields, "Threads", device->threads);
+    double all = state->end <= device->resized ? device->earlier_threads : device->threads;
+    double threads = td_number_field(trace, state->fields, "Threads", all);
     double seconds = (double)(state->end - state->start);
     *use_p = (td_device_use_t){
         .device = device,
-        .share = device->shares_threads ? fmin(1, threads / device->threads) : 1,
+        .share = device->shares_threads ? fmin(1, threads / all) : 1,
         .held = fmin(seconds, td_number_field(trace, state->fields, "Held", seconds))};
     return true;
 }

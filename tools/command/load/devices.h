@@ -8,6 +8,8 @@ typedef struct {
     char *kind; /* such as CPU */
     char *model;
     double threads, speed_guess;
+    double earlier_threads; /* until the latest Resize */
+    td_time_t resized;
     bool shares_threads; /* its tasks run side by side, each on some of its threads */
 } td_device_t;
 
@@ -26,6 +28,9 @@ typedef struct {
 /* Takes note of the container if it is a device. */
 void td_devices_observe(td_devices_t *devices, td_trace_t *trace, const td_container_t *container,
                         const td_fields_t *fields);
+
+/* Follows a CPU's number of threads. */
+void td_devices_observe_event(td_devices_t *devices, td_trace_t *trace, const td_entity_t *event);
 
 /* NULL unless the container is a device. */
 const td_device_t *td_device_at(const td_devices_t *devices, const td_container_t *container);

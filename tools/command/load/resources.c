@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LISTED = 12, MOST_STEMS = 4, MOST_KINDS = 8 };
+enum { MOST_LISTED = 12, MOST_STEMS = 4 };
 
 /* The names of the state types with these bits, for a message. */
 static char *list_state_types(const td_collector_t *collector, uint64_t bits, size_t *count_p)
@@ -116,7 +116,7 @@ static char *kind_by_model(const td_resource_t *resource)
         return NULL;
     }
     if (device->shares_threads) {
-        return td_format("%s, %.0f thread%s", device->kind, device->threads,
+        return td_format("%s (%.0f thread%s)", device->kind, device->threads,
                          device->threads > 1 ? "s" : "");
     }
     return td_format("%s%s%s", device->kind, device->model[0] != '\0' ? ", " : "", device->model);
@@ -230,9 +230,9 @@ td_resources_t td_resources_find(const td_collector_t *collector)
     if (resources.list.count == 0 || resources.end <= resources.start) {
         td_fail("%s covers no time", collector->trace->name);
     }
-    if (!try_kinds(&resources, kind_by_model, MOST_KINDS) &&
+    if (!try_kinds(&resources, kind_by_model, TD_MOST_KINDS) &&
         !try_kinds(&resources, kind_by_stem, MOST_STEMS) &&
-        !try_kinds(&resources, kind_by_type, MOST_KINDS)) {
+        !try_kinds(&resources, kind_by_type, TD_MOST_KINDS)) {
         try_kinds(&resources, kind_for_all, 1);
     }
     name_resources(&resources);
@@ -256,7 +256,7 @@ void td_fail_for_kind(const td_resources_t *resources, const char *pattern)
         TD_ARRAY_PUSH(&names, resources->kinds.items[i].name);
     }
     td_fail("no resource is of the kind \"%s\"; the kinds are %s", pattern,
-            td_list_of(names.items, names.count, MOST_KINDS));
+            td_list_of(names.items, names.count, TD_MOST_KINDS));
 }
 
 void td_resources_free(td_resources_t *resources)

@@ -5,6 +5,8 @@
 
 #define TD_NO_RESOURCE SIZE_MAX
 
+enum { TD_MOST_KINDS = 8 };
+
 typedef enum { TD_SPEED_UNKNOWN, TD_SPEED_GUESSED, TD_SPEED_MEASURED, TD_SPEED_GIVEN } td_basis_t;
 
 typedef struct {

@@ -5,18 +5,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double SHORT_TASK = 100e-6;
+static const double SHORT_TASK = 100e-6, LONG_TASK = 1e-3;
 
 /* These two are valid only in the round that they name. */
 typedef struct {
     uint64_t round;
-    double seconds, stayed_seconds, longest, tasks;
+    double seconds, stayed_seconds, longest;
+    double squares; /* over `seconds`: the length of the tasks that take most of the time */
 } td_device_round_t;
 
 typedef struct {
     uint64_t round;
     double queue_end; /* when it would have finished its tasks so far by itself */
     double last_end;
+    double run_seconds; /* of the tasks that ran on it */
     bool has_overlap;
 } td_rank_round_t;
 
@@ -76,13 +78,16 @@ static td_cause_t cause_of(const td_ledger_t *ledger, double share, double exces
     if (device->stayed_seconds - share >= excess / 2) {
         return TD_CAUSE_STUCK;
     }
-    if (rank->round == ledger->number && !rank->has_overlap && !ledger->round.has_moves) {
+    if (rank->last_end > 0 && !rank->has_overlap && !ledger->round.has_moves) {
         return TD_CAUSE_SERIAL;
     }
-    if (device->seconds < SHORT_TASK * device->tasks) {
+    if (device->squares < SHORT_TASK * device->seconds) {
         return TD_CAUSE_SHORT;
     }
-    return excess <= device->longest ? TD_CAUSE_LONG : TD_CAUSE_OTHER;
+    if (excess <= device->longest && device->longest >= LONG_TASK) {
+        return TD_CAUSE_LONG;
+    }
+    return rank->run_seconds - share < excess / 2 ? TD_CAUSE_DEVICE : TD_CAUSE_OTHER;
 }
 
 static void close_round(td_ledger_t *ledger)
@@ -104,14 +109,19 @@ static void close_round(td_ledger_t *ledger)
     }
 }
 
+static td_rank_round_t *rank_in_round(td_ledger_t *ledger, size_t rank)
+{
+    if (ledger->ranks[rank].round != ledger->number) {
+        ledger->ranks[rank] = (td_rank_round_t){.round = ledger->number};
+    }
+    return &ledger->ranks[rank];
+}
+
 static void add_to_origin(td_ledger_t *ledger, size_t origin, const td_record_t *task,
                           double created, double work)
 {
     td_rank_account_t *total = &ledger->account.ranks[origin];
-    td_rank_round_t *rank = &ledger->ranks[origin];
-    if (rank->round != ledger->number) {
-        *rank = (td_rank_round_t){.round = ledger->number};
-    }
+    td_rank_round_t *rank = rank_in_round(ledger, origin);
     total->created_tasks++;
     total->created_seconds += work / total->capacity;
     rank->has_overlap |= created < rank->last_end;
@@ -132,7 +142,7 @@ static void add_task(td_ledger_t *ledger, const td_record_t *task, double create
     if (device->round != ledger->number) {
         *device = (td_device_round_t){.round = ledger->number};
     }
-    device->tasks++;
+    device->squares += (task->end - task->time) * task->amount;
     device->seconds += task->amount;
     device->stayed_seconds += (task->tag & TD_ACTIVITY_STAYED) != 0 ? task->amount : 0;
     device->longest = fmax(device->longest, task->amount);
@@ -147,6 +157,7 @@ static void add_task(td_ledger_t *ledger, const td_record_t *task, double create
     td_account_t *account = &ledger->account;
     account->tasks++;
     account->moved_tasks += origin != rank;
+    rank_in_round(ledger, rank)->run_seconds += work / account->ranks[rank].capacity;
     account->ranks[rank].run_tasks++;
     account->ranks[rank].run_seconds += work / account->ranks[rank].capacity;
     add_to_origin(ledger, origin < ledger->job->ranks.count ? origin : rank, task, created, work);
@@ -158,6 +169,7 @@ static void add_activity(td_ledger_t *ledger, const td_record_t *activity)
     td_round_t *round = &ledger->round;
     if (created > round->end || ledger->number == 0) {
         close_round(ledger);
+        ledger->account.between += ledger->number > 0 ? created - round->end : 0;
         ledger->number++;
         *round = (td_round_t){.start = created, .end = created, .end_without_moves = created};
     }

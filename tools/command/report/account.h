@@ -10,6 +10,7 @@
 /* Why a round's busiest device had more than its share. */
 typedef enum {
     TD_CAUSE_STUCK,  /* its tasks could not move */
+    TD_CAUSE_DEVICE, /* its rank had no more than its share, but its other devices had less */
     TD_CAUSE_SERIAL, /* its rank never had two tasks pending */
     TD_CAUSE_LONG,   /* the excess is no more than one of its tasks */
     TD_CAUSE_SHORT,  /* its tasks are too short to send */
@@ -30,6 +31,7 @@ typedef struct {
     double waiting;   /* tasks were pending, but that device was not full */
     double outside;   /* no task was pending */
 
+    double between; /* the part of `outside` after the first task and before the last */
     double by_cause[TD_CAUSES];
     size_t worst_resource; /* the busiest device for most of the imbalance */
     double saved;          /* an estimate; negative if moving cost more than it gained */

@@ -8,7 +8,7 @@
 typedef enum { TD_FINDING_GOOD, TD_FINDING_PROBLEM, TD_FINDING_NOTE } td_finding_t;
 
 /* Time under this share of the whole is not worth a change. */
-#define TD_NEGLIGIBLE_SHARE 0.03
+#define TD_NEGLIGIBLE_SHARE 0.05
 
 void td_finding_begin(FILE *stream, td_finding_t level, const char *format, ...) TD_PRINTF(3);
 void td_finding_explain(FILE *stream, const char *format, ...) TD_PRINTF(2);

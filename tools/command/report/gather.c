@@ -14,7 +14,8 @@ static const char SPARE_NAME[] = "(too many names)";
 
 bool td_report_knows_tasks(const td_report_t *report)
 {
-    return td_collector_has_devices(&report->collector) && !report->trace.is_dump;
+    return td_collector_has_devices(&report->collector) && !report->trace.is_dump &&
+           report->options.keep.count == 0;
 }
 
 static void on_container(void *context, const td_container_t *container, const td_fields_t *fields)
@@ -44,7 +45,7 @@ static void on_state(void *context, const td_entity_t *state)
         }
     } else if (!td_device_use_of(&collector->devices, &report->trace, state, &use)) {
         td_tally_add(&report->calls, state->value, SPARE_NAME, 0, seconds);
-    } else if (use.held > 0 && td_selection_judge(&collector->selection, state->value) == TD_KEPT) {
+    } else if (use.held > 0) {
         td_tally_add(&report->usage, state->value, SPARE_NAME, use.device->container->index,
                      use.held);
         if (td_report_knows_tasks(report)) {
@@ -56,6 +57,7 @@ static void on_state(void *context, const td_entity_t *state)
 static void on_event(void *context, const td_entity_t *event)
 {
     td_report_t *report = context;
+    td_collector_event(&report->collector, event);
     if (report->trace.is_own) {
         td_job_add_event(&report->job, event);
     }

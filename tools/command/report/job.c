@@ -48,6 +48,19 @@ static uint64_t key_of(double seconds)
     return (uint64_t)(fmin(fmax(seconds, 0), 1e10) * 1e9);
 }
 
+static td_stay_note_t *stay_of(td_job_record_t *job, const char *kernel, const char *reason)
+{
+    char *key = td_format("%s\n%s", kernel, reason);
+    td_stay_note_t *stay = td_names_find(&job->stays_by_key, key);
+    if (stay == NULL) {
+        stay = td_allocate_zeroed(1, sizeof *stay);
+        td_names_put(&job->stays_by_key, key, stay);
+        TD_ARRAY_PUSH(&job->stays, stay);
+    }
+    free(key);
+    return stay;
+}
+
 void td_job_add_task(td_job_record_t *job, const td_entity_t *state, const td_device_use_t *use)
 {
     size_t rank = td_job_rank_at(job, use->device->container->parent);
@@ -67,7 +80,11 @@ void td_job_add_task(td_job_record_t *job, const td_entity_t *state, const td_de
                         .amount = use->held * use->share,
                         .tag = (uint32_t)rank_field(job, state->fields, "Origin", rank),
                         .index = (uint32_t)use->device->container->index};
-    task.tag |= td_field(state->fields, "Stay") != NULL ? TD_ACTIVITY_STAYED : 0;
+    const char *reason = td_field(state->fields, "Stay");
+    if (reason != NULL) {
+        task.tag |= TD_ACTIVITY_STAYED;
+        stay_of(job, state->value, reason)->seconds += task.amount;
+    }
     td_sorter_add(&job->activities, task);
 }
 
@@ -81,20 +98,16 @@ static char *copy_of_field(const td_entity_t *event, const char *name)
 static void add_stay(td_job_record_t *job, const td_entity_t *event)
 {
     const char *reason = td_field(event->fields, "Reason");
-    char *key = td_format("%zu\n%s\n%s", event->container->index, event->value,
-                          reason != NULL ? reason : "");
-    const char *key_for_all_ranks = strchr(key, '\n');
-    td_stay_note_t *stay = td_names_find(&job->stays_by_key, key_for_all_ranks);
-    if (stay == NULL) {
-        stay = td_allocate(sizeof *stay);
-        *stay = (td_stay_note_t){.kernel = td_format("%s", event->value),
-                                 .cause = copy_of_field(event, "Cause"),
-                                 .culprit = copy_of_field(event, "Culprit"),
-                                 .remedy = copy_of_field(event, "Remedy"),
-                                 .place = copy_of_field(event, "Place")};
-        td_names_put(&job->stays_by_key, key_for_all_ranks, stay);
-        TD_ARRAY_PUSH(&job->stays, stay);
+    reason = reason != NULL ? reason : "";
+    td_stay_note_t *stay = stay_of(job, event->value, reason);
+    if (stay->kernel == NULL) {
+        stay->kernel = td_format("%s", event->value);
+        stay->cause = copy_of_field(event, "Cause");
+        stay->culprit = copy_of_field(event, "Culprit");
+        stay->remedy = copy_of_field(event, "Remedy");
+        stay->place = copy_of_field(event, "Place");
     }
+    char *key = td_format("%zu\n%s\n%s", event->container->index, event->value, reason);
     double *total = td_names_find(&job->stay_totals, key);
     if (total == NULL) {
         total = td_allocate_zeroed(1, sizeof *total);

@@ -5,10 +5,11 @@
 #include "base/sorter.h"
 #include "load/devices.h"
 
-/* The tasks of one kernel that could not move for one reason. Texts may be empty. */
+/* The tasks of one kernel that could not move for one reason. Texts may be empty; they are
+ * NULL, and `tasks` is 0, until a Stay event tells of them. */
 typedef struct {
     char *kernel, *cause, *culprit, *remedy, *place;
-    double tasks;
+    double tasks, seconds;
 } td_stay_note_t;
 
 typedef struct {

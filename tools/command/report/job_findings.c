@@ -53,8 +53,8 @@ static void tell_time_saved(const td_report_t *report, FILE *stream)
                          td_say_seconds(-saved).text);
     }
     td_finding_explain(stream,
-                       "%s (%s) ran on another rank. The job took %s; with every task at home, "
-                       "and as long as here, it would take about %s.",
+                       "%s (%s) ran on another rank. The job took %s. Had they stayed, it would "
+                       "have taken about %s.",
                        td_say_count(account->moved_tasks, "task").text,
                        td_say_percent(account->moved_tasks / account->tasks).text,
                        td_say_seconds(seconds).text, td_say_seconds(seconds + saved).text);
@@ -70,6 +70,8 @@ static void advise_on_cause(const td_report_t *report, FILE *stream, td_cause_t 
     static const char *const advice[TD_CAUSES] = {
         [TD_CAUSE_STUCK] =
             "from tasks that could not move. The findings on them say what to change",
+        [TD_CAUSE_DEVICE] = "from devices of one rank that did not share its tasks. Name "
+                            "TARGETDART_ANY, and do not let tasks write the same resident data",
         [TD_CAUSE_SERIAL] = "from a rank that had only one task pending at a time. Add nowait, and "
                             "create many tasks before each wait",
         [TD_CAUSE_LONG] = "from tasks that are too long to even out. Split them into more, shorter "
@@ -92,7 +94,7 @@ static void advise_on_cause(const td_report_t *report, FILE *stream, td_cause_t 
                           seconds.text, policy);
     } else {
         td_finding_advise(stream, "%s comes %s%s.", seconds.text, advice[cause],
-                          is_balancing_off(report) ? ", and turn balancing on" : "");
+                          is_balancing_off(report) ? ". Also turn balancing on" : "");
     }
 }
 
@@ -115,8 +117,12 @@ static void tell_time_lost(const td_report_t *report, FILE *stream)
                        td_say_seconds(account->work).text,
                        td_say_seconds(account->work + lost).text,
                        report->resources.list.items[account->worst_resource].name);
+    const double *by_cause = account->by_cause;
+    /* Advice to split tasks and to merge them would contradict itself. */
+    td_cause_t lesser =
+        by_cause[TD_CAUSE_LONG] < by_cause[TD_CAUSE_SHORT] ? TD_CAUSE_LONG : TD_CAUSE_SHORT;
     for (td_cause_t cause = 0; cause < TD_CAUSES; cause++) {
-        if (account->by_cause[cause] >= lost / TD_CAUSES) {
+        if (by_cause[cause] >= lost / TD_CAUSES && cause != lesser) {
             advise_on_cause(report, stream, cause);
         }
     }
@@ -125,47 +131,54 @@ static void tell_time_lost(const td_report_t *report, FILE *stream)
 
 static int compare_stays(const void *left, const void *right)
 {
-    double a = (*(td_stay_note_t *const *)left)->tasks;
-    double b = (*(td_stay_note_t *const *)right)->tasks;
+    double a = (*(td_stay_note_t *const *)left)->seconds;
+    double b = (*(td_stay_note_t *const *)right)->seconds;
     return (a < b) - (a > b);
+}
+
+static void tell_stay(const td_report_t *report, FILE *stream, const td_stay_note_t *stay)
+{
+    double cost = fmin(stay->seconds, report->account.by_cause[TD_CAUSE_STUCK]);
+    bool has_place = stay->place[0] != '\0';
+    td_finding_begin(
+        stream,
+        share_of(report, cost) >= TD_NEGLIGIBLE_SHARE ? TD_FINDING_PROBLEM : TD_FINDING_NOTE,
+        "%s of %s could not move", td_say_count(stay->tasks, "task").text, stay->kernel);
+    td_finding_explain(stream, "Why: %s%s%s. They ran for %s in all%s%s.", stay->cause,
+                       stay->culprit[0] != '\0' ? ": " : "", stay->culprit,
+                       td_say_seconds(stay->seconds).text, has_place ? "; the first is at " : "",
+                       stay->place);
+    td_finding_advise(stream, "To change it, %s.", stay->remedy);
+    td_finding_end(stream);
 }
 
 static void tell_stays(const td_report_t *report, FILE *stream)
 {
-    size_t count = report->job.stays.count;
+    size_t count = report->job.stays.count, told = 0;
     td_stay_note_t **stays = report->job.stays.items;
-    if (count == 0) {
-        return;
+    if (count > 0) {
+        qsort((void *)stays, count, sizeof(td_stay_note_t *), compare_stays);
     }
-    qsort((void *)stays, count, sizeof(td_stay_note_t *), compare_stays);
-    bool is_costly =
-        share_of(report, report->account.by_cause[TD_CAUSE_STUCK]) >= TD_NEGLIGIBLE_SHARE;
-    for (size_t i = 0; i < count && i < MOST_STAYS; i++) {
-        const td_stay_note_t *stay = stays[i];
-        td_finding_begin(stream, is_costly ? TD_FINDING_PROBLEM : TD_FINDING_NOTE,
-                         "%s of %s could not move", td_say_count(stay->tasks, "task").text,
-                         stay->kernel);
-        td_finding_explain(
-            stream, "Why: %s%s%s.%s%s%s%s", stay->cause, stay->culprit[0] != '\0' ? ": " : "",
-            stay->culprit, stay->place[0] != '\0' ? " The first is at " : "", stay->place,
-            stay->place[0] != '\0' ? "." : "", is_costly ? "" : " It cost little in this run.");
-        td_finding_advise(stream, "To change it, %s.", stay->remedy);
-        td_finding_end(stream);
+    double untold_tasks = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (stays[i]->tasks > 0 && told++ < MOST_STAYS) {
+            tell_stay(report, stream, stays[i]);
+        } else {
+            untold_tasks += stays[i]->tasks;
+        }
     }
-    if (count > MOST_STAYS) {
-        td_finding_begin(stream, TD_FINDING_NOTE, "%s of tasks could not move either",
-                         td_say_count((double)(count - MOST_STAYS), "smaller group").text);
-        td_finding_advise(stream, "TD_SUMMARY=1 lists them all.");
+    if (untold_tasks > 0) {
+        td_finding_begin(stream, TD_FINDING_NOTE, "%s could not move",
+                         td_say_count(untold_tasks, "further task").text);
+        td_finding_advise(stream, "TD_SUMMARY=1 lists them all, with the reasons.");
         td_finding_end(stream);
     }
 }
 
-static void tell_count(FILE *stream, double count, const char *noun, const char *headline,
-                       const char *advice)
+static void tell_count(FILE *stream, double count, const char *headline, const char *advice)
 {
     if (count > 0) {
-        td_finding_begin(stream, TD_FINDING_PROBLEM, "%s %s", td_say_count(count, noun).text,
-                         headline);
+        td_finding_begin(stream, TD_FINDING_PROBLEM, "%s: %.0f", headline, count);
         td_finding_advise(stream, "%s", advice);
         td_finding_end(stream);
     }
@@ -179,11 +192,11 @@ static void tell_refusals(const td_report_t *report, FILE *stream)
         sum.refused_for_code += report->job.ranks.items[i].refused_for_code;
         sum.dropped_records += report->job.ranks.items[i].dropped_records;
     }
-    tell_count(stream, sum.refused_for_memory, "offer", "met a rank that lacked the memory",
+    tell_count(stream, sum.refused_for_memory, "Tasks refused for lack of memory",
                "Raise TD_REMOTE_MEMORY, or map less data for each task.");
-    tell_count(stream, sum.refused_for_code, "offer", "met a rank that lacked the kernel",
+    tell_count(stream, sum.refused_for_code, "Tasks refused for lack of their kernel",
                "Run the same build of the program and its libraries on all ranks.");
-    tell_count(stream, sum.dropped_records, "record", "did not reach the trace",
+    tell_count(stream, sum.dropped_records, "Records missing from the trace",
                "Devices look idler here than they were. Trace to a faster disk.");
 }
 
@@ -247,10 +260,14 @@ static void tell_other_time(const td_report_t *report, FILE *stream)
         td_finding_begin(stream, TD_FINDING_NOTE, "For %s (%s), no rank had a task",
                          td_say_seconds(account->outside).text,
                          td_say_percent(share_of(report, account->outside)).text);
-        td_finding_explain(stream, "That is start-up, host code and MPI, which balancing cannot "
-                                   "shorten.");
-        td_finding_advise(stream, "Move more of the work into target regions, or overlap it with "
-                                  "them.");
+        td_finding_explain(stream,
+                           "That is start-up, host code and MPI, which balancing cannot shorten: "
+                           "%s between tasks, and the rest before the first or after the last.",
+                           td_say_seconds(account->between).text);
+        if (share_of(report, account->between) >= NOTABLE_SHARE) {
+            td_finding_advise(
+                stream, "Move more of the work into target regions, or overlap it with them.");
+        }
         td_finding_end(stream);
     }
 }

@@ -26,7 +26,7 @@ typedef struct {
 /* Reads the trace that the options name, and works out the rest. */
 void td_report_gather(td_report_t *report);
 
-/* Whether the trace is our own, with its fields, and the resources are its devices. */
+/* Whether the trace is our own, with its fields, and the load is that of all its tasks. */
 bool td_report_knows_tasks(const td_report_t *report);
 
 void td_report_free(td_report_t *report);

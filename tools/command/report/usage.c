@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_COLUMNS = 8, MOST_DEVICE_COLUMNS = 4, MOST_ROWS = 20 };
+enum { MOST_COLUMNS = TD_MOST_KINDS, MOST_ROWS = 20 };
 
 typedef struct {
     const char *name;
@@ -40,7 +40,7 @@ static void put_row(FILE *stream, const td_usage_row_t *row, size_t columns)
 
 void td_usage_write(const td_tally_t *tally, const td_resources_t *resources, FILE *stream)
 {
-    bool is_by_kind = resources != NULL && resources->list.count > MOST_DEVICE_COLUMNS;
+    bool is_by_kind = resources != NULL && resources->list.count > MOST_COLUMNS;
     size_t columns = !resources ? 1 : is_by_kind ? resources->kinds.count : resources->list.count;
     size_t count = tally->names.count;
     td_usage_row_t *rows = td_allocate_zeroed(count + 1, sizeof *rows);
@@ -61,11 +61,10 @@ void td_usage_write(const td_tally_t *tally, const td_resources_t *resources, FI
         rows[MOST_ROWS - 1].name = "(all others)";
     }
     fputs("{\"columns\":[", stream);
-    for (size_t i = 0; i < columns; i++) {
+    for (size_t i = 0; i < columns && resources != NULL; i++) {
         fputs(i > 0 ? "," : "", stream);
-        td_put_json_text(stream, resources == NULL ? "all threads"
-                                 : is_by_kind      ? resources->kinds.items[i].name
-                                                   : resources->list.items[i].name);
+        td_put_json_text(stream, is_by_kind ? resources->kinds.items[i].name
+                                            : resources->list.items[i].name);
     }
     fputs("],\"rows\":[", stream);
     for (size_t i = 0; i < count && i < MOST_ROWS && rows[i].count > 0; i++) {

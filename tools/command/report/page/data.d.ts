@@ -1,7 +1,7 @@
 // What report/data.c writes into the page. Times are seconds.
 
 /** Percent imbalance, imbalance percentage, imbalance time, deviation, skewness and kurtosis. */
-type Metrics = (number | null)[];
+type Metrics = (number|null)[];
 
 interface Curves {
   /** The factors that normalise the metrics. */
@@ -20,7 +20,7 @@ interface View {
 
 interface Usage {
   columns: string[];
-  rows: { name: string; count: number; seconds: number[] }[];
+  rows: {name: string; count: number; seconds: number[]}[];
 }
 
 interface Route {
@@ -46,9 +46,9 @@ interface Job {
   /** Work, imbalance, waiting and outside; see report/account.h. */
   budget: number[];
   /** As created and as run. */
-  imbalances: (number | null)[];
+  imbalances: (number|null)[];
   phases: number[];
-  ranks: { created: number; run: number; createdTasks: number; runTasks: number }[];
+  ranks: {created: number; run: number; createdTasks: number; runTasks: number}[];
   calls: Usage;
 }
 
@@ -62,14 +62,14 @@ interface Report {
   steps: number;
   factor: number;
   factors: number[];
-  resources: { name: string; kind: number; speed: number; load: number }[];
-  kinds: { name: string; count: number; speed: number; basis: string }[];
+  resources: {name: string; kind: number; speed: number; load: number}[];
+  kinds: {name: string; count: number; speed: number; basis: string}[];
   /** The loads, step by step. */
   cells: string;
   views: View[];
   usage: Usage;
-  routes: Routes | null;
-  job: Job | null;
+  routes: Routes|null;
+  job: Job|null;
 }
 
 /** A place in the heat map; not part of the data. */

@@ -5,10 +5,14 @@ function formatNumber(value, digits = 3) {
   return String(Math.abs(value) >= 10 ** digits ? Math.round(value) : +value.toPrecision(digits));
 }
 
-/** The unit that suits a time, and how many of it make a second. @param {number} seconds */
+/**
+ * The unit that suits a time, and how many of it make a second.
+ * @param {number} seconds
+ */
 function timeUnit(seconds) {
-  const index = seconds > 0 ? Math.min(3, Math.max(0, Math.ceil(-Math.log10(seconds / 0.9995) / 3))) : 0;
-  return { name: ["s", "ms", "µs", "ns"][index], scale: 1000 ** index };
+  const index =
+      seconds > 0 ? Math.min(3, Math.max(0, Math.ceil(-Math.log10(seconds / 0.9995) / 3))) : 0;
+  return {name: ["s", "ms", "µs", "ns"][index], scale: 1000 ** index};
 }
 
 /** @param {number} seconds */
@@ -33,17 +37,25 @@ function formatBytes(bytes) {
   return `${formatNumber(bytes / 1000 ** index)} ${["B", "kB", "MB", "GB", "TB"][index]}`;
 }
 
-/** Names differ mostly at their ends. @param {string} name @param {number} most */
+/**
+ * Names differ mostly at their ends.
+ * @param {string} name
+ * @param {number} most
+ */
 function shorten(name, most) {
   const letters = [...name];
   const head = Math.floor(most / 3);
-  return letters.length <= most
-    ? name
-    : `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - most).join("")}`;
+  return letters.length <= most ?
+      name :
+      `${letters.slice(0, head).join("")}…${letters.slice(head + 1 - most).join("")}`;
 }
 
-/** Up to about `count` round numbers in a range.
- * @param {number} low @param {number} high @param {number} count */
+/**
+ * Up to about `count` round numbers in a range.
+ * @param {number} low
+ * @param {number} high
+ * @param {number} count
+ */
 function roundNumbers(low, high, count) {
   const least = (high - low) / Math.max(1, count);
   const decade = 10 ** Math.floor(Math.log10(least));

@@ -2,7 +2,7 @@
 
 /** @param {Report} report */
 function describe(report) {
-  const { job, kinds, resources } = report;
+  const {job, kinds, resources} = report;
   const load = resources.reduce((sum, resource) => sum + resource.load, 0);
   const mix = kinds.map((kind) => `${formatCount(kind.count)} × ${shorten(kind.name, 60)}`);
   return [
@@ -12,13 +12,14 @@ function describe(report) {
     job && formatCount(job.tasks, "task"),
     job && job.policy && `policy ${job.policy}`,
     `mean load ${formatPercent(load / resources.length / report.seconds)}`,
-  ].filter(Boolean).join("  ·  ");
+  ].filter(Boolean)
+      .join("  ·  ");
 }
 
 function main() {
   /** @type {Report} */
   const report = JSON.parse(byId("data").textContent ?? "");
-  const { job } = report;
+  const {job} = report;
   byId("facts").textContent = describe(report);
   byId("budget-section").hidden = byId("ranks-section").hidden = !job;
   byId("calls-section").hidden = !job || job.calls.rows.length === 0;
@@ -31,7 +32,7 @@ function main() {
   } else {
     byId("usage-title").textContent = "Time by state and resource";
     byId("usage-note").textContent =
-      "All states, whether they are load or not. A state includes those within it.";
+        "All states, whether they are load or not. A state includes those within it.";
     drawUsage("usage", report.usage, ["State", "Count"]);
   }
   if (job) {

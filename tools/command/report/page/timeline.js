@@ -34,35 +34,40 @@ class Timeline {
   }
 
   draw() {
-    const { report, loads } = this;
+    const {report, loads} = this;
     const view = report.views[selectById("view").selectedIndex];
     const curves = view.curves[selectById("step").selectedIndex];
     loads.factor = Number(selectById("step").value);
-    const rows = Array.from({ length: view.count }, (_, i) => view.first + i);
+    const rows = Array.from({length: view.count}, (_, i) => view.first + i);
     if (selectById("order").value === "load") {
       const of = report.resources;
       rows.sort((a, b) => of[a].kind - of[b].kind || of[b].load - of[a].load);
     }
     const width = Math.max(280, Math.floor(byId("timeline").getBoundingClientRect().width));
-    const letters = rows.reduce((most, row) => Math.max(most, report.resources[row].name.length), 5);
+    const letters =
+        rows.reduce((most, row) => Math.max(most, report.resources[row].name.length), 5);
     const left = Math.min(width / 4, 10 + LETTER_WIDTH * Math.min(letters, LONGEST_ROW_LABEL));
-    const axis = new TimeAxis(loads, this.zoomedTimes ?? [0, report.seconds], Math.ceil(left), width - 62);
+    const axis =
+        new TimeAxis(loads, this.zoomedTimes ?? [0, report.seconds], Math.ceil(left), width - 62);
     const heatMap = new HeatMap(axis, this.zoomedRows ?? rows, view.isWeighted);
     const bands = [
       drawCurves("severity", axis, curves, SEVERITY),
       drawCurves("shape", axis, curves, SHAPE),
     ];
     byId("zoom-out").hidden = !this.zoomedTimes;
-    byId("shape-note").textContent = view.count === 2 && !view.isWeighted
-      ? "it tells nothing about two resources"
-      : "skewness over 0: a few are busier than the rest; high kurtosis: outliers";
+    byId("shape-note").textContent = view.count === 2 && !view.isWeighted ?
+        "it tells nothing about two resources" :
+        "skewness over 0: a few are busier than the rest; high kurtosis: outliers";
     byId("timeline-note").textContent = this.notes(view, heatMap).join(" ");
-    return { axis, heatMap, curves, bands };
+    return {axis, heatMap, curves, bands};
   }
 
-  /** @param {View} view @param {HeatMap} heatMap */
+  /**
+   * @param {View} view
+   * @param {HeatMap} heatMap
+   */
   notes(view, heatMap) {
-    const { kinds, start, job } = this.report;
+    const {kinds, start, job} = this.report;
     const speeds = kinds.map((kind) => `${kind.name}: ${formatNumber(kind.speed)} (${kind.basis})`);
     return [
       heatMap.sharesPixels && "Cells that share a pixel show their mean.",
@@ -70,29 +75,32 @@ class Timeline {
       view.isWeighted && "Each resource counts, and its row is as tall, as its speed says.",
       view.isWeighted && kinds.length > 1 && `The speeds are ${speeds.join("; ")}.`,
       kinds.length > 1 && kinds.some((kind) => kind.basis === "unknown") &&
-        "A view weighted by speed needs --speed KIND=X.",
+          "A view weighted by speed needs --speed KIND=X.",
       job && job.phases.length > 0 && "Marks on top are rank 0's calls of td_advance.",
       start !== 0 && `Time counts from ${start} s in the trace.`,
     ].filter(Boolean);
   }
 
-  /** A row of -1 stands for a step of the curves.
-   * @param {Cell | null} cell @param {{clientX: number, clientY: number}} [at] */
+  /**
+   * A row of -1 stands for a step of the curves.
+   * @param {Cell | null} cell
+   * @param {{clientX: number, clientY: number}} [at]
+   */
   choose(cell, at) {
-    const { axis, heatMap, curves, bands } = this.shown;
+    const {axis, heatMap, curves, bands} = this.shown;
     this.chosen = cell;
     const inMap = cell && cell.row >= 0 ? cell : null;
     heatMap.mark(this.dragStart ?? inMap, inMap);
     const x = cell ? axis.xOfStep(cell.step) : 0;
     const width = cell ? Math.max(1, axis.xOfStep(cell.step + 1) - x) : 0;
-    bands.forEach((band) => setAttributes(band, { x, width }));
+    bands.forEach((band) => setAttributes(band, {x, width}));
     if (!cell || !at) {
       hideTip();
       return;
     }
     const times = [0, 1].map((side) => formatSeconds(this.loads.startOf(cell.step + side), 6));
-    const rows = curves.steps[cell.step].map((value, i) =>
-      [METRICS[i].name, value === null ? "undefined" : METRICS[i].format(value)]);
+    const rows = curves.steps[cell.step].map(
+        (value, i) => [METRICS[i].name, value === null ? "undefined" : METRICS[i].format(value)]);
     if (!inMap) {
       showTip(at, times.join(" to "), rows);
       return;
@@ -100,24 +108,31 @@ class Timeline {
     const resource = heatMap.rows[cell.row];
     const seconds = formatSeconds(this.loads.seconds(resource, cell.step, cell.step + 1));
     const share = formatPercent(this.loads.fraction(resource, cell.step, cell.step + 1), 1);
-    showTip(at, this.report.resources[resource].name,
-      [["load", `${seconds} (${share})`], ["step", times.join(" to ")], ...rows]);
+    showTip(
+        at, this.report.resources[resource].name,
+        [["load", `${seconds} (${share})`], ["step", times.join(" to ")], ...rows]);
   }
 
-  /** @param {Element} chart @param {MouseEvent} event */
+  /**
+   * @param {Element} chart
+   * @param {MouseEvent} event
+   */
   cellAt(chart, event) {
-    const { axis, heatMap } = this.shown;
-    const { x, y } = placeIn(chart, event);
-    const isInside = x >= axis.left && x <= axis.right && (chart !== heatMap.chart ||
-      (y >= HEAT_TOP && y <= heatMap.bottom));
-    return isInside || this.dragStart
-      ? { step: axis.stepAt(x), row: chart === heatMap.chart ? heatMap.rowAt(y) : -1 }
-      : null;
+    const {axis, heatMap} = this.shown;
+    const {x, y} = placeIn(chart, event);
+    const isInside = x >= axis.left && x <= axis.right &&
+        (chart !== heatMap.chart || (y >= HEAT_TOP && y <= heatMap.bottom));
+    return isInside || this.dragStart ?
+        {step: axis.stepAt(x), row: chart === heatMap.chart ? heatMap.rowAt(y) : -1} :
+        null;
   }
 
-  /** @param {Cell} a @param {Cell} b */
+  /**
+   * @param {Cell} a
+   * @param {Cell} b
+   */
   zoom(a, b) {
-    const { axis, heatMap } = this.shown;
+    const {axis, heatMap} = this.shown;
     const across = Math.abs(axis.xOfStep(a.step) - axis.xOfStep(b.step));
     const down = Math.abs(heatMap.edges[a.row] - heatMap.edges[b.row]);
     // A drag along one axis leaves the other as it is, and a click is none.
@@ -125,8 +140,8 @@ class Timeline {
     if (across < LEAST && down < LEAST) {
       return;
     }
-    const steps = across < LEAST
-      ? [axis.first, axis.end] : [Math.min(a.step, b.step), Math.max(a.step, b.step) + 1];
+    const steps = across < LEAST ? [axis.first, axis.end] :
+                                   [Math.min(a.step, b.step), Math.max(a.step, b.step) + 1];
     this.zoomedTimes = steps.map((step) => this.loads.startOf(step));
     if (down >= LEAST) {
       this.zoomedRows = heatMap.rows.slice(Math.min(a.row, b.row), Math.max(a.row, b.row) + 1);
@@ -137,19 +152,20 @@ class Timeline {
   /** @param {KeyboardEvent} event */
   moveByKey(event) {
     /** @type {Record<string, number[] | undefined>} */
-    const moves = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+    const moves = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]};
     const move = moves[event.key];
     if (!move) {
       return;
     }
     event.preventDefault();
-    const { axis, heatMap } = this.shown;
-    const from = this.chosen ?? { step: -1, row: -1 };
+    const {axis, heatMap} = this.shown;
+    const from = this.chosen ?? {step: -1, row: -1};
     const step = Math.min(axis.end - 1, Math.max(axis.first, from.step + move[0]));
     const row = Math.min(heatMap.rows.length - 1, Math.max(0, from.row + move[1]));
     const box = heatMap.chart.getBoundingClientRect();
-    this.choose({ step, row },
-      { clientX: box.left + axis.xOfStep(step + 1), clientY: box.top + heatMap.edges[row + 1] });
+    this.choose(
+        {step, row},
+        {clientX: box.left + axis.xOfStep(step + 1), clientY: box.top + heatMap.edges[row + 1]});
   }
 
   listen() {

@@ -6,20 +6,20 @@ add_library(targetdart_reading STATIC
     base/sorter.c
     base/tally.c
     base/text.c
-    load/collector.c
     load/devices.c
+    load/intake.c
     load/resources.c
     load/selection.c
     load/speeds.c
     load/table.c
-    trace/cells.c
-    trace/dump.c
-    trace/lines.c
-    trace/paje.c
-    trace/paje_syntax.c
-    trace/read.c
-    trace/trace.c
-    trace/track.c
+    reader/cells.c
+    reader/dump.c
+    reader/lines.c
+    reader/paje.c
+    reader/paje_syntax.c
+    reader/read.c
+    reader/trace.c
+    reader/track.c
 )
 target_include_directories(targetdart_reading PUBLIC .)
 target_compile_definitions(targetdart_reading PUBLIC TD_VERSION="${PROJECT_VERSION}")

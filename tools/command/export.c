@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "options.h"
-#include "trace/read.h"
+#include "reader/read.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -5,7 +5,7 @@
 #include "commands.h"
 #include "load/speeds.h"
 #include "load/table.h"
-#include "trace/read.h"
+#include "reader/read.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -176,16 +176,16 @@ int td_command_metrics(int argc, char **argv)
     options.weighs |= options.speeds.count > 0;
     FILE *stream = td_output_open(options.output, options.trace);
     td_trace_t trace;
-    td_collector_t collector;
-    td_collector_start(&collector, &trace, &options, limits);
+    td_intake_t intake;
+    td_intake_start(&intake, &trace, &options, limits);
     td_trace_read(&trace, options.trace);
-    td_resources_t resources = td_resources_find(&collector);
-    td_speeds_estimate(&resources, &collector);
+    td_resources_t resources = td_resources_find(&intake);
+    td_speeds_estimate(&resources, &intake);
 
     td_printer_t printer = {.stream = stream, .options = &options, .resources = &resources};
     choose_members(&printer);
     td_table_t table =
-        td_table_fill(&collector, &resources, td_table_choose_step(&collector, &resources));
+        td_table_fill(&intake, &resources, td_table_choose_step(&intake, &resources));
     printer.table = &table;
     (options.prints_json ? print_json_head : print_csv_head)(&printer);
     for (size_t step = 0; step < table.steps; step++) {
@@ -198,7 +198,7 @@ int td_command_metrics(int argc, char **argv)
     free(printer.loads);
     free(table.loads);
     td_resources_free(&resources);
-    td_collector_free(&collector);
+    td_intake_free(&intake);
     td_trace_free(&trace);
     td_options_free(&options);
     return EXIT_SUCCESS;

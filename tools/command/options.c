@@ -1,7 +1,7 @@
 #include "options.h"
 
 #include "base/messages.h"
-#include "trace/trace.h"
+#include "reader/trace.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* devices.h: the ranks and devices of our own traces, and their tasks. See docs/trace-format.md. */
 #pragma once
 
-#include "trace/trace.h"
+#include "reader/trace.h"
 
 typedef struct {
     const td_container_t *container;

@@ -11,12 +11,12 @@
 enum { MOST_LISTED = 12, MOST_STEMS = 4 };
 
 /* The names of the state types with these bits, for a message. */
-static char *list_state_types(const td_collector_t *collector, uint64_t bits, size_t *count_p)
+static char *list_state_types(const td_intake_t *intake, uint64_t bits, size_t *count_p)
 {
     td_texts_t names = {0};
-    for (size_t i = 0; i < collector->state_types.count; i++) {
-        const td_type_t *type = collector->state_types.items[i];
-        if ((collector->type_bits.items[type->index] & bits) != 0) {
+    for (size_t i = 0; i < intake->state_types.count; i++) {
+        const td_type_t *type = intake->state_types.items[i];
+        if ((intake->type_bits.items[type->index] & bits) != 0) {
             TD_ARRAY_PUSH(&names, type->name);
         }
     }
@@ -26,26 +26,26 @@ static char *list_state_types(const td_collector_t *collector, uint64_t bits, si
     return list;
 }
 
-static uint64_t choose_state_types(const td_collector_t *collector)
+static uint64_t choose_state_types(const td_intake_t *intake)
 {
-    const td_options_t *options = collector->options;
+    const td_options_t *options = intake->options;
     size_t count;
-    if (collector->state_types.count == 0) {
-        td_fail("%s holds no states%s", collector->trace->name,
-                collector->trace->is_cut_off ? " before it is cut off" : "");
+    if (intake->state_types.count == 0) {
+        td_fail("%s holds no states%s", intake->trace->name,
+                intake->trace->is_cut_off ? " before it is cut off" : "");
     }
-    if (collector->wanted_types == 0) {
-        td_fail("%s has no states of type \"%s\"; its types are %s", collector->trace->name,
-                options->state_type, list_state_types(collector, UINT64_MAX, &count));
+    if (intake->wanted_types == 0) {
+        td_fail("%s has no states of type \"%s\"; its types are %s", intake->trace->name,
+                options->state_type, list_state_types(intake, UINT64_MAX, &count));
     }
-    uint64_t bits = collector->matched_types ? collector->matched_types : collector->wanted_types;
-    char *list = list_state_types(collector, bits, &count);
+    uint64_t bits = intake->matched_types ? intake->matched_types : intake->wanted_types;
+    char *list = list_state_types(intake, bits, &count);
     if (options->state_type == NULL && count > 1) {
         td_caution("the state types %s are all used; choose one with --state-type", list);
     }
     free(list);
     if (options->keep.count + options->discard.count == 0) {
-        const td_selection_t *selection = &collector->selection;
+        const td_selection_t *selection = &intake->selection;
         list = td_list_of((const char *const *)selection->examples, selection->verdicts.count,
                           TD_EXAMPLE_STATES);
         td_caution("every state counts as load; choose with --keep or --discard among %s", list);
@@ -63,34 +63,34 @@ static void add(td_resources_t *resources, const td_container_t *container,
 }
 
 /* A container without states is an idle resource if others of its type have some. */
-static void add_containers(td_resources_t *resources, const td_collector_t *collector)
+static void add_containers(td_resources_t *resources, const td_intake_t *intake)
 {
-    const td_trace_t *trace = collector->trace;
-    uint64_t bits = choose_state_types(collector);
+    const td_trace_t *trace = intake->trace;
+    uint64_t bits = choose_state_types(intake);
     bool *is_type_used = td_allocate_zeroed(trace->types.count, sizeof(bool));
-    for (size_t i = 0; i < collector->notes.count; i++) {
+    for (size_t i = 0; i < intake->notes.count; i++) {
         const td_type_t *type = trace->containers.items[i]->type;
-        if ((collector->notes.items[i].state_types & bits) != 0 && type != NULL) {
+        if ((intake->notes.items[i].state_types & bits) != 0 && type != NULL) {
             is_type_used[type->index] = true;
         }
     }
     for (size_t i = 0; i < trace->containers.count; i++) {
         const td_container_t *container = trace->containers.items[i];
-        if (container->type != NULL ? is_type_used[container->type->index]
-                                    : i < collector->notes.count &&
-                                          (collector->notes.items[i].state_types & bits) != 0) {
+        if (container->type != NULL
+                ? is_type_used[container->type->index]
+                : i < intake->notes.count && (intake->notes.items[i].state_types & bits) != 0) {
             add(resources, container, NULL);
         }
     }
     free(is_type_used);
 }
 
-static void add_devices(td_resources_t *resources, const td_collector_t *collector)
+static void add_devices(td_resources_t *resources, const td_intake_t *intake)
 {
-    const td_trace_t *trace = collector->trace;
+    const td_trace_t *trace = intake->trace;
     for (size_t i = 0; i < trace->containers.count; i++) {
         const td_container_t *container = trace->containers.items[i];
-        const td_device_t *device = td_device_at(&collector->devices, container);
+        const td_device_t *device = td_device_at(&intake->devices, container);
         if (device != NULL) {
             add(resources, container, device);
         }
@@ -99,8 +99,8 @@ static void add_devices(td_resources_t *resources, const td_collector_t *collect
         td_fail("%s ends before its first device", trace->name);
     }
     /* A task may end after the job by the error of its rank's clock. */
-    resources->start = fminl(resources->start, collector->epoch + collector->first);
-    resources->end = fmaxl(resources->end, collector->epoch + collector->last);
+    resources->start = fminl(resources->start, intake->epoch + intake->first);
+    resources->end = fmaxl(resources->end, intake->epoch + intake->last);
     if (trace->is_dump) {
         td_caution("a dump lacks the fields of targetDART's traces, so a CPU counts as busy while "
                    "any task runs on it; give the trace itself");
@@ -218,17 +218,17 @@ static void group(td_resources_t *resources, size_t containers)
     }
 }
 
-td_resources_t td_resources_find(const td_collector_t *collector)
+td_resources_t td_resources_find(const td_intake_t *intake)
 {
     td_resources_t resources = {.start = INFINITY, .end = -INFINITY};
-    if (td_collector_has_devices(collector)) {
-        add_devices(&resources, collector);
+    if (td_intake_has_devices(intake)) {
+        add_devices(&resources, intake);
     } else {
-        add_containers(&resources, collector);
+        add_containers(&resources, intake);
     }
-    td_selection_warn_of_idle_patterns(&collector->selection);
+    td_selection_warn_of_idle_patterns(&intake->selection);
     if (resources.list.count == 0 || resources.end <= resources.start) {
-        td_fail("%s covers no time", collector->trace->name);
+        td_fail("%s covers no time", intake->trace->name);
     }
     if (!try_kinds(&resources, kind_by_model, TD_MOST_KINDS) &&
         !try_kinds(&resources, kind_by_stem, MOST_STEMS) &&
@@ -236,7 +236,7 @@ td_resources_t td_resources_find(const td_collector_t *collector)
         try_kinds(&resources, kind_for_all, 1);
     }
     name_resources(&resources);
-    group(&resources, collector->trace->containers.count);
+    group(&resources, intake->trace->containers.count);
     return resources;
 }
 

@@ -1,7 +1,7 @@
 /* resources.h: the resources whose loads are compared, and their kinds. */
 #pragma once
 
-#include "load/collector.h"
+#include "load/intake.h"
 
 #define TD_NO_RESOURCE SIZE_MAX
 
@@ -33,7 +33,7 @@ typedef struct {
 } td_resources_t;
 
 /* After the trace is read. Fails if there are none, or if they cover no time. */
-td_resources_t td_resources_find(const td_collector_t *collector);
+td_resources_t td_resources_find(const td_intake_t *intake);
 
 /* Whether a pattern from the command line names the kind. */
 bool td_kind_matches(const td_kind_t *kind, const char *pattern);

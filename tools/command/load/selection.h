@@ -3,7 +3,7 @@
 
 #include "base/names.h"
 #include "options.h"
-#include "trace/trace.h"
+#include "reader/trace.h"
 
 /* TD_DISCARDED wins over TD_KEPT. Without any pattern, every state is kept. */
 typedef enum { TD_UNMATCHED = 1, TD_KEPT, TD_DISCARDED } td_verdict_t;

@@ -177,18 +177,18 @@ static void measure_devices(td_resources_t *resources, const td_tally_t *tally)
     free(is_measured);
 }
 
-void td_speeds_estimate(td_resources_t *resources, const td_collector_t *collector)
+void td_speeds_estimate(td_resources_t *resources, const td_intake_t *intake)
 {
-    measure_kinds(resources, &collector->samples);
-    apply_given_speeds(resources, collector->options);
+    measure_kinds(resources, &intake->samples);
+    apply_given_speeds(resources, intake->options);
     resources->speeds = td_allocate(resources->list.count * sizeof(double));
     for (size_t i = 0; i < resources->list.count; i++) {
         resources->speeds[i] = resources->kinds.items[resources->list.items[i].kind].speed;
     }
     /* Elsewhere, states of one name need not be equal work. */
-    if (td_collector_has_devices(collector) && !collector->trace->is_dump &&
-        collector->options->speeds.count == 0) {
-        measure_devices(resources, &collector->samples);
+    if (td_intake_has_devices(intake) && !intake->trace->is_dump &&
+        intake->options->speeds.count == 0) {
+        measure_devices(resources, &intake->samples);
     }
 }
 

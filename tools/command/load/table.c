@@ -7,14 +7,14 @@
 
 enum { USUAL_STEPS = 100 };
 
-double td_table_choose_step(const td_collector_t *collector, const td_resources_t *resources)
+double td_table_choose_step(const td_intake_t *intake, const td_resources_t *resources)
 {
     double seconds = (double)(resources->end - resources->start);
-    if (collector->options->step > 0) {
-        td_collector_check_size(collector, seconds, resources->list.count);
-        return collector->options->step;
+    if (intake->options->step > 0) {
+        td_intake_check_size(intake, seconds, resources->list.count);
+        return intake->options->step;
     }
-    double steps = fmin(USUAL_STEPS, collector->limits.cells / (double)resources->list.count);
+    double steps = fmin(USUAL_STEPS, intake->limits.cells / (double)resources->list.count);
     double least = fmax(seconds / fmax(1, floor(steps)) * (1 - 1e-12), 1e-15);
     double decade = pow(10, floor(log10(least)));
     return decade * (least <= decade ? 1 : least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
@@ -83,7 +83,7 @@ static void trim_loads(td_table_t *table)
     }
 }
 
-td_table_t td_table_fill(td_collector_t *collector, const td_resources_t *resources, double step)
+td_table_t td_table_fill(td_intake_t *intake, const td_resources_t *resources, double step)
 {
     td_table_t table = {.start = resources->start,
                         .seconds = (double)(resources->end - resources->start),
@@ -97,13 +97,13 @@ td_table_t td_table_fill(td_collector_t *collector, const td_resources_t *resour
     td_sweep_t *sweeps = td_allocate(table.resources * sizeof *sweeps);
     for (size_t i = 0; i < table.resources; i++) {
         const td_container_t *container = resources->list.items[i].container;
-        sweeps[i] = td_selection_keeps_all_time(&collector->selection)
+        sweeps[i] = td_selection_keeps_all_time(&intake->selection)
                         ? (td_sweep_t){(double)(container->start - table.start),
                                        (double)(container->end - table.start)}
                         : (td_sweep_t){0, 0};
     }
-    double offset = (double)(collector->epoch - table.start);
-    for (td_record_t span; td_sorter_take(&collector->spans, &span);) {
+    double offset = (double)(intake->epoch - table.start);
+    for (td_record_t span; td_sorter_take(&intake->spans, &span);) {
         size_t resource = resources->by_container[span.key];
         span.time += offset;
         span.end += offset;

@@ -13,10 +13,10 @@ typedef struct {
 } td_table_t;
 
 /* --step, or a round length that gives up to 100 steps. Fails if the table would be too large. */
-double td_table_choose_step(const td_collector_t *collector, const td_resources_t *resources);
+double td_table_choose_step(const td_intake_t *intake, const td_resources_t *resources);
 
-/* Uses up the collector's spans. free() on the loads ends the table. */
-td_table_t td_table_fill(td_collector_t *collector, const td_resources_t *resources, double step);
+/* Uses up the intake's spans. free() on the loads ends the table. */
+td_table_t td_table_fill(td_intake_t *intake, const td_resources_t *resources, double step);
 
 /* Sets each resource's load in `count` steps from `first`, as far as they exist. */
 void td_table_sum(const td_table_t *table, size_t first, size_t count, double *loads);

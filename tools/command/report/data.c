@@ -164,8 +164,8 @@ void td_report_write_data(td_report_t *report, FILE *stream)
             "{\"isOwn\":%s,\"hasDevices\":%s,\"start\":%.15Lg,\"seconds\":%.15g,\"step\":%.15g,"
             "\"steps\":%zu,\"factor\":%zu,\"factors\":[",
             report->trace.is_own ? "true" : "false",
-            td_collector_has_devices(&report->collector) ? "true" : "false", table->start,
-            table->seconds, table->step, table->steps, report->factor);
+            td_intake_has_devices(&report->intake) ? "true" : "false", table->start, table->seconds,
+            table->step, table->steps, report->factor);
     for (size_t i = 0; i < report->factor_count; i++) {
         fprintf(stream, "%s%zu", comma(i), report->factors[i]);
     }

@@ -1,6 +1,6 @@
 #include "load/speeds.h"
+#include "reader/read.h"
 #include "report/report.h"
-#include "trace/read.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,14 +14,14 @@ static const char SPARE_NAME[] = "(too many names)";
 
 bool td_report_knows_tasks(const td_report_t *report)
 {
-    return td_collector_has_devices(&report->collector) && !report->trace.is_dump &&
+    return td_intake_has_devices(&report->intake) && !report->trace.is_dump &&
            report->options.keep.count == 0;
 }
 
 static void on_container(void *context, const td_container_t *container, const td_fields_t *fields)
 {
     td_report_t *report = context;
-    td_collector_container(&report->collector, container, fields);
+    td_intake_container(&report->intake, container, fields);
     if (report->trace.is_own) {
         td_job_add_container(&report->job, container, fields);
         if (td_type_is(container->type, "Rank")) {
@@ -33,17 +33,17 @@ static void on_container(void *context, const td_container_t *container, const t
 static void on_state(void *context, const td_entity_t *state)
 {
     td_report_t *report = context;
-    td_collector_t *collector = &report->collector;
-    td_collector_state(collector, state);
+    td_intake_t *intake = &report->intake;
+    td_intake_state(intake, state);
     double seconds = (double)(state->end - state->start);
     const char *wanted_type = report->options.state_type;
     td_device_use_t use;
-    if (!td_collector_has_devices(collector)) {
+    if (!td_intake_has_devices(intake)) {
         if (wanted_type == NULL || td_type_is(state->type, wanted_type)) {
             td_tally_add(&report->usage, state->value, SPARE_NAME, state->container->index,
                          seconds);
         }
-    } else if (!td_device_use_of(&collector->devices, &report->trace, state, &use)) {
+    } else if (!td_device_use_of(&intake->devices, &report->trace, state, &use)) {
         td_tally_add(&report->calls, state->value, SPARE_NAME, 0, seconds);
     } else if (use.held > 0) {
         td_tally_add(&report->usage, state->value, SPARE_NAME, use.device->container->index,
@@ -57,7 +57,7 @@ static void on_state(void *context, const td_entity_t *state)
 static void on_event(void *context, const td_entity_t *event)
 {
     td_report_t *report = context;
-    td_collector_event(&report->collector, event);
+    td_intake_event(&report->intake, event);
     if (report->trace.is_own) {
         td_job_add_event(&report->job, event);
     }
@@ -84,7 +84,7 @@ static void fill_table(td_report_t *report)
     static const size_t series[] = {1, 2, 5, 10, 20, 50, 100, 200, 500, 1000};
     enum { DIVISORS = 6, MULTIPLES = sizeof series / sizeof *series };
     const td_resources_t *resources = &report->resources;
-    double step = td_table_choose_step(&report->collector, resources);
+    double step = td_table_choose_step(&report->intake, resources);
     double steps = (double)(resources->end - resources->start) / step;
     double budget = fmin(OFFERED_STEPS, OFFERED_CELLS / (double)resources->list.count);
     report->factor = 1;
@@ -100,13 +100,13 @@ static void fill_table(td_report_t *report)
     for (size_t i = 0; i < MULTIPLES && (i == 0 || (double)series[i - 1] < steps); i++) {
         report->factors[report->factor_count++] = report->factor * series[i];
     }
-    report->table = td_table_fill(&report->collector, resources, step / (double)report->factor);
+    report->table = td_table_fill(&report->intake, resources, step / (double)report->factor);
 }
 
 void td_report_gather(td_report_t *report)
 {
-    td_collector_start(&report->collector, &report->trace, &report->options, limits);
-    report->collector.samples_speeds = true;
+    td_intake_start(&report->intake, &report->trace, &report->options, limits);
+    report->intake.samples_speeds = true;
     report->job.trace = &report->trace;
     report->trace.observer = (td_observer_t){.context = report,
                                              .container = on_container,
@@ -114,8 +114,8 @@ void td_report_gather(td_report_t *report)
                                              .event = on_event,
                                              .link_end = on_link_end};
     td_trace_read(&report->trace, report->options.trace);
-    report->resources = td_resources_find(&report->collector);
-    td_speeds_estimate(&report->resources, &report->collector);
+    report->resources = td_resources_find(&report->intake);
+    td_speeds_estimate(&report->resources, &report->intake);
     fill_table(report);
     report->totals = td_allocate(report->table.resources * sizeof(double));
     td_table_sum(&report->table, 0, report->table.steps, report->totals);
@@ -133,7 +133,7 @@ void td_report_free(td_report_t *report)
     td_job_free(&report->job);
     td_tally_free(&report->usage);
     td_tally_free(&report->calls);
-    td_collector_free(&report->collector);
+    td_intake_free(&report->intake);
     td_trace_free(&report->trace);
     td_options_free(&report->options);
 }

@@ -68,15 +68,16 @@ static void tell_time_lost(const td_survey_t *survey)
                      is_even ? "The load is even: " : "", td_say_seconds(survey->lost).text,
                      td_say_percent(share).text);
     td_finding_explain(stream,
-                       "That is what an even load in each step of %s would gain. Over the whole "
-                       "run, %s has the most load, %s, and %s the least, %s; the mean is %s.",
+                       "That is the most that an even load in each step of %s would gain. Over the "
+                       "whole run, %s has the most load, %s, and %s the least, %s; the mean is %s.",
                        td_say_seconds(report->table.step * (double)report->factor).text,
                        report->resources.list.items[most].name, td_say_seconds(totals[most]).text,
                        report->resources.list.items[least].name, td_say_seconds(totals[least]).text,
                        td_say_seconds(totals[most] - steady).text);
     if (!is_even && steady >= survey->lost / 2) {
         td_finding_advise(stream,
-                          "A better fixed split would gain up to %s of it: give %s less work.",
+                          "A better fixed split would gain up to %s of it. Take work from the "
+                          "busiest, starting with %s.",
                           td_say_seconds(steady).text, report->resources.list.items[most].name);
     } else if (!is_even) {
         td_finding_advise(stream,

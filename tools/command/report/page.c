@@ -54,9 +54,9 @@ static void put_patterns(FILE *stream, const char *words, const td_texts_t *patt
 static void put_definition(td_report_t *report, FILE *stream)
 {
     const td_options_t *options = &report->options;
-    if (td_collector_has_devices(&report->collector)) {
+    if (td_intake_has_devices(&report->intake)) {
         fputs("time in kernels, with their local copies", stream);
-    } else if (td_selection_keeps_all_time(&report->collector.selection)) {
+    } else if (td_selection_keeps_all_time(&report->intake.selection)) {
         fputs("all time", stream);
     } else {
         fputs(options->keep.count > 0 ? "time in states" : "time in any state", stream);

@@ -10,7 +10,7 @@ enum { TD_MOST_STEP_LENGTHS = 16 };
 typedef struct {
     td_options_t options;
     td_trace_t trace;
-    td_collector_t collector;
+    td_intake_t intake;
     td_tally_t usage, calls; /* kernels or states by resource; our MPI calls and copies */
     td_routes_t routes;
     td_job_record_t job;

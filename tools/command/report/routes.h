@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/sorter.h"
-#include "trace/trace.h"
+#include "reader/trace.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
-#include "trace/read.h"
+#include "reader/read.h"
 
 #include "base/messages.h"
-#include "trace/formats.h"
-#include "trace/lines.h"
+#include "reader/formats.h"
+#include "reader/lines.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* formats.h: the readers of the two formats, which read.c feeds with lines. */
 #pragma once
 
-#include "trace/trace.h"
+#include "reader/trace.h"
 
 typedef struct {
     void *(*begin)(td_trace_t *trace, const char *first_line);

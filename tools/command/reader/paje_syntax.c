@@ -1,4 +1,4 @@
-#include "trace/paje_syntax.h"
+#include "reader/paje_syntax.h"
 
 #include "base/messages.h"
 

@@ -7,8 +7,8 @@
  * With --user-defined, more cells follow. */
 #include "base/messages.h"
 #include "base/names.h"
-#include "trace/cells.h"
-#include "trace/formats.h"
+#include "reader/cells.h"
+#include "reader/formats.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* track.h: what is current for one type on one container: open states, or a variable's value. */
 #pragma once
 
-#include "trace/trace.h"
+#include "reader/trace.h"
 
 typedef struct td_track {
     struct td_track *next;

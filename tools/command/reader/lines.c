@@ -1,4 +1,4 @@
-#include "trace/lines.h"
+#include "reader/lines.h"
 
 #include "base/messages.h"
 
@@ -63,6 +63,11 @@ td_lines_t td_lines_open(const char *path)
         if (starts_with(&lines, foreign_files[i].signature)) {
             td_fail("%s %s", lines.name, foreign_files[i].advice);
         }
+    }
+    lines.buffer[lines.filled] = '\0';
+    const char *first_end = lines.buffer + strcspn(lines.buffer, "\r\n");
+    if (*first_end == '\r' && strchr("\r\n", first_end[1]) == NULL && !strchr(first_end, '\n')) {
+        td_fail("%s ends its lines with a lone CR; convert it with tr '\\r' '\\n'", lines.name);
     }
     lines.at = starts_with(&lines, "\xef\xbb\xbf") ? 3 : 0;
     return lines;

@@ -1,4 +1,4 @@
-/* collector.h: observes a trace, and keeps the states that decide the load. They wait in a sorter:
+/* intake.h: observes a trace, and keeps the states that decide the load. They wait in a sorter:
  * the first step's start is known only at the end, and a dump's states overlap in any order. */
 #pragma once
 
@@ -37,22 +37,21 @@ typedef struct {
     td_time_t epoch;
     double first, last; /* of the spans */
     size_t spanned;     /* containers */
-} td_collector_t;
+} td_intake_t;
 
-/* Sets up the trace to be read, with the collector as its observer. */
-void td_collector_start(td_collector_t *collector, td_trace_t *trace, const td_options_t *options,
-                        td_limits_t limits);
+/* Sets up the trace to be read, with the intake as its observer. */
+void td_intake_start(td_intake_t *intake, td_trace_t *trace, const td_options_t *options,
+                     td_limits_t limits);
 
-/* For an observer that takes the collector's place, and passes these on. */
-void td_collector_container(void *context, const td_container_t *container,
-                            const td_fields_t *fields);
-void td_collector_state(void *context, const td_entity_t *state);
-void td_collector_event(void *context, const td_entity_t *event);
+/* For an observer that takes the intake's place, and passes these on. */
+void td_intake_container(void *context, const td_container_t *container, const td_fields_t *fields);
+void td_intake_state(void *context, const td_entity_t *state);
+void td_intake_event(void *context, const td_entity_t *event);
 
 /* Whether the resources are the devices of our own trace, and not the containers with states. */
-bool td_collector_has_devices(const td_collector_t *collector);
+bool td_intake_has_devices(const td_intake_t *intake);
 
 /* Fails if --step would give too large a table. */
-void td_collector_check_size(const td_collector_t *collector, double seconds, size_t resources);
+void td_intake_check_size(const td_intake_t *intake, double seconds, size_t resources);
 
-void td_collector_free(td_collector_t *collector);
+void td_intake_free(td_intake_t *intake);

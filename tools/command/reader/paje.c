@@ -1,10 +1,10 @@
 /* Replays a Pajé file. libpaje is not used: it keeps every link's key, so that its memory grows
  * with the trace, it refuses a trace that is cut off within a link, and it exits on some faults. */
 #include "base/messages.h"
+#include "reader/formats.h"
+#include "reader/paje_syntax.h"
+#include "reader/track.h"
 #include "support/hash.h"
-#include "trace/formats.h"
-#include "trace/paje_syntax.h"
-#include "trace/track.h"
 
 #include <inttypes.h>
 #include <math.h>

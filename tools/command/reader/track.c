@@ -1,4 +1,4 @@
-#include "trace/track.h"
+#include "reader/track.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "trace/trace.h"
+#include "reader/trace.h"
 
 #include "base/messages.h"
 

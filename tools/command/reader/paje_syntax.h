@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/names.h"
-#include "trace/trace.h"
+#include "reader/trace.h"
 
 typedef enum {
     TD_PAJE_DEFINE_TYPE,

@@ -1,4 +1,4 @@
-#include "trace/cells.h"
+#include "reader/cells.h"
 
 #include "support/log.h"
 

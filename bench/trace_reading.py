@@ -68,7 +68,8 @@ def measure(names: list[str], options: Options, launcher: Launcher, report: Repo
         ]:
             with trace.open("w") as file:
                 file.writelines(lines)
-            for name, more in ("metrics", choice), ("report", choice), ("export", []):
+            for name in "metrics", "report", "export":
+                more = [] if name == "export" else choice
                 command = [str(launcher.build / "bin/targetdart"), name, "-", "-o", "-", *more]
                 seconds, memory = cost_of(command, trace)
                 goal = report.goal(seconds, GOAL_SECONDS)

@@ -146,8 +146,8 @@ static void put_link_end(void *context, const td_entity_t *end)
     td_exporter_t *exporter = context;
     begin_entity(exporter, 'X', end->value, end);
     put_microseconds(exporter, "ts", nanoseconds_of(exporter, end->start));
-    fprintf(exporter->stream, ",\"dur\":0,\"bind_id\":\"0x%" PRIx64 "\",\"%s\":true", end->link,
-            end->is_link_head ? "flow_in" : "flow_out");
+    fprintf(exporter->stream, ",\"dur\":0,\"bind_id\":\"0x%" PRIx64 "\",\"%s\":true",
+            end->link & INT64_MAX, end->is_link_head ? "flow_in" : "flow_out");
     end_with_fields(exporter, end->fields);
 }
 

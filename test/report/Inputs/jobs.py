@@ -68,6 +68,21 @@ def shifting():
     return job
 
 
+def phases(has_barrier=True):
+    """Each rank in turn creates two seconds of tasks, and shares them with the other."""
+    job = Job(2)
+    for origin in 0, 1:
+        job.tasks(10, origin, 0, 0.1, created=1.5 * origin)
+        job.tasks(10, origin, 1, 0.1, created=1.5 * origin)
+    if has_barrier:
+        print('5 0 t T r1 "thread"\n12 0 C t MPI_Barrier 0\n13 1.01 C t')
+    return job
+
+
+def unsynchronised():
+    return phases(has_barrier=False)
+
+
 def stuck():
     job = Job(2)
     job.tasks(10, 0, 0, 0.1, stay="shared-output")

@@ -16,13 +16,15 @@ static const char *unquote(const td_cells_t *cells, const char *at, char *out)
     if (*at++ != '"') {
         return NULL;
     }
-    while (*at != '"' || *++at == '"') {
+    while (*at != '"' || at[1] == '"') {
         if (*at == '\0') {
             return NULL;
         }
-        *out++ = *at++;
+        *out++ = *at;
+        at += *at == '"' ? 2 : 1;
     }
     *out = '\0';
+    at++;
     while (is_padding(cells, *at)) {
         at++;
     }

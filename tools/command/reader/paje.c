@@ -247,8 +247,9 @@ static void pass_link_end(td_paje_t *paje, td_entity_t *end)
     const td_node_t *linked = look_up(paje, &paje->node_directory, TD_PAJE_LINKED_CONTAINER);
     if (linked != NULL && observer->link_end != NULL) {
         const char *key = paje->event.words[TD_PAJE_KEY];
-        uint64_t identity[] = {td_hash(key, strlen(key)), end->container->index, end->type->index};
-        end->link = td_hash(identity, sizeof identity);
+        /* A key is unique only within its container and type. */
+        uint64_t scope = (uint64_t)end->container->index << 20 ^ end->type->index;
+        end->link = td_hash(key, strlen(key)) + scope * 0x9e3779b97f4a7c15;
         end->is_link_head = paje->event.action == TD_PAJE_END_LINK;
         end->container = linked->container;
         observer->link_end(observer->context, end);
@@ -264,7 +265,8 @@ static void apply_to_container(td_paje_t *paje)
         return;
     }
     const char *word = paje->event.words[TD_PAJE_VALUE];
-    const char *defined = word != NULL ? td_names_find(&type->values, word) : NULL;
+    word = word != NULL ? word : "";
+    const char *defined = td_names_find(&type->values, word);
     td_entity_t entity = {.container = node->container,
                           .type = type->type,
                           .value = defined != NULL ? defined : word,

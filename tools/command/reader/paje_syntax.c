@@ -24,7 +24,7 @@ static const td_paje_kind_t kinds[] = {
     {"PajeDefineVariableType", TD_PAJE_DEFINE_TYPE, ROLE(NAME)},
     {"PajeDefineLinkType", TD_PAJE_DEFINE_TYPE, ROLE(NAME)},
     {"PajeDefineEntityValue", TD_PAJE_DEFINE_VALUE, NAMING},
-    {"PajeCreateContainer", TD_PAJE_CREATE, NAMING | ON_CONTAINER},
+    {"PajeCreateContainer", TD_PAJE_CREATE, ROLE(NAME) | ON_CONTAINER},
     {"PajeDestroyContainer", TD_PAJE_DESTROY, ROLE(NAME) | ROLE(TIME)},
     {"PajeSetState", TD_PAJE_SET_STATE, WITH_VALUE},
     {"PajePushState", TD_PAJE_PUSH_STATE, WITH_VALUE},

@@ -16,17 +16,25 @@ typedef struct {
 
 typedef struct {
     uint64_t round;
-    double queue_end; /* when it would have finished its tasks so far by itself */
-    double last_end;
+    double queue_end;   /* when it would have finished its tasks so far by itself */
+    double own_end;     /* the same, or later, since one task cannot use all of the rank */
+    double last_end;    /* when its tasks and their transfers did end */
     double run_seconds; /* of the tasks that ran on it */
-    bool has_overlap;
+    bool is_active, has_created, has_overlap;
 } td_rank_round_t;
 
 typedef struct {
-    double start, end, end_without_moves, work;
+    double start, end, work;
     size_t busiest;
     bool has_tasks, has_moves;
+    bool follows_mpi; /* the ranks are taken to have waited for each other before it */
 } td_round_t;
+
+/* How much later a rank would be, had no task moved, as of some round. */
+typedef struct {
+    uint64_t round;
+    double seconds;
+} td_lag_t;
 
 typedef struct {
     const td_job_record_t *job;
@@ -37,7 +45,12 @@ typedef struct {
     td_round_t round;
     td_device_round_t *devices;
     td_rank_round_t *ranks;
-    double *blame; /* by resource */
+    double *blame;                 /* by resource */
+    TD_ARRAY(size_t) active_ranks; /* those with tasks or transfers of their own in the round */
+    td_lag_t *lags;                /* by rank */
+    td_lag_t common_lag;           /* of all ranks, when they last waited for each other */
+    double end_without_moves;
+    bool has_mpi_in_gap;
 } td_ledger_t;
 
 static size_t rank_of(const td_ledger_t *ledger, size_t resource)
@@ -78,7 +91,7 @@ static td_cause_t cause_of(const td_ledger_t *ledger, double share, double exces
     if (device->stayed_seconds - share >= excess / 2) {
         return TD_CAUSE_STUCK;
     }
-    if (rank->last_end > 0 && !rank->has_overlap && !ledger->round.has_moves) {
+    if (rank->has_created && !rank->has_overlap && !ledger->round.has_moves) {
         return TD_CAUSE_SERIAL;
     }
     if (device->squares < SHORT_TASK * device->seconds) {
@@ -88,6 +101,24 @@ static td_cause_t cause_of(const td_ledger_t *ledger, double share, double exces
         return TD_CAUSE_LONG;
     }
     return rank->run_seconds - share < excess / 2 ? TD_CAUSE_DEVICE : TD_CAUSE_OTHER;
+}
+
+static void replay_without_moves(td_ledger_t *ledger)
+{
+    const td_round_t *round = &ledger->round;
+    if (round->follows_mpi) {
+        ledger->common_lag = (td_lag_t){ledger->number, ledger->account.saved};
+    }
+    for (size_t i = 0; i < ledger->active_ranks.count; i++) {
+        const td_rank_round_t *rank = &ledger->ranks[ledger->active_ranks.items[i]];
+        td_lag_t *lag = &ledger->lags[ledger->active_ranks.items[i]];
+        double before = (lag->round < ledger->common_lag.round ? ledger->common_lag : *lag).seconds;
+        *lag = (td_lag_t){ledger->number,
+                          before + (round->has_moves ? rank->own_end - rank->last_end : 0)};
+        ledger->end_without_moves = fmax(ledger->end_without_moves, rank->last_end + lag->seconds);
+    }
+    ledger->active_ranks.count = 0;
+    ledger->account.saved = ledger->end_without_moves - round->end;
 }
 
 static void close_round(td_ledger_t *ledger)
@@ -104,9 +135,7 @@ static void close_round(td_ledger_t *ledger)
         account->by_cause[cause_of(ledger, share, excess)] += excess;
         ledger->blame[round->busiest] += excess;
     }
-    if (round->has_moves) {
-        account->saved += round->end_without_moves - round->end;
-    }
+    replay_without_moves(ledger);
 }
 
 static td_rank_round_t *rank_in_round(td_ledger_t *ledger, size_t rank)
@@ -117,20 +146,29 @@ static td_rank_round_t *rank_in_round(td_ledger_t *ledger, size_t rank)
     return &ledger->ranks[rank];
 }
 
+static td_rank_round_t *active_rank(td_ledger_t *ledger, size_t number, double time)
+{
+    td_rank_round_t *rank = rank_in_round(ledger, number);
+    if (!rank->is_active) {
+        rank->is_active = true;
+        rank->own_end = rank->last_end = time;
+        TD_ARRAY_PUSH(&ledger->active_ranks, number);
+    }
+    return rank;
+}
+
 static void add_to_origin(td_ledger_t *ledger, size_t origin, const td_record_t *task,
                           double created, double work)
 {
     td_rank_account_t *total = &ledger->account.ranks[origin];
-    td_rank_round_t *rank = rank_in_round(ledger, origin);
+    td_rank_round_t *rank = active_rank(ledger, origin, created);
     total->created_tasks++;
     total->created_seconds += work / total->capacity;
+    rank->has_created = true;
     rank->has_overlap |= created < rank->last_end;
     rank->last_end = fmax(rank->last_end, task->end);
     rank->queue_end = fmax(rank->queue_end, created) + work / total->capacity;
-    /* One task cannot use all of a rank's threads and devices. */
-    double alone = created + task->end - task->time;
-    td_round_t *round = &ledger->round;
-    round->end_without_moves = fmax(round->end_without_moves, fmax(rank->queue_end, alone));
+    rank->own_end = fmax(rank->own_end, fmax(rank->queue_end, created + task->end - task->time));
 }
 
 static void add_task(td_ledger_t *ledger, const td_record_t *task, double created)
@@ -163,25 +201,41 @@ static void add_task(td_ledger_t *ledger, const td_record_t *task, double create
     add_to_origin(ledger, origin < ledger->job->ranks.count ? origin : rank, task, created, work);
 }
 
+static void add_transfer(td_ledger_t *ledger, const td_record_t *transfer)
+{
+    td_rank_round_t *rank =
+        active_rank(ledger, transfer->tag & (TD_MOST_RANKS - 1), transfer->time);
+    rank->last_end = fmax(rank->last_end, transfer->end);
+    ledger->round.has_moves = true;
+    if ((transfer->tag & TD_ACTIVITY_FETCH) != 0) {
+        ledger->account.fetching +=
+            fmax(0, transfer->end - fmax(transfer->time, ledger->fetched_until));
+        ledger->fetched_until = fmax(ledger->fetched_until, transfer->end);
+    }
+}
+
 static void add_activity(td_ledger_t *ledger, const td_record_t *activity)
 {
-    double created = (double)activity->key * 1e-9;
+    double time = (double)activity->key * 1e-9;
     td_round_t *round = &ledger->round;
-    if (created > round->end || ledger->number == 0) {
+    if ((activity->tag & TD_ACTIVITY_MPI) != 0) {
+        /* The first rank to leave a barrier may create tasks before the others have left. */
+        ledger->has_mpi_in_gap |= time >= round->end;
+        round->follows_mpi |= time < round->end && activity->time <= round->start;
+        return;
+    }
+    if (time > round->end || ledger->number == 0) {
         close_round(ledger);
-        ledger->account.between += ledger->number > 0 ? created - round->end : 0;
+        ledger->account.between += ledger->number > 0 ? time - round->end : 0;
         ledger->number++;
-        *round = (td_round_t){.start = created, .end = created, .end_without_moves = created};
+        *round = (td_round_t){.start = time, .end = time, .follows_mpi = ledger->has_mpi_in_gap};
+        ledger->has_mpi_in_gap = false;
     }
     round->end = fmax(round->end, activity->end);
-    if ((activity->tag & TD_ACTIVITY_FETCH) != 0) {
-        ledger->account.fetching += fmax(0, activity->end - fmax(created, ledger->fetched_until));
-        ledger->fetched_until = fmax(ledger->fetched_until, activity->end);
-    }
     if ((activity->tag & (TD_ACTIVITY_FETCH | TD_ACTIVITY_RESULT)) != 0) {
-        round->has_moves = true;
+        add_transfer(ledger, activity);
     } else {
-        add_task(ledger, activity, created);
+        add_task(ledger, activity, time);
     }
 }
 
@@ -209,6 +263,7 @@ td_account_t td_account_settle(td_job_record_t *job, const td_resources_t *resou
                           .account.ranks = td_allocate_zeroed(ranks, sizeof(td_rank_account_t)),
                           .devices = td_allocate_zeroed(devices, sizeof(td_device_round_t)),
                           .ranks = td_allocate_zeroed(ranks, sizeof(td_rank_round_t)),
+                          .lags = td_allocate_zeroed(ranks, sizeof(td_lag_t)),
                           .blame = td_allocate_zeroed(devices, sizeof(double))};
     find_capacities(&ledger, busy);
     for (td_record_t activity; td_sorter_take(&job->activities, &activity);) {
@@ -228,5 +283,7 @@ td_account_t td_account_settle(td_job_record_t *job, const td_resources_t *resou
     free(ledger.devices);
     free(ledger.ranks);
     free(ledger.blame);
+    free(ledger.lags);
+    free(ledger.active_ranks.items);
     return account;
 }

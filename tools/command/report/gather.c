@@ -45,6 +45,9 @@ static void on_state(void *context, const td_entity_t *state)
         }
     } else if (!td_device_use_of(&intake->devices, &report->trace, state, &use)) {
         td_tally_add(&report->calls, state->value, SPARE_NAME, 0, seconds);
+        if (td_report_knows_tasks(report)) {
+            td_job_add_call(&report->job, state);
+        }
     } else if (use.held > 0) {
         td_tally_add(&report->usage, state->value, SPARE_NAME, use.device->container->index,
                      use.held);

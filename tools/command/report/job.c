@@ -88,6 +88,15 @@ void td_job_add_task(td_job_record_t *job, const td_entity_t *state, const td_de
     td_sorter_add(&job->activities, task);
 }
 
+void td_job_add_call(td_job_record_t *job, const td_entity_t *state)
+{
+    if (strncmp(state->value, "MPI_", strlen("MPI_")) == 0) {
+        td_sorter_add(&job->activities, (td_record_t){.key = key_of((double)state->end),
+                                                      .time = (double)state->start,
+                                                      .tag = TD_ACTIVITY_MPI});
+    }
+}
+
 static char *copy_of_field(const td_entity_t *event, const char *name)
 {
     const char *text = td_field(event->fields, name);
@@ -150,9 +159,10 @@ void td_job_add_event(td_job_record_t *job, const td_entity_t *event)
 
 void td_job_add_link_end(td_job_record_t *job, const td_entity_t *end)
 {
+    size_t rank = td_job_rank_at(job, end->container);
     if (!end->is_link_head) {
         job->link_start = end->start;
-    } else if (strcmp(end->type->name, "Transfer") == 0) {
+    } else if (strcmp(end->type->name, "Transfer") == 0 && rank != SIZE_MAX) {
         bool is_fetch = strcmp(end->value, "fetch") == 0;
         job->fetches += is_fetch;
         job->fetched_bytes += is_fetch ? td_number_field(job->trace, end->fields, "Bytes", 0) : 0;
@@ -161,7 +171,8 @@ void td_job_add_link_end(td_job_record_t *job, const td_entity_t *end)
                       (td_record_t){.key = key_of(start),
                                     .time = start,
                                     .end = (double)end->start,
-                                    .tag = is_fetch ? TD_ACTIVITY_FETCH : TD_ACTIVITY_RESULT});
+                                    .tag = (uint32_t)rank |
+                                           (is_fetch ? TD_ACTIVITY_FETCH : TD_ACTIVITY_RESULT)});
     }
 }
 

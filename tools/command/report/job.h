@@ -17,14 +17,16 @@ typedef struct {
     double refused_for_memory, refused_for_code, dropped_records;
 } td_rank_t;
 
-/* An activity is a record with its creation in nanoseconds as the key, and its start and end as the
- * times. A task has its device's container as the index, its seconds of the whole device as the
- * amount, and its origin in the tag, below these flags. */
+/* An activity is a record with its start and end as the times. Its key, in nanoseconds, is a task's
+ * creation, a transfer's start or an MPI call's end. Its tag is the rank that a task or transfer
+ * belongs to, below these flags. A task has its device's container as the index, and its seconds of
+ * the whole device as the amount. */
 enum {
     TD_MOST_RANKS = 1 << 20,
     TD_ACTIVITY_STAYED = TD_MOST_RANKS << 1,
     TD_ACTIVITY_RESULT = TD_MOST_RANKS << 2,
     TD_ACTIVITY_FETCH = TD_MOST_RANKS << 3,
+    TD_ACTIVITY_MPI = TD_MOST_RANKS << 4,
 };
 
 /* Starts as all zeros but for the trace. */
@@ -45,6 +47,7 @@ typedef struct {
 void td_job_add_container(td_job_record_t *job, const td_container_t *container,
                           const td_fields_t *fields);
 void td_job_add_task(td_job_record_t *job, const td_entity_t *state, const td_device_use_t *use);
+void td_job_add_call(td_job_record_t *job, const td_entity_t *state);
 void td_job_add_event(td_job_record_t *job, const td_entity_t *event);
 void td_job_add_link_end(td_job_record_t *job, const td_entity_t *end);
 

@@ -93,7 +93,8 @@ static void tell_worst_stretch(const td_survey_t *survey)
     const td_table_t *table = &survey->report->table;
     td_stretch_t worst = survey->worst;
     double from = td_table_time(table, worst.first), to = td_table_time(table, worst.end);
-    if (worst.lost < TD_NEGLIGIBLE_SHARE * table->seconds || to - from > 0.9 * table->seconds) {
+    if (survey->lost < TD_NEGLIGIBLE_SHARE * table->seconds ||
+        worst.lost < NOTABLE_SHARE * survey->lost || to - from > 0.9 * table->seconds) {
         return;
     }
     td_table_sum(table, worst.first, worst.end - worst.first, survey->loads);
@@ -136,15 +137,16 @@ static void tell_idle_resources(const td_report_t *report, FILE *stream)
     }
 }
 
-static void tell_idle_time(const td_report_t *report, FILE *stream)
+static void tell_idle_time(const td_report_t *report, FILE *stream, double *loads)
 {
     const td_table_t *table = &report->table;
     double idle = 0;
-    for (size_t step = 0; step < table->steps; step++) {
-        double length = td_table_time(table, step + 1) - td_table_time(table, step);
+    for (size_t step = 0; step < table->steps; step += report->factor) {
+        double length = td_table_time(table, step + report->factor) - td_table_time(table, step);
+        td_table_sum(table, step, report->factor, loads);
         bool is_idle = true;
         for (size_t i = 0; i < table->resources; i++) {
-            is_idle &= table->loads[step * table->resources + i] < IDLE_STEP * length;
+            is_idle &= loads[i] < IDLE_STEP * length;
         }
         idle += is_idle ? length : 0;
     }
@@ -184,6 +186,6 @@ void td_report_write_load_findings(const td_report_t *report, FILE *stream)
         td_finding_end(stream);
     }
     tell_idle_resources(report, stream);
-    tell_idle_time(report, stream);
+    tell_idle_time(report, stream, loads);
     free(loads);
 }

@@ -62,10 +62,8 @@ def measure(names: list[str], options: Options, launcher: Launcher, report: Repo
     trace = launcher.build / "bench/large.trace"
     trace.parent.mkdir(exist_ok=True)
     try:
-        for title, lines, choice in [
-            ("targetDART's", own_trace(), []),
-            ("A shuffled dump", dump(), ["--keep", "work"]),
-        ]:
+        for title, lines in ("targetDART's", own_trace()), ("A shuffled dump", dump()):
+            choice = ["--keep", "work"] if "dump" in title else []
             with trace.open("w") as file:
                 file.writelines(lines)
             for name in "metrics", "report", "export":

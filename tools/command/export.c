@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     FILE *stream;
@@ -20,11 +21,28 @@ typedef struct {
     uint64_t events;
 } td_exporter_t;
 
+/* printf would be most of the command's work. */
+static char *append_digits(char *at, uint64_t number)
+{
+    char digits[20];
+    size_t count = 0;
+    do {
+        digits[count++] = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0);
+    while (count > 0) {
+        *at++ = digits[--count];
+    }
+    *at = '\0';
+    return at;
+}
+
 static void begin_event(td_exporter_t *exporter, char phase, const char *name)
 {
-    fprintf(exporter->stream,
-            "%s\n{\"ph\":\"%c\",\"name\":", exporter->events++ > 0 ? "," : "{\"traceEvents\":[",
-            phase);
+    fputs(exporter->events++ > 0 ? ",\n{\"ph\":\"" : "{\"traceEvents\":[\n{\"ph\":\"",
+          exporter->stream);
+    putc(phase, exporter->stream);
+    fputs("\",\"name\":", exporter->stream);
     td_put_json_text(exporter->stream, name);
 }
 
@@ -59,12 +77,12 @@ static void begin_entity(td_exporter_t *exporter, char phase, const char *name,
     }
     char key[48];
     bool is_new;
-    snprintf(key, sizeof key, "%zu", owner->index);
+    append_digits(key, owner->index);
     size_t process = number_of(exporter, &exporter->processes, key, &is_new);
     if (is_new) {
         put_title(exporter, "process_name", process, process, owner->name);
     }
-    snprintf(key, sizeof key, "%zu %zu", container->index, entity->type->index);
+    append_digits(stpcpy(append_digits(key, container->index), " "), entity->type->index);
     size_t thread = number_of(exporter, &exporter->threads, key, &is_new);
     if (is_new && phase != 'C') {
         char *title = td_format("%s: %s", container->name, entity->type->name);
@@ -74,7 +92,9 @@ static void begin_entity(td_exporter_t *exporter, char phase, const char *name,
     begin_event(exporter, phase, name);
     fputs(",\"cat\":", exporter->stream);
     td_put_json_text(exporter->stream, entity->type->name);
-    fprintf(exporter->stream, ",\"pid\":%zu,\"tid\":%zu", process, thread);
+    char place[64];
+    append_digits(stpcpy(append_digits(stpcpy(place, ",\"pid\":"), process), ",\"tid\":"), thread);
+    fputs(place, exporter->stream);
 }
 
 /* Whole nanoseconds keep nested slices nested. */
@@ -92,8 +112,12 @@ static long long nanoseconds_of(td_exporter_t *exporter, td_time_t time)
 
 static void put_microseconds(td_exporter_t *exporter, const char *key, long long nanoseconds)
 {
-    fprintf(exporter->stream, ",\"%s\":%s%lld.%03lld", key, nanoseconds < 0 ? "-" : "",
-            llabs(nanoseconds) / 1000, llabs(nanoseconds) % 1000);
+    char text[48], *at = stpcpy(stpcpy(stpcpy(text, ",\""), key), nanoseconds < 0 ? "\":-" : "\":");
+    uint64_t length = (uint64_t)llabs(nanoseconds);
+    at = append_digits(at, length / 1000);
+    append_digits(at, 1000 + length % 1000);
+    *at = '.'; /* in place of the 1, which has kept the leading zeros */
+    fputs(text, exporter->stream);
 }
 
 static void end_with_fields(td_exporter_t *exporter, const td_fields_t *fields)

@@ -6,6 +6,7 @@
 
 /* A step is badly uneven if it loses this much of its length, and idle if no load reaches that. */
 static const double UNEVEN_STEP = 0.25, IDLE_STEP = 0.01, NOTABLE_SHARE = 0.1;
+static const double NOTABLE_STRETCH = 0.15; /* of all the time lost */
 
 /* Of the table's steps. */
 typedef struct {
@@ -94,7 +95,7 @@ static void tell_worst_stretch(const td_survey_t *survey)
     td_stretch_t worst = survey->worst;
     double from = td_table_time(table, worst.first), to = td_table_time(table, worst.end);
     if (survey->lost < TD_NEGLIGIBLE_SHARE * table->seconds ||
-        worst.lost < NOTABLE_SHARE * survey->lost || to - from > 0.9 * table->seconds) {
+        worst.lost < NOTABLE_STRETCH * survey->lost || to - from > 0.9 * table->seconds) {
         return;
     }
     td_table_sum(table, worst.first, worst.end - worst.first, survey->loads);

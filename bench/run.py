@@ -11,6 +11,7 @@ import ratios
 import simulated
 import task_cost
 import trace_cost
+import trace_reading
 import tuning
 import ways
 from launch import BenchmarkError, Launcher
@@ -28,6 +29,7 @@ GROUPS: list[tuple[Collection[str], Measure]] = [
     (["overhead"], task_cost.measure),
     (["tracing"], trace_cost.measure),
     (["ways"], ways.measure),
+    (["reading"], trace_reading.measure),
     (["tuning"], tuning.measure),
     (["simulation"], simulated.measure),
 ]

@@ -6,27 +6,29 @@ add_library(targetdart_reading STATIC
     base/sorter.c
     base/tally.c
     base/text.c
-    load/collector.c
     load/devices.c
+    load/intake.c
     load/resources.c
     load/selection.c
     load/speeds.c
     load/table.c
-    trace/cells.c
-    trace/dump.c
-    trace/lines.c
-    trace/paje.c
-    trace/paje_syntax.c
-    trace/read.c
-    trace/trace.c
-    trace/track.c
+    reader/cells.c
+    reader/dump.c
+    reader/lines.c
+    reader/paje.c
+    reader/paje_syntax.c
+    reader/read.c
+    reader/trace.c
+    reader/track.c
 )
 target_include_directories(targetdart_reading PUBLIC .)
 target_compile_definitions(targetdart_reading PUBLIC TD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(targetdart_reading PUBLIC targetdart_core)
 
 set(page ${CMAKE_CURRENT_BINARY_DIR}/report.html)
-file(GLOB page_parts CONFIGURE_DEPENDS report/page/*)
+set(page_parts .clang-format assemble.cmake curves.js drawing.js format.js heat_map.js job.js
+    loads.js main.js report.css report.html routes.js timeline.js usage.js)
+list(TRANSFORM page_parts PREPEND report/page/)
 add_custom_command(OUTPUT ${page} DEPENDS ${page_parts} VERBATIM
     COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${page}
             -P ${CMAKE_CURRENT_SOURCE_DIR}/report/page/assemble.cmake)

@@ -48,6 +48,19 @@ static uint64_t key_of(double seconds)
     return (uint64_t)(fmin(fmax(seconds, 0), 1e10) * 1e9);
 }
 
+static td_stay_note_t *stay_of(td_job_record_t *job, const char *kernel, const char *reason)
+{
+    char *key = td_format("%s\n%s", kernel, reason);
+    td_stay_note_t *stay = td_names_find(&job->stays_by_key, key);
+    if (stay == NULL) {
+        stay = td_allocate_zeroed(1, sizeof *stay);
+        td_names_put(&job->stays_by_key, key, stay);
+        TD_ARRAY_PUSH(&job->stays, stay);
+    }
+    free(key);
+    return stay;
+}
+
 void td_job_add_task(td_job_record_t *job, const td_entity_t *state, const td_device_use_t *use)
 {
     size_t rank = td_job_rank_at(job, use->device->container->parent);
@@ -67,8 +80,21 @@ void td_job_add_task(td_job_record_t *job, const td_entity_t *state, const td_de
                         .amount = use->held * use->share,
                         .tag = (uint32_t)rank_field(job, state->fields, "Origin", rank),
                         .index = (uint32_t)use->device->container->index};
-    task.tag |= td_field(state->fields, "Stay") != NULL ? TD_ACTIVITY_STAYED : 0;
+    const char *reason = td_field(state->fields, "Stay");
+    if (reason != NULL) {
+        task.tag |= TD_ACTIVITY_STAYED;
+        stay_of(job, state->value, reason)->seconds += task.amount;
+    }
     td_sorter_add(&job->activities, task);
+}
+
+void td_job_add_call(td_job_record_t *job, const td_entity_t *state)
+{
+    if (strncmp(state->value, "MPI_", strlen("MPI_")) == 0) {
+        td_sorter_add(&job->activities, (td_record_t){.key = key_of((double)state->end),
+                                                      .time = (double)state->start,
+                                                      .tag = TD_ACTIVITY_MPI});
+    }
 }
 
 static char *copy_of_field(const td_entity_t *event, const char *name)
@@ -81,20 +107,16 @@ static char *copy_of_field(const td_entity_t *event, const char *name)
 static void add_stay(td_job_record_t *job, const td_entity_t *event)
 {
     const char *reason = td_field(event->fields, "Reason");
-    char *key = td_format("%zu\n%s\n%s", event->container->index, event->value,
-                          reason != NULL ? reason : "");
-    const char *key_for_all_ranks = strchr(key, '\n');
-    td_stay_note_t *stay = td_names_find(&job->stays_by_key, key_for_all_ranks);
-    if (stay == NULL) {
-        stay = td_allocate(sizeof *stay);
-        *stay = (td_stay_note_t){.kernel = td_format("%s", event->value),
-                                 .cause = copy_of_field(event, "Cause"),
-                                 .culprit = copy_of_field(event, "Culprit"),
-                                 .remedy = copy_of_field(event, "Remedy"),
-                                 .place = copy_of_field(event, "Place")};
-        td_names_put(&job->stays_by_key, key_for_all_ranks, stay);
-        TD_ARRAY_PUSH(&job->stays, stay);
+    reason = reason != NULL ? reason : "";
+    td_stay_note_t *stay = stay_of(job, event->value, reason);
+    if (stay->kernel == NULL) {
+        stay->kernel = td_format("%s", event->value);
+        stay->cause = copy_of_field(event, "Cause");
+        stay->culprit = copy_of_field(event, "Culprit");
+        stay->remedy = copy_of_field(event, "Remedy");
+        stay->place = copy_of_field(event, "Place");
     }
+    char *key = td_format("%zu\n%s\n%s", event->container->index, event->value, reason);
     double *total = td_names_find(&job->stay_totals, key);
     if (total == NULL) {
         total = td_allocate_zeroed(1, sizeof *total);
@@ -137,9 +159,10 @@ void td_job_add_event(td_job_record_t *job, const td_entity_t *event)
 
 void td_job_add_link_end(td_job_record_t *job, const td_entity_t *end)
 {
+    size_t rank = td_job_rank_at(job, end->container);
     if (!end->is_link_head) {
         job->link_start = end->start;
-    } else if (strcmp(end->type->name, "Transfer") == 0) {
+    } else if (strcmp(end->type->name, "Transfer") == 0 && rank != SIZE_MAX) {
         bool is_fetch = strcmp(end->value, "fetch") == 0;
         job->fetches += is_fetch;
         job->fetched_bytes += is_fetch ? td_number_field(job->trace, end->fields, "Bytes", 0) : 0;
@@ -148,7 +171,8 @@ void td_job_add_link_end(td_job_record_t *job, const td_entity_t *end)
                       (td_record_t){.key = key_of(start),
                                     .time = start,
                                     .end = (double)end->start,
-                                    .tag = is_fetch ? TD_ACTIVITY_FETCH : TD_ACTIVITY_RESULT});
+                                    .tag = (uint32_t)rank |
+                                           (is_fetch ? TD_ACTIVITY_FETCH : TD_ACTIVITY_RESULT)});
     }
 }
 

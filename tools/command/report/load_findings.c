@@ -6,6 +6,7 @@
 
 /* A step is badly uneven if it loses this much of its length, and idle if no load reaches that. */
 static const double UNEVEN_STEP = 0.25, IDLE_STEP = 0.01, NOTABLE_SHARE = 0.1;
+static const double NOTABLE_STRETCH = 0.15; /* of all the time lost */
 
 /* Of the table's steps. */
 typedef struct {
@@ -68,15 +69,16 @@ static void tell_time_lost(const td_survey_t *survey)
                      is_even ? "The load is even: " : "", td_say_seconds(survey->lost).text,
                      td_say_percent(share).text);
     td_finding_explain(stream,
-                       "That is what an even load in each step of %s would gain. Over the whole "
-                       "run, %s has the most load, %s, and %s the least, %s; the mean is %s.",
+                       "That is the most that an even load in each step of %s would gain. Over the "
+                       "whole run, %s has the most load, %s, and %s the least, %s; the mean is %s.",
                        td_say_seconds(report->table.step * (double)report->factor).text,
                        report->resources.list.items[most].name, td_say_seconds(totals[most]).text,
                        report->resources.list.items[least].name, td_say_seconds(totals[least]).text,
                        td_say_seconds(totals[most] - steady).text);
     if (!is_even && steady >= survey->lost / 2) {
         td_finding_advise(stream,
-                          "A better fixed split would gain up to %s of it: give %s less work.",
+                          "A better fixed split would gain up to %s of it. Take work from the "
+                          "busiest, starting with %s.",
                           td_say_seconds(steady).text, report->resources.list.items[most].name);
     } else if (!is_even) {
         td_finding_advise(stream,
@@ -92,7 +94,8 @@ static void tell_worst_stretch(const td_survey_t *survey)
     const td_table_t *table = &survey->report->table;
     td_stretch_t worst = survey->worst;
     double from = td_table_time(table, worst.first), to = td_table_time(table, worst.end);
-    if (worst.lost < TD_NEGLIGIBLE_SHARE * table->seconds || to - from > 0.9 * table->seconds) {
+    if (survey->lost < TD_NEGLIGIBLE_SHARE * table->seconds ||
+        worst.lost < NOTABLE_STRETCH * survey->lost || to - from > 0.9 * table->seconds) {
         return;
     }
     td_table_sum(table, worst.first, worst.end - worst.first, survey->loads);
@@ -135,15 +138,16 @@ static void tell_idle_resources(const td_report_t *report, FILE *stream)
     }
 }
 
-static void tell_idle_time(const td_report_t *report, FILE *stream)
+static void tell_idle_time(const td_report_t *report, FILE *stream, double *loads)
 {
     const td_table_t *table = &report->table;
     double idle = 0;
-    for (size_t step = 0; step < table->steps; step++) {
-        double length = td_table_time(table, step + 1) - td_table_time(table, step);
+    for (size_t step = 0; step < table->steps; step += report->factor) {
+        double length = td_table_time(table, step + report->factor) - td_table_time(table, step);
+        td_table_sum(table, step, report->factor, loads);
         bool is_idle = true;
         for (size_t i = 0; i < table->resources; i++) {
-            is_idle &= table->loads[step * table->resources + i] < IDLE_STEP * length;
+            is_idle &= loads[i] < IDLE_STEP * length;
         }
         idle += is_idle ? length : 0;
     }
@@ -183,6 +187,6 @@ void td_report_write_load_findings(const td_report_t *report, FILE *stream)
         td_finding_end(stream);
     }
     tell_idle_resources(report, stream);
-    tell_idle_time(report, stream);
+    tell_idle_time(report, stream, loads);
     free(loads);
 }

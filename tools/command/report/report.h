@@ -10,7 +10,7 @@ enum { TD_MOST_STEP_LENGTHS = 16 };
 typedef struct {
     td_options_t options;
     td_trace_t trace;
-    td_collector_t collector;
+    td_intake_t intake;
     td_tally_t usage, calls; /* kernels or states by resource; our MPI calls and copies */
     td_routes_t routes;
     td_job_record_t job;
@@ -26,7 +26,7 @@ typedef struct {
 /* Reads the trace that the options name, and works out the rest. */
 void td_report_gather(td_report_t *report);
 
-/* Whether the trace is our own, with its fields, and the resources are its devices. */
+/* Whether the trace is our own, with its fields, and the load is that of all its tasks. */
 bool td_report_knows_tasks(const td_report_t *report);
 
 void td_report_free(td_report_t *report);

@@ -10,7 +10,7 @@
 #define LLVM_ENTRIES_SECTION "omp_offloading_entries"
 #define LLVM_PASS_PLUGIN_HEADER <llvm/Passes/PassPlugin.h>
 #define LLVM_MAP_ATTACH 0
-enum { LLVM_LOADS_CUDA13 = false };
+#define LLVM_LOADS_CUDA13 false
 
 typedef struct {
     void *address;
@@ -33,7 +33,7 @@ static inline bool llvm_entry_is_for_openmp(const llvm_entry_t *entry)
 #define LLVM_PASS_PLUGIN_HEADER <llvm/Plugins/PassPlugin.h>
 /* An item of its own that aims the pointer at `base` at the section that starts at `begin`. */
 #define LLVM_MAP_ATTACH 0x4000
-enum { LLVM_LOADS_CUDA13 = true };
+#define LLVM_LOADS_CUDA13 true
 
 typedef struct {
     uint64_t reserved;
@@ -62,9 +62,9 @@ static inline bool llvm_entry_is_for_openmp(const llvm_entry_t *entry)
  * with a null pointer and a name, which is no small number. */
 static inline unsigned llvm_entry_version(const void *entry)
 {
-    enum { LANGUAGES = 1 << 8 };
+    const unsigned languages = 1 << 8;
     const uint64_t *words = (const uint64_t *)entry;
     bool has_version =
-        words[0] == 0 && (uint16_t)(words[1] >> 16) < LANGUAGES && words[1] >> 32 < LANGUAGES;
+        words[0] == 0 && (uint16_t)(words[1] >> 16) < languages && words[1] >> 32 < languages;
     return has_version ? (uint16_t)words[1] : 0;
 }

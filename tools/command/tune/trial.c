@@ -22,7 +22,9 @@ static _Noreturn void become(char *const *command, char *const *settings, int ou
 {
     setpgid(0, 0);
     sigprocmask(SIG_SETMASK, mask, NULL);
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    if (freopen("/dev/null", "r", stdin) == NULL) {
+        _exit(CANNOT_START);
+    }
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     for (; *settings != NULL; settings++) {

@@ -4,11 +4,13 @@ add_library(targetdart_core STATIC
     balancer/contacts.c
     balancer/costs.c
     balancer/deal.c
+    balancer/description.c
     balancer/devices.c
     balancer/dispatch.c
     balancer/donor.c
     balancer/forecast.c
     balancer/fit.c
+    balancer/gauge.c
     balancer/ledger.c
     balancer/lending.c
     balancer/memo.c
@@ -66,6 +68,7 @@ add_library(targetdart_core STATIC
     task/flow_solver.c
     task/image.c
     task/module.c
+    task/stall.c
     task/summary.c
     trace/batch.c
     trace/buffer.c
@@ -83,16 +86,21 @@ add_library(targetdart_core STATIC
     trace/sender.c
     trace/trace.c
     trace/values.c
+    transport/agreement.c
+    transport/borrowers.c
     transport/broker.c
     transport/channel.c
     transport/coarse.c
     transport/dock.c
+    transport/farewells.c
     transport/guests.c
     transport/imbalance.c
     transport/job.c
     transport/lender.c
+    transport/links.c
     transport/loan.c
     transport/matching.c
+    transport/overdue.c
     transport/planner.c
     transport/recall.c
     transport/scheduler.c
@@ -146,6 +154,7 @@ add_library(targetdart_plugin SHARED
     rtl/registry.c
     rtl/scopes.c
     rtl/serial_teams.c
+    rtl/watchdog.c
     rtl/yield.c
 )
 set_target_properties(targetdart_plugin PROPERTIES

@@ -11,7 +11,7 @@
 td_balancer_t td_balancer = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                              .running = TD_LIST_EMPTY(td_balancer.running)};
 
-static _Atomic uint64_t unfinished; /* tasks of this rank, wherever they are */
+static _Atomic uint64_t finished; /* tasks of this rank, wherever they ran */
 static void (*on_no_accelerator)(const td_task_t *task);
 
 void td_balancer_init(void (*listener)(const td_task_t *task))
@@ -55,7 +55,6 @@ static void add(td_task_t *task, bool is_ready, bool at_front)
 void td_balancer_submit(td_task_t *task, const char *culprit)
 {
     task->uid.serial = td_counters.created++;
-    unfinished++;
     if (td_is_tracing()) {
         task->created = td_now();
         td_trace_source(task->kernel, task->location);
@@ -78,15 +77,39 @@ void td_balancer_add_guest(td_task_t *task)
     add(task, true, false);
 }
 
+bool td_balancer_remove_guest(td_task_t *task)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    bool is_queued = task->started == 0 && task->run_time == 0;
+    if (is_queued) {
+        td_queues_take(&td_balancer.queues, task, TD_QUEUE_REMOTE);
+        td_balancer.backlog--;
+    }
+    pthread_mutex_unlock(&td_balancer.lock);
+    return is_queued;
+}
+
 /* At the front, so that a task that no rank accepts does not shield those behind it. */
 void td_balancer_take_back(td_task_t *task)
 {
     add(task, true, true);
 }
 
+uint64_t td_balancer_finished(void)
+{
+    return finished;
+}
+
+bool td_balancer_has_work(void)
+{
+    /* In this order, since a task is created before it is finished. */
+    uint64_t done = finished;
+    return td_counters.created > done;
+}
+
 void td_balancer_drain(void)
 {
-    for (td_time_t start = td_now(); unfinished > 0;) {
+    for (td_time_t start = td_now(); td_balancer_has_work();) {
         td_sleep(td_backoff(td_now() - start, 10 * TD_MILLISECOND));
     }
 }
@@ -107,5 +130,5 @@ void td_balancer_finish_lent(td_task_t *task)
         td_data_unlock();
     }
     task->on_done(task);
-    unfinished--;
+    finished++;
 }

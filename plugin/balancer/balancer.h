@@ -29,6 +29,12 @@ void td_balancer_submit(td_task_t *task, const char *culprit);
 /* Returns when every task that this rank has submitted is done. */
 void td_balancer_drain(void);
 
+/* For the watchdog: how many of those are done, whether any is pending, and
+ * what the executors and queues wait for. None of these waits for long. */
+uint64_t td_balancer_finished(void);
+bool td_balancer_has_work(void);
+void td_balancer_describe(void);
+
 /* ---- For executors ---- */
 
 typedef struct {
@@ -61,6 +67,9 @@ void td_balancer_widen(td_task_t *task);
 
 /* Takes ownership of a task of another rank. */
 void td_balancer_add_guest(td_task_t *task);
+
+/* Hands an added guest back to the caller, unless it has started. */
+bool td_balancer_remove_guest(td_task_t *task);
 
 /* A lent task comes back through one of these. */
 void td_balancer_take_back(td_task_t *task);

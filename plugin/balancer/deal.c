@@ -16,11 +16,15 @@ static double outward_time(const td_deal_t *deal, td_candidate_t task)
     return (double)task.bytes_out * deal->byte_time;
 }
 
+static double homeward_time(const td_deal_t *deal, td_candidate_t task)
+{
+    return (double)task.bytes_back * deal->byte_time + (double)deal->latency / 2;
+}
+
 /* From its start there until its result is back. */
 static double time_there(const td_deal_t *deal, td_candidate_t task)
 {
-    return (double)task.time * deal->pace + (double)task.bytes_back * deal->byte_time +
-           (double)deal->latency / 2;
+    return (double)task.time * deal->pace + homeward_time(deal, task);
 }
 
 static double finish_here(const td_deal_t *deal, td_candidate_t task)
@@ -39,13 +43,15 @@ static double longest_wait(const td_deal_t *deal, td_candidate_t task)
 
 double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
 {
-    double start = fmax((double)deal->other_backlog * (1 + BACKLOG_MARGIN),
-                        (double)deal->latency / 2 + outward_time(deal, task));
+    double arrival = (double)deal->link_wait + (double)deal->latency / 2 + outward_time(deal, task);
+    double start = fmax((double)deal->other_backlog * (1 + BACKLOG_MARGIN), arrival);
     double finish = start + time_there(deal, task);
     double margin = TASK_MARGIN * (double)task.time * fmin(deal->pace, 1);
     double relief = (double)task.time / deal->own_width;
     double burden = HANDLING + (double)task.bytes_back * COPY_TIME;
-    if (start >= longest_wait(deal, task)) {
+    if (start >= longest_wait(deal, task) ||
+        (deal->longest_haul > 0 &&
+         arrival + homeward_time(deal, task) > (double)deal->longest_haul)) {
         return 0;
     }
     /* Behind a task that shows no sign of ending, even a tiny one is better off elsewhere. */

@@ -29,18 +29,45 @@ static td_time_t latency_of(const td_agent_t *agent)
     return (td_time_t)fmin(td_trend_or(&agent->round_trip, USUAL_ROUND_TRIP), LONGEST_ROUND_TRIP);
 }
 
+static size_t count_well_linked(const td_contact_list_t *contacts)
+{
+    enum { MOST_COUNTED = 64 };
+    size_t count = 0;
+    for (size_t i = 0; i < contacts->count && i < MOST_COUNTED; i++) {
+        count += !td_link_is_slow(contacts->items[i]->link);
+    }
+    return count;
+}
+
+/* Ranks on fast links may work off the backlog long before this one alone would. */
+static void heed_link(const td_step_t *step, const td_contact_t *contact, td_deal_t *deal)
+{
+    if (!td_link_is_slow(contact->link)) {
+        return;
+    }
+    const td_agent_t *agent = step->agent;
+    size_t hungry = count_well_linked(&agent->contacts.hungry);
+    size_t fed = count_well_linked(&agent->contacts.fed);
+    deal->latency = contact->link.latency > deal->latency ? contact->link.latency : deal->latency;
+    deal->byte_time = fmax(deal->byte_time, contact->link.byte_time);
+    deal->link_wait = agent->link_free_at > step->now ? agent->link_free_at - step->now : 0;
+    deal->longest_haul = 1 + step->own.backlog / 2 / (td_time_t)(1 + (hungry > fed ? hungry : fed));
+}
+
 static td_deal_t deal_with(const td_step_t *step, const td_contact_t *contact)
 {
-    return (td_deal_t){.rank = contact->rank,
-                       .own_backlog = step->own.backlog,
-                       .own_overrun = step->own.overrun,
-                       .other_backlog = td_contact_backlog(contact, step->now),
-                       .latency = latency_of(step->agent),
-                       .own_width = step->own.width,
-                       .other_width = contact->heard.width,
-                       .pace = td_contact_pace(contact),
-                       .byte_time = contact->heard.byte_time > 0 ? contact->heard.byte_time
-                                                                 : USUAL_BYTE_TIME};
+    td_deal_t deal = {.rank = contact->rank,
+                      .own_backlog = step->own.backlog,
+                      .own_overrun = step->own.overrun,
+                      .other_backlog = td_contact_backlog(contact, step->now),
+                      .latency = latency_of(step->agent),
+                      .own_width = step->own.width,
+                      .other_width = contact->heard.width,
+                      .pace = td_contact_pace(contact),
+                      .byte_time = contact->heard.byte_time > 0 ? contact->heard.byte_time
+                                                                : USUAL_BYTE_TIME};
+    heed_link(step, contact, &deal);
+    return deal;
 }
 
 static bool is_being_fed(const td_step_t *step, const td_contact_t *contact)
@@ -112,7 +139,12 @@ static bool lend(td_step_t *step, td_contact_t *contact, const td_deal_t *deal)
     if (!step->actions->lend(step->actions->context, deal, &task)) {
         return false;
     }
-    td_trend_add(&step->agent->loan_bytes, 1 + (double)(task.bytes_out + task.bytes_back));
+    double bytes = (double)(task.bytes_out + task.bytes_back);
+    td_trend_add(&step->agent->loan_bytes, 1 + bytes);
+    if (contact->link.byte_time > 0) {
+        step->agent->link_free_at =
+            step->now + deal->link_wait + (td_time_t)(bytes * contact->link.byte_time);
+    }
     step->agent->hints.recruits += !is_being_fed(step, contact);
     contact->unanswered += td_deal_terms(deal, task).time;
     td_contacts_note_loan(&step->agent->contacts, contact, step->now);
@@ -147,6 +179,7 @@ static void probe(td_step_t *step, td_contact_t *contact)
     deal.pace = fmin(deal.pace, 1);
     deal.latency = (td_time_t)fmin((double)deal.latency, USUAL_ROUND_TRIP);
     deal.byte_time = fmin(deal.byte_time, USUAL_BYTE_TIME);
+    heed_link(step, contact, &deal);
     if (lend(step, contact, &deal)) {
         contact->is_probed = true;
         contact->probes += contact->probes < LAST_PROBE_PAUSE;
@@ -158,7 +191,8 @@ static bool feed(td_step_t *step, td_contact_t *contact)
 {
     td_deal_t deal = deal_with(step, contact);
     deal.batch = batch_of(step);
-    if (deal.other_backlog >= contact->heard.horizon + deal.batch) {
+    if (deal.other_backlog >= contact->heard.horizon + deal.batch ||
+        deal.link_wait >= contact->heard.horizon) {
         return false;
     }
     /* Tasks of unknown length may be long, so a rank gets one at a time. */

@@ -80,6 +80,20 @@ td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace
     return own_time;
 }
 
+td_time_t td_balancer_time_here(const td_task_t *task, bool *is_known_p)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    td_time_t time = estimate(task).latency, now = td_now();
+    *is_known_p = time > 0;
+    TD_LIST_FOR_EACH (link, &td_balancer.running) {
+        td_time_t elapsed = td_dispatch_time_spent(task_at(link), now);
+        bool is_bound = !*is_known_p && task_at(link)->kernel == task->kernel;
+        time = is_bound && elapsed > time ? elapsed : time;
+    }
+    pthread_mutex_unlock(&td_balancer.lock);
+    return time;
+}
+
 void td_balancer_book_lent(const td_task_t *task, td_time_t time)
 {
     pthread_mutex_lock(&td_balancer.lock);

@@ -18,6 +18,10 @@ td_task_t *td_balancer_return_under(const td_deal_t *deal, td_candidate_t *candi
  * known, and then learns it from this. */
 td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace);
 
+/* How long a lent task would take here. If that is not known, for how long another of its kernel
+ * has been running. */
+td_time_t td_balancer_time_here(const td_task_t *task, bool *is_known_p);
+
 /* Enters in the ledger what a lent task would have cost here. That is the time that it took, unless
  * this rank's own runs predict otherwise. */
 void td_balancer_book_lent(const td_task_t *task, td_time_t time);

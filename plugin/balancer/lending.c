@@ -139,3 +139,10 @@ void td_balancer_watch(td_bell_t *bell, uint64_t low, uint64_t high)
     td_lending_check_watch();
     pthread_mutex_unlock(&td_balancer.lock);
 }
+
+void td_lending_describe(void)
+{
+    td_balancer_describe_queue(&stranded, "OFFLOAD tasks that cannot run here",
+                               "a rank with an accelerator and room");
+    td_balancer_describe_queue(&scattered, "scattered tasks", "earlier ones to come back");
+}

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "support/sleep.h"
+#include "balancer/gauge.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -50,6 +50,8 @@ typedef struct {
     double own_width, other_width;
     double pace; /* the other rank's time for a task, over this one's */
     double byte_time;
+    td_time_t link_wait;    /* until a slow link is through with earlier tasks */
+    td_time_t longest_haul; /* that a task may spend on a slow link; 0 for other links */
     double early_tasks; /* how many this rank could send, if the other has asked for none; else 0 */
     bool is_urgent;     /* the task should leave before this rank starts another */
     td_time_t batch;    /* how far beyond its horizon the other rank is being supplied */
@@ -113,6 +115,9 @@ void td_agent_transferred(td_agent_t *agent, size_t bytes, td_time_t time);
 
 /* The rank has accepted or refused an offer, which was made `round_trip` ago. */
 void td_agent_answered(td_agent_t *agent, int rank, td_terms_t terms, td_time_t round_trip);
+
+/* Echoes have measured the link to the rank. */
+void td_agent_gauged(td_agent_t *agent, int rank, td_link_speed_t speed);
 
 /* The rank lacks memory or code, and gets no offers before this time. */
 void td_agent_rest(td_agent_t *agent, int rank, td_time_t until);

@@ -47,7 +47,12 @@ static td_task_t *take(td_queues_t *queues, td_link_t *link, size_t kind)
 
 td_task_t *td_queues_take(td_queues_t *queues, td_task_t *task, td_queue_kind_t kind)
 {
-    return take(queues, &task->link, kind);
+    if (task->device == TD_NO_DEVICE) {
+        return take(queues, &task->link, kind);
+    }
+    td_list_remove(&task->link);
+    queues->bound[task->device]--;
+    return task;
 }
 
 /* TD_QUEUE_KINDS if all are empty. */

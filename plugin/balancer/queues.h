@@ -33,7 +33,7 @@ td_task_t *td_queues_pop(td_queues_t *queues, int device, bool allow_any);
 /* The same task, which stays queued. */
 const td_task_t *td_queues_peek(const td_queues_t *queues, int device, bool allow_any);
 
-/* Removes the task from its queue, which is of this kind. */
+/* Removes the task from its queue, which is its device's or else of this kind. */
 td_task_t *td_queues_take(td_queues_t *queues, td_task_t *task, td_queue_kind_t kind);
 
 /* A migratable task whose data is on the rank, or else the one that would run last here, or NULL.

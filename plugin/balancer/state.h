@@ -22,6 +22,11 @@ extern td_balancer_t td_balancer;
 /* For a task that is ready to run, and already counted in the backlog. */
 void td_balancer_enqueue(td_task_t *task, bool at_front);
 
+/* ---- description.c ---- */
+
+/* Returns the queue's length. */
+size_t td_balancer_describe_queue(const td_link_t *queue, const char *name, const char *awaited);
+
 /* ---- dispatch.c ---- */
 
 /* Hands work to an idle executor that can run this task, which has just been queued. */
@@ -55,3 +60,5 @@ bool td_lending_may_leave(td_task_t *task);
 
 /* After each change of the backlog. */
 void td_lending_check_watch(void);
+
+void td_lending_describe(void);

@@ -19,7 +19,7 @@ static bool has_pieces(const td_binding_t *binding, size_t buffer)
 }
 
 /* Pointers differ between tasks, and so a buffer with any travels with each. */
-static bool is_kept(const td_binding_t *binding, const td_buffer_t *buffer)
+static bool may_be_kept(const td_binding_t *binding, const td_buffer_t *buffer)
 {
     if (buffer->size <= TD_LARGEST_UNKEPT || buffer->holds_pointers) {
         return false;
@@ -30,6 +30,12 @@ static bool is_kept(const td_binding_t *binding, const td_buffer_t *buffer)
     return !buffer->is_written ||
            (buffer->variable == NULL && buffer->turn.range->attachments.root == NULL &&
             !has_pieces(binding, buffer - binding->buffers));
+}
+
+static bool is_kept(const td_binding_t *binding, const td_buffer_t *buffer, td_trip_t trip)
+{
+    return may_be_kept(binding, buffer) && (!buffer->is_written || trip.leaves_results ||
+                                            buffer->turn.range->away_rank == trip.rank);
 }
 
 void td_parcels_measure(const td_binding_t *binding, int rank, size_t *out_p, size_t *back_p)
@@ -44,11 +50,11 @@ void td_parcels_measure(const td_binding_t *binding, int rank, size_t *out_p, si
             continue;
         }
         const td_range_t *range = buffer->turn.range;
-        bool is_there = td_holders_include(range->holders, rank) && is_kept(binding, buffer);
+        bool is_there = td_holders_include(range->holders, rank) && may_be_kept(binding, buffer);
         size_t hops = range->away_rank == TD_NO_RANK ? 1 : 2;
         *out_p += is_there || range->is_blank ? 0 : hops * buffer->size;
         *back_p += buffer->is_written && range->away_rank != rank
-                       ? buffer->size + (is_kept(binding, buffer) ? FETCH_AS_BYTES : 0)
+                       ? buffer->size + (may_be_kept(binding, buffer) ? FETCH_AS_BYTES : 0)
                        : 0;
     }
     for (size_t i = 0; i < binding->count.pieces; i++) {
@@ -65,7 +71,7 @@ static readiness_t gather(const td_binding_t *binding, const td_buffer_t *buffer
     if (buffer->is_written && range->waiters > 0) {
         return LATER;
     }
-    if (range->away_rank == rank && !range->is_fetching && is_kept(binding, buffer) &&
+    if (range->away_rank == rank && !range->is_fetching && may_be_kept(binding, buffer) &&
         !has_pieces(binding, buffer - binding->buffers)) {
         return READY;
     }
@@ -95,7 +101,7 @@ static bool gather_all(const td_binding_t *binding, int rank)
     return worst == READY;
 }
 
-static void pack_resident(const td_binding_t *binding, const td_buffer_t *buffer,
+static void pack_resident(const td_binding_t *binding, const td_buffer_t *buffer, td_trip_t trip,
                           td_parcel_t *parcel)
 {
     td_range_t *range = buffer->turn.range;
@@ -103,7 +109,7 @@ static void pack_resident(const td_binding_t *binding, const td_buffer_t *buffer
         parcel->address = (uintptr_t)td_replica_on(range, TD_CPU)->block.address;
     }
     parcel->needs_content = !range->is_blank;
-    if (is_kept(binding, buffer)) {
+    if (is_kept(binding, buffer, trip)) {
         parcel->content_id = range->content_id;
         parcel->result_id = buffer->is_written ? td_content_id_new() : 0;
     } else {
@@ -112,12 +118,12 @@ static void pack_resident(const td_binding_t *binding, const td_buffer_t *buffer
     range->absent_writers += buffer->is_written;
 }
 
-bool td_parcels_pack(const td_binding_t *binding, const td_variable_t *module_variables, int rank,
-                     td_parcel_t *parcels)
+bool td_parcels_pack(const td_binding_t *binding, const td_variable_t *module_variables,
+                     td_trip_t trip, td_parcel_t *parcels)
 {
     for (size_t i = 0; i < binding->count.buffers; i++) {
         const td_buffer_t *buffer = &binding->buffers[i];
-        bool is_kept_input = buffer->kind == TD_BUFFER_INPUT && is_kept(binding, buffer);
+        bool is_kept_input = buffer->kind == TD_BUFFER_INPUT && may_be_kept(binding, buffer);
         parcels[i] = (td_parcel_t){
             .address = (uintptr_t)buffer->host,
             .size = buffer->size,
@@ -130,10 +136,10 @@ bool td_parcels_pack(const td_binding_t *binding, const td_variable_t *module_va
         return true;
     }
     td_data_lock();
-    bool is_ready = gather_all(binding, rank);
+    bool is_ready = gather_all(binding, trip.rank);
     TD_FOR_EACH_RESIDENT (buffer, binding) {
         if (is_ready) {
-            pack_resident(binding, buffer, &parcels[buffer - binding->buffers]);
+            pack_resident(binding, buffer, trip, &parcels[buffer - binding->buffers]);
         }
     }
     td_data_unlock();

@@ -18,10 +18,15 @@ typedef struct {
     uint16_t returns_whole; /* after the pieces */
 } td_parcel_t;
 
+typedef struct {
+    int rank;
+    bool leaves_results; /* resident ones remain there until they are needed */
+} td_trip_t;
+
 /* Describes each buffer, and from then on one of the last two calls must follow. Returns false if
  * resident data is not at hand; it has then been sent for, and the call can be repeated. */
-bool td_parcels_pack(const td_binding_t *binding, const td_variable_t *module_variables, int rank,
-                     td_parcel_t *parcels);
+bool td_parcels_pack(const td_binding_t *binding, const td_variable_t *module_variables,
+                     td_trip_t trip, td_parcel_t *parcels);
 
 /* The rank has taken the task, and will have the parcels' content. */
 void td_parcels_note_holder(const td_binding_t *binding, int rank, const td_parcel_t *parcels);

@@ -17,8 +17,12 @@ static atomic_int cpu_threads, lanes;
 static td_status_t launch(void *context, void **arguments)
 {
     const td_executor_t *self = context;
-    return self->device == TD_CPU ? td_cpu_launch(self->task, self->lane, arguments)
-                                  : td_accelerator_launch(self->device, self->task, arguments);
+    atomic_store_explicit(&self->task->is_in_kernel, true, memory_order_relaxed);
+    td_status_t status = self->device == TD_CPU
+                             ? td_cpu_launch(self->task, self->lane, arguments)
+                             : td_accelerator_launch(self->device, self->task, arguments);
+    atomic_store_explicit(&self->task->is_in_kernel, false, memory_order_relaxed);
+    return status;
 }
 
 /* For a task that does not fit even with the accelerator to itself. */

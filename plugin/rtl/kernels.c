@@ -11,6 +11,7 @@
 #include "rtl/records.h"
 #include "rtl/registry.h"
 #include "support/log.h"
+#include "task/stall.h"
 #include "llvm/stock.h"
 
 #include <fenv.h>
@@ -18,20 +19,25 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Returns the task's context. Its data is let go first: the program may change it next. */
-static void *conclude(td_task_t *task)
+static _Noreturn void report_failure(const td_task_t *task)
 {
     if (task->result == TD_ERR_NO_MEMORY && task->device >= TD_FIRST_ACCELERATOR) {
         td_device_fatal_size(task, task->device);
     }
+    char rank[32] = "this rank";
+    if (task->failed_on_rank >= 0) {
+        snprintf(rank, sizeof rank, "rank %d", task->failed_on_rank);
+    }
+    td_fatal("%s: the target region with %zu bytes of data failed on %s of %s: %s",
+             td_source_of(task->location).text, td_binding_bytes(task->data),
+             td_device_name(task->running_on).text, rank, td_status_text(task->result));
+}
+
+/* Returns the task's context. Its data is let go first: the program may change it next. */
+static void *conclude(td_task_t *task)
+{
     if (task->result != TD_OK) {
-        char place[32] = "";
-        if (task->failed_on_rank >= 0) {
-            snprintf(place, sizeof place, " on rank %d", task->failed_on_rank);
-        }
-        td_fatal("%s: the target region with %zu bytes of data failed%s: %s",
-                 td_source_of(task->location).text, td_binding_bytes(task->data), place,
-                 td_status_text(task->result));
+        report_failure(task);
     }
     void *context = task->context;
     td_binding_release(task->data);

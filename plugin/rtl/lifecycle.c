@@ -9,6 +9,7 @@
 #include "rtl/devices.h"
 #include "rtl/program.h"
 #include "rtl/rebind.h"
+#include "rtl/watchdog.h"
 #include "rtl/yield.h"
 #include "support/linkage.h"
 #include "support/log.h"
@@ -57,12 +58,14 @@ static void leave_job(void)
 {
     if (membership == JOINED) {
         finish_tasks();
+        td_watchdog_await_ranks("finish");
         td_scheduler_stop();
         membership = LEFT;
         td_trace_leave();
         print_summary_once();
         td_imbalance_report();
         td_job_leave();
+        td_watchdog_await_ranks(NULL);
     }
     owns_mpi = false;
 }
@@ -90,8 +93,10 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
 {
     required =
         td_config.policy != TD_POLICY_OFF || td_config.trace ? MPI_THREAD_MULTIPLE : required;
+    td_watchdog_await_ranks("start MPI");
     int error = PMPI_Init_thread(argc, argv, required, provided);
     if (error != MPI_SUCCESS) {
+        td_watchdog_await_ranks(NULL);
         return error;
     }
     td_job_join();
@@ -102,6 +107,7 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
         td_warn("this MPI lacks MPI_THREAD_MULTIPLE, so tasks stay on their ranks");
     }
     membership = JOINED;
+    td_watchdog_await_ranks(NULL);
     watch_for_finalize();
     return MPI_SUCCESS;
 }
@@ -271,6 +277,7 @@ static void init(void)
     td_yield_init();
     td_balancer_init(td_device_lacks_accelerator);
     td_transfer_init();
+    td_watchdog_start();
     pthread_atfork(NULL, NULL, on_fork_child);
     if (td_config.management_count > 0 && !is_rank()) {
         td_topology_layout(); /* checks the list now; a rank does when it joins the others */

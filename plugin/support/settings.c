@@ -83,18 +83,27 @@ static bool parse_size(const td_setting_t *setting, const char *text, int64_t *v
     return true;
 }
 
-/* Not strtod, which follows the locale. */
-static bool parse_fraction(const td_setting_t *setting, const char *text, int64_t *value_p)
+/* In millionths. Not strtod, which follows the locale. */
+static bool parse_decimal(const td_setting_t *setting, const char *text, int64_t *value_p)
 {
-    int64_t value = *text == '1' ? TD_MILLION : 0;
-    text += *text == '0' || *text == '1';
+    int64_t value = 0;
+    bool has_digits = text[strcspn(text, "0123456789")] != '\0';
+    for (; isdigit((unsigned char)*text) && value <= setting->most; text++) {
+        value = 10 * value + (int64_t)TD_MILLION * (*text - '0');
+    }
     if (*text == '.') {
         for (int64_t unit = TD_MILLION / 10; isdigit((unsigned char)*++text); unit /= 10) {
             value += unit * (*text - '0');
         }
     }
     *value_p = value;
-    return *text == '\0' && value >= setting->least && value <= setting->most;
+    return has_digits && *text == '\0' && value >= setting->least && value <= setting->most;
+}
+
+static bool parse_period(const td_setting_t *setting, const char *text, int64_t *value_p)
+{
+    return (parse_switch(setting, text, value_p) && *value_p == 0) ||
+           parse_decimal(setting, text, value_p);
 }
 
 /* The count comes first, and the numbers follow it. */
@@ -192,6 +201,27 @@ const td_setting_t td_settings[] = {
         .offset = offsetof(td_config_t, default_device),
     },
     {
+        .name = "TD_SPECULATE",
+        .fallback = "0",
+        .takes = "0 or 1",
+        .doc = "Tasks that are overdue on another rank also run on their own, so a kernel may run "
+               "twice. See guarantees.md#slow-and-frozen-ranks.",
+        .parse = parse_switch,
+        .offset = offsetof(td_config_t, speculates),
+    },
+    {
+        .name = "TD_WATCHDOG",
+        .fallback = "off",
+        .takes = "off, or seconds from 0.01 to 1000000",
+        .doc =
+            "A rank on which no task or transfer has ended for this long says what it is waiting "
+            "for. See guarantees.md#the-watchdog.",
+        .parse = parse_period,
+        .least = TD_MILLION / 100,
+        .most = (int64_t)TD_MILLION * TD_MILLION,
+        .offset = offsetof(td_config_t, watchdog),
+    },
+    {
         .name = "TD_SUMMARY",
         .fallback = "0",
         .takes = "0 or 1",
@@ -264,7 +294,7 @@ const td_setting_t td_settings[] = {
         .fallback = "1",
         .takes = "a number from 0.001 to 1",
         .doc = "The speed of each emulated accelerator, relative to one CPU thread.",
-        .parse = parse_fraction,
+        .parse = parse_decimal,
         .least = TD_MILLION / 1000,
         .most = TD_MILLION,
         .offset = offsetof(td_config_t, emulated_speed),

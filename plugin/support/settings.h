@@ -37,6 +37,8 @@ typedef struct {
     int64_t remote_memory;  /* bytes, or TD_AUTO */
     int64_t mpi_wait;       /* td_mpi_wait_t */
     int64_t default_device; /* td_default_device_t */
+    int64_t speculates;
+    int64_t watchdog; /* microseconds, or 0 */
     int64_t summary;
     int64_t trace; /* whether there is a path; cleared in a child of the traced process */
     char trace_path[TD_LONGEST_PATH + 1];

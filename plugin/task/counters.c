@@ -117,6 +117,9 @@ void td_counters_print(void)
     if (c->returned > 0) {
         td_note("%" PRIu64 " tasks came back from other ranks to run sooner", c->returned);
     }
+    if (c->run_again > 0) {
+        td_note("%" PRIu64 " tasks were overdue on other ranks, and ran again here", c->run_again);
+    }
     print_refusals(c->refused_for_memory, "the other rank lacked memory; see TD_REMOTE_MEMORY");
     print_refusals(c->refused_for_code, "the other rank had not loaded the same kernel");
 }

@@ -10,6 +10,8 @@ typedef struct {
     _Atomic uint64_t sent, received, bytes_sent, bytes_received;
     _Atomic uint64_t refused_for_memory, refused_for_code; /* offers of this rank's tasks */
     _Atomic uint64_t returned;                             /* by other ranks, without having run */
+    _Atomic uint64_t run_again;                            /* because they were overdue there */
+    _Atomic uint64_t transfers;                            /* of data, that have ended */
     _Atomic uint64_t busy_nanoseconds;
     _Atomic uint64_t phases; /* calls of td_advance() */
 } td_counters_t;

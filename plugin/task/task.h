@@ -20,6 +20,9 @@ typedef struct {
 
 enum { TD_SIZED_PARAMETERS = 16 };
 
+/* From other ranks, so that wrong predictions cannot keep a task travelling. */
+enum { TD_MOST_RETURNS = 8 };
+
 /* What KernelArgs holds beside the map clauses. Zero stands for "no clause". */
 typedef struct {
     uint64_t trip_count;
@@ -54,12 +57,13 @@ typedef struct td_task {
     bool may_return;  /* a guest that its own rank could run, and that has not bounced too often */
     bool was_refused; /* for lack of memory or code */
     uint8_t returns;
-    td_time_t expected_time; /* for a guest, as its own rank predicts it; or 0 */
-    int running_on;
-    int width;          /* the threads that it holds, while it runs on the CPU */
-    td_time_t created;  /* only in a traced job; for a guest, on the job's clock */
-    td_time_t started;  /* 0 unless it is running */
-    td_time_t run_time; /* once it has run: how long it held its device up */
+    atomic_bool is_in_kernel; /* for the watchdog */
+    td_time_t expected_time;  /* as its own rank predicted it when lending it; or 0 */
+    int running_on;           /* or where it has run, also on another rank */
+    int width;                /* the threads that it holds, while it runs on the CPU */
+    td_time_t created;        /* only in a traced job; for a guest, on the job's clock */
+    td_time_t started;        /* 0 unless it is running */
+    td_time_t run_time;       /* once it has run: how long it held its device up */
     td_status_t result;
     int failed_on_rank; /* negative for this one */
 

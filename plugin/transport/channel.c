@@ -1,7 +1,8 @@
 #include "transport/channel.h"
 
-#include "support/log.h"
+#include "support/array.h"
 #include "task/counters.h"
+#include "task/stall.h"
 #include "transport/job.h"
 
 #include <stdlib.h>
@@ -18,13 +19,21 @@ enum { MESSAGE_TAG = 0, MOST_PROBES = 16 };
 typedef struct {
     td_writer_t outbox;
     bool is_touched; /* has a message or a transfer to hear of */
+    bool is_awaited; /* only within deliver_messages() */
 } peer_t;
 
 typedef struct {
     td_countdown_t *countdown; /* or NULL */
     char *message;             /* to free, or NULL */
-    bool awaits_token;
+    int rank, tag;
+    size_t size;
+    bool is_inward;
 } purpose_t;
+
+static bool awaits_token(purpose_t purpose)
+{
+    return purpose.is_inward && purpose.size == 0;
+}
 
 static peer_t *peers;
 static int *touched, touched_count;
@@ -32,14 +41,16 @@ static uint64_t *messages_sent, messages_received, messages_from_node, tokens_re
 
 static MPI_Request *requests;
 static purpose_t *purposes;
-static int request_count, request_capacity, awaited_tokens;
+static int request_count, request_capacity, awaited_tokens, data_requests;
 
-/* Messages are received one at a time, which keeps their order. */
-static struct {
+/* A long message arrives only while its sender calls MPI, and must not hold up other ranks'. */
+typedef struct {
     MPI_Request request;
-    char *bytes; /* NULL: none is arriving */
+    char *bytes;
     int size, rank;
-} arriving;
+} arrival_t;
+
+static TD_ARRAY(arrival_t) arrivals; /* oldest first */
 
 void td_channel_open(void)
 {
@@ -63,6 +74,7 @@ static MPI_Request *add_request(purpose_t purpose)
         requests = td_reallocate(requests, request_capacity * sizeof(MPI_Request));
         purposes = td_reallocate(purposes, request_capacity * sizeof *purposes);
     }
+    data_requests += purpose.countdown != NULL;
     purposes[request_count] = purpose;
     return &requests[request_count++];
 }
@@ -93,7 +105,8 @@ bool td_channel_flush(td_header_t (*header_for)(int rank))
             td_header_t header = header_for(rank);
             memcpy(message.bytes, &header, sizeof header);
             PMPI_Isend(message.bytes, (int)message.size, MPI_BYTE, rank, MESSAGE_TAG, td_job.world,
-                       add_request((purpose_t){.message = message.bytes}));
+                       add_request((purpose_t){NULL, message.bytes, rank, MESSAGE_TAG, message.size,
+                                               false}));
             messages_sent[rank]++;
             if (td_job_door(rank) != NULL) {
                 td_job_door(rank)->messages++;
@@ -116,8 +129,9 @@ void td_channel_send(int rank, td_stream_t stream, const char *bytes, size_t siz
 {
     for (size_t at = 0; at < size; at += CHUNK) {
         countdown->remaining++;
-        PMPI_Isend(bytes + at, chunk_size(size - at), MPI_BYTE, rank, stream, td_job.world,
-                   add_request((purpose_t){.countdown = countdown}));
+        PMPI_Isend(
+            bytes + at, chunk_size(size - at), MPI_BYTE, rank, stream, td_job.world,
+            add_request((purpose_t){countdown, NULL, rank, stream, chunk_size(size - at), false}));
     }
     td_counters.bytes_sent += size;
     touch(rank);
@@ -128,8 +142,9 @@ void td_channel_receive(int rank, td_stream_t stream, char *bytes, size_t size,
 {
     for (size_t at = 0; at < size; at += CHUNK) {
         countdown->remaining++;
-        PMPI_Irecv(bytes + at, chunk_size(size - at), MPI_BYTE, rank, stream, td_job.world,
-                   add_request((purpose_t){.countdown = countdown}));
+        PMPI_Irecv(
+            bytes + at, chunk_size(size - at), MPI_BYTE, rank, stream, td_job.world,
+            add_request((purpose_t){countdown, NULL, rank, stream, chunk_size(size - at), true}));
     }
     td_counters.bytes_received += size;
 }
@@ -139,7 +154,7 @@ void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdo
     countdown->remaining++;
     atomic_thread_fence(memory_order_release);
     PMPI_Isend(NULL, 0, MPI_BYTE, rank, stream, td_job.world,
-               add_request((purpose_t){.countdown = countdown}));
+               add_request((purpose_t){countdown, NULL, rank, stream, 0, false}));
     td_job_door(rank)->tokens++;
     /* The first input need not wait for the copies of the rest of a batch. */
     if (stream == TD_STREAM_INPUTS && !peers[rank].is_touched) {
@@ -153,7 +168,17 @@ void td_channel_receive_token(int rank, td_stream_t stream, td_countdown_t *coun
     countdown->remaining++;
     awaited_tokens++;
     PMPI_Irecv(NULL, 0, MPI_BYTE, rank, stream, td_job.world,
-               add_request((purpose_t){.countdown = countdown, .awaits_token = true}));
+               add_request((purpose_t){countdown, NULL, rank, stream, 0, true}));
+}
+
+/* MPI itself refuses one that is too long. */
+static void check_size(purpose_t purpose, const MPI_Status *status)
+{
+    int size = 0;
+    PMPI_Get_count(status, MPI_BYTE, &size);
+    if ((size_t)size != purpose.size) {
+        td_channel_reject(purpose.rank, "less data than it had announced");
+    }
 }
 
 static bool complete_transfers(void)
@@ -168,9 +193,14 @@ static bool complete_transfers(void)
     for (int i = 0; i < done_count; i++) {
         purpose_t purpose = purposes[done[i]];
         free(purpose.message);
-        awaited_tokens -= purpose.awaits_token;
-        tokens_received += purpose.awaits_token;
+        awaited_tokens -= awaits_token(purpose);
+        tokens_received += awaits_token(purpose);
+        if (purpose.is_inward) {
+            check_size(purpose, &statuses[i]);
+        }
         if (purpose.countdown != NULL) {
+            data_requests--;
+            td_counters.transfers++;
             td_countdown_step(purpose.countdown);
         }
     }
@@ -187,30 +217,47 @@ static bool complete_transfers(void)
     return done_count > 0;
 }
 
-static bool receive_message(void (*on_message)(int rank, td_reader_t message))
+static bool find_message(void)
 {
     int is_there = 0;
-    if (arriving.bytes == NULL) {
-        MPI_Message handle = MPI_MESSAGE_NULL;
-        MPI_Status status;
-        PMPI_Improbe(MPI_ANY_SOURCE, MESSAGE_TAG, td_job.world, &is_there, &handle, &status);
-        if (!is_there) {
-            return false;
-        }
-        PMPI_Get_count(&status, MPI_BYTE, &arriving.size);
-        arriving.rank = status.MPI_SOURCE;
-        arriving.bytes = td_allocate(arriving.size + 1);
-        PMPI_Imrecv(arriving.bytes, arriving.size, MPI_BYTE, &handle, &arriving.request);
-    }
-    PMPI_Test(&arriving.request, &is_there, MPI_STATUS_IGNORE);
+    MPI_Message handle = MPI_MESSAGE_NULL;
+    MPI_Status status;
+    PMPI_Improbe(MPI_ANY_SOURCE, MESSAGE_TAG, td_job.world, &is_there, &handle, &status);
     if (is_there) {
-        messages_received++;
-        messages_from_node += td_job_door(arriving.rank) != NULL;
-        on_message(arriving.rank, (td_reader_t){arriving.bytes, arriving.bytes + arriving.size});
-        free(arriving.bytes);
-        arriving.bytes = NULL;
+        arrival_t arrival = {.rank = status.MPI_SOURCE};
+        PMPI_Get_count(&status, MPI_BYTE, &arrival.size);
+        arrival.bytes = td_allocate(arrival.size + 1);
+        PMPI_Imrecv(arrival.bytes, arrival.size, MPI_BYTE, &handle, &arrival.request);
+        TD_ARRAY_PUSH(&arrivals, arrival);
+        messages_from_node += td_job_door(arrival.rank) != NULL;
     }
     return is_there;
+}
+
+/* Each rank's in their order. */
+static bool deliver_messages(void (*on_message)(int rank, td_reader_t message))
+{
+    size_t kept = 0, count = arrivals.count;
+    for (size_t i = 0; i < count; i++) {
+        arrival_t arrival = arrivals.items[i];
+        int is_there = 0;
+        if (!peers[arrival.rank].is_awaited) {
+            PMPI_Test(&arrival.request, &is_there, MPI_STATUS_IGNORE);
+        }
+        if (is_there) {
+            messages_received++;
+            on_message(arrival.rank, (td_reader_t){arrival.bytes, arrival.bytes + arrival.size});
+            free(arrival.bytes);
+        } else {
+            peers[arrival.rank].is_awaited = true;
+            arrivals.items[kept++] = arrival;
+        }
+    }
+    for (size_t i = 0; i < kept; i++) {
+        peers[arrivals.items[i].rank].is_awaited = false;
+    }
+    arrivals.count = kept;
+    return kept < count;
 }
 
 static bool is_message_due(void)
@@ -223,9 +270,12 @@ bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
     td_time_t start = td_now();
     /* A probe may only fetch a message, or something ahead of it, for a later probe to find. */
     int least = td_job.node_ranks < td_job.ranks ? 3 : 0;
-    bool has_moved = false;
+    bool has_moved = deliver_messages(on_message);
     for (int probe = 0; probe < MOST_PROBES && (probe < least || is_message_due()); probe++) {
-        has_moved |= receive_message(on_message);
+        if (find_message()) {
+            deliver_messages(on_message);
+            has_moved = true;
+        }
     }
     has_moved |= complete_transfers();
     return has_moved || (td_channel_has_transfers() && td_now() - start > BUSY_TEST);
@@ -235,7 +285,48 @@ bool td_channel_has_transfers(void)
 {
     /* A token is rung for, so there is no need to poll before it is sent. */
     return request_count > awaited_tokens || tokens_received < td_job_door(td_job.rank)->tokens ||
-           arriving.bytes != NULL || is_message_due();
+           arrivals.count > 0 || is_message_due();
+}
+
+bool td_channel_awaits_data(void)
+{
+    return data_requests > 0;
+}
+
+static void describe_transfers(purpose_t like, td_stall_list_t *list)
+{
+    static const char *const cargo[] = {"messages", "inputs", "outputs", "resident results",
+                                        "receipts for outputs"};
+    size_t count = 0, bytes = 0;
+    for (const purpose_t *other = purposes; other < purposes + request_count; other++) {
+        if (other->rank == like.rank && other->tag == like.tag &&
+            other->is_inward == like.is_inward) {
+            count++;
+            bytes += other->size;
+        }
+    }
+    if (count > 0 && td_stall_list_admits(list)) {
+        td_stall_note("transfer: %zu %s (%zu bytes) wait for rank %d to %s them", count,
+                      cargo[like.tag], bytes, like.rank, like.is_inward ? "send" : "receive");
+    }
+}
+
+void td_channel_describe(void)
+{
+    td_stall_list_t list = {"kinds of transfer", 0};
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        for (int tag = MESSAGE_TAG; tag <= TD_STREAM_RECEIPTS; tag++) {
+            describe_transfers((purpose_t){.rank = rank, .tag = tag}, &list);
+            describe_transfers((purpose_t){.rank = rank, .tag = tag, .is_inward = true}, &list);
+        }
+    }
+    for (size_t i = 0; i < arrivals.count; i++) {
+        if (td_stall_list_admits(&list)) {
+            td_stall_note("transfer: a message (%d bytes) waits for rank %d to send the rest",
+                          arrivals.items[i].size, arrivals.items[i].rank);
+        }
+    }
+    td_stall_list_end(list);
 }
 
 static void discard(int rank, td_reader_t message)
@@ -270,6 +361,7 @@ void td_channel_close(void)
     free(messages_sent);
     free(requests);
     free(purposes);
+    free(arrivals.items);
 }
 
 void td_channel_reject(int rank, const char *what)

@@ -51,6 +51,10 @@ bool td_channel_progress(void (*on_message)(int rank, td_reader_t message));
 
 bool td_channel_has_transfers(void);
 
+/* For the watchdog. Messages do not count as data. */
+bool td_channel_awaits_data(void);
+void td_channel_describe(void);
+
 /* Collective, and it does wait. Discards the messages that are still under way. */
 void td_channel_close(void);
 

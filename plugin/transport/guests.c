@@ -26,6 +26,8 @@ typedef struct {
 
 typedef struct {
     td_task_t task;
+    td_link_t link; /* among its rank's, until it is withdrawn or its result is sent */
+    bool is_withdrawn;
     td_countdown_t transfers; /* first the inputs, later the outputs */
     td_time_t transfers_began;
     td_time_t offered; /* a stamp */
@@ -34,7 +36,8 @@ typedef struct {
     room_t rooms[];
 } guest_t;
 
-static uint64_t arriving;
+static td_link_t *of_rank;
+static uint64_t arriving, present;
 static td_time_t arriving_time;
 
 static pthread_mutex_t finished_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -53,6 +56,10 @@ static void set_bell(td_bell_t *bell)
 void td_guests_open(td_bell_t *bell)
 {
     unfinished = td_allocate_zeroed(td_job.ranks, sizeof *unfinished);
+    of_rank = td_allocate_zeroed(td_job.ranks, sizeof *of_rank);
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        td_list_init(&of_rank[rank]);
+    }
     set_bell(bell);
 }
 
@@ -60,6 +67,7 @@ void td_guests_close(void)
 {
     set_bell(NULL);
     free(unfinished);
+    free(of_rank);
 }
 
 static void destroy(guest_t *guest)
@@ -101,9 +109,38 @@ void td_guests_set_polled(bool is_polled)
 
 void td_guests_return(td_task_t *task)
 {
+    td_list_init(td_list_remove(&TD_CONTAINER(task, guest_t, task)->link));
     task->result = TD_ERR_RETURNED;
     td_counters.received--;
     on_done(task);
+}
+
+/* The wanted one is among the oldest or the youngest. */
+static guest_t *find(td_link_t *guests, uint64_t serial)
+{
+    for (td_link_t *old = guests->next, *young = guests->previous; old != guests;
+         old = old->next, young = young->previous) {
+        if (TD_CONTAINER(old, guest_t, link)->task.uid.serial == serial) {
+            return TD_CONTAINER(old, guest_t, link);
+        }
+        if (TD_CONTAINER(young, guest_t, link)->task.uid.serial == serial) {
+            return TD_CONTAINER(young, guest_t, link);
+        }
+    }
+    return NULL;
+}
+
+void td_guests_withdraw(int rank, uint64_t serial)
+{
+    guest_t *guest = find(&of_rank[rank], serial);
+    if (guest == NULL) {
+        return; /* it was refused, or its result is on the way */
+    }
+    td_list_init(td_list_remove(&guest->link));
+    guest->is_withdrawn = true;
+    if (guest->transfers.remaining == 0 && td_balancer_remove_guest(&guest->task)) {
+        td_guests_return(&guest->task);
+    }
 }
 
 static void time_inputs(const guest_t *guest)
@@ -134,12 +171,17 @@ static void on_inputs_here(td_countdown_t *transfers)
     pthread_mutex_lock(&finished_lock);
     unfinished[guest->task.uid.rank]++;
     pthread_mutex_unlock(&finished_lock);
+    if (guest->is_withdrawn) {
+        td_guests_return(&guest->task);
+        return;
+    }
     td_executors_start();
     td_balancer_add_guest(&guest->task);
 }
 
 static void on_outputs_sent(td_countdown_t *transfers)
 {
+    present--;
     destroy(TD_CONTAINER(transfers, guest_t, transfers));
 }
 
@@ -233,7 +275,7 @@ static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t 
                               .environment = TD_GUEST_ENVIRONMENT,
                               .is_guest = true,
                               .may_return = offer->task->may_return != 0,
-                              .expected_time = offer->task->terms.time,
+                              .expected_time = offer->terms.time,
                               .created = created,
                               .on_done = on_done};
     guest->transfers = (td_countdown_t){1, on_inputs_here};
@@ -249,6 +291,8 @@ static void admit(guest_t *guest, td_uid_t uid, td_kernel_t *kernel, td_offer_t 
     guest->transfers_began = guest->transferred_bytes > 0 ? td_now() : 0;
     td_accelerator_assess(&guest->task);
     td_counters.received++;
+    td_list_append(&of_rank[uid.rank], &guest->link);
+    present++;
     arriving++;
     arriving_time += guest->task.expected_time;
     td_countdown_step(&guest->transfers);
@@ -282,7 +326,7 @@ void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail,
         td_channel_reject(rank, "a malformed task");
     }
     td_time_t created = td_stamp_get(rank, tail), offered = td_stamp_get(rank, tail);
-    if (!is_wanted(record->value, offer.task->terms)) {
+    if (!is_wanted(record->value, offer.terms)) {
         refuse(uid, TD_REFUSED_BUSY);
         return;
     }
@@ -310,7 +354,9 @@ static void send_result(guest_t *guest)
     const td_task_t *task = &guest->task;
     int rank = (int)task->uid.rank;
     td_writer_t *tail =
-        td_channel_post(rank, (td_record_t){TD_RECORD_RESULT, task->uid.serial, task->result});
+        td_channel_post(rank, (td_record_t){TD_RECORD_RESULT, task->uid.serial,
+                                            td_wire_outcome(task->result, task->running_on)});
+    td_list_remove(&guest->link);
     guest->transfers = (td_countdown_t){1, on_outputs_sent};
     td_stamp_put_now(tail);
     td_wire_put(tail, &task->run_time, task->result == TD_OK ? sizeof task->run_time : 0);
@@ -342,6 +388,11 @@ void td_guests_progress(void)
     for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
         send_result(TD_CONTAINER(link, guest_t, task.link));
     }
+}
+
+uint64_t td_guests_present(void)
+{
+    return present;
 }
 
 uint64_t td_guests_arriving(void)

@@ -3,8 +3,7 @@
 #include "executor/topology.h"
 #include "support/log.h"
 #include "support/process.h"
-#include "support/settings.h"
-#include "transport/wire.h"
+#include "transport/agreement.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,30 +12,6 @@ td_job_t td_job;
 
 /* A cache line for the rank's door, and one for the meeting if it is the node's first rank. */
 enum { CACHE_LINE = 64, BELL_ROOM = 2 * CACHE_LINE };
-
-static void check_agreement(void)
-{
-    size_t count = td_setting_count + 1;
-    int64_t own[count], first[count];
-    for (size_t i = 0; i < td_setting_count; i++) {
-        own[i] = td_setting_value(&td_settings[i]);
-    }
-    own[td_setting_count] = TD_WIRE_VERSION;
-    memcpy(first, own, sizeof own);
-    PMPI_Bcast(first, (int)count, MPI_INT64_T, 0, td_job.world);
-    if (first[td_setting_count] != TD_WIRE_VERSION) {
-        td_fatal("rank 0 runs a different version of targetDART");
-    }
-    for (size_t i = 0; i < td_setting_count; i++) {
-        if (td_settings[i].offset == offsetof(td_config_t, summary)) {
-            td_job.reports_imbalance = first[i] != 0 && td_job.ranks > 1;
-        }
-        if (td_settings[i].same_on_all_ranks && own[i] != first[i]) {
-            td_fatal("%s is \"%s\" here but differs on rank 0; all ranks need the same value",
-                     td_settings[i].name, td_setting_text(&td_settings[i]));
-        }
-    }
-}
 
 /* The caller frees the result, an array by node rank. */
 static void *gather_on_node(const void *item, int size)
@@ -84,7 +59,7 @@ void td_job_join(void)
         td_warn("the launcher has started several processes, but MPI sees each as a job of its "
                 "own; use " TD_MPIEXEC ", or give srun the --mpi option that suits this MPI");
     }
-    check_agreement();
+    td_job.reports_imbalance = td_agreement_check(td_job.world) && td_job.ranks > 1;
 
     PMPI_Comm_split_type(td_job.world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &td_job.node);
     PMPI_Comm_rank(td_job.node, &td_job.node_rank);

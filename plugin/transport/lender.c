@@ -7,14 +7,12 @@
 #include "support/settings.h"
 #include "task/counters.h"
 #include "trace/events.h"
+#include "transport/borrowers.h"
 #include "transport/broker.h"
 #include "transport/dock.h"
 #include "transport/job.h"
-#include "transport/loan.h"
+#include "transport/links.h"
 #include "transport/stamps.h"
-
-#include <pthread.h>
-#include <stdlib.h>
 
 #define FIRST_REST (1 * TD_MILLISECOND)
 #define LONGEST_REST (250 * TD_MILLISECOND)
@@ -24,121 +22,71 @@ enum { SAMPLED_SHORT_TASKS = 8 }; /* one in so many */
 
 enum { MOST_SCATTERED = 256 }; /* at a time */
 
-typedef struct {
-    td_link_t offered, accepted; /* oldest first, which is how answers and most results come */
-    uint64_t unanswered, loans;
-    bool has_accelerator; /* until it has shown that it cannot use it */
-    td_time_t rest, rest_until;
-} peer_t;
+enum { RECORD_BYTES = 512 }; /* about what a loan sends beside its data */
 
-typedef struct {
-    td_link_t link;
-    int rank;
-    uint64_t input_id;
-} ended_input_t;
-
-static peer_t *peers;
 static size_t loan_count;
 
 /* Loans that are not offered yet: they wait for resident data, or for their rank's rest to end. */
 static td_link_t delayed = TD_LIST_EMPTY(delayed);
 
-static pthread_mutex_t ended_lock = PTHREAD_MUTEX_INITIALIZER;
-static td_link_t ended_inputs = TD_LIST_EMPTY(ended_inputs);
-static td_bell_t *own_bell; /* NULL once closed */
-
-/* Any thread. */
-static void note_ended_input(int rank, uint64_t input_id)
-{
-    pthread_mutex_lock(&ended_lock);
-    if (own_bell != NULL) {
-        ended_input_t *ended = td_allocate(sizeof *ended);
-        *ended = (ended_input_t){.rank = rank, .input_id = input_id};
-        td_list_append(&ended_inputs, &ended->link);
-        td_bell_ring_one(own_bell);
-    }
-    pthread_mutex_unlock(&ended_lock);
-}
-
-static void post_ended_inputs(void)
-{
-    pthread_mutex_lock(&ended_lock);
-    for (td_link_t *link = NULL; (link = td_list_pop(&ended_inputs)) != NULL;) {
-        ended_input_t *ended = TD_CONTAINER(link, ended_input_t, link);
-        td_channel_post(ended->rank, (td_record_t){TD_RECORD_FORGET, ended->input_id, 0});
-        free(ended);
-    }
-    pthread_mutex_unlock(&ended_lock);
-}
-
-static void tell_of_accelerators(void)
-{
-    bool are_available = false;
-    for (int rank = 0; rank < td_job.ranks; rank++) {
-        are_available |= peers[rank].has_accelerator;
-    }
-    td_balancer_set_remote_accelerators(are_available);
-}
-
-void td_lender_open(td_bell_t *bell)
-{
-    peers = td_allocate_zeroed(td_job.ranks, sizeof *peers);
-    for (int rank = 0; rank < td_job.ranks; rank++) {
-        td_list_init(&peers[rank].offered);
-        td_list_init(&peers[rank].accepted);
-        peers[rank].has_accelerator = rank != td_job.rank && td_job.accelerators[rank] > 0;
-    }
-    tell_of_accelerators();
-    own_bell = bell;
-    td_holders_set_listener(note_ended_input);
-}
-
-void td_lender_close(void)
-{
-    pthread_mutex_lock(&ended_lock);
-    own_bell = NULL;
-    pthread_mutex_unlock(&ended_lock);
-    post_ended_inputs();
-    free(peers);
-}
-
 static td_task_t *end_loan(td_loan_t *loan)
 {
     td_task_t *task = loan->task;
-    peers[loan->rank].loans--;
-    free(loan);
+    td_borrowers[loan->rank].loans--;
+    td_borrowers[loan->rank].bytes -= loan->bytes;
+    td_loan_destroy(loan);
     loan_count--;
     return task;
+}
+
+/* With these codes the kernel has not started, so it can still run here. */
+static bool is_untouched(td_status_t result)
+{
+    return result == TD_ERR_RETURNED || result == TD_ERR_NO_MEMORY || result == TD_ERR_NO_IMAGE;
+}
+
+static void finish(td_loan_t *loan)
+{
+    td_task_t *task = loan->task;
+    if (loan->result == TD_OK) {
+        td_loan_land_outputs(loan);
+        task->result = td_parcels_unpack(task->data, loan->rank, loan->parcels);
+    } else {
+        td_parcels_cancel(task->data);
+        task->result = loan->result;
+    }
+    task->failed_on_rank = loan->rank;
+    task->running_on = loan->device;
+    td_balancer_finish_lent(end_loan(loan));
+}
+
+static void requeue(td_loan_t *loan)
+{
+    td_task_t *task = loan->task;
+    td_parcels_cancel(task->data);
+    bool is_returned = loan->result == TD_ERR_RETURNED;
+    td_counters.returned += is_returned;
+    task->returns += is_returned;
+    if (!is_returned || task->returns > TD_MOST_RETURNS) {
+        task->stay = TD_STAY_ASKED;
+    }
+    td_balancer_take_back(end_loan(loan));
 }
 
 static void on_last_step(td_countdown_t *steps)
 {
     td_loan_t *loan = TD_CONTAINER(steps, td_loan_t, steps);
-    td_task_t *task = loan->task;
-    /* With these codes the kernel has not started, so it can still run here. */
-    bool is_returned = task->result == TD_ERR_RETURNED;
-    bool is_untouched =
-        is_returned || task->result == TD_ERR_NO_MEMORY || task->result == TD_ERR_NO_IMAGE;
     if (td_is_tracing()) {
-        td_trace_link(is_untouched ? TD_LINK_RETURN : TD_LINK_RESULT, loan->rank, loan->result_sent,
-                      task->uid.serial, loan->result_bytes);
+        td_trace_link(is_untouched(loan->result) ? TD_LINK_RETURN : TD_LINK_RESULT, loan->rank,
+                      loan->result_sent, loan->serial, loan->result_bytes);
     }
-    if (task->result == TD_OK) {
-        task->result = td_parcels_unpack(task->data, loan->rank, loan->parcels);
+    td_counters.sent -= loan->result == TD_ERR_RETURNED;
+    if (loan->task == NULL) {
+        end_loan(loan);
+    } else if (is_untouched(loan->result)) {
+        requeue(loan);
     } else {
-        td_parcels_cancel(task->data);
-    }
-    end_loan(loan);
-    if (is_untouched) {
-        task->result = TD_OK;
-        task->failed_on_rank = -1;
-        task->stay = is_returned ? task->stay : TD_STAY_ASKED;
-        task->returns += is_returned;
-        td_counters.sent -= is_returned;
-        td_counters.returned += is_returned;
-        td_balancer_take_back(task);
-    } else {
-        td_balancer_finish_lent(task);
+        finish(loan);
     }
 }
 
@@ -147,18 +95,42 @@ static bool is_scattering(void)
     return td_config.policy == TD_POLICY_SCATTER;
 }
 
+/* A result that stays there is fetched when the program is already waiting for it. */
+static bool leaves_results(const td_loan_t *loan)
+{
+    double fetch_time = (double)loan->bytes * td_links_speed(loan->rank).byte_time;
+    return !td_config.speculates && fetch_time <= (double)loan->task->expected_time;
+}
+
+/* A task that only another rank can run has to wait for that one. */
+static bool avoids(const td_task_t *task, int rank)
+{
+    return td_borrowers[rank].is_shunned && !td_task_is_stranded(task);
+}
+
 static void try_to_offer(td_loan_t *loan)
 {
     const td_task_t *task = loan->task;
-    peer_t *peer = &peers[loan->rank];
+    td_borrower_t *peer = &td_borrowers[loan->rank];
+    if (avoids(task, loan->rank)) {
+        peer->unanswered--;
+        if (loan->terms.time > 0) {
+            td_agent_answered(td_broker_agent(), loan->rank, loan->terms, 0);
+        }
+        td_balancer_take_back(end_loan(loan));
+        return;
+    }
     if ((is_scattering() && peer->rest < LONGEST_REST && td_now() < peer->rest_until) ||
-        !td_parcels_pack(task->data, task->kernel->module->variables, loan->rank, loan->parcels)) {
+        !td_parcels_pack(task->data, task->kernel->module->variables,
+                         (td_trip_t){loan->rank, leaves_results(loan)}, loan->parcels)) {
         td_list_append(&delayed, &loan->link);
         return;
     }
+    loan->stage = TD_LOAN_OFFERED;
     td_list_append(&peer->offered, &loan->link);
+    td_list_append(&peer->by_age, &loan->age_link);
     td_writer_t *tail = td_channel_post(
-        loan->rank, (td_record_t){TD_RECORD_OFFER, task->uid.serial, loan->own_backlog});
+        loan->rank, (td_record_t){TD_RECORD_OFFER, loan->serial, loan->own_backlog});
     loan->inline_bytes = td_wire_put_offer(tail, td_kernel_id(task->kernel), task, loan->parcels,
                                            loan->terms, td_dock_of(loan->rank) != NULL);
     loan->offered_at = td_now();
@@ -168,7 +140,6 @@ static void try_to_offer(td_loan_t *loan)
 
 bool td_lender_progress(void)
 {
-    post_ended_inputs();
     td_link_t batch = TD_LIST_EMPTY(batch);
     td_list_splice(&batch, &delayed);
     for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
@@ -177,48 +148,55 @@ bool td_lender_progress(void)
     return !td_list_is_empty(&delayed);
 }
 
-static void start_loan(td_task_t *task, int rank, uint64_t own_backlog, td_terms_t terms)
+static void start_loan(td_task_t *task, int rank, uint64_t own_backlog, td_terms_t terms,
+                       size_t bytes)
 {
     task->uid.rank = td_job.rank;
-    size_t buffers = task->data->count.buffers;
-    td_loan_t *loan =
-        td_allocate(sizeof *loan + buffers * (sizeof *loan->parcels + sizeof(char *)));
-    *loan = (td_loan_t){.task = task,
-                        .rank = rank,
-                        .steps = {1, on_last_step},
-                        .own_backlog = own_backlog,
-                        .terms = terms,
-                        .docked = (char **)(loan->parcels + buffers)};
-    peers[rank].unanswered++;
-    peers[rank].loans++;
+    td_loan_t *loan = td_loan_create(task, rank, on_last_step);
+    loan->own_backlog = own_backlog;
+    loan->terms = terms;
+    loan->bytes = bytes;
+    td_borrowers[rank].unanswered++;
+    td_borrowers[rank].loans++;
+    td_borrowers[rank].bytes += bytes;
     loan_count++;
     try_to_offer(loan);
 }
 
 static bool offer(int rank, td_loan_kind_t kind, uint64_t own_backlog)
 {
-    td_task_t *task = td_balancer_lend(kind, rank);
+    td_task_t *task = td_borrowers[rank].is_shunned ? NULL : td_balancer_lend(kind, rank);
     if (task != NULL) {
-        start_loan(task, rank, own_backlog, (td_terms_t){0});
+        start_loan(task, rank, own_backlog, (td_terms_t){0}, 0);
     }
     return task != NULL;
 }
 
 bool td_lender_offer_under(const td_deal_t *deal, td_candidate_t *candidate_p)
 {
-    td_task_t *task = td_balancer_lend_under(deal, peers[deal->rank].has_accelerator, candidate_p);
-    if (task != NULL) {
-        start_loan(task, deal->rank, 0, td_deal_terms(deal, *candidate_p));
+    const td_borrower_t *peer = &td_borrowers[deal->rank];
+    td_task_t *task = !peer->is_shunned && td_links_are_ready(deal->rank)
+                          ? td_balancer_lend_under(deal, peer->has_accelerator, candidate_p)
+                          : NULL;
+    if (task == NULL) {
+        return false;
     }
-    return task != NULL;
+    size_t bytes = RECORD_BYTES + candidate_p->bytes_out + candidate_p->bytes_back;
+    if (!td_links_allow(deal->rank, peer->bytes + bytes)) {
+        td_balancer_take_back(task);
+        return false;
+    }
+    task->expected_time = candidate_p->time;
+    start_loan(task, deal->rank, 0, td_deal_terms(deal, *candidate_p), bytes);
+    return true;
 }
 
 static int draw_rank(const td_task_t *task)
 {
     int candidates[td_job.ranks], count = 0;
     for (int rank = 0; rank < td_job.ranks; rank++) {
-        if (rank != td_job.rank &&
-            (task->affinity != TD_AFFINITY_OFFLOAD || peers[rank].has_accelerator)) {
+        if (rank != td_job.rank && !avoids(task, rank) &&
+            (task->affinity != TD_AFFINITY_OFFLOAD || td_borrowers[rank].has_accelerator)) {
             candidates[count++] = rank;
         }
     }
@@ -234,8 +212,9 @@ void td_lender_scatter(void)
            (task = td_balancer_lend(TD_LEND_SCATTERED, TD_NO_RANK)) != NULL) {
         int rank = draw_rank(task);
         if (rank != TD_NO_RANK) {
-            start_loan(task, rank, TD_MUST_MOVE, (td_terms_t){0});
+            start_loan(task, rank, TD_MUST_MOVE, (td_terms_t){0}, 0);
         } else {
+            task->stay = TD_STAY_ASKED;
             td_balancer_take_back(task);
         }
     }
@@ -243,7 +222,8 @@ void td_lender_scatter(void)
 
 bool td_lender_offer(int rank, uint64_t own_backlog)
 {
-    return offer(rank, peers[rank].has_accelerator ? TD_LEND_ANY : TD_LEND_NO_OFFLOAD, own_backlog);
+    return offer(rank, td_borrowers[rank].has_accelerator ? TD_LEND_ANY : TD_LEND_NO_OFFLOAD,
+                 own_backlog);
 }
 
 /* The rank with an accelerator that has the fewest of our tasks and room for more, or -1. */
@@ -253,9 +233,9 @@ static int find_accelerator(const td_load_t *loads)
     td_time_t now = td_now();
     for (int step = 1; step < td_job.ranks; step++) {
         int rank = (td_job.rank + step) % td_job.ranks;
-        const peer_t *peer = &peers[rank];
+        const td_borrower_t *peer = &td_borrowers[rank];
         if (peer->has_accelerator && now >= peer->rest_until && peer->loans < loads[rank].window &&
-            (best < 0 || peer->loans < peers[best].loans)) {
+            (best < 0 || peer->loans < td_borrowers[best].loans)) {
             best = rank;
         }
     }
@@ -269,24 +249,17 @@ void td_lender_offer_stranded(const td_load_t *loads)
     }
 }
 
-static void start_remote_run(int rank, td_loan_t *loan, td_reader_t *tail)
+static void start_remote_run(td_loan_t *loan, td_reader_t *tail)
 {
     td_loan_send_inputs(loan, tail);
-    td_list_append(&peers[rank].accepted, &loan->link);
-    peers[rank].rest = 0;
+    loan->stage = TD_LOAN_ACCEPTED;
+    td_list_append(&td_borrowers[loan->rank].accepted, &loan->link);
+    td_borrowers[loan->rank].rest = 0;
     td_counters.sent++;
     td_counters.bytes_sent += loan->inline_bytes;
 }
 
-static void rest_until(int rank, td_time_t until)
-{
-    if (td_broker_agent() != NULL && until != peers[rank].rest_until) {
-        td_agent_rest(td_broker_agent(), rank, until);
-    }
-    peers[rank].rest_until = until;
-}
-
-static void take_back(peer_t *peer, td_loan_t *loan, uint64_t refusal)
+static void take_back(td_borrower_t *peer, td_loan_t *loan, uint64_t refusal)
 {
     td_counters.refused_for_memory += refusal == TD_REFUSED_MEMORY;
     td_counters.refused_for_code += refusal == TD_REFUSED_CODE;
@@ -296,14 +269,13 @@ static void take_back(peer_t *peer, td_loan_t *loan, uint64_t refusal)
         refusal == TD_REFUSED_CODE || (refusal == TD_REFUSED_MEMORY && !is_scattering());
     if (needs_rest && td_now() >= peer->rest_until) {
         peer->rest = peer->rest < LONGEST_REST / 2 ? 2 * peer->rest + FIRST_REST : LONGEST_REST;
-        rest_until(loan->rank, td_now() + peer->rest);
+        td_borrowers_rest(loan->rank, td_now() + peer->rest);
     }
     /* A stranded task waits out a passing refusal, but not a lasting one. */
     bool is_stranded = loan->task->affinity == TD_AFFINITY_OFFLOAD && !loan->task->fits_accelerator;
     if (is_stranded && peer->rest == LONGEST_REST && td_list_is_empty(&peer->accepted)) {
         if (refusal == TD_REFUSED_CODE) {
-            peer->has_accelerator = false;
-            tell_of_accelerators();
+            td_borrowers_discount_accelerator(loan->rank);
         } else {
             loan->task->stay = TD_STAY_ASKED;
         }
@@ -320,8 +292,11 @@ static void learn_time(const td_loan_t *loan, td_reader_t *tail)
 {
     const td_time_t *time = td_wire_get(tail, sizeof *time);
     td_agent_t *agent = td_broker_agent();
-    if (time == NULL) {
-        td_channel_reject(loan->rank, "a cut-off result");
+    if (time == NULL || *time <= 0 || *time > TD_LONGEST_TIME) {
+        td_channel_reject(loan->rank, "a result without a valid run time");
+    }
+    if (loan->task == NULL) {
+        return;
     }
     if (td_job.reports_imbalance) {
         td_balancer_book_lent(loan->task, *time);
@@ -340,19 +315,16 @@ static void learn_time(const td_loan_t *loan, td_reader_t *tail)
     }
 }
 
-static void take_result(int rank, td_loan_t *loan, uint64_t code, td_reader_t *tail)
+static void take_result(td_loan_t *loan, uint64_t outcome, td_reader_t *tail)
 {
-    if (code >= TD_STATUS_COUNT) {
-        td_channel_reject(rank, "an unknown return code");
-    }
-    loan->task->result = (td_status_t)code;
-    loan->result_sent = td_stamp_get(rank, tail);
-    if (code == TD_OK) {
+    loan->stage = TD_LOAN_RETURNING;
+    loan->result = (td_status_t)(uint32_t)outcome;
+    loan->device = (int)(outcome >> 32);
+    loan->result_sent = td_stamp_get(loan->rank, tail);
+    if (loan->result == TD_OK) {
         learn_time(loan, tail);
         td_loan_receive_outputs(loan, tail);
-        rest_until(rank, 0); /* the task's memory is about to be free */
-    } else {
-        loan->task->failed_on_rank = rank;
+        td_borrowers_rest(loan->rank, 0); /* the task's memory is about to be free */
     }
     td_countdown_step(&loan->steps);
 }
@@ -361,7 +333,7 @@ static td_loan_t *take_loan(int rank, td_link_t *loans, uint64_t serial)
 {
     TD_LIST_FOR_EACH (link, loans) {
         td_loan_t *loan = TD_CONTAINER(link, td_loan_t, link);
-        if (loan->task->uid.serial == serial) {
+        if (loan->serial == serial) {
             td_list_remove(link);
             return loan;
         }
@@ -371,9 +343,10 @@ static td_loan_t *take_loan(int rank, td_link_t *loans, uint64_t serial)
 
 void td_lender_handle(int rank, const td_record_t *record, td_reader_t *tail)
 {
-    peer_t *peer = &peers[rank];
+    td_borrower_t *peer = &td_borrowers[rank];
+    td_borrowers_note_reply(rank);
     if (record->kind == TD_RECORD_RESULT) {
-        take_result(rank, take_loan(rank, &peer->accepted, record->subject), record->value, tail);
+        take_result(take_loan(rank, &peer->accepted, record->subject), record->value, tail);
         return;
     }
     td_loan_t *loan = take_loan(rank, &peer->offered, record->subject);
@@ -382,7 +355,9 @@ void td_lender_handle(int rank, const td_record_t *record, td_reader_t *tail)
         td_agent_answered(td_broker_agent(), rank, loan->terms, td_now() - loan->offered_at);
     }
     if (record->kind == TD_RECORD_ACCEPT) {
-        start_remote_run(rank, loan, tail);
+        start_remote_run(loan, tail);
+    } else if (loan->task == NULL) {
+        end_loan(loan);
     } else {
         take_back(peer, loan, record->value);
     }
@@ -390,12 +365,12 @@ void td_lender_handle(int rank, const td_record_t *record, td_reader_t *tail)
 
 uint64_t td_lender_unanswered(int rank)
 {
-    return peers[rank].unanswered;
+    return td_borrowers[rank].unanswered;
 }
 
 td_time_t td_lender_rest_until(int rank)
 {
-    return peers[rank].rest_until;
+    return td_borrowers[rank].rest_until;
 }
 
 bool td_lender_is_idle(void)

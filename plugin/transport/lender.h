@@ -4,10 +4,6 @@
 
 #include "transport/channel.h"
 
-/* The bell rings when td_lender_progress() has work. */
-void td_lender_open(td_bell_t *bell);
-void td_lender_close(void);
-
 /* Offers the rank one task. False if no task could run there. */
 bool td_lender_offer(int rank, uint64_t own_backlog);
 
@@ -23,13 +19,12 @@ void td_lender_scatter(void);
 /* Takes an ACCEPT, REFUSE or RESULT record. */
 void td_lender_handle(int rank, const td_record_t *record, td_reader_t *tail);
 
-/* Tells ranks of the content that they can drop, and makes the offers that had to wait. Returns
- * whether some still do; no bell rings for those. */
+/* Makes the offers that had to wait. Returns whether some still do; no bell rings for those. */
 bool td_lender_progress(void);
 
 uint64_t td_lender_unanswered(int rank);
 
-/* A rank that lacked the memory or the code for a task is left alone until this time. */
+/* A rank that lacked the memory or the code for a task, or is overdue, is left alone until then. */
 td_time_t td_lender_rest_until(int rank);
 
 bool td_lender_is_idle(void);

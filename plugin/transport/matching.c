@@ -104,7 +104,8 @@ void td_matching_handle(int rank, const td_record_t *record, td_reader_t *tail)
 {
     const notice_t *notice = td_wire_get(tail, sizeof *notice);
     if (notice == NULL || record->value > TD_COARSE_MATCH || notice->rank < 0 ||
-        notice->rank >= td_job.ranks || notice->rank == td_job.rank) {
+        notice->rank >= td_job.ranks || notice->rank == td_job.rank || notice->stretch.begin < 0 ||
+        notice->stretch.end < notice->stretch.begin) {
         td_channel_reject(rank, "a malformed record of a coarse round");
     }
     if (record->value == TD_COARSE_MATCH) {

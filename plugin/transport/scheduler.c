@@ -3,18 +3,24 @@
 #include "executor/topology.h"
 #include "support/settings.h"
 #include "support/thread.h"
+#include "task/stall.h"
+#include "transport/borrowers.h"
 #include "transport/broker.h"
 #include "transport/coarse.h"
 #include "transport/dock.h"
+#include "transport/farewells.h"
 #include "transport/guests.h"
 #include "transport/job.h"
 #include "transport/lender.h"
+#include "transport/links.h"
+#include "transport/overdue.h"
 #include "transport/planner.h"
 #include "transport/recall.h"
 #include "transport/store.h"
 
 /* The longest naps. A transfer needs both sides to call MPI, and nobody rings for a message from
- * another node or for the last barrier. With bells, the limit is only a safety net. */
+ * another node or for the last barrier. With bells, the limit serves overdue loans and the
+ * watchdog. */
 #define NAP_IN_TRANSFER (1 * TD_MILLISECOND)
 #define NAP_WITH_DELAYED_OFFER (500 * TD_MICROSECOND)
 #define NAP_WITHOUT_BELLS (2 * TD_MILLISECOND)
@@ -24,33 +30,63 @@
 static _Atomic enum { OFF, SERVING, LEAVING, ABANDONED } state;
 static pthread_t thread;
 
+static atomic_bool is_running, has_work, is_description_wanted;
+
+static void handle(int rank, const td_record_t *record, td_reader_t *tail)
+{
+    switch ((td_record_kind_t)record->kind) {
+    case TD_RECORD_OFFER:
+        td_guests_consider(rank, record, tail, td_planner_admit);
+        break;
+    case TD_RECORD_WITHDRAW:
+        td_guests_withdraw(rank, record->subject);
+        break;
+    case TD_RECORD_HINT:
+        td_broker_hint((int)record->subject, record->value);
+        break;
+    case TD_RECORD_FORGET:
+        td_store_forget(rank, record->subject);
+        break;
+    case TD_RECORD_FETCH:
+        td_store_deliver(rank, record->subject);
+        break;
+    case TD_RECORD_RECLAIM:
+        td_recall_from(rank);
+        break;
+    case TD_RECORD_COARSE:
+        td_coarse_handle(rank, record, tail);
+        break;
+    case TD_RECORD_ECHO:
+        td_links_handle(rank, record, tail);
+        break;
+    default:
+        td_lender_handle(rank, record, tail);
+    }
+}
+
 static void on_message(int rank, td_reader_t message)
 {
-    const td_header_t *header = td_wire_get(&message, sizeof *header);
-    if (header == NULL) {
+    td_header_t header;
+    if (!td_wire_get_header(&message, &header)) {
         td_channel_reject(rank, "a cut-off message");
     }
-    td_planner_hear(rank, *header);
+    td_planner_hear(rank, header);
     while (message.next < message.end) {
-        const td_record_t *record = td_wire_get(&message, sizeof *record);
-        if (record == NULL || record->kind >= TD_RECORD_KINDS) {
+        const td_record_t *record = td_wire_get_record(&message, td_job.ranks);
+        if (record == NULL) {
             td_channel_reject(rank, "a malformed record");
         }
-        if (record->kind == TD_RECORD_OFFER) {
-            td_guests_consider(rank, record, &message, td_planner_admit);
-        } else if (record->kind == TD_RECORD_HINT) {
-            td_broker_hint((int)(record->subject % td_job.ranks), record->value);
-        } else if (record->kind == TD_RECORD_FORGET) {
-            td_store_forget(rank, record->subject);
-        } else if (record->kind == TD_RECORD_FETCH) {
-            td_store_deliver(rank, record->subject);
-        } else if (record->kind == TD_RECORD_RECLAIM) {
-            td_recall_from(rank);
-        } else if (record->kind == TD_RECORD_COARSE) {
-            td_coarse_handle(rank, record, &message);
-        } else {
-            td_lender_handle(rank, record, &message);
-        }
+        handle(rank, record, &message);
+    }
+}
+
+static void answer_watchdog(void)
+{
+    has_work = td_guests_present() > 0 || td_channel_awaits_data();
+    if (is_description_wanted) {
+        td_borrowers_describe();
+        td_channel_describe();
+        is_description_wanted = false;
     }
 }
 
@@ -103,18 +139,26 @@ static void *serve(void *unused)
         unsigned rings = td_bell_read(bell);
         bool is_leaving = state == LEAVING;
         if (state == ABANDONED || have_all_left(is_leaving, &barrier)) {
+            is_running = has_work = false;
             return NULL;
         }
         bool has_moved = td_channel_progress(on_message);
         td_guests_progress();
+        if (!td_lender_is_idle()) {
+            td_overdue_check();
+        }
         td_time_t coarse_nap = td_coarse_step(is_leaving);
         td_time_t nap = td_planner_step(is_leaving);
         nap = coarse_nap < nap ? coarse_nap : nap;
+        td_farewells_post();
         if (td_lender_progress() && nap > NAP_WITH_DELAYED_OFFER) {
             nap = NAP_WITH_DELAYED_OFFER;
         }
         td_recall_progress(is_leaving);
         has_moved |= td_channel_flush(td_planner_tell);
+        if (td_config.watchdog > 0) {
+            answer_watchdog();
+        }
         if (has_moved) {
             last_movement = td_now();
         } else {
@@ -132,13 +176,16 @@ void td_scheduler_start(void)
     td_bell_t *bell = td_job.bells[td_job.rank];
     td_channel_open();
     td_dock_open();
-    td_lender_open(bell);
+    td_links_open();
+    td_borrowers_open();
+    td_farewells_open(bell);
     td_recall_open(bell);
     td_store_open();
     td_guests_open(bell);
     td_coarse_open(bell);
     td_planner_open(bell);
     state = SERVING;
+    is_running = true;
     thread = td_thread_start("td-scheduler", serve, NULL);
 }
 
@@ -153,7 +200,9 @@ static bool end_thread(int how)
     td_planner_close();
     td_guests_close();
     td_recall_close();
-    td_lender_close();
+    td_farewells_close();
+    td_borrowers_close();
+    td_links_close();
     return true;
 }
 
@@ -170,4 +219,22 @@ void td_scheduler_stop(void)
 void td_scheduler_abandon(void)
 {
     end_thread(ABANDONED);
+}
+
+bool td_scheduler_has_work(void)
+{
+    return has_work;
+}
+
+void td_scheduler_describe(void)
+{
+    is_description_wanted = true;
+    for (td_time_t end = td_now() + TD_SECOND; is_running && is_description_wanted;) {
+        if (td_now() > end) {
+            td_stall_note("the scheduler does not answer: it is inside MPI, or copying data");
+            break;
+        }
+        td_sleep(TD_MILLISECOND);
+    }
+    is_description_wanted = false;
 }

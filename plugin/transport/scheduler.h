@@ -1,6 +1,8 @@
-/* scheduler.h: the thread that plans migrations, and sends and receives for them. The three calls
- * come from one thread at a time. */
+/* scheduler.h: the thread that plans migrations, and sends and receives for them. The first three
+ * calls come from one thread at a time. */
 #pragma once
+
+#include <stdbool.h>
 
 /* Needs td_job. Does nothing if there is one rank or migration is off. */
 void td_scheduler_start(void);
@@ -10,3 +12,8 @@ void td_scheduler_stop(void);
 
 /* Ends the thread at once, for a process that exits without MPI_Finalize. */
 void td_scheduler_abandon(void);
+
+/* For the watchdog's thread: whether there are guests or transfers, and what the loans and
+ * transfers wait for. The latter takes at most a second. */
+bool td_scheduler_has_work(void);
+void td_scheduler_describe(void);

@@ -2,28 +2,38 @@
 
 #include "support/log.h"
 
+#include <math.h>
 #include <string.h>
-
-enum { MOST_RETURNS = 8 }; /* so that wrong predictions cannot keep a task travelling */
 
 static size_t padded(size_t size)
 {
     return (size + 7) & ~(size_t)7;
 }
 
-void td_wire_put(td_writer_t *writer, const void *item, size_t size)
+static char *extend(td_writer_t *writer, size_t size)
 {
-    if (size == 0) {
-        return;
-    }
-    size_t end = writer->size + padded(size);
+    size_t begin = writer->size, end = begin + padded(size);
     if (end > writer->capacity) {
         writer->capacity = 2 * end + 256;
         writer->bytes = td_reallocate(writer->bytes, writer->capacity);
     }
     memset(writer->bytes + end - 8, 0, 8);
-    memcpy(writer->bytes + writer->size, item, size);
     writer->size = end;
+    return writer->bytes + begin;
+}
+
+void td_wire_put(td_writer_t *writer, const void *item, size_t size)
+{
+    if (size > 0) {
+        memcpy(extend(writer, size), item, size);
+    }
+}
+
+void td_wire_put_zeros(td_writer_t *writer, size_t size)
+{
+    if (size > 0) {
+        memset(extend(writer, size), 0, size);
+    }
 }
 
 const void *td_wire_get(td_reader_t *reader, size_t size)
@@ -35,6 +45,62 @@ const void *td_wire_get(td_reader_t *reader, size_t size)
     const void *item = reader->next;
     reader->next += padded(size);
     return item;
+}
+
+static td_time_t clamp_time(td_time_t time)
+{
+    return time < 0 ? 0 : time < TD_LONGEST_TIME ? time : TD_LONGEST_TIME;
+}
+
+/* What is not a number counts as the least. */
+static float clamp_ratio(float ratio, float least)
+{
+    return fminf(fmaxf(ratio, least), 1e6F);
+}
+
+static uint64_t clamp_count(uint64_t count)
+{
+    return count < UINT32_MAX ? count : UINT32_MAX;
+}
+
+bool td_wire_get_header(td_reader_t *reader, td_header_t *header_p)
+{
+    const td_header_t *header = td_wire_get(reader, sizeof *header);
+    if (header == NULL) {
+        return false;
+    }
+    td_outlook_t told = header->outlook;
+    *header_p =
+        (td_header_t){.load = {clamp_count(header->load.backlog), clamp_count(header->load.window)},
+                      .outlook = {.backlog = clamp_time(told.backlog),
+                                  .surplus = clamp_time(told.surplus),
+                                  .horizon = clamp_time(told.horizon),
+                                  .width = clamp_ratio(told.width, 1),
+                                  .byte_time = clamp_ratio(told.byte_time, 0),
+                                  .pace = told.pace > 0 ? clamp_ratio(told.pace, 1e-6F) : 0}};
+    return true;
+}
+
+static bool is_in_range(const td_record_t *record, uint64_t ranks)
+{
+    switch (record->kind) {
+    case TD_RECORD_REFUSE:
+        return record->value <= TD_REFUSED_CODE;
+    case TD_RECORD_RESULT:
+        return (uint32_t)record->value < TD_STATUS_COUNT && record->value >> 32 < TD_MAX_DEVICES;
+    case TD_RECORD_HINT:
+        return record->subject < ranks && record->value <= ranks;
+    case TD_RECORD_ECHO:
+        return record->subject <= TD_LARGEST_ECHO && record->value <= TD_ECHO_ANSWER;
+    default:
+        return record->kind < TD_RECORD_KINDS;
+    }
+}
+
+const td_record_t *td_wire_get_record(td_reader_t *reader, int ranks)
+{
+    const td_record_t *record = td_wire_get(reader, sizeof *record);
+    return record != NULL && is_in_range(record, ranks) ? record : NULL;
 }
 
 size_t td_wire_piece_count(const td_binding_t *data)
@@ -60,7 +126,7 @@ size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_ta
     head.terms = terms;
     head.may_dock = may_dock;
     head.affinity = task->affinity;
-    head.may_return = terms.time > 0 && task->returns < MOST_RETURNS;
+    head.may_return = terms.time > 0 && task->returns < TD_MOST_RETURNS;
     td_wire_put(writer, &head, sizeof head);
     td_wire_put(writer, parcels, head.count.buffers * sizeof *parcels);
     td_wire_put(writer, data->parameters, head.count.parameters * sizeof *data->parameters);
@@ -145,6 +211,9 @@ td_status_t td_wire_get_offer(td_reader_t *reader, td_offer_t *offer_p)
         offer.pieces == NULL || !skip_contents(&offer, reader) || !is_consistent(&offer)) {
         return TD_ERR_INVALID;
     }
+    offer.terms = offer.task->terms;
+    offer.terms.time = clamp_time(offer.terms.time);
+    offer.terms.batch = clamp_time(offer.terms.batch);
     *offer_p = offer;
     return TD_OK;
 }

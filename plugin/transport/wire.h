@@ -12,7 +12,7 @@
 #include "data/parcel.h"
 #include "task/task.h"
 
-enum { TD_WIRE_VERSION = 3, TD_WIRE_INLINE = TD_LARGEST_UNKEPT };
+enum { TD_WIRE_VERSION = 4, TD_WIRE_INLINE = TD_LARGEST_UNKEPT };
 
 /* The sender's load, for the policies that count tasks and for the one that predicts. */
 typedef struct {
@@ -21,19 +21,32 @@ typedef struct {
 } td_header_t;
 
 typedef enum {
-    TD_RECORD_OFFER,   /* a task; see td_offer_t */
-    TD_RECORD_ACCEPT,  /* then a td_berth_t for each buffer */
-    TD_RECORD_REFUSE,  /* value: a td_refusal_t */
-    TD_RECORD_RESULT,  /* value: the return code; if TD_OK, then the run time and inline data */
-    TD_RECORD_FORGET,  /* subject: content that no task will use again */
-    TD_RECORD_FETCH,   /* subject: a kept result, which is to be streamed */
-    TD_RECORD_RECLAIM, /* the sender needs the room of the results that it keeps */
-    TD_RECORD_HINT,    /* subject: a donor; value: how many ranks are to hear of it */
-    TD_RECORD_COARSE,  /* subject: a round; value: a td_coarse_news_t */
+    TD_RECORD_OFFER,    /* a task; see td_offer_t */
+    TD_RECORD_ACCEPT,   /* then a td_berth_t for each buffer */
+    TD_RECORD_REFUSE,   /* value: a td_refusal_t */
+    TD_RECORD_RESULT,   /* value: see td_wire_outcome(); if TD_OK, then the run time and inline data
+                         */
+    TD_RECORD_FORGET,   /* subject: content that no task will use again */
+    TD_RECORD_FETCH,    /* subject: a kept result, which is to be streamed */
+    TD_RECORD_RECLAIM,  /* the sender needs the room of the results that it keeps */
+    TD_RECORD_HINT,     /* subject: a donor; value: how many ranks are to hear of it */
+    TD_RECORD_COARSE,   /* subject: a round; value: a td_coarse_news_t */
+    TD_RECORD_WITHDRAW, /* the task is to come back, unless it has started */
+    TD_RECORD_ECHO,     /* subject: a size; value: a td_echo_t; then that many bytes */
     TD_RECORD_KINDS
 } td_record_kind_t;
 
 typedef enum { TD_REFUSED_BUSY, TD_REFUSED_MEMORY, TD_REFUSED_CODE } td_refusal_t;
+typedef enum { TD_ECHO_CALL, TD_ECHO_ANSWER } td_echo_t;
+
+/* No time in a message is longer, about two years, so that sums of them cannot overflow. */
+#define TD_LONGEST_TIME ((td_time_t)1 << 56)
+
+/* The return code in the low half, and the device in the high. */
+static inline uint64_t td_wire_outcome(td_status_t code, int device)
+{
+    return code | (uint64_t)device << 32;
+}
 
 typedef struct {
     uint64_t kind;
@@ -52,9 +65,16 @@ typedef struct {
 
 /* Items are padded to 8 bytes, so that a reader can use them in place. */
 void td_wire_put(td_writer_t *writer, const void *item, size_t size);
+void td_wire_put_zeros(td_writer_t *writer, size_t size);
 
 /* NULL if the message is too short. */
 const void *td_wire_get(td_reader_t *reader, size_t size);
+
+/* False if it is too short. A header holds only advice, so what is out of range is clamped. */
+bool td_wire_get_header(td_reader_t *reader, td_header_t *header_p);
+
+/* NULL also if a field is out of range for the record's kind. */
+const td_record_t *td_wire_get_record(td_reader_t *reader, int ranks);
 
 typedef struct {
     td_kernel_id_t kernel;
@@ -77,6 +97,7 @@ typedef struct {
  * for a task that the donor cannot run. */
 typedef struct {
     const td_wire_task_t *task;
+    td_terms_t terms; /* clamped */
     const td_parcel_t *buffers;
     const td_value_t *parameters;
     const td_pointer_t *pointers;

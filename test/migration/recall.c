@@ -2,6 +2,8 @@
 // RUN: %td-cc %s -o %t
 // RUN: rm -rf %t.d && mkdir %t.d && env TD_SUMMARY=1 %mpirun -n 2 %t %t.d 2>&1 | FileCheck %s
 // RUN: rm -rf %t.d && mkdir %t.d && env TD_SUMMARY=1 %mpirun -n 3 %t %t.d 2>&1 | FileCheck %s
+// RUN: rm -rf %t.d && mkdir %t.d && env TD_SUMMARY=1 TD_POLICY=demand %mpirun -n 2 %t %t.d 2>&1 \
+// RUN:     | FileCheck %s
 // CHECK: rank 0: {{[0-9]+}} tasks came back from other ranks
 #include "check.h"
 

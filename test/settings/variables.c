@@ -18,7 +18,7 @@
 // UNKNOWN: main ran
 //
 // RUN: not %mpirun -n 1 %t : -n 1 env TD_POLICY=fine %t 2>&1 | FileCheck %s --check-prefix=MIXED
-// MIXED: rank 1: error: TD_POLICY is "fine" here but differs on rank 0
+// MIXED: rank 1: error: TD_POLICY is "fine" here but differs on rank 0, where it is "predictive"
 //
 // A bad value on one rank ends the whole job.
 // RUN: %mpirun -n 1 %t : -n 1 env TD_POLICY=fast %t && exit 1 || test $? != 124

@@ -1,0 +1,119 @@
+// Under TD_SPECULATE, taskwait returns while a rank with our tasks is frozen. Each result lands
+// once, and when the rank thaws, it still gets the right inputs and touches none of our memory.
+// RUN: %td-cc %s -o %t
+// DEFINE: %{run} = env TD_SPECULATE=1 TD_SUMMARY=1 %mpirun
+// RUN: env TD_POLICY=scatter %{run} -n 2 %t offered 2>&1 | FileCheck %s
+// RUN: env TD_POLICY=scatter %{run} -n 3 %t running 2>&1 | FileCheck %s
+// RUN: %{run} -n 2 %t offered 2>&1 | FileCheck %s
+// RUN: %{run} -n 2 %t running 2>&1 | FileCheck %s
+// RUN: env TD_POLICY=fine %{run} -n 2 %t running 2>&1 | FileCheck %s
+// CHECK-DAG: rank 0: [[#]] tasks were overdue on other ranks, and ran again here
+// CHECK-DAG: done while rank 1 was frozen
+#include "Inputs/freezing.h"
+
+#include <mpi.h>
+#include <string.h>
+#include <sys/mman.h>
+
+// Within a record, through the dock, and streamed.
+static const long counts[] = {8, 50000, 2300000};
+enum { SIZES = sizeof counts / sizeof *counts, TASKS = 4 * SIZES, LARGEST = 2300000 };
+
+static int *allocate(long count, int value)
+{
+    int *values =
+        mmap(NULL, count * sizeof(int), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    EXPECT(values != MAP_FAILED);
+    for (long i = 0; i < count; i++) {
+        values[i] = value;
+    }
+    return values;
+}
+
+// Any later access is fatal.
+static void retire(int *values, long count)
+{
+    EXPECT(mmap(values, count * sizeof(int), PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1,
+                0) == values);
+}
+
+static void add(const int *input, int *sums, long count, int freezes)
+{
+#pragma omp target device(TARGETDART_ANY) nowait map(to : input[0 : count])                        \
+    map(tofrom : sums[0 : count])
+    {
+        if (freezes && launcher_rank() == 1 && getenv("HAS_FROZEN") == NULL) {
+            setenv("HAS_FROZEN", "1", 1);
+            raise(SIGSTOP);
+        }
+        for (long i = 0; i < count; i++) {
+            if (input[i] != 1 || sums[i] != 100) {
+                abort();
+            }
+            sums[i] += input[i];
+        }
+    }
+}
+
+static void run_past(int frozen, int freezes_in_kernel)
+{
+    int *input = allocate(LARGEST, 1), *sums[TASKS], state = 0;
+    if (!freezes_in_kernel) {
+        kill(frozen, SIGSTOP);
+        await_freeze(frozen);
+    }
+    occupy_cpu(&state);
+    for (int task = 0; task < TASKS; task++) {
+        long count = counts[task % SIZES];
+        int *own = sums[task] = allocate(count, 100);
+#pragma omp target enter data device(TARGETDART_ANY) map(to : own[0 : count]) if (task % 2)
+        add(input, own, count, freezes_in_kernel);
+    }
+    await_freeze(frozen);
+    usleep(100000); // for the offers
+    release_cpu(&state);
+    for (int task = 0; task < TASKS; task++) {
+        long count = counts[task % SIZES];
+        int *own = sums[task];
+#pragma omp target exit data device(TARGETDART_ANY) map(from : own[0 : count]) if (task % 2)
+        for (long i = 0; i < count; i++) {
+            EXPECT(own[i] == 101);
+        }
+        retire(own, count);
+    }
+    retire(input, LARGEST);
+    EXPECT(is_frozen(frozen));
+    fputs("done while rank 1 was frozen\n", stderr);
+    kill(frozen, SIGCONT);
+}
+
+// The rank gets tasks again once it has been heard from.
+static void lend_again(void)
+{
+    for (int ran_on = 0; ran_on != 1;) {
+        int where[8] = {0};
+#pragma omp taskgroup
+        for (int task = 0; task < 8; task++) {
+#pragma omp target device(TARGETDART_ANY) nowait map(from : where[task : 1])
+            {
+                usleep(5000);
+                where[task] = launcher_rank();
+            }
+        }
+        for (int task = 0; task < 8; task++) {
+            ran_on = where[task] == 1 ? 1 : ran_on;
+        }
+    }
+}
+
+int main(int argc, char **argv)
+{
+    int process = getpid();
+    MPI_Init(&argc, &argv);
+    MPI_Bcast(&process, 1, MPI_INT, 1, MPI_COMM_WORLD);
+    if (launcher_rank() == 0) {
+        run_past(process, strcmp(argv[argc - 1], "running") == 0);
+        lend_again();
+    }
+    return MPI_Finalize();
+}

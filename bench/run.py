@@ -7,6 +7,7 @@ from pathlib import Path
 
 import balance
 import grain
+import network
 import ratios
 import simulated
 import task_cost
@@ -27,6 +28,7 @@ GROUPS: list[tuple[Collection[str], Measure]] = [
     (["grain"], grain.measure),
     (ratios.BENCHMARKS, ratios.measure),
     (["overhead"], task_cost.measure),
+    (["network"], network.measure),
     (["tracing"], trace_cost.measure),
     (["ways"], ways.measure),
     (["reading"], trace_reading.measure),

@@ -105,6 +105,7 @@ add_library(targetdart_core STATIC
     transport/recall.c
     transport/scheduler.c
     transport/store.c
+    transport/ucx_exit.c
     transport/wire.c
 )
 target_include_directories(targetdart_core PUBLIC . include)

@@ -4,6 +4,7 @@
 #include "support/log.h"
 #include "support/process.h"
 #include "transport/agreement.h"
+#include "transport/ucx_exit.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,6 +74,9 @@ void td_job_join(void)
 
 void td_job_leave(void)
 {
+    if (td_job.ranks > 1) {
+        td_ucx_exit_prepare();
+    }
     PMPI_Win_free(&td_job.bell_memory);
     PMPI_Comm_free(&td_job.node);
     PMPI_Comm_free(&td_job.world);

@@ -1,0 +1,57 @@
+/* What the kernel's timers do to a rank: freeze it, and make MPI's start-up share the cores. */
+#define _GNU_SOURCE
+#include "stress.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <time.h>
+
+enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND };
+enum { RUN = 500, NAP = 300 };
+
+static timer_t nap_timer;
+
+static timer_t make_timer(struct sigevent event)
+{
+    timer_t timer = NULL;
+    EXPECT(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    return timer;
+}
+
+static void arm(timer_t timer, long first, long interval)
+{
+    timer_settime(timer, 0, &(struct itimerspec){{0, interval}, {0, first}}, NULL);
+}
+
+/* Timers run on in a stopped process. The thaw repeats, in case it overtakes the frost. */
+void freeze_soon(dice_t *dice)
+{
+    long start = 1 + roll(dice, 10 * MILLISECOND);
+    long length = MILLISECOND + roll(dice, MILLISECOND << roll(dice, 10));
+    arm(make_timer((struct sigevent){.sigev_signo = SIGCONT}), start + length, 500 * MILLISECOND);
+    arm(make_timer((struct sigevent){.sigev_signo = SIGSTOP}), start, 0);
+}
+
+static void nap(int number)
+{
+    (void)number;
+    int error = errno;
+    nanosleep(&(struct timespec){0, NAP * MICROSECOND}, NULL);
+    arm(nap_timer, RUN * MICROSECOND, 0);
+    errno = error;
+}
+
+/* MPI's start-up and end spin until all ranks arrive, for a time slice at each step. With more
+ * ranks than cores, that would be most of a job's CPU time. */
+void start_napping(void)
+{
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = nap, .sa_flags = SA_RESTART}, NULL);
+    nap_timer = make_timer((struct sigevent){
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM, ._sigev_un._tid = gettid()});
+    nap(0);
+}
+
+void stop_napping(void)
+{
+    timer_delete(nap_timer);
+}

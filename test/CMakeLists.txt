@@ -18,4 +18,6 @@ add_executable(show_access access/Inputs/show.c)
 set_target_properties(show_access PROPERTIES OUTPUT_NAME show-access)
 target_link_libraries(show_access PRIVATE targetdart_core)
 
+add_subdirectory(fuzz)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -88,3 +88,5 @@ with open("/proc/meminfo") as meminfo:
     available = next(line for line in meminfo if line.startswith("MemAvailable:"))
 if int(available.split()[1]) >= 10 << 20:
     config.available_features.add("ten-gib")
+if config.td_sanitizer:
+    lit_config.load_config(config, os.path.join(config.test_source_root, "sanitizers", "setup.py"))

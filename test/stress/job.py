@@ -14,13 +14,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # A rank costs more CPU time than its tasks do, so small jobs are common.
-RANK_WEIGHTS = [60, 400, 230, 140, 50, 30, 20, 20, 12, 8, 5, 5, 5, 4, 4, 7]
+RANK_WEIGHTS = [70, 500, 230, 100, 30, 18, 12, 12, 4, 3, 3, 3, 3, 3, 3, 6]
 POLICY_WEIGHTS = {"predictive": 8, "scatter": 6, "demand": 2, "fine": 2, "coarse": 2, "off": 1}
-# MPI would otherwise spend most of its start-up looking for devices.
+# MPI would otherwise spend most of its start-up looking for devices and clearing buffers.
 QUICK_START = {
     "UCX_TLS": "self,posix",
     "UCX_MODULES": "^all",
-    "HWLOC_COMPONENTS": "-linuxio,-pci,-opencl,-gl,-x86",
+    "UCX_POSIX_RX_BUFS_GROW": "16",
+    "HWLOC_SYNTHETIC": f"core:{os.cpu_count()} pu:1",
+    "HWLOC_THISSYSTEM": "1",
     "HWLOC_PLUGINS_PATH": "/nonexistent",
     "CUDA_VISIBLE_DEVICES": "",
 }
@@ -62,6 +64,7 @@ def choose(seed: int) -> Plan:
         ("TD_SUMMARY", 0.5, ["1"]),
         ("TD_SPECULATE", 0.25, ["1"]),
         ("OMP_NUM_THREADS", 0.2, ["1", "2", "3"]),
+        ("KMP_BLOCKTIME", 0.5, ["0"]),
         # MPICH then takes the ranks for those of several nodes.
         ("MPIR_CVAR_NUM_CLIQUES", 0.25, ["2", str(ranks)]),
     ]:

@@ -103,6 +103,11 @@ int main(int argc, char **argv)
     for (uint32_t phases = 1 + roll(&common, 3); phases > 0; phases--) {
         run_phase(&common, rank, ranks, argc > 2);
     }
+    /* Signals could hide a lost wake-up in the shutdown, so some jobs go without. */
+    if (roll(&common, 3) > 0) {
+        start_napping();
+    }
     MPI_Finalize();
+    stop_napping();
     print_counts();
 }

@@ -6,8 +6,7 @@
 #include <signal.h>
 #include <time.h>
 
-enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND };
-enum { RUN = 500, NAP = 300 };
+enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND, TURN = 150 * MICROSECOND };
 
 static timer_t nap_timer;
 
@@ -36,8 +35,8 @@ static void nap(int number)
 {
     (void)number;
     int error = errno;
-    nanosleep(&(struct timespec){0, NAP * MICROSECOND}, NULL);
-    arm(nap_timer, RUN * MICROSECOND, 0);
+    nanosleep(&(struct timespec){0, MILLISECOND}, NULL);
+    arm(nap_timer, TURN, 0);
     errno = error;
 }
 
@@ -53,5 +52,5 @@ void start_napping(void)
 
 void stop_napping(void)
 {
-    timer_delete(nap_timer);
+    signal(SIGALRM, SIG_IGN);
 }

@@ -8,6 +8,7 @@ target_include_directories(targetdart_access PRIVATE ${PROJECT_SOURCE_DIR}/plugi
 target_include_directories(targetdart_access SYSTEM PRIVATE ${TARGETDART_LLVM_INCLUDE})
 target_compile_options(targetdart_access PRIVATE
     $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti -fno-exceptions -O0 -g0>)
+targetdart_leave_unsanitized(targetdart_access)
 if(TARGETDART_INSTALL)
     install(TARGETS targetdart_access LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

@@ -1,0 +1,47 @@
+/* The input is the batches of trace records that rank 0 receives, each behind a byte for its rank
+ * and one for its length in words. Whatever they hold, every line of the trace can be read. */
+#include "command.h"
+#include "trace/paje.h"
+
+#include <string.h>
+
+enum { RANKS = 3, WORD = 8 };
+
+static td_bytes_t trace;
+
+static void keep(const char *lines, size_t size)
+{
+    memcpy(td_bytes_extend(&trace, size), lines, size);
+}
+
+static void write_trace(const uint8_t *data, const uint8_t *end)
+{
+    td_paje_t *paje = td_paje_create(keep);
+    for (int rank = 0; rank < RANKS; rank++) {
+        td_paje_add_rank(paje, "host");
+    }
+    while (end - data > 2) {
+        size_t size = WORD * data[1] < end - data - 2 ? WORD * data[1] : end - data - 2;
+        char *batch = malloc(size + (size == 0)); /* so that a read beyond it is seen */
+        REQUIRE(batch != NULL);
+        td_paje_add_batch(paje, data[0] % RANKS, memcpy(batch, data + 2, size), size);
+        td_paje_mark(paje);
+        free(batch);
+        data += 2 + size;
+    }
+    td_paje_finish(paje);
+    td_paje_destroy(paje);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    trace.size = 0;
+    write_trace(data, data + size);
+    char *words[] = {"report", "-", "-o", "-", NULL};
+    const char *problem = run_command(td_command_report, words + 1, trace.bytes, trace.size);
+    if (problem != NULL && strstr(problem, "line ") != NULL) {
+        fprintf(stderr, "%.*s%s\n", (int)trace.size, trace.bytes, problem);
+        REQUIRE(false);
+    }
+    return 0;
+}

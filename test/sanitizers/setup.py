@@ -1,0 +1,35 @@
+# flake8: noqa: F821 (lit provides `config`)
+"""What the suite needs under a sanitizer. lit.cfg.py loads this last."""
+
+import os
+
+here = os.path.join(config.test_source_root, "sanitizers")
+config.available_features.update(["sanitizer", config.td_sanitizer])
+common = [
+    "log_path=%t.report",
+    "allocator_may_return_null=1",  # some tests ask for more than there is
+    "print_suppressions=0",
+]
+options = {
+    "ASAN": common + [
+        "verify_asan_link_order=0",  # the plugin is linked first, but replaces nothing of libc's
+    ],
+    "LSAN": [f"suppressions={here}/leaks.supp", "print_suppressions=0"],
+    "UBSAN": common + ["print_stacktrace=1"],
+    "TSAN": common + [
+        f"suppressions={here}/races.supp",
+        "ignore_noninstrumented_modules=1",  # it cannot see how libomp and MPI synchronise
+        "atexit_sleep_ms=0",
+    ],
+}
+# UCX's hooks on mmap and malloc collide with the sanitizers' own.
+config.environment["UCX_MEM_EVENTS"] = "no"
+# hwloc unloads its plugins, so what they leak has no name to be suppressed by.
+config.environment["HWLOC_PLUGINS_PATH"] = "/nonexistent"
+
+# A report fails its test, also if it comes from a command that was expected to fail.
+config.test_format.preamble_commands = [
+    "rm -f %t.report.*",
+    "trap 'if grep -qs SUMMARY %t.report.*; then cat %t.report.*; exit 1; fi' EXIT",
+    *(f"export {name}_OPTIONS='{':'.join(values)}'" for name, values in options.items()),
+]

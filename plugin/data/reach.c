@@ -182,8 +182,8 @@ static void apply_use(td_draft_t *draft, td_value_t root, const td_use_t *use)
 {
     uintptr_t host = sketch_of(draft, root.buffer)->span.begin + root.offset;
     touch(draft, root.buffer, use->modes, 0);
-    for (const td_field_use_t *field = use->fields; field < use->fields + use->field_count;
-         field++) {
+    for (size_t i = 0; i < use->field_count; i++) {
+        const td_field_use_t *field = &use->fields[i];
         uintptr_t slot = host + (uintptr_t)field->offset;
         follow(draft, root.buffer,
                field->offset == TD_ANY_OFFSET ? EVERYWHERE

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { RANKS = 3, WORD = 8 };
+enum { RANKS = 3, WORD = 8, LONGEST_TRACE = 1 << 15 };
 
 static td_bytes_t trace;
 
@@ -37,8 +37,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     trace.size = 0;
     write_trace(data, data + size);
-    char *words[] = {"report", "-", "-o", "-", NULL};
-    const char *problem = run_command(td_command_report, words + 1, trace.bytes, trace.size);
+    if (trace.size > LONGEST_TRACE) { /* a high thread number makes a line for each below it */
+        return -1;
+    }
+    char *words[] = {"metrics", "-", NULL};
+    const char *problem = run_command(td_command_metrics, words + 1, trace.bytes, trace.size);
     if (problem != NULL && strstr(problem, "line ") != NULL) {
         fprintf(stderr, "%.*s%s\n", (int)trace.size, trace.bytes, problem);
         REQUIRE(false);

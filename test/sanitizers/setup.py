@@ -26,6 +26,8 @@ options = {
 config.environment["UCX_MEM_EVENTS"] = "no"
 # hwloc unloads its plugins, so what they leak has no name to be suppressed by.
 config.environment["HWLOC_PLUGINS_PATH"] = "/nonexistent"
+if config.td_sanitizer == "tsan":  # Archer tells it how OpenMP orders tasks
+    config.environment["OMP_TOOL_LIBRARIES"] = os.path.join(config.td_llvm_lib, "libarcher.so")
 
 # A report fails its test, also if it comes from a command that was expected to fail.
 config.test_format.preamble_commands = [

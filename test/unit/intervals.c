@@ -31,6 +31,9 @@ TEST(agrees_with_a_table_of_owners)
             free(fresh);
         }
     }
+    for (td_interval_t *left; (left = td_intervals_from(&set, 0)) != NULL; free(left)) {
+        td_intervals_remove(&set, left);
+    }
 }
 
 RUN_TESTS(cmocka_unit_test(agrees_with_a_table_of_owners))

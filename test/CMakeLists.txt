@@ -19,5 +19,9 @@ set_target_properties(show_access PROPERTIES OUTPUT_NAME show-access)
 target_link_libraries(show_access PRIVATE targetdart_core)
 
 add_subdirectory(fuzz)
+if(TARGETDART_SANITIZER STREQUAL "tsan")
+    target_sources(targetdart_plugin PRIVATE sanitizers/Inputs/task_pool.c)
+    target_link_options(targetdart_plugin PRIVATE LINKER:--wrap=__kmpc_omp_task_alloc)
+endif()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -13,6 +13,8 @@ common = [
 options = {
     "ASAN": common + [
         "verify_asan_link_order=0",  # the plugin is linked first, but replaces nothing of libc's
+        # A leak is suppressed if any frame matches, and the plugin often runs below libomp.
+        "malloc_context_size=2",
     ],
     "LSAN": [f"suppressions={here}/leaks.supp", "print_suppressions=0"],
     "UBSAN": common + ["print_stacktrace=1"],
@@ -22,6 +24,8 @@ options = {
         "atexit_sleep_ms=0",
     ],
 }
+for name, values in options.items():  # such as malloc_context_size=30, to find a leak
+    values += os.environ.get(f"{name}_OPTIONS", "").split()
 # UCX's hooks on mmap and malloc collide with the sanitizers' own.
 config.environment["UCX_MEM_EVENTS"] = "no"
 # hwloc unloads its plugins, so what they leak has no name to be suppressed by.

@@ -92,8 +92,8 @@ def main() -> int:
     arguments = parse_arguments()
     results: Path = arguments.folder or arguments.build / "stress"
     results.mkdir(parents=True, exist_ok=True)
-    # Only the seed decides.
-    for name in [name for name in os.environ if name.startswith(("TD_", "OMP_", "SKIP_FINE_"))]:
+    # Only the seed decides on the settings.
+    for name in [name for name in os.environ if name.startswith(("TD_", "SKIP_FINE_"))]:
         del os.environ[name]
     runner = Runner(arguments.program or compile_program(arguments.build, results),
                     arguments.mpiexec, arguments.build / "bin/targetdart", arguments.limit)

@@ -82,6 +82,7 @@ add_library(targetdart_core STATIC
     trace/schema.c
     trace/sender.c
     trace/trace.c
+    trace/tracks.c
     trace/values.c
     transport/broker.c
     transport/channel.c

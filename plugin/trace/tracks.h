@@ -1,0 +1,27 @@
+/* tracks.h: the devices, executors and threads of a Pajé trace, and their states. Pure. */
+#pragma once
+
+#include "support/array.h"
+#include "trace/pen.h"
+#include "trace/record.h"
+#include "trace/values.h"
+
+/* Starts as all zeros but for the pen. */
+typedef struct {
+    td_pen_t *pen;
+    TD_ARRAY(struct td_rank_tracks) ranks;
+    td_values_t kernels, copies, calls;
+} td_tracks_t;
+
+/* They are numbered in this order. */
+void td_tracks_add_rank(td_tracks_t *tracks);
+
+void td_tracks_describe_device(td_tracks_t *tracks, int rank, const td_event_t *event);
+
+/* For the beginning or the end of a task or a call. */
+void td_tracks_change_state(td_tracks_t *tracks, int rank, const td_event_t *event);
+
+/* A task that is still running gets no end, since how long it holds its device is unknown. */
+void td_tracks_end_calls(td_tracks_t *tracks, int rank, td_time_t time);
+
+void td_tracks_free(td_tracks_t *tracks);

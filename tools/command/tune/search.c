@@ -19,10 +19,6 @@ typedef struct {
 
 static void record(entrant_t *entrant, double figure)
 {
-    if (isnan(figure)) {
-        *entrant = (entrant_t){.is_out = true};
-        return;
-    }
     int place = entrant->count++;
     for (; place > 0 && entrant->figures[place - 1] > figure; place--) {
         entrant->figures[place] = entrant->figures[place - 1];
@@ -64,9 +60,10 @@ static bool affords(const td_search_t *search, double runs)
 }
 
 /* Runs the knob's choices in turns, so that a drift of the machine hits all alike, and moves the
- * point to the winner. Returns whether each has run. */
-static bool race(const td_search_t *search, size_t knob, double spared_runs, td_point_t *point)
+ * best point to the winner. */
+static void race(const td_search_t *search, size_t knob, double spared_runs, td_finding_t *finding)
 {
+    td_point_t *point = &finding->best;
     entrant_t entrants[TD_MOST_CHOICES] = {0};
     int count = search->count_choices(search->context, knob, point), tried = 0;
     for (int round = 0; round < search->repeats && drop_hopeless(entrants, count) > 1; round++) {
@@ -75,17 +72,24 @@ static bool race(const td_search_t *search, size_t knob, double spared_runs, td_
             break;
         }
         for (int choice = 0; choice < count && affords(search, 1 + 2 * search->repeats); choice++) {
-            if (!entrants[choice].is_out) {
-                point->choices[knob] = choice;
-                record(&entrants[choice], search->measure(search->context, point, TD_SEARCHING));
-                tried += round == 0;
+            if (entrants[choice].is_out) {
+                continue;
+            }
+            point->choices[knob] = choice;
+            double figure = search->measure(search->context, point, TD_SEARCHING);
+            tried += round == 0;
+            if (!isnan(figure)) {
+                record(&entrants[choice], figure);
+            } else if (choice > 0) {
+                entrants[choice] = (entrant_t){.is_out = true};
             }
         }
     }
     int leader = leader_of(entrants, count);
     bool wins = LEAST_GAIN * median_of(&entrants[leader]) < median_of(&entrants[0]);
-    point->choices[knob] = wins ? leader : 0;
-    return count == 1 || tried == count;
+    point->choices[knob] = wins && entrants[0].count > 0 ? leader : 0;
+    finding->is_open[knob] = count > 1 && tried < count;
+    finding->has_failed = tried > 0 && entrants[0].count == 0 && affords(search, 1);
 }
 
 /* Student's t for a two-sided 95% interval; this series errs upwards, by at most 7%. */
@@ -131,15 +135,15 @@ int td_search_fewest_runs(int repeats)
 td_finding_t td_search(const td_search_t *search)
 {
     td_finding_t finding = {.ratio = NAN, .margin = NAN};
-    for (size_t knob = 0; knob < search->knobs; knob++) {
+    for (size_t knob = 0; knob < search->knobs && !finding.has_failed; knob++) {
         double spared_runs = 2 * search->repeats;
         for (size_t later = knob + 1; later < search->knobs; later++) {
             spared_runs += search->count_choices(search->context, later, &finding.best);
         }
-        finding.is_open[knob] = !race(search, knob, spared_runs, &finding.best);
+        race(search, knob, spared_runs, &finding);
     }
     finding.is_default = memcmp(&finding.best, &(td_point_t){0}, sizeof finding.best) == 0;
-    if (!finding.is_default) {
+    if (!finding.is_default && !finding.has_failed) {
         confirm(search, &finding);
     }
     return finding;

@@ -37,7 +37,7 @@ typedef struct {
      * runs, since the runs that made a choice win flatter it. NAN without two pairs. */
     double ratio, margin;
     int pairs;
-    bool has_failed;             /* one of those runs */
+    bool has_failed;             /* one of those runs, or all of a knob's default */
     bool is_open[TD_MOST_KNOBS]; /* the budget ended before all of its choices had run */
 } td_finding_t;
 

@@ -4,11 +4,12 @@
 #include "support/sleep.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,12 @@
 #define GRACE (5 * TD_SECOND)
 
 enum { MOST_OUTPUT = 64 << 20, CANNOT_START = 127 };
+
+typedef struct {
+    pid_t child; /* and its process group */
+    sigset_t signals;
+    int status, interruption;
+} run_t;
 
 static _Noreturn void become(char *const *command, char *const *settings, int output,
                              const sigset_t *mask)
@@ -35,25 +42,52 @@ static _Noreturn void become(char *const *command, char *const *settings, int ou
     _exit(CANNOT_START);
 }
 
-/* Returns SIGCHLD once the child has ended, another signal of the set, or 0 at the deadline. The
- * child is left unreaped, so that its group's number stays its own. */
-static int await(pid_t child, const sigset_t *signals, td_time_t deadline)
+/* The child is left unreaped, so that its group's number stays its own. */
+static bool has_ended(run_t *run)
 {
-    for (;;) {
-        siginfo_t state = {0};
-        if (waitid(P_PID, child, &state, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-            state.si_pid == child) {
-            return SIGCHLD;
-        }
+    siginfo_t state = {0};
+    return waitid(P_PID, run->child, &state, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+           state.si_pid == run->child;
+}
+
+static bool has_group_ended(run_t *run)
+{
+    pid_t ended = 0;
+    for (int status = 0; (ended = waitpid(-run->child, &status, WNOHANG)) > 0;) {
+        run->status = ended == run->child ? status : run->status;
+    }
+    return ended < 0;
+}
+
+/* Fails at the deadline, and at a signal that would end this process. */
+static bool await(run_t *run, bool (*is_over)(run_t *), td_time_t deadline)
+{
+    while (!is_over(run)) {
         td_time_t left = deadline - td_now();
         if (left <= 0) {
-            return 0;
+            return false;
         }
         struct timespec timeout = td_timespec(left);
-        int received = sigtimedwait(signals, NULL, &timeout);
+        int received = sigtimedwait(&run->signals, NULL, &timeout);
         if (received > 0 && received != SIGCHLD) {
-            return received;
+            run->interruption = received;
+            return false;
         }
+    }
+    return true;
+}
+
+/* What a run leaves behind would slow down the next. A script ends at once, while the launcher that
+ * it has started still needs time. */
+static void end_group(run_t *run)
+{
+    kill(-run->child, SIGTERM);
+    kill(-run->child, SIGCONT);
+    if (!await(run, has_group_ended, td_now() + GRACE)) {
+        kill(-run->child, SIGKILL);
+        await(run, has_group_ended, td_now() + GRACE);
+    }
+    while (waitpid(-1, NULL, WNOHANG) > 0) { /* orphans of other groups */
     }
 }
 
@@ -89,31 +123,29 @@ td_trial_t td_trial_run(char *const *command, char *const *settings, double most
     if (output == NULL) {
         td_fatal("cannot make a temporary file: %s", strerror(errno));
     }
-    sigset_t signals = watched_signals(), mask;
+    run_t run = {.signals = watched_signals()};
+    sigset_t mask;
     signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &signals, &mask);
+    sigprocmask(SIG_BLOCK, &run.signals, &mask);
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* to learn when the command's orphans end */
     td_time_t start = td_now();
-    pid_t child = fork();
-    if (child < 0) {
+    run.child = fork();
+    if (run.child < 0) {
         td_fatal("cannot start a process: %s", strerror(errno));
     }
-    if (child == 0) {
+    if (run.child == 0) {
         become(command, settings, fileno(output), &mask);
     }
-    setpgid(child, child);
-    int cause = await(child, &signals, start + (td_time_t)(most_seconds * TD_SECOND)), status = 0;
+    setpgid(run.child, run.child);
+    bool is_in_time = await(&run, has_ended, start + (td_time_t)(most_seconds * TD_SECOND));
     td_trial_t trial = {.seconds = (double)(td_now() - start) / TD_SECOND};
-    if (cause != SIGCHLD) {
-        kill(-child, SIGTERM);
-        await(child, &signals, td_now() + GRACE);
-        kill(-child, SIGKILL);
-    }
-    waitpid(child, &status, 0);
+    end_group(&run);
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    if (cause != SIGCHLD && cause != 0) {
-        raise(cause);
+    if (run.interruption != 0) {
+        raise(run.interruption);
     }
-    trial.outcome = cause == 0    ? TD_TRIAL_OVERDUE
+    int status = run.status;
+    trial.outcome = !is_in_time   ? TD_TRIAL_OVERDUE
                     : status != 0 ? TD_TRIAL_FAILED
                                   : TD_TRIAL_SUCCEEDED;
     snprintf(trial.ending, sizeof trial.ending, WIFEXITED(status) ? "exit status %d" : "signal %d",

@@ -10,6 +10,6 @@ typedef struct {
     char *output;     /* the end of stdout and stderr; the caller frees it */
 } td_trial_t;
 
-/* The settings are NAME=VALUE, up to a NULL. A signal that would end this process ends the command
- * first. */
+/* The settings are NAME=VALUE, up to a NULL. Nothing of the command's process group outlives
+ * the call, even if a signal ends this process. */
 td_trial_t td_trial_run(char *const *command, char *const *settings, double most_seconds);

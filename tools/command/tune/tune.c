@@ -20,6 +20,9 @@ typedef struct {
     td_shape_t shape;
     td_time_t start;
     double first_seconds;
+    bool is_shape_guessed;
+    int runs, failures;  /* after the first run */
+    char *failed_output; /* of the latest failure */
 } tuning_t;
 
 typedef struct {
@@ -81,7 +84,14 @@ static double measure(void *context, const td_point_t *point, td_stage_t stage)
     td_trial_t trial =
         td_trial_run(tuning->request.command, settings.items, fmin(patience, seconds_left(tuning)));
     double figure = trial.outcome == TD_TRIAL_SUCCEEDED ? figure_of(tuning, &trial) : NAN;
-    free(trial.output);
+    tuning->runs++;
+    if (isnan(figure)) {
+        tuning->failures++;
+        free(tuning->failed_output);
+        tuning->failed_output = trial.output;
+    } else {
+        free(trial.output);
+    }
 
     fprintf(stderr, "[%3.0f of %.0f s] %s", tuning->request.budget - seconds_left(tuning),
             tuning->request.budget, stage == TD_SEARCHING ? "try" : "confirm");
@@ -124,19 +134,15 @@ static bool run_first(tuning_t *tuning)
     tuning->shape = td_shape_read(trial.output);
     bool is_usable = false;
     if (trial.outcome == TD_TRIAL_OVERDUE) {
-        fprintf(stderr,
-                "targetDART: error: the first run was stopped after %.1f s, since a search needs "
-                "%d runs "
-                "within the budget of %g s; raise --budget, or give the command less work\n",
-                trial.seconds, runs, request->budget);
+        fprintf(
+            stderr,
+            "targetDART: error: the first run was stopped after %.1f s, since a search needs "
+            "%d runs within the budget of %g s; raise --budget, or give the command less work\n",
+            trial.seconds, runs, request->budget);
     } else if (trial.outcome == TD_TRIAL_FAILED) {
         show_last_lines(trial.output);
         fprintf(stderr, "targetDART: error: the command fails with the default settings: %s\n",
                 trial.ending);
-    } else if (tuning->shape.ranks == 0) {
-        fprintf(stderr,
-                "targetDART: error: the command printed no summary under TD_SUMMARY=1; it must run "
-                "a targetDART program, pass on the environment and leave stderr alone\n");
     } else if (isnan(figure_of(tuning, &trial))) {
         show_last_lines(trial.output);
         fprintf(stderr, "targetDART: error: the command printed no positive number after \"%s\"\n",
@@ -148,12 +154,27 @@ static bool run_first(tuning_t *tuning)
     return is_usable;
 }
 
-static int print_finding(const tuning_t *tuning, const td_finding_t *finding)
+static void settle_shape(tuning_t *tuning)
 {
-    settings_t settings;
-    list_settings(tuning, &finding->best, &settings);
-    double percent = 100 * (finding->ratio - 1), low = 100 * (finding->ratio / finding->margin - 1),
-           high = 100 * (finding->ratio * finding->margin - 1);
+    td_shape_t *shape = &tuning->shape;
+    tuning->is_shape_guessed = shape->ranks == 0;
+    if (tuning->is_shape_guessed) {
+        *shape = (td_shape_t){.ranks = 2, .cpus = 1, .most_accelerators = 1};
+        td_warn("the command printed no summary under TD_SUMMARY=1, so all settings but "
+                "TD_MANAGEMENT are tried; it should run a targetDART program, pass on the "
+                "environment and leave stderr alone");
+    } else {
+        fprintf(stderr,
+                "Ranks: %d. CPUs of a rank: %d. Accelerators of a rank: %d. One run: %.3g s.\n",
+                shape->ranks, shape->cpus, shape->most_accelerators, tuning->first_seconds);
+    }
+}
+
+static void print_reservations(const tuning_t *tuning, const td_finding_t *finding)
+{
+    if (tuning->is_shape_guessed) {
+        puts("# The command printed no summary, so the settings may not have reached the program.");
+    }
     for (size_t knob = 0; knob < TD_KNOBS; knob++) {
         if (finding->is_open[knob]) {
             printf("# The budget ended before all values of %s had run.\n", td_knob_names[knob]);
@@ -161,8 +182,25 @@ static int print_finding(const tuning_t *tuning, const td_finding_t *finding)
             printf("# %s was left as the environment has it.\n", td_knob_names[knob]);
         }
     }
+    if (tuning->failures > 0) {
+        printf("# Of %d runs, %d failed or had to be stopped.\n", tuning->runs, tuning->failures);
+    }
+}
+
+static int print_finding(const tuning_t *tuning, const td_finding_t *finding)
+{
+    settings_t settings;
+    list_settings(tuning, &finding->best, &settings);
+    double percent = 100 * (finding->ratio - 1), low = 100 * (finding->ratio / finding->margin - 1),
+           high = 100 * (finding->ratio * finding->margin - 1);
+    if (finding->is_default && finding->has_failed) {
+        puts("# No result: the command ran once with the default settings, but not again.");
+        return EXIT_FAILURE;
+    }
     if (finding->is_default) {
-        puts("# The defaults are within noise of the best: no other setting was quicker.");
+        printf("# The defaults are within noise of the best: %s.\n",
+               tuning->runs > 0 ? "no other value that ran was quicker"
+                                : "no other value was tried for this job");
         return EXIT_SUCCESS;
     }
     if (finding->has_failed || finding->pairs < 2) {
@@ -192,9 +230,7 @@ int td_command_tune(int argc, char **argv)
     if (td_settings_load() != TD_OK || !run_first(&tuning)) {
         return EXIT_FAILURE;
     }
-    const td_shape_t *shape = &tuning.shape;
-    fprintf(stderr, "Ranks: %d. CPUs of a rank: %d. Accelerators of a rank: %d. One run: %.3g s.\n",
-            shape->ranks, shape->cpus, shape->most_accelerators, tuning.first_seconds);
+    settle_shape(&tuning);
     td_finding_t finding = td_search(&(td_search_t){
         .knobs = TD_KNOBS,
         .repeats = tuning.request.repeats,
@@ -204,5 +240,10 @@ int td_command_tune(int argc, char **argv)
         .measure = measure,
         .seconds_left = seconds_left,
     });
+    if (finding.has_failed) {
+        show_last_lines(tuning.failed_output);
+    }
+    free(tuning.failed_output);
+    print_reservations(&tuning, &finding);
     return print_finding(&tuning, &finding);
 }

@@ -35,6 +35,13 @@ static uint64_t written;
 static atomic_bool is_writing, is_closing, has_failed;
 static _Atomic td_time_t last_progress;
 
+/* A full disk lets a file be opened, and so do devices that take no writes. */
+static bool takes_writes(int file)
+{
+    return write(file, "", 0) == 0 && (fallocate(file, FALLOC_FL_KEEP_SIZE, 0, 1) == 0 ||
+                                       (errno != ENOSPC && errno != EDQUOT));
+}
+
 td_status_t td_file_open(const char *path)
 {
     if (descriptor >= 0) {
@@ -42,7 +49,8 @@ td_status_t td_file_open(const char *path)
     }
     /* A pipe without a reader must fail, and a closed stdout must not become the trace. */
     int opened = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
-    if (opened < 0 || (descriptor = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0) {
+    if (opened < 0 || !takes_writes(opened) ||
+        (descriptor = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0) {
         td_note("error: TD_TRACE: cannot write \"%s\": %s", path, strerror(errno));
     } else {
         fcntl(descriptor, F_SETFL, 0);

@@ -4,8 +4,9 @@
 // RUN: env TD_TRACE=%t.missing/trace not %mpirun -n 2 %t mpi 2>&1 | FileCheck %s --check-prefix=PATH
 // RUN: env TD_TRACE=%S not %alone %t 2>&1 | FileCheck %s --check-prefix=PATH
 // RUN: env TD_TRACE=%t.pipe not %alone %t 2>&1 | FileCheck %s --check-prefix=PATH
+// RUN: env TD_TRACE=/dev/full not %alone %t 2>&1 | FileCheck %s --check-prefix=PATH
 // RUN: env TD_TRACE=1 not %alone %t 2>&1 | FileCheck %s --check-prefix=SWITCH
-// PATH: error: TD_TRACE: cannot write "{{.*}}": {{No such|Is a dir}}
+// PATH: error: TD_TRACE: cannot write "{{.*}}": {{No such|Is a dir|No space}}
 // PATH-NOT: started
 // SWITCH: error: TD_TRACE cannot be "1"; it takes off, or the path of a file
 //

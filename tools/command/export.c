@@ -19,6 +19,7 @@ typedef struct {
     td_trace_t trace;
     td_names_t threads, processes; /* the numbers of those that are named already */
     uint64_t events;
+    bool has_negative_times;
 } td_exporter_t;
 
 /* printf would be most of the command's work. */
@@ -107,6 +108,7 @@ static long long nanoseconds_of(td_exporter_t *exporter, td_time_t time)
             "%Lg s is more than Perfetto can show; give --unit if times are not seconds", time);
         return 0;
     }
+    exporter->has_negative_times |= time < 0;
     return llroundl(time * 1e9L);
 }
 
@@ -188,6 +190,9 @@ int td_command_export(int argc, char **argv)
     td_trace_read(&exporter.trace, options.trace);
     if (exporter.events == 0) {
         td_fail("%s holds no states, events, variables or links", exporter.trace.name);
+    }
+    if (exporter.has_negative_times) {
+        td_caution("%s starts before time 0, where Perfetto shows nothing", exporter.trace.name);
     }
     fputs("\n],\"displayTimeUnit\":\"ms\"}\n", exporter.stream);
     td_output_finish(exporter.stream);

@@ -226,7 +226,7 @@ td_resources_t td_resources_find(const td_intake_t *intake)
     } else {
         add_containers(&resources, intake);
     }
-    td_selection_warn_of_idle_patterns(&intake->selection);
+    td_selection_warn_of_idle_patterns(&intake->selection, td_intake_has_devices(intake));
     if (resources.list.count == 0 || resources.end <= resources.start) {
         td_fail("%s covers no time", intake->trace->name);
     }

@@ -69,16 +69,19 @@ bool td_selection_wants_commas(const td_selection_t *selection)
     return false;
 }
 
-void td_selection_warn_of_idle_patterns(const td_selection_t *selection)
+void td_selection_warn_of_idle_patterns(const td_selection_t *selection, bool saw_only_kernels)
 {
     const td_options_t *options = selection->options;
     char *examples = td_list_of((const char *const *)selection->examples, selection->verdicts.count,
                                 TD_EXAMPLE_STATES);
     for (size_t i = 0; i < pattern_count(options); i++) {
         if (!selection->has_matched[i]) {
-            td_caution("--%s '%s' matches no state; there are %s",
+            td_caution("--%s '%s' matches no %s; there are %s%s",
                        i < options->keep.count ? "keep" : "discard", pattern_at(options, i),
-                       examples);
+                       saw_only_kernels ? "kernel" : "state", examples,
+                       saw_only_kernels
+                           ? ". For MPI calls or copies, give --state-type Call or Copy"
+                           : "");
         }
     }
     free(examples);

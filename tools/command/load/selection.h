@@ -27,6 +27,6 @@ bool td_selection_keeps_all_time(const td_selection_t *selection);
 /* Whether a pattern has a comma that brackets do not account for. */
 bool td_selection_wants_commas(const td_selection_t *selection);
 
-void td_selection_warn_of_idle_patterns(const td_selection_t *selection);
+void td_selection_warn_of_idle_patterns(const td_selection_t *selection, bool saw_only_kernels);
 
 void td_selection_free(td_selection_t *selection);

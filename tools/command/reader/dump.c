@@ -20,6 +20,7 @@
 typedef struct {
     td_container_t *container;
     td_time_t start, end; /* by its own row; the container's times are those of its states */
+    td_time_t duration;
     bool is_start_rounded, is_end_rounded;
 } td_listed_t;
 
@@ -100,8 +101,12 @@ static void read_container(td_dump_t *dump, const td_row_t *row)
         listed = add_listed(dump, name);
     }
     td_names_put(&dump->by_name, long_name, listed);
-    *listed = (td_listed_t){listed->container, row->start, row->end,
-                            may_be_rounded(row->start_text), may_be_rounded(row->end_text)};
+    *listed = (td_listed_t){listed->container,
+                            row->start,
+                            row->end,
+                            row->duration,
+                            may_be_rounded(row->start_text),
+                            may_be_rounded(row->end_text)};
     listed->container->type = row->type;
     /* Parents come earlier, or later with --out-of-core; none may be its own ancestor. */
     const td_container_t *ancestor = parent;
@@ -128,7 +133,9 @@ static void check_duration(td_dump_t *dump, const td_row_t *row)
         last_place *= 0.1L;
     }
     td_time_t allowed = 2 * last_place + 1e-3L * fabsl(row->duration) + 1e-14L * fabsl(row->end);
-    if (fabsl(row->end - row->start - row->duration) > allowed && !dump->has_warned_of_duration) {
+    /* pj_dump gives a state that starts before time 0 no duration. */
+    if (fabsl(row->end - row->start - row->duration) > allowed && row->start >= 0 &&
+        !dump->has_warned_of_duration) {
         dump->has_warned_of_duration = true;
         td_caution("%s, line %" PRIu64 ": the duration is not the end less the start; only these "
                    "two are used",
@@ -235,15 +242,19 @@ static bool is_header(const td_cells_t *cells)
             !td_parse_number(cells->items[USUAL_TIME_CELL + 1], &number));
 }
 
-/* The times come later than usual if the container's name holds separators. */
+/* The times come later than usual if the container's name holds separators. Two numbers that are
+ * not the times are the remains of damaged ones, which added columns must not replace. */
 static size_t find_times(const td_dump_t *dump, const td_row_kind_t *kind)
 {
     const td_cells_t *cells = &dump->cells;
     long double number;
-    size_t run = 0, needed = kind->times + (kind->read == read_state); /* with the depth */
-    for (size_t i = USUAL_TIME_CELL; i + 1 < cells->count; i++) {
-        run = td_parse_number(cells->items[i], &number) ? run + 1 : 0;
-        if (run == needed || (run == 1 && i == USUAL_TIME_CELL)) {
+    size_t run = 0, strays = 0,
+           needed = kind->times + (kind->read == read_state); /* with the depth */
+    for (size_t i = USUAL_TIME_CELL; i + 1 < cells->count && strays < 2; i++) {
+        bool is_number = td_parse_number(cells->items[i], &number);
+        strays += is_number ? 0 : run;
+        run = is_number ? run + 1 : 0;
+        if (run == needed || (run == 2 && i == USUAL_TIME_CELL + 1)) {
             return i + 1 - run;
         }
     }
@@ -332,6 +343,13 @@ static td_time_t sharpened(td_time_t rounded, td_time_t own, td_time_t anyones, 
     return fabsl(anyones - rounded) <= error ? anyones : rounded;
 }
 
+/* Far from time 0, six digits do not tell where a container lies around its states. */
+static bool has_lost_time(const td_listed_t *listed)
+{
+    td_time_t length = listed->container->end - listed->container->start;
+    return listed->is_start_rounded && listed->start != 0 && length < 0.99L * listed->duration;
+}
+
 static void end(void *reader)
 {
     td_dump_t *dump = reader;
@@ -340,6 +358,7 @@ static void end(void *reader)
         first = fminl(first, dump->listed.items[i]->container->start);
         last = fmaxl(last, dump->listed.items[i]->container->end);
     }
+    bool has_warned = false;
     for (size_t i = 0; i < dump->listed.count; i++) {
         td_listed_t *listed = dump->listed.items[i];
         td_container_t *container = listed->container;
@@ -350,6 +369,12 @@ static void end(void *reader)
             end = listed->is_end_rounded ? sharpened(end, container->end, last, unit) : end;
             container->start = fminl(container->start, start);
             container->end = fmaxl(container->start, fmaxl(container->end, end));
+        }
+        if (!has_warned && has_lost_time(listed)) {
+            has_warned = true;
+            td_caution("%s gives the times of \"%.60s\" with too few digits, so it lacks the time "
+                       "before the first state or after the last; give the Paje trace itself",
+                       dump->trace->name, container->name);
         }
         free(listed);
     }

@@ -43,10 +43,11 @@ static _Noreturn void become(char *const *command, char *const *settings, int ou
 }
 
 /* The child is left unreaped, so that its group's number stays its own. */
-static bool has_ended(run_t *run)
+static bool has_ended_or_must(run_t *run)
 {
     siginfo_t state = {0};
-    return waitid(P_PID, run->child, &state, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+    return run->interruption != 0 ||
+           waitid(P_PID, run->child, &state, WEXITED | WNOHANG | WNOWAIT) != 0 ||
            state.si_pid == run->child;
 }
 
@@ -59,7 +60,7 @@ static bool has_group_ended(run_t *run)
     return ended < 0;
 }
 
-/* Fails at the deadline, and at a signal that would end this process. */
+/* Fails at the deadline. It only notes a signal that would end this process. */
 static bool await(run_t *run, bool (*is_over)(run_t *), td_time_t deadline)
 {
     while (!is_over(run)) {
@@ -71,14 +72,13 @@ static bool await(run_t *run, bool (*is_over)(run_t *), td_time_t deadline)
         int received = sigtimedwait(&run->signals, NULL, &timeout);
         if (received > 0 && received != SIGCHLD) {
             run->interruption = received;
-            return false;
         }
     }
     return true;
 }
 
 /* What a run leaves behind would slow down the next. A script ends at once, while the launcher that
- * it has started still needs time. */
+ * it has started still needs time, even after a second Ctrl-C. */
 static void end_group(run_t *run)
 {
     kill(-run->child, SIGTERM);
@@ -137,7 +137,7 @@ td_trial_t td_trial_run(char *const *command, char *const *settings, double most
         become(command, settings, fileno(output), &mask);
     }
     setpgid(run.child, run.child);
-    bool is_in_time = await(&run, has_ended, start + (td_time_t)(most_seconds * TD_SECOND));
+    bool is_in_time = await(&run, has_ended_or_must, start + (td_time_t)(most_seconds * TD_SECOND));
     td_trial_t trial = {.seconds = (double)(td_now() - start) / TD_SECOND};
     end_group(&run);
     sigprocmask(SIG_SETMASK, &mask, NULL);

@@ -160,8 +160,22 @@ static void tell_idle_time(const td_report_t *report, FILE *stream, double *load
     }
 }
 
+/* Most tools also have states for idling and waiting, with which any load looks even. */
+static void tell_missing_choice(const td_report_t *report, FILE *stream)
+{
+    if (report->options.keep.count + report->options.discard.count == 0 &&
+        !td_intake_has_devices(&report->intake)) {
+        td_finding_begin(stream, TD_FINDING_PROBLEM, "Idle and waiting states count as load here");
+        td_finding_explain(stream, "If the trace has any, they hide the imbalance.");
+        td_finding_advise(stream, "Name them with --discard, or the working ones with --keep. The "
+                                  "table at the end lists the states.");
+        td_finding_end(stream);
+    }
+}
+
 void td_report_write_load_findings(const td_report_t *report, FILE *stream)
 {
+    tell_missing_choice(report, stream);
     const td_resources_t *resources = &report->resources;
     double *loads = td_allocate(resources->list.count * sizeof *loads);
     bool has_compared = false;

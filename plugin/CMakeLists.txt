@@ -85,6 +85,7 @@ add_library(targetdart_core STATIC
     trace/schema.c
     trace/sender.c
     trace/trace.c
+    trace/tracks.c
     trace/values.c
     transport/agreement.c
     transport/borrowers.c

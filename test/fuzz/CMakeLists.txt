@@ -23,3 +23,5 @@ foreach(name records trace)
         LINKER:--wrap=td_fail,--wrap=td_caution,--wrap=td_output_finish)
     add_dependencies(fuzz_${name} targetdart)
 endforeach()
+
+target_link_options(fuzz_wire PRIVATE LINKER:--wrap=td_dock_of,--wrap=td_dock_prepare)

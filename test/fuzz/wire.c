@@ -1,0 +1,178 @@
+/* The input is a message from rank 1. What passes the checks is then used: an offer is laid out as
+ * a guest's would be, answers and results go to a loan, and the loads to the predictive policy. */
+#include "fuzz.h"
+#include "support/log.h"
+#include "transport/dock.h"
+#include "transport/loan.h"
+
+#include <setjmp.h>
+#include <string.h>
+
+enum { RANKS = 12, PEER = 1, SMALL = 24, LARGE = TD_WIRE_INLINE + 8, LARGEST_LAID_OUT = 1 << 16 };
+#define DOCK_SIZE ((size_t)64 << 20)
+
+static jmp_buf rejected;
+static char dock[DOCK_SIZE];
+
+/* In place of channel.c. Like MPI, the transfers touch all their bytes. */
+_Noreturn void td_channel_reject(int rank, const char *what)
+{
+    REQUIRE(rank == PEER && *what != '\0');
+    longjmp(rejected, 1);
+}
+
+void td_channel_send(int rank, td_stream_t stream, const char *bytes, size_t size,
+                     td_countdown_t *countdown)
+{
+    REQUIRE(rank == PEER && stream == TD_STREAM_INPUTS && countdown != NULL);
+    memcpy(dock, bytes, size);
+}
+
+void td_channel_receive(int rank, td_stream_t stream, char *bytes, size_t size,
+                        td_countdown_t *countdown)
+{
+    REQUIRE(rank == PEER && stream == TD_STREAM_OUTPUTS && countdown != NULL);
+    memset(bytes, 1, size);
+}
+
+void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdown)
+{
+    REQUIRE(rank == PEER && stream != TD_STREAM_OUTPUTS && countdown != NULL);
+}
+
+td_writer_t *td_channel_post(int rank, td_record_t record)
+{
+    REQUIRE(rank == PEER && record.kind == TD_RECORD_FORGET);
+    return NULL;
+}
+
+char *__wrap_td_dock_of(int rank)
+{
+    return rank == PEER ? dock : NULL;
+}
+
+void __wrap_td_dock_prepare(int rank, uint64_t offset, size_t size)
+{
+    REQUIRE(rank == PEER && offset + size <= DOCK_SIZE);
+}
+
+static void touch(char *const *rooms, td_value_t begin, size_t size)
+{
+    if (rooms[begin.buffer] != NULL) {
+        memset(rooms[begin.buffer] + begin.offset, 0, size);
+    }
+}
+
+static void lay_out(td_offer_t offer)
+{
+    td_binding_counts_t count = offer.task->count;
+    char **rooms = (char **)td_allocate_zeroed(count.buffers + 1, sizeof *rooms);
+    for (size_t i = 0; i < count.buffers; i++) {
+        size_t size = offer.buffers[i].size;
+        rooms[i] = size <= LARGEST_LAID_OUT ? td_allocate(size + (size == 0)) : NULL;
+        if (td_wire_is_inline(size) && offer.buffers[i].needs_content) {
+            const void *content = td_wire_get(&offer.contents, size);
+            REQUIRE(content != NULL);
+            memcpy(rooms[i], content, size);
+        }
+    }
+    for (size_t i = 0; i < count.parameters; i++) {
+        uint64_t buffer = offer.parameters[i].buffer;
+        REQUIRE(buffer == TD_NO_BUFFER || buffer < count.buffers);
+    }
+    for (size_t i = 0; i < count.pointers; i++) {
+        touch(rooms, offer.pointers[i].slot, sizeof(void *));
+    }
+    for (size_t i = 0; i < count.pieces; i++) {
+        touch(rooms, offer.pieces[i].begin, offer.pieces[i].size);
+    }
+    for (size_t i = 0; i < count.buffers; i++) {
+        free(rooms[i]);
+    }
+    free((void *)rooms);
+}
+
+/* The tail holds the answer to an offer, and then its result. */
+static bool complete_loan(td_reader_t *tail)
+{
+    td_binding_t *data = td_binding_allocate((td_binding_counts_t){.buffers = 2, .pieces = 2}, 0);
+    data->pieces[0] = (td_piece_t){{0, 8}, SMALL - 8};
+    data->pieces[1] = (td_piece_t){{1, 0}, LARGE};
+    td_task_t task = {.data = data};
+    td_loan_t *loan = td_loan_create(&task, PEER, NULL);
+    char *small = td_allocate_zeroed(SMALL, 1), *large = td_allocate_zeroed(LARGE, 1);
+    loan->parcels[0] = (td_parcel_t){(uintptr_t)small, SMALL, .needs_content = true};
+    loan->parcels[1] = (td_parcel_t){(uintptr_t)large, LARGE, .needs_content = true};
+    volatile bool is_valid = false;
+    if (setjmp(rejected) == 0) {
+        td_loan_send_inputs(loan, tail);
+        td_loan_receive_outputs(loan, tail);
+        REQUIRE(small[0] == 0);
+        is_valid = true;
+    }
+    td_loan_destroy(loan);
+    free(small);
+    free(large);
+    free(data);
+    return is_valid;
+}
+
+static bool lend(void *left, const td_deal_t *deal, td_candidate_t *task_p)
+{
+    *task_p = (td_candidate_t){TD_MILLISECOND, LARGE, LARGE};
+    return (*(int *)left)-- > 0 && td_deal_merit(deal, *task_p) > 0;
+}
+
+static void greet(void *context, int rank)
+{
+    REQUIRE(context != NULL && rank >= 0 && rank < RANKS);
+}
+
+static void hint(void *context, int rank, int donor, uint64_t span)
+{
+    greet(context, rank);
+    REQUIRE(donor >= 0 && donor < RANKS && span <= RANKS);
+}
+
+static void read_records(td_reader_t message, td_agent_t *agent, td_forecast_t own,
+                         const td_actions_t *actions)
+{
+    for (const td_record_t *record = NULL;
+         (record = td_wire_get_record(&message, RANKS)) != NULL;) {
+        td_offer_t offer;
+        if (record->kind == TD_RECORD_HINT) {
+            td_agent_hint(agent, (int)record->subject, record->value, actions);
+        } else if (record->kind == TD_RECORD_OFFER) {
+            if (td_wire_get_offer(&message, &offer) != TD_OK) {
+                return;
+            }
+            td_agent_admit(agent, own, offer.terms);
+            lay_out(offer);
+        } else if (record->kind == TD_RECORD_ACCEPT && !complete_loan(&message)) {
+            return;
+        }
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    td_reader_t message = {(const char *)data, (const char *)data + size};
+    td_header_t header;
+    if (!td_wire_get_header(&message, &header)) {
+        return 0;
+    }
+    int tasks = 20;
+    const td_actions_t actions = {&tasks, lend, NULL, greet, hint};
+    const td_forecast_t own = {.backlog = TD_SECOND,
+                               .surplus = TD_SECOND / 2,
+                               .task_time = TD_MILLISECOND,
+                               .busy_for = TD_SECOND,
+                               .width = 1,
+                               .is_guess = size % 16 == 0};
+    td_agent_t *agent = td_agent_create(0, RANKS);
+    td_agent_hear(agent, PEER, header.outlook, 10 * TD_SECOND);
+    read_records(message, agent, own, &actions);
+    td_agent_step(agent, own, 10 * TD_SECOND, &actions);
+    td_agent_destroy(agent);
+    return 0;
+}

@@ -66,8 +66,8 @@ double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
 td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task)
 {
     double share = (double)task.time * deal->pace / deal->other_width;
-    return (td_terms_t){.time = 1 + (td_time_t)fmax(share, outward_time(deal, task)),
-                        .deadline = (td_time_t)longest_wait(deal, task),
+    return (td_terms_t){.time = 1 + td_time_of(fmax(share, outward_time(deal, task))),
+                        .deadline = td_time_of(longest_wait(deal, task)),
                         .batch = deal->batch,
                         .is_urgent = deal->is_urgent,
                         .is_early = deal->early_tasks > 0};

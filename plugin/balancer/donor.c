@@ -123,12 +123,12 @@ static const td_crew_t *crew_of(const td_step_t *step)
 static td_time_t level_with_crew(const td_step_t *step)
 {
     const td_crew_t *crew = crew_of(step);
-    return (td_time_t)(((double)step->own.backlog + crew->work) / (1 + crew->rate));
+    return td_time_of(((double)step->own.backlog + crew->work) / (1 + crew->rate));
 }
 
 static void note_departure(td_step_t *step, td_time_t *part, td_candidate_t task)
 {
-    td_time_t share = (td_time_t)((double)task.time / step->own.width);
+    td_time_t share = td_time_of((double)task.time / step->own.width);
     step->own.backlog -= share < step->own.backlog ? share : step->own.backlog;
     *part -= share < *part ? share : *part;
 }
@@ -143,7 +143,7 @@ static bool lend(td_step_t *step, td_contact_t *contact, const td_deal_t *deal)
     td_trend_add(&step->agent->loan_bytes, 1 + bytes);
     if (contact->link.byte_time > 0) {
         step->agent->link_free_at =
-            step->now + deal->link_wait + (td_time_t)(bytes * contact->link.byte_time);
+            step->now + deal->link_wait + td_time_of(bytes * contact->link.byte_time);
     }
     step->agent->hints.recruits += !is_being_fed(step, contact);
     contact->unanswered += td_deal_terms(deal, task).time;

@@ -42,7 +42,7 @@ void td_agent_destroy(td_agent_t *agent)
 /* The running task may end early, and the next one's data must arrive first. */
 td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own)
 {
-    td_time_t ahead = (td_time_t)((double)own.task_time * (1.25 - 1 / own.width));
+    td_time_t ahead = td_time_of((double)own.task_time * (1.25 - 1 / own.width));
     ahead = own.reserve > ahead ? own.reserve : ahead;
     return REFILL_TIME + ahead + (td_time_t)(2 * agent->transfer_time.value);
 }
@@ -108,7 +108,7 @@ bool td_agent_admit(const td_agent_t *agent, td_forecast_t own, td_terms_t terms
 {
     /* Own tasks that have only just started are probably as long as the offered one. */
     if (own.is_guess && own.task_time < terms.time) {
-        own.backlog = (td_time_t)((double)own.backlog * (double)terms.time / (double)own.task_time);
+        own.backlog = td_time_of((double)own.backlog * (double)terms.time / (double)own.task_time);
     }
     td_time_t ahead = own.backlog - (terms.is_early ? own.surplus + own.task_time : 0);
     return own.backlog <= terms.deadline &&

@@ -14,6 +14,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* About two years. Sums of such times cannot overflow. */
+#define TD_LONGEST_TIME ((td_time_t)1 << 56)
+
+static inline td_time_t td_time_of(double time)
+{
+    const double longest = (double)TD_LONGEST_TIME;
+    return (td_time_t)(time > longest ? longest : time < -longest ? -longest : time);
+}
+
 /* A rank's own work. All times are predictions. */
 typedef struct {
     td_time_t backlog;   /* until all that is here or arriving has run */

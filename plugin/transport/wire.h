@@ -39,9 +39,6 @@ typedef enum {
 typedef enum { TD_REFUSED_BUSY, TD_REFUSED_MEMORY, TD_REFUSED_CODE } td_refusal_t;
 typedef enum { TD_ECHO_CALL, TD_ECHO_ANSWER } td_echo_t;
 
-/* No time in a message is longer, about two years, so that sums of them cannot overflow. */
-#define TD_LONGEST_TIME ((td_time_t)1 << 56)
-
 /* The return code in the low half, and the device in the high. */
 static inline uint64_t td_wire_outcome(td_status_t code, int device)
 {

@@ -43,12 +43,15 @@ add_library(targetdart_core STATIC
     executor/accelerator.c
     executor/cpu.c
     executor/cuda.c
+    executor/ending.c
     executor/executor.c
+    executor/loading.c
     executor/numbering.c
     executor/placement.c
     executor/teams.c
     executor/topology.c
     executor/transfer.c
+    llvm/files.c
     llvm/stock.c
     support/intervals.c
     support/linkage.c
@@ -126,11 +129,13 @@ set_source_files_properties(executor/cuda.c PROPERTIES OBJECT_DEPENDS ${alias_fo
 
 add_library(targetdart_plugin SHARED
     rtl/async_routines.c
+    rtl/callees.c
     rtl/calls.c
     rtl/clauses.c
     rtl/data_constructs.c
     rtl/default_device.c
     rtl/deferred.c
+    rtl/descriptor.c
     rtl/devices.c
     rtl/kernels.c
     rtl/lifecycle.c
@@ -146,6 +151,7 @@ add_library(targetdart_plugin SHARED
     rtl/registry.c
     rtl/scopes.c
     rtl/serial_teams.c
+    rtl/throttle.c
     rtl/yield.c
 )
 set_target_properties(targetdart_plugin PROPERTIES

@@ -1,5 +1,7 @@
 #include "executor/accelerator.h"
 
+#include "executor/ending.h"
+#include "executor/loading.h"
 #include "executor/numbering.h"
 #include "executor/teams.h"
 #include "executor/topology.h"
@@ -34,8 +36,7 @@ const td_gpu_t *td_accelerator_gpu(int device)
 
 int td_accelerator_llvm_number(int device)
 {
-    /* From the last host device down, away from those that a program is likely to name itself. */
-    return is_emulated() ? td_numbering_of_host_device(LLVM_HOST_DEVICES - 1 - grant_of(device).gpu)
+    return is_emulated() ? td_numbering_of_emulated(grant_of(device).gpu)
                          : td_numbering_of_gpu(grant_of(device).gpu);
 }
 
@@ -117,9 +118,11 @@ static td_status_t launch(int device, const td_task_t *task, void **arguments)
     /* LLVM ends the process if a kernel faults, and then names this line. */
     llvm_ident_t ident = td_no_source;
     ident.source = task->location != NULL ? task->location : ident.source;
+    td_loading_enter();
     int error = td_stock.__tgt_target_kernel(&ident, td_accelerator_llvm_number(device),
                                              task->launch.teams, (int32_t)task->launch.thread_limit,
                                              task->kernel->host_entry, &args);
+    td_loading_leave();
     return error == LLVM_SUCCESS ? TD_OK : TD_ERR_DEVICE;
 }
 
@@ -132,7 +135,9 @@ static td_status_t launch_emulated(int device, const td_task_t *task, void **arg
     pthread_mutex_lock(&engines[device - TD_FIRST_ACCELERATOR]);
     td_teams_prepare(&task->launch, 1);
     td_time_t start = td_now();
+    td_ending_enter_kernel(task, device);
     td_status_t status = launch(device, task, arguments);
+    td_ending_leave_kernel();
     if (td_config.emulated_speed < TD_MILLION) {
         double slowdown = (double)TD_MILLION / (double)td_config.emulated_speed - 1;
         td_sleep((td_time_t)(slowdown * (double)(td_now() - start)));
@@ -152,8 +157,9 @@ td_status_t td_accelerator_launch(int device, const td_task_t *task, void **argu
 char *td_accelerator_variable(int device, const td_variable_t *variable)
 {
     int number = td_accelerator_llvm_number(device);
-    /* An empty construct makes LLVM load the image; until then it knows no variables. */
-    td_stock.__tgt_target_data_update_mapper(&td_no_source, number, 0, NULL, NULL, NULL, NULL, NULL,
-                                             NULL);
-    return td_stock.omp_get_mapped_ptr(variable->host, number);
+    td_loading_enter();
+    td_loading_complete(number); /* until then LLVM knows no variables */
+    char *address = td_stock.omp_get_mapped_ptr(variable->host, number);
+    td_loading_leave();
+    return address;
 }

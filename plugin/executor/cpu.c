@@ -1,6 +1,7 @@
 #include "executor/cpu.h"
 
 #include "balancer/balancer.h"
+#include "executor/ending.h"
 #include "executor/teams.h"
 #include "support/linkage.h"
 #include "support/log.h"
@@ -10,10 +11,8 @@
 #include <dlfcn.h>
 #include <ffi.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef void kernel_function_t(void);
 
@@ -107,14 +106,6 @@ static void fork_team(const llvm_ident_t *ident, int32_t count, void (*body)(int
     }
 }
 
-/* Stands in for exit() in the images. Exit handlers would take libomp apart under the program's
- * threads, and glibc crashes if two kernels run them at once. */
-static _Noreturn void exit_from_kernel(int status)
-{
-    fflush(NULL);
-    _exit(status);
-}
-
 td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p)
 {
     if (td_cpu_is_loaded(module, environment)) {
@@ -131,7 +122,10 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
     td_redirect_call(library, "__kmpc_fork_call", (kernel_function_t *)fork_team);
     /* This one is the plugin's, which the loader passes over if libomp comes first. */
     td_redirect_call(library, "__kmpc_push_num_teams", (kernel_function_t *)__kmpc_push_num_teams);
-    td_redirect_call(library, "exit", (kernel_function_t *)exit_from_kernel);
+    td_object_t image;
+    if (td_object_of(library, &image)) {
+        td_ending_watch_image(&image);
+    }
     td_cpu_code_t *code =
         td_allocate(sizeof *code + module->kernel_count * sizeof *code->functions);
     code->environment = environment;
@@ -175,6 +169,7 @@ td_status_t td_cpu_launch(td_task_t *task, int lane, void **arguments)
     memset((void *)all, 0, FEW * sizeof *all);
     memcpy((void *)(all + 1), (void *)arguments, (count - 1) * sizeof *all);
     td_teams_enter_cpu(&task->launch, lane, task->width);
+    td_ending_enter_kernel(task, TD_CPU);
     running = task;
     bool has_run = true;
     if (count <= FEW) {
@@ -183,6 +178,7 @@ td_status_t td_cpu_launch(td_task_t *task, int lane, void **arguments)
         has_run = call(function, count, count, all);
     }
     running = NULL;
+    td_ending_leave_kernel();
     td_teams_leave_cpu(task->width);
     if (task->kernel->forking == TD_MAY_FORK) {
         atomic_compare_exchange_strong(&task->kernel->forking, &(td_forking_t){TD_MAY_FORK},

@@ -1,7 +1,7 @@
 /* cpu.h: runs kernels on this rank's cores.
  *
  * The image is loaded here, not by LLVM's host sub-plugin: that would share its globals with one
- * of the program's own device numbers, leave a file in /tmp and add a microsecond to each launch.
+ * of the program's own device numbers and add a microsecond to each launch.
  */
 #pragma once
 

@@ -72,9 +72,12 @@ int td_numbering_of_gpu(int gpu)
     return td_numbering_rules_out(gpu) ? -1 : gpu_numbers[gpu] - 1;
 }
 
-int td_numbering_of_host_device(int index)
+/* From the last host device down, away from those that a program is likely to name itself. */
+int td_numbering_of_emulated(int index)
 {
-    return is_out_of_step || first_host_device == 0 ? -1 : first_host_device - 1 + index;
+    return is_out_of_step || first_host_device == 0
+               ? -1
+               : first_host_device - 1 + (LLVM_HOST_DEVICES - 1 - index);
 }
 
 void td_numbering_explain(int gpu)

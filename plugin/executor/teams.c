@@ -22,6 +22,10 @@ static _Thread_local struct {
     bool is_narrowed;
 } lane;
 
+/* In all teams of a kernel. libomp has this limit anyway, but would warn about counts that were
+ * meant for a GPU, or that were chosen here. */
+static _Thread_local int32_t most_threads = INT32_MAX;
+
 static void bind_member(int32_t *thread, int32_t *team_member)
 {
     (void)thread;
@@ -35,6 +39,9 @@ void td_teams_meet_libomp(void)
     /* libomp's default lets a team spin for 200 ms after each kernel. */
     if (getenv("KMP_BLOCKTIME") == NULL && getenv("OMP_WAIT_POLICY") == NULL) {
         kmp_set_blocktime(1);
+    }
+    if (getenv("KMP_TEAMS_THREAD_LIMIT") == NULL) {
+        most_threads = (int32_t)sysconf(_SC_NPROCESSORS_ONLN);
     }
     omp_get_max_threads();
 }
@@ -109,13 +116,9 @@ void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
     }
     int32_t limit = *threads_p > 0 ? *threads_p : omp_get_teams_thread_limit();
     *teams_p = *teams_p > 0 ? *teams_p : choose_teams();
-    /* libomp has this limit anyway, but would warn about counts that were meant for a GPU. */
-    if (*teams_p > kernel.threads && getenv("KMP_TEAMS_THREAD_LIMIT") == NULL) {
-        int32_t cpus = (int32_t)sysconf(_SC_NPROCESSORS_ONLN);
-        *teams_p = *teams_p < cpus ? *teams_p : cpus;
-    }
-    kernel.teams = *teams_p;
-    int32_t fitting = kernel.threads > *teams_p ? kernel.threads / *teams_p : 1;
+    kernel.teams = *teams_p = *teams_p < most_threads ? *teams_p : most_threads;
+    int32_t threads = kernel.threads < most_threads ? kernel.threads : most_threads;
+    int32_t fitting = threads > *teams_p ? threads / *teams_p : 1;
     *threads_p = limit > 0 && limit < fitting ? limit : fitting;
 }
 

@@ -1,6 +1,7 @@
 #include "executor/transfer.h"
 
 #include "executor/accelerator.h"
+#include "executor/loading.h"
 #include "executor/numbering.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -35,12 +36,17 @@ static atomic_bool was_refused;
 
 static void *allocate(int device, size_t size)
 {
-    return td_stock.omp_target_alloc(size, td_accelerator_llvm_number(device));
+    td_loading_enter();
+    void *memory = td_stock.omp_target_alloc(size, td_accelerator_llvm_number(device));
+    td_loading_leave();
+    return memory;
 }
 
 static void release(int device, void *memory)
 {
+    td_loading_enter();
     td_stock.omp_target_free(memory, td_accelerator_llvm_number(device));
+    td_loading_leave();
 }
 
 /* NULL if the copy should go directly. */
@@ -101,12 +107,18 @@ static td_status_t copy(int device, char *to, const char *from, size_t size, boo
 
 static td_status_t write_memory(int device, void *to, const void *host, size_t size)
 {
-    return copy(device, to, host, size, true);
+    td_loading_enter();
+    td_status_t status = copy(device, to, host, size, true);
+    td_loading_leave();
+    return status;
 }
 
 static td_status_t read_memory(int device, void *host, const void *from, size_t size)
 {
-    return copy(device, host, from, size, false);
+    td_loading_enter();
+    td_status_t status = copy(device, host, from, size, false);
+    td_loading_leave();
+    return status;
 }
 
 void td_transfer_init(void)
@@ -122,7 +134,7 @@ void td_transfer_init(void)
 static int pinning_device(void)
 {
     if (td_config.emulated_accelerators > 0) {
-        return td_numbering_of_host_device(LLVM_HOST_DEVICES - 1);
+        return td_numbering_of_emulated(0);
     }
     int number = -1;
     for (int gpu = 0; gpu < td_cuda_gpus()->count && number < 0; gpu++) {
@@ -134,7 +146,9 @@ static int pinning_device(void)
 void *td_pinned_allocate(size_t size)
 {
     int number = pinning_device();
+    td_loading_enter();
     char *memory = number >= 0 ? td_stock.llvm_omp_target_alloc_host(size, number) : NULL;
+    td_loading_leave();
     if (memory != NULL) {
         pinned_t *record = td_allocate(sizeof *record);
         *record = (pinned_t){{(uintptr_t)memory, (uintptr_t)memory + size}, number};
@@ -157,7 +171,9 @@ bool td_pinned_free(void *memory)
     if (record == NULL) {
         return false;
     }
+    td_loading_enter();
     td_stock.llvm_omp_target_free_host(memory, record->llvm_number);
+    td_loading_leave();
     free(record);
     return true;
 }

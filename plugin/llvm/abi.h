@@ -136,7 +136,7 @@ typedef const llvm_dependence_t *llvm_depobj_t;
 
 enum { LLVM_OFFLOAD_DISABLED, LLVM_OFFLOAD_DEFAULT, LLVM_OFFLOAD_MANDATORY };
 
-/* ---- libomp's entry points that targetDART calls and does not replace ---- */
+/* ---- Entry points that targetDART calls and does not replace ---- */
 
 int32_t __kmpc_global_thread_num(const llvm_ident_t *ident);
 llvm_task_t *__kmpc_omp_task_alloc(const llvm_ident_t *ident, int32_t thread, int32_t flags,
@@ -149,6 +149,8 @@ void __kmpc_set_thread_limit(const llvm_ident_t *ident, int32_t thread, int32_t 
 void __kmpc_fork_call(const llvm_ident_t *ident, int32_t count, void (*body)(int32_t *, int32_t *),
                       ...);
 int __kmpc_get_target_offload(void);
+void __tgt_rtl_init(void);
+void __tgt_rtl_deinit(void);
 void kmp_set_blocktime(int milliseconds);
 void kmp_set_defaults(const char *settings);
 void omp_fulfill_event(void *event);
@@ -190,6 +192,7 @@ typedef void llvm_taskloop_t(const llvm_ident_t *ident, int32_t thread, llvm_tas
                              int no_group, int schedule, uint64_t grain, void *duplicate);
 typedef void llvm_push_teams_t(const llvm_ident_t *ident, int32_t thread, int32_t teams,
                                int32_t threads);
+typedef void *llvm_reduction_data_t(int32_t thread, void *taskgroup, void *item);
 typedef int llvm_get_device_t(void);
 typedef void llvm_set_device_t(int device);
 
@@ -225,6 +228,7 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_taskwait_t, __kmpc_omp_taskwait)                                                        \
     X(llvm_wait_deps_t, __kmpc_omp_taskwait_deps_51)                                               \
     X(llvm_team_call_t, __kmpc_end_taskgroup)                                                      \
+    X(llvm_reduction_data_t, __kmpc_task_reduction_get_th_data)                                    \
     X(llvm_taskloop_t, __kmpc_taskloop)                                                            \
     X(llvm_team_call_t, __kmpc_serialized_parallel)                                                \
     X(llvm_team_call_t, __kmpc_end_serialized_parallel)                                            \

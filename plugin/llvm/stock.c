@@ -35,7 +35,7 @@ void td_stock_load(void)
     td_stock.libomp = library;
     td_linkage_resolve(library, "__kmpc_set_target_hooks", (void *)&td_stock.set_target_hooks);
     dlerror(); /* or the program would find it */
-    library = open_library(TD_LIBOMPTARGET_SONAME);
+    library = td_stock.libomptarget = open_library(TD_LIBOMPTARGET_SONAME);
     LLVM_REPLACED_IN_LIBOMPTARGET(RESOLVE)
 }
 

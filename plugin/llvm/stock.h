@@ -7,7 +7,7 @@
 typedef struct {
     LLVM_REPLACED_IN_LIBOMP(TD_STOCK_FIELD)
     LLVM_REPLACED_IN_LIBOMPTARGET(TD_STOCK_FIELD)
-    void *libomp;                       /* as from dlopen */
+    void *libomp, *libomptarget;        /* as from dlopen */
     llvm_set_hooks_t *set_target_hooks; /* NULL without llvm-patches/ */
 } td_stock_t;
 

@@ -3,13 +3,18 @@
 #include "rtl/devices.h"
 #include "rtl/lifecycle.h"
 #include "rtl/serial_teams.h"
+#include "rtl/throttle.h"
 #include "rtl/yield.h"
 #include "support/thread.h"
 #include "llvm/stock.h"
 
+/* In `part`, which clang's target tasks do not use: the throttle knows of this dependent. */
+enum { COUNTED = -1 };
+
 typedef struct {
     llvm_task_t *task; /* NULL once detached */
     int32_t thread;
+    bool must_wait; /* for its region */
 } body_t;
 
 static _Thread_local body_t *current_body;
@@ -18,7 +23,7 @@ static _Thread_local bool has_created_tasks, has_outermost_tasks;
 
 td_flight_t *td_deferred_detach(void)
 {
-    if (current_body == NULL || current_body->task == NULL) {
+    if (current_body == NULL || current_body->task == NULL || current_body->must_wait) {
         return NULL;
     }
     llvm_task_t *task = current_body->task;
@@ -28,12 +33,17 @@ td_flight_t *td_deferred_detach(void)
 
 static int32_t run_body(int32_t thread, llvm_task_t *task)
 {
-    body_t body = {task, thread}, *outer = current_body;
+    body_t body = {task, thread, false}, *outer = current_body;
     bool may_have_dependents =
         td_task_header(task)->dependences != NULL && task != newest_dependent;
+    if (task->part == COUNTED) {
+        task->part = 0;
+        td_throttle_count_dependent(-1);
+    }
     newest_dependent = NULL;
     current_body = &body;
     task->spare(thread, task);
+    body.must_wait = false;
     /* A data construct or if(0) is done now. Ending here would run its dependents on this stack,
      * and theirs, and a long chain would overflow it. */
     td_flight_t *flight = may_have_dependents ? td_deferred_detach() : NULL;
@@ -68,6 +78,7 @@ llvm_task_t *td_deferred_allocate(const llvm_ident_t *ident, int32_t thread, int
     }
     td_task_header_locate(task, ident);
     td_nappers_on_new_task(thread, task);
+    td_throttle_on_new_task(thread, task);
     return task;
 }
 
@@ -86,6 +97,10 @@ void td_deferred_see_dependences(const llvm_task_t *task, int32_t count,
                                  llvm_dependence_t *dependences)
 {
     newest_dependent = task;
+    if (task->body == run_body && task->part != COUNTED) {
+        ((llvm_task_t *)task)->part = COUNTED;
+        td_throttle_count_dependent(1);
+    }
     /* libomp enforces mutexinoutset only for tasks that pass through its queue. */
     for (int32_t i = 0; task->body == run_body && i < count; i++) {
         if (dependences[i].kind == LLVM_DEPEND_MUTEXINOUTSET) {
@@ -101,6 +116,16 @@ int32_t __kmpc_omp_task_with_deps(const llvm_ident_t *ident, int32_t thread, llv
     td_deferred_see_dependences(task, count, dependences);
     return td_stock.__kmpc_omp_task_with_deps(ident, thread, task, count, dependences,
                                               noalias_count, noalias);
+}
+
+/* Clang gives a region with `in_reduction` no copy of its own. It updates the item that its creator
+ * sees, as do host tasks in a team of one thread, so that thread must run nothing meanwhile. */
+void *__kmpc_task_reduction_get_th_data(int32_t thread, void *taskgroup, void *item)
+{
+    if (current_body != NULL) {
+        current_body->must_wait = true;
+    }
+    return td_stock.__kmpc_task_reduction_get_th_data(thread, taskgroup, item);
 }
 
 int32_t __kmpc_omp_taskwait(const llvm_ident_t *ident, int32_t thread)

@@ -6,6 +6,7 @@
 #include "executor/transfer.h"
 #include "rtl/default_device.h"
 #include "rtl/deferred.h"
+#include "rtl/descriptor.h"
 #include "rtl/devices.h"
 #include "rtl/program.h"
 #include "rtl/rebind.h"
@@ -17,22 +18,33 @@
 #include "support/thread.h"
 #include "task/counters.h"
 #include "trace/events.h"
+#include "trace/names.h"
 #include "trace/trace.h"
 #include "transport/imbalance.h"
 #include "transport/job.h"
 #include "transport/scheduler.h"
+#include "llvm/files.h"
 #include "llvm/stock.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* A program that a rank starts inherits the launcher's variables, but is no rank. */
 #define INSIDE_RANK_VARIABLE "TARGETDART_INSIDE_RANK"
 
+/* Outlasts the destructors of LLVM's runtimes, unless another one waits for a held thread. */
+#define LAST_HOLD TD_SECOND
+
 static _Atomic enum { ALONE, JOINED, LEFT } membership;
 static bool owns_mpi, awaits_mpi, owes_mpi;
 static bool is_forked; /* from a process whose threads of ours had started */
+static atomic_bool is_exiting;
+static atomic_int holds; /* on the constructs of all threads but the one in exit() */
+static _Atomic td_time_t held_until;
+static _Thread_local bool is_in_exit;
+static int exit_status;
 
 static void print_summary_once(void)
 {
@@ -86,6 +98,12 @@ static void watch_for_finalize(void)
     PMPI_Comm_free_keyval(&key);
 }
 
+static void note_exit_status(int status, void *unused)
+{
+    (void)unused;
+    exit_status = (uint8_t)status;
+}
+
 static int start_mpi(int *argc, char ***argv, int required, int *provided)
 {
     required =
@@ -103,6 +121,7 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
     }
     membership = JOINED;
     watch_for_finalize();
+    on_exit(note_exit_status, NULL);
     return MPI_SUCCESS;
 }
 
@@ -145,16 +164,47 @@ bool td_lifecycle_may_wait(void)
     return !is_forked && !td_executor_is_current_thread();
 }
 
+/* Other threads may go on creating regions, and an exit handler may wait for those threads. */
+void td_lifecycle_on_exit(void)
+{
+    is_exiting = is_in_exit = true;
+    if (td_lifecycle_may_wait()) {
+        holds++;
+        td_balancer_drain();
+        holds--;
+    }
+}
+
+bool td_lifecycle_is_exiting(void)
+{
+    return is_exiting;
+}
+
 /* The first thing that exit() calls on the main thread: all kernels are still registered. */
 static void on_main_thread_exit(void)
 {
-    /* In a parallel region, other threads may go on creating tasks. */
-    if (!td_lifecycle_may_wait() || (td_counters.created > 0 && omp_get_level() > 0)) {
-        return;
-    }
-    finish_tasks();
-    if (owns_mpi) {
+    td_deferred_wait();
+    td_lifecycle_on_exit();
+    if (owns_mpi && td_lifecycle_may_wait() && (td_counters.created == 0 || omp_get_level() == 0)) {
+        holds++;
         stop_mpi();
+        holds--;
+    }
+}
+
+/* Their ranks would wait for ever, and libomp is about to shut down under their kernels. */
+static void fail_if_guests_are_left(void)
+{
+    size_t guests = 0;
+    for (const td_module_t *module = td_modules(); module != NULL; module = module->next) {
+        guests += module->tasks;
+    }
+    if (guests > 0) {
+        fflush(NULL);
+        td_note("error: the program ends without MPI_Finalize while this rank holds %zu task%s of "
+                "other ranks",
+                guests, guests == 1 ? "" : "s");
+        _exit(exit_status != 0 ? exit_status : EXIT_FAILURE);
     }
 }
 
@@ -164,6 +214,8 @@ static void on_process_exit(void)
     if (is_forked) {
         return;
     }
+    holds++;
+    td_lifecycle_on_exit();
     if (owns_mpi && td_lifecycle_may_wait()) {
         stop_mpi();
     }
@@ -179,6 +231,14 @@ static void on_process_exit(void)
     td_scheduler_abandon();
     td_trace_close();
     print_summary_once();
+    if (td_lifecycle_may_wait()) {
+        if (membership == JOINED) {
+            fail_if_guests_are_left();
+        }
+        td_descriptor_release_runtime();
+    }
+    held_until = td_now() + LAST_HOLD;
+    holds--;
 }
 
 static void on_fork_child(void)
@@ -267,6 +327,8 @@ static void init(void)
     }
     td_topology_init();
     td_stock_load();
+    td_llvm_files_init();
+    td_names_init();
     td_default_device_init();
     td_yield_init();
     td_balancer_init(td_device_lacks_accelerator);
@@ -308,6 +370,10 @@ void td_lifecycle_check(void)
 {
     if (is_forked) {
         td_fatal("a process made by fork() cannot use targetDART devices once its parent has");
+    }
+    while (is_exiting && !is_in_exit && td_lifecycle_may_wait() &&
+           (holds > 0 || td_now() < held_until)) {
+        td_sleep(TD_MILLISECOND);
     }
 }
 

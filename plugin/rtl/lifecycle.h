@@ -16,7 +16,11 @@ void td_lifecycle_on_module(void);
 /* Ends the job after an error at start-up, which the caller has reported. */
 _Noreturn void td_lifecycle_stop(void);
 
-/* Before each task: stops in a forked child. */
+/* From exit(): lets the regions finish that have been submitted. */
+void td_lifecycle_on_exit(void);
+bool td_lifecycle_is_exiting(void);
+
+/* Before each construct: stops in a forked child, and waits while another thread is in exit(). */
 void td_lifecycle_check(void);
 
 /* Whether this is a child of a process whose threads of ours had started. */

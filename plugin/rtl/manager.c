@@ -42,6 +42,12 @@ static void *own_mapped_ptr(const void *host, int device)
     return address;
 }
 
+static int own_disassociate(const void *host, int device)
+{
+    AS_OWN_CALL(int result = unmarked.omp_target_disassociate_ptr(host, device));
+    return result;
+}
+
 static void *own_allocate_host(size_t size, int device)
 {
     AS_OWN_CALL(void *memory = unmarked.llvm_omp_target_alloc_host(size, device));
@@ -59,6 +65,7 @@ static void mark_own_calls(void)
     td_stock.__tgt_target_kernel = own_kernel;
     td_stock.__tgt_target_data_update_mapper = own_update;
     td_stock.omp_get_mapped_ptr = own_mapped_ptr;
+    td_stock.omp_target_disassociate_ptr = own_disassociate;
     td_stock.llvm_omp_target_alloc_host = own_allocate_host;
     td_stock.llvm_omp_target_free_host = own_free_host;
 }

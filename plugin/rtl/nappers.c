@@ -49,6 +49,10 @@ static _Thread_local struct {
     td_time_t idle_since, last_visit;
 } self;
 
+/* On cache lines of their own, since creators write the one and executors the other. */
+static _Alignas(64) _Atomic int64_t starts;
+static _Alignas(64) _Atomic int64_t landings;
+
 static llvm_task_body_t run_napper, outlive_cancellation;
 
 /* Untied, so that any waiting thread may run it; detachable, so that a serial team queues it. */
@@ -163,6 +167,24 @@ void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task)
     unlock_and_spawn_if(scope != NULL && scope->nappers == 0, thread, scope);
 }
 
+void td_nappers_pause(int32_t thread, const llvm_task_t *task, td_time_t longest)
+{
+    static td_bell_t silent;
+    pthread_mutex_lock(&td_scopes_lock);
+    td_team_t *team = td_team_of(td_task_header(task));
+    td_bell_t *bell = team != NULL ? &team->bell : &silent;
+    unsigned rings = td_bell_read(bell);
+    pthread_mutex_unlock(&td_scopes_lock);
+    td_nappers_on_new_task(thread, task);
+    td_balancer_hurry();
+    td_bell_wait(bell, rings, longest);
+}
+
+int64_t td_flights_pending(void)
+{
+    return starts - landings;
+}
+
 static bool join(td_flight_t *flight, const llvm_task_header_t *header)
 {
     if (flight == NULL || header->dependences != NULL || flight->header->parent != header->parent ||
@@ -179,6 +201,7 @@ td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task)
 {
     const llvm_task_header_t *header = td_task_header(task);
     pthread_mutex_lock(&td_scopes_lock);
+    atomic_store_explicit(&starts, starts + 1, memory_order_relaxed);
     td_scope_t *scope = td_scope_of(header, false);
     td_flight_t **open = &scope->open[thread % TD_OPEN_FLIGHTS], *flight = *open;
     if (!join(flight, header)) {
@@ -209,6 +232,7 @@ static bool may_end_wait(const td_team_t *team, const llvm_task_header_t *header
 
 void td_flight_land(td_flight_t *flight)
 {
+    landings++;
     if (--flight->regions > 0) {
         return;
     }

@@ -19,6 +19,9 @@ typedef struct td_flight td_flight_t;
 /* The thread has just allocated this task. */
 void td_nappers_on_new_task(int32_t thread, const llvm_task_t *task);
 
+/* Likewise, and sleeps for at most this time, or until a region with dependences lands. */
+void td_nappers_pause(int32_t thread, const llvm_task_t *task, td_time_t longest);
+
 /* From the task's body: whatever waits for the task goes on waiting until td_flight_land().
  *
  * Without dependences, every wait that covers a task also covers its siblings in the same
@@ -27,6 +30,9 @@ td_flight_t *td_flight_start(int32_t thread, llvm_task_t *task);
 
 /* Any thread, once for each start. */
 void td_flight_land(td_flight_t *flight);
+
+/* Any thread. The starts that have not landed, in all teams. */
+int64_t td_flights_pending(void);
 
 /* False if the handle is not a napper's. */
 bool td_nappers_query(void **handle);

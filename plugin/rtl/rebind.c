@@ -103,6 +103,7 @@ static void *replacement_for(const char *name, const void *context)
         return is_wrapped_by_tool(name) ? NULL : own_version(name);
     }
     bool is_wanted = (rebinds_libomp && starts_with(name, "__kmpc_")) ||
+                     strcmp(name, "__kmpc_task_reduction_get_th_data") == 0 ||
                      starts_with(name, "omp_get_default_device") ||
                      starts_with(name, "omp_set_default_device");
     return is_wanted ? own_version(name) : NULL;

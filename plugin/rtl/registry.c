@@ -4,7 +4,10 @@
 #include "data/resident.h"
 #include "executor/accelerator.h"
 #include "executor/cpu.h"
+#include "executor/loading.h"
 #include "executor/numbering.h"
+#include "rtl/callees.h"
+#include "rtl/descriptor.h"
 #include "rtl/lifecycle.h"
 #include "rtl/rebind.h"
 #include "support/log.h"
@@ -94,6 +97,7 @@ static const char *load_for_guests(td_module_t *module)
     }
     callees_t callees = {module, NULL};
     td_image_imports(module->cpu_image, inherit_state, &callees);
+    module->id += td_callees_identity(module);
     dlerror(); /* weak symbols may have left one for the program to find */
     return callees.state;
 }
@@ -166,12 +170,15 @@ void td_registry_announce(const llvm_binary_t *binary)
     td_lifecycle_init();
     check_release(binary);
     td_rebind_object_at(binary);
+    td_descriptor_make_lasting(binary);
+    td_loading_begin();
     td_numbering_add(binary);
 }
 
 void td_registry_add(const llvm_binary_t *binary)
 {
     td_numbering_check();
+    td_loading_end();
 
     td_module_t *module = td_allocate_zeroed(1, sizeof *module);
     module->descriptor = binary;
@@ -208,10 +215,19 @@ static void unmap_globals(const td_module_t *module)
 
 void td_registry_remove(const llvm_binary_t *binary)
 {
+    if (td_descriptor_is_executable(binary)) {
+        td_lifecycle_on_exit();
+    }
+    /* Other threads and other ranks may use the kernels for as long as the process lasts. */
+    if (td_lifecycle_is_exiting() || !td_lifecycle_may_wait()) {
+        td_descriptor_empty(binary);
+        return;
+    }
     for (td_module_t *module = td_modules(); module != NULL; module = module->next) {
-        if (module->loaded && module->descriptor == binary && td_lifecycle_may_wait()) {
+        if (module->loaded && module->descriptor == binary) {
             td_module_remove(module);
             unmap_globals(module);
+            td_descriptor_withdraw(binary);
         }
     }
 }
@@ -267,6 +283,17 @@ void td_registry_load_for_cpu(td_module_t *module, int environment)
     }
 }
 
+/* Another thread may close a module while its globals are being mapped. NULL if it has. */
+static char *find_on_cpu(td_module_t *module, int environment, const char *name)
+{
+    const char *why = NULL;
+    if (td_cpu_load(module, environment, &why) != TD_OK && !module->loaded) {
+        return NULL;
+    }
+    td_registry_load_for_cpu(module, environment);
+    return td_cpu_symbol(module, environment, name);
+}
+
 static int anchor_of(td_target_t target)
 {
     td_data_lock();
@@ -281,18 +308,17 @@ static void map_function(td_module_t *module, const td_variable_t *function, td_
     int anchor = anchor_of(target);
     char *address = NULL;
     if (anchor == TD_CPU) {
-        td_registry_load_for_cpu(module, target.environment);
-        char *const *pointer = (char **)td_cpu_symbol(module, target.environment, function->name);
+        char *const *pointer = (char **)find_on_cpu(module, target.environment, function->name);
         address = pointer != NULL ? *pointer : NULL;
     } else {
         address = td_accelerator_variable(anchor, function);
     }
-    if (address != NULL) {
+    td_data_lock();
+    if (address != NULL && module->loaded) {
         uintptr_t host = (uintptr_t)function->host;
-        td_data_lock();
         td_resident_associate(target.environment, (td_interval_t){host, host + 1}, address);
-        td_data_unlock();
     }
+    td_data_unlock();
 }
 
 static void map_global(td_module_t *module, td_variable_t *variable, td_target_t target)
@@ -300,18 +326,17 @@ static void map_global(td_module_t *module, td_variable_t *variable, td_target_t
     int anchor = anchor_of(target);
     char *on_cpu = NULL;
     if (anchor == TD_CPU || (target.environment == 0 && module->cpu_image.bytes != NULL)) {
-        td_registry_load_for_cpu(module, target.environment);
-        on_cpu = td_cpu_symbol(module, target.environment, variable->name);
+        on_cpu = find_on_cpu(module, target.environment, variable->name);
     }
     char *on_anchor = anchor == TD_CPU ? on_cpu : td_accelerator_variable(anchor, variable);
-    if (on_anchor == NULL) {
+    if (on_anchor == NULL && module->loaded) {
         td_fatal("the device code lacks the declare target variable %s", variable->name);
     }
     td_data_lock();
-    if (requires_shared_memory) {
+    if (module->loaded && requires_shared_memory) {
         /* The variable is a pointer that clang has added, to the host's copy. */
         td_memory_write(anchor, on_anchor, variable->host, variable->size);
-    } else {
+    } else if (module->loaded) {
         td_resident_add_variable(target.environment, variable, on_anchor, on_cpu);
     }
     td_data_unlock();

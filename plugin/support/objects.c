@@ -1,6 +1,10 @@
 #include "support/objects.h"
 
+#include "support/hash.h"
 #include "support/log.h"
+
+#include <dlfcn.h>
+#include <string.h>
 
 typedef struct {
     td_object_t *items;
@@ -43,6 +47,12 @@ static int match(td_object_t *object, size_t size, void *context)
 bool td_object_at(const void *address, td_object_t *object_p)
 {
     return dl_iterate_phdr(match, &(search_t){address, object_p}) != 0;
+}
+
+bool td_object_of(void *library, td_object_t *object_p)
+{
+    struct link_map *map = NULL;
+    return dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0 && td_object_at(map->l_ld, object_p);
 }
 
 const Elf64_Phdr *td_object_segment(const td_object_t *object, uint32_t type, uintptr_t address)
@@ -115,4 +125,38 @@ const char *td_object_soname(const td_object_t *object)
 {
     const char *names = td_object_table(object, DT_STRTAB);
     return names != NULL ? names + td_object_value(object, DT_SONAME) : "";
+}
+
+/* 0 if the notes hold no build id. */
+static uint64_t hash_build_id(const char *notes, const Elf64_Phdr *segment)
+{
+    size_t mask = segment->p_align == 8 ? 7 : 3;
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= segment->p_memsz;) {
+        const Elf64_Nhdr *note = (const void *)(notes + at);
+        size_t content = (at + sizeof *note + note->n_namesz + mask) & ~mask;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+            memcmp(note + 1, "GNU", 4) == 0) {
+            return td_hash(notes + content, note->n_descsz);
+        }
+        at = (content + note->n_descsz + mask) & ~mask;
+    }
+    return 0;
+}
+
+uint64_t td_object_identity(const td_object_t *object)
+{
+    const Elf64_Phdr *begin = object->dlpi_phdr, *end = begin + object->dlpi_phnum;
+    uint64_t identity = 0;
+    for (const Elf64_Phdr *segment = begin; segment < end && identity == 0; segment++) {
+        if (segment->p_type == PT_NOTE) {
+            identity = hash_build_id((char *)(object->dlpi_addr + segment->p_vaddr), segment);
+        }
+    }
+    bool has_build_id = identity != 0;
+    for (const Elf64_Phdr *segment = begin; segment < end && !has_build_id; segment++) {
+        if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R) {
+            identity += td_hash((char *)(object->dlpi_addr + segment->p_vaddr), segment->p_filesz);
+        }
+    }
+    return identity;
 }

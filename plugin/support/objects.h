@@ -15,6 +15,9 @@ td_object_t *td_objects(size_t *count_p);
 /* False if the address lies in none. */
 bool td_object_at(const void *address, td_object_t *object_p);
 
+/* For a handle from dlopen. */
+bool td_object_of(void *library, td_object_t *object_p);
+
 /* The segment of that type in which the address lies, or NULL. */
 const Elf64_Phdr *td_object_segment(const td_object_t *object, uint32_t type, uintptr_t address);
 
@@ -30,6 +33,9 @@ const Elf64_Sym *td_object_symbols(const td_object_t *object, size_t *count_p);
 
 /* "" if it has none. */
 const char *td_object_soname(const td_object_t *object);
+
+/* A hash of its build id, or without one of its code and constants. */
+uint64_t td_object_identity(const td_object_t *object);
 
 static inline bool td_object_holds(const td_object_t *object, const void *address)
 {

@@ -5,7 +5,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-static void overwrite(const td_object_t *object, void *slot, uintptr_t value)
+void td_redirect_slot(const td_object_t *object, void *slot, uintptr_t value)
 {
     uintptr_t page_size = getauxval(AT_PAGESZ), page = (uintptr_t)slot & ~(page_size - 1);
     uint32_t flags = td_object_segment(object, PT_LOAD, (uintptr_t)slot)->p_flags;
@@ -53,7 +53,7 @@ void td_redirect_imports(const td_object_t *object, td_redirection_t *redirectio
             void *replacement = redirection(name, context);
             if (replacement != NULL && *slot != replacement &&
                 (tables[t].are_calls || is_as_loaded(object, slot, name))) {
-                overwrite(object, (void *)slot, (uintptr_t)replacement);
+                td_redirect_slot(object, (void *)slot, (uintptr_t)replacement);
             }
         }
     }
@@ -70,8 +70,8 @@ void td_redirect_exports(const td_object_t *object, td_redirection_t *redirectio
                                 ? redirection(names + symbols[i].st_name, context)
                                 : NULL;
         if (replacement != NULL) {
-            overwrite(object, (void *)&symbols[i].st_value,
-                      (uintptr_t)replacement - object->dlpi_addr);
+            td_redirect_slot(object, (void *)&symbols[i].st_value,
+                             (uintptr_t)replacement - object->dlpi_addr);
         }
     }
 }
@@ -89,9 +89,8 @@ static void *redirect_single(const char *name, const void *context)
 
 void td_redirect_call(void *library, const char *function, void (*replacement)(void))
 {
-    struct link_map *map = NULL;
     td_object_t object;
-    if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0 && td_object_at(map->l_ld, &object)) {
+    if (td_object_of(library, &object)) {
         td_redirect_imports(&object, redirect_single,
                             &(single_t){function, (void *)(uintptr_t)replacement});
     }

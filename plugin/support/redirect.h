@@ -15,3 +15,6 @@ void td_redirect_call(void *library, const char *function, void (*replacement)(v
 /* Makes the loader find the replacements in place of the object's exports, from now on. */
 void td_redirect_exports(const td_object_t *object, td_redirection_t *redirection,
                          const void *context);
+
+/* Changes one word of the object, also where that is read-only. */
+void td_redirect_slot(const td_object_t *object, void *slot, uintptr_t value);

@@ -1,10 +1,8 @@
 #include "task/module.h"
 
-#include "support/hash.h"
+#include "support/objects.h"
 
-#include <link.h>
 #include <stdlib.h>
-#include <string.h>
 
 static td_module_t *_Atomic modules;
 
@@ -29,22 +27,6 @@ static bool holds(td_interval_t span, const void *address)
     return span.begin <= (uintptr_t)address && (uintptr_t)address < span.end;
 }
 
-/* 0 if the notes hold no build id. */
-static uint64_t hash_build_id(const char *notes, const Elf64_Phdr *segment)
-{
-    size_t mask = segment->p_align == 8 ? 7 : 3;
-    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= segment->p_memsz;) {
-        const Elf64_Nhdr *note = (const void *)(notes + at);
-        size_t content = (at + sizeof *note + note->n_namesz + mask) & ~mask;
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
-            memcmp(note + 1, "GNU", 4) == 0) {
-            return td_hash(notes + content, note->n_descsz);
-        }
-        at = (content + note->n_descsz + mask) & ~mask;
-    }
-    return 0;
-}
-
 static int identify(struct dl_phdr_info *object, size_t size, void *argument)
 {
     (void)size;
@@ -56,12 +38,7 @@ static int identify(struct dl_phdr_info *object, size_t size, void *argument)
     module->base = object->dlpi_addr;
     module->constants[0] = span_of(object, PT_LOAD, PF_W);
     module->constants[1] = span_of(object, PT_GNU_RELRO, 0);
-    for (size_t i = 0; i < object->dlpi_phnum && module->id == 0; i++) {
-        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
-        if (segment->p_type == PT_NOTE) {
-            module->id = hash_build_id((char *)(object->dlpi_addr + segment->p_vaddr), segment);
-        }
-    }
+    module->id = td_object_identity(object);
     /* The kernel of an inline function resolves to the first module that has it. */
     size_t kept = 0;
     for (size_t i = 0; i < module->kernel_count; i++) {
@@ -84,9 +61,6 @@ static int compare_kernels(const void *left, const void *right)
 void td_module_identify(td_module_t *module)
 {
     dl_iterate_phdr(identify, module);
-    if (module->id == 0) {
-        module->id = td_hash(module->cpu_image.bytes, module->cpu_image.size);
-    }
     qsort(module->kernels, module->kernel_count, sizeof *module->kernels, compare_kernels);
 }
 

@@ -12,7 +12,7 @@
 
 /* The same on every rank, wherever and in whatever order the modules were loaded. */
 typedef struct {
-    uint64_t module; /* hash of the build id */
+    uint64_t module; /* hash of its build, and of the libraries that its kernels call */
     uint64_t offset; /* of the host entry from the module's base */
 } td_kernel_id_t;
 

@@ -1,11 +1,11 @@
-// A buffer over 2 GiB goes out and comes back.
+// A buffer of 3 GiB goes out and comes back.
 // REQUIRES: ten-gib
 // RUN: %td-cc %s -o %t
-// RUN: env TD_SUMMARY=1 TD_REMOTE_MEMORY=3G %mpirun -n 2 %t 2>&1 | FileCheck %s
-// CHECK: rank 0: created=2 run=1 sent=1 received=0 bytes_sent=2148532224 bytes_received=2148532224
+// RUN: env TD_SUMMARY=1 TD_REMOTE_MEMORY=4G %mpirun -n 2 %t 2>&1 | FileCheck %s
+// CHECK: rank 0: created=2 run=1 sent=1 received=0 bytes_sent=3221225472 bytes_received=3221225472
 #include "check.h"
 
-static const long count = ((2L << 30) + (1 << 20)) / sizeof(long);
+static const long count = (3L << 30) / sizeof(long);
 static long *values;
 
 static void create_task(void)

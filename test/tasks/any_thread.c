@@ -1,6 +1,7 @@
 // Any thread creates tasks: those of a team, of nested teams, and plain POSIX threads.
 // RUN: %td-cc %s -o %t
 // RUN: %mpirun -n 2 %t | FileCheck %s
+// RUN: env TD_POLICY=scatter TD_EMULATE_ACCELERATORS=1 %mpirun -n 2 %t | FileCheck %s
 // CHECK-COUNT-2: all threads got their results
 #include "check.h"
 

@@ -1,4 +1,4 @@
-// There is no cap on queued tasks, nor on the length of a chain.
+// Any number of tasks can wait for what their creator does later, and a chain has any length.
 // RUN: %td-cc %s -o %t
 // RUN: for threads in 1 2; do %alone %t $threads | FileCheck %s || exit; done
 // CHECK: 300000 queued, chain of 100001

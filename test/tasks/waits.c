@@ -2,6 +2,8 @@
 // RUN: %td-cc %s -o %t
 // RUN: for threads in 1 2 5; do %mpirun -n 2 %t $threads | FileCheck %s || exit; done
 // RUN: env OMP_WAIT_POLICY=passive %alone %t 3 | FileCheck %s
+// RUN: env TD_POLICY=scatter TD_EMULATE_ACCELERATORS=1 %mpirun -n 2 %t 1 | FileCheck %s
+// RUN: env TD_POLICY=scatter TD_EMULATE_ACCELERATORS=1 %mpirun -n 2 %t 4 | FileCheck %s
 // CHECK: all waits hold
 #include "check.h"
 

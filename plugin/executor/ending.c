@@ -1,0 +1,143 @@
+#include "executor/ending.h"
+
+#include "data/map.h"
+#include "support/log.h"
+#include "support/redirect.h"
+#include "trace/names.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* What one executor runs. The threads of a kernel's team have no way to their task. */
+typedef struct seat {
+    struct seat *next;
+    const td_kernel_t *_Atomic kernel; /* NULL between kernels */
+    const char *_Atomic location;
+    atomic_int origin; /* negative for this rank */
+    int device;
+} seat_t;
+
+static seat_t *_Atomic seats;
+static _Thread_local seat_t own_seat;
+
+void td_ending_enter_kernel(const td_task_t *task, int device)
+{
+    static _Thread_local bool is_seated;
+    if (!is_seated) {
+        is_seated = true;
+        own_seat.device = device;
+        own_seat.next = seats;
+        while (!atomic_compare_exchange_weak(&seats, &own_seat.next, &own_seat)) {
+        }
+    }
+    atomic_store_explicit(&own_seat.location, task->location, memory_order_relaxed);
+    atomic_store_explicit(&own_seat.origin, task->is_guest ? (int)task->uid.rank : -1,
+                          memory_order_relaxed);
+    atomic_store_explicit(&own_seat.kernel, task->kernel, memory_order_release);
+}
+
+void td_ending_leave_kernel(void)
+{
+    atomic_store_explicit(&own_seat.kernel, NULL, memory_order_relaxed);
+}
+
+/* A task of another rank comes without its location, but the module's constants hold that. */
+static td_source_t search_source(const td_kernel_t *kernel)
+{
+    td_source_t source, wanted;
+    char *name = td_names_of_kernel(kernel->name), *line = strrchr(name, ':');
+    snprintf(source.text, sizeof source.text, "%s", name);
+    if (line != NULL) {
+        int length = snprintf(wanted.text, sizeof wanted.text, ";%.*s;%d;", (int)(line - name),
+                              name, atoi(line + 1));
+        td_interval_t span = kernel->module->constants[0];
+        const char *found =
+            length < (int)sizeof wanted.text
+                ? memmem((void *)span.begin, span.end - span.begin, wanted.text, (size_t)length)
+                : NULL;
+        const char *start =
+            found != NULL ? memrchr((void *)span.begin, ';', (uintptr_t)found - span.begin) : NULL;
+        source = start != NULL ? td_source_of(start) : source;
+    }
+    free(name);
+    return source;
+}
+
+static void describe(const seat_t *seat, const td_kernel_t *kernel, const char *event,
+                     bool is_certain)
+{
+    char origin[32] = "";
+    if (seat->origin >= 0) {
+        snprintf(origin, sizeof origin, " of rank %d", seat->origin);
+    }
+    const char *location = seat->location;
+    td_source_t source = location != NULL && td_source_is_known(location) ? td_source_of(location)
+                                                                          : search_source(kernel);
+    td_note("error: %s: the target region%s%s %s on this rank's %s", source.text, origin,
+            is_certain ? "" : ", or another that ran beside it,", event,
+            seat->device == TD_CPU ? "CPU" : "emulated accelerator");
+}
+
+/* Returns whether the kernel may be another rank's. */
+static bool report(const char *event, bool only_for_guests)
+{
+    int running = 0;
+    for (const seat_t *seat = seats; seat != NULL; seat = seat->next) {
+        running += seat->kernel != NULL;
+    }
+    bool is_executor = own_seat.kernel != NULL, has_guest = false;
+    for (const seat_t *seat = seats; seat != NULL; seat = seat->next) {
+        const td_kernel_t *kernel = seat->kernel;
+        if (kernel != NULL && (seat == &own_seat || !is_executor) &&
+            (seat->origin >= 0 || !only_for_guests)) {
+            describe(seat, kernel, event, is_executor || running == 1);
+            has_guest |= seat->origin >= 0;
+        }
+    }
+    return has_guest;
+}
+
+/* Exit handlers would take libomp apart under the program's threads, and glibc crashes if two
+ * kernels run them at once. This rank's own work is cut short, so a guest cannot claim success. */
+static _Noreturn void exit_from_kernel(int status)
+{
+    char event[32];
+    snprintf(event, sizeof event, "called exit(%d)", status);
+    fflush(NULL);
+    bool has_guest = report(event, true);
+    _exit(has_guest && (uint8_t)status == 0 ? EXIT_FAILURE : status);
+}
+
+static _Noreturn void abort_from_kernel(void)
+{
+    report("called abort()", false);
+    abort();
+}
+
+/* <assert.h> declares it only without NDEBUG. */
+typedef void assert_fail_t(const char *condition, const char *file, unsigned line,
+                           const char *function);
+assert_fail_t __assert_fail;
+
+static void fail_assertion(const char *condition, const char *file, unsigned line,
+                           const char *function)
+{
+    report("failed an assertion", false);
+    __assert_fail(condition, file, line, function);
+}
+
+static void *replacement_for(const char *name, const void *context)
+{
+    (void)context;
+    return strcmp(name, "exit") == 0            ? (void *)(uintptr_t)exit_from_kernel
+           : strcmp(name, "abort") == 0         ? (void *)(uintptr_t)abort_from_kernel
+           : strcmp(name, "__assert_fail") == 0 ? (void *)(uintptr_t)fail_assertion
+                                                : NULL;
+}
+
+void td_ending_watch_image(const td_object_t *image)
+{
+    td_redirect_imports(image, replacement_for, NULL);
+}

@@ -1,0 +1,49 @@
+#include "llvm/files.h"
+
+#include "support/redirect.h"
+#include "llvm/stock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define IMAGE_PATTERN "/tmp/tmpfile_XXXXXX"
+#define REGISTRATION_PREFIX "/__KMP_REGISTERED_LIB_"
+
+/* Stands in for mkstemp(). LLVM closes what it gets, and then opens the name as a library. */
+static int create_image_file(char *name)
+{
+    int file = strcmp(name, IMAGE_PATTERN) == 0 ? memfd_create("llvm-image", MFD_CLOEXEC) : -1;
+    if (file < 0) {
+        return mkstemp(name);
+    }
+    /* The name has little room. A debugger takes the shorter form for a file of its own. */
+    if (snprintf(name, sizeof IMAGE_PATTERN, "/proc/%d/fd/%d", getpid(), file) >=
+        (int)sizeof IMAGE_PATTERN) {
+        snprintf(name, sizeof IMAGE_PATTERN, "/dev/fd/%d", file);
+    }
+    return fcntl(file, F_DUPFD_CLOEXEC, 0);
+}
+
+/* Stands in for shm_open(). */
+static int open_registration(const char *name, int flags, mode_t mode)
+{
+    if (strncmp(name, REGISTRATION_PREFIX, strlen(REGISTRATION_PREFIX)) != 0) {
+        return shm_open(name, flags, mode);
+    }
+    errno = ENOENT;
+    return (flags & O_CREAT) != 0 ? memfd_create("libomp", MFD_CLOEXEC) : -1;
+}
+
+void td_llvm_files_init(void)
+{
+    td_redirect_call(td_stock.libomptarget, "mkstemp", (void (*)(void))create_image_file);
+    td_redirect_call(td_stock.libomp, "shm_open", (void (*)(void))open_registration);
+    char name[64]; /* libomp may have started already */
+    snprintf(name, sizeof name, REGISTRATION_PREFIX "%d_%d", getpid(), (int)getuid());
+    shm_unlink(name);
+}

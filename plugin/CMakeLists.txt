@@ -136,6 +136,7 @@ add_library(targetdart_plugin SHARED
     rtl/default_device.c
     rtl/deferred.c
     rtl/descriptor.c
+    rtl/desertion.c
     rtl/devices.c
     rtl/kernels.c
     rtl/lifecycle.c

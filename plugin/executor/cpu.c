@@ -6,7 +6,7 @@
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/redirect.h"
-#include "llvm/abi.h"
+#include "llvm/stock.h"
 
 #include <dlfcn.h>
 #include <ffi.h>
@@ -125,6 +125,7 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
     td_object_t image;
     if (td_object_of(library, &image)) {
         td_ending_watch_image(&image);
+        td_stock_bypass_loader(&image);
     }
     td_cpu_code_t *code =
         td_allocate(sizeof *code + module->kernel_count * sizeof *code->functions);

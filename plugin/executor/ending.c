@@ -2,6 +2,7 @@
 
 #include "data/map.h"
 #include "support/log.h"
+#include "support/process.h"
 #include "support/redirect.h"
 #include "trace/names.h"
 
@@ -80,39 +81,38 @@ static void describe(const seat_t *seat, const td_kernel_t *kernel, const char *
             seat->device == TD_CPU ? "CPU" : "emulated accelerator");
 }
 
-/* Returns whether the kernel may be another rank's. */
-static bool report(const char *event, bool only_for_guests)
+static void report(const char *event)
 {
     int running = 0;
     for (const seat_t *seat = seats; seat != NULL; seat = seat->next) {
         running += seat->kernel != NULL;
     }
-    bool is_executor = own_seat.kernel != NULL, has_guest = false;
+    bool is_executor = own_seat.kernel != NULL;
     for (const seat_t *seat = seats; seat != NULL; seat = seat->next) {
         const td_kernel_t *kernel = seat->kernel;
-        if (kernel != NULL && (seat == &own_seat || !is_executor) &&
-            (seat->origin >= 0 || !only_for_guests)) {
+        if (kernel != NULL && (seat == &own_seat || !is_executor)) {
             describe(seat, kernel, event, is_executor || running == 1);
-            has_guest |= seat->origin >= 0;
         }
     }
-    return has_guest;
 }
 
 /* Exit handlers would take libomp apart under the program's threads, and glibc crashes if two
- * kernels run them at once. This rank's own work is cut short, so a guest cannot claim success. */
+ * kernels run them at once. The other ranks are cut short too, which is no success. */
 static _Noreturn void exit_from_kernel(int status)
 {
     char event[32];
     snprintf(event, sizeof event, "called exit(%d)", status);
     fflush(NULL);
-    bool has_guest = report(event, true);
-    _exit(has_guest && (uint8_t)status == 0 ? EXIT_FAILURE : status);
+    if (td_process_is_one_of_many_ranks()) {
+        report(event);
+        status = (uint8_t)status != 0 ? status : EXIT_FAILURE;
+    }
+    _exit(status);
 }
 
 static _Noreturn void abort_from_kernel(void)
 {
-    report("called abort()", false);
+    report("called abort()");
     abort();
 }
 
@@ -124,7 +124,7 @@ assert_fail_t __assert_fail;
 static void fail_assertion(const char *condition, const char *file, unsigned line,
                            const char *function)
 {
-    report("failed an assertion", false);
+    report("failed an assertion");
     __assert_fail(condition, file, line, function);
 }
 

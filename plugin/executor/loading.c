@@ -8,6 +8,7 @@
 #include "task/task.h"
 #include "llvm/stock.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -19,6 +20,17 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static bool is_loading;
 static int calls;
 static td_time_t latest_call;
+
+void td_loading_init(void)
+{
+    td_object_t object;
+    if (td_object_at(&lock, &object)) {
+        td_stock_bypass_loader(&object);
+    }
+    if (td_object_of(td_stock.libomptarget, &object)) {
+        td_stock_bypass_loader(&object);
+    }
+}
 
 void td_loading_enter(void)
 {
@@ -76,7 +88,9 @@ static void load_onto_emulated(void)
     }
     td_object_t *objects = td_objects(&count);
     for (size_t i = known; i < count; i++) {
+        dlopen(objects[i].dlpi_name, RTLD_LAZY | RTLD_NOLOAD); /* LLVM closes it early in exit() */
         td_ending_watch_image(&objects[i]);
+        td_stock_bypass_loader(&objects[i]);
     }
     free(objects);
 }

@@ -9,6 +9,8 @@
 
 #include "llvm/abi.h"
 
+void td_loading_init(void);
+
 /* Any thread, around each call of LLVM on an accelerator. */
 void td_loading_enter(void);
 void td_loading_leave(void);

@@ -2,8 +2,10 @@
 
 #include "support/linkage.h"
 #include "support/log.h"
+#include "support/redirect.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 td_stock_t td_stock;
 
@@ -37,6 +39,20 @@ void td_stock_load(void)
     dlerror(); /* or the program would find it */
     library = td_stock.libomptarget = open_library(TD_LIBOMPTARGET_SONAME);
     LLVM_REPLACED_IN_LIBOMPTARGET(RESOLVE)
+}
+
+static void *device_query(const char *name, const void *context)
+{
+    (void)context;
+    bool counts_devices = strcmp(name, "omp_get_num_devices") == 0 ||
+                          strcmp(name, "omp_get_initial_device") == 0 ||
+                          strcmp(name, "omp_get_device_num") == 0;
+    return counts_devices ? dlsym(td_stock.libomptarget, name) : NULL;
+}
+
+void td_stock_bypass_loader(const td_object_t *caller)
+{
+    td_redirect_imports(caller, device_query, NULL);
 }
 
 /* The header's size depends on how libomp was configured, and is a multiple of a cache line. */

@@ -1,6 +1,7 @@
 /* stock.h: LLVM's own versions of the entry points that targetDART replaces. */
 #pragma once
 
+#include "support/objects.h"
 #include "llvm/patched.h"
 
 #define TD_STOCK_FIELD(type, name) type *name;
@@ -18,6 +19,10 @@ extern td_stock_t td_stock;
 extern const llvm_ident_t td_no_source;
 
 void td_stock_load(void);
+
+/* libomp counts the devices through dlsym() each time, and so waits for any dlopen() or dlclose(),
+ * which may be waiting for the caller. Leads the object's calls straight to libomptarget. */
+void td_stock_bypass_loader(const td_object_t *caller);
 
 /* Learns from a new, detachable task where libomp keeps its record of a task. Stops the
  * process if the layout is not the expected one. Any thread. */

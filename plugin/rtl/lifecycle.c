@@ -2,14 +2,17 @@
 
 #include "balancer/balancer.h"
 #include "executor/executor.h"
+#include "executor/loading.h"
 #include "executor/topology.h"
 #include "executor/transfer.h"
 #include "rtl/default_device.h"
 #include "rtl/deferred.h"
 #include "rtl/descriptor.h"
+#include "rtl/desertion.h"
 #include "rtl/devices.h"
 #include "rtl/program.h"
 #include "rtl/rebind.h"
+#include "rtl/registry.h"
 #include "rtl/yield.h"
 #include "support/linkage.h"
 #include "support/log.h"
@@ -27,7 +30,6 @@
 #include "llvm/stock.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -44,7 +46,6 @@ static atomic_bool is_exiting;
 static atomic_int holds; /* on the constructs of all threads but the one in exit() */
 static _Atomic td_time_t held_until;
 static _Thread_local bool is_in_exit;
-static int exit_status;
 
 static void print_summary_once(void)
 {
@@ -74,6 +75,7 @@ static void leave_job(void)
         td_trace_leave();
         print_summary_once();
         td_imbalance_report();
+        td_desertion_unwatch();
         td_job_leave();
     }
     owns_mpi = false;
@@ -98,12 +100,6 @@ static void watch_for_finalize(void)
     PMPI_Comm_free_keyval(&key);
 }
 
-static void note_exit_status(int status, void *unused)
-{
-    (void)unused;
-    exit_status = (uint8_t)status;
-}
-
 static int start_mpi(int *argc, char ***argv, int required, int *provided)
 {
     required =
@@ -121,7 +117,7 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
     }
     membership = JOINED;
     watch_for_finalize();
-    on_exit(note_exit_status, NULL);
+    td_desertion_watch();
     return MPI_SUCCESS;
 }
 
@@ -165,7 +161,7 @@ bool td_lifecycle_may_wait(void)
 }
 
 /* Other threads may go on creating regions, and an exit handler may wait for those threads. */
-void td_lifecycle_on_exit(void)
+static void begin_exit(void)
 {
     is_exiting = is_in_exit = true;
     if (td_lifecycle_may_wait()) {
@@ -173,6 +169,14 @@ void td_lifecycle_on_exit(void)
         td_balancer_drain();
         holds--;
     }
+}
+
+void td_lifecycle_on_program_end(void)
+{
+    holds++;
+    begin_exit();
+    held_until = td_now() + LAST_HOLD;
+    holds--;
 }
 
 bool td_lifecycle_is_exiting(void)
@@ -184,7 +188,7 @@ bool td_lifecycle_is_exiting(void)
 static void on_main_thread_exit(void)
 {
     td_deferred_wait();
-    td_lifecycle_on_exit();
+    begin_exit();
     if (owns_mpi && td_lifecycle_may_wait() && (td_counters.created == 0 || omp_get_level() == 0)) {
         holds++;
         stop_mpi();
@@ -192,31 +196,16 @@ static void on_main_thread_exit(void)
     }
 }
 
-/* Their ranks would wait for ever, and libomp is about to shut down under their kernels. */
-static void fail_if_guests_are_left(void)
-{
-    size_t guests = 0;
-    for (const td_module_t *module = td_modules(); module != NULL; module = module->next) {
-        guests += module->tasks;
-    }
-    if (guests > 0) {
-        fflush(NULL);
-        td_note("error: the program ends without MPI_Finalize while this rank holds %zu task%s of "
-                "other ranks",
-                guests, guests == 1 ? "" : "s");
-        _exit(exit_status != 0 ? exit_status : EXIT_FAILURE);
-    }
-}
-
-/* One of the last. A rank that has not finalised its own MPI must not wait for the others. */
+/* One of the last.  */
 static void on_process_exit(void)
 {
     if (is_forked) {
         return;
     }
     holds++;
-    td_lifecycle_on_exit();
-    if (owns_mpi && td_lifecycle_may_wait()) {
+    begin_exit();
+    if (td_lifecycle_may_wait() &&
+        (owns_mpi || (membership == JOINED && td_desertion_is_general()))) {
         stop_mpi();
     }
     int is_started = 0;
@@ -231,10 +220,10 @@ static void on_process_exit(void)
     td_scheduler_abandon();
     td_trace_close();
     print_summary_once();
-    if (td_lifecycle_may_wait()) {
-        if (membership == JOINED) {
-            fail_if_guests_are_left();
-        }
+    if (membership == JOINED) {
+        td_desertion_end_job();
+    }
+    if (!td_registry_has_tasks()) {
         td_descriptor_release_runtime();
     }
     held_until = td_now() + LAST_HOLD;
@@ -328,6 +317,7 @@ static void init(void)
     td_topology_init();
     td_stock_load();
     td_llvm_files_init();
+    td_loading_init();
     td_names_init();
     td_default_device_init();
     td_yield_init();

@@ -16,8 +16,8 @@ void td_lifecycle_on_module(void);
 /* Ends the job after an error at start-up, which the caller has reported. */
 _Noreturn void td_lifecycle_stop(void);
 
-/* From exit(): lets the regions finish that have been submitted. */
-void td_lifecycle_on_exit(void);
+/* From exit(), after the executable's handlers: lets the submitted regions finish. */
+void td_lifecycle_on_program_end(void);
 bool td_lifecycle_is_exiting(void);
 
 /* Before each construct: stops in a forked child, and waits while another thread is in exit(). */

@@ -29,6 +29,15 @@ bool td_registry_requires_shared_memory(void)
     return requires_shared_memory;
 }
 
+bool td_registry_has_tasks(void)
+{
+    const td_module_t *module = td_modules();
+    while (module != NULL && module->tasks == 0) {
+        module = module->next;
+    }
+    return module != NULL;
+}
+
 static void add_entry(td_module_t *module, const llvm_entry_t *entry)
 {
     if (entry->flags == LLVM_ENTRY_REQUIRES) {
@@ -216,7 +225,7 @@ static void unmap_globals(const td_module_t *module)
 void td_registry_remove(const llvm_binary_t *binary)
 {
     if (td_descriptor_is_executable(binary)) {
-        td_lifecycle_on_exit();
+        td_lifecycle_on_program_end();
     }
     /* Other threads and other ranks may use the kernels for as long as the process lasts. */
     if (td_lifecycle_is_exiting() || !td_lifecycle_may_wait()) {

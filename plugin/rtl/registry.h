@@ -13,6 +13,9 @@ bool td_registry_yield_to_manager(void);
 
 bool td_registry_requires_shared_memory(void);
 
+/* Whether a task of any rank holds a module. */
+bool td_registry_has_tasks(void);
+
 /* Makes the `declare target` variables of all modules resident in the target's environment. */
 void td_registry_map_globals(td_target_t target);
 

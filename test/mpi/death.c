@@ -6,7 +6,7 @@
 // RUN: ends holding crash && ends own crash && ends own exit
 //
 // RUN: ends holding return | FileCheck %s --check-prefix=RETURN
-// RETURN: rank 1: error: the program ends without MPI_Finalize while this rank holds 1 task of other ranks
+// RETURN: rank 1: error: the program has ended here without MPI_Finalize, while other ranks go on
 //
 // A kernel is named, unless it crashes:
 // RUN: ends guest crash

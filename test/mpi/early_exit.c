@@ -1,6 +1,9 @@
-// A rank that exits without MPI_Finalize does not wait for the others, and the job ends.
+// A rank that exits without MPI_Finalize ends the job. If all ranks exit with 0,
+// their pending tasks finish and the job succeeds.
 // RUN: %td-cc %s -o %t
-// RUN: %mpirun -n 2 %t && exit 1 || test $? != 124
+// RUN: %S/Inputs/fails %mpirun -n 2 %t
+// RUN: env TD_POLICY=scatter %mpirun -n 2 %t all | FileCheck %s
+// CHECK-COUNT-20: task ran
 #include "check.h"
 
 #include <mpi.h>
@@ -8,6 +11,13 @@
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
+    for (int task = 0; argc > 1 && task < 10; task++) {
+#pragma omp target device(TARGETDART_ANY) nowait
+        puts("task ran");
+    }
+    if (argc > 1) {
+        exit(0);
+    }
     if (launcher_rank() == 1) {
         usleep(20000);
         exit(5);

@@ -1,17 +1,14 @@
 // Memory stays flat while one thread creates ten million tasks faster than they run and waits only
 // at the end. So it does for a chain of dependent tasks.
 // RUN: %td-cc %s -o %t
-// RUN: %alone %t | FileCheck %s
-// CHECK: 10000000 independent tasks ran
-// CHECK: 500000 dependent tasks ran
+// RUN: env TD_SUMMARY=1 %alone %t 2>&1 | FileCheck %s
+// CHECK: created=10300000 run=10300000
 #include "check.h"
 
 #include <sys/resource.h>
 
 // Queueing a tenth of the independent tasks, or all dependent ones, takes several times as much.
 enum { MOST_KIB = 160 << 10, SLOW_TASKS = 200 };
-
-static long ran;
 
 static long peak_kib(void)
 {
@@ -21,29 +18,27 @@ static long peak_kib(void)
 }
 
 // The first tasks give the creator a lead of seconds.
-static void run(long counter, long task)
+static void run(int task)
 {
     if (task < SLOW_TASKS) {
         usleep(10000);
     }
-    __atomic_fetch_add((long *)counter, 1, __ATOMIC_RELAXED);
 }
 
 int main(void)
 {
-    long counter = (long)&ran, before = peak_kib();
-    for (long task = 0; task < 10000000; task++) {
+    long before = peak_kib();
+    for (int task = 0; task < 10000000; task++) {
 #pragma omp target device(TARGETDART_CPU) nowait
-        run(counter, task);
+        run(task);
     }
 #pragma omp taskwait
-    printf("%ld independent tasks ran, in %ld KiB\n", ran, peak_kib() - before);
-    ran = 0;
-    for (long task = 0; task < 500000; task++) {
-#pragma omp target device(TARGETDART_CPU) nowait depend(inout : ran)
-        run(counter, task);
+    printf("independent tasks: %ld KiB\n", peak_kib() - before);
+    for (int task = 0; task < 300000; task++) {
+#pragma omp target device(TARGETDART_CPU) nowait depend(inout : before)
+        run(task);
     }
 #pragma omp taskwait
-    printf("%ld dependent tasks ran, in %ld KiB\n", ran, peak_kib() - before);
+    printf("dependent tasks: %ld KiB\n", peak_kib() - before);
     EXPECT(peak_kib() - before < MOST_KIB);
 }

@@ -14,7 +14,7 @@ void scale(int device, int *result)
 #pragma omp target device(device) map(tofrom : result[0 : 2]) nowait
     {
         usleep(200);
-        result[0] *= factor;
+        result[0] *= omp_get_device_num() >= 0 ? factor : 0; // libomp asks the dynamic loader
         result[1] = launcher_rank();
     }
 }

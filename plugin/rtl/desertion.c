@@ -1,0 +1,55 @@
+#include "rtl/desertion.h"
+
+#include "rtl/registry.h"
+#include "support/log.h"
+#include "transport/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LONGEST_WAIT (3 * TD_SECOND)
+
+static MPI_Comm deserters;
+static int exit_status;
+
+static void note_status(int status, void *unused)
+{
+    (void)unused;
+    exit_status = (uint8_t)status;
+}
+
+void td_desertion_watch(void)
+{
+    PMPI_Comm_dup(td_job.world, &deserters);
+    on_exit(note_status, NULL);
+}
+
+void td_desertion_unwatch(void)
+{
+    PMPI_Comm_free(&deserters);
+}
+
+bool td_desertion_is_general(void)
+{
+    if (exit_status != 0 || td_job.ranks == 1) {
+        return false;
+    }
+    MPI_Request request = MPI_REQUEST_NULL;
+    PMPI_Ibarrier(deserters, &request);
+    int have_all = 0;
+    for (td_time_t start = td_now(); !have_all && td_now() - start < LONGEST_WAIT;) {
+        td_sleep(td_backoff(td_now() - start, 10 * TD_MILLISECOND));
+        PMPI_Test(&request, &have_all, MPI_STATUS_IGNORE);
+    }
+    return have_all;
+}
+
+void td_desertion_end_job(void)
+{
+    if (td_job.ranks > 1 && (td_registry_has_tasks() || exit_status == 0)) {
+        fflush(NULL);
+        td_note("error: the program has ended here without MPI_Finalize, while other ranks go on");
+        _exit(exit_status != 0 ? exit_status : EXIT_FAILURE);
+    }
+}

@@ -1,0 +1,19 @@
+/* desertion.h: a rank whose program ends without MPI_Finalize.
+ *
+ * MPICH's launcher then kills the other ranks, and reports success if this one has.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* Collective, for as long as the rank is part of the job. */
+void td_desertion_watch(void);
+void td_desertion_unwatch(void);
+
+/* From exit(), with no task of this rank left. Whether all ranks end so, with status 0 and within
+ * a few seconds. They can then finalise MPI together. */
+bool td_desertion_is_general(void);
+
+/* From exit(), otherwise. Ends the process if its status would hide the loss, or if libomp would
+ * shut down under kernels of other ranks. */
+void td_desertion_end_job(void);

@@ -4,11 +4,13 @@ add_library(targetdart_core STATIC
     balancer/contacts.c
     balancer/costs.c
     balancer/deal.c
+    balancer/description.c
     balancer/devices.c
     balancer/dispatch.c
     balancer/donor.c
     balancer/forecast.c
     balancer/fit.c
+    balancer/gauge.c
     balancer/ledger.c
     balancer/lending.c
     balancer/memo.c
@@ -69,6 +71,7 @@ add_library(targetdart_core STATIC
     task/flow_solver.c
     task/image.c
     task/module.c
+    task/stall.c
     task/summary.c
     trace/batch.c
     trace/buffer.c
@@ -85,21 +88,28 @@ add_library(targetdart_core STATIC
     trace/schema.c
     trace/sender.c
     trace/trace.c
+    trace/tracks.c
     trace/values.c
+    transport/agreement.c
+    transport/borrowers.c
     transport/broker.c
     transport/channel.c
     transport/coarse.c
     transport/dock.c
+    transport/farewells.c
     transport/guests.c
     transport/imbalance.c
     transport/job.c
     transport/lender.c
+    transport/links.c
     transport/loan.c
     transport/matching.c
+    transport/overdue.c
     transport/planner.c
     transport/recall.c
     transport/scheduler.c
     transport/store.c
+    transport/ucx_exit.c
     transport/wire.c
 )
 target_include_directories(targetdart_core PUBLIC . include)
@@ -153,6 +163,7 @@ add_library(targetdart_plugin SHARED
     rtl/scopes.c
     rtl/serial_teams.c
     rtl/throttle.c
+    rtl/watchdog.c
     rtl/yield.c
 )
 set_target_properties(targetdart_plugin PROPERTIES

@@ -13,6 +13,7 @@
 #include "rtl/program.h"
 #include "rtl/rebind.h"
 #include "rtl/registry.h"
+#include "rtl/watchdog.h"
 #include "rtl/yield.h"
 #include "support/linkage.h"
 #include "support/log.h"
@@ -70,6 +71,7 @@ static void leave_job(void)
 {
     if (membership == JOINED) {
         finish_tasks();
+        td_watchdog_await_ranks("finish");
         td_scheduler_stop();
         membership = LEFT;
         td_trace_leave();
@@ -77,6 +79,7 @@ static void leave_job(void)
         td_imbalance_report();
         td_desertion_unwatch();
         td_job_leave();
+        td_watchdog_await_ranks(NULL);
     }
     owns_mpi = false;
 }
@@ -104,8 +107,10 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
 {
     required =
         td_config.policy != TD_POLICY_OFF || td_config.trace ? MPI_THREAD_MULTIPLE : required;
+    td_watchdog_await_ranks("start MPI");
     int error = PMPI_Init_thread(argc, argv, required, provided);
     if (error != MPI_SUCCESS) {
+        td_watchdog_await_ranks(NULL);
         return error;
     }
     td_job_join();
@@ -115,9 +120,10 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
     } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
         td_warn("this MPI lacks MPI_THREAD_MULTIPLE, so tasks stay on their ranks");
     }
-    membership = JOINED;
-    watch_for_finalize();
     td_desertion_watch();
+    membership = JOINED;
+    td_watchdog_await_ranks(NULL);
+    watch_for_finalize();
     return MPI_SUCCESS;
 }
 
@@ -323,6 +329,7 @@ static void init(void)
     td_yield_init();
     td_balancer_init(td_device_lacks_accelerator);
     td_transfer_init();
+    td_watchdog_start();
     pthread_atfork(NULL, NULL, on_fork_child);
     if (td_config.management_count > 0 && !is_rank()) {
         td_topology_layout(); /* checks the list now; a rank does when it joins the others */

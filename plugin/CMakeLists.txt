@@ -45,12 +45,15 @@ add_library(targetdart_core STATIC
     executor/accelerator.c
     executor/cpu.c
     executor/cuda.c
+    executor/ending.c
     executor/executor.c
+    executor/loading.c
     executor/numbering.c
     executor/placement.c
     executor/teams.c
     executor/topology.c
     executor/transfer.c
+    llvm/files.c
     llvm/stock.c
     support/intervals.c
     support/linkage.c
@@ -136,11 +139,14 @@ set_source_files_properties(executor/cuda.c PROPERTIES OBJECT_DEPENDS ${alias_fo
 
 add_library(targetdart_plugin SHARED
     rtl/async_routines.c
+    rtl/callees.c
     rtl/calls.c
     rtl/clauses.c
     rtl/data_constructs.c
     rtl/default_device.c
     rtl/deferred.c
+    rtl/descriptor.c
+    rtl/desertion.c
     rtl/devices.c
     rtl/kernels.c
     rtl/lifecycle.c
@@ -156,6 +162,7 @@ add_library(targetdart_plugin SHARED
     rtl/registry.c
     rtl/scopes.c
     rtl/serial_teams.c
+    rtl/throttle.c
     rtl/watchdog.c
     rtl/yield.c
 )

@@ -2,13 +2,17 @@
 
 #include "balancer/balancer.h"
 #include "executor/executor.h"
+#include "executor/loading.h"
 #include "executor/topology.h"
 #include "executor/transfer.h"
 #include "rtl/default_device.h"
 #include "rtl/deferred.h"
+#include "rtl/descriptor.h"
+#include "rtl/desertion.h"
 #include "rtl/devices.h"
 #include "rtl/program.h"
 #include "rtl/rebind.h"
+#include "rtl/registry.h"
 #include "rtl/watchdog.h"
 #include "rtl/yield.h"
 #include "support/linkage.h"
@@ -18,10 +22,12 @@
 #include "support/thread.h"
 #include "task/counters.h"
 #include "trace/events.h"
+#include "trace/names.h"
 #include "trace/trace.h"
 #include "transport/imbalance.h"
 #include "transport/job.h"
 #include "transport/scheduler.h"
+#include "llvm/files.h"
 #include "llvm/stock.h"
 
 #include <pthread.h>
@@ -31,9 +37,16 @@
 /* A program that a rank starts inherits the launcher's variables, but is no rank. */
 #define INSIDE_RANK_VARIABLE "TARGETDART_INSIDE_RANK"
 
+/* Outlasts the destructors of LLVM's runtimes, unless another one waits for a held thread. */
+#define LAST_HOLD TD_SECOND
+
 static _Atomic enum { ALONE, JOINED, LEFT } membership;
 static bool owns_mpi, awaits_mpi, owes_mpi;
 static bool is_forked; /* from a process whose threads of ours had started */
+static atomic_bool is_exiting;
+static atomic_int holds; /* on the constructs of all threads but the one in exit() */
+static _Atomic td_time_t held_until;
+static _Thread_local bool is_in_exit;
 
 static void print_summary_once(void)
 {
@@ -64,6 +77,7 @@ static void leave_job(void)
         td_trace_leave();
         print_summary_once();
         td_imbalance_report();
+        td_desertion_unwatch();
         td_job_leave();
         td_watchdog_await_ranks(NULL);
     }
@@ -106,6 +120,7 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
     } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
         td_warn("this MPI lacks MPI_THREAD_MULTIPLE, so tasks stay on their ranks");
     }
+    td_desertion_watch();
     membership = JOINED;
     td_watchdog_await_ranks(NULL);
     watch_for_finalize();
@@ -151,26 +166,52 @@ bool td_lifecycle_may_wait(void)
     return !is_forked && !td_executor_is_current_thread();
 }
 
-/* The first thing that exit() calls on the main thread: all kernels are still registered. */
-static void on_main_thread_exit(void)
+/* Other threads may go on creating regions, and an exit handler may wait for those threads. */
+static void begin_exit(void)
 {
-    /* In a parallel region, other threads may go on creating tasks. */
-    if (!td_lifecycle_may_wait() || (td_counters.created > 0 && omp_get_level() > 0)) {
-        return;
-    }
-    finish_tasks();
-    if (owns_mpi) {
-        stop_mpi();
+    is_exiting = is_in_exit = true;
+    if (td_lifecycle_may_wait()) {
+        holds++;
+        td_balancer_drain();
+        holds--;
     }
 }
 
-/* One of the last. A rank that has not finalised its own MPI must not wait for the others. */
+void td_lifecycle_on_program_end(void)
+{
+    holds++;
+    begin_exit();
+    held_until = td_now() + LAST_HOLD;
+    holds--;
+}
+
+bool td_lifecycle_is_exiting(void)
+{
+    return is_exiting;
+}
+
+/* The first thing that exit() calls on the main thread: all kernels are still registered. */
+static void on_main_thread_exit(void)
+{
+    td_deferred_wait();
+    begin_exit();
+    if (owns_mpi && td_lifecycle_may_wait() && (td_counters.created == 0 || omp_get_level() == 0)) {
+        holds++;
+        stop_mpi();
+        holds--;
+    }
+}
+
+/* One of the last.  */
 static void on_process_exit(void)
 {
     if (is_forked) {
         return;
     }
-    if (owns_mpi && td_lifecycle_may_wait()) {
+    holds++;
+    begin_exit();
+    if (td_lifecycle_may_wait() &&
+        (owns_mpi || (membership == JOINED && td_desertion_is_general()))) {
         stop_mpi();
     }
     int is_started = 0;
@@ -185,6 +226,14 @@ static void on_process_exit(void)
     td_scheduler_abandon();
     td_trace_close();
     print_summary_once();
+    if (membership == JOINED) {
+        td_desertion_end_job();
+    }
+    if (!td_registry_has_tasks()) {
+        td_descriptor_release_runtime();
+    }
+    held_until = td_now() + LAST_HOLD;
+    holds--;
 }
 
 static void on_fork_child(void)
@@ -273,6 +322,9 @@ static void init(void)
     }
     td_topology_init();
     td_stock_load();
+    td_llvm_files_init();
+    td_loading_init();
+    td_names_init();
     td_default_device_init();
     td_yield_init();
     td_balancer_init(td_device_lacks_accelerator);
@@ -315,6 +367,10 @@ void td_lifecycle_check(void)
 {
     if (is_forked) {
         td_fatal("a process made by fork() cannot use targetDART devices once its parent has");
+    }
+    while (is_exiting && !is_in_exit && td_lifecycle_may_wait() &&
+           (holds > 0 || td_now() < held_until)) {
+        td_sleep(TD_MILLISECOND);
     }
 }
 

@@ -1,0 +1,44 @@
+// Memory stays flat while one thread creates ten million tasks faster than they run and waits only
+// at the end. So it does for a chain of dependent tasks.
+// RUN: %td-cc %s -o %t
+// RUN: env TD_SUMMARY=1 %alone %t 2>&1 | FileCheck %s
+// CHECK: created=10300000 run=10300000
+#include "check.h"
+
+#include <sys/resource.h>
+
+// Queueing a tenth of the independent tasks, or all dependent ones, takes several times as much.
+enum { MOST_KIB = 160 << 10, SLOW_TASKS = 200 };
+
+static long peak_kib(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+// The first tasks give the creator a lead of seconds.
+static void run(int task)
+{
+    if (task < SLOW_TASKS) {
+        usleep(10000);
+    }
+}
+
+int main(void)
+{
+    long before = peak_kib();
+    for (int task = 0; task < 10000000; task++) {
+#pragma omp target device(TARGETDART_CPU) nowait
+        run(task);
+    }
+#pragma omp taskwait
+    printf("independent tasks: %ld KiB\n", peak_kib() - before);
+    for (int task = 0; task < 300000; task++) {
+#pragma omp target device(TARGETDART_CPU) nowait depend(inout : before)
+        run(task);
+    }
+#pragma omp taskwait
+    printf("dependent tasks: %ld KiB\n", peak_kib() - before);
+    EXPECT(peak_kib() - before < MOST_KIB);
+}

@@ -33,6 +33,10 @@ targetdart_find_runtime(TARGETDART_LIBFUZZER fuzzer a)
 targetdart_find_runtime(TARGETDART_SANITIZER_RUNTIME ${TARGETDART_SANITIZER} so)
 cmake_path(GET TARGETDART_SANITIZER_RUNTIME PARENT_PATH runtime_folder)
 set(runtime -Wl,${TARGETDART_SANITIZER_RUNTIME} -Wl,-rpath,${runtime_folder}/)
+if(TARGETDART_SANITIZER STREQUAL "tsan")
+    # Its own atexit() would call a library's handlers after dlclose(). libc's stub tells it whose.
+    list(PREPEND runtime -Wl,-u,atexit,-l:libc_nonshared.a)
+endif()
 add_compile_options(${checks} -fno-omit-frame-pointer)
 add_link_options(${runtime})
 

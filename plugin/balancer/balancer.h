@@ -57,6 +57,9 @@ typedef struct {
 td_task_t *td_balancer_take(td_executor_t *self);
 void td_balancer_finish(td_executor_t *self, td_time_t now);
 
+/* For a task that an executor has taken, which forecasts still look at. */
+void td_balancer_retarget(td_task_t *task, td_affinity_t affinity, int device);
+
 /* The task has not run, and is now bound for another device. */
 void td_balancer_pass_on(td_executor_t *self);
 

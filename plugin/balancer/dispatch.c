@@ -272,6 +272,14 @@ static void stop(td_task_t *task, td_time_t now)
     }
 }
 
+void td_balancer_retarget(td_task_t *task, td_affinity_t affinity, int device)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    task->affinity = affinity;
+    task->device = device;
+    pthread_mutex_unlock(&td_balancer.lock);
+}
+
 void td_balancer_pass_on(td_executor_t *self)
 {
     td_time_t now = td_now();

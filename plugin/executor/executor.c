@@ -32,19 +32,18 @@ static bool redirect(td_task_t *task, int own_device)
         return false;
     }
     if (task->affinity == TD_AFFINITY_ANY) {
-        task->affinity = TD_AFFINITY_CPU;
-        task->device = TD_CPU;
+        td_balancer_retarget(task, TD_AFFINITY_CPU, TD_CPU);
         return true;
     }
     task->too_full |= UINT64_C(1) << (own_device - TD_FIRST_ACCELERATOR);
     for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
         if ((task->too_full >> (device - TD_FIRST_ACCELERATOR) & 1) == 0 &&
             td_accelerator_llvm_number(device) >= 0) {
-            task->device = device;
+            td_balancer_retarget(task, task->affinity, device);
             return true;
         }
     }
-    task->device = td_accelerator_roomiest(); /* for the message */
+    td_balancer_retarget(task, task->affinity, td_accelerator_roomiest()); /* for the message */
     return false;
 }
 

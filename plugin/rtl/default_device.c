@@ -19,7 +19,8 @@ static const int numbers[] = {
 /* libomp's device allocators read its own record of the default, which each thread has. */
 void td_default_device_init(void)
 {
-    if (td_config.default_device != TD_DEFAULT_DEVICE_OFF) {
+    static atomic_bool is_done;
+    if (td_config.default_device != TD_DEFAULT_DEVICE_OFF && !atomic_exchange(&is_done, true)) {
         char for_new_threads[32];
         snprintf(for_new_threads, sizeof for_new_threads, "OMP_DEFAULT_DEVICE=%d",
                  numbers[td_config.default_device]);

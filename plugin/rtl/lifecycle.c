@@ -276,6 +276,7 @@ static void reject_foreign_mpi(const char *problem)
 void td_lifecycle_on_module(void)
 {
     int provided = 0;
+    td_default_device_init();
     if (owes_mpi) {
         owes_mpi = false;
         owns_mpi = start_mpi(NULL, NULL, MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS;
@@ -325,7 +326,9 @@ static void init(void)
     td_llvm_files_init();
     td_loading_init();
     td_names_init();
-    td_default_device_init();
+    if (!td_program_has_offload_code()) {
+        td_default_device_init();
+    }
     td_yield_init();
     td_balancer_init(td_device_lacks_accelerator);
     td_transfer_init();

@@ -40,7 +40,8 @@ static void sections(int length)
     EXPECT(out[0] == 0 && out[length + 1] == 0);
 }
 
-static void empty_sections(int zero)
+// Clang itself adds the offset 0 to the null pointer.
+__attribute__((no_sanitize("pointer-overflow"))) static void empty_sections(int zero)
 {
     int values[4] = {0}, *middle = values + 2, *null = NULL, result = 0;
 #pragma omp taskgroup

@@ -22,6 +22,7 @@ options = {
         f"suppressions={here}/races.supp",
         "ignore_noninstrumented_modules=1",  # it cannot see how libomp and MPI synchronise
         "atexit_sleep_ms=0",
+        "die_after_fork=0",  # a forked child may start threads
     ],
 }
 for name, values in options.items():  # such as malloc_context_size=30, to find a leak
@@ -32,6 +33,14 @@ config.environment["UCX_MEM_EVENTS"] = "no"
 config.environment["HWLOC_PLUGINS_PATH"] = "/nonexistent"
 if config.td_sanitizer == "tsan":  # Archer tells it how OpenMP orders tasks
     config.environment["OMP_TOOL_LIBRARIES"] = os.path.join(config.td_llvm_lib, "libarcher.so")
+
+# Programs are many times slower. The runtime must come ahead of libc, also in shells and launchers,
+# whose leaks are their own business.
+preload = f"LSAN_OPTIONS=detect_leaks=0 LD_PRELOAD={config.td_sanitizer_runtime}:%plugin"
+config.substitutions[:] = [("LD_PRELOAD=%plugin", preload)] + [
+    (name, text.replace("--kill-after=5 120", "--kill-after=5 600"))
+    for name, text in config.substitutions
+]
 
 # A report fails its test, also if it comes from a command that was expected to fail.
 config.test_format.preamble_commands = [

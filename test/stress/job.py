@@ -26,7 +26,7 @@ QUICK_START = {
     "HWLOC_PLUGINS_PATH": "/nonexistent",
     "CUDA_VISIBLE_DEVICES": "",
 }
-EXPECTED_WARNINGS = re.compile(r"no accelerator|TD_SPECULATE|TD_WATCHDOG|Warning #96")
+EXPECTED_WARNINGS = re.compile(r"no accelerator")
 
 
 @dataclass

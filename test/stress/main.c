@@ -49,7 +49,12 @@ static void run_graphs(dice_t *own)
     for (int i = 0; i < graphs; i++) {
         dice[i] = fork_dice(own, i);
     }
-    switch ((creators_t)roll(own, WAYS)) {
+    creators_t creators = roll(own, WAYS);
+#if __has_feature(thread_sanitizer)
+    /* With a tool such as Archer, libomp aborts if waits for dependences nest on one thread. */
+    creators = creators == HOST_TASKS ? WHOLE_TEAM : creators;
+#endif
+    switch (creators) {
     case WHOLE_TEAM:
 #pragma omp parallel for num_threads(team) schedule(static, 1)
         for (int i = 0; i < graphs; i++) {

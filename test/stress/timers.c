@@ -6,7 +6,12 @@
 #include <signal.h>
 #include <time.h>
 
-enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND, TURN = 150 * MICROSECOND };
+enum {
+    MICROSECOND = 1000,
+    MILLISECOND = 1000 * MICROSECOND,
+    SECOND = 1000 * MILLISECOND,
+    TURN = 150 * MICROSECOND
+};
 
 static timer_t nap_timer;
 
@@ -19,14 +24,18 @@ static timer_t make_timer(struct sigevent event)
 
 static void arm(timer_t timer, long first, long interval)
 {
-    timer_settime(timer, 0, &(struct itimerspec){{0, interval}, {0, first}}, NULL);
+    timer_settime(timer, 0, &(struct itimerspec){{0, interval}, {first / SECOND, first % SECOND}},
+                  NULL);
 }
 
 /* Timers run on in a stopped process. The thaw repeats, in case it overtakes the frost. */
 void freeze_soon(dice_t *dice)
 {
     long start = 1 + roll(dice, 10 * MILLISECOND);
-    long length = MILLISECOND + roll(dice, MILLISECOND << roll(dice, 10));
+    long length = MILLISECOND + roll(dice, MILLISECOND << roll(dice, 6));
+    if (roll(dice, 4) == 0) { /* for long enough that its guests become overdue */
+        length = 300 * MILLISECOND + roll(dice, SECOND);
+    }
     arm(make_timer((struct sigevent){.sigev_signo = SIGCONT}), start + length, 500 * MILLISECOND);
     arm(make_timer((struct sigevent){.sigev_signo = SIGSTOP}), start, 0);
 }

@@ -1,4 +1,6 @@
 // Waiting for regions does not run, or wait for, a host task that needs a lock the waiter holds.
+// Archer crashes at the end of a team of one thread that has pending regions.
+// UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t && %alone %t | FileCheck %s
 // CHECK: no deadlock
 #include "check.h"

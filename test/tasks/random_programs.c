@@ -1,4 +1,6 @@
 // Seeded random nests of regions, host tasks, waits and teams, each checking its own results.
+// Archer crashes at the end of a team of one thread that has pending regions.
+// UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t
 // RUN: for threads in 1 2 4; do env OMP_NUM_THREADS=$threads %alone %t 1 300 | FileCheck %s || exit; done
 // RUN: env OMP_MAX_ACTIVE_LEVELS=2 OMP_NUM_THREADS=2 %mpirun -n 3 %t 2 100 | FileCheck %s

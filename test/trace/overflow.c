@@ -1,4 +1,6 @@
 // While the file takes nothing, events are dropped and counted, and tracing resumes afterwards.
+// A sanitizer adds to the memory, and slows the job until the file counts as stalled.
+// UNSUPPORTED: sanitizer
 // RUN: %td-cc %s -o %t && rm -f %t.pipe && mkfifo %t.pipe
 // RUN: env TD_TRACE=%t.pipe %mpirun -n 2 %t %t.paje 3<> %t.pipe 2>&1 | FileCheck %s
 // RUN: grep -v ' Ph r' %t.paje > %t.short && %digest %t.short | FileCheck %s --check-prefix=TRACE

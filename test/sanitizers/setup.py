@@ -5,6 +5,8 @@ import os
 
 here = os.path.join(config.test_source_root, "sanitizers")
 config.available_features.update(["sanitizer", config.td_sanitizer])
+# These check a model of the protocol, and builds and installations with other flags.
+config.excludes += ["protocol", "package"]
 common = [
     "log_path=%t.report",
     "allocator_may_return_null=1",  # some tests ask for more than there is

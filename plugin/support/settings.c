@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define BLANKS " \t\r\n"
+#define BLANKS " \t\r\n\v\f"
 
 enum { LONGEST_TEXT = 1535 };
 
@@ -337,7 +337,7 @@ static bool load(const td_setting_t *setting)
     const char *text = td_setting_text(setting);
     text += strspn(text, BLANKS);
     size_t length = strlen(text);
-    while (isspace((unsigned char)text[length - 1])) {
+    while (strchr(BLANKS, text[length - 1]) != NULL) {
         length--;
     }
     char trimmed[LONGEST_TEXT + 1] = "";

@@ -40,8 +40,7 @@ static void sections(int length)
     EXPECT(out[0] == 0 && out[length + 1] == 0);
 }
 
-// Clang itself adds the offset 0 to the null pointer.
-__attribute__((no_sanitize("pointer-overflow"))) static void empty_sections(int zero)
+static void empty_sections(int zero)
 {
     int values[4] = {0}, *middle = values + 2, *null = NULL, result = 0;
 #pragma omp taskgroup

@@ -33,7 +33,9 @@ static void on_malloc(const volatile void *block, size_t size)
     }
 }
 
-static void on_free(const volatile void *block)
+/* Under the fuzzer's own instrumentation, this search would take most of the time. */
+__attribute__((no_sanitize("coverage", "undefined"))) static void
+on_free(const volatile void *block)
 {
     for (size_t i = is_in_command ? block_count : 0; i > 0; i--) {
         if (blocks[i - 1] == block) {

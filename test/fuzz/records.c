@@ -5,13 +5,25 @@
 
 #include <string.h>
 
-enum { RANKS = 3, WORD = 8, LONGEST_TRACE = 1 << 15 };
+enum { RANKS = 3, WORD = 8, MOST_THREADS = 8 };
 
 static td_bytes_t trace;
 
 static void keep(const char *lines, size_t size)
 {
     memcpy(td_bytes_extend(&trace, size), lines, size);
+}
+
+/* A high thread number makes a line for each one below it, which would take all of the time. */
+static char *with_few_threads(char *batch, size_t size)
+{
+    td_event_t event;
+    for (size_t at = 0; td_record_get(batch + at, size - at, RANKS, &event) == TD_OK;
+         at += event.size) {
+        event.track.index %= MOST_THREADS;
+        memcpy(batch + at + offsetof(td_event_t, track), &event.track, sizeof event.track);
+    }
+    return batch;
 }
 
 static void write_trace(const uint8_t *data, const uint8_t *end)
@@ -24,7 +36,8 @@ static void write_trace(const uint8_t *data, const uint8_t *end)
         size_t size = WORD * data[1] < end - data - 2 ? WORD * data[1] : end - data - 2;
         char *batch = malloc(size + (size == 0)); /* so that a read beyond it is seen */
         REQUIRE(batch != NULL);
-        td_paje_add_batch(paje, data[0] % RANKS, memcpy(batch, data + 2, size), size);
+        td_paje_add_batch(paje, data[0] % RANKS,
+                          with_few_threads(memcpy(batch, data + 2, size), size), size);
         td_paje_mark(paje);
         free(batch);
         data += 2 + size;
@@ -37,9 +50,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     trace.size = 0;
     write_trace(data, data + size);
-    if (trace.size > LONGEST_TRACE) { /* a high thread number makes a line for each below it */
-        return -1;
-    }
     char *words[] = {"metrics", "-", NULL};
     const char *problem = run_command(td_command_metrics, words + 1, trace.bytes, trace.size);
     if (problem != NULL && strstr(problem, "line ") != NULL) {

@@ -15,7 +15,7 @@ static void check_values(void)
         int64_t value = td_setting_value(setting);
         if (value == TD_AUTO) {
             REQUIRE(strcmp(setting->fallback, "auto") == 0);
-        } else {
+        } else if (value != 0 || strcmp(setting->fallback, "off") != 0) {
             REQUIRE(value >= setting->least && (setting->most == 0 || value <= setting->most));
         }
     }

@@ -6,12 +6,51 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LONGEST_WAIT (3 * TD_SECOND)
 
+/* For the other ranks to print why they fail too. */
+#define LAST_WORDS TD_SECOND
+
+static struct {
+    pid_t process;
+    int socket;
+    ino_t inode;
+} launcher;
+
 static MPI_Comm deserters;
 static int exit_status;
+
+/* The first line of PMI, which MPI_Init would send. It would also wait for the other ranks. */
+static void check_in_to_fail(int status, void *unused)
+{
+    (void)unused;
+    static const char greeting[] = "cmd=init pmi_version=1 pmi_subversion=1\n";
+    struct stat file;
+    if ((uint8_t)status != 0 && launcher.process == getpid() &&
+        fstat(launcher.socket, &file) == 0 && file.st_ino == launcher.inode) {
+        fflush(NULL);
+        send(launcher.socket, greeting, sizeof greeting - 1, MSG_NOSIGNAL);
+        td_sleep(LAST_WORDS);
+        char answer[256];
+        recv(launcher.socket, answer, sizeof answer, MSG_DONTWAIT);
+    }
+}
+
+void td_desertion_watch_start(void)
+{
+    const char *number = getenv("PMI_FD");
+    struct stat file;
+    launcher.socket = number != NULL ? (int)strtol(number, NULL, 10) : -1;
+    if (fstat(launcher.socket, &file) == 0) {
+        launcher.process = getpid();
+        launcher.inode = file.st_ino;
+        on_exit(check_in_to_fail, NULL);
+    }
+}
 
 static void note_status(int status, void *unused)
 {
@@ -21,6 +60,7 @@ static void note_status(int status, void *unused)
 
 void td_desertion_watch(void)
 {
+    launcher.process = 0;
     PMPI_Comm_dup(td_job.world, &deserters);
     on_exit(note_status, NULL);
 }

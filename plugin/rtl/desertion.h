@@ -1,10 +1,14 @@
 /* desertion.h: a rank whose program ends without MPI_Finalize.
  *
- * MPICH's launcher then kills the other ranks, and reports success if this one has.
+ * MPICH's launcher then kills the other ranks, and reports success if this one has. For one
+ * that fails before MPI_Init it does nothing, and the others wait there for ever.
  */
 #pragma once
 
 #include <stdbool.h>
+
+/* At the start of a rank whose program is to call MPI_Init. */
+void td_desertion_watch_start(void);
 
 /* Collective, for as long as the rank is part of the job. */
 void td_desertion_watch(void);

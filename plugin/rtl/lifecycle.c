@@ -298,6 +298,9 @@ static void start_mpi_for_program(void)
     }
     awaits_mpi = td_program_starts_mpi();
     owes_mpi = !awaits_mpi;
+    if (awaits_mpi) {
+        td_desertion_watch_start();
+    }
     if (!td_program_has_offload_code()) {
         td_lifecycle_on_module();
     }

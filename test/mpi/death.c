@@ -3,7 +3,7 @@
 // RUN: %td-cc %s -o %t
 // RUN: ends() { %S/Inputs/fails %mpirun -n 2 %t "$@"; }
 // RUN: for when in before joining holding finalizing; do ends $when kill || exit; done
-// RUN: ends holding crash && ends own crash && ends own exit
+// RUN: ends before fail && ends holding crash && ends own crash && ends own exit
 //
 // RUN: ends holding return | FileCheck %s --check-prefix=RETURN
 // RETURN: rank 1: error: the program has ended here without MPI_Finalize, while other ranks go on
@@ -24,7 +24,8 @@
 #include <signal.h>
 #include <string.h>
 
-enum { KILL = 'k', CRASH = 'c', EXIT = 'e', ABORT = 'b', ASSERT = 's', RETURN = 'r' };
+// The first letter of the second argument, or its second after an `a`. Anything else kills.
+enum { CRASH = 'c', EXIT = 'e', FAIL = 'f', ABORT = 'b', ASSERT = 's', RETURN = 'r' };
 
 static const char *when;
 static int how, victim;
@@ -40,8 +41,8 @@ static void die(int way)
     if (way == ABORT) {
         abort();
     }
-    if (way == EXIT) {
-        exit(0);
+    if (way == EXIT || way == FAIL) {
+        exit(way == FAIL);
     }
     raise(way == CRASH ? SIGSEGV : SIGKILL);
 }

@@ -7,8 +7,9 @@
 
 #include <sys/resource.h>
 
-// Queueing a tenth of the independent tasks, or all dependent ones, takes several times as much.
-enum { MOST_KIB = 160 << 10, SLOW_TASKS = 200 };
+// They take 20 and 120 MiB, and twice that after a stall of the machine. Queueing all would take
+// 3000 and 500.
+enum { MOST_KIB = 100 << 10, MOST_DEPENDENT_KIB = 320 << 10, SLOW_TASKS = 200 };
 
 static long peak_kib(void)
 {
@@ -33,12 +34,11 @@ int main(void)
         run(task);
     }
 #pragma omp taskwait
-    printf("independent tasks: %ld KiB\n", peak_kib() - before);
+    EXPECT(peak_kib() - before < MOST_KIB);
     for (int task = 0; task < 300000; task++) {
 #pragma omp target device(TARGETDART_CPU) nowait depend(inout : before)
         run(task);
     }
 #pragma omp taskwait
-    printf("dependent tasks: %ld KiB\n", peak_kib() - before);
-    EXPECT(peak_kib() - before < MOST_KIB);
+    EXPECT(peak_kib() - before < MOST_DEPENDENT_KIB);
 }

@@ -36,6 +36,9 @@ static void move_a_large_input(void)
 
 int main(int argc, char **argv)
 {
+    if (launcher_rank() != 0) {
+        return 0;
+    }
     run_on(0); // LLVM's own
     run_on(TARGETDART_CPU);
     run_on(TARGETDART_DEVICE(0));
@@ -47,7 +50,7 @@ int main(int argc, char **argv)
         _exit(0);
     }
     wait(NULL);
-    if (strcmp(argv[argc - 1], "kill") == 0 && launcher_rank() == 0) {
+    if (strcmp(argv[argc - 1], "kill") == 0) {
         raise(SIGKILL);
     }
 }

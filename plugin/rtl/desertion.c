@@ -45,7 +45,7 @@ void td_desertion_watch_start(void)
     const char *number = getenv("PMI_FD");
     struct stat file;
     launcher.socket = number != NULL ? (int)strtol(number, NULL, 10) : -1;
-    if (fstat(launcher.socket, &file) == 0) {
+    if (launcher.socket >= 0 && fstat(launcher.socket, &file) == 0) {
         launcher.process = getpid();
         launcher.inode = file.st_ino;
         on_exit(check_in_to_fail, NULL);

@@ -92,7 +92,7 @@ static void *die_with_guest(void *unused)
 int main(int argc, char **argv)
 {
     when = argv[1];
-    how = argv[2][argv[2][0] == 'a'];
+    how = (unsigned char)argv[2][argv[2][0] == 'a'];
     int is_victim = launcher_rank() == 1, provided = 0;
     if (is_victim && is("before")) {
         die(how);

@@ -10,7 +10,7 @@
 // KILLED: status {{9|137}}, left: []
 //
 // RUN: %leftovers sh -c 'touch /tmp/leftover /dev/shm/b "$TMPDIR/c"' | FileCheck %s --check-prefix=SEEN
-// SEEN: left: [{{.*}}/leftover {{.*}}/b {{.*}}/c]
+// SEEN: left: [{{.*}}/leftover {{.*}}/b {{.*}}/c ]
 #include "check.h"
 
 #include <signal.h>

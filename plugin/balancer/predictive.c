@@ -129,6 +129,11 @@ void td_agent_answered(td_agent_t *agent, int rank, td_terms_t terms, td_time_t 
     td_trend_add(&agent->round_trip, 1 + (double)round_trip);
 }
 
+void td_agent_refused_all(td_agent_t *agent, int rank)
+{
+    td_contacts_find(&agent->contacts, rank)->fed_at = 0;
+}
+
 void td_agent_gauged(td_agent_t *agent, int rank, td_link_speed_t speed)
 {
     td_contacts_find(&agent->contacts, rank)->link = speed;

@@ -116,6 +116,9 @@ void td_agent_transferred(td_agent_t *agent, size_t bytes, td_time_t time);
 /* The rank has accepted or refused an offer, which was made `round_trip` ago. */
 void td_agent_answered(td_agent_t *agent, int rank, td_terms_t terms, td_time_t round_trip);
 
+/* The rank has refused a task and holds no other, so no result will bring news of it. */
+void td_agent_refused_all(td_agent_t *agent, int rank);
+
 /* Echoes have measured the link to the rank. */
 void td_agent_gauged(td_agent_t *agent, int rank, td_link_speed_t speed);
 

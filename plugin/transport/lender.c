@@ -361,6 +361,9 @@ void td_lender_handle(int rank, const td_record_t *record, td_reader_t *tail)
     } else {
         take_back(peer, loan, record->value);
     }
+    if (td_broker_agent() != NULL && peer->unanswered == 0 && td_list_is_empty(&peer->by_age)) {
+        td_agent_refused_all(td_broker_agent(), rank);
+    }
 }
 
 uint64_t td_lender_unanswered(int rank)

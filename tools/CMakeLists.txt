@@ -30,3 +30,4 @@ if(TARGETDART_INSTALL)
 endif()
 
 add_subdirectory(command)
+add_subdirectory(ensemble)

@@ -1,0 +1,51 @@
+/* batch.h: what the loader and the kernel tell each other. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { TD_STDOUT, TD_STDERR, TD_STREAMS };
+
+/* This much of each stream returns with the task. The rest goes through td_ensemble_spill(). */
+enum { TD_HEAD_SIZE = 496 };
+
+typedef struct {
+    uint64_t id;   /* the loader's name for the instance */
+    uint32_t line; /* for the message about a crash that ends the job */
+    uint32_t argc;
+    uint64_t text; /* offset in the batch's text of argc strings in a row, argv[0] first */
+} td_request_t;
+
+typedef struct {
+    int32_t status; /* as a shell gives it: 0 to 255, and 128 + signal after abort or a crash */
+    int32_t signal; /* 0 if it exited */
+    uint64_t nanoseconds;
+    uint64_t size[TD_STREAMS]; /* of the whole stream */
+    char head[TD_STREAMS][TD_HEAD_SIZE];
+} td_result_t;
+
+typedef struct {
+    const td_request_t *requests;
+    td_result_t *results;
+    uint32_t count; /* of both; at least 1 */
+    const char *text;
+    size_t text_size;
+    uint32_t width;        /* this many run at once, and each that ends is followed by the next */
+    uint32_t thread_limit; /* of each instance; at least 1 */
+    int device;            /* TARGETDART_ANY, for example */
+} td_batch_t;
+
+/* Defined by the kernel. Creates one `target nowait` task with depend(out: batch->results[0]), so a
+ * task or taskwait with depend(in: batch->results[0]) follows it. The arrays must last until then.
+ * On a CPU, the task takes `width` times `thread_limit` of the rank's CPUs, or all of them. */
+void td_ensemble_submit(const td_batch_t *batch);
+
+/* Defined by the kernel: whether the program has GPU code, and whether it has parallel regions. */
+extern const int td_ensemble_has_gpu_code, td_ensemble_has_parallel_regions;
+
+/* Defined by the loader, and exported by the executable. Takes a stream's bytes beyond the head, on
+ * the rank where the instance runs, which need not be the one that submitted it. Any thread calls
+ * it, but for one stream of one instance the calls come one at a time, in order, with at most
+ * TD_LARGEST_SPILL bytes, and all return before the task completes. It may block. */
+enum { TD_LARGEST_SPILL = 1 << 16 };
+void td_ensemble_spill(uint64_t id, int stream, uint64_t offset, const void *bytes, size_t size);

@@ -1,0 +1,59 @@
+/* program.h: what the isolated program and each target's runtime expect of each other.
+ *
+ * targetdart-isolate links the program's units with a library: libc/, and what else a target wants
+ * to have once for each instance. It then
+ *  - redirects each NAME that the program uses but does not define to td_libc_NAME, if the library
+ *    defines that or the runtime's list of names has it. The library's own uses are redirected too;
+ *  - moves every variable of both into the instance's block, or if thread-local into the thread's.
+ *    Those outside address space 0 and those of the OpenMP runtime (__omp_*) stay;
+ *  - makes all definitions internal, except the functions td_program_* and td_libc_*.
+ * The runtime is linked afterwards, so its own variables and calls are left alone. */
+#pragma once
+
+#include "batch.h"
+
+#include <stdbool.h>
+
+/* Defined by the isolated program. */
+
+typedef struct {
+    uint64_t size, alignment;
+} td_block_shape_t;
+
+/* The size is 0 if there are no such variables. */
+extern const td_block_shape_t td_program_block, td_program_thread_block;
+
+/* These take zeroed memory, and give the variables their initial values. */
+void td_program_initialise(void *block);
+void td_program_initialise_thread(void *block, void *thread_block);
+
+/* Runs the constructors, main, and exit with its result. The blocks must be in place. */
+void td_program_run(int argc, char **argv, char **environment);
+
+/* For libc/: any form of main, and the constructors and destructors in their order. */
+int td_program_main(int argc, char **argv, char **environment);
+void td_program_construct(void);
+void td_program_destruct(void);
+
+/* Defined by the runtime. */
+
+/* On a GPU, each function that uses variables calls these once, on entry. On the CPU it reads the
+ * thread-local pointers td_block and td_thread_block instead. */
+void *td_instance_block(void);
+void *td_instance_thread_block(void);
+
+/* Ends the caller's instance, from any of its threads. libc/ has run the exit handlers. */
+_Noreturn void td_instance_end(int status, int signal, bool flushes_streams);
+
+/* The body of the kernel's `teams` construct, which asks for `width` teams. Together, the teams run
+ * each request once. *next_p starts at 0 and is shared by them. */
+void td_ensemble_run_team(const td_request_t *requests, const char *text, td_result_t *results,
+                          uint32_t count, uint32_t width, uint32_t thread_limit, uint32_t *next_p);
+
+/* libc/ is compiled for each target, with -I for this folder. It defines, as td_libc_NAME:
+ *   exit.c    exit, _exit, _Exit, quick_exit, abort, atexit, at_quick_exit, on_exit
+ *   getopt.c  getopt, getopt_long, getopt_long_only, optarg, optind, opterr, optopt
+ *   random.c  rand, random, drand48 and their families, with glibc's sequences
+ *   strtok.c  strtok
+ * It needs <string.h>, malloc, getenv, and fprintf to stderr. Streams, memory, errno and assert are
+ * the target's. */

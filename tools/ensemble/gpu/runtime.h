@@ -56,6 +56,9 @@ void td_stack_check(void);
 void td_move(void *to, const void *from, size_t size);
 void td_fill(void *to, int byte, size_t size);
 
+/* LLVM's vsnprintf. The arguments lie as in a struct. */
+int td_format(char *text, size_t size, const char *format, const void *arguments);
+
 /* To TD_STDOUT or TD_STDERR. */
 void td_output(int stream, const void *bytes, size_t size);
 

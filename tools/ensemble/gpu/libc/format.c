@@ -5,9 +5,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* LLVM's vsnprintf; steps.sh renames it. Its va_list is the address of the arguments. */
-int td_llvm_vsnprintf(char *text, size_t size, const char *format, const void *arguments);
-
 typedef struct {
     stream_t *stream; /* or NULL, for the text */
     char *text;
@@ -122,9 +119,9 @@ static void put_number(sink_t *sink, const conversion_t *conversion, uint64_t va
     }
     *end = conversion->letter;
     char *text = small;
-    int length = td_llvm_vsnprintf(small, sizeof small, format, &arguments);
+    int length = td_format(small, sizeof small, format, &arguments);
     if (length >= (int)sizeof small && (text = malloc(length + 1L)) != NULL) {
-        td_llvm_vsnprintf(text, length + 1L, format, &arguments);
+        td_format(text, length + 1L, format, &arguments);
     }
     if (length < 0 || text == NULL) {
         sink->has_failed = true;

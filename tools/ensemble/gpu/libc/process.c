@@ -18,7 +18,17 @@ typedef struct variable {
 
 /* Those that the instance has asked for or changed. */
 static variable_t *variables;
-static atomic_int variables_lock;
+static atomic_int variables_lock, library_lock;
+
+void td_instance_lock_library(void)
+{
+    lock(&library_lock);
+}
+
+void td_instance_unlock_library(void)
+{
+    unlock(&library_lock);
+}
 
 void td_instance_end(int status, int signal, bool flushes_streams)
 {

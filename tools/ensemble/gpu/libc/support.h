@@ -9,6 +9,20 @@
 #include <stdatomic.h>
 #include <string.h>
 
+/* A program may have functions of its own with these names. */
+#pragma redefine_extname clock_gettime td_libc_clock_gettime
+#pragma redefine_extname close td_libc_close
+#pragma redefine_extname fdopen td_libc_fdopen
+#pragma redefine_extname getdelim td_libc_getdelim
+#pragma redefine_extname lseek td_libc_lseek
+#pragma redefine_extname open td_libc_open
+#pragma redefine_extname read td_libc_read
+#pragma redefine_extname rmdir td_libc_rmdir
+#pragma redefine_extname strdup td_libc_strdup
+#pragma redefine_extname unlink td_libc_unlink
+#pragma redefine_extname vasprintf td_libc_vasprintf
+#pragma redefine_extname write td_libc_write
+
 static inline bool try_lock(atomic_int *lock)
 {
     return atomic_load_explicit(lock, memory_order_relaxed) == 0 && atomic_exchange(lock, 1) == 0;

@@ -31,11 +31,6 @@ int *td_errno(void)
     return &td_thread()->error;
 }
 
-int *__llvm_libc_errno(void)
-{
-    return td_errno();
-}
-
 bool td_is_ending(void)
 {
     return __atomic_load_n(&td_team()->is_ending, __ATOMIC_RELAXED);
@@ -167,7 +162,7 @@ static void run_instance(td_team_t *team, uint32_t index, bool is_connected)
 {
     team->request = &team->work.requests[index];
     team->result = &team->work.results[index];
-    td_fill(team->result, 0, offsetof(td_result_t, head));
+    team->result->size[TD_STDOUT] = team->result->size[TD_STDERR] = 0;
     team->result->on_gpu = td_is_gpu();
     team->is_ending = 0;
     team->start = td_nanoseconds();

@@ -1,0 +1,76 @@
+# Everything but LLVM's GPU libc is built without CUDA. steps.sh says what is missing.
+set(TARGETDART_GPU_LIBC $ENV{HOME}/.local/share/targetdart/gpu-libc CACHE PATH
+    "The folder that llvm-patches/build-gpu-libc has filled, for --ensemble with --offload-arch")
+set(folder ${TARGETDART_ENSEMBLE_DIR}/gpu)
+set(destination ${TARGETDART_ENSEMBLE_INSTALL_DIR}/gpu)
+configure_file(steps.sh ${folder}/steps.sh COPYONLY)
+if(TARGETDART_INSTALL)
+    install(FILES steps.sh DESTINATION ${destination})
+endif()
+
+file(GLOB llvm_libc CONFIGURE_DEPENDS ${TARGETDART_GPU_LIBC}/libc.bc)
+if(NOT llvm_libc OR NOT TARGETDART_LLVM_VERSION EQUAL 19
+   OR NOT TARGETDART_CPU_TRIPLE MATCHES "^x86_64")
+    file(REMOVE ${folder}/libc.bc)
+    return()
+endif()
+foreach(file libc.bc rpc.bc LICENSE.TXT)
+    configure_file(${TARGETDART_GPU_LIBC}/${file} ${folder}/${file} COPYONLY)
+    list(APPEND installed ${folder}/${file})
+endforeach()
+
+file(GLOB headers CONFIGURE_DEPENDS *.h */*.h ../*.h)
+
+# Compiles the SOURCES with the FLAGS, and links them as name.bc.
+function(targetdart_add_bitcode name)
+    cmake_parse_arguments(PARSE_ARGV 1 "" "" "" "SOURCES;FLAGS")
+    foreach(source ${_SOURCES})
+        cmake_path(GET source STEM stem)
+        set(unit ${CMAKE_CURRENT_BINARY_DIR}/${name}-${stem}.bc)
+        add_custom_command(OUTPUT ${unit} DEPENDS ${source} ${headers} VERBATIM
+            COMMAND ${TARGETDART_LLVM_BIN}/clang -std=gnu11 -D_GNU_SOURCE -O2 -Wall -Wextra
+                    $<IF:$<BOOL:${TARGETDART_WERROR}>,-Werror,-Wno-error> ${_FLAGS}
+                    -I${CMAKE_CURRENT_SOURCE_DIR} -I${CMAKE_CURRENT_SOURCE_DIR}/..
+                    -c -emit-llvm ${source} -o ${unit})
+        list(APPEND units ${unit})
+    endforeach()
+    add_custom_command(OUTPUT ${folder}/${name}.bc DEPENDS ${units} VERBATIM
+        COMMAND ${TARGETDART_LLVM_BIN}/llvm-link ${units} -o ${folder}/${name}.bc)
+    set(bitcode ${bitcode} ${folder}/${name}.bc PARENT_SCOPE)
+endfunction()
+
+file(GLOB library CONFIGURE_DEPENDS libc/*.c openmp/*.c ../libc/*.c)
+file(GLOB runtime CONFIGURE_DEPENDS runtime/*.c)
+set(nvptx --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -nogpulib -ffreestanding)
+targetdart_add_bitcode(library SOURCES ${library}
+    FLAGS -Xclang -disable-llvm-passes -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE
+          -fno-stack-protector -fno-math-errno -ffp-contract=off)
+targetdart_add_bitcode(runtime SOURCES ${runtime} FLAGS ${nvptx})
+targetdart_add_bitcode(mathematics SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/mathematics.c FLAGS ${nvptx})
+targetdart_add_bitcode(nvptx SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/nvptx.c
+    FLAGS -fopenmp --offload-arch=sm_70 --offload-device-only -foffload-lto -nogpulib -nogpuinc
+          -mllvm -openmp-opt-disable -Wno-unknown-cuda-version)
+add_custom_target(targetdart_gpu_bitcode ALL DEPENDS ${bitcode})
+
+# Never built: this gives the linters their commands.
+add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL ${library} ${runtime} mathematics.c)
+target_include_directories(targetdart_gpu_sources PRIVATE .)
+
+add_library(targetdart_gpu_server STATIC server.c)
+target_compile_options(targetdart_gpu_server PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-prio-ctor-dtor>)
+set_target_properties(targetdart_gpu_server PROPERTIES
+    OUTPUT_NAME server ARCHIVE_OUTPUT_DIRECTORY $<1:${folder}>)
+
+file(GLOB steps CONFIGURE_DEPENDS retarget/*.c)
+add_executable(targetdart_retarget
+    ${steps} ../isolate/ir.c ${PROJECT_SOURCE_DIR}/plugin/support/log.c)
+target_include_directories(targetdart_retarget PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
+target_include_directories(targetdart_retarget SYSTEM PRIVATE ${TARGETDART_LLVM_INCLUDE})
+target_link_libraries(targetdart_retarget PRIVATE ${TARGETDART_LIBLLVM})
+set_target_properties(targetdart_retarget PROPERTIES
+    OUTPUT_NAME targetdart-retarget RUNTIME_OUTPUT_DIRECTORY $<1:${folder}>)
+
+if(TARGETDART_INSTALL)
+    install(FILES ${installed} ${bitcode} DESTINATION ${destination})
+    install(TARGETS targetdart_gpu_server targetdart_retarget DESTINATION ${destination})
+endif()

@@ -1,0 +1,52 @@
+# The GPU's steps of `targetdart-cc --ensemble`. ../driver sources this, and describes the variables.
+# shellcheck shell=bash disable=SC2154
+
+parts=$here/gpu
+
+[[ $cpu == x86_64-* ]] || fail "--ensemble with --offload-arch needs an x86-64 host"
+[[ ${gpu//[!0-9]/} -ge 70 ]] ||
+    fail "--ensemble needs sm_70 or newer, whose threads can wait for each other, and not $gpu"
+[[ -e $parts/libc.bc ]] ||
+    fail "--ensemble with --offload-arch needs LLVM 19 and its GPU libc; run './run cuda' in" \
+        "targetDART's source and rebuild it"
+
+# As for the CPU, with glibc's headers; targetdart-retarget does the rest. Without contraction,
+# arithmetic gives the same bits as there.
+gpu_compile() {
+    compile_unit "$1" "$2" -fno-math-errno -ffp-contract=off "${@:3}" -D__NVPTX__ -w -O2 \
+        -Xclang -disable-llvm-passes -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE \
+        -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none
+}
+
+symbols() {
+    "$llvm_bin/llvm-nm" --extern-only --format=just-symbols "$@" | LC_ALL=C sort -u
+}
+
+# Makes $work/portable.bc, which lacks only runtime/machine.h and <math.h>.
+gpu_translate() {
+    local missing
+    isolate "$gpu" "$work/gpu-isolated.bc" /dev/null "$parts/library.bc"
+    "$parts/targetdart-retarget" "$work/gpu-isolated.bc" "$work/gpu-program.bc"
+    missing=$(LC_ALL=C comm -23 <(symbols --undefined-only "$work/gpu-program.bc") \
+        <(symbols --defined-only "$parts"/{runtime,libc,mathematics,nvptx}.bc))
+    [[ -z $missing ]] || fail "undefined on the GPU: ${missing//$'\n'/, }"
+    "$llvm_bin/llvm-link" "$work/gpu-program.bc" "$parts"/{runtime,libc}.bc -o "$work/portable.bc"
+}
+
+# Each of these goes wrong in silence. libomptarget starts its RPC server only if it finds the client,
+# which nothing refers to. Without LTO, the kernel's main thread has its own copy of LLVM's runtime.
+# And OpenMPOpt deletes calls that it wrongly takes for unreachable.
+gpu_link() {
+    local kept=td_ensemble_run_team,__llvm_libc_rpc_client
+    gpu_translate
+    "$llvm_bin/llvm-link" "$work/portable.bc" "$parts"/{mathematics,nvptx,rpc}.bc \
+        "$cuda/nvvm/libdevice/libdevice.10.bc" --suppress-warnings -o "$work/gpu-whole.bc"
+    "$llvm_bin/opt" -passes=internalize,globaldce "-internalize-public-api-list=$kept" \
+        "$work/gpu-whole.bc" -o "$work/gpu.bc"
+    "$llvm_bin/clang-offload-packager" -o "$work/gpu.image" \
+        "--image=file=$work/gpu.bc,triple=nvptx64-nvidia-cuda,arch=$gpu,kind=openmp"
+    "$llvm_bin/clang" -c -x c /dev/null -Xclang "-fembed-offload-object=$work/gpu.image" \
+        -o "$work/gpu.o"
+    link_arguments+=("$work/gpu.o" -foffload-lto -mllvm -openmp-opt-disable
+        "-Wl,--whole-archive,$parts/libserver.a,--no-whole-archive")
+}

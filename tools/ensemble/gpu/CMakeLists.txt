@@ -41,19 +41,22 @@ endfunction()
 
 file(GLOB library CONFIGURE_DEPENDS libc/*.c openmp/*.c ../libc/*.c)
 file(GLOB runtime CONFIGURE_DEPENDS runtime/*.c)
+file(GLOB machine nvptx.c mathematics.c)
 set(nvptx --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -nogpulib -ffreestanding)
 targetdart_add_bitcode(library SOURCES ${library}
     FLAGS -Xclang -disable-llvm-passes -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE
           -fno-stack-protector -fno-math-errno -ffp-contract=off)
 targetdart_add_bitcode(runtime SOURCES ${runtime} FLAGS ${nvptx})
-targetdart_add_bitcode(mathematics SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/mathematics.c FLAGS ${nvptx})
-targetdart_add_bitcode(nvptx SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/nvptx.c
+targetdart_add_bitcode(machine SOURCES ${machine} FLAGS ${nvptx})
+targetdart_add_bitcode(entry SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/entry.c
     FLAGS -fopenmp --offload-arch=sm_70 --offload-device-only -foffload-lto -nogpulib -nogpuinc
           -mllvm -openmp-opt-disable -Wno-unknown-cuda-version)
 add_custom_target(targetdart_gpu_bitcode ALL DEPENDS ${bitcode})
 
 # Never built: this gives the linters their commands.
-add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL ${library} ${runtime} mathematics.c)
+add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL ${library} ${runtime} ${machine} entry.c)
+set_source_files_properties(${machine} PROPERTIES COMPILE_OPTIONS "${nvptx}")
+set_source_files_properties(entry.c PROPERTIES COMPILE_OPTIONS -fopenmp)
 target_include_directories(targetdart_gpu_sources PRIVATE .)
 
 add_library(targetdart_gpu_server STATIC server.c)

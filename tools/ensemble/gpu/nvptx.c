@@ -1,13 +1,9 @@
-/* machine.h on NVIDIA's GPUs from sm_70 on, whose threads can wait for others of their warp. It is
- * the only file that uses LLVM's OpenMP device runtime: one parallel region wakes the team. */
+/* machine.h on NVIDIA's GPUs from sm_70 on, whose threads can wait for others of their warp. */
 #include "runtime/team.h"
 
-#include <omp.h>
-
-#pragma omp begin declare target device_type(nohost)
-
-static _Alignas(16) char memory[TD_TEAM_MEMORY] __attribute__((loader_uninitialized));
-#pragma omp allocate(memory) allocator(omp_pteam_mem_alloc)
+enum { SHARED_MEMORY = 3 };
+static _Alignas(16) char memory[TD_TEAM_MEMORY]
+    __attribute__((address_space(SHARED_MEMORY), loader_uninitialized));
 
 bool td_is_gpu(void)
 {
@@ -16,7 +12,7 @@ bool td_is_gpu(void)
 
 void *td_team_memory(void)
 {
-    return memory;
+    return (void *)memory;
 }
 
 /* In a team of one, the caller may be LLVM's main thread, which is in the last warp. */
@@ -57,15 +53,3 @@ uint64_t td_nanoseconds(void)
     __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
     return now;
 }
-
-/* LLVM gives the region a multiple of 32 threads, or one. */
-void td_ensemble_run_team(const td_request_t *requests, const char *text, td_result_t *results,
-                          uint32_t count, uint32_t width, uint32_t thread_limit, uint32_t *next_p)
-{
-    (void)width, (void)thread_limit; /* the launch has seen to these */
-    td_team_prepare(requests, text, results, count, next_p);
-#pragma omp parallel
-    td_team_run(omp_get_num_threads());
-}
-
-#pragma omp end declare target

@@ -28,7 +28,7 @@ gpu_translate() {
     isolate "$gpu" "$work/gpu-isolated.bc" /dev/null "$parts/library.bc"
     "$parts/targetdart-retarget" "$work/gpu-isolated.bc" "$work/gpu-program.bc"
     missing=$(LC_ALL=C comm -23 <(symbols --undefined-only "$work/gpu-program.bc") \
-        <(symbols --defined-only "$parts"/{runtime,libc,mathematics,nvptx}.bc))
+        <(symbols --defined-only "$parts"/{runtime,libc,machine}.bc))
     [[ -z $missing ]] || fail "undefined on the GPU: ${missing//$'\n'/, }"
     "$llvm_bin/llvm-link" "$work/gpu-program.bc" "$parts"/{runtime,libc}.bc -o "$work/portable.bc"
 }
@@ -39,7 +39,7 @@ gpu_translate() {
 gpu_link() {
     local kept=td_ensemble_run_team,__llvm_libc_rpc_client
     gpu_translate
-    "$llvm_bin/llvm-link" "$work/portable.bc" "$parts"/{mathematics,nvptx,rpc}.bc \
+    "$llvm_bin/llvm-link" "$work/portable.bc" "$parts"/{machine,entry,rpc}.bc \
         "$cuda/nvvm/libdevice/libdevice.10.bc" --suppress-warnings -o "$work/gpu-whole.bc"
     "$llvm_bin/opt" -passes=internalize,globaldce "-internalize-public-api-list=$kept" \
         "$work/gpu-whole.bc" -o "$work/gpu.bc"

@@ -99,7 +99,7 @@ static void parse(source_t *source, conversion_t *conversion)
         conversion->precision = parse_amount(source);
     }
     for (; is_one_of(*source->next, "hlLqjzZt"); source->next++) {
-        conversion->size = *source->next == 'h' ? conversion->size / 2 : (int)sizeof(long);
+        conversion->size = *source->next == 'h' ? (conversion->size + 1) / 2 : (int)sizeof(long);
     }
     conversion->letter = *source->next;
     source->next += conversion->letter != '\0';
@@ -114,8 +114,12 @@ static void put_number(sink_t *sink, const conversion_t *conversion, uint64_t va
                    conversion->precision, value};
     char format[16] = "%", small[64], *end = stpcpy(stpcpy(format + 1, conversion->flags), "*.*");
     if (is_one_of(conversion->letter, "diouxXbB")) {
-        int size = conversion->size;
-        end = stpcpy(end, size == 1 ? "hh" : size == 2 ? "h" : size == 4 ? "" : "l");
+        /* LLVM gets the sign of a negative char or short wrong. */
+        int spare = CHAR_BIT * (int)(sizeof value - conversion->size);
+        value <<= spare;
+        arguments.value = is_one_of(conversion->letter, "di") ? (uint64_t)((int64_t)value >> spare)
+                                                              : value >> spare;
+        *end++ = 'l';
     }
     *end = conversion->letter;
     char *text = small;

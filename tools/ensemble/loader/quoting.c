@@ -1,0 +1,41 @@
+#include "quoting.h"
+
+#include <ctype.h>
+
+static bool is_plain(const char *word)
+{
+    const char *at = word;
+    while (*at != '\0' && (isalnum((unsigned char)*at) || strchr("_-+=.,/:@%", *at) != NULL)) {
+        at++;
+    }
+    return *at == '\0' && at > word;
+}
+
+static void add_in_quotes(const char *word, td_bytes_t *line)
+{
+    td_bytes_add_char(line, '\'');
+    for (; *word != '\0'; word++) {
+        if (*word == '\'') {
+            td_bytes_add_text(line, "'\\''");
+        } else if (*word == '\n' || *word == '\r') {
+            td_bytes_add_text(line, *word == '\n' ? "'$'\\n''" : "'$'\\r''");
+        } else {
+            td_bytes_add_char(line, *word);
+        }
+    }
+    td_bytes_add_char(line, '\'');
+}
+
+void td_quote_words(const char *words, size_t size, bool quotes_first, td_bytes_t *line)
+{
+    for (size_t start = 0; start < size; start += strlen(words + start) + 1) {
+        if (start > 0) {
+            td_bytes_add_char(line, ' ');
+        }
+        if (is_plain(words + start) && (start > 0 || !quotes_first)) {
+            td_bytes_add_text(line, words + start);
+        } else {
+            add_in_quotes(words + start, line);
+        }
+    }
+}

@@ -132,6 +132,7 @@ add_library(targetdart_plugin SHARED
     rtl/default_device.c
     rtl/deferred.c
     rtl/devices.c
+    rtl/ensemble.c
     rtl/kernels.c
     rtl/lifecycle.c
     rtl/manager.c

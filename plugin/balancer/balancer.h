@@ -16,6 +16,9 @@ void td_balancer_add_accelerator(int device, double advantage);
 /* `default_teams` is that of OMP_NUM_TEAMS, or 0. */
 void td_balancer_size_cpu(int threads, int default_teams);
 
+/* From now on, a task takes one of the CPU's threads or a whole accelerator; see rtl/ensemble.h. */
+void td_balancer_use_seats(void);
+
 /* How many tasks like its latest the CPU runs at once. */
 int td_balancer_side_by_side(void);
 

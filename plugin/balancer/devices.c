@@ -69,6 +69,9 @@ int td_devices_cpu_threads(void)
 
 int td_devices_width(const td_task_t *task)
 {
+    if (td_balancer.has_seats) {
+        return 1;
+    }
     return td_policy_width(&task->launch, task->kernel->forking, cpu.default_teams, cpu.threads);
 }
 
@@ -214,6 +217,9 @@ static bool is_far_slower(double time)
 
 bool td_devices_should_take(int device, const td_task_t *task)
 {
+    if (td_balancer.has_seats && device != TD_CPU) {
+        return devices[device].running == 0;
+    }
     if (count == 1 || task->device != TD_NO_DEVICE || task->affinity == TD_AFFINITY_CPU ||
         (count == 2 && task->affinity == TD_AFFINITY_OFFLOAD)) {
         return true;

@@ -174,6 +174,13 @@ void td_balancer_size_cpu(int threads, int default_teams)
     pthread_mutex_unlock(&td_balancer.lock);
 }
 
+void td_balancer_use_seats(void)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    td_balancer.has_seats = true;
+    pthread_mutex_unlock(&td_balancer.lock);
+}
+
 int td_balancer_side_by_side(void)
 {
     return side_by_side;

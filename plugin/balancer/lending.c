@@ -1,5 +1,6 @@
 #include "balancer/lending.h"
 
+#include "balancer/devices.h"
 #include "balancer/state.h"
 #include "data/claims.h"
 #include "data/lock.h"
@@ -52,8 +53,11 @@ td_workload_t td_balancer_workload(void)
     const td_link_t *last = td_balancer.running.previous;
     td_time_t so_far =
         last != &td_balancer.running ? td_now() - TD_CONTAINER(last, td_task_t, link)->started : 0;
-    td_workload_t workload = {td_balancer.backlog, td_balancer.queues.migratable,
-                              !td_list_is_empty(&stranded), !td_list_is_empty(&scattered),
+    td_workload_t workload = {td_balancer.backlog,
+                              td_balancer.queues.migratable,
+                              !td_list_is_empty(&stranded),
+                              !td_list_is_empty(&scattered),
+                              td_balancer.has_seats,
                               so_far > td_balancer.mean_run_time ? so_far
                                                                  : td_balancer.mean_run_time};
     pthread_mutex_unlock(&td_balancer.lock);
@@ -100,6 +104,46 @@ td_task_t *td_balancer_lend(td_loan_kind_t kind, int rank)
     td_balancer.backlog -= task != NULL;
     pthread_mutex_unlock(&td_balancer.lock);
     td_data_unlock();
+    return task;
+}
+
+td_task_t *td_balancer_lend_oldest(td_affinity_t affinity)
+{
+    td_data_lock();
+    pthread_mutex_lock(&td_balancer.lock);
+    td_link_t *queue = &td_balancer.queues.of_affinity[affinity][TD_QUEUE_MIGRATABLE];
+    td_task_t *task = NULL;
+    while (task == NULL && !td_list_is_empty(queue)) {
+        task = td_queues_take(&td_balancer.queues, TD_CONTAINER(queue->next, td_task_t, link),
+                              TD_QUEUE_MIGRATABLE);
+        task = td_lending_may_leave(task) ? task : NULL;
+    }
+    td_balancer.backlog -= task != NULL;
+    pthread_mutex_unlock(&td_balancer.lock);
+    td_data_unlock();
+    return task;
+}
+
+td_task_t *td_balancer_take_unseated(td_time_t patience)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    td_time_t since = td_now() - patience;
+    bool is_stuck = !td_devices_cpu_has_room(1);
+    TD_LIST_FOR_EACH (link, &td_balancer.running) {
+        const td_task_t *running = TD_CONTAINER(link, td_task_t, link);
+        is_stuck &= running->running_on != TD_CPU || running->started < since;
+    }
+    td_link_t *queue = &td_balancer.queues.of_affinity[TD_AFFINITY_CPU][TD_QUEUE_REMOTE];
+    td_task_t *task = NULL;
+    for (td_link_t *link = queue->next; is_stuck && link != queue; link = link->next) {
+        if (TD_CONTAINER(link, td_task_t, link)->may_return) {
+            task = td_queues_take(&td_balancer.queues, TD_CONTAINER(link, td_task_t, link),
+                                  TD_QUEUE_REMOTE);
+            td_balancer.backlog--;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&td_balancer.lock);
     return task;
 }
 

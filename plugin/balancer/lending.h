@@ -9,6 +9,7 @@ typedef struct {
     uint64_t migratable;
     bool has_stranded; /* OFFLOAD tasks that need another rank's accelerator */
     bool has_scattered;
+    bool has_seats;
     td_time_t task_time; /* 0 until a task has started */
 } td_workload_t;
 
@@ -31,6 +32,13 @@ typedef enum {
 
 /* A task for another rank, if possible one whose data is on the given one; or NULL. */
 td_task_t *td_balancer_lend(td_loan_kind_t kind, int rank);
+
+/* The oldest queued task of that affinity that may move, or NULL. */
+td_task_t *td_balancer_lend_oldest(td_affinity_t affinity);
+
+/* A queued guest that may return, if all of the CPU's seats have been taken for so long; or NULL.
+ */
+td_task_t *td_balancer_take_unseated(td_time_t patience);
 
 /* Rings the bell once: when the backlog is below `low`, or at least `high` with a task that can
  * move, or a task gets stranded or scattered. Replaces the previous watch; a NULL bell ends it. */

@@ -13,6 +13,7 @@ typedef struct {
     td_time_t mean_run_time;
     td_time_t busy_since; /* when the backlog last rose from nothing */
     bool has_peers;       /* that may take tasks */
+    bool has_seats;
 } td_balancer_t;
 
 extern td_balancer_t td_balancer;

@@ -12,7 +12,7 @@
 #include "llvm/abi.h"
 
 static _Thread_local bool is_executor;
-static atomic_int cpu_threads, lanes;
+static atomic_int cpu_threads, lanes, seats;
 
 static td_status_t launch(void *context, void **arguments)
 {
@@ -111,15 +111,28 @@ static void describe_accelerator(int device, const td_layout_t *layout)
                     gpu != NULL ? gpu->name : "");
 }
 
+/* A task with a seat counts as one thread. */
+static int count_cpu_threads(void)
+{
+    return seats > 0 ? seats : td_teams_cpu_threads();
+}
+
+void td_executors_set_seats(int cpu_seats)
+{
+    seats = cpu_seats;
+    td_balancer_use_seats();
+}
+
 void td_executors_describe(void)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static const td_layout_t *described[TD_MAX_DEVICES];
     pthread_mutex_lock(&lock);
     const td_layout_t *layout = td_topology_layout();
-    if (described[TD_CPU] != layout) {
+    static int threads;
+    if (described[TD_CPU] != layout || threads != count_cpu_threads()) {
         described[TD_CPU] = layout;
-        int threads = td_teams_cpu_threads();
+        threads = count_cpu_threads();
         td_trace_device(TD_CPU, TD_KIND_CPU, threads, threads, "");
     }
     for (int device = TD_FIRST_ACCELERATOR; device <= layout->accelerators; device++) {
@@ -144,7 +157,7 @@ static void start_cpu(void)
     if (td_is_tracing()) {
         td_executors_describe();
     }
-    cpu_threads = td_teams_cpu_threads();
+    cpu_threads = count_cpu_threads();
     td_balancer_size_cpu(cpu_threads, omp_get_max_teams());
     if (lanes == 0) {
         lanes = 1;

@@ -7,6 +7,9 @@
 /* Starts those that are missing. They sleep when idle and end with the process. */
 void td_executors_start(void);
 
+/* As in rtl/ensemble.h. */
+void td_executors_set_seats(int cpu_seats);
+
 /* Tells the trace of the devices that are new or have changed, whether or not they have run a task.
  */
 void td_executors_describe(void);

@@ -13,6 +13,9 @@
 
 #define LONGEST_HOLD (20 * TD_MILLISECOND)
 
+/* With seats, a task this long goes only to a free one, and none waits behind such tasks. */
+#define LONG_IN_SEAT (50 * TD_MILLISECOND)
+
 static td_agent_t *agent;
 static td_bell_t *own_bell;
 
@@ -144,15 +147,31 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
     return TD_UNTIL_RUNG;
 }
 
+/* Returns whether another rank still has a free seat. */
+static bool step_with_seats(void)
+{
+    for (td_task_t *task = NULL; (task = td_balancer_take_unseated(LONG_IN_SEAT)) != NULL;) {
+        td_guests_return(task);
+    }
+    return td_lender_fill_seats();
+}
+
 td_time_t td_broker_step(bool is_leaving)
 {
+    bool has_seats = td_balancer_workload().has_seats && !is_leaving;
+    bool has_free_seat = has_seats && step_with_seats();
     is_own_current = false;
     td_forecast_t work = forecast(), offered = work;
-    offered.surplus = is_leaving ? 0 : work.surplus;
+    bool keeps_surplus = is_leaving || (has_seats && work.task_time > LONG_IN_SEAT);
+    offered.surplus = keeps_surplus ? 0 : work.surplus;
     td_time_t now = td_now(), due = td_agent_step(agent, offered, now, &actions);
     work = forecast();
     td_time_t horizon = td_agent_horizon(agent, work), hold = hold_results(work, horizon);
     td_time_t nap = set_watch(work, horizon, due != TD_NEVER, now);
     nap = hold < nap ? hold : nap;
+    /* No bell rings when a guest has waited too long, or for each task that joins a surplus. */
+    if ((has_seats && work.borrowed > 0) || (has_free_seat && work.surplus > 0)) {
+        nap = LONGEST_HOLD < nap ? LONGEST_HOLD : nap;
+    }
     return due - now < nap ? due - now : nap;
 }

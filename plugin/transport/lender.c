@@ -15,6 +15,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define FIRST_REST (1 * TD_MILLISECOND)
 #define LONGEST_REST (250 * TD_MILLISECOND)
@@ -27,6 +28,7 @@ enum { MOST_SCATTERED = 256 }; /* at a time */
 typedef struct {
     td_link_t offered, accepted; /* oldest first, which is how answers and most results come */
     uint64_t unanswered, loans;
+    int offload_loans;
     bool has_accelerator; /* until it has shown that it cannot use it */
     td_time_t rest, rest_until;
 } peer_t;
@@ -39,6 +41,7 @@ typedef struct {
 
 static peer_t *peers;
 static size_t loan_count;
+static const int *_Atomic seats;
 
 /* Loans that are not offered yet: they wait for resident data, or for their rank's rest to end. */
 static td_link_t delayed = TD_LIST_EMPTY(delayed);
@@ -106,6 +109,7 @@ static td_task_t *end_loan(td_loan_t *loan)
 {
     td_task_t *task = loan->task;
     peers[loan->rank].loans--;
+    peers[loan->rank].offload_loans -= task->affinity == TD_AFFINITY_OFFLOAD;
     free(loan);
     loan_count--;
     return task;
@@ -191,6 +195,7 @@ static void start_loan(td_task_t *task, int rank, uint64_t own_backlog, td_terms
                         .docked = (char **)(loan->parcels + buffers)};
     peers[rank].unanswered++;
     peers[rank].loans++;
+    peers[rank].offload_loans += task->affinity == TD_AFFINITY_OFFLOAD;
     loan_count++;
     try_to_offer(loan);
 }
@@ -267,6 +272,43 @@ void td_lender_offer_stranded(const td_load_t *loads)
     int rank = 0;
     while ((rank = find_accelerator(loads)) >= 0 && offer(rank, TD_LEND_STRANDED, TD_MUST_MOVE)) {
     }
+}
+
+void td_lender_set_seats(const int *cpu_seats)
+{
+    size_t size = td_job.ranks * sizeof *cpu_seats;
+    seats = memcpy(td_allocate(size), cpu_seats, size);
+}
+
+static bool has_free_seat(int rank, td_affinity_t affinity)
+{
+    const peer_t *peer = &peers[rank];
+    bool is_free = affinity == TD_AFFINITY_CPU
+                       ? (int64_t)peer->loans - peer->offload_loans < seats[rank]
+                       : peer->has_accelerator && peer->offload_loans < td_job.accelerators[rank];
+    return is_free && rank != td_job.rank && td_now() >= peer->rest_until;
+}
+
+/* One task each in turn. */
+static bool fill_seats(td_affinity_t affinity)
+{
+    for (int rank = 0, full = 0; full < td_job.ranks; rank = (rank + 1) % td_job.ranks) {
+        full = has_free_seat(rank, affinity) ? 0 : full + 1;
+        if (full == 0) {
+            td_task_t *task = td_balancer_lend_oldest(affinity);
+            if (task == NULL) {
+                return true;
+            }
+            start_loan(task, rank, TD_MUST_MOVE, (td_terms_t){0});
+        }
+    }
+    return false;
+}
+
+bool td_lender_fill_seats(void)
+{
+    bool has_free_cpu = fill_seats(TD_AFFINITY_CPU);
+    return fill_seats(TD_AFFINITY_OFFLOAD) || has_free_cpu;
 }
 
 static void start_remote_run(int rank, td_loan_t *loan, td_reader_t *tail)

@@ -17,6 +17,13 @@ bool td_lender_offer_under(const td_deal_t *deal, td_candidate_t *candidate_p);
 /* Offers the stranded tasks, each rank as many at a time as its window. */
 void td_lender_offer_stranded(const td_load_t *loads);
 
+/* Any thread, once; see rtl/ensemble.h. */
+void td_lender_set_seats(const int *cpu_seats);
+
+/* Offers queued tasks to the ranks with more seats than tasks of ours. Returns whether some seat is
+ * still free. The seats must be set. */
+bool td_lender_fill_seats(void);
+
 /* Offers each scattered task to the rank that it draws. */
 void td_lender_scatter(void);
 

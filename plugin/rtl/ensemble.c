@@ -1,0 +1,34 @@
+#include "rtl/ensemble.h"
+
+#include "executor/accelerator.h"
+#include "executor/executor.h"
+#include "executor/topology.h"
+#include "transport/job.h"
+#include "transport/lender.h"
+
+static td_resources_t resources(void)
+{
+    td_resources_t own = {.cpus = td_topology_layout()->threads};
+    td_accelerators_explain();
+    for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
+        if (td_accelerator_llvm_number(device) < 0) {
+            continue;
+        }
+        const td_gpu_t *gpu = td_accelerator_gpu(device);
+        own.accelerators++;
+        if (gpu != NULL && gpu->multiprocessors > own.multiprocessors) {
+            own.multiprocessors = gpu->multiprocessors;
+        }
+    }
+    return own;
+}
+
+static void set_seats(const int *cpu_seats)
+{
+    if (td_job.ranks > 1) {
+        td_lender_set_seats(cpu_seats);
+    }
+    td_executors_set_seats(cpu_seats[td_job.rank]);
+}
+
+const td_ensemble_hooks_t td_ensemble_hooks_1 = {resources, set_seats};

@@ -1,0 +1,23 @@
+/* ensemble.h: what the loader of ensembles asks of the plugin. It is no public interface.
+ *
+ * Its tasks are whole programs. Their number at once is the user's choice, and nothing predicts
+ * their times. So each device has a fixed number of "seats", and the balancer keeps those filled.
+ */
+#pragma once
+
+typedef struct {
+    int cpus;
+    int accelerators;    /* that the program can use */
+    int multiprocessors; /* of the largest of those; 0 if they are emulated */
+} td_resources_t;
+
+typedef struct {
+    td_resources_t (*resources)(void);
+
+    /* Every rank calls this, before any creates a task. The CPU of rank r then runs cpu_seats[r]
+     * tasks at once, whatever threads they start, and an accelerator runs one. */
+    void (*set_seats)(const int *cpu_seats);
+} td_ensemble_hooks_t;
+
+/* The name under which the plugin exports them. It changes with these types. */
+#define TD_ENSEMBLE_HOOKS "td_ensemble_hooks_1"

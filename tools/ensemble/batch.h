@@ -1,6 +1,7 @@
 /* batch.h: what the loader and the kernel tell each other. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,6 +20,8 @@ typedef struct {
 typedef struct {
     int32_t status; /* as a shell gives it: 0 to 255, and 128 + signal after abort or a crash */
     int32_t signal; /* 0 if it exited */
+    uint32_t on_gpu;
+    uint32_t taken; /* the kernel's own: in the first result, it counts the requests */
     uint64_t nanoseconds;
     uint64_t size[TD_STREAMS]; /* of the whole stream */
     char head[TD_STREAMS][TD_HEAD_SIZE];
@@ -32,12 +35,13 @@ typedef struct {
     size_t text_size;
     uint32_t width;        /* this many run at once, and each that ends is followed by the next */
     uint32_t thread_limit; /* of each instance; at least 1 */
+    uint32_t threads;      /* on a CPU, of a team without num_threads; 0 means the limit */
+    bool is_direct;        /* on a CPU, output goes straight to the process's, and size[] stays 0 */
     int device;            /* TARGETDART_ANY, for example */
 } td_batch_t;
 
 /* Defined by the kernel. Creates one `target nowait` task with depend(out: batch->results[0]), so a
- * task or taskwait with depend(in: batch->results[0]) follows it. The arrays must last until then.
- * On a CPU, the task takes `width` times `thread_limit` of the rank's CPUs, or all of them. */
+ * task or taskwait with depend(in: batch->results[0]) follows it. The arrays must last until then. */
 void td_ensemble_submit(const td_batch_t *batch);
 
 /* Defined by the kernel: whether the program has GPU code, and whether it has parallel regions. */

@@ -6,7 +6,7 @@
  *    defines that or the runtime's list of names has it. The library's own uses are redirected too;
  *  - moves every variable of both into the instance's block, or if thread-local into the thread's.
  *    Those outside address space 0 and those of the OpenMP runtime (__omp_*) stay;
- *  - makes all definitions internal, except the functions td_program_* and td_libc_*.
+ *  - makes all definitions internal, except td_program_* and, on a GPU, the functions td_libc_*.
  * The runtime is linked afterwards, so its own variables and calls are left alone. */
 #pragma once
 
@@ -44,6 +44,10 @@ void *td_instance_thread_block(void);
 
 /* Ends the caller's instance, from any of its threads. libc/ has run the exit handlers. */
 _Noreturn void td_instance_end(int status, int signal, bool flushes_streams);
+
+/* Around a change of libc/'s state that glibc makes under a lock. */
+void td_instance_lock_library(void);
+void td_instance_unlock_library(void);
 
 /* The body of the kernel's `teams` construct, which asks for `width` teams. Together, the teams run
  * each request once. *next_p starts at 0 and is shared by them. */

@@ -1,0 +1,82 @@
+/* What else a program takes for its process's: the CPU time, the locale and the environment. */
+#include "instance.h"
+
+#include <langinfo.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/times.h>
+#include <unistd.h>
+
+clock_t td_libc_clock(void)
+{
+    return td_instance_cpu_time() / (TD_SECOND / CLOCKS_PER_SEC);
+}
+
+int td_libc_clock_gettime(clockid_t clock, struct timespec *time_p)
+{
+    if (clock != CLOCK_PROCESS_CPUTIME_ID) {
+        return clock_gettime(clock, time_p);
+    }
+    *time_p = td_timespec(td_instance_cpu_time());
+    return 0;
+}
+
+/* All time counts as the user's. */
+int td_libc_getrusage(int who, struct rusage *usage_p)
+{
+    int result = getrusage(who, usage_p);
+    if (result == 0 && who == RUSAGE_SELF) {
+        struct timespec time = td_timespec(td_instance_cpu_time());
+        usage_p->ru_utime = (struct timeval){time.tv_sec, time.tv_nsec / TD_MICROSECOND};
+        usage_p->ru_stime = (struct timeval){0};
+    }
+    return result;
+}
+
+clock_t td_libc_times(struct tms *times_p)
+{
+    clock_t now = times(times_p);
+    if (times_p != NULL) {
+        times_p->tms_utime = td_instance_cpu_time() / (TD_SECOND / sysconf(_SC_CLK_TCK));
+        times_p->tms_stime = 0;
+    }
+    return now;
+}
+
+char **td_process_environment(void)
+{
+    return environ;
+}
+
+void td_instance_export_environment(void)
+{
+    if (td_self->instance->is_forked) {
+        environ = td_self->instance->program->environment();
+    }
+}
+
+/* It holds for the caller, and for threads that start later. Others may still use the old one. */
+char *td_libc_setlocale(int category, const char *name)
+{
+    td_instance_t *instance = td_self->instance;
+    if (name != NULL) {
+        (void)*(const volatile char *)name; /* a bad pointer is the program's crash */
+        td_guard();
+        locale_t old = instance->locale, base = old != NULL ? duplocale(old) : NULL;
+        locale_t locale = newlocale(category == LC_ALL ? LC_ALL_MASK : 1 << category, name, base);
+        if (locale != NULL) {
+            uselocale(instance->locale = locale);
+        }
+        locale_t unused = locale == NULL ? base : instance->has_had_threads ? NULL : old;
+        if (unused != NULL) {
+            freelocale(unused);
+        }
+        td_unguard();
+        if (locale == NULL) {
+            return NULL;
+        }
+    }
+    int shown = category == LC_ALL ? LC_CTYPE : category;
+    return instance->locale != NULL ? nl_langinfo_l(_NL_LOCALE_NAME(shown), instance->locale) : "C";
+}

@@ -46,23 +46,19 @@ set(nvptx --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -nogpu
 targetdart_add_bitcode(library SOURCES ${library}
     FLAGS -Xclang -disable-llvm-passes -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE
           -fno-stack-protector -fno-math-errno -ffp-contract=off)
-targetdart_add_bitcode(runtime SOURCES ${runtime} FLAGS ${nvptx})
+targetdart_add_bitcode(runtime SOURCES ${runtime} FLAGS ${nvptx} -fno-unroll-loops -Os)
 targetdart_add_bitcode(machine SOURCES ${machine} FLAGS ${nvptx})
 targetdart_add_bitcode(entry SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/entry.c
     FLAGS -fopenmp --offload-arch=sm_70 --offload-device-only -foffload-lto -nogpulib -nogpuinc
           -mllvm -openmp-opt-disable -Wno-unknown-cuda-version)
+targetdart_add_bitcode(server SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/server.c FLAGS -fPIC)
 add_custom_target(targetdart_gpu_bitcode ALL DEPENDS ${bitcode})
 
 # Never built: this gives the linters their commands.
-add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL ${library} ${runtime} ${machine} entry.c)
+add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL ${library} ${runtime} ${machine} entry.c server.c)
 set_source_files_properties(${machine} PROPERTIES COMPILE_OPTIONS "${nvptx}")
 set_source_files_properties(entry.c PROPERTIES COMPILE_OPTIONS -fopenmp)
 target_include_directories(targetdart_gpu_sources PRIVATE .)
-
-add_library(targetdart_gpu_server STATIC server.c)
-target_compile_options(targetdart_gpu_server PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-prio-ctor-dtor>)
-set_target_properties(targetdart_gpu_server PROPERTIES
-    OUTPUT_NAME server ARCHIVE_OUTPUT_DIRECTORY $<1:${folder}>)
 
 file(GLOB steps CONFIGURE_DEPENDS retarget/*.c)
 add_executable(targetdart_retarget
@@ -75,5 +71,5 @@ set_target_properties(targetdart_retarget PROPERTIES
 
 if(TARGETDART_INSTALL)
     install(FILES ${installed} ${bitcode} DESTINATION ${destination})
-    install(TARGETS targetdart_gpu_server targetdart_retarget DESTINATION ${destination})
+    install(TARGETS targetdart_retarget DESTINATION ${destination})
 endif()

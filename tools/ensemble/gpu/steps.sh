@@ -45,8 +45,9 @@ gpu_link() {
         "$work/gpu-whole.bc" -o "$work/gpu.bc"
     "$llvm_bin/clang-offload-packager" -o "$work/gpu.image" \
         "--image=file=$work/gpu.bc,triple=nvptx64-nvidia-cuda,arch=$gpu,kind=openmp"
-    "$llvm_bin/clang" -c -x c /dev/null -Xclang "-fembed-offload-object=$work/gpu.image" \
+    "$llvm_bin/clang" -c -fPIC "$parts/server.bc" -Xclang "-fembed-offload-object=$work/gpu.image" \
         -o "$work/gpu.o"
+    # With more registers, a team could not have 1024 threads.
     link_arguments+=("$work/gpu.o" -foffload-lto -mllvm -openmp-opt-disable
-        "-Wl,--whole-archive,$parts/libserver.a,--no-whole-archive")
+        "-Wl,--ptxas-arg=--maxrregcount=64" -Xoffload-linker -Qunused-arguments)
 }

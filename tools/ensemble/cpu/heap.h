@@ -8,6 +8,7 @@
 
 void *td_libc_malloc(size_t size);
 void *td_libc_realloc(void *memory, size_t size);
+void *td_libc_memalign(size_t alignment, size_t size);
 void td_libc_free(void *memory);
 
 /* For the runtime's records of an instance. These end it if memory runs out. */

@@ -58,6 +58,9 @@ typedef struct td_thread {
     bool has_ended_instance;
     bool is_tainted; /* it was taken out of a library, so it serves no further instance */
     td_cache_t cache;
+    struct td_member *member; /* NULL until it meets OpenMP */
+    void *spare_team;
+    struct td_crew *crews;
     char *line; /* for getline, from glibc */
     size_t line_size;
 } td_thread_t;
@@ -96,7 +99,8 @@ typedef struct td_instance {
     td_time_t alarm_period;
     atomic_bool is_alarm_due;
 
-    struct td_openmp *openmp;
+    struct td_crew *crews;
+    atomic_uint workers, busy_workers;
 } td_instance_t;
 
 extern TD_THREAD_LOCAL td_thread_t *td_self;

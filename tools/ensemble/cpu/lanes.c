@@ -119,7 +119,6 @@ static void release(lane_t *lane, td_instance_t *instance)
 {
     /* The program may have damaged what is released here, and a crash then names its line. */
     td_self = instance->main;
-    td_openmp_release(instance);
     td_resources_release(instance);
     td_heap_release(&instance->heap);
     td_self = NULL;

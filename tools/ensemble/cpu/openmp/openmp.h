@@ -9,9 +9,6 @@
 /* Lets the idle workers of an ending instance see that, without a signal. */
 void td_openmp_wake_idle(td_instance_t *instance);
 
-/* For an instance without threads. */
-void td_openmp_release(td_instance_t *instance);
-
 /* For a thread that the program has started, at its end. */
 void td_openmp_end_thread(void);
 

@@ -13,6 +13,8 @@ target_link_libraries(unit_predictive PRIVATE targetdart_simulation)
 target_sources(unit_search PRIVATE ../tools/command/tune/search.c)
 target_include_directories(unit_search PRIVATE ../tools/command)
 target_link_libraries(unit_sorter PRIVATE targetdart_reading)
+target_link_libraries(unit_ensemble_lines PRIVATE targetdart_loader)
+target_link_libraries(unit_ensemble_shape PRIVATE targetdart_loader)
 
 add_executable(show_access access/Inputs/show.c)
 set_target_properties(show_access PROPERTIES OUTPUT_NAME show-access)

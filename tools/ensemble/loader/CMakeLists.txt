@@ -9,12 +9,31 @@ add_custom_command(OUTPUT ${flights} DEPENDS flights.c flights.h ../batch.h VERB
             -I${CMAKE_CURRENT_SOURCE_DIR}/.. -c ${CMAKE_CURRENT_SOURCE_DIR}/flights.c -o ${flights})
 
 add_library(targetdart_loader STATIC
+    arguments.c
+    console.c
+    courier.c
+    failures.c
+    files.c
+    folder.c
     main.c
+    options.c
     pattern.c
+    printer.c
     quoting.c
     range.c
+    ranks.c
+    resume.c
+    run.c
+    shape.c
+    spool.c
+    table.c
     ${flights}
+    ${command}/base/messages.c
+    ${command}/base/names.c
+    ${command}/base/text.c
     ${plugin}/support/log.c
+    ${plugin}/support/sleep.c
+    ${plugin}/support/thread.c
 )
 set_target_properties(targetdart_loader PROPERTIES OUTPUT_NAME loader)
 target_include_directories(targetdart_loader PUBLIC . .. ${plugin} ${plugin}/include ${command})

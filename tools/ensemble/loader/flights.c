@@ -35,7 +35,10 @@ td_flight_t *td_flights_wait(void)
         {
         }
         any_landing = event;
-        is_awaited = true;
+        is_awaited = landed == NULL; /* creating a task may run others */
+        if (!is_awaited) {
+            omp_fulfill_event(event);
+        }
 #pragma omp taskwait depend(in : any_landing)
     }
     td_flight_t *flights = landed;

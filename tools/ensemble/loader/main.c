@@ -1,99 +1,125 @@
-/* Runs the lines of an argument file as one batch, on the first rank. */
-#include "flights.h"
-#include "pattern.h"
-#include "targetdart.h"
+/* The main function of every ensemble program. */
+#include "console.h"
+#include "failures.h"
+#include "quoting.h"
+#include "ranks.h"
+#include "resume.h"
+#include "run.h"
 
-#include <mpi.h>
-#include <stdio.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-static TD_ARRAY(td_request_t) requests;
-static td_bytes_t text, *spills;
-
-void td_ensemble_spill(uint64_t id, int stream, uint64_t offset, const void *bytes, size_t size)
+/* Instances would otherwise share it, and get parts of it by chance. */
+static void empty_standard_input(void)
 {
-    (void)offset;
-    td_bytes_add(&spills[TD_STREAMS * id + stream], bytes, size);
+    int file = open("/dev/null", O_RDONLY);
+    if (file > STDIN_FILENO) {
+        dup2(file, STDIN_FILENO);
+        close(file);
+    }
 }
 
-static void add(const char *program, uint32_t line, const td_bytes_t *words)
+/* This thread's writes then fail, and can be reported. */
+static void block_signals_of_writes(void)
 {
-    td_request_t request = {.id = requests.count, .line = line, .argc = 1, .text = text.size};
-    td_bytes_add(&text, program, strlen(program) + 1);
-    td_bytes_add(&text, words->data, words->size);
-    for (size_t i = 0; i < words->size; i++) {
-        request.argc += words->data[i] == '\0';
-    }
-    TD_ARRAY_PUSH(&requests, request);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
 }
 
-static void add_file(const char *program, const char *path)
+static void list_pending(const td_work_t *work)
 {
-    FILE *file = fopen(path, "r");
-    if (file == NULL) {
-        td_fatal("cannot read %s", path);
-    }
-    td_pattern_t pattern = {0};
-    td_bytes_t words = {0};
-    char *line = NULL;
-    size_t capacity = 0;
-    for (uint32_t number = 1; getline(&line, &capacity, file) >= 0; number++) {
-        if (!td_pattern_parse(&pattern, line, strcspn(line, "\r\n"))) {
-            td_fatal("%s:%u: %s", path, number, pattern.problem);
-        }
-        for (uint64_t i = 0; i < td_pattern_count(&pattern); i++) {
-            td_pattern_expand(&pattern, i, &words);
-            add(program, number, &words);
+    td_bytes_t line = {0};
+    for (uint32_t i = 0; i < work->arguments->count; i++) {
+        if (!work->is_done[i]) {
+            td_bytes_clear(&line);
+            td_quote_words(&td_arguments_at(work->arguments, i)->words, &line);
+            td_bytes_add_char(&line, '\n');
+            td_console_write(TD_STDOUT, line.data, line.size);
         }
     }
+    td_console_close();
+    free(line.data);
+}
+
+/* Ends as the plain program would have. A launcher would take a signal for the end of the job. */
+static int run_plain(const td_work_t *work)
+{
+    td_result_t result = td_run(work);
+    if (result.signal != 0 && td_ranks.count == 1) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* the instance is no longer in it */
+        signal(result.signal, SIG_DFL);
+        raise(result.signal);
+    }
+    return result.status;
+}
+
+static int run_all(const td_work_t *work)
+{
+    block_signals_of_writes();
+    if (work->options->file != NULL) {
+        empty_standard_input();
+    }
+    if (work->pending > 0) {
+        td_run(work);
+    }
+    if (work->folder != NULL) {
+        td_folder_close(work->folder);
+    }
+    td_failures_report(work->arguments);
+    return td_failures_count() > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* Returns how many instances are done already. */
+static uint32_t prepare_folder(const td_options_t *options, td_folder_t *folder, bool *is_done)
+{
+    if (!options->resumes) {
+        if (!options->is_dry_run) {
+            td_resume_refuse(folder);
+        }
+        return 0;
+    }
+    uint32_t done = td_resume(folder, options->is_dry_run, is_done);
+    if (!options->is_quiet) {
+        td_note("%u of %u instances are done already", done, folder->arguments->count);
+    }
+    return done;
 }
 
 int main(int argc, char **argv)
 {
-    int is_rank = 0, rank = 0, status = 0;
-    MPI_Initialized(&is_rank);
-    if (is_rank && MPI_Comm_rank(MPI_COMM_WORLD, &rank) == MPI_SUCCESS && rank > 0) {
-        return 0;
+    static td_options_t options;
+    static td_arguments_t arguments;
+    static td_folder_t folder;
+    static td_work_t work = {.options = &options, .arguments = &arguments};
+    td_ranks_join();
+    if (td_ranks.self > 0) {
+        empty_standard_input();
+        td_ranks_serve();
+        return EXIT_SUCCESS;
     }
-    td_batch_t batch = {.width = 1, .thread_limit = 1, .device = TARGETDART_ANY_LOCAL};
-    const char *path = NULL;
-    for (int option; (option = getopt(argc, argv, "+f:n:t:")) != -1;) {
-        if (option == '?') {
-            return 2;
-        }
-        if (option == 'f') {
-            path = optarg;
-        } else {
-            *(option == 'n' ? &batch.width : &batch.thread_limit) = atoi(optarg);
-        }
+    options = td_options_parse(argc, argv);
+    td_arguments_read(&arguments, options.file, options.arguments);
+    if (arguments.count == 0) {
+        return EXIT_SUCCESS;
     }
-    if (path != NULL) {
-        add_file(argv[0], path);
-    } else {
-        td_bytes_t words = {0};
-        for (int i = optind; i < argc; i++) {
-            td_bytes_add(&words, argv[i], strlen(argv[i]) + 1);
-        }
-        add(argv[0], 1, &words);
+    bool *is_done = td_allocate_zeroed(arguments.count, sizeof *is_done);
+    work.is_done = is_done;
+    work.pending = arguments.count;
+    work.is_plain = options.file == NULL && options.folder == NULL;
+    if (options.folder != NULL) {
+        folder = td_folder_open(options.folder, &arguments, options.is_dry_run);
+        work.folder = &folder;
+        work.pending -= prepare_folder(&options, &folder, is_done);
     }
-    spills = td_allocate_zeroed(TD_STREAMS * requests.count, sizeof *spills);
-    batch.requests = requests.items;
-    batch.results = td_allocate_zeroed(requests.count, sizeof *batch.results);
-    batch.count = requests.count;
-    batch.text = text.data;
-    batch.text_size = text.size;
-    td_flight_t flight = {.batch = batch};
-    td_flights_submit(&flight);
-    td_flights_wait();
-    for (size_t i = 0; i < TD_STREAMS * requests.count; i++) {
-        const td_result_t *result = &batch.results[i / TD_STREAMS];
-        FILE *stream = i % TD_STREAMS == TD_STDOUT ? stdout : stderr;
-        size_t size = result->size[i % TD_STREAMS];
-        fwrite(result->head[i % TD_STREAMS], 1, size < TD_HEAD_SIZE ? size : TD_HEAD_SIZE, stream);
-        fwrite(spills[i].data, 1, spills[i].size, stream);
-        fflush(stream);
-        status = path != NULL ? status || result->status : result->status;
+    if (options.is_dry_run) {
+        list_pending(&work);
+        return EXIT_SUCCESS;
     }
-    return status;
+    return work.is_plain ? run_plain(&work) : run_all(&work);
 }

@@ -217,7 +217,7 @@ bool td_pattern_parse(td_pattern_t *pattern, const char *line, size_t size)
     parent_t root = begin_sequence(&parser);
     const char *nul = memchr(line, '\0', size);
     if (nul != NULL) {
-        return reject(&parser, nul, "this is a NUL byte, which no argument can hold");
+        return reject(&parser, nul, "this is a NUL byte; save the file as plain text in UTF-8");
     }
     for (;;) {
         while (parser.at < parser.end && is_blank(*parser.at)) {

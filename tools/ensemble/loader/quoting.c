@@ -1,6 +1,7 @@
 #include "quoting.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 
 static bool is_plain(const char *word)
 {
@@ -26,16 +27,18 @@ static void add_in_quotes(const char *word, td_bytes_t *line)
     td_bytes_add_char(line, '\'');
 }
 
-void td_quote_words(const char *words, size_t size, bool quotes_first, td_bytes_t *line)
+void td_quote_words(const td_bytes_t *words, td_bytes_t *line)
 {
-    for (size_t start = 0; start < size; start += strlen(words + start) + 1) {
+    td_bytes_extend(line, 0);
+    for (size_t start = 0; start < words->size; start += strlen(words->data + start) + 1) {
+        const char *word = words->data + start;
         if (start > 0) {
             td_bytes_add_char(line, ' ');
         }
-        if (is_plain(words + start) && (start > 0 || !quotes_first)) {
-            td_bytes_add_text(line, words + start);
+        if (is_plain(word)) {
+            td_bytes_add_text(line, word);
         } else {
-            add_in_quotes(words + start, line);
+            add_in_quotes(word, line);
         }
     }
 }

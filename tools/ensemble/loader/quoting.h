@@ -4,8 +4,5 @@
 
 #include "bytes.h"
 
-#include <stdbool.h>
-
-/* Appends the words, each of which ends in a NUL. With quotes_first, the line starts with an
- * apostrophe, so that no spreadsheet takes it for a formula, a number or a date. */
-void td_quote_words(const char *words, size_t size, bool quotes_first, td_bytes_t *line);
+/* Appends the words, each of which ends in a NUL. */
+void td_quote_words(const td_bytes_t *words, td_bytes_t *line);

@@ -1,0 +1,38 @@
+/* folder.h: the folder of -o. An instance counts as finished once its row is in the table, which is
+ * after its files are whole. No file is ever written over. An error ends the job. Main thread. */
+#pragma once
+
+#include "table.h"
+
+typedef struct {
+    const char *path;
+    int descriptor;
+    td_arguments_t *arguments;
+    int line_digits, ordinal_digits;
+    FILE *table; /* open for appending, from the first row on */
+    td_bytes_t scratch;
+} td_folder_t;
+
+typedef struct {
+    char text[32];
+} td_file_name_t;
+
+/* Makes it, and keeps other runs out of it until the process ends. If it is only to be looked at,
+ * it does neither, and the descriptor is -1 if there is none. */
+td_folder_t td_folder_open(const char *path, td_arguments_t *arguments, bool only_looks);
+
+/* Sets the line, ordinal, name and arguments. The arguments last until the next call. */
+void td_folder_identify(td_folder_t *folder, uint32_t instance, td_row_t *row);
+
+td_file_name_t td_folder_file(const td_row_t *row, int stream);
+
+/* The table must exist. Rows are safe from a kill once they are flushed. */
+void td_folder_append(td_folder_t *folder, const td_row_t *row);
+void td_folder_flush(td_folder_t *folder);
+
+/* Writes the instance's files, and appends its row. */
+void td_folder_add(td_folder_t *folder, uint32_t instance, const td_result_t *result,
+                   const char *device);
+
+/* Puts the table in order. */
+void td_folder_close(td_folder_t *folder);

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 import balance
+import ensemble
 import grain
 import ratios
 import simulated
@@ -31,6 +32,7 @@ GROUPS: list[tuple[Collection[str], Measure]] = [
     (["ways"], ways.measure),
     (["reading"], trace_reading.measure),
     (["tuning"], tuning.measure),
+    (["ensemble"], ensemble.measure),
     (["simulation"], simulated.measure),
 ]
 

@@ -30,7 +30,7 @@ void td_flights_submit(td_flight_t *flight)
 td_flight_t *td_flights_wait(void)
 {
     if (landed == NULL) {
-        omp_event_handle_t event = 0;
+        omp_event_handle_t event = any_landing; /* detach replaces it */
 #pragma omp task detach(event) depend(out : any_landing)
         {
         }

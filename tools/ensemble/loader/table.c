@@ -44,9 +44,10 @@ static char *unquoted(const char *cell)
     char *text = td_allocate(strlen(cell) + 1), *end = text;
     bool has_quotes = *cell == '"';
     for (cell += has_quotes; *cell != '\0'; cell++) {
-        if (has_quotes && *cell == '"' && *++cell != '"') {
+        if (has_quotes && *cell == '"' && cell[1] != '"') {
             break;
         }
+        cell += has_quotes && *cell == '"';
         *end++ = *cell;
     }
     *end = '\0';

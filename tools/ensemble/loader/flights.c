@@ -30,12 +30,15 @@ void td_flights_submit(td_flight_t *flight)
 td_flight_t *td_flights_wait(void)
 {
     if (landed == NULL) {
-        omp_event_handle_t event = 0;
+        omp_event_handle_t event = any_landing; /* detach replaces it */
 #pragma omp task detach(event) depend(out : any_landing)
         {
         }
         any_landing = event;
-        is_awaited = true;
+        is_awaited = landed == NULL; /* creating a task may run others */
+        if (!is_awaited) {
+            omp_fulfill_event(event);
+        }
 #pragma omp taskwait depend(in : any_landing)
     }
     td_flight_t *flights = landed;

@@ -200,6 +200,12 @@ int cuCtxGetLimit(size_t *value, int limit)
     return SUCCESS;
 }
 
+int cuCtxSetLimit(int limit, size_t value)
+{
+    LOG("sets limit %d to %zu", limit, value);
+    return outcome(__func__);
+}
+
 int cuStreamCreate(intptr_t *stream, unsigned flags)
 {
     *stream = 1;
@@ -377,7 +383,6 @@ int cuLaunchKernel(const char *function, unsigned teams, unsigned grid_y, unsign
         abort();                                                                                   \
     }
 
-DOES_NOTHING(cuCtxSetLimit)
 DOES_NOTHING(cuDevicePrimaryCtxRelease_v2)
 DOES_NOTHING(cuDevicePrimaryCtxSetFlags_v2)
 DOES_NOTHING(cuEventDestroy)

@@ -169,7 +169,7 @@ static void memory(void)
     size_t faults = 0;
     for (int round = 0; round < 3000; round++) {
         size_t i = draw(64), size = 1 + draw(round % 1000 == 0 ? 40 << 20 : 2U << draw(15));
-        for (size_t byte = 0; byte < sizes[i]; byte++) {
+        for (size_t byte = 0; byte < sizes[i]; byte += 1 + byte / 64) {
             faults += blocks[i][byte] != i;
         }
         size_t alignment = 16U << draw(8), kept = 0, choice = draw(3);

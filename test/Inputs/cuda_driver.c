@@ -330,6 +330,18 @@ int cuModuleGetFunction(const char **function, const module_t *module, const cha
     return symbol != NULL ? SUCCESS : NOT_FOUND;
 }
 
+/* Variables get no initial values, except the pointer through which LLVM sets up its RPC client. */
+static uintptr_t add_variable(const char *name, size_t size)
+{
+    uintptr_t address = add_block(current, size);
+    unsigned char *bytes = NULL;
+    if (strcmp(name, "__llvm_libc_rpc_client") == 0 && find(current, address, &bytes) == size) {
+        uintptr_t client = add_block(current, 4096);
+        memcpy(bytes, &client, sizeof client);
+    }
+    return address;
+}
+
 int cuModuleGetGlobal_v2(uintptr_t *address, size_t *size, module_t *module, const char *name)
 {
     const Elf64_Sym *symbol = look_up(module, name);
@@ -337,7 +349,7 @@ int cuModuleGetGlobal_v2(uintptr_t *address, size_t *size, module_t *module, con
         return NOT_FOUND;
     }
     uintptr_t *known = &module->addresses[symbol - module->symbols];
-    *known = *known != 0 ? *known : add_block(current, symbol->st_size);
+    *known = *known != 0 ? *known : add_variable(name, symbol->st_size);
     *address = *known;
     *size = symbol->st_size;
     return SUCCESS;

@@ -5,6 +5,7 @@
 // MISSING: error: undefined on the GPU: popen, system{{$}}
 // RUN: %{cc} -DWIDE 2>&1 | FileCheck %s --check-prefix=WIDE
 // WIDE: error: third uses long double, which a GPU does not have
+// RUN: %{cc} -DRING 2>&1 | grep 'the constant ring points to itself'
 // RUN: not targetdart-cc --ensemble --offload-arch=sm_60 -c %s -o %t 2>&1 | grep 'sm_70 or newer'
 
 // So does an installation without LLVM's GPU libc.
@@ -15,10 +16,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef RING
+static const void *const ring[] = {&ring[1], &ring[0]};
+#endif
+
 static int third(int number)
 {
 #ifdef WIDE
     return (int)(number / 3.0L);
+#elif defined(RING)
+    return printf("%p", ring[number]);
 #else
     return number / 3;
 #endif

@@ -39,13 +39,16 @@ function(targetdart_add_bitcode name)
     set(bitcode ${bitcode} ${folder}/${name}.bc PARENT_SCOPE)
 endfunction()
 
-file(GLOB library CONFIGURE_DEPENDS libc/*.c openmp/*.c ../libc/*.c)
+file(GLOB library CONFIGURE_DEPENDS libc/*.c ../libc/*.c)
+file(GLOB openmp CONFIGURE_DEPENDS openmp/*.c)
 file(GLOB runtime CONFIGURE_DEPENDS runtime/*.c)
 file(GLOB machine nvptx.c mathematics.c)
 set(nvptx --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -nogpulib -ffreestanding)
-targetdart_add_bitcode(library SOURCES ${library}
-    FLAGS -Xclang -disable-llvm-passes -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE
-          -fno-stack-protector -fno-math-errno -ffp-contract=off)
+set(like_program -Xclang -disable-llvm-passes -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE
+    -fno-stack-protector -fno-math-errno -ffp-contract=off)
+# LLVM inlines eagerly for a GPU, and each link pays for the size.
+targetdart_add_bitcode(library SOURCES ${library} FLAGS ${like_program} -Os -fno-inline-functions)
+targetdart_add_bitcode(openmp SOURCES ${openmp} FLAGS ${like_program})
 targetdart_add_bitcode(runtime SOURCES ${runtime} FLAGS ${nvptx} -fno-unroll-loops -Os)
 targetdart_add_bitcode(machine SOURCES ${machine} FLAGS ${nvptx})
 targetdart_add_bitcode(entry SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/entry.c
@@ -55,7 +58,8 @@ targetdart_add_bitcode(server SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/server.c FLAGS
 add_custom_target(targetdart_gpu_bitcode ALL DEPENDS ${bitcode})
 
 # Never built: this gives the linters their commands.
-add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL ${library} ${runtime} ${machine} entry.c server.c)
+add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL
+    ${library} ${openmp} ${runtime} ${machine} entry.c server.c)
 set_source_files_properties(${machine} PROPERTIES COMPILE_OPTIONS "${nvptx}")
 set_source_files_properties(entry.c PROPERTIES COMPILE_OPTIONS -fopenmp)
 target_include_directories(targetdart_gpu_sources PRIVATE .)

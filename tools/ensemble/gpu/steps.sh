@@ -25,7 +25,7 @@ symbols() {
 # Makes $work/portable.bc, which lacks only runtime/machine.h and <math.h>.
 gpu_translate() {
     local missing
-    isolate "$gpu" "$work/gpu-isolated.bc" /dev/null "$parts/library.bc"
+    isolate "$gpu" "$work/gpu-isolated.bc" /dev/null "$parts"/{library,openmp}.bc
     "$parts/targetdart-retarget" "$work/gpu-isolated.bc" "$work/gpu-program.bc"
     missing=$(LC_ALL=C comm -23 <(symbols --undefined-only "$work/gpu-program.bc") \
         <(symbols --defined-only "$parts"/{runtime,libc,machine}.bc))

@@ -15,7 +15,7 @@ static bool is_standard(int descriptor)
 }
 
 /* Each part is a message of its own, until one is short. */
-__attribute__((noinline)) static ssize_t transfer(long what, int descriptor, const char *bytes,
+static ssize_t transfer(long what, int descriptor, const char *bytes,
                                                   size_t size, off_t offset)
 {
     bool reads = what == SYS_read || what == SYS_pread64;

@@ -26,7 +26,7 @@ typedef struct {
     char letter;
 } conversion_t;
 
-__attribute__((noinline)) static void put(sink_t *sink, const char *bytes, size_t size)
+static void put(sink_t *sink, const char *bytes, size_t size)
 {
     if (sink->stream != NULL) {
         sink->has_failed |= td_stream_write(sink->stream, bytes, size) < size;
@@ -166,7 +166,7 @@ static void convert(sink_t *sink, source_t *source)
     }
 }
 
-__attribute__((noinline)) static int print(sink_t *sink, const char *format, va_list list)
+static int print(sink_t *sink, const char *format, va_list list)
 {
     source_t source = {format, slots_of(list), 0};
     while (*source.next != '\0') {

@@ -15,7 +15,7 @@ typedef struct {
     char number[LONGEST_NUMBER + 1];
 } input_t;
 
-__attribute__((noinline)) static int peek(input_t *input)
+static int peek(input_t *input)
 {
     if (input->left == 0) {
         return EOF;
@@ -45,7 +45,7 @@ static void skip_spaces(input_t *input)
 }
 
 /* Adds the next character to the number if the set has it, in either case. */
-__attribute__((noinline)) static bool accept(input_t *input, const char *set)
+static bool accept(input_t *input, const char *set)
 {
     int next = peek(input);
     if (next <= 0 || strchr(set, tolower(next)) == NULL || input->length == LONGEST_NUMBER) {
@@ -204,7 +204,7 @@ static bool convert(input_t *input, conversion_t conversion, const char **format
            scan_text(input, conversion.letter, format_p, result);
 }
 
-__attribute__((noinline)) static int scan(input_t *input, const char *format, va_list list)
+static int scan(input_t *input, const char *format, va_list list)
 {
     int count = 0;
     while (*format != '\0') {

@@ -31,7 +31,7 @@ static bool has_buffer(stream_t *stream)
     return stream->buffer != NULL || fail(stream, ENOMEM);
 }
 
-__attribute__((noinline)) bool td_stream_flush(stream_t *stream)
+bool td_stream_flush(stream_t *stream)
 {
     size_t pending = stream->pending, unread = stream->filled - stream->read;
     if (unread > 0 && lseek(stream->descriptor, -(off_t)unread, SEEK_CUR) < 0) {
@@ -42,14 +42,14 @@ __attribute__((noinline)) bool td_stream_flush(stream_t *stream)
            fail(stream, errno);
 }
 
-__attribute__((noinline)) stream_t *td_stream_lock(FILE *file)
+stream_t *td_stream_lock(FILE *file)
 {
     stream_t *stream = (stream_t *)file;
     nest_lock(&stream->lock);
     return stream;
 }
 
-__attribute__((noinline)) bool td_stream_unlock(stream_t *stream)
+bool td_stream_unlock(stream_t *stream)
 {
     bool is_due = stream->pending > 0 && stream->buffering != _IOFBF &&
                   (stream->buffering == _IONBF || memchr(stream->buffer, '\n', stream->pending));
@@ -58,7 +58,7 @@ __attribute__((noinline)) bool td_stream_unlock(stream_t *stream)
     return is_written;
 }
 
-__attribute__((noinline)) size_t td_stream_write(stream_t *stream, const void *bytes, size_t size)
+size_t td_stream_write(stream_t *stream, const void *bytes, size_t size)
 {
     if (size == 0 || !(stream->writes || fail(stream, EBADF)) || !has_buffer(stream) ||
         (stream->filled > 0 && !td_stream_flush(stream))) {
@@ -80,7 +80,7 @@ static bool start_reading(stream_t *stream)
            (stream->pending == 0 || td_stream_flush(stream));
 }
 
-__attribute__((noinline)) static bool fill(stream_t *stream)
+static bool fill(stream_t *stream)
 {
     if (stream->is_at_end || !start_reading(stream)) {
         return false;

@@ -37,8 +37,32 @@ static const char *obstacle(LLVMValueRef instruction)
                                                  : NULL;
 }
 
+/* Whether the constant is part of the variable's value, through any number of other variables. */
+static bool leads_back(LLVMValueRef constant, LLVMValueRef variable, td_values_t *seen)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(constant); use != NULL; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAConstant(user) && !td_has(seen, user)) {
+            TD_ARRAY_PUSH(seen, user);
+            if (user == variable || leads_back(user, variable, seen)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 void td_refuse_the_impossible(LLVMModuleRef module)
 {
+    TD_FOR_EACH_ITEM (Global, variable, module) {
+        td_values_t seen = {0};
+        if (leads_back(variable, variable, &seen)) {
+            td_fail("the constant %s points to itself, which code for a GPU cannot express; declare "
+                    "it without const",
+                    td_name_of(variable));
+        }
+        free((void *)seen.items);
+    }
     TD_FOR_EACH_ITEM (Function, function, module) {
         td_values_t all = td_instructions_of(function);
         for (size_t i = 0; i < all.count; i++) {

@@ -105,7 +105,7 @@ int main(int argc, char **argv)
     optimise(module, "globaldce,function(sroa,instsimplify,simplifycfg),globaldce", machine);
     td_refuse_the_impossible(module);
     td_lower_calls(module);
-    optimise(module, "default<O2>", machine);
+    optimise(module, "lto-pre-link<O2>", machine); /* `default` makes tables that PTX cannot hold */
     td_move_frames(module);
     td_add_unwinding(module);
     td_replace_instructions(module);

@@ -11,7 +11,7 @@
 
 // RUN: %alone %t -t 2 -- 5 | grep -x 'the sum of 5 on the CPU is 38.63'
 
-// The double cannot run the kernel. It shows the stack's size, the RPC server's ports and the teams.
+// The double cannot run the kernel. It shows the stack's size, the RPC's ports and the teams.
 // RUN: %make-double
 // RUN: echo '{1..9}' > %t.txt
 // RUN: (%with-double DOUBLE_DEVICES=90 %alone %t -f %t.txt --device offload -n 9 -t 1024 2>&1 || true) \

@@ -1,4 +1,4 @@
-# Everything but LLVM's GPU libc is built without CUDA. steps.sh says what is missing.
+# None of this needs CUDA. Without LLVM's GPU libc there is only steps.sh, which then says so.
 set(TARGETDART_GPU_LIBC $ENV{HOME}/.local/share/targetdart/gpu-libc CACHE PATH
     "The folder that llvm-patches/build-gpu-libc has filled, for --ensemble with --offload-arch")
 set(folder ${TARGETDART_ENSEMBLE_DIR}/gpu)
@@ -8,10 +8,33 @@ if(TARGETDART_INSTALL)
     install(FILES steps.sh DESTINATION ${destination})
 endif()
 
+file(GLOB library CONFIGURE_DEPENDS libc/*.c ../libc/*.c)
+file(GLOB openmp CONFIGURE_DEPENDS openmp/*.c)
+file(GLOB runtime CONFIGURE_DEPENDS runtime/*.c)
+file(GLOB machine nvptx.c mathematics.c)
+set(nvptx --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -nogpulib -ffreestanding)
+
+# Never built: this gives the linters their commands.
+add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL
+    ${library} ${openmp} ${runtime} ${machine} entry.c server.c)
+set_source_files_properties(${machine} PROPERTIES COMPILE_OPTIONS "${nvptx}")
+set_source_files_properties(entry.c PROPERTIES COMPILE_OPTIONS -fopenmp)
+target_include_directories(targetdart_gpu_sources PRIVATE .)
+
+file(GLOB steps CONFIGURE_DEPENDS retarget/*.c)
+add_executable(targetdart_retarget
+    ${steps} ../isolate/ir.c ${PROJECT_SOURCE_DIR}/plugin/support/log.c)
+target_include_directories(targetdart_retarget PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
+target_include_directories(targetdart_retarget SYSTEM PRIVATE ${TARGETDART_LLVM_INCLUDE})
+target_link_libraries(targetdart_retarget PRIVATE ${TARGETDART_LIBLLVM})
+set_target_properties(targetdart_retarget PROPERTIES
+    OUTPUT_NAME targetdart-retarget RUNTIME_OUTPUT_DIRECTORY $<1:${folder}>)
+
 file(GLOB llvm_libc CONFIGURE_DEPENDS ${TARGETDART_GPU_LIBC}/libc.bc)
 if(NOT llvm_libc OR NOT TARGETDART_LLVM_VERSION EQUAL 19
    OR NOT TARGETDART_CPU_TRIPLE MATCHES "^x86_64")
     file(REMOVE ${folder}/libc.bc)
+    set_target_properties(targetdart_retarget PROPERTIES EXCLUDE_FROM_ALL ON)
     return()
 endif()
 foreach(file libc.bc rpc.bc LICENSE.TXT)
@@ -39,11 +62,6 @@ function(targetdart_add_bitcode name)
     set(bitcode ${bitcode} ${folder}/${name}.bc PARENT_SCOPE)
 endfunction()
 
-file(GLOB library CONFIGURE_DEPENDS libc/*.c ../libc/*.c)
-file(GLOB openmp CONFIGURE_DEPENDS openmp/*.c)
-file(GLOB runtime CONFIGURE_DEPENDS runtime/*.c)
-file(GLOB machine nvptx.c mathematics.c)
-set(nvptx --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -nogpulib -ffreestanding)
 set(like_program -Xclang -disable-llvm-passes -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE
     -fno-stack-protector -fno-math-errno -ffp-contract=off)
 # LLVM inlines eagerly for a GPU, and each link pays for the size.
@@ -56,22 +74,6 @@ targetdart_add_bitcode(entry SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/entry.c
           -mllvm -openmp-opt-disable -Wno-unknown-cuda-version)
 targetdart_add_bitcode(server SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/server.c FLAGS -fPIC)
 add_custom_target(targetdart_gpu_bitcode ALL DEPENDS ${bitcode})
-
-# Never built: this gives the linters their commands.
-add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL
-    ${library} ${openmp} ${runtime} ${machine} entry.c server.c)
-set_source_files_properties(${machine} PROPERTIES COMPILE_OPTIONS "${nvptx}")
-set_source_files_properties(entry.c PROPERTIES COMPILE_OPTIONS -fopenmp)
-target_include_directories(targetdart_gpu_sources PRIVATE .)
-
-file(GLOB steps CONFIGURE_DEPENDS retarget/*.c)
-add_executable(targetdart_retarget
-    ${steps} ../isolate/ir.c ${PROJECT_SOURCE_DIR}/plugin/support/log.c)
-target_include_directories(targetdart_retarget PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
-target_include_directories(targetdart_retarget SYSTEM PRIVATE ${TARGETDART_LLVM_INCLUDE})
-target_link_libraries(targetdart_retarget PRIVATE ${TARGETDART_LIBLLVM})
-set_target_properties(targetdart_retarget PROPERTIES
-    OUTPUT_NAME targetdart-retarget RUNTIME_OUTPUT_DIRECTORY $<1:${folder}>)
 
 if(TARGETDART_INSTALL)
     install(FILES ${installed} ${bitcode} DESTINATION ${destination})

@@ -1,4 +1,5 @@
-/* host_call.h: what a team on the GPU and server.c on its host say to each other through LLVM's RPC.
+/* host_call.h: what a team on the GPU and server.c on its host say to each other through LLVM's
+ * RPC.
  *
  * rpc_host_call() needs the address of a host function, and returns nothing. So each team opens
  * TD_GREETING_PATH, reads the address, and keeps the host's FILE as its channel: the server pushes

@@ -158,7 +158,8 @@ int main(int argc, char **argv)
     memset(memory, GARBAGE, sizeof memory);
     memset(results, GARBAGE, sizeof results);
     results->taken = 0;
-    td_team_prepare(requests, make_requests(argv[0], argv + 2, count), results, count, &results->taken);
+    td_team_prepare(requests, make_requests(argv[0], argv + 2, count), results, count,
+                    &results->taken);
     pthread_barrier_init(&barrier, NULL, threads);
     for (uintptr_t i = 0; i < threads; i++) {
         pthread_create(&team[i], NULL, run_thread, (void *)i);

@@ -15,16 +15,16 @@ static bool is_standard(int descriptor)
 }
 
 /* Each part is a message of its own, until one is short. */
-static ssize_t transfer(long what, int descriptor, const char *bytes,
-                                                  size_t size, off_t offset)
+static ssize_t transfer(long what, int descriptor, const char *bytes, size_t size, off_t offset)
 {
     bool reads = what == SYS_read || what == SYS_pread64;
     size_t done = 0;
     while (done < size) {
         size_t wanted = least(size - done, TD_PAYLOAD);
-        long part = ASK_HOST(what, DESCRIPTOR(descriptor),
-                             {(uintptr_t)bytes + done, wanted, reads ? TD_COUNTED_OUTPUT : TD_INPUT},
-                             VALUE(wanted), VALUE(offset + done));
+        long part =
+            ASK_HOST(what, DESCRIPTOR(descriptor),
+                     {(uintptr_t)bytes + done, wanted, reads ? TD_COUNTED_OUTPUT : TD_INPUT},
+                     VALUE(wanted), VALUE(offset + done));
         if (part < 0 && done == 0) {
             return -1;
         }

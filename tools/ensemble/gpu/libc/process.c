@@ -143,8 +143,8 @@ DEFINE(ldiv_t, ldiv, (long a, long b), ((ldiv_t){a / b, a % b}))
 DEFINE(lldiv_t, lldiv, (long long a, long long b), ((lldiv_t){a / b, a % b}))
 
 /* glibc's headers ask for these from 2.38 on. LLVM's libc has the plain names. */
-#define CONVERSION(type, name)                                                              \
-    type plain_##name(const char *text, char **end, int base) __asm__(#name) ;                     \
+#define CONVERSION(type, name)                                                                     \
+    type plain_##name(const char *text, char **end, int base) __asm__(#name);                      \
     DEFINE(type, __isoc23_##name, (const char *text, char **end, int base),                        \
            plain_##name(text, end, base))
 CONVERSION(long, strtol)

@@ -225,8 +225,9 @@ static int scan(input_t *input, const char *format, va_list list)
         if (peek(input) == EOF) {
             return count > 0 ? count : EOF;
         }
-        if (is_literal ? peek(input) != wanted
-                       : conversion.letter == '\0' || !convert(input, conversion, &format, result)) {
+        if (is_literal
+                ? peek(input) != wanted
+                : conversion.letter == '\0' || !convert(input, conversion, &format, result)) {
             break;
         }
         if (is_literal) {

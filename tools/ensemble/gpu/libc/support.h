@@ -1,5 +1,6 @@
 /* support.h: shared by this folder, the part of libc that each instance on a GPU has to itself.
- * It is compiled like the program, with glibc's headers, and each td_libc_NAME stands in for NAME. */
+ * It is compiled like the program, with glibc's headers, and each td_libc_NAME stands in for NAME.
+ */
 #pragma once
 
 #include "runtime.h"

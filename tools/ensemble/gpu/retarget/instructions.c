@@ -29,12 +29,12 @@ static bool has_assembly(LLVMValueRef instruction)
 
 static const char *obstacle(LLVMValueRef instruction)
 {
-    return has_wide_float(instruction)           ? "long double"
-           : has_assembly(instruction)           ? "inline assembly"
-           : td_calls(instruction, "llvm.x86.")  ? "an x86 intrinsic"
-           : LLVMIsAIndirectBrInst(instruction)  ? "a computed goto"
-           : LLVMIsALandingPadInst(instruction)  ? "exceptions"
-                                                 : NULL;
+    return has_wide_float(instruction)          ? "long double"
+           : has_assembly(instruction)          ? "inline assembly"
+           : td_calls(instruction, "llvm.x86.") ? "an x86 intrinsic"
+           : LLVMIsAIndirectBrInst(instruction) ? "a computed goto"
+           : LLVMIsALandingPadInst(instruction) ? "exceptions"
+                                                : NULL;
 }
 
 /* Whether the constant is part of the variable's value, through any number of other variables. */
@@ -57,9 +57,10 @@ void td_refuse_the_impossible(LLVMModuleRef module)
     TD_FOR_EACH_ITEM (Global, variable, module) {
         td_values_t seen = {0};
         if (leads_back(variable, variable, &seen)) {
-            td_fail("the constant %s points to itself, which code for a GPU cannot express; declare "
-                    "it without const",
-                    td_name_of(variable));
+            td_fail(
+                "the constant %s points to itself, which code for a GPU cannot express; declare "
+                "it without const",
+                td_name_of(variable));
         }
         free((void *)seen.items);
     }
@@ -112,7 +113,8 @@ static void call_for_bytes(LLVMValueRef call)
     bool fills = td_calls(call, "llvm.memset");
     LLVMBuilderRef builder = td_before(call);
     LLVMValueRef arguments[] = {LLVMGetOperand(call, 0),
-                                fills ? LLVMBuildZExt(builder, source, LLVMInt32Type(), "") : source,
+                                fills ? LLVMBuildZExt(builder, source, LLVMInt32Type(), "")
+                                      : source,
                                 LLVMBuildZExt(builder, size, LLVMInt64Type(), "")};
     td_replace(call,
                td_call_before(call, fills ? "td_fill" : "td_move", LLVMVoidType(), arguments, 3));
@@ -133,9 +135,9 @@ static void call_for_mathematics(LLVMValueRef instruction, const char *stem, uns
 /* For an intrinsic that a GPU has no instruction for, the function of <math.h>; or NULL. */
 static const char *library_name(LLVMValueRef call)
 {
-    static const char *const names[] = {"sin",   "cos",  "tan",  "asin",  "acos",   "atan",
-                                        "sinh",  "cosh", "tanh", "exp",   "exp2",   "exp10",
-                                        "log",   "log2", "log10", "pow",  "powi",   "ldexp",
+    static const char *const names[] = {"sin",   "cos",    "tan",    "asin",   "acos", "atan",
+                                        "sinh",  "cosh",   "tanh",   "exp",    "exp2", "exp10",
+                                        "log",   "log2",   "log10",  "pow",    "powi", "ldexp",
                                         "lrint", "llrint", "lround", "llround"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         char prefix[32];

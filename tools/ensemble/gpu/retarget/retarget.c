@@ -1,7 +1,7 @@
 /* targetdart-retarget INPUT.bc OUTPUT.bc
  *
- * Turns an isolated program for x86-64 into one for NVIDIA's GPUs that calls runtime.h. Compiled for
- * a GPU directly, it would lose threadprivate, ordered, `exit` and more. */
+ * Turns an isolated program for x86-64 into one for NVIDIA's GPUs that calls runtime.h. Compiled
+ * for a GPU directly, it would lose threadprivate, ordered, `exit` and more. */
 #include "steps.h"
 
 #include <llvm-c/Analysis.h>
@@ -50,8 +50,9 @@ static void add_attribute(LLVMValueRef function, const char *name)
 
 static void adopt_function(LLVMValueRef function)
 {
-    static const char *const foreign[] = {"target-cpu", "target-features", "tune-cpu",
-                                          "uwtable",    "frame-pointer",   "min-legal-vector-width"};
+    static const char *const foreign[] = {"target-cpu",    "target-features",
+                                          "tune-cpu",      "uwtable",
+                                          "frame-pointer", "min-legal-vector-width"};
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++) {
         td_drop_attribute(function, LLVMAttributeFunctionIndex, foreign[i]);
     }

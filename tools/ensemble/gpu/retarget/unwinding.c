@@ -8,8 +8,12 @@
 /* Stands for a place to ask, until the question is there. */
 #define MARK "td.mark"
 
-static const char *const roots[] = {MARK,           "td_team_end",     "td_team_crash",
-                                    "td_team_fork", "td_team_barrier", "td_stack_push",
+static const char *const roots[] = {MARK,
+                                    "td_team_end",
+                                    "td_team_crash",
+                                    "td_team_fork",
+                                    "td_team_barrier",
+                                    "td_stack_push",
                                     "td_stack_check"};
 
 static void mark_before(LLVMValueRef instruction)

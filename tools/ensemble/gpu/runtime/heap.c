@@ -51,9 +51,9 @@ static bool grow(td_heap_t *heap, size_t size)
 {
     char *fresh;
     if (heap->growth == 0) {
-        heap->kept = heap->kept != NULL ? heap->kept : td_rpc_malloc(FIRST_REGION);
+        size = FIRST_REGION + (size_t)2 * TD_FIRST_SEGMENT * td_team_size();
+        heap->kept = heap->kept != NULL ? heap->kept : td_rpc_malloc(size);
         fresh = (char *)heap->kept;
-        size = FIRST_REGION;
     } else {
         size = size > heap->growth ? size : heap->growth;
         fresh = add_region(heap, size);

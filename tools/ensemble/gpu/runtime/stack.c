@@ -1,7 +1,7 @@
 /* Each thread's second stack, a chain of segments in the heap, and the guard of its first. */
 #include "team.h"
 
-enum { FIRST_SEGMENT = 2000, LARGEST_GROWTH = 1 << 20 };
+enum { LARGEST_GROWTH = 1 << 20 };
 
 /* For the frames below the first check and beyond the last: LLVM's, runtime/'s and libc's. */
 enum { RESERVE = 4096 };
@@ -11,6 +11,14 @@ struct td_segment {
     char *end;
     char bytes[];
 };
+
+void td_stack_start(void *memory)
+{
+    td_thread_t *thread = td_thread();
+    thread->segment = memory;
+    *thread->segment = (td_segment_t){.end = (char *)memory + TD_FIRST_SEGMENT};
+    thread->top = thread->segment->bytes;
+}
 
 static void drop_from(td_segment_t *segment)
 {
@@ -23,16 +31,14 @@ static void drop_from(td_segment_t *segment)
 
 __attribute__((noinline)) static bool advance(td_thread_t *thread, size_t size)
 {
-    td_segment_t *older = thread->segment, *segment = older != NULL ? older->newer : NULL;
+    td_segment_t *older = thread->segment, *segment = older->newer;
     if (segment == NULL || (size_t)(segment->end - segment->bytes) < size) {
         drop_from(segment);
-        size_t growth = older != NULL ? 2 * (size_t)(older->end - older->bytes) : FIRST_SEGMENT;
+        size_t growth = 2 * (size_t)(older->end - older->bytes);
         growth = growth < LARGEST_GROWTH ? growth : LARGEST_GROWTH;
         size = size > growth ? size : growth;
         segment = size >> 48 == 0 ? td_heap_allocate(sizeof *segment + size, 1) : NULL;
-        if (older != NULL) {
-            older->newer = segment;
-        }
+        older->newer = segment;
         if (segment == NULL) {
             td_team_crash("targetDART: the GPU has no memory for a function's variables\n");
             return false;
@@ -48,8 +54,7 @@ void *td_stack_push(size_t size, size_t alignment)
 {
     td_thread_t *thread = td_thread();
     size_t most = size + alignment < size ? size : size + alignment;
-    bool fits = thread->segment != NULL && (size_t)(thread->segment->end - thread->top) >= most;
-    if (!fits && !advance(thread, most)) {
+    if ((size_t)(thread->segment->end - thread->top) < most && !advance(thread, most)) {
         return NULL;
     }
     char *memory = (char *)td_align((uintptr_t)thread->top, alignment);

@@ -73,12 +73,19 @@ void td_team_barrier(void)
     td_team_vote(false, td_team_size());
 }
 
-/* A thread that is through attends the others' barriers, so none waits for one that has left. */
-static void work_and_join(td_team_t *team)
+/* Waits for a job and does it; false if the threads are dismissed. A thread that is through attends
+ * the others' barriers, so none waits for one that has left. Thread 0 must run this very code, or
+ * it would do the job apart from the rest of its warp. */
+__attribute__((noinline)) static bool attend(td_team_t *team)
 {
+    td_team_vote(true, team->size);
+    if (team->job == NULL) {
+        return false;
+    }
     team->job(team->argument);
     while (!td_team_vote(true, team->size)) {
     }
+    return true;
 }
 
 void td_team_fork(void (*job)(void *), void *argument)
@@ -86,10 +93,7 @@ void td_team_fork(void (*job)(void *), void *argument)
     td_team_t *team = td_team();
     team->job = job;
     team->argument = argument;
-    td_team_vote(true, team->size);
-    if (job != NULL) {
-        work_and_join(team);
-    }
+    attend(team);
 }
 
 static size_t thread_block_stride(void)
@@ -107,11 +111,12 @@ static void clear_share_of_block(td_team_t *team)
     }
 }
 
-static void start_thread(void *unused)
+static void start_thread(void *stacks)
 {
     td_team_t *team = td_team();
     void *block = team->thread_blocks + thread_block_stride() * td_thread_number();
-    *td_thread() = (td_thread_t){.block = block, .base = (uintptr_t)&unused};
+    *td_thread() = (td_thread_t){.block = block, .base = (uintptr_t)&stacks};
+    td_stack_start((char *)stacks + (size_t)TD_FIRST_SEGMENT * td_thread_number());
     td_fill(block, 0, td_program_thread_block.size);
     clear_share_of_block(team);
     td_team_barrier();
@@ -150,11 +155,12 @@ static void run_program(td_team_t *team)
     team->block = td_heap_allocate(td_program_block.size, td_program_block.alignment);
     team->thread_blocks =
         td_heap_allocate(team->size * thread_block_stride(), td_program_thread_block.alignment);
-    if (!arguments || !team->threads || !team->block || !team->thread_blocks) {
+    void *stacks = td_heap_allocate((size_t)TD_FIRST_SEGMENT * team->size, 16);
+    if (!arguments || !stacks || !team->threads || !team->block || !team->thread_blocks) {
         td_team_crash("targetDART: the GPU has no memory for the program's variables\n");
         return;
     }
-    td_team_fork(start_thread, NULL);
+    td_team_fork(start_thread, stacks);
     td_program_run((int)count, arguments, &arguments[count + 1]);
 }
 
@@ -204,11 +210,6 @@ void td_team_run(uint32_t size)
         lead(team);
         return;
     }
-    for (;;) {
-        td_team_vote(true, size);
-        if (team->job == NULL) {
-            return;
-        }
-        work_and_join(team);
+    while (attend(team)) {
     }
 }

@@ -99,6 +99,11 @@ void td_team_prepare(const td_request_t *requests, const char *text, td_result_t
                      uint32_t count, uint32_t *next_p);
 void td_team_run(uint32_t size);
 
+/* Gives the caller's second stack its first TD_FIRST_SEGMENT bytes. Were they taken under the
+ * heap's lock, the threads of a warp would fall out of step as a parallel region begins. */
+enum { TD_FIRST_SEGMENT = 2048 };
+void td_stack_start(void *memory);
+
 /* Thread 0, outside a job. */
 bool td_host_connect(void);
 void td_host_close_files(void);

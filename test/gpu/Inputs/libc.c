@@ -29,7 +29,8 @@ static uint64_t draw(uint64_t bound)
 static void format_at_random(void)
 {
     char format[64], text[40];
-    const char *kind = PICK("d", "hhi", "hu", "lx", "llX", "zo", "f", "e", "g", "G", "lf", "s", "c");
+    const char *kind =
+        PICK("d", "hhi", "hu", "lx", "llX", "zo", "f", "e", "g", "G", "lf", "s", "c");
     sprintf(format, "[%%%s%s%s%s%s]", PICK("", "-", "+", " "), PICK("", "0"),
             PICK("", "1", "12", "90"), PICK("", ".", ".3", ".17"), kind);
     uint64_t bits = draw(UINT64_MAX) >> draw(64);
@@ -76,7 +77,8 @@ static void format(void)
     char *made = NULL;
     double (*volatile add)(const char *, ...) = add_up;
     printf("%*d|%-*.*f|%%|%#x|%#o|%a|%p|%n", -5, 1, 9, 2, 2.5, 255, 8, 0.1, (void *)16, &count);
-    printf("%d %.300f %g\n", count, 1e-250, add("idlzd", 1, 2.5, (large_t){{1, 2, 3}}, 4.0 * I, 5.0));
+    printf("%d %.300f %g\n", count, 1e-250,
+           add("idlzd", 1, 2.5, (large_t){{1, 2, 3}}, 4.0 * I, 5.0));
     printf("%d ", asprintf(&made, "%2$s %1$d", 1, "second"));
     puts(made);
     free(made);

@@ -14,13 +14,13 @@ from report import Options, Report
 CPUS = len(os.sched_getaffinity(0))
 COUNTS = (1, 2, 4, 8, 16, 32, 64)
 THREAD_LIMITS = (32, 1024)
-SAMPLES = 150_000
+SAMPLES = {"lookup": 60_000, "compute": 120_000}
 
 # The title, the program, its lines, and the goal for the ensemble's time over that of xargs.
 RACES = [
     ("1,000 short instances, serial", "sleeper", ["0"] * 1000, 1 / 3),
     ("1,000 short instances, OpenMP", "instance", [f"compute {n} 50" for n in range(1000)], 1 / 3),
-    ("4 long instances", "instance", [f"compute {n} {25 * SAMPLES}" for n in range(4)], 1.05),
+    ("4 long instances", "instance", [f"compute {n} 2000000" for n in range(4)], 1.05),
 ]
 
 RANKS, AT_ONCE, BALANCE_GOAL = 4, 4, 1.10
@@ -91,11 +91,11 @@ def measure_scaling(programs: Programs, report: Report) -> None:
         flags = ["-n", str(len(lines)), "-t", str(limit)]
         return statistics.median(programs.timed(command + flags)[0] for _ in runs)
 
-    for kind in "lookup", "compute":
+    for kind in SAMPLES:
         for limit in THREAD_LIMITS:
             start = seconds(["compute 0 0"], limit)
             times = [
-                seconds([f"{kind} {seed} {SAMPLES}" for seed in range(count)], limit) - start
+                seconds([f"{kind} {seed} {SAMPLES[kind]}" for seed in range(count)], limit) - start
                 for count in COUNTS
             ]
             ratios = (f"{times[0] * count / own:.2f}" for count, own in zip(COUNTS, times))

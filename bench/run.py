@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 import balance
+import ensemble
 import grain
 import network
 import ratios
@@ -33,6 +34,7 @@ GROUPS: list[tuple[Collection[str], Measure]] = [
     (["ways"], ways.measure),
     (["reading"], trace_reading.measure),
     (["tuning"], tuning.measure),
+    (["ensemble"], ensemble.measure),
     (["simulation"], simulated.measure),
 ]
 

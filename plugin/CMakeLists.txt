@@ -108,6 +108,7 @@ add_library(targetdart_core STATIC
     transport/planner.c
     transport/recall.c
     transport/scheduler.c
+    transport/seats.c
     transport/store.c
     transport/ucx_exit.c
     transport/wire.c
@@ -148,6 +149,7 @@ add_library(targetdart_plugin SHARED
     rtl/descriptor.c
     rtl/desertion.c
     rtl/devices.c
+    rtl/ensemble.c
     rtl/kernels.c
     rtl/lifecycle.c
     rtl/manager.c

@@ -7,6 +7,7 @@ typedef struct {
     td_link_t offered, accepted; /* oldest first, which is how answers and most results come */
     td_link_t by_age;            /* the offered loans that still have their tasks */
     uint64_t unanswered, loans;
+    int offload_loans;
     uint64_t replies;     /* answers and results so far */
     size_t bytes;         /* of its loans */
     bool has_accelerator; /* until it has shown that it cannot use it */

@@ -33,6 +33,7 @@ static td_task_t *end_loan(td_loan_t *loan)
 {
     td_task_t *task = loan->task;
     td_borrowers[loan->rank].loans--;
+    td_borrowers[loan->rank].offload_loans -= loan->needs_accelerator;
     td_borrowers[loan->rank].bytes -= loan->bytes;
     td_loan_destroy(loan);
     loan_count--;
@@ -156,11 +157,18 @@ static void start_loan(td_task_t *task, int rank, uint64_t own_backlog, td_terms
     loan->own_backlog = own_backlog;
     loan->terms = terms;
     loan->bytes = bytes;
+    loan->needs_accelerator = task->affinity == TD_AFFINITY_OFFLOAD;
     td_borrowers[rank].unanswered++;
     td_borrowers[rank].loans++;
+    td_borrowers[rank].offload_loans += loan->needs_accelerator;
     td_borrowers[rank].bytes += bytes;
     loan_count++;
     try_to_offer(loan);
+}
+
+void td_lender_assign(td_task_t *task, int rank)
+{
+    start_loan(task, rank, TD_MUST_MOVE, (td_terms_t){0}, 0);
 }
 
 static bool offer(int rank, td_loan_kind_t kind, uint64_t own_backlog)
@@ -212,7 +220,7 @@ void td_lender_scatter(void)
            (task = td_balancer_lend(TD_LEND_SCATTERED, TD_NO_RANK)) != NULL) {
         int rank = draw_rank(task);
         if (rank != TD_NO_RANK) {
-            start_loan(task, rank, TD_MUST_MOVE, (td_terms_t){0}, 0);
+            td_lender_assign(task, rank);
         } else {
             task->stay = TD_STAY_ASKED;
             td_balancer_take_back(task);

@@ -13,6 +13,9 @@ bool td_lender_offer_under(const td_deal_t *deal, td_candidate_t *candidate_p);
 /* Offers the stranded tasks, each rank as many at a time as its window. */
 void td_lender_offer_stranded(const td_load_t *loads);
 
+/* Offers a task that the balancer has lent, which the rank takes whatever its load. */
+void td_lender_assign(td_task_t *task, int rank);
+
 /* Offers each scattered task to the rank that it draws. */
 void td_lender_scatter(void);
 

@@ -31,7 +31,7 @@ typedef struct {
     td_time_t offered_at;
     td_time_t result_sent; /* a stamp */
     size_t inline_bytes, result_bytes;
-    bool is_withdrawn;
+    bool is_withdrawn, needs_accelerator;
 
     /* The loan's own. */
     bool is_exposed; /* there was no memory for a copy, so it must keep its task */

@@ -1,13 +1,11 @@
 // OpenMP's constructs give what they give under libomp, with any number of threads.
-// RUN: %ensemble-cc %s -o %t && %plain-cc %s -o %t.plain
+// RUN: %build-both
 // RUN: printf '%%s\n' loops sharing tasks settings loops settings sharing tasks > %t.lines
-// RUN: %compare %t %t.plain %t.lines 1 -n 2
-// RUN: %compare %t %t.plain %t.lines 2 -n 1
-// RUN: %compare %t %t.plain %t.lines 7 -n 8
-// REQUIRES: ensemble
+// RUN: %compare 1 -n 2
+// RUN: %compare 2 -n 1
+// RUN: %compare 7 -n 8
 #include <omp.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { N = 53 };
@@ -215,8 +213,7 @@ static void settings(void)
 
 int main(int argc, char **argv)
 {
-    threads = (int)strtol(getenv("THREADS"), NULL, 10);
-    omp_set_num_threads(threads);
+    threads = omp_get_max_threads();
     const char *part = argv[argc - 1];
     if (strcmp(part, "loops") == 0) {
         static_loops();

@@ -94,6 +94,18 @@ static void on_fault(int number, siginfo_t *details, void *context)
     }
 }
 
+/* Under a guard, the write only fails. */
+static void on_broken_pipe(int number, siginfo_t *details, void *context)
+{
+    (void)details;
+    if (td_self != NULL && td_self->is_inside && td_self->guards == 0) {
+        deliver(number, context);
+    } else if (td_self == NULL && previous_actions[number].sa_handler == SIG_DFL) {
+        sigaction(number, &previous_actions[number], NULL);
+        raise(number);
+    }
+}
+
 static void on_stop(int number, siginfo_t *details, void *argument)
 {
     (void)number;
@@ -125,6 +137,8 @@ void td_signals_init(void)
     for (size_t i = 0; i < FAULTS; i++) {
         sigaction(faults[i], &action, &previous_actions[faults[i]]);
     }
+    action.sa_sigaction = on_broken_pipe;
+    sigaction(SIGPIPE, &action, &previous_actions[SIGPIPE]);
     action.sa_sigaction = on_stop;
     sigaction(TD_STOP_SIGNAL, &action, NULL);
 }
@@ -139,6 +153,7 @@ void td_signals_init_thread(char stack[TD_SIGNAL_STACK])
         sigdelset(&blocked, faults[i]);
     }
     sigdelset(&blocked, TD_STOP_SIGNAL);
+    sigdelset(&blocked, SIGPIPE);
     sigdelset(&blocked, SIGPROF);
     pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 }

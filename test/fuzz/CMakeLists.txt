@@ -24,4 +24,6 @@ foreach(name records trace)
     add_dependencies(fuzz_${name} targetdart)
 endforeach()
 
+target_link_libraries(fuzz_arguments PRIVATE targetdart_loader)
+target_link_options(fuzz_arguments PRIVATE LINKER:--wrap=td_fail_usage,--wrap=td_caution)
 target_link_options(fuzz_wire PRIVATE LINKER:--wrap=td_dock_of,--wrap=td_dock_prepare)

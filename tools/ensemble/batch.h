@@ -41,7 +41,8 @@ typedef struct {
 } td_batch_t;
 
 /* Defined by the kernel. Creates one `target nowait` task with depend(out: batch->results[0]), so a
- * task or taskwait with depend(in: batch->results[0]) follows it. The arrays must last until then. */
+ * task or taskwait with depend(in: batch->results[0]) follows it. The arrays must last until then.
+ */
 void td_ensemble_submit(const td_batch_t *batch);
 
 /* Defined by the kernel: whether the program has GPU code, and whether it has parallel regions. */

@@ -36,8 +36,8 @@ void td_ensemble_submit(const td_batch_t *batch)
     uint32_t width = batch->width < count ? batch->width : count;
     bool is_direct = batch->is_direct;
     results->taken = 0;
-#pragma omp target teams num_teams(width) thread_limit(limit) device(batch->device) nowait         \
-    map(to : requests[ : count], text[ : batch->text_size]) map(tofrom : results[ : count])        \
+#pragma omp target teams num_teams(width) thread_limit(limit) device(batch -> device)              \
+    nowait map(to : requests[ : count], text[ : batch->text_size]) map(tofrom : results[ : count]) \
     depend(out : results[0])
     run_team((td_batch_t){.requests = requests,
                           .results = results,

@@ -14,14 +14,10 @@ static const char *letters[] = {"ab:c::", "+ab:", "-ab:c::", ":ab:", "ab:W;", "+
 
 static int flag;
 static const struct option options[] = {
-    {"alpha", no_argument, NULL, 'A'},
-    {"alps", no_argument, NULL, 'P'},
-    {"beta", required_argument, NULL, 'B'},
-    {"gamma", optional_argument, NULL, 'G'},
-    {"gamut", optional_argument, NULL, 'G'},
-    {"flag", no_argument, &flag, 5},
-    {"flagship", required_argument, NULL, 0},
-    {0},
+    {"alpha", no_argument, NULL, 'A'},        {"alps", no_argument, NULL, 'P'},
+    {"beta", required_argument, NULL, 'B'},   {"gamma", optional_argument, NULL, 'G'},
+    {"gamut", optional_argument, NULL, 'G'},  {"flag", no_argument, &flag, 5},
+    {"flagship", required_argument, NULL, 0}, {0},
 };
 
 static void parse_random_line(void)
@@ -36,7 +32,8 @@ static void parse_random_line(void)
         found = way == 0   ? getopt(argc, argv, known)
                 : way == 1 ? getopt_long(argc, argv, known, options, &index)
                            : getopt_long_only(argc, argv, known, options, &index);
-        printf("[%d %d %s %d %d %d] ", found, optind, optarg ? optarg : "none", optopt, index, flag);
+        printf("[%d %d %s %d %d %d] ", found, optind, optarg ? optarg : "none", optopt, index,
+               flag);
     }
     for (int i = 1; i < argc; i++) {
         printf("%s ", argv[i]);

@@ -11,7 +11,7 @@
 // TEAM: 12 1024 of 1024
 //
 // RUN: echo 'meet 3 device{1..3}' > lines
-// RUN: env TD_EMULATED_ACCELERATORS=1 TD_SUMMARY=1 %alone %t -f lines -n 3 --device offload 2>&1 \
+// RUN: env TD_EMULATE_ACCELERATORS=1 TD_SUMMARY=1 %alone %t -f lines -n 3 --device offload 2>&1 \
 // RUN:     | FileCheck %s --check-prefix=EMULATED
 // EMULATED-COUNT-3: met
 // EMULATED: run_on_cpu=0

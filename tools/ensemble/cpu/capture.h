@@ -1,5 +1,5 @@
-/* capture.h: an instance's stdout or stderr. It is a file in memory, so that streams, descriptors and
- * child processes all work on it as they would in a separate run. One thread at a time. */
+/* capture.h: an instance's stdout or stderr. It is a file in memory, so that streams, descriptors
+ * and child processes all work on it as they would in a separate run. One thread at a time. */
 #pragma once
 
 #include "../batch.h"

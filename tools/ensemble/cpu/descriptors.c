@@ -72,7 +72,8 @@ static int close_locked(td_instance_t *instance, int number)
 {
     if (is_standard(number) && !instance->is_closed[number]) {
         instance->is_closed[number] = true;
-        return instance->is_forked && block_number(number) != 0 ? -1 : block_number(td_real(number));
+        return instance->is_forked && block_number(number) != 0 ? -1
+                                                                : block_number(td_real(number));
     }
     td_resource_t *resource = td_resources_find(instance, NULL, number);
     if (resource == NULL) {

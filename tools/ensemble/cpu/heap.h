@@ -1,7 +1,7 @@
 /* heap.h: an instance's memory.
  *
- * Small blocks are cut from chunks, so that they need no record and a program's damage to them stays
- * its own. Chunks and large blocks come from glibc and are listed. */
+ * Small blocks are cut from chunks, so that they need no record and a program's damage to them
+ * stays its own. Chunks and large blocks come from glibc and are listed. */
 #pragma once
 
 #include "instance.h"

@@ -226,7 +226,8 @@ static lane_t *take_lane(void)
     pthread_mutex_unlock(&spare_lock);
     if (lane == NULL) {
         lane = td_allocate(sizeof *lane);
-        *lane = (lane_t){.lock = PTHREAD_MUTEX_INITIALIZER, .captures = {{.file = -1}, {.file = -1}}};
+        *lane =
+            (lane_t){.lock = PTHREAD_MUTEX_INITIALIZER, .captures = {{.file = -1}, {.file = -1}}};
     }
     return lane;
 }

@@ -60,7 +60,8 @@ int td_libc_chdir(const char *path)
     td_instance_t *instance = td_self->instance;
     char inside[TD_LONGEST_PATH];
     snprintf(inside, sizeof inside, "%s%s", TD_PATH(path), path[0] != '\0' ? "/." : "");
-    char *folder = access(inside, X_OK) == 0 ? td_libc_realpath(inside[0] == '/' ? inside : path, NULL) : NULL;
+    char *folder =
+        access(inside, X_OK) == 0 ? td_libc_realpath(inside[0] == '/' ? inside : path, NULL) : NULL;
     if (folder == NULL) {
         return -1;
     }

@@ -1,4 +1,5 @@
-/* Threads that the program starts itself. They are real pthreads, so most calls work as they are. */
+/* Threads that the program starts itself. They are real pthreads, so most calls work as they are.
+ */
 #include "heap.h"
 #include "openmp/openmp.h"
 #include "pool.h"
@@ -63,8 +64,8 @@ static bool copy_attributes(const pthread_attr_t *wish, pthread_attr_t *attribut
     return state == PTHREAD_CREATE_JOINABLE;
 }
 
-int td_instance_start_thread(pthread_t *handle_p, const pthread_attr_t *wish,
-                             void *(*body)(void *), void *argument)
+int td_instance_start_thread(pthread_t *handle_p, const pthread_attr_t *wish, void *(*body)(void *),
+                             void *argument)
 {
     pthread_attr_t attributes;
     bool is_joinable = copy_attributes(wish, &attributes);
@@ -101,7 +102,8 @@ int td_libc_pthread_join(pthread_t handle, void **result_p)
         bool is_listed = td_resources_find(td_lock(), (void *)handle, -1) != NULL;
         td_unlock();
         void *result = NULL;
-        int error = is_listed ? pthread_clockjoin_np(handle, &result, CLOCK_MONOTONIC, &deadline) : EINVAL;
+        int error =
+            is_listed ? pthread_clockjoin_np(handle, &result, CLOCK_MONOTONIC, &deadline) : EINVAL;
         if (error == 0) {
             /* A newer thread may have the same handle already, but any one entry stands for it. */
             td_resources_drop((void *)handle);

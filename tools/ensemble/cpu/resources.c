@@ -137,9 +137,10 @@ static void forget_pages(td_instance_t *instance, char *begin, size_t size)
                                                                 .size = begin - old_begin});
         }
         if (end < old_begin + old.size) {
-            TD_ARRAY_PUSH(&instance->resources, (td_resource_t){.kind = TD_MAPPING,
-                                                                .address = end,
-                                                                .size = old_begin + old.size - end});
+            TD_ARRAY_PUSH(&instance->resources,
+                          (td_resource_t){.kind = TD_MAPPING,
+                                          .address = end,
+                                          .size = old_begin + old.size - end});
         }
     }
 }

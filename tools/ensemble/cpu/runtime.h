@@ -1,6 +1,7 @@
 /* runtime.h: what the CPU's runtime, a shared library, offers to the kernel and to library/.
  *
- * It lies outside the CPU's image, which thus has no variables and lets its tasks leave the rank. */
+ * It lies outside the CPU's image, which thus has no variables and lets its tasks leave the rank.
+ */
 #pragma once
 
 #include "../program.h"
@@ -31,8 +32,8 @@ char **td_process_environment(void);
 /* Makes the process's environment that of the instance, if it is one that fork has made. */
 void td_instance_export_environment(void);
 
-int td_instance_start_thread(pthread_t *handle_p, const pthread_attr_t *wish,
-                             void *(*body)(void *), void *argument);
+int td_instance_start_thread(pthread_t *handle_p, const pthread_attr_t *wish, void *(*body)(void *),
+                             void *argument);
 _Noreturn void td_instance_exit_thread(void *result);
 bool td_instance_is_main_thread(void);
 void td_instance_wait_for_threads(void);

@@ -163,8 +163,9 @@ static void initialise(const move_t *move, int block, uint64_t offset, LLVMValue
         (td_depends_on_block(&move->layout, value) || has_blank_page(move, value))) {
         for (int i = 0; i < LLVMGetNumOperands(value); i++) {
             LLVMValueRef part = LLVMGetOperand(value, i);
-            uint64_t within = LLVMIsAConstantStruct(value) ? LLVMOffsetOfElement(move->data, type, i)
-                                                           : i * size_of(move, part);
+            uint64_t within = LLVMIsAConstantStruct(value)
+                                  ? LLVMOffsetOfElement(move->data, type, i)
+                                  : i * size_of(move, part);
             initialise(move, block, offset + within, part);
         }
         return;

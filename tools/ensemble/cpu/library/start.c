@@ -1,4 +1,5 @@
-/* library/ is linked with the program before it is isolated, so each instance has these variables. */
+/* library/ is linked with the program before it is isolated, so each instance has these variables.
+ */
 #include "../runtime.h"
 
 #include <errno.h>
@@ -48,7 +49,8 @@ static void start(int argc, char **argv, FILE *const streams[3])
     td_libc_stderr = streams[STDERR_FILENO];
     char *slash = strrchr(argv[0], '/');
     td_libc_program_invocation_name = argv[0];
-    td_libc___progname = td_libc_program_invocation_short_name = slash != NULL ? slash + 1 : argv[0];
+    td_libc___progname = td_libc_program_invocation_short_name =
+        slash != NULL ? slash + 1 : argv[0];
     environ = copy_environment();
     errno = 0;
     td_program_run(argc, argv, environ);
@@ -62,9 +64,12 @@ static char **environment(void)
 
 void td_program_describe(td_program_t *program_p)
 {
-    *program_p = (td_program_t){td_program_block, td_program_thread_block,
-                                td_program_initialise, td_program_initialise_thread,
-                                start, environment};
+    *program_p = (td_program_t){td_program_block,
+                                td_program_thread_block,
+                                td_program_initialise,
+                                td_program_initialise_thread,
+                                start,
+                                environment};
 }
 
 static char **find(const char *name, size_t length)

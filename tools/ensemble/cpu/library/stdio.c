@@ -54,10 +54,10 @@ int td_libc_puts(const char *text)
 {
     size_t length = __builtin_strlen(text);
     flockfile(stdout);
-    int result = fwrite_unlocked(text, 1, length, stdout) == length &&
-                         putc_unlocked('\n', stdout) != EOF
-                     ? (int)length + 1
-                     : EOF;
+    int result =
+        fwrite_unlocked(text, 1, length, stdout) == length && putc_unlocked('\n', stdout) != EOF
+            ? (int)length + 1
+            : EOF;
     funlockfile(stdout);
     return result;
 }

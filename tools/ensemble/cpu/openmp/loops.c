@@ -45,8 +45,9 @@ static part_t even_part(uint64_t count, uint64_t parts, uint64_t number)
 
 static part_t chunk_at(uint64_t count, uint64_t chunk, uint64_t index)
 {
-    return index <= (count - 1) / chunk ? (part_t){index * chunk, smaller(chunk, count - index * chunk)}
-                                        : (part_t){count, 0};
+    return index <= (count - 1) / chunk
+               ? (part_t){index * chunk, smaller(chunk, count - index * chunk)}
+               : (part_t){count, 0};
 }
 
 /* The caller's first part, and the distance to its next. */
@@ -104,12 +105,15 @@ static void begin_loop(int32_t schedule, uint64_t first, uint64_t count, int64_t
         kind = member->task->controls.schedule & WITHOUT_MODIFIERS;
         chunk = member->task->controls.chunk;
     }
-    bool is_even = member->team->size == 1 || schedule == STATIC || (kind == TD_STATIC && chunk < 1);
+    bool is_even =
+        member->team->size == 1 || schedule == STATIC || (kind == TD_STATIC && chunk < 1);
     member->loop = (td_loop_t){.shared = enter_shared(member),
                                .schedule = is_even ? TD_STATIC : kind,
                                .first = first,
                                .count = count,
-                               .chunk = is_even ? 0 : chunk > 0 ? chunk : 1};
+                               .chunk = is_even     ? 0
+                                        : chunk > 0 ? chunk
+                                                    : 1};
 }
 
 static part_t guided_part(const td_loop_t *loop, uint64_t threads)

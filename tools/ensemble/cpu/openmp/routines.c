@@ -21,7 +21,8 @@ static void read_schedule(const char *text)
         }
     }
     const char *comma = strchr(text, ',');
-    defaults.chunk = comma != NULL ? (int)strtol(comma + 1, NULL, 10) : defaults.schedule != TD_STATIC;
+    defaults.chunk =
+        comma != NULL ? (int)strtol(comma + 1, NULL, 10) : defaults.schedule != TD_STATIC;
 }
 
 /* Without a unit, it is in KiB. */

@@ -16,9 +16,10 @@ static void *counterpart(const td_omp_task_t *copy, const td_task_body_t *patter
 static uint64_t count_tasks(uint64_t iterations, int32_t rule, uint64_t amount, bool is_strict)
 {
     amount = amount > 0 ? amount : 1;
-    uint64_t tasks = rule == BY_NUMBER  ? amount
-                     : rule == BY_GRAIN ? (iterations + (is_strict ? amount - 1 : 0)) / amount
-                                        : DEFAULT_TASKS_FOR_EACH * (uint64_t)td_member()->team->size;
+    uint64_t tasks = rule == BY_NUMBER ? amount
+                     : rule == BY_GRAIN
+                         ? (iterations + (is_strict ? amount - 1 : 0)) / amount
+                         : DEFAULT_TASKS_FOR_EACH * (uint64_t)td_member()->team->size;
     tasks = tasks > 0 ? tasks : 1;
     return tasks < iterations ? tasks : iterations;
 }
@@ -32,7 +33,8 @@ void td_libc___kmpc_taskloop_5(TD_CALLER, td_task_body_t *pattern, int32_t defer
     td_omp_task_t *original = td_task_of(pattern);
     uint64_t next = *first_p, left = (int64_t)(*last_p - next) >= 0 ? *last_p - next + 1 : 0;
     for (uint64_t tasks = count_tasks(left, rule, amount, is_strict); tasks > 0; tasks--) {
-        uint64_t count = rule == BY_GRAIN && is_strict && tasks > 1 ? amount : (left - 1) / tasks + 1;
+        uint64_t count =
+            rule == BY_GRAIN && is_strict && tasks > 1 ? amount : (left - 1) / tasks + 1;
         td_omp_task_t *task = td_task_create(original->size, original->is_final);
         memcpy(task->body, pattern, original->size);
         task->body->shared = counterpart(task, pattern, pattern->shared);

@@ -27,8 +27,6 @@ endif()
 
 # loader/ leaves libloader.a there, with main(); it is linked by targetdart-cc, so it may use OpenMP
 # and MPI. gpu/ leaves gpu/steps.sh, which driver.in describes. Each installs its own files.
-foreach(part cpu loader gpu)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-        add_subdirectory(${part})
-    endif()
-endforeach()
+add_subdirectory(cpu)
+add_subdirectory(loader)
+add_subdirectory(gpu)

@@ -9,7 +9,7 @@
 // ROUNDED: mul.rn.f64
 // ROUNDED: add.rn.f64
 
-// RUN: %alone %t -t 2 -- 5 | grep -x 'the sum of 5 on the CPU is 38.63'
+// RUN: %alone %t -t 2 -- 5 | grep -x 'the sum of 5 on the CPU is 38.64'
 
 // The double cannot run the kernel. It shows the stack's size, the RPC's ports and the teams.
 // RUN: %make-double

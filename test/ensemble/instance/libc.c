@@ -27,7 +27,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#define SHOW(call) printf(#call " = %ld\n", (long)(call))
+#define SHOW(call) printf("%s = %ld\n", #call, (long)(call))
 
 static int seed;
 

@@ -8,10 +8,13 @@ if(TARGETDART_INSTALL)
     install(FILES steps.sh DESTINATION ${destination})
 endif()
 
-file(GLOB library CONFIGURE_DEPENDS libc/*.c ../libc/*.c)
-file(GLOB openmp CONFIGURE_DEPENDS openmp/*.c)
-file(GLOB runtime CONFIGURE_DEPENDS runtime/*.c)
-file(GLOB machine nvptx.c mathematics.c)
+set(library libc/complex.c libc/files.c libc/format.c libc/memory.c libc/process.c libc/scan.c
+    libc/sort.c libc/stdio.c libc/stream.c libc/time.c ../libc/exit.c ../libc/getopt.c
+    ../libc/random.c ../libc/strtok.c)
+set(openmp openmp/loops.c openmp/regions.c openmp/synchronisation.c openmp/tasks.c)
+set(runtime runtime/bytes.c runtime/heap.c runtime/host.c runtime/llvm_libc.c runtime/stack.c
+    runtime/team.c)
+set(machine nvptx.c mathematics.c)
 set(nvptx --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -nogpulib -ffreestanding)
 
 # Never built: this gives the linters their commands.
@@ -21,7 +24,8 @@ set_source_files_properties(${machine} PROPERTIES COMPILE_OPTIONS "${nvptx}")
 set_source_files_properties(entry.c PROPERTIES COMPILE_OPTIONS -fopenmp)
 target_include_directories(targetdart_gpu_sources PRIVATE .)
 
-file(GLOB steps CONFIGURE_DEPENDS retarget/*.c)
+set(steps retarget/building.c retarget/calls.c retarget/frames.c retarget/instructions.c
+    retarget/retarget.c retarget/unwinding.c)
 add_executable(targetdart_retarget
     ${steps} ../isolate/ir.c ${PROJECT_SOURCE_DIR}/plugin/support/log.c)
 target_include_directories(targetdart_retarget PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
@@ -30,8 +34,7 @@ target_link_libraries(targetdart_retarget PRIVATE ${TARGETDART_LIBLLVM})
 set_target_properties(targetdart_retarget PROPERTIES
     OUTPUT_NAME targetdart-retarget RUNTIME_OUTPUT_DIRECTORY $<1:${folder}>)
 
-file(GLOB llvm_libc CONFIGURE_DEPENDS ${TARGETDART_GPU_LIBC}/libc.bc)
-if(NOT llvm_libc OR NOT TARGETDART_LLVM_VERSION EQUAL 19
+if(NOT EXISTS ${TARGETDART_GPU_LIBC}/libc.bc OR NOT TARGETDART_LLVM_VERSION EQUAL 19
    OR NOT TARGETDART_CPU_TRIPLE MATCHES "^x86_64")
     file(REMOVE ${folder}/libc.bc)
     set_target_properties(targetdart_retarget PROPERTIES EXCLUDE_FROM_ALL ON)
@@ -42,12 +45,13 @@ foreach(file libc.bc rpc.bc LICENSE.TXT)
     list(APPEND installed ${folder}/${file})
 endforeach()
 
-file(GLOB headers CONFIGURE_DEPENDS *.h */*.h ../*.h)
+file(GLOB headers *.h */*.h ../*.h)
 
 # Compiles the SOURCES with the FLAGS, and links them as name.bc.
 function(targetdart_add_bitcode name)
     cmake_parse_arguments(PARSE_ARGV 1 "" "" "" "SOURCES;FLAGS")
     foreach(source ${_SOURCES})
+        cmake_path(ABSOLUTE_PATH source)
         cmake_path(GET source STEM stem)
         set(unit ${CMAKE_CURRENT_BINARY_DIR}/${name}-${stem}.bc)
         add_custom_command(OUTPUT ${unit} DEPENDS ${source} ${headers} VERBATIM
@@ -69,10 +73,10 @@ targetdart_add_bitcode(library SOURCES ${library} FLAGS ${like_program} -Os -fno
 targetdart_add_bitcode(openmp SOURCES ${openmp} FLAGS ${like_program})
 targetdart_add_bitcode(runtime SOURCES ${runtime} FLAGS ${nvptx} -fno-unroll-loops -Os)
 targetdart_add_bitcode(machine SOURCES ${machine} FLAGS ${nvptx})
-targetdart_add_bitcode(entry SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/entry.c
+targetdart_add_bitcode(entry SOURCES entry.c
     FLAGS -fopenmp --offload-arch=sm_70 --offload-device-only -foffload-lto -nogpulib -nogpuinc
           -mllvm -openmp-opt-disable -Wno-unknown-cuda-version)
-targetdart_add_bitcode(server SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/server.c FLAGS -fPIC)
+targetdart_add_bitcode(server SOURCES server.c FLAGS -fPIC)
 add_custom_target(targetdart_gpu_bitcode ALL DEPENDS ${bitcode})
 
 if(TARGETDART_INSTALL)

@@ -8,7 +8,7 @@ parts=$here/gpu
     fail "--ensemble needs sm_70 or newer, whose threads can wait for each other, and not $gpu"
 [[ -e $parts/libc.bc ]] ||
     fail "--ensemble with --offload-arch needs LLVM 19 and its GPU libc; run './run cuda' in" \
-        "targetDART's source and rebuild it"
+        "targetDART's source, and configure and build it again"
 
 # As for the CPU, with glibc's headers; targetdart-retarget does the rest. Without contraction,
 # arithmetic gives the same bits as there.

@@ -56,14 +56,14 @@ int main(int argc, char **argv)
     }
     td_define_entries(program);
     if (argv[PASSES][0] != '\0') {
-        td_internalise(program);
+        td_internalise(program, false);
         run_passes(program, argv[PASSES], native_machine());
     }
     for (int i = LIBRARIES; i < separator; i++) {
         td_link_bitcode(program, argv[i]);
     }
     td_redirect(program, names);
-    td_internalise(program);
+    td_internalise(program, true);
     run_passes(program, "globaldce", NULL);
     td_move_variables(program);
     run_passes(program, "globaldce", NULL);

@@ -115,13 +115,21 @@ static bool is_called_by_runtime(LLVMValueRef symbol)
            (td_is_for_gpu && LLVMIsAFunction(symbol) && td_is_named(symbol, "td_libc_"));
 }
 
-void td_internalise(LLVMModuleRef program)
+/* See td_redirect(). The optimiser must not conclude that only the program uses them. */
+static bool may_be_shared_with_libc(LLVMValueRef symbol)
+{
+    static const char *const variables = "optarg\noptind\nopterr\noptopt\nenviron";
+    return LLVMIsAGlobalVariable(symbol) && is_listed(variables, td_name_of(symbol));
+}
+
+void td_internalise(LLVMModuleRef program, bool has_libc)
 {
     td_values_t symbols = td_symbols_of(program);
     for (size_t i = 0; i < symbols.count; i++) {
         LLVMValueRef symbol = symbols.items[i];
         if (!td_is_defined(symbol) || td_is_local(symbol) || td_is_named(symbol, "llvm.") ||
-            td_is_named(symbol, "__omp_") || is_called_by_runtime(symbol)) {
+            td_is_named(symbol, "__omp_") || is_called_by_runtime(symbol) ||
+            (!has_libc && may_be_shared_with_libc(symbol))) {
             continue;
         }
         if (!LLVMIsAGlobalAlias(symbol)) {

@@ -12,5 +12,5 @@ bool td_uses(LLVMModuleRef program, const char *name);
 /* Leads each NAME that is not defined to td_libc_NAME, if there is one. */
 void td_redirect(LLVMModuleRef program, const char *names);
 
-/* Hides all definitions but those that the runtime calls. */
-void td_internalise(LLVMModuleRef program);
+/* Hides all definitions but those that the runtime calls, and those that libc is yet to use. */
+void td_internalise(LLVMModuleRef program, bool has_libc);

@@ -87,6 +87,12 @@ void device_free(void *region)
     free(region);
 }
 
+/* On a GPU, a va_list is one pointer. */
+void device_va_copy(void **to, void *const *from)
+{
+    *to = *from;
+}
+
 void td_rpc_host_call(void *function, void *bytes, size_t size)
 {
     void *copy = memcpy(malloc(size), bytes, size);

@@ -10,7 +10,7 @@ HOSTS = str(Path(__file__).resolve().parent.parent / "test/network/Inputs/hosts"
 GOAL = 1.03
 KIB = 1024
 
-# The link, the steps, the tasks of a step, their bytes in and out, and whether results are resident.
+# The link, the steps, the tasks of a step, their bytes in and out, and whether results stay.
 CASES = [
     ("20mbit", 10, 20, 256 * KIB, 8, False),
     ("20mbit", 10, 20, 8, 256 * KIB, False),

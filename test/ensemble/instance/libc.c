@@ -162,7 +162,9 @@ static void test_messages(void)
     SHOW(errno);
     errno = ENOENT;
     perror("prefix");
+    errno = ENOENT; // glibc's perror may change it
     perror(NULL);
+    errno = EEXIST;
     warn("warn %d", seed);
     warnx("%s", program_invocation_name);
     error(0, EACCES, "error %d", seed);

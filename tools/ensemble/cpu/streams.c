@@ -195,9 +195,11 @@ DIR *td_libc_fdopendir(int number)
 
 int td_libc_closedir(DIR *folder)
 {
-    if (folder != NULL) {
-        td_resources_drop(folder);
+    if (folder == NULL) {
+        errno = EINVAL;
+        return -1;
     }
+    td_resources_drop(folder);
     return closedir(folder);
 }
 

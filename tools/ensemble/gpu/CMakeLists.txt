@@ -20,7 +20,8 @@ set(nvptx --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -nogpu
 # Never built: this gives the linters their commands.
 add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL
     ${library} ${openmp} ${runtime} ${machine} entry.c server.c)
-set_source_files_properties(${machine} PROPERTIES COMPILE_OPTIONS "${nvptx}")
+set_source_files_properties(${machine} PROPERTIES
+    COMPILE_OPTIONS "${nvptx};-Wno-unused-command-line-argument")
 set_source_files_properties(entry.c PROPERTIES COMPILE_OPTIONS -fopenmp)
 target_include_directories(targetdart_gpu_sources PRIVATE .)
 

@@ -3,6 +3,7 @@
 #include <llvm-c/Target.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int compare_values(const void *left, const void *right)
 {
@@ -137,9 +138,9 @@ LLVMValueRef td_compute(const td_layout_t *layout, LLVMBuilderRef builder,
     }
     unsigned count = LLVMGetNumOperands(constant);
     LLVMValueRef operands[count + 2];
-    for (unsigned i = 0; i < count + 2; i++) {
-        operands[i] =
-            i < count ? td_compute(layout, builder, bases, LLVMGetOperand(constant, i)) : NULL;
+    memset((void *)operands, 0, sizeof operands);
+    for (unsigned i = 0; i < count; i++) {
+        operands[i] = td_compute(layout, builder, bases, LLVMGetOperand(constant, i));
     }
     return LLVMIsAConstantExpr(constant)
                ? build_expression(builder, constant, operands, count)

@@ -174,7 +174,7 @@ static int read_long(const call_t *call, const char *prefix)
 
 static int read_letter(const call_t *call)
 {
-    char letter = *rest++;
+    char letter = *rest++; /* NOLINT(clang-analyzer-core.NullDereference): see IS_NOT_LONG */
     const char *known = letter != ':' && letter != ';' ? strchr(call->letters, letter) : NULL;
     td_libc_optind += *rest == '\0';
     if (known == NULL) {

@@ -27,7 +27,10 @@ char *td_libc_strdup(const char *text)
 wchar_t *td_libc_wcsdup(const wchar_t *text)
 {
     wchar_t *copy = malloc((wcslen(text) + 1) * sizeof *copy);
-    return copy != NULL ? wcscpy(copy, text) : NULL;
+    if (copy != NULL) {
+        wcscpy(copy, text);
+    }
+    return copy;
 }
 
 int td_libc_vasprintf(char **text_p, const char *format, va_list arguments)

@@ -96,7 +96,8 @@ static void work(void *argument)
 static void give_up_place(const worker_t *worker)
 {
     all_leaders -= worker->number == 1;
-    if (all_workers-- > MOST_WORKERS / 2 || all_workers == 0) {
+    uint32_t left = --all_workers;
+    if (left >= MOST_WORKERS / 2 || left == 0) {
         td_futex_wake(&all_workers, 1);
     }
 }

@@ -116,7 +116,9 @@ int td_libc_gethostname(char *name, size_t size)
 {
     struct utsname system = {0};
     ASK_HOST(SYS_uname, OUTPUT(&system, sizeof system));
-    return (size_t)snprintf(name, size, "%s", system.nodename) < size ? 0 : or_errno(-ENAMETOOLONG);
+    return (size_t)snprintf(name, size, "%s", system.nodename) < size
+               ? 0
+               : (int)or_errno(-ENAMETOOLONG);
 }
 
 long td_libc_sysconf(int name)

@@ -23,7 +23,7 @@ static int peek(input_t *input)
     if (input->stream != NULL) {
         return td_stream_unget(input->stream, td_stream_get(input->stream));
     }
-    unsigned char next = input->text[input->consumed];
+    unsigned char next = input->text != NULL ? input->text[input->consumed] : '\0';
     return next != '\0' ? next : EOF;
 }
 

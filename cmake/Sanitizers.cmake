@@ -1,7 +1,7 @@
 # Instruments the plugin, the command and the tests. The wrappers then instrument host code too.
 set(TARGETDART_SANITIZER "" CACHE STRING "asan (with UBSan and the fuzzers) or tsan; for testing")
 
-# For code that runs inside another tool, such as clang.
+# For code that runs inside clang, or is itself a step of a compilation.
 function(targetdart_leave_unsanitized target)
     foreach(property COMPILE_OPTIONS LINK_OPTIONS)
         get_property(options TARGET ${target} PROPERTY ${property})

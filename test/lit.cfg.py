@@ -46,7 +46,7 @@ if manager:
     config.available_features.add("manager")
 # This halves the time to build a program. The main setup keeps the linker that users have.
 if (manager or config.td_sanitizer) and shutil.which("ld.gold"):
-    flags += " -fuse-ld=gold"
+    flags += " -fuse-ld=gold -Wno-unused-command-line-argument"
 limit = "timeout --kill-after=5 120"  # a hang is a failure
 double = f"-O1 -g -Wall -Werror -shared -fPIC -Wl,-soname,libcuda.so.1 '{inputs}/cuda_driver.c'"
 last_cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))

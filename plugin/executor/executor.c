@@ -11,8 +11,32 @@
 #include "trace/events.h"
 #include "llvm/abi.h"
 
+/* A new thread may need the dynamic loader, which the thread that waits for it may hold. */
+#define LONGEST_START (5 * TD_SECOND)
+
 static _Thread_local bool is_executor;
 static atomic_int cpu_threads, lanes, seats;
+static atomic_int newcomers; /* executors that libomp does not know yet */
+
+static void start_executor(const char *name, void *(*execute)(void *), intptr_t index)
+{
+    newcomers++;
+    td_thread_start(name, execute, (void *)index);
+}
+
+static void become_executor(void)
+{
+    is_executor = true;
+    td_teams_meet_libomp();
+    newcomers--;
+}
+
+void td_executors_settle(void)
+{
+    for (td_time_t start = td_now(); newcomers > 0 && td_now() - start < LONGEST_START;) {
+        td_sleep(td_backoff(td_now() - start, TD_MILLISECOND));
+    }
+}
 
 static td_status_t launch(void *context, void **arguments)
 {
@@ -70,17 +94,16 @@ static void run(td_executor_t *self, int index)
 static void *execute_on_cpu(void *lane)
 {
     td_executor_t self = TD_EXECUTOR(TD_CPU, (int)(intptr_t)lane);
-    is_executor = true;
     td_topology_bind(&td_topology_layout()->allowed); /* its creator may be bound to one core */
     /* On a shared core it would otherwise interrupt the creating loop for every task. */
     td_thread_prefer_throughput();
-    td_teams_meet_libomp();
+    become_executor();
     for (;;) {
         const td_task_t *task = td_balancer_take(&self);
         int next = lanes;
         if (self.is_last && task->width < cpu_threads && next < cpu_threads &&
             atomic_compare_exchange_strong(&lanes, &next, next + 1)) {
-            td_thread_start("td-cpu", execute_on_cpu, (void *)(intptr_t)next);
+            start_executor("td-cpu", execute_on_cpu, next);
         }
         run(&self, self.lane);
     }
@@ -92,8 +115,7 @@ static void *execute_on_accelerator(void *argument)
     intptr_t index = (intptr_t)argument;
     td_executor_t self =
         TD_EXECUTOR(TD_FIRST_ACCELERATOR + (int)(index / td_config.executors_per_device), 0);
-    is_executor = true;
-    td_teams_meet_libomp();
+    become_executor();
     td_thread_prefer_latency();
     for (const td_layout_t *placed = NULL;;) {
         td_balancer_take(&self);
@@ -164,7 +186,7 @@ static void start_cpu(void)
     td_balancer_size_cpu(cpu_threads, omp_get_max_teams());
     if (lanes == 0) {
         lanes = 1;
-        td_thread_start("td-cpu", execute_on_cpu, NULL);
+        start_executor("td-cpu", execute_on_cpu, 0);
     }
     sized = layout;
     pthread_mutex_unlock(&lock);
@@ -186,7 +208,7 @@ void td_executors_start(void)
         td_balancer_add_accelerator(device, td_accelerator_advantage(device));
         for (intptr_t i = 0; i < td_config.executors_per_device; i++) {
             intptr_t index = (device - TD_FIRST_ACCELERATOR) * td_config.executors_per_device + i;
-            td_thread_start("td-accelerator", execute_on_accelerator, (void *)index);
+            start_executor("td-accelerator", execute_on_accelerator, index);
         }
     }
 }

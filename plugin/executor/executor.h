@@ -7,6 +7,9 @@
 /* Starts those that are missing. They sleep when idle and end with the process. */
 void td_executors_start(void);
 
+/* Before the process ends. One that is still starting would enter libomp while that shuts down. */
+void td_executors_settle(void);
+
 /* As in rtl/ensemble.h. */
 void td_executors_set_seats(int cpu_seats);
 

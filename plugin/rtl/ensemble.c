@@ -3,6 +3,7 @@
 #include "executor/accelerator.h"
 #include "executor/executor.h"
 #include "executor/topology.h"
+#include "support/settings.h"
 #include "transport/job.h"
 #include "transport/seats.h"
 
@@ -25,6 +26,8 @@ static td_resources_t resources(void)
 
 static void set_seats(const int *cpu_seats)
 {
+    /* An instance writes files, and its output does not travel with its task. */
+    td_config.speculates = false;
     if (td_job.ranks > 1) {
         td_seats_set(cpu_seats);
     }

@@ -173,6 +173,7 @@ static void begin_exit(void)
     if (td_lifecycle_may_wait()) {
         holds++;
         td_balancer_drain();
+        td_executors_settle();
         holds--;
     }
 }
@@ -213,6 +214,7 @@ static void on_process_exit(void)
     if (td_lifecycle_may_wait() &&
         (owns_mpi || (membership == JOINED && td_desertion_is_general()))) {
         stop_mpi();
+        td_executors_settle(); /* those that guests have started meanwhile */
     }
     int is_started = 0;
     PMPI_Initialized(&is_started);

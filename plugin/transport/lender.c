@@ -83,6 +83,7 @@ static void on_last_step(td_countdown_t *steps)
     }
     td_counters.sent -= loan->result == TD_ERR_RETURNED;
     if (loan->task == NULL) {
+        td_borrowers_note_reply(loan->rank); /* if it was let go during its outputs, none follows */
         end_loan(loan);
     } else if (is_untouched(loan->result)) {
         requeue(loan);
@@ -215,8 +216,12 @@ static int draw_rank(const td_task_t *task)
 
 void td_lender_scatter(void)
 {
+    size_t most = MOST_SCATTERED;
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        most += td_borrowers[rank].is_shunned ? td_borrowers[rank].loans : 0; /* may never end */
+    }
     td_task_t *task = NULL;
-    while (loan_count < MOST_SCATTERED &&
+    while (loan_count < most &&
            (task = td_balancer_lend(TD_LEND_SCATTERED, TD_NO_RANK)) != NULL) {
         int rank = draw_rank(task);
         if (rank != TD_NO_RANK) {

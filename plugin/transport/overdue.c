@@ -50,10 +50,13 @@ static void ask_back(td_borrower_t *borrower, td_time_t now)
         return;
     }
     for (td_link_t *link = borrower->by_age.previous; link != &borrower->by_age && wanted > 0;
-         link = link->previous, wanted--) {
+         link = link->previous) {
         td_loan_t *loan = loan_at(link);
-        if (loan->stage == TD_LOAN_ACCEPTED && !loan->is_withdrawn &&
-            !td_task_is_stranded(loan->task)) {
+        if (td_task_is_stranded(loan->task)) {
+            continue;
+        }
+        wanted--;
+        if (loan->stage == TD_LOAN_ACCEPTED && !loan->is_withdrawn) {
             withdraw(loan);
             /* Its result comes next, and is looked for from the front. */
             td_list_prepend(&borrower->accepted, td_list_remove(&loan->link));

@@ -3,7 +3,7 @@
 // DEFINE:     $(targetdart-cc --showme:link | xargs -n 1 | grep -e -rpath)
 // DEFINE: %{cpu} = $(targetdart-cc --showme:compile | grep -o -e '-fopenmp-targets=[^ ]*')
 // DEFINE: %{mpi} = -DWITH_MPI $(targetdart-cc --showme | xargs -n 1 | grep -e ^-[ILl] -e 'libmpi.*so')
-// DEFINE: %{preload} = env TD_DEFAULT_DEVICE=any LD_PRELOAD=%build/lib/libomptarget.rtl.targetdart.so
+// DEFINE: %{preload} = env TD_DEFAULT_DEVICE=any LD_PRELOAD=%plugin
 // RUN: %{plain} %{cpu} -o %t && %{plain} %{cpu} %{mpi} -o %t.mpi
 // RUN: llvm-readelf -d %t %t.mpi | not grep -q targetdart.so
 //

@@ -1,5 +1,7 @@
 // A rank that exits without MPI_Finalize ends the job. If all ranks exit with 0,
 // their pending tasks finish and the job succeeds.
+// MPI frees nothing unless it is finalised.
+// RUN: export LSAN_OPTIONS=detect_leaks=0
 // RUN: %td-cc %s -o %t
 // RUN: %S/Inputs/fails %mpirun -n 2 %t
 // RUN: env TD_POLICY=scatter %mpirun -n 2 %t all | FileCheck %s

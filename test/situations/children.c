@@ -1,5 +1,7 @@
 // fork(), system() and popen() work while tasks run here and elsewhere. A child can use the host's
 // OpenMP and exit, but no targetDART device.
+// A child lacks the threads that refer to its memory, so all of that would count as leaked.
+// RUN: export LSAN_OPTIONS=detect_leaks=0
 // RUN: %td-cc %s -o %t
 // RUN: env TD_EMULATE_ACCELERATORS=1 %mpirun -n 2 %t 2>&1 | FileCheck %s
 // CHECK: error: a process made by fork() cannot use targetDART devices once its parent has

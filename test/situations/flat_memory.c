@@ -1,5 +1,7 @@
 // Memory stays flat while one thread creates ten million tasks faster than they run and waits only
 // at the end. So it does for a chain of dependent tasks.
+// A sanitizer holds on to freed memory.
+// UNSUPPORTED: sanitizer
 // RUN: %td-cc %s -o %t
 // RUN: env TD_SUMMARY=1 %alone %t 2>&1 | FileCheck %s
 // CHECK: created=10300000 run=10300000

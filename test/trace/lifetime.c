@@ -10,8 +10,8 @@
 // RUN: env TD_TRACE=%t.paje TD_POLICY=off %mpirun -n 2 env LD_PRELOAD=%t.so %t 2>&1 | FileCheck %s --check-prefixes=FUNNELED,LATE
 // RUN: %digest %t.paje | FileCheck %s
 //
-// A rank that exits without MPI_Finalize waits for no other:
-// RUN: env TD_TRACE=%t.paje %mpirun -n 2 %t exit && exit 1 || test $? != 124
+// A rank that exits without MPI_Finalize waits for no other, and MPI frees nothing:
+// RUN: env LSAN_OPTIONS=detect_leaks=0 TD_TRACE=%t.paje %mpirun -n 2 %t exit && exit 1 || test $? != 124
 // RUN: %digest %t.paje | FileCheck %s --check-prefix=EXIT
 //
 // FUNNELED: rank 0: warning: this MPI lacks MPI_THREAD_MULTIPLE, so the other ranks add to the trace only

@@ -14,8 +14,10 @@ int main(void)
     {
     }
     int threads = 0;
-    for (DIR *folder = opendir("/proc/self/task"); readdir(folder) != NULL;) {
+    DIR *folder = opendir("/proc/self/task");
+    while (readdir(folder) != NULL) {
         threads++;
     }
+    closedir(folder);
     printf("threads %d\n", threads);
 }

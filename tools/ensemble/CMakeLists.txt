@@ -14,6 +14,7 @@ target_include_directories(targetdart_isolate PRIVATE ${PROJECT_SOURCE_DIR}/plug
 target_include_directories(targetdart_isolate SYSTEM PRIVATE ${TARGETDART_LLVM_INCLUDE})
 target_compile_definitions(targetdart_isolate PRIVATE TD_CPU_TRIPLE="${TARGETDART_CPU_TRIPLE}")
 target_link_libraries(targetdart_isolate PRIVATE ${TARGETDART_LIBLLVM})
+targetdart_leave_unsanitized(targetdart_isolate)
 
 configure_file(driver.in ${TARGETDART_ENSEMBLE_DIR}/driver @ONLY USE_SOURCE_PERMISSIONS)
 foreach(file batch.h program.h kernel.c cpu/runtime.h)

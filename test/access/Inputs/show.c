@@ -79,8 +79,8 @@ static void print_modes(unsigned modes)
 static void print_use(const td_use_t *use)
 {
     print_modes(use->modes);
-    for (const td_field_use_t *field = use->fields; field != use->fields + use->field_count;
-         field++) {
+    for (size_t i = 0; i < use->field_count; i++) {
+        const td_field_use_t *field = &use->fields[i];
         if (field->offset == TD_ANY_OFFSET) {
             printf("[*:");
         } else {

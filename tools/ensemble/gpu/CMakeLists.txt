@@ -32,6 +32,7 @@ add_executable(targetdart_retarget
 target_include_directories(targetdart_retarget PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
 target_include_directories(targetdart_retarget SYSTEM PRIVATE ${TARGETDART_LLVM_INCLUDE})
 target_link_libraries(targetdart_retarget PRIVATE ${TARGETDART_LIBLLVM})
+targetdart_leave_unsanitized(targetdart_retarget)
 set_target_properties(targetdart_retarget PROPERTIES
     OUTPUT_NAME targetdart-retarget RUNTIME_OUTPUT_DIRECTORY $<1:${folder}>)
 

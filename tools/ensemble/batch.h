@@ -27,6 +27,13 @@ typedef struct {
     char head[TD_STREAMS][TD_HEAD_SIZE];
 } td_result_t;
 
+/* A batch's text starts with the path of a file, or with "". An instance that ends the whole job
+ * appends this to the file, followed by its arguments without argv[0]. */
+typedef struct {
+    int32_t status;
+    uint32_t size; /* of the arguments */
+} td_fatality_t;
+
 typedef struct {
     const td_request_t *requests;
     td_result_t *results;

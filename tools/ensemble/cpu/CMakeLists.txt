@@ -1,7 +1,7 @@
 set(support ${PROJECT_SOURCE_DIR}/plugin/support)
 add_library(targetdart_instance SHARED
-    capture.c children.c descriptors.c heap.c lanes.c paths.c pool.c process.c pthreads.c
-    resources.c signals.c streams.c threads.c
+    argp.c capture.c children.c descriptors.c exits.c heap.c lanes.c memory_streams.c paths.c pool.c
+    process.c pthreads.c resources.c signals.c spawn.c streams.c threads.c walks.c zones.c
     openmp/barriers.c openmp/dependences.c openmp/locks.c openmp/loops.c openmp/routines.c
     openmp/task_loops.c openmp/task_reductions.c openmp/tasks.c openmp/teams.c openmp/workers.c
     ${support}/log.c ${support}/sleep.c)

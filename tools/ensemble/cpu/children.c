@@ -1,6 +1,8 @@
 #include "children.h"
 
+#include "capture.h"
 #include "resources.h"
+#include "signals.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,16 +14,44 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void note_child(pid_t child)
+void td_children_add(pid_t child)
 {
-    td_self->instance->has_had_children = true;
     td_resources_add((td_resource_t){.kind = TD_CHILD, .child = child});
+}
+
+static void divert(td_capture_t *capture, int descriptor)
+{
+    struct stat own, captured;
+    if (fstat(descriptor, &own) == 0 && fstat(capture->file, &captured) == 0 &&
+        own.st_dev == captured.st_dev && own.st_ino == captured.st_ino) {
+        bool is_inherited = (fcntl(descriptor, F_GETFD) & FD_CLOEXEC) == 0;
+        dup3(td_capture_divert(capture), descriptor, is_inherited ? 0 : O_CLOEXEC);
+    }
+}
+
+/* The instance writes into the same pipes as its children, which keeps the order. */
+void td_children_prepare(void)
+{
+    td_instance_t *instance = td_lock();
+    instance->has_had_children = true;
+    for (int stream = 0; stream < TD_STREAMS && instance->captures != NULL; stream++) {
+        for (int i = 0; i < TD_STANDARD_FILES; i++) {
+            divert(&instance->captures[stream], instance->standard[i]);
+        }
+        for (size_t i = 0; i < instance->resources.count; i++) {
+            if (instance->resources.items[i].number > 0) {
+                divert(&instance->captures[stream], instance->resources.items[i].number);
+            }
+        }
+    }
+    td_unlock();
 }
 
 /* `files` become 0, 1 and 2. Returns an errno value, or 0. */
 static int start_shell(const char *command, const int files[TD_STANDARD_FILES], pid_t *child_p)
 {
     td_instance_t *instance = td_guard();
+    td_children_prepare();
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < TD_STANDARD_FILES; i++) {
@@ -39,10 +69,32 @@ static int start_shell(const char *command, const int files[TD_STANDARD_FILES], 
                             instance->program->environment());
     posix_spawn_file_actions_destroy(&actions);
     if (error == 0) {
-        note_child(*child_p);
+        td_children_add(*child_p);
     }
     td_unguard();
     return error;
+}
+
+static void announce(td_instance_t *instance, td_resource_t *child)
+{
+    if (!child->is_announced && !instance->is_forked && td_signals_has_handler(instance, SIGCHLD)) {
+        instance->due_signals |= 1U << SIGCHLD;
+    }
+    child->is_announced = true;
+}
+
+/* A handler must not take the child from a thread that waits for it. */
+void td_children_supervise(td_instance_t *instance)
+{
+    for (size_t i = 0; i < instance->resources.count && instance->waiters == 0; i++) {
+        td_resource_t *resource = &instance->resources.items[i];
+        siginfo_t end = {0};
+        if (resource->kind == TD_CHILD && !resource->is_announced &&
+            waitid(P_PID, resource->child, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+            end.si_pid != 0) {
+            announce(instance, resource);
+        }
+    }
 }
 
 /* Looks at the children that `wanted` means, without waiting. Returns as wait4 does. */
@@ -55,6 +107,7 @@ static pid_t poll_children(pid_t wanted, int *status_p, int flags, struct rusage
         if (resource->kind == TD_CHILD && (wanted <= 0 || resource->child == wanted)) {
             result = wait4(resource->child, status_p, flags | WNOHANG, usage_p);
             if (result > 0 && (WIFEXITED(*status_p) || WIFSIGNALED(*status_p))) {
+                announce(instance, resource);
                 td_resources_remove(instance, resource);
             }
         }
@@ -65,7 +118,7 @@ static pid_t poll_children(pid_t wanted, int *status_p, int flags, struct rusage
 }
 
 /* Waiting for any child of the process would take those of other instances. */
-pid_t td_libc_wait4(pid_t wanted, int *status_p, int flags, struct rusage *usage_p)
+static pid_t wait_for_child(pid_t wanted, int *status_p, int flags, struct rusage *usage_p)
 {
     int status = 0;
     status_p = status_p != NULL ? status_p : &status;
@@ -85,6 +138,19 @@ pid_t td_libc_wait4(pid_t wanted, int *status_p, int flags, struct rusage *usage
     }
 }
 
+pid_t td_libc_wait4(pid_t wanted, int *status_p, int flags, struct rusage *usage_p)
+{
+    td_self->instance->waiters++;
+    pid_t child = wait_for_child(wanted, status_p, flags, usage_p);
+    td_self->instance->waiters--;
+    return child;
+}
+
+pid_t td_libc_wait3(int *status_p, int flags, struct rusage *usage_p)
+{
+    return td_libc_wait4(-1, status_p, flags, usage_p);
+}
+
 pid_t td_libc_waitpid(pid_t wanted, int *status_p, int flags)
 {
     return td_libc_wait4(wanted, status_p, flags, NULL);
@@ -102,10 +168,13 @@ int td_libc_system(const char *command)
     }
     pid_t child = 0;
     int status = W_EXITCODE(127, 0);
-    if (start_shell(command, td_self->instance->standard, &child) != 0) {
-        return status;
+    td_self->instance->waiters++;
+    if (start_shell(command, td_self->instance->standard, &child) == 0 &&
+        td_libc_waitpid(child, &status, 0) != child) {
+        status = -1;
     }
-    return td_libc_waitpid(child, &status, 0) == child ? status : -1;
+    td_self->instance->waiters--;
+    return status;
 }
 
 FILE *td_libc_popen(const char *command, const char *mode)
@@ -144,8 +213,7 @@ int td_libc_pclose(FILE *stream)
     return child == 0 || td_libc_waitpid(child, &status, 0) == child ? status : -1;
 }
 
-/* Another instance would wait for the end of its pipe as long as this process holds it open. */
-static void close_foreign_pipes(td_instance_t *instance)
+void td_children_close_foreign_pipes(td_instance_t *instance, posix_spawn_file_actions_t *actions)
 {
     DIR *folder = opendir("/proc/self/fd");
     for (const struct dirent *entry; folder != NULL && (entry = readdir(folder)) != NULL;) {
@@ -156,7 +224,8 @@ static void close_foreign_pipes(td_instance_t *instance)
         struct stat file;
         if (!is_own && fstat(descriptor, &file) == 0 &&
             (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode))) {
-            close(descriptor);
+            actions != NULL ? posix_spawn_file_actions_addclose(actions, descriptor)
+                            : close(descriptor);
         }
     }
     if (folder != NULL) {
@@ -169,10 +238,12 @@ static void become_child(td_instance_t *instance)
 {
     instance->is_forked = true;
     instance->is_ending = false;
+    instance->due_signals = 0;
+    instance->captures = NULL;
     for (int i = 0; i < TD_STANDARD_FILES; i++) {
         dup2(instance->standard[i], i);
     }
-    close_foreign_pipes(instance);
+    td_children_close_foreign_pipes(instance, NULL);
     td_instance_export_environment();
     if (instance->folder != NULL) {
         (void)!chdir(instance->folder);
@@ -188,6 +259,7 @@ static void become_child(td_instance_t *instance)
 
 pid_t td_libc_fork(void)
 {
+    td_children_prepare();
     td_instance_t *instance = td_lock();
     pid_t child = fork();
     if (child == 0) {
@@ -196,7 +268,7 @@ pid_t td_libc_fork(void)
     td_guard();
     td_unlock();
     if (child > 0) {
-        note_child(child);
+        td_children_add(child);
     }
     td_unguard();
     return child;

@@ -147,6 +147,10 @@ OPENS(epoll_create1, (int flags), (flags))
 int td_libc_openat(int folder, const char *path, int flags, mode_t mode)
 {
     const char *real = folder == AT_FDCWD ? TD_PATH(path) : path;
+    /* Opening the file behind stdout anew must not empty it or write over it. */
+    if (path != NULL && td_standard_named(path) > 0) {
+        flags = (flags & ~O_TRUNC) | O_APPEND;
+    }
     td_guard();
     return td_adopt(openat(folder, real, flags, mode));
 }

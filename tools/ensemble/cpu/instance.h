@@ -30,7 +30,8 @@ typedef struct {
     int number;  /* a descriptor, also that of a stream or folder; else 0 or less */
     pid_t child; /* also behind a stream from popen */
     void *address;
-    size_t size; /* of a mapping */
+    size_t size;       /* of a mapping */
+    bool is_announced; /* by SIGCHLD */
 } td_resource_t;
 
 /* Small free blocks that a thread keeps to itself. */
@@ -68,6 +69,7 @@ typedef struct td_thread {
 typedef struct td_instance {
     const td_program_t *program;
     const td_request_t *request;
+    const char *text; /* the batch's */
     uint32_t thread_limit, default_threads;
     void *block;
     td_time_t start;
@@ -90,14 +92,16 @@ typedef struct td_instance {
     int standard[TD_STANDARD_FILES]; /* the descriptors that the program knows as 0, 1 and 2 */
     bool is_closed[TD_STANDARD_FILES];
     FILE *streams[TD_STANDARD_FILES];
+    struct td_capture *captures; /* of stdout and stderr; NULL if they are the process's */
     bool has_had_children;
-    char *folder; /* NULL until the program changes it */
+    atomic_uint waiters; /* threads that wait for a child */
+    char *folder;        /* NULL until the program changes it */
     locale_t locale;
 
     struct sigaction *actions; /* NULL until the program sets one */
     _Atomic td_time_t alarm;
     td_time_t alarm_period;
-    atomic_bool is_alarm_due;
+    atomic_uint due_signals; /* for the main thread; bit N is signal N */
 
     struct td_crew *crews;
     atomic_uint workers, busy_workers;
@@ -124,8 +128,8 @@ _Noreturn void td_thread_leave(void);
 /* Gives the caller new thread-local variables. */
 void td_thread_renew_block(void);
 
-/* These nest, keep errno, and return the caller's instance. The last one leaves if that is ending.
- */
+/* These nest, keep errno, and return the caller's instance. The last one leaves if that is ending,
+ * and delivers the signals that are due. */
 td_instance_t *td_guard(void);
 void td_unguard(void);
 
@@ -153,6 +157,9 @@ static inline void td_relax(void)
 }
 
 td_time_t td_instance_cpu_time(void);
+
+/* The value in the instance's environment, or NULL. */
+const char *td_variable(const char *name);
 
 /* Ends the instance as abort() does, with a message on its stderr. */
 _Noreturn void td_instance_fail(const char *format, ...) TD_PRINTF(1);

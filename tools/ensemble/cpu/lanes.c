@@ -138,6 +138,9 @@ static void finish(lane_t *lane, const td_instance_t *instance)
         td_pool_trim_stack();
     }
     pthread_mutex_lock(&lane->lock);
+    for (int stream = 0; stream < TD_STREAMS; stream++) {
+        td_capture_settle(&lane->captures[stream]);
+    }
     drain(lane);
     for (int stream = 0; stream < TD_STREAMS; stream++) {
         td_capture_reset(&lane->captures[stream], instance->has_had_children);
@@ -154,11 +157,13 @@ static bool run_instance(lane_t *lane, uint32_t index)
     td_instance_t instance = {
         .program = lane->work->program,
         .request = &batch->requests[index],
+        .text = batch->text,
         .thread_limit = batch->thread_limit,
         .default_threads = batch->threads > 0 ? batch->threads : batch->thread_limit,
         .start = td_now(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .main = &thread,
+        .captures = batch->is_direct ? NULL : lane->captures,
     };
     begin(lane, &instance, &batch->results[index]);
     td_thread_admit(&instance, &thread);
@@ -211,7 +216,7 @@ static td_time_t supervise(lane_t *lane)
         if (since != 0 && now - since > LONGEST_STOP + td_openmp_workers() * TICK) {
             td_end_job(instance, EXIT_FAILURE, "the instance ended inside a lock of a library");
         }
-        pause = td_signals_check_alarm(instance, now);
+        pause = td_signals_supervise(instance, now);
         drain(lane);
     }
     pthread_mutex_unlock(&lane->lock);

@@ -3,11 +3,15 @@
 #include "resources.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
+#include <sys/time.h>
 #include <unistd.h>
 #include <utime.h>
 
@@ -110,6 +114,20 @@ char *td_libc_mkdtemp(char *pattern)
     return mkdtemp(real) != NULL ? memmove(pattern, real + strlen(real) - length, length) : NULL;
 }
 
+__attribute__((noinline)) static void *open_library_at(const char *path, int flags)
+{
+    return dlopen(TD_PATH(path), flags);
+}
+
+/* dlopen searches the run path of its caller, which a tail call leaves the program. */
+void *td_libc_dlopen(const char *path, int flags)
+{
+    if (path != NULL && path[0] != '$' && strchr(path, '/') != NULL) {
+        return open_library_at(path, flags);
+    }
+    return dlopen(path, flags);
+}
+
 #define FORWARDS(type, name, parameters, arguments)                                                \
     type td_libc_##name parameters                                                                 \
     {                                                                                              \
@@ -144,7 +162,31 @@ FORWARDS(int, fstatat, (int folder, const char *path, struct stat *status_p, int
          (AT(folder, path), status_p, flags))
 FORWARDS(int, mkdirat, (int folder, const char *path, mode_t mode), (AT(folder, path), mode))
 FORWARDS(int, unlinkat, (int folder, const char *path, int flags), (AT(folder, path), flags))
+FORWARDS(int, utimes, (const char *path, const struct timeval times[2]), (TD_PATH(path), times))
+FORWARDS(int, statvfs, (const char *path, struct statvfs *status_p), (TD_PATH(path), status_p))
+FORWARDS(int, statfs, (const char *path, struct statfs *status_p), (TD_PATH(path), status_p))
+FORWARDS(long, pathconf, (const char *path, int name), (TD_PATH(path), name))
+FORWARDS(int, lchown, (const char *path, uid_t user, gid_t group), (TD_PATH(path), user, group))
+FORWARDS(int, mknod, (const char *path, mode_t mode, dev_t device), (TD_PATH(path), mode, device))
+FORWARDS(int, faccessat, (int folder, const char *path, int mode, int flags),
+         (AT(folder, path), mode, flags))
+FORWARDS(int, fchmodat, (int folder, const char *path, mode_t mode, int flags),
+         (AT(folder, path), mode, flags))
+FORWARDS(int, utimensat, (int folder, const char *path, const struct timespec times[2], int flags),
+         (AT(folder, path), times, flags))
+FORWARDS(int, renameat, (int folder, const char *from, int other, const char *to),
+         (AT(folder, from), AT(other, to)))
+FORWARDS(int, linkat, (int folder, const char *from, int other, const char *to, int flags),
+         (AT(folder, from), AT(other, to), flags))
+FORWARDS(int, symlinkat, (const char *content, int folder, const char *path),
+         (content, AT(folder, path)))
+FORWARDS(ssize_t, readlinkat, (int folder, const char *path, char *text, size_t size),
+         (AT(folder, path), text, size))
+FORWARDS(int, statx, (int folder, const char *path, int flags, unsigned mask, struct statx *all_p),
+         (AT(folder, path), flags, mask, all_p))
 /* clang-format on */
+TD_ALIAS(statvfs64, statvfs);
+TD_ALIAS(statfs64, statfs);
 TD_ALIAS(stat64, stat);
 TD_ALIAS(lstat64, lstat);
 TD_ALIAS(truncate64, truncate);

@@ -1,5 +1,6 @@
 #include "pool.h"
 
+#include "exits.h"
 #include "signals.h"
 
 #include <fenv.h>
@@ -69,6 +70,7 @@ static void *serve(void *argument)
     servant_t *self = argument;
     char signal_stack[TD_SIGNAL_STACK];
     td_signals_init_thread(signal_stack);
+    td_exits_watch_thread();
     stack_end = (char *)((uintptr_t)signal_stack - self->stack_size);
     pthread_setname_np(pthread_self(), "td-instance");
     sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});

@@ -44,9 +44,15 @@ clock_t td_libc_times(struct tms *times_p)
     return now;
 }
 
-char **td_process_environment(void)
+const char *td_variable(const char *name)
 {
-    return environ;
+    size_t length = strlen(name);
+    for (char **entry = td_self->instance->program->environment(); *entry != NULL; entry++) {
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=') {
+            return *entry + length + 1;
+        }
+    }
+    return NULL;
 }
 
 void td_instance_export_environment(void)
@@ -56,12 +62,40 @@ void td_instance_export_environment(void)
     }
 }
 
+static const char *locale_for(const char *category)
+{
+    const char *const variables[] = {"LC_ALL", category, "LANG"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *name = td_variable(variables[i]);
+        if (name != NULL && name[0] != '\0') {
+            return name;
+        }
+    }
+    return "C";
+}
+
+/* What "" means in the instance's environment, as LC_CTYPE=C;LC_NUMERIC=C and so on. */
+static const char *name_locales(char *text, size_t size)
+{
+    static const char *const categories[] = {"LC_CTYPE",     "LC_NUMERIC",     "LC_TIME",
+                                             "LC_COLLATE",   "LC_MONETARY",    "LC_MESSAGES",
+                                             "LC_PAPER",     "LC_NAME",        "LC_ADDRESS",
+                                             "LC_TELEPHONE", "LC_MEASUREMENT", "LC_IDENTIFICATION"};
+    for (size_t i = 0, length = 0; i < sizeof categories / sizeof *categories && length < size;
+         i++) {
+        length += snprintf(text + length, size - length, "%s%s=%s", i > 0 ? ";" : "", categories[i],
+                           locale_for(categories[i]));
+    }
+    return text;
+}
+
 /* It holds for the caller, and for threads that start later. Others may still use the old one. */
 char *td_libc_setlocale(int category, const char *name)
 {
     td_instance_t *instance = td_self->instance;
     if (name != NULL) {
-        (void)*(const volatile char *)name; /* a bad pointer is the program's crash */
+        char names[2048];
+        name = name[0] == '\0' ? name_locales(names, sizeof names) : name;
         td_guard();
         locale_t old = instance->locale, base = old != NULL ? duplocale(old) : NULL;
         locale_t locale = newlocale(category == LC_ALL ? LC_ALL_MASK : 1 << category, name, base);

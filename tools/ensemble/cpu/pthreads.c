@@ -1,5 +1,6 @@
 /* Threads that the program starts itself. They are real pthreads, so most calls work as they are.
  */
+#include "exits.h"
 #include "heap.h"
 #include "openmp/openmp.h"
 #include "pool.h"
@@ -43,6 +44,7 @@ static void *run_thread(void *argument)
     launch_t *launch = argument;
     char signal_stack[TD_SIGNAL_STACK];
     td_signals_init_thread(signal_stack);
+    td_exits_watch_thread();
     void *volatile result = NULL;
     pthread_cleanup_push(depart, launch);
     td_thread_run(&launch->thread, run_body, launch);

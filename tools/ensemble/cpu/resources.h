@@ -24,6 +24,9 @@ bool td_resources_drop(const void *address);
  * the number for the program. */
 int td_adopt(int descriptor);
 
+struct stat;
+int td_libc_stat(const char *path, struct stat *status_p);
+int td_libc_lstat(const char *path, struct stat *status_p);
 int td_libc_close(int number);
 int td_libc_fflush(FILE *stream);
 FILE *td_libc_fdopen(int number, const char *mode);

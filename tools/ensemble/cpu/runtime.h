@@ -16,6 +16,7 @@ typedef struct {
     /* Never returns. `streams` are stdin, stdout and stderr. */
     void (*start)(int argc, char **argv, FILE *const streams[3]);
     char **(*environment)(void);
+    void (*exit)(int status);
 } td_program_t;
 
 /* Defined by library/. */
@@ -31,6 +32,21 @@ char **td_process_environment(void);
 
 /* Makes the process's environment that of the instance, if it is one that fork has made. */
 void td_instance_export_environment(void);
+
+/* Calls tzset() for the instance's TZ, and gives the variables that this sets. */
+void td_instance_read_zone(char *names[2], long *offset_p, int *has_daylight_p);
+
+/* The variables through which a program configures argp. */
+struct argp_state;
+typedef struct {
+    const char *version, *bug_address;
+    void (*version_hook)(FILE *stream, struct argp_state *state);
+    int error_status;
+} td_argp_settings_t;
+
+struct argp;
+int td_instance_parse_arguments(const td_argp_settings_t *settings, const struct argp *parser,
+                                int argc, char **argv, unsigned flags, int *index_p, void *input);
 
 int td_instance_start_thread(pthread_t *handle_p, const pthread_attr_t *wish, void *(*body)(void *),
                              void *argument);

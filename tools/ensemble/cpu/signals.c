@@ -1,9 +1,11 @@
 #include "signals.h"
 
+#include "children.h"
 #include "heap.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -18,9 +20,11 @@ static struct sigaction previous_actions[NSIG];
 #if defined(__x86_64__)
 #define PROGRAM_COUNTER(context) ((context)->uc_mcontext.gregs[REG_RIP])
 #define RESULT_OF_CALL(context) ((context)->uc_mcontext.gregs[REG_RAX])
+static const unsigned char system_call[] = {0x0f, 0x05};
 #else
 #define PROGRAM_COUNTER(context) ((context)->uc_mcontext.pc)
 #define RESULT_OF_CALL(context) ((context)->uc_mcontext.regs[0])
+static const unsigned char system_call[] = {0x01, 0x00, 0x00, 0xd4};
 #endif
 
 static bool is_in_object_of(uintptr_t address, uintptr_t function)
@@ -37,11 +41,17 @@ static bool is_in_library(const ucontext_t *context)
            !is_in_object_of(address, (uintptr_t)td_signals_init);
 }
 
+bool td_signals_has_handler(const td_instance_t *instance, int number)
+{
+    const struct sigaction *actions = instance->actions;
+    return actions != NULL && actions[number].sa_handler != SIG_DFL &&
+           actions[number].sa_handler != SIG_IGN;
+}
+
 bool td_signals_call_handler(int number, siginfo_t *details, void *context)
 {
     struct sigaction *actions = td_self->instance->actions;
-    if (actions == NULL || actions[number].sa_handler == SIG_DFL ||
-        actions[number].sa_handler == SIG_IGN) {
+    if (!td_signals_has_handler(td_self->instance, number)) {
         return false;
     }
     struct sigaction action = actions[number];
@@ -79,6 +89,19 @@ static void deliver(int number, void *context)
     }
 }
 
+void td_signals_deliver_due(void *context)
+{
+    atomic_uint *due = &td_self->instance->due_signals;
+    int program_errno = errno;
+    for (unsigned signals; td_instance_is_main_thread() && (signals = *due) != 0;) {
+        int number = __builtin_ctz(signals);
+        if ((atomic_fetch_and(due, ~(1U << number)) & 1U << number) != 0) {
+            deliver(number, context);
+        }
+    }
+    errno = program_errno;
+}
+
 static void on_fault(int number, siginfo_t *details, void *context)
 {
     bool is_from_outside = details->si_code <= 0 && details->si_pid != getpid();
@@ -108,14 +131,15 @@ static void on_broken_pipe(int number, siginfo_t *details, void *context)
 
 static void on_stop(int number, siginfo_t *details, void *argument)
 {
-    (void)number;
     (void)details;
     ucontext_t *context = argument;
     if (td_self == NULL || !td_self->is_inside || td_self->guards > 0) {
         return;
     }
     td_instance_t *instance = td_self->instance;
-    bool was_asleep = (long)RESULT_OF_CALL(context) == -EINTR;
+    bool was_asleep = (long)RESULT_OF_CALL(context) == -EINTR ||
+                      (number == TD_GENTLE_SIGNAL && memcmp((void *)PROGRAM_COUNTER(context),
+                                                            system_call, sizeof system_call) == 0);
     if (is_in_library(context) && !was_asleep && ++td_self->requests_to_stop < PATIENCE) {
         return;
     }
@@ -124,9 +148,7 @@ static void on_stop(int number, siginfo_t *details, void *argument)
         td_self->is_tainted = is_in_library(context);
         td_thread_leave();
     }
-    if (atomic_exchange(&instance->is_alarm_due, false)) {
-        deliver(SIGALRM, context);
-    }
+    td_signals_deliver_due(context);
 }
 
 /* A handler of the program may leave by longjmp, so no signal is blocked meanwhile. */
@@ -141,6 +163,8 @@ void td_signals_init(void)
     sigaction(SIGPIPE, &action, &previous_actions[SIGPIPE]);
     action.sa_sigaction = on_stop;
     sigaction(TD_STOP_SIGNAL, &action, NULL);
+    action.sa_flags |= SA_RESTART;
+    sigaction(TD_GENTLE_SIGNAL, &action, NULL);
 }
 
 /* Signals for the process must go on reaching the loader's threads. */
@@ -153,30 +177,50 @@ void td_signals_init_thread(char stack[TD_SIGNAL_STACK])
         sigdelset(&blocked, faults[i]);
     }
     sigdelset(&blocked, TD_STOP_SIGNAL);
+    sigdelset(&blocked, TD_GENTLE_SIGNAL);
     sigdelset(&blocked, SIGPIPE);
     sigdelset(&blocked, SIGPROF);
     pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 }
 
-td_time_t td_signals_check_alarm(td_instance_t *instance, td_time_t now)
+/* Needs the lock, and a thread in the instance, without which its handlers may be released. */
+static void send_due(td_instance_t *instance)
+{
+    const struct sigaction *actions = instance->actions;
+    if (actions != NULL && actions[SIGALRM].sa_handler == SIG_IGN) {
+        instance->due_signals &= ~(1U << SIGALRM);
+    }
+    if (td_signals_has_handler(instance, SIGCHLD)) {
+        td_children_supervise(instance);
+    }
+    unsigned due = instance->due_signals;
+    if (due != 0) {
+        int number = __builtin_ctz(due);
+        bool restarts = td_signals_has_handler(instance, number) &&
+                        (actions[number].sa_flags & SA_RESTART) != 0;
+        pthread_kill(instance->main->handle, restarts ? TD_GENTLE_SIGNAL : TD_STOP_SIGNAL);
+    }
+}
+
+td_time_t td_signals_supervise(td_instance_t *instance, td_time_t now)
 {
     td_time_t alarm = instance->alarm;
     if (alarm != 0 && alarm <= now) {
         td_time_t next = instance->alarm_period > 0 ? now + instance->alarm_period : 0;
         if (atomic_compare_exchange_strong(&instance->alarm, &alarm, next)) {
-            instance->is_alarm_due = true;
+            instance->due_signals |= 1U << SIGALRM;
             alarm = next;
         }
     }
-    if (!instance->is_alarm_due) {
-        return alarm > now ? alarm - now : 0;
+    /* A thread that is stuck with the lock must not hold up the supervisor. */
+    if ((instance->due_signals != 0 || instance->actions != NULL) &&
+        pthread_mutex_trylock(&instance->lock) == 0) {
+        if (instance->main->is_inside) {
+            send_due(instance);
+        }
+        pthread_mutex_unlock(&instance->lock);
     }
-    pthread_mutex_lock(&instance->lock);
-    if (instance->main->is_inside) {
-        pthread_kill(instance->main->handle, TD_STOP_SIGNAL);
-    }
-    pthread_mutex_unlock(&instance->lock);
-    return TD_MILLISECOND;
+    return instance->due_signals != 0 ? TD_MILLISECOND : alarm > now ? alarm - now : 0;
 }
 
 static bool is_signal(int number)
@@ -291,4 +335,24 @@ unsigned td_libc_alarm(unsigned seconds)
     td_libc_setitimer(ITIMER_REAL, &timer, &timer);
     bool rounds_up = timer.it_value.tv_usec >= (timer.it_value.tv_sec > 0 ? 500000 : 1);
     return (unsigned)timer.it_value.tv_sec + rounds_up;
+}
+
+useconds_t td_libc_ualarm(useconds_t delay, useconds_t period)
+{
+    struct itimerval timer = {timeval_of(period * TD_MICROSECOND),
+                              timeval_of(delay * TD_MICROSECOND)};
+    td_libc_setitimer(ITIMER_REAL, &timer, &timer);
+    return duration_of(timer.it_value) / TD_MICROSECOND;
+}
+
+int td_libc_getitimer(int which, struct itimerval *timer_p)
+{
+    const td_instance_t *instance = td_self->instance;
+    if (instance->is_forked || which != ITIMER_REAL) {
+        return getitimer(which, timer_p);
+    }
+    td_time_t left = instance->alarm - td_now();
+    *timer_p =
+        (struct itimerval){timeval_of(instance->alarm_period), timeval_of(left > 0 ? left : 0)};
+    return 0;
 }

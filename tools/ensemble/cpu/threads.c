@@ -7,11 +7,14 @@
 #include "signals.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* What a guarded call into libc may need of the stack. */
@@ -47,8 +50,14 @@ td_instance_t *td_guard(void)
 void td_unguard(void)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    if (--td_self->guards == 0 && td_self->is_inside && td_self->instance->is_ending) {
+    if (--td_self->guards > 0 || !td_self->is_inside) {
+        return;
+    }
+    if (td_self->instance->is_ending) {
         td_thread_leave();
+    }
+    if (td_self->instance->due_signals != 0) {
+        td_signals_deliver_due(NULL);
     }
 }
 
@@ -67,8 +76,11 @@ void td_unlock(void)
 
 void td_wait(atomic_uint *word, unsigned value)
 {
-    if (!td_guard()->is_ending) {
-        td_futex_wait(word, value, 0);
+    const td_instance_t *instance = td_guard();
+    if (!instance->is_ending) {
+        /* With a timeout, a signal ends the wait even if it restarts other calls. */
+        bool has_handlers = instance->actions != NULL && td_instance_is_main_thread();
+        td_futex_wait(word, value, has_handlers ? TD_SECOND : 0);
     }
     td_unguard();
 }
@@ -289,6 +301,21 @@ void td_instance_fail(const char *format, ...)
     td_instance_end(128 + SIGABRT, SIGABRT, false);
 }
 
+static void record_fatality(const td_instance_t *instance, int status)
+{
+    const char *words = instance->text + instance->request->text;
+    words += strlen(words) + 1;
+    td_fatality_t fatality = {.status = status};
+    for (uint32_t i = 1; i < instance->request->argc; i++) {
+        fatality.size += strlen(words + fatality.size) + 1;
+    }
+    int file = open(instance->text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    struct iovec parts[] = {{&fatality, sizeof fatality}, {(void *)words, fatality.size}};
+    if (file >= 0) {
+        (void)!writev(file, parts, 2);
+    }
+}
+
 void td_end_job(const td_instance_t *instance, int status, const char *why)
 {
     char text[256];
@@ -296,6 +323,9 @@ void td_end_job(const td_instance_t *instance, int status, const char *why)
                           "targetDART: error: line %u: %s, so no other instance can go on\n",
                           instance->request->line, why);
     (void)!write(STDERR_FILENO, text, length);
+    if (!instance->is_forked) {
+        record_fatality(instance, status);
+    }
     _exit(status);
 }
 

@@ -59,6 +59,13 @@ static void check_for_cpu(LLVMModuleRef program, LLVMValueRef function, const ch
         !is_stateless(function) && !is_listed(names, replacement_name(function).text)) {
         td_fail("the program needs OpenMP's %s, which an instance does not have", name);
     }
+    static const char *const unisolated =
+        "timer_create\nsignalfd\nsigwait\nsigwaitinfo\nsigtimedwait\ndaemon\nforkpty\nwordexp\n"
+        "fts_open\nfts64_open\nposix_spawn_file_actions_addtcsetpgrp_np";
+    if (is_listed(unisolated, name)) {
+        td_fail("the program calls %s, which would act on the process and not on its instance",
+                name);
+    }
     bool replaces_process = td_is_named(function, "execl") || td_is_named(function, "execv");
     if (replaces_process && !td_uses(program, "fork") && !td_uses(program, "vfork")) {
         td_fail("the program calls %s without fork, which would replace all instances", name);
@@ -118,7 +125,9 @@ static bool is_called_by_runtime(LLVMValueRef symbol)
 /* See td_redirect(). The optimiser must not conclude that only the program uses them. */
 static bool may_be_shared_with_libc(LLVMValueRef symbol)
 {
-    static const char *const variables = "optarg\noptind\nopterr\noptopt\nenviron";
+    static const char *const variables = "optarg\noptind\nopterr\noptopt\nenviron\n"
+                                         "argp_program_version\nargp_program_version_hook\n"
+                                         "argp_program_bug_address\nargp_err_exit_status";
     return LLVMIsAGlobalVariable(symbol) && is_listed(variables, td_name_of(symbol));
 }
 

@@ -1,8 +1,10 @@
 #include "variables.h"
 
 #include "layout.h"
+#include "symbols.h"
 
 #include <llvm-c/Target.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -239,12 +241,32 @@ static void prune_list(const move_t *move, const char *name)
     free((void *)kept.items);
 }
 
+/* The linker's __start_NAME and __stop_NAME cannot follow variables into a block. */
+static void check_sections(const move_t *move)
+{
+    TD_FOR_EACH_ITEM (Global, variable, move->program) {
+        const char *section = LLVMGetSection(variable);
+        if (section == NULL || td_slot_of(&move->layout, variable) == NULL) {
+            continue;
+        }
+        char start[256], stop[256];
+        snprintf(start, sizeof start, "__start_%s", section);
+        snprintf(stop, sizeof stop, "__stop_%s", section);
+        if (td_uses(move->program, start) || td_uses(move->program, stop)) {
+            td_fail("the program reads the section %s as a table, but each instance has its own "
+                    "%s elsewhere; list the entries in an array",
+                    section, td_name_of(variable));
+        }
+    }
+}
+
 void td_move_variables(LLVMModuleRef program)
 {
     move_t move = {.program = program,
                    .data = LLVMGetModuleDataLayout(program),
                    .layout = td_plan_layout(program),
                    .builder = LLVMCreateBuilder()};
+    check_sections(&move);
     TD_FOR_EACH_ITEM (Function, function, program) {
         if (!LLVMIsDeclaration(function)) {
             rewrite_function(&move, function);

@@ -5,6 +5,7 @@
 #include "support/sleep.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,6 +23,21 @@ static td_bytes_t buffer;
 static int buffered_stream;
 static bool is_in_line[TD_STREAMS];
 static int progress_width; /* on the terminal now */
+
+/* The next file to be opened would take the place of a closed stream. Writes to this one fail. */
+static void hold_closed_streams(void)
+{
+    int file = -1;
+    while ((file = open("/dev/null", O_RDONLY)) >= 0 && file <= STDERR_FILENO) {
+    }
+    if (file >= 0) {
+        close(file);
+    }
+}
+
+/* The constructors of libraries already open files. */
+__attribute__((used,
+               section(".preinit_array"))) static void (*const first)(void) = hold_closed_streams;
 
 static void erase_progress(void)
 {

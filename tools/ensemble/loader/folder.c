@@ -64,6 +64,9 @@ td_folder_t td_folder_open(const char *path, td_arguments_t *arguments, bool onl
     }
     if (!only_looks) {
         lock(&folder);
+        char *absolute = realpath(path, NULL);
+        folder.fatalities = td_format("%s/" TD_FATALITIES_NAME, absolute != NULL ? absolute : path);
+        free(absolute);
     }
     uint32_t most_siblings = 0, end = arguments->count;
     for (size_t i = arguments->lines.count; i-- > 0;
@@ -178,4 +181,5 @@ void td_folder_close(td_folder_t *folder)
     td_rows_t rows = td_table_read(folder->descriptor, folder->path);
     td_table_write(folder->descriptor, folder->path, &rows);
     td_table_free(&rows);
+    unlinkat(folder->descriptor, TD_FATALITIES_NAME, 0);
 }

@@ -4,8 +4,12 @@
 
 #include "table.h"
 
+/* Holds a td_fatality_t for each instance that has ended a job since the last complete run. */
+#define TD_FATALITIES_NAME ".fatalities"
+
 typedef struct {
     const char *path;
+    char *fatalities; /* the absolute path of that file; NULL if the folder is only looked at */
     int descriptor;
     td_arguments_t *arguments;
     int line_digits, ordinal_digits;
@@ -34,5 +38,5 @@ void td_folder_flush(td_folder_t *folder);
 void td_folder_add(td_folder_t *folder, uint32_t instance, const td_result_t *result,
                    const char *device);
 
-/* Puts the table in order. */
+/* Puts the table in order, and forgets the fatalities. */
 void td_folder_close(td_folder_t *folder);

@@ -2,6 +2,8 @@
 
 #include "base/messages.h"
 #include "base/names.h"
+#include "failures.h"
+#include "files.h"
 #include "ranks.h"
 
 #include <dirent.h>
@@ -122,6 +124,7 @@ void td_resume_refuse(td_folder_t *folder)
                       folder->path);
     }
     use_table(&stock, own, &own->rows);
+    unlinkat(folder->descriptor, TD_FATALITIES_NAME, 0);
     free_stock(&stock);
 }
 
@@ -303,6 +306,53 @@ static void rearrange(stock_t *stock)
     }
 }
 
+/* 0 unless these arguments have ended a job. */
+static int fatal_status(const td_bytes_t *fatalities, const td_bytes_t *words)
+{
+    td_fatality_t fatality = {0};
+    for (size_t at = 0; at + sizeof fatality <= fatalities->size; at += fatality.size) {
+        memcpy(&fatality, fatalities->data + at, sizeof fatality);
+        at += sizeof fatality;
+        if (fatality.size == words->size && at + words->size <= fatalities->size &&
+            (words->size == 0 || memcmp(fatalities->data + at, words->data, words->size) == 0)) {
+            return fatality.status;
+        }
+    }
+    return 0;
+}
+
+/* They would end this job too, before the rest has run. Returns their number. */
+static uint32_t skip_fatalities(td_folder_t *folder, bool only_looks, bool *is_done)
+{
+    int file = openat(folder->descriptor, TD_FATALITIES_NAME, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0) {
+        return 0;
+    }
+    td_bytes_t fatalities = {0};
+    bool is_read = td_read_all(file, TD_LARGEST_FILE, &fatalities);
+    close(file);
+    uint32_t skipped = 0;
+    for (uint32_t i = 0; is_read && i < folder->arguments->count; i++) {
+        const td_instance_t *instance = td_arguments_at(folder->arguments, i);
+        int status = is_done[i] ? 0 : fatal_status(&fatalities, &instance->words);
+        if (status == 0) {
+            continue;
+        }
+        td_note("line %u has ended an earlier job, so it counts as failed; once this run is "
+                "complete, --resume tries it again",
+                instance->line);
+        is_done[i] = true;
+        skipped++;
+        if (!only_looks) {
+            td_result_t result = {.status = status, .signal = status > 128 ? status - 128 : 0};
+            td_failures_add(i, &result);
+            td_folder_add(folder, i, &result, "cpu");
+        }
+    }
+    free(fatalities.data);
+    return skipped;
+}
+
 uint32_t td_resume(td_folder_t *folder, bool only_looks, bool *is_done)
 {
     if (folder->descriptor < 0) {
@@ -324,5 +374,5 @@ uint32_t td_resume(td_folder_t *folder, bool only_looks, bool *is_done)
         rearrange(&stock);
     }
     free_stock(&stock);
-    return done;
+    return done + skip_fatalities(folder, only_looks, is_done);
 }

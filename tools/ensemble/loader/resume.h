@@ -13,5 +13,6 @@
 void td_resume_refuse(td_folder_t *folder);
 
 /* Sets is_done for the instances that have succeeded, and returns their number. Unless it only
- * looks, it leaves their rows and files in the folder, and no others. */
+ * looks, it leaves their rows and files in the folder, and no others. Those that have ended a job
+ * count as done too, and are recorded as failures. */
 uint32_t td_resume(td_folder_t *folder, bool only_looks, bool *is_done);

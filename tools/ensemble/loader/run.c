@@ -105,6 +105,8 @@ static void submit(run_t *run, td_helping_t helping)
     parcel->kind = helping.kind;
     parcel->requests.count = 0;
     td_bytes_clear(&parcel->text);
+    const char *fatalities = run->work->folder != NULL ? run->work->folder->fatalities : "";
+    td_bytes_add(&parcel->text, fatalities, strlen(fatalities) + 1);
     while (parcel->requests.count < helping.count) {
         add_request(run, parcel);
     }

@@ -79,6 +79,10 @@ static void obey(const char *command, const char *value)
         exit((int)number);
     } else if (strcmp(command, "abort") == 0) {
         abort();
+    } else if (strcmp(command, "shell") == 0) {
+        (void)!system(value);
+    } else if (strcmp(command, "reopen") == 0) {
+        dprintf(open(value, O_WRONLY | O_TRUNC), "reopened\n");
     } else if (strcmp(command, "log") == 0) {
         append("log", value);
     } else if (strcmp(command, "await") == 0) {

@@ -67,6 +67,15 @@ int td_libc___asprintf_chk(char **text_p, int level, const char *format, ...)
     return length;
 }
 
+char *td_libc_tzname[2] = {"GMT", "GMT"};
+long td_libc_timezone;
+int td_libc_daylight;
+
+void td_libc_tzset(void)
+{
+    td_instance_read_zone(td_libc_tzname, &td_libc_timezone, &td_libc_daylight);
+}
+
 /* glibc has one result for both, and one text for ctime and asctime. */
 static struct tm broken_down;
 

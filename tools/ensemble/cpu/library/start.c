@@ -69,7 +69,8 @@ void td_program_describe(td_program_t *program_p)
                                 td_program_initialise,
                                 td_program_initialise_thread,
                                 start,
-                                environment};
+                                environment,
+                                exit};
 }
 
 static char **find(const char *name, size_t length)

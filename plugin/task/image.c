@@ -43,9 +43,10 @@ static bool starts_with(const char *text, const char *prefix)
 static bool is_toolchain_variable(const char *name)
 {
     static const char *const prefixes[] = {
-        ".",      "completed.", "__dso_handle", "DW.ref.",    "_ZStL8__ioinit",
-        "__llvm", "__prof",     "__asan",       "__odr_asan", "__unnamed_",
- "_DYNAMIC", "_GLOBAL_OFFSET_TABLE_",
+        ".",          "completed.",     "__dso_handle",
+        "DW.ref.",    "_ZStL8__ioinit", "__llvm",
+        "__prof",     "__asan",         "__odr_asan",
+        "__unnamed_", "_DYNAMIC",       "_GLOBAL_OFFSET_TABLE_",
     };
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
         if (starts_with(name, prefixes[i])) {

@@ -221,8 +221,7 @@ void td_lender_scatter(void)
         most += td_borrowers[rank].is_shunned ? td_borrowers[rank].loans : 0; /* may never end */
     }
     td_task_t *task = NULL;
-    while (loan_count < most &&
-           (task = td_balancer_lend(TD_LEND_SCATTERED, TD_NO_RANK)) != NULL) {
+    while (loan_count < most && (task = td_balancer_lend(TD_LEND_SCATTERED, TD_NO_RANK)) != NULL) {
         int rank = draw_rank(task);
         if (rank != TD_NO_RANK) {
             td_lender_assign(task, rank);

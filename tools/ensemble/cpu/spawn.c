@@ -23,16 +23,16 @@ static step_t *last_of(const actions_t *actions)
     return actions != NULL ? (step_t *)actions->__actions : NULL;
 }
 
-static int record(actions_t *actions, step_t wish, const char *path)
+static int record(actions_t *actions, const step_t *wish, const char *path)
 {
-    if (wish.number < 0) {
+    if (wish->number < 0) {
         return EBADF;
     }
     step_t *step = td_libc_malloc(sizeof *step + strlen(path) + 1);
     if (step == NULL) {
         return ENOMEM;
     }
-    *step = wish;
+    *step = *wish;
     step->earlier = last_of(actions);
     memcpy(step->path, path, strlen(path) + 1);
     actions->__actions = (void *)step;
@@ -43,7 +43,7 @@ static int record(actions_t *actions, step_t wish, const char *path)
 #define RECORDS(name, parameters, fields, path)                                                    \
     int td_libc_posix_spawn_file_actions_##name(actions_t *actions, UNPACK parameters)             \
     {                                                                                              \
-        return record(actions, (step_t){UNPACK fields}, path);                                     \
+        return record(actions, &(step_t){UNPACK fields}, path);                                    \
     }
 
 /* clang-format off */

@@ -142,7 +142,7 @@ static int fibonacci(int n)
 {
     int a = n, b = 0;
     if (n >= 2) {
-#pragma omp task shared(a) untied final(n < 6)
+#pragma omp task shared(a) final(n < 6)
         a = fibonacci(n - 1);
 #pragma omp task shared(b) if (n % 3 != 0)
         b = fibonacci(n - 2);
@@ -171,7 +171,8 @@ static void tasks(void)
         }
 #pragma omp taskgroup task_reduction(+ : grouped)
         for (int i = 0; i < N; i++) {
-#pragma omp task in_reduction(+ : grouped)
+            // Only leaves are untied: libomp can deadlock when such tasks wait among tied ones.
+#pragma omp task untied in_reduction(+ : grouped)
             grouped += i;
         }
     }

@@ -11,7 +11,7 @@
 int main(int argc, char **argv)
 {
     if (strcmp(argv[argc - 1], "2") == 0) {
-        return fopen("lines", getenv("NO_SUCH_MODE")) == NULL; // crashes on the list of streams
+        return !fmemopen(NULL, 8, getenv("NO_SUCH_MODE")); // crashes on the list of streams
     }
     puts(argv[1]);
 }

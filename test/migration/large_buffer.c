@@ -1,5 +1,7 @@
 // A buffer of 3 GiB goes out and comes back.
 // REQUIRES: ten-gib
+// ThreadSanitizer's shadow memory would triple that.
+// UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t
 // RUN: env TD_SUMMARY=1 TD_REMOTE_MEMORY=4G %mpirun -n 2 %t 2>&1 | FileCheck %s
 // CHECK: rank 0: created=2 run=1 sent=1 received=0 bytes_sent=3221225472 bytes_received=3221225472

@@ -252,6 +252,14 @@ static void destroy_at(td_replica_t **link)
     free(replica);
 }
 
+void td_replica_abandon(td_replica_t *replica)
+{
+    td_replica_release(replica);
+    if (is_evictable(replica) && (!replica->is_valid || replica->range->is_blank)) {
+        destroy_at(link_to(replica));
+    }
+}
+
 void td_replicas_destroy(td_range_t *range)
 {
     while (range->replicas != NULL) {

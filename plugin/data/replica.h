@@ -37,6 +37,9 @@ td_replica_t *td_replica_adopt(td_range_t *range, int device, char *address);
 td_replica_t *td_replica_acquire(td_range_t *range, int device);
 void td_replica_release(td_replica_t *replica);
 
+/* Ends a use that came to nothing, and frees the replica if it has no content and no other user. */
+void td_replica_abandon(td_replica_t *replica);
+
 /* The same, but waits off the lock for room, and evicts other replicas to make it. */
 td_replica_t *td_replica_insist(td_range_t *range, int device);
 

@@ -8,6 +8,7 @@
 #include "support/status.h"
 
 /* Calls take() until it does not fail for lack of memory, or no more can become free. On success,
- * td_room_leave() must follow when the memory is given back. */
+ * td_room_leave() must follow when the memory is given back. A take() that fails must free what it
+ * has allocated: evicting that would pass for progress, for ever. */
 td_status_t td_room_enter(int device, td_status_t (*take)(void *context), void *context);
 void td_room_leave(int device);

@@ -126,7 +126,7 @@ static td_status_t place_buffer(const td_buffer_t *buffer, int device, site_t *s
     return status;
 }
 
-static void give_back(const stage_t *stage, size_t buffers)
+static void give_back(const stage_t *stage, size_t buffers, void (*end_use)(td_replica_t *replica))
 {
     for (size_t i = 0; i < buffers; i++) {
         const site_t *site = &stage->sites[i];
@@ -135,7 +135,7 @@ static void give_back(const stage_t *stage, size_t buffers)
         }
         if (site->replica != NULL) {
             td_data_lock();
-            td_replica_release(site->replica);
+            end_use(site->replica);
             td_data_unlock();
         }
         td_block_destroy(stage->device, site->block);
@@ -149,7 +149,7 @@ static td_status_t place_buffers(void *context)
         td_status_t status =
             place_buffer(&stage->binding->buffers[i], stage->device, &stage->sites[i]);
         if (status != TD_OK) {
-            give_back(stage, i);
+            give_back(stage, i, td_replica_abandon);
             return status;
         }
     }
@@ -346,7 +346,7 @@ td_status_t td_binding_run(const td_binding_t *binding, int device,
     status = status == TD_OK ? td_room_enter(device, place_buffers, &stage) : status;
     if (status == TD_OK) {
         status = run_placed(&stage, run, context);
-        give_back(&stage, binding->count.buffers);
+        give_back(&stage, binding->count.buffers, td_replica_release);
         td_room_leave(device);
     }
     if (!has_few) {

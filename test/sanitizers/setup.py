@@ -25,6 +25,7 @@ options = {
         f"suppressions={here}/races.supp",
         "ignore_noninstrumented_modules=1",  # it cannot see how libomp and MPI synchronise
         "atexit_sleep_ms=0",
+        "hard_rss_limit_mb=3000",  # its shadow memory can otherwise exhaust the machine
         "die_after_fork=0",  # a forked child may start threads
     ],
 }

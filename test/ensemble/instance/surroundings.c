@@ -104,6 +104,7 @@ static void walk(void)
 {
     glob_t found;
     puts(glob("*/le*", 0, NULL, &found) == 0 ? found.gl_pathv[0] : "none");
+    globfree(&found);
     nftw("inner", show_entry, 4, 0);
     printf("%d %d\n", utimes("inner/leaf", NULL), statvfs("inner", &(struct statvfs){0}));
 }

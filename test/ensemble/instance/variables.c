@@ -1,4 +1,6 @@
 // Each instance starts with the program's initial variables, and sees no other's changes.
+// ThreadSanitizer fills its shadow of every mapping, which here is twelve times 1 GiB.
+// UNSUPPORTED: tsan
 // RUN: seq 12 > %t.lines && %build-both
 // RUN: %compare 2 -n 1 && %compare 2 -n 12
 // RUN: %td-cc --ensemble -O0 %s -o %t && %compare 2 -n 2

@@ -11,6 +11,10 @@ target_include_directories(targetdart_instance PRIVATE . ${PROJECT_SOURCE_DIR}/p
 # Programs call it in their inner loops, also from a build for debugging.
 target_compile_options(targetdart_instance PRIVATE
     -O2 -fno-semantic-interposition -fstack-clash-protection)
+if(TARGETDART_SANITIZER STREQUAL "asan")
+    # After a jump from the signal stack, which lies above them, it takes live frames for dead.
+    target_compile_options(targetdart_instance PRIVATE -fsanitize-address-use-after-return=never)
+endif()
 target_link_libraries(targetdart_instance PRIVATE targetdart_ffi Threads::Threads m)
 target_link_options(targetdart_instance PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,now

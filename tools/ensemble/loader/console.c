@@ -25,6 +25,9 @@ static bool is_in_line[TD_STREAMS];
 static int progress_width; /* on the terminal now */
 
 /* The next file to be opened would take the place of a closed stream. Writes to this one fail. */
+#if __has_attribute(disable_sanitizer_instrumentation)
+__attribute__((disable_sanitizer_instrumentation)) /* it runs before a sanitizer has started */
+#endif
 static void hold_closed_streams(void)
 {
     int file = -1;

@@ -26,6 +26,8 @@ options = {
         "ignore_noninstrumented_modules=1",  # it cannot see how libomp and MPI synchronise
         "atexit_sleep_ms=0",
         "hard_rss_limit_mb=3000",  # its shadow memory can otherwise exhaust the machine
+        # An instance leaves a handler by setcontext, so the sanitizer thinks that it never has.
+        "report_signal_unsafe=0",
         "die_after_fork=0",  # a forked child may start threads
     ],
 }

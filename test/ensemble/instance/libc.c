@@ -1,6 +1,7 @@
 // What the C library keeps for a process, it keeps for each instance.
+// ThreadSanitizer does not see an instance's joins, and stops when a handle comes up again.
 // RUN: for i in 1 2 3; do printf "%%s $i\n" random text environment folder streams descriptors \
-// RUN:     messages children signals threads wide memory; done > %t.lines
+// RUN:     messages children signals %if !tsan %{threads%} wide memory; done > %t.lines
 // RUN: %build-both && %compare 1 -n 1 && %compare 1 -n 36
 // RUN: %td-cc --ensemble -D_FORTIFY_SOURCE=2 -D_FILE_OFFSET_BITS=64 -Wno-unused-result %s -o %t
 // RUN: %compare 1 -n 2

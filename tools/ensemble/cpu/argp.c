@@ -54,12 +54,15 @@ int td_instance_parse_arguments(const td_argp_settings_t *settings, const struct
                                 int argc, char **argv, unsigned flags, int *index_p, void *input)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static pthread_mutex_t sharing = PTHREAD_MUTEX_INITIALIZER;
     td_guard();
     pthread_once(&once, route_standard_error);
+    pthread_mutex_lock(&sharing);
     share_text(&argp_program_version, settings->version);
     share_text(&argp_program_bug_address, settings->bug_address);
     argp_program_version_hook = settings->version_hook;
     argp_err_exit_status = settings->error_status;
+    pthread_mutex_unlock(&sharing);
     td_unguard();
     const struct argp_child children[] = {{.argp = parser != NULL ? parser : &(struct argp){0}},
                                           {0}};

@@ -53,7 +53,8 @@ typedef struct td_thread {
     struct td_instance *instance;
     pthread_t handle;
     ucontext_t landing;
-    volatile sig_atomic_t is_inside, guards;
+    atomic_bool is_inside; /* other threads read it */
+    volatile sig_atomic_t guards;
     td_time_t cpu_time_before;
     int requests_to_stop;
     bool has_ended_instance;
@@ -98,7 +99,7 @@ typedef struct td_instance {
     char *folder;        /* NULL until the program changes it */
     locale_t locale;
 
-    struct sigaction *actions; /* NULL until the program sets one */
+    struct sigaction *_Atomic actions; /* NULL until the program sets one */
     _Atomic td_time_t alarm;
     td_time_t alarm_period;
     atomic_uint due_signals; /* for the main thread; bit N is signal N */

@@ -241,12 +241,17 @@ int td_libc_sigaction(int number, const struct sigaction *action, struct sigacti
         return -1;
     }
     if (instance->actions == NULL) {
-        instance->actions = td_heap_take_zeroed(1, NSIG * sizeof *action);
+        struct sigaction *none = NULL, *fresh = td_heap_take_zeroed(1, NSIG * sizeof *action);
+        atomic_compare_exchange_strong(&instance->actions, &none, fresh);
     }
+    /* A bad pointer must not fault under the lock. */
+    struct sigaction wish = action != NULL ? *action : (struct sigaction){0};
+    td_lock();
     struct sigaction old = instance->actions[number];
     if (action != NULL) {
-        instance->actions[number] = *action;
+        instance->actions[number] = wish;
     }
+    td_unlock();
     if (old_p != NULL) {
         *old_p = old;
     }

@@ -183,7 +183,6 @@ void td_thread_run(td_thread_t *thread, void (*body)(void *), void *argument)
     getcontext(&thread->landing);
     if (!thread->instance->is_ending) {
         thread->is_inside = true;
-        atomic_thread_fence(memory_order_seq_cst);
         td_thread_renew_block();
         errno = 0;
         body(argument);

@@ -271,6 +271,9 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_alloc_t, llvm_omp_target_alloc_device)                                                  \
     X(llvm_free_t, llvm_omp_target_free_device)
 
+/* libomp asks this for the number of devices if it exists, and otherwise libomptarget. */
+int __tgt_get_num_devices(void);
+
 #define LLVM_DECLARE(type, name) type name;
 LLVM_REPLACED_IN_LIBOMP(LLVM_DECLARE)
 LLVM_REPLACED_IN_LIBOMPTARGET(LLVM_DECLARE)

@@ -41,6 +41,17 @@ void td_stock_load(void)
     LLVM_REPLACED_IN_LIBOMPTARGET(RESOLVE)
 }
 
+int td_stock_count_devices(void)
+{
+    static int (*_Atomic known)(void);
+    int (*count)(void) = known;
+    if (count == NULL) {
+        resolve(open_library(TD_LIBOMPTARGET_SONAME), "omp_get_num_devices", (void *)&count);
+        known = count;
+    }
+    return count();
+}
+
 static void *device_query(const char *name, const void *context)
 {
     (void)context;

@@ -20,6 +20,9 @@ extern const llvm_ident_t td_no_source;
 
 void td_stock_load(void);
 
+/* libomptarget's count. Any thread, also before td_stock_load(). */
+int td_stock_count_devices(void);
+
 /* libomp counts the devices through dlsym() each time, and so waits for any dlopen() or dlclose(),
  * which may be waiting for the caller. Leads the object's calls straight to libomptarget. */
 void td_stock_bypass_loader(const td_object_t *caller);

@@ -9,6 +9,7 @@
 #include "rtl/callees.h"
 #include "rtl/descriptor.h"
 #include "rtl/lifecycle.h"
+#include "rtl/program.h"
 #include "rtl/rebind.h"
 #include "support/log.h"
 #include "support/process.h"
@@ -22,7 +23,7 @@
 static atomic_bool requires_shared_memory;
 
 /* Whoever tells of the first module tells of all. The dynamic loader runs one at a time. */
-static enum { NOBODY, PROGRAM, MANAGER } informant;
+static _Atomic enum { NOBODY, PROGRAM, MANAGER } informant;
 
 bool td_registry_requires_shared_memory(void)
 {
@@ -265,6 +266,13 @@ void __tgt_unregister_lib(const llvm_binary_t *binary)
         td_registry_remove(binary);
     }
     td_stock.__tgt_unregister_lib(binary);
+}
+
+/* The plugin brings libomptarget into programs without offload code, where nothing starts it, and
+ * it would crash on this question. */
+int __tgt_get_num_devices(void)
+{
+    return informant != NOBODY || td_program_has_offload_code() ? td_stock_count_devices() : 0;
 }
 
 bool td_registry_find_constant(uintptr_t host, td_interval_t *span_p)

@@ -23,7 +23,7 @@
 // RUN:     FileCheck %s < %t.out && test $(grep -c created= %t.out) = 2 || exit; \
 // RUN: done
 //
-// A program without offload code runs its regions on the host.
+// A program without offload code runs its regions on the host, and can count its devices.
 // RUN: %{plain} -o %t && %{plain} %{mpi} -o %t.mpi
 // RUN: %{preload} %mpirun -n 2 %t | FileCheck %s --check-prefix=HERE
 // RUN: %{preload} %mpirun -n 2 %t.mpi | FileCheck %s --check-prefix=HERE
@@ -65,6 +65,9 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
 #endif
     omp_set_default_device(0);
+    if (omp_get_initial_device() != omp_get_num_devices()) {
+        return 1;
+    }
     if (launcher_rank() == 0) {
         if (argc > 1) {
             run_elsewhere(create_tasks);

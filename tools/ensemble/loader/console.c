@@ -28,7 +28,8 @@ static int progress_width; /* on the terminal now */
 #if __has_attribute(disable_sanitizer_instrumentation)
 __attribute__((disable_sanitizer_instrumentation)) /* it runs before a sanitizer has started */
 #endif
-static void hold_closed_streams(void)
+static void
+hold_closed_streams(void)
 {
     int file = -1;
     while ((file = open("/dev/null", O_RDONLY)) >= 0 && file <= STDERR_FILENO) {

@@ -1,6 +1,8 @@
 // However and whenever a rank dies, the job ends, and not with 0. Rank 0 would otherwise wait for
 // ever, mostly for a task that rank 1 holds.
 // RUN: %td-cc %s -o %t
+// A sanitizer would report the crashes that are meant.
+// RUN: export ASAN_OPTIONS=$ASAN_OPTIONS:handle_segv=0 TSAN_OPTIONS=$TSAN_OPTIONS:handle_segv=0
 // RUN: ends() { %S/Inputs/fails %mpirun -n 2 %t "$@"; }
 // RUN: for when in before joining holding finalizing; do ends $when kill || exit; done
 // RUN: ends before fail && ends holding crash && ends own crash && ends own exit

@@ -33,7 +33,12 @@ static void read_in_all_threads(void)
             look_up(round);
         } else if (round % 3 == 1) {
 #pragma omp target enter data device(TARGETDART_ANY) map(to : table) nowait depend(out : round)
+// With a tool such as Archer, libomp aborts if a worker of a team waits for dependences.
+#if __has_feature(thread_sanitizer)
+#pragma omp taskwait
+#else
 #pragma omp taskwait depend(in : round)
+#endif
             look_up(round);
 #pragma omp target exit data device(TARGETDART_ANY) map(release : table) nowait
         } else {

@@ -51,8 +51,8 @@ static void run_graphs(dice_t *own)
     }
     creators_t creators = roll(own, WAYS);
 #if __has_feature(thread_sanitizer)
-    /* With a tool such as Archer, libomp aborts if waits for dependences nest on one thread. */
-    creators = creators == HOST_TASKS ? WHOLE_TEAM : creators;
+    /* With a tool such as Archer, libomp aborts if a worker of a team waits for dependences. */
+    creators = creators == HOST_TASKS || creators == WHOLE_TEAM ? PLAIN_THREADS : creators;
 #endif
     switch (creators) {
     case WHOLE_TEAM:

@@ -11,7 +11,7 @@ td_summaries_t *td_summaries_read(const td_image_t *images, size_t count);
 void td_summaries_free(td_summaries_t *summaries);
 
 /* What the kernel may do on any of the images' devices, with all that it calls. NULL if that is
- * unknown. The result is never freed, and does not refer to the summaries. */
+ * unknown. The result is one allocation, and does not refer to the summaries. */
 const td_access_t *td_summaries_of_kernel(td_summaries_t *summaries, const char *name);
 
 /* Whether an initialiser or a constructor may have stored the variable's address. */

@@ -80,7 +80,7 @@ static void *take_large(size_t alignment, size_t size, bool is_zeroed)
 
 static td_block_t *take_batch(td_heap_t *heap, size_t size_class)
 {
-    if (__atomic_load_n(&heap->batches[size_class], __ATOMIC_RELAXED) == NULL) {
+    if (heap->batches[size_class] == NULL) {
         return NULL;
     }
     td_lock();

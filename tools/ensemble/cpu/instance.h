@@ -44,7 +44,7 @@ typedef struct {
 
 typedef struct {
     struct td_large *large;
-    struct td_block *batches[TD_SIZE_CLASSES];
+    struct td_block *_Atomic batches[TD_SIZE_CLASSES]; /* changed under the lock */
     atomic_bool has_freed_large;
 } td_heap_t;
 

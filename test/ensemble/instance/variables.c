@@ -1,5 +1,5 @@
 // Each instance starts with the program's initial variables, and sees no other's changes.
-// ThreadSanitizer fills its shadow of every mapping, which here is twelve times 1 GiB.
+// ThreadSanitizer does not see an instance's joins, and stops when a handle comes up again.
 // UNSUPPORTED: tsan
 // RUN: seq 12 > %t.lines && %build-both
 // RUN: %compare 2 -n 1 && %compare 2 -n 12

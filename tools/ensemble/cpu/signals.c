@@ -196,7 +196,7 @@ static void send_due(td_instance_t *instance)
     unsigned due = instance->due_signals;
     if (due != 0) {
         int number = __builtin_ctz(due);
-        bool restarts = td_signals_has_handler(instance, number) &&
+        bool restarts = actions != NULL && td_signals_has_handler(instance, number) &&
                         (actions[number].sa_flags & SA_RESTART) != 0;
         pthread_kill(instance->main->handle, restarts ? TD_GENTLE_SIGNAL : TD_STOP_SIGNAL);
     }

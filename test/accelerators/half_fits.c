@@ -31,10 +31,10 @@ int main(int argc, char **argv)
 #pragma omp target enter data device(device) map(alloc : first, second)
     }
     char thread[16];
-    for (char round = 1; round <= ROUNDS; round++) {
+    for (int round = 1; round <= ROUNDS; round++) {
         /* With its data on the accelerator, the next task is offered to that first. */
 #pragma omp target device(TARGETDART_OFFLOAD)
-        first[0] = round;
+        first[0] = (char)round;
 #pragma omp target device(device) map(from : thread) nowait
         {
             second[0] = first[0];

@@ -115,12 +115,13 @@ static int start_mpi(int *argc, char ***argv, int required, int *provided)
     }
     td_job_join();
     td_trace_join(td_job.world, td_executors_describe);
+    td_desertion_watch();
+    /* Last: while it runs, only the scheduler may call collectives on the job's communicator. */
     if (*provided == MPI_THREAD_MULTIPLE) {
         td_scheduler_start();
     } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
         td_warn("this MPI lacks MPI_THREAD_MULTIPLE, so tasks stay on their ranks");
     }
-    td_desertion_watch();
     membership = JOINED;
     td_watchdog_await_ranks(NULL);
     watch_for_finalize();

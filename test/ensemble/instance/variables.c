@@ -3,6 +3,8 @@
 // UNSUPPORTED: tsan
 // RUN: seq 12 > %t.lines && %build-both
 // RUN: %compare 2 -n 1 && %compare 2 -n 12
+// The zeros in `huge` are not stored, so no instance copies them.
+// RUN: test $(stat --format=%%s %t) -lt $((1 << 25))
 // RUN: %td-cc --ensemble -O0 %s -o %t && %compare 2 -n 2
 // RUN: %td-cc --ensemble -O3 -flto %s -o %t && %compare 2 -n 2
 #include <pthread.h>
@@ -20,7 +22,7 @@ typedef struct node {
 int counter = 7, zeroed, numbers[5] = {1, 2, 3};
 extern int same_counter __attribute__((alias("counter")));
 _Alignas(8192) char aligned[3];
-char huge[1 << 30] = {1};
+char huge[1 << 26] = {1};
 char text[] = "text";
 static _Thread_local int own = 3;
 static _Thread_local int *own_pointer = &numbers[1];

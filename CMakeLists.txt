@@ -21,6 +21,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/CudaTools.cmake)
 include(cmake/MpiFlags.cmake)
 include(cmake/Layout.cmake)
+include(cmake/OpenMpHeaders.cmake)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)

@@ -13,6 +13,8 @@ set_target_properties(targetdart_isolate PROPERTIES OUTPUT_NAME targetdart-isola
 target_include_directories(targetdart_isolate PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
 target_include_directories(targetdart_isolate SYSTEM PRIVATE ${TARGETDART_LLVM_INCLUDE})
 target_compile_definitions(targetdart_isolate PRIVATE TD_CPU_TRIPLE="${TARGETDART_CPU_TRIPLE}")
+# LLVM 22 deprecates the global context, which is safe in a tool of one thread.
+target_compile_options(targetdart_isolate PRIVATE -Wno-deprecated-declarations)
 target_link_libraries(targetdart_isolate PRIVATE ${TARGETDART_LIBLLVM})
 targetdart_leave_unsanitized(targetdart_isolate)
 

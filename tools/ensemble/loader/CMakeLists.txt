@@ -5,7 +5,8 @@ set(command ${PROJECT_SOURCE_DIR}/tools/command)
 set(flights ${CMAKE_CURRENT_BINARY_DIR}/flights.o)
 add_custom_command(OUTPUT ${flights} DEPENDS flights.c flights.h ../batch.h VERBATIM
     COMMAND ${TARGETDART_LLVM_BIN}/clang -std=c11 -O2 -g -fPIC -fopenmp -Wall -Wextra
-            -W$<IF:$<BOOL:${TARGETDART_WERROR}>,,no->error -idirafter${TARGETDART_OMP_INCLUDE}
+            -W$<IF:$<BOOL:${TARGETDART_WERROR}>,,no->error
+            -idirafter${PROJECT_BINARY_DIR}/lib/targetdart/openmp
             -I${CMAKE_CURRENT_SOURCE_DIR}/.. -c ${CMAKE_CURRENT_SOURCE_DIR}/flights.c -o ${flights})
 
 add_library(targetdart_loader STATIC

@@ -1,0 +1,15 @@
+# Makes lib/targetdart/openmp if omp.h belongs to another clang. That clang's whole folder must not
+# be searched: its stdatomic.h and others would answer #include_next, and declare nothing.
+set(TARGETDART_OMP_HEADERS "")
+if(TARGETDART_OTHER_OMP_INCLUDE)
+    set(TARGETDART_OMP_HEADERS targetdart/openmp)
+    file(GLOB headers ${TARGETDART_OTHER_OMP_INCLUDE}/omp*.h)
+    foreach(header IN LISTS headers)
+        cmake_path(GET header FILENAME name)
+        set(forwarder ${PROJECT_BINARY_DIR}/lib/${TARGETDART_OMP_HEADERS}/${name})
+        file(CONFIGURE OUTPUT ${forwarder} CONTENT "#include \"@header@\"\n" @ONLY)
+        if(TARGETDART_INSTALL)
+            install(FILES ${forwarder} DESTINATION ${CMAKE_INSTALL_LIBDIR}/${TARGETDART_OMP_HEADERS})
+        endif()
+    endforeach()
+endif()

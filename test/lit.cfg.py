@@ -87,9 +87,8 @@ if config.td_simgrid:
     config.available_features.add("simgrid")
 if len(os.sched_getaffinity(0)) >= 2:
     config.available_features.add("two-cpus")
-with open("/proc/meminfo") as meminfo:
-    available = next(line for line in meminfo if line.startswith("MemAvailable:"))
-if int(available.split()[1]) >= 10 << 20:
-    config.available_features.add("ten-gib")
+# Only on request: a virtual machine may show more free memory than its host can give.
+if "huge" in lit_config.params:
+    config.available_features.add("huge")
 if config.td_sanitizer:
     lit_config.load_config(config, os.path.join(config.test_source_root, "sanitizers", "setup.py"))

@@ -1,13 +1,10 @@
-// A buffer of 3 GiB goes out and comes back.
-// REQUIRES: ten-gib
-// ThreadSanitizer's shadow memory would triple that.
-// UNSUPPORTED: tsan
-// RUN: %td-cc %s -o %t
-// RUN: env TD_SUMMARY=1 TD_REMOTE_MEMORY=4G %mpirun -n 2 %t 2>&1 | FileCheck %s
-// CHECK: rank 0: created=2 run=1 sent=1 received=0 bytes_sent=3221225472 bytes_received=3221225472
+// A buffer that takes several MPI messages goes out and comes back.
+// RUN: %td-cc -DMEBIBYTES=100L %s -o %t
+// RUN: env TD_SUMMARY=1 TD_REMOTE_MEMORY=1G %mpirun -n 2 %t 2>&1 | FileCheck %s
+// CHECK: rank 0: created=2 run=1 sent=1 received=0 bytes_sent=104857600 bytes_received=104857600
 #include "check.h"
 
-static const long count = (3L << 30) / sizeof(long);
+static const long count = (MEBIBYTES << 20) / sizeof(long);
 static long *values;
 
 static void create_task(void)

@@ -19,21 +19,21 @@ void harmless(int *out)
 {
 #pragma omp target
     {
-        int rank;
-        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        int has_mpi;
+        MPI_Initialized(&has_mpi);
         usleep(1);
         errno = 0;
         printf("%s\n", getenv("HOME"));
 #pragma omp critical
-        *out = rank;
+        *out = has_mpi;
     }
 }
 
 // CHECK: imported: 0:rwk[*:rwk/rwk]
-void imported(const int *a, int count)
+void imported(int *a, int count)
 {
 #pragma omp target
-    MPI_Send(a, count, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    MPI_Buffer_attach(a, count);
 }
 
 // CHECK: count_of_characters: 0:rwk[*:rwk/rwk]

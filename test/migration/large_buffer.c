@@ -1,8 +1,12 @@
 // A buffer that takes several MPI messages goes out and comes back.
-// RUN: %td-cc -DMEBIBYTES=100L %s -o %t
+// RUN: %td-cc %s -o %t
 // RUN: env TD_SUMMARY=1 TD_REMOTE_MEMORY=1G %mpirun -n 2 %t 2>&1 | FileCheck %s
 // CHECK: rank 0: created=2 run=1 sent=1 received=0 bytes_sent=104857600 bytes_received=104857600
 #include "check.h"
+
+#ifndef MEBIBYTES
+#define MEBIBYTES 100L
+#endif
 
 static const long count = (MEBIBYTES << 20) / sizeof(long);
 static long *values;
@@ -10,6 +14,7 @@ static long *values;
 static void create_task(void)
 {
     values = malloc(count * sizeof *values);
+    EXPECT(values != NULL);
     for (long i = 0; i < count; i++) {
         values[i] = i;
     }
@@ -23,7 +28,7 @@ static void create_task(void)
 int main(void)
 {
     run_elsewhere(create_task);
-    for (long i = 0; launcher_rank() == 0 && i < count; i++) {
+    for (long i = 0; values != NULL && i < count; i++) {
         EXPECT(values[i] == 3 * i + 1);
     }
 }

@@ -6,7 +6,7 @@ set(flights ${CMAKE_CURRENT_BINARY_DIR}/flights.o)
 add_custom_command(OUTPUT ${flights} DEPENDS flights.c flights.h ../batch.h VERBATIM
     COMMAND ${TARGETDART_LLVM_BIN}/clang -std=c11 -O2 -g -fPIC -fopenmp -Wall -Wextra
             -W$<IF:$<BOOL:${TARGETDART_WERROR}>,,no->error
-            -idirafter${PROJECT_BINARY_DIR}/lib/targetdart/openmp
+            -idirafter${PROJECT_BINARY_DIR}/lib/${TARGETDART_OMP_HEADERS}
             -I${CMAKE_CURRENT_SOURCE_DIR}/.. -c ${CMAKE_CURRENT_SOURCE_DIR}/flights.c -o ${flights})
 
 add_library(targetdart_loader STATIC

@@ -55,12 +55,14 @@ add_library(targetdart_core STATIC
     executor/transfer.c
     llvm/files.c
     llvm/stock.c
+    support/cores.c
     support/intervals.c
     support/linkage.c
     support/log.c
     support/objects.c
     support/process.c
     support/redirect.c
+    support/segment.c
     support/settings.c
     support/sleep.c
     support/thread.c
@@ -155,8 +157,9 @@ add_library(targetdart_plugin SHARED
     rtl/manager.c
     rtl/memory_routines.c
     rtl/mpi_calls.c
+    rtl/mpi_progress.c
+    rtl/mpi_start.c
     rtl/mpi_wait.c
-    rtl/mpi_windows.c
     rtl/nappers.c
     rtl/program.c
     rtl/rebind.c

@@ -80,6 +80,15 @@ bool td_devices_cpu_has_room(int width)
     return cpu.busy == 0 || cpu.busy + width <= cpu.threads;
 }
 
+int td_devices_working_threads(void)
+{
+    int threads = cpu.busy;
+    for (size_t i = 0; i + 1 < count; i++) {
+        threads += (int)devices[order[i]].running;
+    }
+    return threads;
+}
+
 void td_devices_set_width(td_task_t *task, int width)
 {
     cpu.busy += width - task->width;

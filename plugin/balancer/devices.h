@@ -20,6 +20,10 @@ int td_devices_width(const td_task_t *task);
 /* Whether that many are free. */
 bool td_devices_cpu_has_room(int width);
 
+/* The threads that the running tasks keep busy: those on the CPU, and the accelerators' executors.
+ */
+int td_devices_working_threads(void);
+
 /* Changes the share of a task that runs on the CPU. */
 void td_devices_set_width(td_task_t *task, int width);
 

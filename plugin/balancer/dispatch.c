@@ -3,6 +3,7 @@
 #include "balancer/devices.h"
 #include "balancer/policy.h"
 #include "balancer/state.h"
+#include "support/cores.h"
 #include "trace/events.h"
 
 /* How often a device reconsiders tasks that it has left to others. */
@@ -87,6 +88,7 @@ static td_task_t *start_next(const td_executor_t *executor, bool *is_holding_bac
     }
     td_task_t *task = td_queues_pop(&td_balancer.queues, device, takes);
     td_devices_start(task, device);
+    td_cores_set_working(td_devices_working_threads());
     if (device == TD_CPU) {
         note_start_on_cpu(task);
     }
@@ -200,6 +202,7 @@ static void sleep_in_crew(td_executor_t *self, bool is_holding_back)
     td_list_prepend(is_behind ? first : &crew->sleepers, &self->link);
     crew->watcher = is_holding_back && crew->watcher == NULL ? self : crew->watcher;
     serve_sleepers();
+    td_cores_set_working(td_devices_working_threads()); /* not between two tasks */
     while (self->task == NULL && crew->watcher != self) {
         pthread_cond_wait(&self->woken, &td_balancer.lock);
     }
@@ -263,6 +266,7 @@ void td_balancer_widen(td_task_t *task)
         }
         widening--;
         td_devices_set_width(task, width);
+        td_cores_set_working(td_devices_working_threads());
         task->started += td_now() - start;
     }
     serve_sleepers();

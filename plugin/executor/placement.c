@@ -252,5 +252,6 @@ td_layout_t *td_placement_plan(hwloc_topology_t topology, const td_node_t *node,
         place_by_default(topology, node, (int)config->executors_per_device, layout);
     }
     layout->threads = share.is_crowded ? 1 : CPU_COUNT(&layout->team);
+    layout->own_cpus = share.is_crowded ? 0 : CPU_COUNT(&share.cpus);
     return layout;
 }

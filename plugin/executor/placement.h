@@ -29,6 +29,7 @@ typedef struct {
     cpu_set_t allowed;
     cpu_set_t team; /* where kernels run on the CPU */
     int threads;
+    int own_cpus; /* that no other rank counts on; 0 if the node has fewer than ranks */
     cpu_set_t cpu_executor, scheduler;
     int accelerators;
     td_grant_t grants[TD_MAX_DEVICES];

@@ -10,6 +10,9 @@
 #include "rtl/descriptor.h"
 #include "rtl/desertion.h"
 #include "rtl/devices.h"
+#include "rtl/mpi_progress.h"
+#include "rtl/mpi_start.h"
+#include "rtl/mpi_wait.h"
 #include "rtl/program.h"
 #include "rtl/rebind.h"
 #include "rtl/registry.h"
@@ -74,6 +77,7 @@ static void leave_job(void)
         td_watchdog_await_ranks("finish");
         td_scheduler_stop();
         membership = LEFT;
+        td_mpi_wait_enable(false);
         td_trace_leave();
         print_summary_once();
         td_imbalance_report();
@@ -103,25 +107,42 @@ static void watch_for_finalize(void)
     PMPI_Comm_free_keyval(&key);
 }
 
-static int start_mpi(int *argc, char ***argv, int required, int *provided)
+/* Collective. The first rank that cannot have a scheduler says why. */
+static bool may_all_balance(const char *obstacle)
 {
-    required =
-        td_config.policy != TD_POLICY_OFF || td_config.trace ? MPI_THREAD_MULTIPLE : required;
+    int own = obstacle != NULL ? td_job.rank : td_job.ranks, first = 0;
+    PMPI_Allreduce(&own, &first, 1, MPI_INT, MPI_MIN, td_job.world);
+    if (first == td_job.rank && td_job.ranks > 1 && td_config.policy != TD_POLICY_OFF) {
+        td_warn("tasks stay on their ranks: %s", obstacle);
+    }
+    return first == td_job.ranks;
+}
+
+static int start_mpi(int *argc, char ***argv, int required, bool is_unasked, int *provided)
+{
+    const char *obstacle = NULL;
     td_watchdog_await_ranks("start MPI");
-    int error = PMPI_Init_thread(argc, argv, required, provided);
+    int error = td_mpi_start(argc, argv, required, is_unasked, provided, &obstacle);
     if (error != MPI_SUCCESS) {
         td_watchdog_await_ranks(NULL);
         return error;
     }
+    if (!td_mpi_call_roll()) {
+        td_lifecycle_stop();
+    }
     td_job_join();
+    if (td_job.ranks > 1 && td_config.mpi_wait == TD_MPI_WAIT_SLEEP) {
+        td_mpi_progress_attach(*provided);
+        td_mpi_wait_enable(true);
+    }
+    td_mpi_wait_begin(); /* the ranks may share a core */
     td_trace_join(td_job.world, td_executors_describe);
     td_desertion_watch();
     /* Last: while it runs, only the scheduler may call collectives on the job's communicator. */
-    if (*provided == MPI_THREAD_MULTIPLE) {
+    if (may_all_balance(obstacle)) {
         td_scheduler_start();
-    } else if (td_config.policy != TD_POLICY_OFF && td_job.rank == 0) {
-        td_warn("this MPI lacks MPI_THREAD_MULTIPLE, so tasks stay on their ranks");
     }
+    td_mpi_wait_end();
     membership = JOINED;
     td_watchdog_await_ranks(NULL);
     watch_for_finalize();
@@ -142,7 +163,7 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
         owns_mpi = false;
         return PMPI_Query_thread(provided);
     }
-    return start_mpi(argc, argv, required, provided);
+    return start_mpi(argc, argv, required, false, provided);
 }
 
 int MPI_Init(int *argc, char ***argv)
@@ -282,7 +303,7 @@ void td_lifecycle_on_module(void)
     td_default_device_init();
     if (owes_mpi) {
         owes_mpi = false;
-        owns_mpi = start_mpi(NULL, NULL, MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS;
+        owns_mpi = start_mpi(NULL, NULL, MPI_THREAD_SINGLE, true, &provided) == MPI_SUCCESS;
     }
 }
 
@@ -381,9 +402,4 @@ void td_lifecycle_check(void)
            (holds > 0 || td_now() < held_until)) {
         td_sleep(TD_MILLISECOND);
     }
-}
-
-bool td_lifecycle_mpi_sleeps(void)
-{
-    return membership == JOINED && td_job.ranks > 1 && td_config.mpi_wait == TD_MPI_WAIT_SLEEP;
 }

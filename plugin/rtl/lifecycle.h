@@ -28,6 +28,3 @@ bool td_lifecycle_is_forked(void);
 
 /* False where tasks could never finish: in a forked child, or in a kernel that calls exit(). */
 bool td_lifecycle_may_wait(void);
-
-/* Whether the program's blocking MPI calls sleep. The same on all ranks. */
-bool td_lifecycle_mpi_sleeps(void);

@@ -1,134 +1,114 @@
 #include "rtl/mpi_wait.h"
 
 #include "rtl/deferred.h"
-#include "rtl/lifecycle.h"
-#include "trace/events.h"
+#include "support/cores.h"
 #include "transport/job.h"
 
-/* Most waits in a balanced program end within this time, and keep MPI's own latency. */
-#define SPIN (100 * TD_MICROSECOND)
+/* Even a core that is wanted polls for this long after traffic: the answer usually comes sooner. */
+#define SPIN (50 * TD_MICROSECOND)
+
+/* A core that nobody wants polls for this long. Its naps then last a small part of the wait. */
+#define PATIENCE (20 * TD_MILLISECOND)
+enum { NAPS_PER_WAIT = 128 };
+
 #define LONGEST_NAP (4 * TD_MILLISECOND)
 
-/* A test that takes this long has copied part of a message, and more is likely to follow. */
-#define BUSY_TEST (15 * TD_MICROSECOND)
+/* A round of polls lets Open MPI visit all its transports, and a finished call return. One that
+ * takes long has copied data in a library that reports no traffic. */
+enum { POLLS_PER_ROUND = 16 };
+#define BUSY_ROUND (200 * TD_MICROSECOND)
 
-/* Starts as all zeros. */
-typedef struct {
-    td_time_t quiet_since, spin_until, last_return;
-    td_bell_t *bell; /* or NULL */
-    unsigned rings;
+static atomic_bool may_sleep;
+
+static _Thread_local struct wait {
+    bool is_on, has_traffic;
+    unsigned polls;
+    td_time_t quiet_since, spin_until, round_start; /* 0 in the first round */
     td_scope_t *hold;
-} poll_t;
+} wait;
 
-/* Call after each test that has failed. */
-static void pause_poll(poll_t *poll)
+void td_mpi_wait_enable(bool is_enabled)
 {
+    may_sleep = is_enabled;
+}
+
+void td_mpi_wait_begin(void)
+{
+    wait = (struct wait){.is_on = may_sleep, .has_traffic = true, .hold = wait.hold};
+}
+
+void td_mpi_wait_end(void)
+{
+    wait.is_on = false;
+    td_nappers_release(wait.hold);
+    wait.hold = NULL;
+}
+
+bool td_mpi_wait_is_on(void)
+{
+    return wait.is_on;
+}
+
+void td_mpi_wait_on_traffic(void)
+{
+    wait.has_traffic = true;
+}
+
+void td_mpi_wait_announce(MPI_Comm comm)
+{
+    if (!may_sleep || comm != MPI_COMM_WORLD) {
+        return;
+    }
+    td_node_board_t *board = td_job.board;
+    uint64_t entered = ++td_job_door(td_job.rank)->collectives;
+    if (board->sleepers == 0) {
+        return;
+    }
+    for (int i = 0; i < td_job.door_count; i++) {
+        if (board->doors[i].collectives < entered) {
+            return;
+        }
+    }
+    board->meetings++;
+    for (int i = 0; i < td_job.door_count; i++) {
+        td_bell_ring_all(&board->doors[i].waiters);
+    }
+}
+
+static void nap(td_time_t quiet)
+{
+    /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
+    if (wait.hold == NULL && td_deferred_is_in_use()) {
+        wait.hold = td_nappers_hold();
+    }
+    td_node_board_t *board = td_job.board;
+    td_bell_t *bell = &td_job_door(td_job.rank)->waiters;
+    unsigned meetings = board->meetings, rings = td_bell_read(bell);
+    board->sleepers++;
+    if (!td_cores_give_way(rings, td_backoff(quiet, LONGEST_NAP)) && quiet > PATIENCE) {
+        td_time_t part = quiet / NAPS_PER_WAIT;
+        td_bell_wait(bell, rings, part < LONGEST_NAP ? part : LONGEST_NAP);
+    }
+    board->sleepers--;
+    wait.has_traffic = board->meetings != meetings;
+}
+
+void td_mpi_wait_on_poll(void)
+{
+    if (!wait.is_on || ++wait.polls % POLLS_PER_ROUND != 0) {
+        return;
+    }
     td_time_t now = td_now();
-    if (poll->quiet_since == 0) {
-        poll->quiet_since = now;
-        poll->spin_until = now + SPIN;
-    } else if (now - poll->last_return > BUSY_TEST) {
-        poll->quiet_since += (now - poll->quiet_since) / 4;
-        poll->spin_until = now + SPIN / 2;
+    if (wait.has_traffic || now - wait.round_start > BUSY_ROUND) {
+        /* A long round may also mean that the thread was preempted. */
+        wait.quiet_since += (now - wait.quiet_since) / (wait.has_traffic ? 1 : 4);
+        wait.spin_until = now + SPIN;
+        wait.has_traffic = false;
     }
-    if (now >= poll->spin_until) {
-        /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
-        if (poll->hold == NULL && td_deferred_is_in_use()) {
-            poll->hold = td_nappers_hold();
-        }
-        td_time_t nap = td_backoff(now - poll->quiet_since, LONGEST_NAP);
-        if (poll->bell != NULL) {
-            td_bell_wait(poll->bell, poll->rings, nap);
-        } else {
-            td_sleep(nap);
-        }
+    td_time_t quiet = now - wait.quiet_since;
+    if (now >= wait.spin_until && (quiet > PATIENCE || td_cores_are_wanted())) {
+        nap(quiet);
         now = td_now();
-        if (poll->bell != NULL && td_bell_read(poll->bell) != poll->rings) {
-            *poll = (poll_t){.hold = poll->hold};
-        }
     }
-    poll->last_return = now;
+    wait.round_start = now;
 }
-
-static int complete(MPI_Request *request, MPI_Status *status, poll_t poll)
-{
-    int is_done = 0, error = MPI_SUCCESS;
-    while ((error = PMPI_Test(request, &is_done, status)) == MPI_SUCCESS && !is_done) {
-        pause_poll(&poll);
-    }
-    td_nappers_release(poll.hold);
-    return error;
-}
-
-int td_mpi_complete(int start_error, MPI_Request *request, MPI_Status *status)
-{
-    return start_error != MPI_SUCCESS ? start_error : complete(request, status, (poll_t){0});
-}
-
-int td_mpi_meet(MPI_Comm comm)
-{
-    MPI_Request request = MPI_REQUEST_NULL;
-    int size = 0, error = PMPI_Ibarrier(comm, &request);
-    if (error != MPI_SUCCESS) {
-        return error;
-    }
-    poll_t poll = {0};
-    PMPI_Comm_size(comm, &size);
-    if (size == td_job.ranks) {
-        td_meeting_t *meeting = td_job.meeting;
-        poll = (poll_t){.bell = &meeting->bell, .rings = td_bell_read(&meeting->bell)};
-        if (++meeting->arrivals % td_job.node_ranks == 0) {
-            td_bell_ring_all(&meeting->bell);
-        }
-    }
-    return complete(&request, MPI_STATUS_IGNORE, poll);
-}
-
-int MPI_Wait(MPI_Request *request, MPI_Status *status)
-{
-    TD_TRACE_MPI_CALL();
-    return td_lifecycle_mpi_sleeps() ? td_mpi_complete(MPI_SUCCESS, request, status)
-                                     : PMPI_Wait(request, status);
-}
-
-/* Defines a blocking call through its test, which sets is_done. */
-#define POLLED(name, parameters, arguments, test)                                                  \
-    int MPI_##name parameters                                                                      \
-    {                                                                                              \
-        TD_TRACE_MPI_CALL();                                                                       \
-        if (!td_lifecycle_mpi_sleeps()) {                                                          \
-            return PMPI_##name arguments;                                                          \
-        }                                                                                          \
-        poll_t poll = {0};                                                                         \
-        int is_done = 0, error = MPI_SUCCESS;                                                      \
-        while ((error = (test)) == MPI_SUCCESS && !is_done) {                                      \
-            pause_poll(&poll);                                                                     \
-        }                                                                                          \
-        td_nappers_release(poll.hold);                                                             \
-        return error;                                                                              \
-    }
-
-static int test_some(int count, MPI_Request requests[], int *done_count, int indices[],
-                     MPI_Status statuses[], int *is_done)
-{
-    int error = PMPI_Testsome(count, requests, done_count, indices, statuses);
-    *is_done = error == MPI_SUCCESS && *done_count != 0;
-    return error;
-}
-
-// clang-format off
-POLLED(Waitall, (int count, MPI_Request requests[], MPI_Status statuses[]),
-       (count, requests, statuses), PMPI_Testall(count, requests, &is_done, statuses))
-POLLED(Waitany, (int count, MPI_Request requests[], int *index, MPI_Status *status),
-       (count, requests, index, status), PMPI_Testany(count, requests, index, &is_done, status))
-POLLED(Waitsome,
-       (int count, MPI_Request requests[], int *done_count, int indices[], MPI_Status statuses[]),
-       (count, requests, done_count, indices, statuses),
-       test_some(count, requests, done_count, indices, statuses, &is_done))
-POLLED(Probe, (int source, int tag, MPI_Comm comm, MPI_Status *status), (source, tag, comm, status),
-       PMPI_Iprobe(source, tag, comm, &is_done, status))
-POLLED(Mprobe, (int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status),
-       (source, tag, comm, message, status),
-       PMPI_Improbe(source, tag, comm, &is_done, message, status))
-POLLED(Win_wait, (MPI_Win window), (window), PMPI_Win_test(window, &is_done))
-// clang-format on

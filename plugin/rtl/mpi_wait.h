@@ -1,12 +1,26 @@
-/* mpi_wait.h: waits for the program's MPI operations by polling with naps, since MPI itself would
- * spin on a core that an executor could use. Any thread. */
+/* mpi_wait.h: when a thread that waits in one of the program's MPI calls sleeps. Any thread.
+ *
+ * It polls, as MPI would, until its core is wanted or the wait is so long that a nap does not show.
+ * It sleeps inside the call, at the point that mpi_progress.h finds, so the call remains MPI's own.
+ */
 #pragma once
 
 #include <mpi.h>
-#include <stddef.h>
+#include <stdbool.h>
 
-/* Completes the request, if starting it gave MPI_SUCCESS. */
-int td_mpi_complete(int start_error, MPI_Request *request, MPI_Status *status);
+/* Waits may sleep from when the rank has joined the job until before it leaves. */
+void td_mpi_wait_enable(bool is_enabled);
 
-/* Returns when all ranks of the communicator have called it. */
-int td_mpi_meet(MPI_Comm comm);
+/* Around each blocking call. One that a callback makes inside another ends the pauses of both. */
+void td_mpi_wait_begin(void);
+void td_mpi_wait_end(void);
+bool td_mpi_wait_is_on(void);
+
+/* Before a collective. The node's last rank to enter one of MPI_COMM_WORLD wakes the others. */
+void td_mpi_wait_announce(MPI_Comm comm);
+
+/* MPI is about to poll, and this thread holds none of its locks. May sleep. */
+void td_mpi_wait_on_poll(void);
+
+/* This thread has sent, received or served something, so more is likely to follow. */
+void td_mpi_wait_on_traffic(void);

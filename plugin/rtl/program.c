@@ -22,12 +22,8 @@ bool td_program_starts_mpi(void)
         "MPI_Init",  "MPI_Init_thread",  "PMPI_Init",     "MPI_Session_init",
         "mpi_init_", "mpi_init_thread_", "mpi_init_f08_", "mpi_init_thread_f08_",
     };
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        if (td_linkage_imports(calls[i], "libmpi?(ch)?(fort|cxx|_cxx|_mpifh|_usempi*).so*")) {
-            return true;
-        }
-    }
-    return false;
+    return td_linkage_imports_any(calls, sizeof calls / sizeof *calls,
+                                  "libmpi?(ch)?(fort|cxx|_cxx|_mpifh|_usempi*).so*");
 }
 
 bool td_program_has_offload_code(void)

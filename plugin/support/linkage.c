@@ -42,6 +42,16 @@ bool td_linkage_imports(const char *function, const char *excused)
     return dl_iterate_phdr(imports, &(import_t){function, excused}) != 0;
 }
 
+bool td_linkage_imports_any(const char *const *functions, size_t count, const char *excused)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (td_linkage_imports(functions[i], excused)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* With or without a version. */
 static bool is_named(const char *soname, const char *library)
 {

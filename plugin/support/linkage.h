@@ -7,6 +7,7 @@
 /* Whether the executable or a loaded library calls the function. Libraries whose soname matches
  * the extended glob `excused` do not count, if that is given. */
 bool td_linkage_imports(const char *function, const char *excused);
+bool td_linkage_imports_any(const char *const *functions, size_t count, const char *excused);
 
 /* Whether the executable or a loaded library was linked against any version of the library. */
 bool td_linkage_needs(const char *library);

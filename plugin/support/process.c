@@ -100,6 +100,18 @@ bool td_process_is_one_of_many_ranks(void)
     return getenv("PMIX_RANK") != NULL || getenv("PMI_PORT") != NULL;
 }
 
+long td_process_launched_ranks(void)
+{
+    static const char *const sizes[] = {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        const char *size = getenv(sizes[i]);
+        if (size != NULL) {
+            return strtol(size, NULL, 10);
+        }
+    }
+    return 0;
+}
+
 bool td_process_is_first_of_many(void)
 {
     static const char *const launchers[][2] = {{"PMI_SIZE", "PMI_RANK"},

@@ -14,6 +14,9 @@ bool td_process_has_address(uintptr_t value);
 /* Whether an MPI launcher started this process as one of several ranks. */
 bool td_process_is_one_of_many_ranks(void);
 
+/* As its launcher tells; 0 if that does not. */
+long td_process_launched_ranks(void);
+
 /* Whether its launcher says that it is the first of several processes, whatever MPI finds. */
 bool td_process_is_first_of_many(void);
 

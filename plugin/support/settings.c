@@ -184,11 +184,21 @@ const td_setting_t td_settings[] = {
         .name = "TD_MPI_WAIT",
         .fallback = "sleep",
         .takes = "sleep|spin",
-        .doc = "Whether the program's blocking MPI calls sleep, or go to MPI unchanged. See "
-               "usage.md#mpi.",
+        .doc = "Whether the program's blocking MPI calls sleep when their core is wanted or the "
+               "wait is long, or always poll. See usage.md#mpi.",
         .parse = parse_choice,
-        .same_on_all_ranks = true,
         .offset = offsetof(td_config_t, mpi_wait),
+    },
+    {
+        .name = "TD_START_TIMEOUT",
+        .fallback = "auto",
+        .takes = "auto, off, or seconds from 0.01 to 1000000",
+        .doc = "How long a rank waits at start-up for ranks that may lack the plugin. `auto` is "
+               "20 s, and 50 ms for each rank. See usage.md#mpi.",
+        .parse = parse_period,
+        .least = TD_MILLION / 100,
+        .most = (int64_t)TD_MILLION * TD_MILLION,
+        .offset = offsetof(td_config_t, start_timeout),
     },
     {
         .name = "TD_DEFAULT_DEVICE",

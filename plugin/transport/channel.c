@@ -112,8 +112,8 @@ bool td_channel_flush(td_header_t (*header_for)(int rank))
                 td_job_door(rank)->messages++;
             }
         }
-        if (td_job.bells[rank] != NULL) {
-            td_bell_ring_one(td_job.bells[rank]);
+        if (td_job_door(rank) != NULL) {
+            td_bell_ring_one(&td_job_door(rank)->bell);
         }
     }
     return has_news;
@@ -158,7 +158,7 @@ void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdo
     td_job_door(rank)->tokens++;
     /* The first input need not wait for the copies of the rest of a batch. */
     if (stream == TD_STREAM_INPUTS && !peers[rank].is_touched) {
-        td_bell_ring_one(td_job.bells[rank]);
+        td_bell_ring_one(&td_job_door(rank)->bell);
     }
     touch(rank);
 }
@@ -269,7 +269,7 @@ bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
 {
     td_time_t start = td_now();
     /* A probe may only fetch a message, or something ahead of it, for a later probe to find. */
-    int least = td_job.node_ranks < td_job.ranks ? 3 : 0;
+    int least = td_job.door_count < td_job.ranks ? 3 : 0;
     bool has_moved = deliver_messages(on_message);
     for (int probe = 0; probe < MOST_PROBES && (probe < least || is_message_due()); probe++) {
         if (find_message()) {

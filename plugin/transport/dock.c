@@ -2,15 +2,12 @@
 
 #include "support/intervals.h"
 #include "support/log.h"
+#include "support/segment.h"
 #include "transport/job.h"
 #include "transport/wire.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Only the pages that have been used take memory. Large and lasting data goes through MPI. */
@@ -18,49 +15,33 @@
 #define LARGEST_DOCKED ((size_t)8 << 20)
 enum { LONGEST_SEARCH = 64 };
 
-/* A memory file, unlike an MPI window, is not limited by the size of /dev/shm. */
 typedef struct {
-    int rank, process, descriptor;
-    dev_t device;
-    ino_t inode;
+    int rank;
+    td_segment_t segment;
 } address_t;
 
 typedef struct {
-    const address_t *untried; /* or NULL */
+    const td_segment_t *untried; /* or NULL */
     char *memory;
     size_t populated;
 } dock_t;
 
 static address_t *addresses;
 static dock_t *docks;
-static int own_descriptor;
 static char *own;
 static td_intervals_t taken; /* offsets */
 
-static char *map(int descriptor)
-{
-    char *memory = mmap(NULL, DOCK_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    return memory != MAP_FAILED ? memory : NULL;
-}
-
 void td_dock_open(void)
 {
-    struct stat status = {0};
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_FSIZE, &limit); /* growing a file beyond it would raise a signal */
-    bool is_wanted = td_job.node_ranks > 1 && limit.rlim_cur >= DOCK_SIZE;
-    own_descriptor = is_wanted ? memfd_create("targetdart-dock", MFD_CLOEXEC) : -1;
-    if (own_descriptor >= 0 && ftruncate(own_descriptor, DOCK_SIZE) == 0 &&
-        fstat(own_descriptor, &status) == 0) {
-        own = map(own_descriptor);
+    address_t self = {td_job.rank, TD_NO_SEGMENT};
+    if (td_job.door_count > 1) {
+        own = td_segment_create("targetdart-dock", DOCK_SIZE, &self.segment);
     }
-    address_t self = {td_job.rank, getpid(), own != NULL ? own_descriptor : -1, status.st_dev,
-                      status.st_ino};
     addresses = td_allocate_zeroed(td_job.node_ranks, sizeof self);
     PMPI_Allgather(&self, sizeof self, MPI_BYTE, addresses, sizeof self, MPI_BYTE, td_job.node);
     docks = td_allocate_zeroed(td_job.ranks, sizeof *docks);
     for (int i = 0; i < td_job.node_ranks; i++) {
-        docks[addresses[i].rank].untried = addresses[i].descriptor >= 0 ? &addresses[i] : NULL;
+        docks[addresses[i].rank].untried = &addresses[i].segment;
     }
     docks[td_job.rank] = (dock_t){.memory = own};
 }
@@ -72,33 +53,15 @@ void td_dock_close(void)
             munmap(docks[rank].memory, DOCK_SIZE);
         }
     }
-    if (own_descriptor >= 0) {
-        close(own_descriptor);
-    }
+    td_segment_close(&addresses[td_job.node_rank].segment);
     free(docks);
     free(addresses);
-}
-
-/* Ranks in separate containers number their processes differently, so the file is checked first. */
-static char *map_other(const address_t *address)
-{
-    char path[64];
-    struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", address->process, address->descriptor);
-    bool is_it = stat(path, &status) == 0 && status.st_dev == address->device &&
-                 status.st_ino == address->inode;
-    int descriptor = is_it ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    char *memory = descriptor >= 0 ? map(descriptor) : NULL;
-    if (descriptor >= 0) {
-        close(descriptor);
-    }
-    return memory;
 }
 
 char *td_dock_of(int rank)
 {
     if (docks[rank].untried != NULL) {
-        docks[rank] = (dock_t){.memory = map_other(docks[rank].untried)};
+        docks[rank] = (dock_t){.memory = td_segment_map(docks[rank].untried, DOCK_SIZE)};
     }
     return docks[rank].memory;
 }

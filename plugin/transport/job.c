@@ -1,18 +1,17 @@
 #include "transport/job.h"
 
 #include "executor/topology.h"
+#include "support/cores.h"
 #include "support/log.h"
 #include "support/process.h"
+#include "support/segment.h"
 #include "transport/agreement.h"
 #include "transport/ucx_exit.h"
 
 #include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
 
 td_job_t td_job;
-
-/* A cache line for the rank's door, and one for the meeting if it is the node's first rank. */
-enum { CACHE_LINE = 64, BELL_ROOM = 2 * CACHE_LINE };
 
 /* The caller frees the result, an array by node rank. */
 static void *gather_on_node(const void *item, int size)
@@ -29,23 +28,40 @@ static void divide_node(void)
     free(members);
 }
 
-static void share_bells(void)
+/* NULL on all ranks of the node if one cannot map it. */
+static td_node_board_t *map_board(size_t size)
 {
-    td_bell_t *own = NULL;
-    PMPI_Win_allocate_shared(BELL_ROOM, 1, MPI_INFO_NULL, td_job.node, (void *)&own,
-                             &td_job.bell_memory);
-    memset(own, 0, BELL_ROOM);
-    /* The gather also keeps any rank from ringing a bell that is not yet cleared. */
-    int *neighbours = gather_on_node(&td_job.rank, sizeof td_job.rank);
-    td_job.bells = (td_bell_t **)td_allocate_zeroed(td_job.ranks, sizeof *td_job.bells);
-    for (int i = 0; i < td_job.node_ranks; i++) {
-        MPI_Aint size = 0;
-        int unit = 0;
-        PMPI_Win_shared_query(td_job.bell_memory, i, &size, &unit,
-                              (void *)&td_job.bells[neighbours[i]]);
+    td_segment_t segment = TD_NO_SEGMENT;
+    bool is_first = td_job.node_rank == 0;
+    td_node_board_t *board = is_first ? td_segment_create("targetdart-node", size, &segment) : NULL;
+    PMPI_Bcast(&segment, sizeof segment, MPI_BYTE, 0, td_job.node);
+    board = is_first ? board : td_segment_map(&segment, size);
+    int have_all = 0;
+    PMPI_Allreduce(&(int){board != NULL}, &have_all, 1, MPI_INT, MPI_LAND, td_job.node);
+    if (is_first) {
+        td_segment_close(&segment);
     }
-    td_job.meeting = (td_meeting_t *)((char *)td_job.bells[neighbours[0]] + CACHE_LINE);
+    if (!have_all && board != NULL) {
+        munmap(board, size);
+    }
+    return have_all ? board : NULL;
+}
+
+static void share_board(void)
+{
+    static _Alignas(td_node_board_t) char own_board[sizeof(td_node_board_t) + sizeof(td_door_t)];
+    td_node_board_t *shared = map_board(sizeof *shared + td_job.node_ranks * sizeof(td_door_t));
+    td_job.board = shared != NULL ? shared : (td_node_board_t *)own_board;
+    td_job.door_count = shared != NULL ? td_job.node_ranks : 1;
+    td_job.doors = (td_door_t **)td_allocate_zeroed(td_job.ranks, sizeof *td_job.doors);
+    int *neighbours = gather_on_node(&td_job.rank, sizeof td_job.rank);
+    for (int i = 0; i < td_job.door_count; i++) {
+        td_job.doors[shared != NULL ? neighbours[i] : td_job.rank] = &td_job.board->doors[i];
+    }
     free(neighbours);
+    const td_layout_t *layout = td_topology_layout();
+    td_cores_share((td_cores_t){layout->own_cpus, layout->own_cpus < CPU_COUNT(&layout->allowed),
+                                &td_job.board->overdrawn, &td_job_door(td_job.rank)->waiters});
 }
 
 void td_job_join(void)
@@ -69,7 +85,7 @@ void td_job_join(void)
     int accelerators = td_topology_layout()->accelerators;
     td_job.accelerators = td_allocate_zeroed(td_job.ranks, sizeof accelerators);
     PMPI_Allgather(&accelerators, 1, MPI_INT, td_job.accelerators, 1, MPI_INT, td_job.world);
-    share_bells();
+    share_board();
 }
 
 void td_job_leave(void)
@@ -77,9 +93,8 @@ void td_job_leave(void)
     if (td_job.ranks > 1) {
         td_ucx_exit_prepare();
     }
-    PMPI_Win_free(&td_job.bell_memory);
     PMPI_Comm_free(&td_job.node);
     PMPI_Comm_free(&td_job.world);
-    free((void *)td_job.bells);
+    free((void *)td_job.doors);
     free(td_job.accelerators);
 }

@@ -9,17 +9,22 @@
 /* The nap of a scheduler that has nothing to do before its bell rings. */
 #define TD_UNTIL_RUNG TD_SECOND
 
-/* Lets the last rank of a node that enters one of the program's collectives wake the others. */
+/* One rank's part of the memory that its node shares. MPI cannot wake a sleeping thread, but a
+ * rank of the same node can, so there the schedulers need not poll. */
 typedef struct {
-    td_bell_t bell;
-    _Atomic uint64_t arrivals;
-} td_meeting_t;
-
-/* The bell comes first, so that a pointer to it leads here. */
-typedef struct {
-    td_bell_t bell;
+    _Alignas(64) td_bell_t bell;       /* of its scheduler */
     _Atomic uint64_t messages, tokens; /* that the ranks of its node have sent it */
+
+    _Alignas(64) td_bell_t waiters; /* the program's threads that sleep in MPI */
+    _Atomic uint64_t collectives;   /* that the program has entered on MPI_COMM_WORLD */
 } td_door_t;
+
+typedef struct {
+    atomic_int sleepers;  /* in the programs' MPI calls */
+    atomic_uint meetings; /* collectives for which they were woken */
+    atomic_int overdrawn; /* see support/cores.h */
+    td_door_t doors[];
+} td_node_board_t;
 
 typedef struct {
     MPI_Comm world, node;
@@ -28,20 +33,20 @@ typedef struct {
     int *accelerators;      /* by rank */
     bool reports_imbalance; /* rank 0 has TD_SUMMARY */
 
-    /* By rank; NULL on other nodes. MPI cannot wake a sleeping thread, but a rank of the same node
-     * can, so there the schedulers need not poll. */
-    td_bell_t **bells;
-    td_meeting_t *meeting;
-    MPI_Win bell_memory;
+    /* Ranks that cannot map one memory, as in separate containers, each have a board of their own.
+     * It lasts as long as the process. */
+    td_node_board_t *board;
+    int door_count;
+    td_door_t **doors; /* by rank */
 } td_job_t;
 
 /* Constant between the next two calls, which are collective. */
 extern td_job_t td_job;
 
-/* NULL for a rank on another node. */
+/* NULL for a rank that shares no board with this one. */
 static inline td_door_t *td_job_door(int rank)
 {
-    return (td_door_t *)td_job.bells[rank];
+    return td_job.doors[rank];
 }
 
 /* Divides each node's CPUs and GPUs. Stops the job if the ranks disagree on a setting that they

@@ -1,6 +1,7 @@
 #include "transport/scheduler.h"
 
 #include "executor/topology.h"
+#include "support/cores.h"
 #include "support/settings.h"
 #include "support/thread.h"
 #include "task/stall.h"
@@ -100,8 +101,8 @@ static bool have_all_left(bool is_leaving, MPI_Request *barrier)
         }
         PMPI_Ibarrier(td_job.world, barrier);
         for (int rank = 0; rank < td_job.ranks; rank++) {
-            if (td_job.bells[rank] != NULL) {
-                td_bell_ring_one(td_job.bells[rank]);
+            if (td_job_door(rank) != NULL) {
+                td_bell_ring_one(&td_job_door(rank)->bell);
             }
         }
     }
@@ -116,7 +117,7 @@ static td_time_t polling_nap(td_time_t idle, bool is_leaving)
     td_time_t nap = 50 * TD_MICROSECOND + idle, longest = NAP_IN_BARRIER;
     if (td_channel_has_transfers()) {
         longest = NAP_IN_TRANSFER;
-    } else if (td_job.node_ranks < td_job.ranks) {
+    } else if (td_job.door_count < td_job.ranks) {
         longest = NAP_WITHOUT_BELLS;
         nap += 200 * TD_MICROSECOND;
     } else if (!is_leaving) {
@@ -132,7 +133,7 @@ static void *serve(void *unused)
     (void)unused;
     td_thread_prefer_latency();
     td_topology_bind(&td_topology_layout()->scheduler);
-    td_bell_t *bell = td_job.bells[td_job.rank];
+    td_bell_t *bell = &td_job_door(td_job.rank)->bell;
     MPI_Request barrier = MPI_REQUEST_NULL;
     td_time_t last_movement = td_now();
     for (;;) {
@@ -140,6 +141,7 @@ static void *serve(void *unused)
         bool is_leaving = state == LEAVING;
         if (state == ABANDONED || have_all_left(is_leaving, &barrier)) {
             is_running = has_work = false;
+            td_cores_set_scheduling(false);
             return NULL;
         }
         bool has_moved = td_channel_progress(on_message);
@@ -163,7 +165,9 @@ static void *serve(void *unused)
             last_movement = td_now();
         } else {
             td_time_t polling = polling_nap(td_now() - last_movement, is_leaving);
+            td_cores_set_scheduling(false);
             td_bell_wait(bell, rings, nap < polling ? nap : polling);
+            td_cores_set_scheduling(true);
         }
     }
 }
@@ -173,7 +177,7 @@ void td_scheduler_start(void)
     if (td_job.ranks == 1 || td_config.policy == TD_POLICY_OFF) {
         return;
     }
-    td_bell_t *bell = td_job.bells[td_job.rank];
+    td_bell_t *bell = &td_job_door(td_job.rank)->bell;
     td_channel_open();
     td_dock_open();
     td_links_open();
@@ -195,7 +199,7 @@ static bool end_thread(int how)
         return false;
     }
     state = how;
-    td_bell_ring_one(td_job.bells[td_job.rank]);
+    td_bell_ring_one(&td_job_door(td_job.rank)->bell);
     pthread_join(thread, NULL);
     td_planner_close();
     td_guests_close();

@@ -1,0 +1,153 @@
+#include "rtl/mpi_progress.h"
+
+#include "rtl/mpi_wait.h"
+#include "support/cores.h"
+#include "support/linkage.h"
+#include "support/redirect.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+
+/* By its handle, since a tool or the plugin manager's scope may hide it from a global search. */
+static void *open_mpi_library(td_object_t *object_p)
+{
+    const char *name = NULL;
+    if (td_object_at((const void *)(uintptr_t)PMPI_Get_library_version, object_p)) {
+        name = object_p->dlpi_name;
+    }
+    return name != NULL ? dlopen(name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+}
+
+#ifdef OPEN_MPI
+
+/* opal_progress() runs its callbacks, and can be told to yield if none of them had an event. */
+
+static bool yields; /* by Open MPI's own choice */
+static _Thread_local bool is_polling;
+
+static int note_poll(void)
+{
+    if (is_polling) {
+        td_mpi_wait_on_traffic(); /* the last poll did not yield */
+    }
+    is_polling = true;
+    return 0;
+}
+
+static int pause_when_idle(void)
+{
+    if (!is_polling) {
+        return sched_yield();
+    }
+    is_polling = false;
+    td_mpi_wait_on_poll();
+    return yields ? sched_yield() : 0;
+}
+
+static void *replacement_for(const char *name, const void *context)
+{
+    (void)context;
+    return strcmp(name, "sched_yield") == 0 ? (void *)(uintptr_t)pause_when_idle : NULL;
+}
+
+void td_mpi_progress_attach(int thread_level)
+{
+    (void)thread_level;
+    int (*add_callback)(int (*)(void)) = NULL;
+    bool (*set_yielding)(bool) = NULL;
+    td_object_t object;
+    void *mpi = open_mpi_library(&object);
+    if (mpi != NULL && td_linkage_resolve(mpi, "opal_progress_register", (void *)&add_callback) &&
+        td_linkage_resolve(mpi, "opal_progress_set_yield_when_idle", (void *)&set_yielding) &&
+        td_object_at((const void *)(uintptr_t)add_callback, &object)) {
+        td_redirect_imports(&object, replacement_for, NULL);
+        yields = set_yielding(true);
+        add_callback(note_poll);
+    }
+    dlerror(); /* or the program would find it */
+}
+
+#else
+
+/* Under MPI_THREAD_MULTIPLE, MPICH lets go of its mutexes between two polls. Under any other level
+ * it takes none, and a thread can sleep in UCX's poll. */
+
+static bool takes_locks;
+static unsigned (*poll_ucx)(void *worker);
+static _Thread_local int locks_held;
+
+static int pause_and_lock(pthread_mutex_t *mutex)
+{
+    if (locks_held++ == 0 && td_mpi_wait_is_on()) {
+        td_mpi_wait_on_poll();
+        return pthread_mutex_lock(mutex);
+    }
+    if (pthread_mutex_trylock(mutex) == 0) {
+        return 0;
+    }
+    /* A thread that polls would take the mutex again and again before this one has woken. */
+    td_cores_count_blocked(1);
+    int error = pthread_mutex_lock(mutex);
+    td_cores_count_blocked(-1);
+    return error;
+}
+
+static int try_to_lock(pthread_mutex_t *mutex)
+{
+    int error = pthread_mutex_trylock(mutex);
+    locks_held += error == 0;
+    return error;
+}
+
+static int unlock(pthread_mutex_t *mutex)
+{
+    locks_held--;
+    return pthread_mutex_unlock(mutex);
+}
+
+static unsigned watch_ucx(void *worker)
+{
+    if (!takes_locks && locks_held == 0) {
+        td_mpi_wait_on_poll();
+    }
+    unsigned events = poll_ucx(worker);
+    if (events > 0) {
+        td_mpi_wait_on_traffic();
+    }
+    return events;
+}
+
+/* All that shows of MPICH's own transport through shared memory. */
+static void *watch_copy(void *to, const void *from, size_t size)
+{
+    td_mpi_wait_on_traffic();
+    return memcpy(to, from, size);
+}
+
+static void *replacement_for(const char *name, const void *context)
+{
+    (void)context;
+    return (void *)(strcmp(name, "pthread_mutex_lock") == 0      ? (uintptr_t)pause_and_lock
+                    : strcmp(name, "pthread_mutex_trylock") == 0 ? (uintptr_t)try_to_lock
+                    : strcmp(name, "pthread_mutex_unlock") == 0  ? (uintptr_t)unlock
+                    : strcmp(name, "memcpy") == 0                ? (uintptr_t)watch_copy
+                    : strcmp(name, "ucp_worker_progress") == 0 && poll_ucx != NULL
+                        ? (uintptr_t)watch_ucx
+                        : 0);
+}
+
+void td_mpi_progress_attach(int thread_level)
+{
+    td_object_t object;
+    void *mpi = open_mpi_library(&object);
+    if (mpi != NULL) {
+        takes_locks = thread_level == MPI_THREAD_MULTIPLE;
+        td_linkage_resolve(mpi, "ucp_worker_progress", (void *)&poll_ucx);
+        td_redirect_imports(&object, replacement_for, NULL);
+    }
+    dlerror(); /* or the program would find it */
+}
+
+#endif

@@ -1,0 +1,63 @@
+#include "support/cores.h"
+
+#include <stddef.h>
+
+static td_cores_t share;
+static atomic_bool is_shared, is_scheduling;
+static atomic_int working, blocked, giving_way;
+
+void td_cores_share(td_cores_t own)
+{
+    share = own;
+    is_shared = true;
+}
+
+bool td_cores_are_wanted(void)
+{
+    return is_shared &&
+           (working + is_scheduling >= share.cpus || blocked > 0 || *share.overdrawn > 0);
+}
+
+bool td_cores_give_way(unsigned rings_read, td_time_t longest)
+{
+    giving_way++;
+    bool is_wanted = td_cores_are_wanted();
+    if (is_wanted) {
+        td_bell_wait(share.bell, rings_read, longest);
+    }
+    giving_way--;
+    return is_wanted;
+}
+
+static void hand_back(void)
+{
+    if (giving_way > 0 && !td_cores_are_wanted()) {
+        td_bell_ring_all(share.bell);
+    }
+}
+
+void td_cores_set_working(int threads)
+{
+    static bool overdraws;
+    if (threads == atomic_load_explicit(&working, memory_order_relaxed)) {
+        return;
+    }
+    working = threads;
+    if (is_shared && overdraws != (share.can_overdraw && threads > share.cpus)) {
+        overdraws = !overdraws;
+        *share.overdrawn += overdraws ? 1 : -1;
+    }
+    hand_back();
+}
+
+void td_cores_set_scheduling(bool is_awake)
+{
+    is_scheduling = is_awake;
+    hand_back();
+}
+
+void td_cores_count_blocked(int change)
+{
+    blocked += change;
+    hand_back();
+}

@@ -44,6 +44,7 @@ add_library(targetdart_core STATIC
     data/variable.c
     executor/accelerator.c
     executor/cpu.c
+    executor/creator.c
     executor/cuda.c
     executor/ending.c
     executor/executor.c

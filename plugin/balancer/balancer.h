@@ -44,6 +44,7 @@ typedef struct {
     int device;
     int lane;        /* numbers the executors of the CPU; otherwise 0 */
     td_task_t *task; /* the latest that it took */
+    bool is_creator; /* of that task, and there only for it */
     bool is_last;    /* when it took that, the CPU had no other idle executor */
 
     /* The balancer's. */
@@ -56,7 +57,7 @@ typedef struct {
     ((td_executor_t){.device = (its_device), .lane = (its_lane), .woken = PTHREAD_COND_INITIALIZER})
 
 /* Sleeps until there is a task for the executor, which must be back soon after it has given that
- * up through one of the next two. */
+ * up through one of the next two. A creator gets its task through on_turn, and only finishes it. */
 td_task_t *td_balancer_take(td_executor_t *self);
 void td_balancer_finish(td_executor_t *self, td_time_t now);
 

@@ -69,7 +69,7 @@ int td_devices_cpu_threads(void)
 
 int td_devices_width(const td_task_t *task)
 {
-    if (td_balancer.has_seats) {
+    if (td_balancer.has_seats || task->is_narrow) {
         return 1;
     }
     return td_policy_width(&task->launch, task->kernel->forking, cpu.default_teams, cpu.threads);

@@ -49,50 +49,77 @@ static bool wait_until(pthread_cond_t *condition, td_time_t time)
 
 /* Nothing overtakes a kernel that waits for threads. Those that fill the CPU all go to one
  * executor, since libomp keeps a team for each. */
-static bool fits_cpu(const td_executor_t *executor, const td_task_t *task)
+static bool fits_cpu(int lane, const td_task_t *task)
 {
     int width = td_devices_width(task);
     return widening == 0 && td_devices_cpu_has_room(width) &&
-           (executor->lane == 0 || width < td_devices_cpu_threads());
+           (lane == 0 || task->on_turn != NULL || width < td_devices_cpu_threads());
 }
 
 static void note_start_on_cpu(const td_task_t *task)
 {
-    brief.running = task->kernel == brief.kernel ? task : NULL;
-    brief.starts++;
+    if (task->on_turn == NULL) {
+        brief.running = task->kernel == brief.kernel ? task : NULL;
+        brief.starts++;
+    }
     atomic_store_explicit(&side_by_side, td_devices_cpu_threads() / task->width,
                           memory_order_relaxed);
 }
 
-/* Sets *is_holding_back_p if time alone may change the answer. */
-static td_task_t *start_next(const td_executor_t *executor, bool *is_holding_back_p)
+/* The task that the device would start now, or NULL. */
+typedef struct {
+    const td_task_t *task;
+    bool is_first;        /* of all its queues, and not only of those that are not for ANY */
+    bool is_holding_back; /* time alone may change the answer */
+} choice_t;
+
+static choice_t choose(int device, int lane)
 {
-    int device = executor->device;
     const td_task_t *next = td_queues_peek(&td_balancer.queues, device, true);
-    *is_holding_back_p = next != NULL;
     if (next == NULL || (device == TD_CPU && brief.running != NULL)) {
-        return NULL;
+        return (choice_t){.is_holding_back = next != NULL};
     }
-    if (device == TD_CPU && !fits_cpu(executor, next)) {
-        *is_holding_back_p = td_devices_cpu_has_room(1); /* the task may leave the rank */
-        return NULL;
+    if (device == TD_CPU && !fits_cpu(lane, next)) {
+        return (choice_t){.is_holding_back = td_devices_cpu_has_room(1)}; /* it may leave */
     }
-    bool takes = td_devices_should_take(device, next);
-    if (!takes) {
-        /* An overdue guest may hide a task that no other device can run. */
-        const td_task_t *own = td_queues_peek(&td_balancer.queues, device, false);
-        if (own == NULL || own == next || (device == TD_CPU && !fits_cpu(executor, own)) ||
-            !td_devices_should_take(device, own)) {
-            return NULL;
-        }
+    if (td_devices_should_take(device, next)) {
+        return (choice_t){next, true, true};
     }
-    td_task_t *task = td_queues_pop(&td_balancer.queues, device, takes);
+    /* An overdue guest may hide a task that no other device can run. */
+    const td_task_t *own = td_queues_peek(&td_balancer.queues, device, false);
+    bool takes = own != NULL && own != next && (device != TD_CPU || fits_cpu(lane, own)) &&
+                 td_devices_should_take(device, own);
+    return (choice_t){takes ? own : NULL, false, true};
+}
+
+static td_task_t *start(int device, choice_t choice)
+{
+    td_task_t *task = td_queues_pop(&td_balancer.queues, device, choice.is_first);
     td_devices_start(task, device);
     td_cores_set_working(td_devices_working_threads());
     if (device == TD_CPU) {
         note_start_on_cpu(task);
     }
     return task;
+}
+
+/* Starts the tasks that their creators run, and returns the choice that follows them. */
+static choice_t serve_creators(int device, int lane)
+{
+    choice_t choice = choose(device, lane);
+    while (device == TD_CPU && choice.task != NULL && choice.task->on_turn != NULL) {
+        td_task_t *task = start(device, choice);
+        task->on_turn(task);
+        choice = choose(device, lane);
+    }
+    return choice;
+}
+
+static td_task_t *start_next(const td_executor_t *executor, bool *is_holding_back_p)
+{
+    choice_t choice = serve_creators(executor->device, executor->lane);
+    *is_holding_back_p = choice.is_holding_back;
+    return choice.task != NULL ? start(executor->device, choice) : NULL;
 }
 
 /* An idle executor gets its task at once, so no other can take it and leave that one idle. */
@@ -123,6 +150,10 @@ static void serve_sleepers(void)
         for (size_t i = 0; i < td_devices_count(); i++) {
             has_served |= serve_crew(&crews[td_devices_at(i)]);
         }
+    }
+    const td_task_t *next = td_queues_peek(&td_balancer.queues, TD_CPU, true);
+    if (next != NULL && next->on_turn != NULL) {
+        serve_creators(TD_CPU, 0); /* the CPU may have no idle executor, or none at all */
     }
 }
 
@@ -261,21 +292,22 @@ void td_balancer_widen(td_task_t *task)
     if (width > task->width) {
         td_devices_set_width(task, 0);
         pthread_cond_broadcast(&threads_freed);
-        td_time_t start = td_now(), until = start + ++widening * LONGEST_WAIT_FOR_THREADS;
+        td_time_t began = td_now(), until = began + ++widening * LONGEST_WAIT_FOR_THREADS;
         while (!td_devices_cpu_has_room(width) && wait_until(&threads_freed, until)) {
         }
         widening--;
         td_devices_set_width(task, width);
         td_cores_set_working(td_devices_working_threads());
-        task->started += td_now() - start;
+        task->started += td_now() - began;
     }
     serve_sleepers();
     pthread_mutex_unlock(&td_balancer.lock);
 }
 
-static void stop(td_task_t *task, td_time_t now)
+static void stop(const td_executor_t *executor, td_time_t now)
 {
-    crews[task->running_on].returning++;
+    td_task_t *task = executor->task;
+    crews[executor->device].returning += !executor->is_creator;
     brief.running = brief.running == task ? NULL : brief.running;
     td_devices_stop(task, now);
     if (widening > 0) {
@@ -298,7 +330,7 @@ void td_balancer_pass_on(td_executor_t *self)
         td_trace_task_end(self->task->width, 0, now);
     }
     pthread_mutex_lock(&td_balancer.lock);
-    stop(self->task, now);
+    stop(self, now);
     td_balancer_enqueue(self->task, true);
     pthread_mutex_unlock(&td_balancer.lock);
 }
@@ -310,17 +342,21 @@ void td_balancer_finish(td_executor_t *self, td_time_t now)
     pthread_mutex_lock(&td_balancer.lock);
     td_balancer.mean_run_time = td_policy_learn(td_balancer.mean_run_time, now - task->started);
     td_devices_learn(task, now);
-    if (self->device == TD_CPU) {
+    if (self->device == TD_CPU && !self->is_creator) {
         brief.kernel = task->run_time < BRIEF ? task->kernel : NULL;
         self->may_doze = brief.kernel != NULL && task->is_deferred;
     }
     td_balancer.backlog--;
-    stop(task, now);
+    stop(self, now);
+    if (td_is_tracing()) {
+        td_trace_task_end(width, task->run_time, now); /* before the next task looks for a track */
+    }
+    if (self->is_creator) {
+        serve_sleepers();
+        td_cores_set_working(td_devices_working_threads());
+    }
     td_lending_check_watch();
     pthread_mutex_unlock(&td_balancer.lock);
-    if (td_is_tracing()) {
-        td_trace_task_end(width, task->run_time, now);
-    }
     if (task->is_guest) {
         task->on_done(task);
     } else {

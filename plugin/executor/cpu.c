@@ -156,7 +156,7 @@ void *td_cpu_symbol(const td_module_t *module, int environment, const char *name
     return dlsym(find(module->cpu_code, module, environment)->library, name);
 }
 
-td_status_t td_cpu_launch(td_task_t *task, int lane, void **arguments)
+td_status_t td_cpu_launch(td_task_t *task, void **arguments)
 {
     const td_module_t *module = task->kernel->module;
     const td_cpu_code_t *code = find(module->cpu_code, module, task->environment);
@@ -169,7 +169,6 @@ td_status_t td_cpu_launch(td_task_t *task, int lane, void **arguments)
     void *all[FEW + count];
     memset((void *)all, 0, FEW * sizeof *all);
     memcpy((void *)(all + 1), (void *)arguments, (count - 1) * sizeof *all);
-    td_teams_enter_cpu(&task->launch, lane, task->width);
     td_ending_enter_kernel(task, TD_CPU);
     running = task;
     bool has_run = true;
@@ -180,7 +179,6 @@ td_status_t td_cpu_launch(td_task_t *task, int lane, void **arguments)
     }
     running = NULL;
     td_ending_leave_kernel();
-    td_teams_leave_cpu(task->width);
     if (task->kernel->forking == TD_MAY_FORK) {
         atomic_compare_exchange_strong(&task->kernel->forking, &(td_forking_t){TD_MAY_FORK},
                                        TD_HAS_NOT_FORKED);

@@ -15,4 +15,6 @@ bool td_cpu_is_loaded(const td_module_t *module, int environment);
 
 /* These need the code loaded. NULL if the image has no such symbol. */
 void *td_cpu_symbol(const td_module_t *module, int environment, const char *name);
-td_status_t td_cpu_launch(td_task_t *task, int lane, void **arguments);
+
+/* The caller has prepared its threads; see teams.h. */
+td_status_t td_cpu_launch(td_task_t *task, void **arguments);

@@ -11,37 +11,53 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What one executor runs. The threads of a kernel's team have no way to their task. */
+/* One kernel that is running. The threads of a kernel's team have no way to their task. */
 typedef struct seat {
     struct seat *next;
     const td_kernel_t *_Atomic kernel; /* NULL between kernels */
     const char *_Atomic location;
     atomic_int origin; /* negative for this rank */
-    int device;
+    atomic_int device;
+    atomic_bool is_taken;
 } seat_t;
 
 static seat_t *_Atomic seats;
-static _Thread_local seat_t own_seat;
+static _Thread_local seat_t *own_seat; /* NULL between kernels */
+
+/* Seats belong to no thread, since those of the program come and go. */
+static seat_t *take_seat(void)
+{
+    static _Thread_local seat_t *latest;
+    if (latest != NULL && !atomic_exchange(&latest->is_taken, true)) {
+        return latest;
+    }
+    for (latest = seats; latest != NULL; latest = latest->next) {
+        if (!atomic_exchange(&latest->is_taken, true)) {
+            return latest;
+        }
+    }
+    latest = td_allocate(sizeof *latest);
+    *latest = (seat_t){.next = seats, .is_taken = true};
+    while (!atomic_compare_exchange_weak(&seats, &latest->next, latest)) {
+    }
+    return latest;
+}
 
 void td_ending_enter_kernel(const td_task_t *task, int device)
 {
-    static _Thread_local bool is_seated;
-    if (!is_seated) {
-        is_seated = true;
-        own_seat.device = device;
-        own_seat.next = seats;
-        while (!atomic_compare_exchange_weak(&seats, &own_seat.next, &own_seat)) {
-        }
-    }
-    atomic_store_explicit(&own_seat.location, task->location, memory_order_relaxed);
-    atomic_store_explicit(&own_seat.origin, task->is_guest ? (int)task->uid.rank : -1,
+    seat_t *seat = own_seat = take_seat();
+    atomic_store_explicit(&seat->device, device, memory_order_relaxed);
+    atomic_store_explicit(&seat->location, task->location, memory_order_relaxed);
+    atomic_store_explicit(&seat->origin, task->is_guest ? (int)task->uid.rank : -1,
                           memory_order_relaxed);
-    atomic_store_explicit(&own_seat.kernel, task->kernel, memory_order_release);
+    atomic_store_explicit(&seat->kernel, task->kernel, memory_order_release);
 }
 
 void td_ending_leave_kernel(void)
 {
-    atomic_store_explicit(&own_seat.kernel, NULL, memory_order_relaxed);
+    atomic_store_explicit(&own_seat->kernel, NULL, memory_order_relaxed);
+    atomic_store_explicit(&own_seat->is_taken, false, memory_order_release);
+    own_seat = NULL;
 }
 
 /* A task of another rank comes without its location, but the module's constants hold that. */
@@ -87,10 +103,10 @@ static void report(const char *event)
     for (const seat_t *seat = seats; seat != NULL; seat = seat->next) {
         running += seat->kernel != NULL;
     }
-    bool is_executor = own_seat.kernel != NULL;
+    bool is_executor = own_seat != NULL;
     for (const seat_t *seat = seats; seat != NULL; seat = seat->next) {
         const td_kernel_t *kernel = seat->kernel;
-        if (kernel != NULL && (seat == &own_seat || !is_executor)) {
+        if (kernel != NULL && (seat == own_seat || !is_executor)) {
             describe(seat, kernel, event, is_executor || running == 1);
         }
     }

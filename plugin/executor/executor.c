@@ -4,6 +4,7 @@
 #include "data/staging.h"
 #include "executor/accelerator.h"
 #include "executor/cpu.h"
+#include "executor/creator.h"
 #include "executor/teams.h"
 #include "executor/topology.h"
 #include "support/thread.h"
@@ -38,12 +39,31 @@ void td_executors_settle(void)
     }
 }
 
+static td_status_t launch_on_lane(td_task_t *task, int lane, void **arguments)
+{
+    td_teams_enter_cpu(&task->launch, lane, task->width);
+    td_status_t status = td_cpu_launch(task, arguments);
+    td_teams_leave_cpu(task->width);
+    return status;
+}
+
+static td_status_t launch_on_creator(td_task_t *task, void **arguments)
+{
+    td_creator_scope_t scope = td_creator_enter_kernel();
+    td_teams_enter_creator(&task->launch, task->width, task->is_narrow ? 1 : cpu_threads);
+    td_status_t status = td_cpu_launch(task, arguments);
+    td_teams_leave_creator(&task->launch);
+    td_creator_leave_kernel(scope);
+    return status;
+}
+
 static td_status_t launch(void *context, void **arguments)
 {
     const td_executor_t *self = context;
     atomic_store_explicit(&self->task->is_in_kernel, true, memory_order_relaxed);
-    td_status_t status = self->device == TD_CPU
-                             ? td_cpu_launch(self->task, self->lane, arguments)
+    td_status_t status = self->is_creator ? launch_on_creator(self->task, arguments)
+                         : self->device == TD_CPU
+                             ? launch_on_lane(self->task, self->lane, arguments)
                              : td_accelerator_launch(self->device, self->task, arguments);
     atomic_store_explicit(&self->task->is_in_kernel, false, memory_order_relaxed);
     return status;
@@ -87,6 +107,13 @@ static void run(td_executor_t *self, int index)
     td_counters.busy_nanoseconds += now - task->started;
     *(self->device == TD_CPU ? &td_counters.run_on_cpu : &td_counters.run_on_accelerators) += 1;
     td_balancer_finish(self, now);
+}
+
+void td_executors_run_own(td_task_t *task)
+{
+    is_executor = true;
+    run(&(td_executor_t){.device = TD_CPU, .task = task, .is_creator = true}, 0);
+    is_executor = false;
 }
 
 /* A lane that leaves threads free starts the next, so there are only as many as have been useful.
@@ -170,7 +197,7 @@ void td_executors_describe(void)
 }
 
 /* The rank's share shrinks when it joins the others. */
-static void start_cpu(void)
+static void size_cpu(void)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static const td_layout_t *_Atomic sized;
@@ -184,19 +211,27 @@ static void start_cpu(void)
     }
     cpu_threads = count_cpu_threads();
     td_balancer_size_cpu(cpu_threads, omp_get_max_teams());
-    if (lanes == 0) {
-        lanes = 1;
-        start_executor("td-cpu", execute_on_cpu, 0);
-    }
     sized = layout;
     pthread_mutex_unlock(&lock);
 }
 
+int td_executors_cpu_threads(void)
+{
+    size_cpu();
+    return cpu_threads;
+}
+
 /* An accelerator becomes usable when the first module with code for it is registered. */
-void td_executors_start(void)
+void td_executors_start(bool is_for_creator)
 {
     static atomic_bool is_started[TD_MAX_DEVICES];
-    start_cpu();
+    size_cpu();
+    /* libomp would count even an idle one, take the cores for oversubscribed, and yield in every
+     * barrier. Beside accelerators, it reconsiders the tasks that the CPU has left to them. */
+    if (lanes == 0 && (!is_for_creator || td_accelerator_count() > 0) &&
+        atomic_compare_exchange_strong(&lanes, &(int){0}, 1)) {
+        start_executor("td-cpu", execute_on_cpu, 0);
+    }
     for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
         if (is_started[device] || td_accelerator_llvm_number(device) < 0 ||
             atomic_exchange(&is_started[device], true)) {

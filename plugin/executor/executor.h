@@ -1,11 +1,17 @@
 /* executor.h: the threads that take tasks from the balancer and run them. Any thread. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "task/task.h"
 
-/* Starts those that are missing. They sleep when idle and end with the process. */
-void td_executors_start(void);
+/* Starts those that are missing for a task, which its creator may be able to run. They sleep when
+ * idle and end with the process. */
+void td_executors_start(bool is_for_creator);
+
+/* For a task's creator, after its on_turn. */
+void td_executors_run_own(td_task_t *task);
+
+/* All that the CPU has for kernels. */
+int td_executors_cpu_threads(void);
 
 /* Before the process ends. One that is still starting would enter libomp while that shuts down. */
 void td_executors_settle(void);
@@ -19,4 +25,6 @@ void td_executors_describe(void);
 
 /* How many tasks the rank can have under way, if they are like the latest. */
 size_t td_executor_count(void);
+
+/* Also true for a creator while it runs its task. */
 bool td_executor_is_current_thread(void);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static _Thread_local struct {
-    int threads; /* for its teams; 0 on threads that are not executors */
+    int threads; /* for its teams; 0 on the program's threads, outside kernels */
     int teams;   /* 0 until they are fixed */
     uint64_t trip_count;
 } kernel;
@@ -24,7 +24,15 @@ static _Thread_local struct {
 
 /* In all teams of a kernel. libomp has this limit anyway, but would warn about counts that were
  * meant for a GPU, or that were chosen here. */
-static _Thread_local int32_t most_threads = INT32_MAX;
+static int32_t most_threads(void)
+{
+    static _Atomic int32_t known;
+    if (known == 0) {
+        bool is_set = getenv("KMP_TEAMS_THREAD_LIMIT") != NULL;
+        known = is_set ? INT32_MAX : (int32_t)sysconf(_SC_NPROCESSORS_ONLN);
+    }
+    return known;
+}
 
 static void bind_member(int32_t *thread, int32_t *team_member)
 {
@@ -39,9 +47,6 @@ void td_teams_meet_libomp(void)
     /* libomp's default lets a team spin for 200 ms after each kernel. */
     if (getenv("KMP_BLOCKTIME") == NULL && getenv("OMP_WAIT_POLICY") == NULL) {
         kmp_set_blocktime(1);
-    }
-    if (getenv("KMP_TEAMS_THREAD_LIMIT") == NULL) {
-        most_threads = (int32_t)sysconf(_SC_NPROCESSORS_ONLN);
     }
     omp_get_max_threads();
 }
@@ -116,8 +121,9 @@ void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
     }
     int32_t limit = *threads_p > 0 ? *threads_p : omp_get_teams_thread_limit();
     *teams_p = *teams_p > 0 ? *teams_p : choose_teams();
-    kernel.teams = *teams_p = *teams_p < most_threads ? *teams_p : most_threads;
-    int32_t threads = kernel.threads < most_threads ? kernel.threads : most_threads;
+    int32_t most = most_threads();
+    kernel.teams = *teams_p = *teams_p < most ? *teams_p : most;
+    int32_t threads = kernel.threads < most ? kernel.threads : most;
     int32_t fitting = threads > *teams_p ? threads / *teams_p : 1;
     *threads_p = limit > 0 && limit < fitting ? limit : fitting;
 }
@@ -125,13 +131,12 @@ void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
 static void prepare(const td_launch_t *launch, int width, int threads)
 {
     int32_t self = __kmpc_global_thread_num(&td_no_source);
-    femode_t mode;
-    memcpy(&mode, &launch->float_mode, sizeof mode);
-    fesetmode(&mode); /* libomp passes it on to the team */
     kernel.threads = width;
     kernel.teams = 0;
     kernel.trip_count = launch->trip_count;
-    omp_set_num_threads(threads);
+    if (omp_get_max_threads() != threads) {
+        omp_set_num_threads(threads);
+    }
     /* Clang applies the thread_limit of `target` to the encountering task, which is elsewhere. */
     __kmpc_set_thread_limit(&td_no_source, self,
                             launch->thread_limit > 0 ? (int32_t)launch->thread_limit : INT32_MAX);
@@ -143,8 +148,17 @@ static void prepare(const td_launch_t *launch, int width, int threads)
     }
 }
 
+/* libomp passes it on to the team. */
+static void set_float_mode(const td_launch_t *launch)
+{
+    femode_t mode;
+    memcpy(&mode, &launch->float_mode, sizeof mode);
+    fesetmode(&mode);
+}
+
 void td_teams_prepare(const td_launch_t *launch, int threads)
 {
+    set_float_mode(launch);
     prepare(launch, threads, threads);
 }
 
@@ -156,7 +170,19 @@ void td_teams_enter_cpu(const td_launch_t *launch, int index, int width)
         place(layout, index);
     }
     bind_team(width);
+    set_float_mode(launch);
     prepare(launch, width, lane.threads);
+}
+
+void td_teams_enter_creator(const td_launch_t *launch, int width, int threads)
+{
+    prepare(launch, width, threads);
+}
+
+void td_teams_leave_creator(const td_launch_t *launch)
+{
+    kernel.threads = kernel.teams = 0;
+    set_float_mode(launch);
 }
 
 /* Returns a full team to libomp's pool, or each lane would come to keep one. */

@@ -16,6 +16,11 @@ int td_teams_cpu_threads(void);
 void td_teams_enter_cpu(const td_launch_t *launch, int lane, int width);
 void td_teams_leave_cpu(int width);
 
+/* The same on the thread that has created the task, which keeps its binding. A parallel region
+ * gets `threads`. */
+void td_teams_enter_creator(const td_launch_t *launch, int width, int threads);
+void td_teams_leave_creator(const td_launch_t *launch);
+
 /* Whether the executor's kernel is a `teams` construct, whose threads are settled at its start. */
 bool td_teams_are_fixed(void);
 bool td_teams_have_one_iteration_each(void);

@@ -3,6 +3,7 @@
 #include "data/lock.h"
 #include "data/resident.h"
 #include "executor/accelerator.h"
+#include "executor/creator.h"
 #include "executor/executor.h"
 #include "executor/teams.h"
 #include "rtl/clauses.h"
@@ -51,9 +52,23 @@ static void land(td_task_t *task)
     td_flight_land(conclude(task));
 }
 
+/* The thread that waits for a blocking region. */
+typedef struct {
+    sem_t woken;
+    td_task_t *turn; /* if it is to run the task itself */
+} creator_t;
+
 static void wake_creator(td_task_t *task)
 {
-    sem_post(conclude(task));
+    creator_t *creator = conclude(task);
+    sem_post(&creator->woken);
+}
+
+static void give_turn(td_task_t *task)
+{
+    creator_t *creator = task->context;
+    creator->turn = task;
+    sem_post(&creator->woken);
 }
 
 static void bind_to_anchor(td_task_t *task, td_target_t target)
@@ -111,7 +126,7 @@ static void submit(const td_task_t *form, const td_maps_t *maps, td_target_t tar
         td_registry_load_for_cpu(form->kernel->module, target.environment);
     }
     td_registry_map_globals(target);
-    td_executors_start();
+    td_executors_start(form->on_turn != NULL);
     td_data_lock();
     td_task_t *task = td_record_allocate();
     *task = *form;
@@ -128,6 +143,9 @@ static void submit(const td_task_t *form, const td_maps_t *maps, td_target_t tar
 
 static void await(sem_t *done)
 {
+    if (sem_trywait(done) == 0) {
+        return;
+    }
     /* Sending the rest of a team to sleep is not worth it for a short region. */
     struct timespec until = td_timespec(td_now() + TD_MILLISECOND);
     if (omp_get_num_threads() > 1 && sem_clockwait(done, CLOCK_MONOTONIC, &until) == 0) {
@@ -137,6 +155,28 @@ static void await(sem_t *done)
     while (sem_wait(done) != 0) {
     }
     td_nappers_release(hold);
+}
+
+static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t target)
+{
+    creator_t creator = {.turn = NULL};
+    sem_init(&creator.woken, 0, 0);
+    form->on_done = wake_creator;
+    form->context = &creator;
+    /* A wait in the kernel would complete the thread's other regions, and start their dependents.
+     */
+    bool has_others = td_deferred_is_in_use() && td_flights_pending() > 0;
+    form->on_turn = !has_others && td_creator_begin(form) ? give_turn : NULL;
+    submit(form, maps, target);
+    await(&creator.woken);
+    if (creator.turn != NULL) {
+        /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
+        td_scope_t *hold = td_deferred_is_in_use() ? td_nappers_hold() : NULL;
+        td_executors_run_own(creator.turn);
+        td_nappers_release(hold);
+    }
+    td_creator_end();
+    sem_destroy(&creator.woken);
 }
 
 static uint64_t float_mode(void)
@@ -202,17 +242,10 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     task->is_deferred = task->context != NULL;
     if (task->is_deferred) {
         submit(task, &maps, target);
-        td_clauses_free(&maps, items);
-        return LLVM_SUCCESS;
+    } else {
+        run_blocking(task, &maps, target);
     }
-    sem_t done;
-    sem_init(&done, 0, 0);
-    task->on_done = wake_creator;
-    task->context = &done;
-    submit(task, &maps, target);
     td_clauses_free(&maps, items);
-    await(&done);
-    sem_destroy(&done);
     return LLVM_SUCCESS;
 }
 

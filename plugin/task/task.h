@@ -54,6 +54,7 @@ typedef struct td_task {
     bool is_bound;    /* to its device even if that is full */
     bool is_guest;    /* created on another rank */
     bool is_deferred; /* its creator does not wait for it at once */
+    bool is_narrow;   /* takes one thread of the CPU, however many its kernel could use */
     bool may_return;  /* a guest that its own rank could run, and that has not bounced too often */
     bool was_refused; /* for lack of memory or code */
     uint8_t returns;
@@ -66,6 +67,10 @@ typedef struct td_task {
     td_time_t run_time;       /* once it has run: how long it held its device up */
     td_status_t result;
     int failed_on_rank; /* negative for this one */
+
+    /* If set, the CPU's turn goes to the task's creator in place of an executor. Called under the
+     * balancer's lock, when the task counts as running. */
+    void (*on_turn)(struct td_task *task);
 
     /* Called once, on any thread, when the results are in place or the task has failed. */
     void (*on_done)(struct td_task *task);

@@ -15,44 +15,78 @@
 atomic_bool td_trace_is_on;
 
 static _Thread_local struct {
-    td_track_t track;
-    bool has_track, is_in_task, is_in_call;
+    td_track_t own_track;  /* for what the thread does outside tasks */
+    td_track_t task_track;
+    bool has_own_track, is_executor;
+    bool holds_task, is_in_task, is_in_call; /* the last two, if that is recorded */
     td_time_t retractable_until;
     td_buffer_place_t call;
 } self;
 
-/* A thread that ends leaves its index to the next, so short-lived ones do not pile up. */
+/* The lowest free index is taken, so short-lived threads and the CPU's tasks do not pile up. */
+typedef TD_ARRAY(bool) indices_t;
+
 static struct {
     pthread_mutex_t lock;
     pthread_key_t key;
-    TD_ARRAY(uint16_t) free;
-    int count;
-} threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    indices_t of_threads, of_cpu;
+} taken = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void free_index(void *unused)
+static size_t take_index(indices_t *indices)
 {
-    (void)unused;
-    if (!td_is_tracing()) {
-        return;
+    pthread_mutex_lock(&taken.lock);
+    size_t index = 0;
+    while (index < indices->count && indices->items[index]) {
+        index++;
     }
-    pthread_mutex_lock(&threads.lock);
-    TD_ARRAY_PUSH(&threads.free, self.track.index);
-    pthread_mutex_unlock(&threads.lock);
-    self.has_track = false;
+    if (index == indices->count) {
+        TD_ARRAY_PUSH(indices, true);
+    }
+    indices->items[index] = true;
+    pthread_mutex_unlock(&taken.lock);
+    return index;
 }
 
-static void find_index(void)
+static void free_index(indices_t *indices, size_t index)
 {
-    pthread_mutex_lock(&threads.lock);
-    bool has_key = threads.count > 0 || pthread_key_create(&threads.key, free_index) == 0;
-    if (has_key && (threads.free.count > 0 || threads.count < TD_MOST_TRACKS)) {
-        int index =
-            threads.free.count > 0 ? threads.free.items[--threads.free.count] : threads.count++;
-        self.track = (td_track_t){TD_NO_DEVICE, index};
-        self.has_track = true;
-        pthread_setspecific(threads.key, &self);
+    pthread_mutex_lock(&taken.lock);
+    indices->items[index] = false;
+    pthread_mutex_unlock(&taken.lock);
+}
+
+static void free_own_track(void *unused)
+{
+    (void)unused;
+    if (td_is_tracing()) {
+        free_index(&taken.of_threads, self.own_track.index);
+        self.has_own_track = false;
     }
-    pthread_mutex_unlock(&threads.lock);
+}
+
+static bool has_key;
+
+static void create_key(void)
+{
+    has_key = pthread_key_create(&taken.key, free_own_track) == 0;
+}
+
+static void find_own_track(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_key);
+    size_t index = take_index(&taken.of_threads);
+    self.has_own_track = has_key && index < TD_MOST_TRACKS;
+    if (self.has_own_track) {
+        self.own_track = (td_track_t){TD_NO_DEVICE, index};
+        pthread_setspecific(taken.key, &self);
+    } else {
+        free_index(&taken.of_threads, index);
+    }
+}
+
+static td_track_t current_track(void)
+{
+    return self.holds_task ? self.task_track : self.own_track;
 }
 
 void td_trace_device(int device, td_device_kind_t kind, int thread_count, double speed,
@@ -89,11 +123,13 @@ void td_trace_source(td_kernel_t *kernel, const char *location)
 
 void td_trace_task_begin(const td_task_t *task, int device, int index)
 {
-    self.track = (td_track_t){(int16_t)device, index};
-    self.has_track = true;
+    self.task_track =
+        (td_track_t){(int16_t)device, device == TD_CPU ? (int)take_index(&taken.of_cpu) : index};
+    self.holds_task = true;
+    self.is_executor = device != TD_CPU || task->on_turn == NULL;
     self.is_in_task = td_buffer_offer(
         &(td_event_t){.kind = TD_EVENT_TASK_BEGIN,
-                      .track = self.track,
+                      .track = self.task_track,
                       .time = task->started,
                       .begin = {.origin = task->is_guest ? (int32_t)task->uid.rank : TD_OWN_RANK,
                                 .threads = task->width,
@@ -110,11 +146,14 @@ void td_trace_task_end(int cpu_threads, td_time_t held, td_time_t now)
 {
     if (self.is_in_task) {
         td_buffer_add(&(td_event_t){.kind = TD_EVENT_TASK_END,
-                                    .track = self.track,
+                                    .track = self.task_track,
                                     .time = now,
                                     .end = {cpu_threads, held}});
     }
-    self.is_in_task = false;
+    if (self.holds_task && self.task_track.device == TD_CPU) {
+        free_index(&taken.of_cpu, self.task_track.index);
+    }
+    self.holds_task = self.is_in_task = false;
 }
 
 void td_trace_link(td_link_kind_t kind, int from_rank, td_time_t began, uint64_t serial,
@@ -136,17 +175,17 @@ void td_trace_record_phase(const char *function, uint64_t number)
 
 bool td_trace_call_begin(const char *name, uint64_t bytes)
 {
-    if (!self.has_track) {
-        find_index();
+    bool is_copy = bytes > 0, is_executor = self.is_executor || self.holds_task;
+    if (!is_executor && !self.has_own_track) {
+        find_own_track();
     }
-    bool is_copy = bytes > 0, is_executor = self.track.device != TD_NO_DEVICE;
-    if (!self.has_track || self.is_in_call || (is_executor && !(is_copy && self.is_in_task))) {
+    if (self.is_in_call || !(is_executor ? is_copy && self.is_in_task : self.has_own_track)) {
         return false;
     }
     td_time_t now = td_now();
     self.retractable_until = is_copy ? 0 : now + SHORTEST_WAIT;
     self.is_in_call = td_buffer_offer(&(td_event_t){.kind = TD_EVENT_CALL_BEGIN,
-                                                    .track = self.track,
+                                                    .track = current_track(),
                                                     .time = now,
                                                     .number = bytes,
                                                     .texts = {name}},
@@ -158,7 +197,7 @@ void td_trace_call_end(void)
 {
     td_time_t now = td_now();
     if (now >= self.retractable_until || !td_buffer_retract(self.call)) {
-        td_buffer_add(&(td_event_t){.kind = TD_EVENT_CALL_END, .track = self.track, .time = now});
+        td_buffer_add(&(td_event_t){.kind = TD_EVENT_CALL_END, .track = current_track(), .time = now});
     }
     self.is_in_call = false;
 }

@@ -19,7 +19,7 @@ void td_trace_device(int device, td_device_kind_t kind, int threads, double spee
 /* For each new task, since only its origin knows the location. */
 void td_trace_source(td_kernel_t *kernel, const char *location);
 
-/* The calling thread is the device's executor with this index. */
+/* The index is that of an accelerator's executor. On the CPU, a task takes the first free track. */
 void td_trace_task_begin(const td_task_t *task, int device, int index);
 
 /* `held` is 0 if the task has not run. */

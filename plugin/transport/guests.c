@@ -175,7 +175,7 @@ static void on_inputs_here(td_countdown_t *transfers)
         td_guests_return(&guest->task);
         return;
     }
-    td_executors_start();
+    td_executors_start(false);
     td_balancer_add_guest(&guest->task);
 }
 

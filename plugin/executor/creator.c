@@ -1,0 +1,77 @@
+#include "executor/creator.h"
+
+#include "balancer/policy.h"
+#include "executor/executor.h"
+#include "support/settings.h"
+#include "llvm/stock.h"
+
+/* For this many regions, a team that has had two under way at once is expected to again. */
+enum { MEMORY_OF_OVERLAP = 64 };
+
+static atomic_int regions_in_teams, since_overlap = MEMORY_OF_OVERLAP;
+static _Thread_local bool is_counted;
+
+/* Threads that all create regions fill the CPU best with one thread a region, as on LLVM's. */
+static bool has_rivals(void)
+{
+    is_counted = true;
+    bool overlaps = regions_in_teams++ > 0;
+    int since = atomic_load_explicit(&since_overlap, memory_order_relaxed);
+    int now = overlaps ? 0 : since + (since < MEMORY_OF_OVERLAP);
+    if (now != since) {
+        atomic_store_explicit(&since_overlap, now, memory_order_relaxed);
+    }
+    return now < MEMORY_OF_OVERLAP;
+}
+
+bool td_creator_begin(td_task_t *task)
+{
+    /* These settings place the CPU's executor, and libomp cannot nest `teams`. */
+    if (td_config.management_count > 0 || td_config.executor_cpus != TD_AUTO ||
+        td_executor_is_current_thread() || omp_get_num_teams() > 1) {
+        return false;
+    }
+    if (omp_get_level() == 0) {
+        return true;
+    }
+    if (task->kernel->module->asks_for_level) {
+        return false;
+    }
+    task->is_narrow = omp_get_num_threads() > 1 && has_rivals() && task->launch.teams <= 1;
+    /* libomp would assemble a nested team anew each time, while an executor keeps its own. */
+    return task->is_narrow || td_policy_width(&task->launch, task->kernel->forking,
+                                              omp_get_max_teams(), td_executors_cpu_threads()) == 1;
+}
+
+void td_creator_end(void)
+{
+    if (is_counted) {
+        is_counted = false;
+        regions_in_teams--;
+    }
+}
+
+td_creator_scope_t td_creator_enter_kernel(void)
+{
+    int32_t thread = __kmpc_global_thread_num(&td_no_source);
+    td_creator_scope_t scope = {.is_in_team = omp_get_level() > 0};
+    if (scope.is_in_team) {
+        td_stock.__kmpc_serialized_parallel(&td_no_source, thread);
+    }
+    scope.task =
+        __kmpc_omp_task_alloc(&td_no_source, thread, LLVM_TASK_TIED, sizeof(llvm_task_t), 0, NULL);
+    __kmpc_omp_task_begin_if0(&td_no_source, thread, scope.task);
+    if (scope.is_in_team) {
+        omp_set_max_active_levels(omp_get_active_level() + 1);
+    }
+    return scope;
+}
+
+void td_creator_leave_kernel(td_creator_scope_t scope)
+{
+    int32_t thread = __kmpc_global_thread_num(&td_no_source);
+    __kmpc_omp_task_complete_if0(&td_no_source, thread, scope.task);
+    if (scope.is_in_team) {
+        td_stock.__kmpc_end_serialized_parallel(&td_no_source, thread);
+    }
+}

@@ -43,6 +43,7 @@ add_library(targetdart_core STATIC
     data/turns.c
     data/variable.c
     executor/accelerator.c
+    executor/confinement.c
     executor/cpu.c
     executor/creator.c
     executor/cuda.c

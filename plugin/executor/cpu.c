@@ -2,6 +2,7 @@
 
 #include "balancer/balancer.h"
 #include "executor/ending.h"
+#include "executor/numbering.h"
 #include "executor/teams.h"
 #include "support/linkage.h"
 #include "support/log.h"
@@ -125,7 +126,7 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
     td_object_t image;
     if (td_object_of(library, &image)) {
         td_ending_watch_image(&image);
-        td_stock_bypass_loader(&image);
+        td_numbering_show_to_image(&image);
     }
     td_cpu_code_t *code =
         td_allocate(sizeof *code + module->kernel_count * sizeof *code->functions);

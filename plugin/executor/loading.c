@@ -34,6 +34,7 @@ void td_loading_init(void)
 
 void td_loading_enter(void)
 {
+    td_own_calls++;
     pthread_mutex_lock(&lock);
     while (is_loading) {
         pthread_cond_wait(&changed, &lock);
@@ -45,6 +46,7 @@ void td_loading_enter(void)
 
 void td_loading_leave(void)
 {
+    td_own_calls--;
     pthread_mutex_lock(&lock);
     if (--calls == 0 && is_loading) {
         pthread_cond_broadcast(&changed);
@@ -73,6 +75,7 @@ static int llvm_number_of(int index)
 
 void td_loading_complete(int llvm_number)
 {
+    TD_OWN_CALLS();
     td_stock.__tgt_target_data_update_mapper(&td_no_source, llvm_number, 0, NULL, NULL, NULL, NULL,
                                              NULL, NULL);
 }
@@ -90,7 +93,7 @@ static void load_onto_emulated(void)
     for (size_t i = known; i < count; i++) {
         dlopen(objects[i].dlpi_name, RTLD_LAZY | RTLD_NOLOAD); /* LLVM closes it early in exit() */
         td_ending_watch_image(&objects[i]);
-        td_stock_bypass_loader(&objects[i]);
+        td_numbering_show_to_image(&objects[i]);
     }
     free(objects);
 }
@@ -108,6 +111,7 @@ void td_loading_end(void)
 
 void td_loading_forget_variables(const llvm_binary_t *binary)
 {
+    TD_OWN_CALLS();
     for (const llvm_entry_t *entry = binary->entries_begin; entry < binary->entries_end; entry++) {
         for (int index = 0; entry->size > 0 && index < TD_MAX_DEVICES; index++) {
             int number = llvm_number_of(index);

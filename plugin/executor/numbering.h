@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "support/objects.h"
 #include "llvm/abi.h"
 
 #include <stdbool.h>
@@ -19,6 +20,12 @@ int td_numbering_of_emulated(int index);
 
 /* Any thread. Whether the GPU will get no number, whatever is registered later. */
 bool td_numbering_rules_out(int gpu);
+
+/* Any thread. The devices that the program sees, which is one under TD_DEFAULT_DEVICE. */
+int td_numbering_shown_count(void);
+
+/* Gives the kernels in a loaded image the same view, without the dynamic loader. */
+void td_numbering_show_to_image(const td_object_t *image);
 
 /* Warns, with the remedy, of a GPU that has no number. */
 void td_numbering_explain(int gpu);

@@ -3,6 +3,7 @@
 #include "support/log.h"
 
 #include <hwloc/glibc-sched.h>
+#include <limits.h>
 #include <stdlib.h>
 
 static cpu_set_t both(const cpu_set_t *a, const cpu_set_t *b)
@@ -232,6 +233,35 @@ static bool place_as_listed(const td_config_t *config, td_layout_t *layout)
     return true;
 }
 
+static int least(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static int share_of_quota(const td_node_t *node)
+{
+    td_quota_t own = node->members[node->self].quota;
+    int sharers = 0, position = 0;
+    for (int other = 0; other < node->ranks; other++) {
+        bool is_same = node->members[other].quota.group == own.group;
+        sharers += is_same;
+        position += is_same && other < node->self;
+    }
+    return own.cpus > 0 ? (own.cpus + sharers - 1 - position) / sharers : INT_MAX;
+}
+
+static bool binds_like_another(const td_node_t *node)
+{
+    const td_member_t *own = &node->members[node->self];
+    for (const td_member_t *other = node->members; other < node->members + node->ranks; other++) {
+        if (other != own && own->binding_key != 0 && other->binding_key == own->binding_key &&
+            CPU_EQUAL(&other->allowed, &own->allowed)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 td_layout_t *td_placement_plan(hwloc_topology_t topology, const td_node_t *node,
                                const td_config_t *config)
 {
@@ -251,7 +281,10 @@ td_layout_t *td_placement_plan(hwloc_topology_t topology, const td_node_t *node,
     } else {
         place_by_default(topology, node, (int)config->executors_per_device, layout);
     }
-    layout->threads = share.is_crowded ? 1 : CPU_COUNT(&layout->team);
-    layout->own_cpus = share.is_crowded ? 0 : CPU_COUNT(&share.cpus);
+    int quota = share_of_quota(node);
+    layout->own_cpus = share.is_crowded ? 0 : least(CPU_COUNT(&share.cpus), quota);
+    layout->threads = layout->own_cpus > 0 ? least(CPU_COUNT(&layout->team), quota) : 1;
+    layout->share = share.cpus;
+    layout->is_confined = binds_like_another(node);
     return layout;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/memory.h"
+#include "support/process.h"
 #include "support/settings.h"
 
 #include <hwloc.h>
@@ -10,6 +11,8 @@
 typedef struct {
     cpu_set_t allowed; /* as the launcher bound the process */
     uint64_t gpu_key;  /* ranks with the same key share out the same GPUs; 0 keeps them all */
+    uint64_t binding_key; /* see confinement.h */
+    td_quota_t quota;
 } td_member_t;
 
 typedef struct {
@@ -27,6 +30,8 @@ typedef struct {
 
 typedef struct {
     cpu_set_t allowed;
+    cpu_set_t share;  /* of those, if other ranks have the same */
+    bool is_confined; /* libomp would bind its threads where another rank's are */
     cpu_set_t team; /* where kernels run on the CPU */
     int threads;
     int own_cpus; /* that no other rank counts on; 0 if the node has fewer than ranks */
@@ -39,6 +44,7 @@ typedef struct {
 /* The caller frees the layout. NULL if TD_MANAGEMENT does not suit the rank; this is logged.
  *
  * Ranks with equal bindings divide those CPUs along the machine's hierarchy, by whole cores if
- * there are enough. More ranks than CPUs keep the whole set and get one thread each. */
+ * there are enough. More ranks than CPUs keep the whole set and get one thread each. Ranks under
+ * one CPU quota divide that too. */
 td_layout_t *td_placement_plan(hwloc_topology_t topology, const td_node_t *node,
                                const td_config_t *config);

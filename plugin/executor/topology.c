@@ -1,9 +1,11 @@
 #include "executor/topology.h"
 
+#include "executor/confinement.h"
 #include "executor/cuda.h"
 #include "executor/numbering.h"
 #include "support/hash.h"
 #include "support/log.h"
+#include "llvm/stock.h"
 
 #include <errno.h>
 #include <hwloc/glibc-sched.h>
@@ -30,7 +32,8 @@ static int real_gpu_count(void)
 
 td_member_t td_topology_member(void)
 {
-    td_member_t member = {.allowed = allowed};
+    td_member_t member = {
+        .allowed = allowed, .binding_key = td_confinement_key(), .quota = td_process_cpu_quota()};
     if (real_gpu_count() > 0 && current == NULL) {
         member.gpu_key = td_hash(td_cuda_gpus()->gpus, real_gpu_count() * sizeof(td_gpu_t));
     }
@@ -77,12 +80,15 @@ static td_layout_t *plan(const td_member_t *members, int ranks, int self)
 void td_topology_divide(const td_member_t *members, int ranks, int self)
 {
     current = plan(members, ranks, self);
+    if (current->is_confined && td_stock.libomp != NULL) {
+        td_confinement_begin(&current->share);
+    }
 }
 
 const td_layout_t *td_topology_layout(void)
 {
     if (current == NULL) {
-        td_layout_t *alone = plan(&(td_member_t){.allowed = allowed}, 1, 0);
+        td_layout_t *alone = plan(&(td_member_t){.allowed = allowed, .quota = td_process_cpu_quota()}, 1, 0);
         if (!atomic_compare_exchange_strong(&current, &(const td_layout_t *){NULL}, alone)) {
             free(alone);
         }
@@ -92,7 +98,7 @@ const td_layout_t *td_topology_layout(void)
 
 void td_topology_bind(const cpu_set_t *cpus)
 {
-    sched_setaffinity(0, sizeof *cpus, cpus);
+    td_confinement_bind(cpus);
 }
 
 char *td_topology_describe(const cpu_set_t *cpus)

@@ -156,15 +156,18 @@ void __tgt_rtl_deinit(void);
 void kmp_set_blocktime(int milliseconds);
 void kmp_set_defaults(const char *settings);
 void omp_fulfill_event(void *event);
+void omp_set_default_device(int device);
 void omp_set_max_active_levels(int levels);
 void omp_set_num_threads(int threads);
 int omp_get_active_level(void);
 int omp_get_cancellation(void);
+int omp_get_default_device(void);
 int omp_get_initial_device(void);
 int omp_get_level(void);
 int omp_get_max_teams(void);
 int omp_get_max_threads(void);
 int omp_get_num_devices(void);
+int omp_get_num_places(void);
 int omp_get_num_teams(void);
 int omp_get_num_threads(void);
 int omp_get_proc_bind(void);
@@ -198,8 +201,6 @@ typedef void llvm_taskloop_t(const llvm_ident_t *ident, int32_t thread, llvm_tas
 typedef void llvm_push_teams_t(const llvm_ident_t *ident, int32_t thread, int32_t teams,
                                int32_t threads);
 typedef void *llvm_reduction_data_t(int32_t thread, void *taskgroup, void *item);
-typedef int llvm_get_device_t(void);
-typedef void llvm_set_device_t(int device);
 
 typedef void *llvm_lock_t(void *memory, size_t size, int device);
 typedef void *llvm_alloc_t(size_t size, int device);
@@ -238,8 +239,6 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_team_call_t, __kmpc_serialized_parallel)                                                \
     X(llvm_team_call_t, __kmpc_end_serialized_parallel)                                            \
     X(llvm_team_call_t, __kmpc_barrier)                                                            \
-    X(llvm_get_device_t, omp_get_default_device)                                                   \
-    X(llvm_set_device_t, omp_set_default_device)                                                   \
     X(llvm_push_teams_t, __kmpc_push_num_teams)
 
 #define LLVM_REPLACED_IN_LIBOMPTARGET(X)                                                           \

@@ -8,6 +8,7 @@
 #include <string.h>
 
 td_stock_t td_stock;
+_Thread_local int td_own_calls;
 
 const llvm_ident_t td_no_source = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
 
@@ -52,13 +53,17 @@ int td_stock_count_devices(void)
     return count();
 }
 
+bool td_stock_counts_devices(const char *function)
+{
+    return strcmp(function, "omp_get_num_devices") == 0 ||
+           strcmp(function, "omp_get_initial_device") == 0 ||
+           strcmp(function, "omp_get_device_num") == 0;
+}
+
 static void *device_query(const char *name, const void *context)
 {
     (void)context;
-    bool counts_devices = strcmp(name, "omp_get_num_devices") == 0 ||
-                          strcmp(name, "omp_get_initial_device") == 0 ||
-                          strcmp(name, "omp_get_device_num") == 0;
-    return counts_devices ? dlsym(td_stock.libomptarget, name) : NULL;
+    return td_stock_counts_devices(name) ? dlsym(td_stock.libomptarget, name) : NULL;
 }
 
 void td_stock_bypass_loader(const td_object_t *caller)

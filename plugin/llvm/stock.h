@@ -15,6 +15,20 @@ typedef struct {
 /* Constant after start-up. */
 extern td_stock_t td_stock;
 
+/* Positive while the thread calls LLVM with device numbers of the plugin's choice. LLVM passes some
+ * calls back to the plugin, which must not take them for the program's. */
+extern _Thread_local int td_own_calls;
+
+static inline void td_end_own_calls(const int *unused)
+{
+    (void)unused;
+    td_own_calls--;
+}
+
+/* For the rest of the enclosing block. */
+#define TD_OWN_CALLS()                                                                             \
+    __attribute__((cleanup(td_end_own_calls), unused)) const int own_calls = td_own_calls++
+
 /* For runtime calls that belong to no line of the program. */
 extern const llvm_ident_t td_no_source;
 
@@ -26,6 +40,9 @@ int td_stock_count_devices(void);
 /* libomp counts the devices through dlsym() each time, and so waits for any dlopen() or dlclose(),
  * which may be waiting for the caller. Leads the object's calls straight to libomptarget. */
 void td_stock_bypass_loader(const td_object_t *caller);
+
+/* Whether the function answers with LLVM's count of devices. */
+bool td_stock_counts_devices(const char *function);
 
 /* Learns from a new, detachable task where libomp keeps its record of a task. Stops the
  * process if the layout is not the expected one. Any thread. */

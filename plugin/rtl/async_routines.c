@@ -36,6 +36,12 @@ static llvm_task_t *create(llvm_task_body_t *body, size_t size, int device, int 
                                         td_device_number_is_ours(device) ? device : other_device);
 }
 
+static bool is_either_ours(int *device_p, int *other_device_p)
+{
+    bool is_first_ours = td_device_routine_is_ours(device_p);
+    return td_device_routine_is_ours(other_device_p) || is_first_ours;
+}
+
 static bool is_list(int count, llvm_depobj_t *objects)
 {
     return count == 0 || (count > 0 && objects != NULL);
@@ -82,7 +88,7 @@ int omp_target_memcpy_async(void *to, const void *from, size_t size, size_t to_o
                             size_t from_offset, int to_device, int from_device, int count,
                             llvm_depobj_t *objects)
 {
-    if (!td_device_number_is_ours(to_device) && !td_device_number_is_ours(from_device)) {
+    if (!is_either_ours(&to_device, &from_device)) {
         return td_stock.omp_target_memcpy_async(to, from, size, to_offset, from_offset, to_device,
                                                 from_device, count, objects);
     }
@@ -126,8 +132,7 @@ int omp_target_memcpy_rect_async(void *to, const void *from, size_t element_size
                                  int count, llvm_depobj_t *objects)
 {
     /* Two null pointers ask for the most dimensions, on any device. */
-    if ((!td_device_number_is_ours(to_device) && !td_device_number_is_ours(from_device)) ||
-        (to == NULL && from == NULL)) {
+    if (!is_either_ours(&to_device, &from_device) || (to == NULL && from == NULL)) {
         return td_stock.omp_target_memcpy_rect_async(
             to, from, element_size, dimensions, volume, to_offsets, from_offsets, to_extents,
             from_extents, to_device, from_device, count, objects);
@@ -166,7 +171,7 @@ static int32_t run_fill(int32_t thread, llvm_task_t *task)
 void *omp_target_memset_async(void *memory, int value, size_t size, int device, int count,
                               llvm_depobj_t *objects)
 {
-    if (!td_device_number_is_ours(device)) {
+    if (!td_device_routine_is_ours(&device)) {
         return td_stock.omp_target_memset_async(memory, value, size, device, count, objects);
     }
     if (!is_list(count, objects)) {

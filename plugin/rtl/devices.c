@@ -1,6 +1,7 @@
 #include "rtl/devices.h"
 
 #include "executor/accelerator.h"
+#include "rtl/default_device.h"
 #include "support/log.h"
 #include "targetdart.h"
 
@@ -22,10 +23,17 @@ bool td_device_number_is_ours(int64_t number)
 
 bool td_device_is_ours(int64_t *number_p)
 {
-    int64_t number = *number_p == LLVM_DEFAULT_DEVICE ? omp_get_default_device() : *number_p;
+    int64_t named = *number_p == LLVM_DEFAULT_DEVICE ? omp_get_default_device() : *number_p;
+    int64_t number = td_device_translate(named);
     bool is_ours = td_device_number_is_ours(number);
-    *number_p = is_ours ? number : *number_p;
+    *number_p = is_ours || number != named ? number : *number_p;
     return is_ours;
+}
+
+bool td_device_routine_is_ours(int *number_p)
+{
+    *number_p = (int)td_device_translate(*number_p);
+    return td_device_number_is_ours(*number_p);
 }
 
 bool td_device_offload_is_disabled(void)

@@ -11,11 +11,14 @@ typedef struct {
     bool is_local;
 } td_target_t;
 
-/* For the omp_target_* routines, in which no number stands for the default device. */
 bool td_device_number_is_ours(int64_t number);
 
-/* Replaces "the default device" by its number if that is one of targetDART's. */
+/* For a construct. Replaces the program's number, which may be "the default device", by that of
+ * targetDART or LLVM. */
 bool td_device_is_ours(int64_t *number_p);
+
+/* The same for the omp_target_* routines, in which no number stands for the default device. */
+bool td_device_routine_is_ours(int *number_p);
 
 /* The number must be ours. The caller holds no lock. */
 td_target_t td_device_resolve(int64_t number);

@@ -3,6 +3,7 @@
 #include "data/variable.h"
 #include "executor/teams.h"
 #include "rtl/clauses.h"
+#include "rtl/default_device.h"
 #include "rtl/deferred.h"
 #include "rtl/lifecycle.h"
 #include "rtl/registry.h"
@@ -12,72 +13,13 @@
 #include "llvm/stock.h"
 
 /* The manager also asks about the calls that the plugin itself makes on LLVM's devices. */
-static _Thread_local bool is_own_call;
-static td_stock_t unmarked;
-
-#define AS_OWN_CALL(call)                                                                          \
-    is_own_call = true;                                                                            \
-    call;                                                                                          \
-    is_own_call = false
-
-static int own_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams,
-                      int32_t thread_limit, void *host_entry, llvm_kernel_args_t *args)
-{
-    AS_OWN_CALL(int result = unmarked.__tgt_target_kernel(ident, device, teams, thread_limit,
-                                                          host_entry, args));
-    return result;
-}
-
-static void own_update(const llvm_ident_t *ident, int64_t device, int32_t count, void **bases,
-                       void **begins, int64_t *sizes, int64_t *types, const char **names,
-                       void **mappers)
-{
-    AS_OWN_CALL(unmarked.__tgt_target_data_update_mapper(ident, device, count, bases, begins, sizes,
-                                                         types, names, mappers));
-}
-
-static void *own_mapped_ptr(const void *host, int device)
-{
-    AS_OWN_CALL(void *address = unmarked.omp_get_mapped_ptr(host, device));
-    return address;
-}
-
-static int own_disassociate(const void *host, int device)
-{
-    AS_OWN_CALL(int result = unmarked.omp_target_disassociate_ptr(host, device));
-    return result;
-}
-
-static void *own_allocate_host(size_t size, int device)
-{
-    AS_OWN_CALL(void *memory = unmarked.llvm_omp_target_alloc_host(size, device));
-    return memory;
-}
-
-static void own_free_host(void *memory, int device)
-{
-    AS_OWN_CALL(unmarked.llvm_omp_target_free_host(memory, device));
-}
-
-static void mark_own_calls(void)
-{
-    unmarked = td_stock;
-    td_stock.__tgt_target_kernel = own_kernel;
-    td_stock.__tgt_target_data_update_mapper = own_update;
-    td_stock.omp_get_mapped_ptr = own_mapped_ptr;
-    td_stock.omp_target_disassociate_ptr = own_disassociate;
-    td_stock.llvm_omp_target_alloc_host = own_allocate_host;
-    td_stock.llvm_omp_target_free_host = own_free_host;
-}
-
 static bool takes(int64_t device, llvm_use_t use)
 {
-    if (td_device_number_is_ours(device)) {
-        return true;
-    }
-    if (is_own_call) {
-        is_own_call = false;
+    if (td_own_calls > 0) {
         return false;
+    }
+    if (td_device_number_is_ours(device) || td_device_translate(device) != device) {
+        return true;
     }
     if (use == LLVM_USE_MAPPINGS) {
         td_variables_reserve_all(); /* LLVM's devices use the same ones */
@@ -183,7 +125,6 @@ const llvm_plugin_t *__tgt_external_plugin_init(const llvm_manager_t *manager)
                  "or another plugin holds them",
                  LLVM_HOOKS_VERSION);
     }
-    mark_own_calls();
     td_clauses_expand_mappers_by(manager->expand_mapper);
     return &plugin;
 }

@@ -10,7 +10,7 @@
 /* The number under which LLVM reaches the same memory. Counts an allocation or its end. */
 static int llvm_number(int device, int allocations)
 {
-    if (!td_device_number_is_ours(device)) {
+    if (!td_device_routine_is_ours(&device)) {
         return device;
     }
     if (td_device_offload_is_disabled()) {
@@ -24,16 +24,28 @@ static int llvm_number(int device, int allocations)
     return anchor == TD_CPU ? omp_get_initial_device() : td_accelerator_llvm_number(anchor);
 }
 
+static void *allocate_on(llvm_alloc_t *stock, size_t size, int number)
+{
+    TD_OWN_CALLS();
+    return stock(size, number);
+}
+
+static void release_on(llvm_free_t *stock, void *memory, int number)
+{
+    TD_OWN_CALLS();
+    stock(memory, number);
+}
+
 static void *allocate(llvm_alloc_t *stock, size_t size, int device)
 {
-    void *memory = stock(size, llvm_number(device, 0));
+    void *memory = allocate_on(stock, size, llvm_number(device, 0));
     llvm_number(device, memory != NULL);
     return memory;
 }
 
 static void release(llvm_free_t *stock, void *memory, int device)
 {
-    stock(memory, llvm_number(device, -(memory != NULL)));
+    release_on(stock, memory, llvm_number(device, -(memory != NULL)));
 }
 
 void *omp_target_alloc(size_t size, int device)
@@ -66,21 +78,40 @@ void llvm_omp_target_free_shared(void *memory, int device)
     release(td_stock.llvm_omp_target_free_shared, memory, device);
 }
 
+static int host_or_llvm_number(int device)
+{
+    return td_device_routine_is_ours(&device) ? omp_get_initial_device() : device;
+}
+
 /* omp_alloc passes the default device, which is one of LLVM's host devices and pins nothing. */
 void *llvm_omp_target_alloc_host(size_t size, int device)
 {
     void *memory = td_pinned_allocate(size);
-    return memory != NULL
-               ? memory
-               : td_stock.llvm_omp_target_alloc_host(
-                     size, td_device_number_is_ours(device) ? omp_get_initial_device() : device);
+    return memory != NULL ? memory
+                          : allocate_on(td_stock.llvm_omp_target_alloc_host, size,
+                                        host_or_llvm_number(device));
 }
 
 void llvm_omp_target_free_host(void *memory, int device)
 {
     if (!td_pinned_free(memory)) {
-        td_stock.llvm_omp_target_free_host(
-            memory, td_device_number_is_ours(device) ? omp_get_initial_device() : device);
+        release_on(td_stock.llvm_omp_target_free_host, memory, host_or_llvm_number(device));
+    }
+}
+
+/* libomp calls these with the default device for an allocator with the `pinned` trait. They do
+ * nothing on LLVM's CPU and CUDA devices either, but would reject our numbers. */
+void *llvm_omp_target_lock_mem(void *memory, size_t size, int device)
+{
+    return td_device_routine_is_ours(&device)
+               ? memory
+               : td_stock.llvm_omp_target_lock_mem(memory, size, device);
+}
+
+void llvm_omp_target_unlock_mem(void *memory, int device)
+{
+    if (!td_device_routine_is_ours(&device)) {
+        td_stock.llvm_omp_target_unlock_mem(memory, device);
     }
 }
 
@@ -100,7 +131,7 @@ static int lock_environment(int device)
 
 int omp_target_is_present(const void *host, int device)
 {
-    if (!td_device_number_is_ours(device)) {
+    if (!td_device_routine_is_ours(&device)) {
         return td_stock.omp_target_is_present(host, device);
     }
     if (!has_mappings()) {
@@ -113,7 +144,7 @@ int omp_target_is_present(const void *host, int device)
 
 void *omp_get_mapped_ptr(const void *host, int device)
 {
-    if (!td_device_number_is_ours(device)) {
+    if (!td_device_routine_is_ours(&device)) {
         td_variables_reserve_all();
         return td_stock.omp_get_mapped_ptr(host, device);
     }
@@ -128,8 +159,10 @@ void *omp_get_mapped_ptr(const void *host, int device)
 int omp_target_memcpy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
                       int to_device, int from_device)
 {
-    return td_stock.omp_target_memcpy(to, from, size, to_offset, from_offset,
-                                      llvm_number(to_device, 0), llvm_number(from_device, 0));
+    int to_number = llvm_number(to_device, 0), from_number = llvm_number(from_device, 0);
+    TD_OWN_CALLS();
+    return td_stock.omp_target_memcpy(to, from, size, to_offset, from_offset, to_number,
+                                      from_number);
 }
 
 int omp_target_memcpy_rect(void *to, const void *from, size_t element_size, int dimensions,
@@ -137,20 +170,23 @@ int omp_target_memcpy_rect(void *to, const void *from, size_t element_size, int 
                            const size_t *from_offsets, const size_t *to_extents,
                            const size_t *from_extents, int to_device, int from_device)
 {
+    int to_number = llvm_number(to_device, 0), from_number = llvm_number(from_device, 0);
+    TD_OWN_CALLS();
     return td_stock.omp_target_memcpy_rect(to, from, element_size, dimensions, volume, to_offsets,
-                                           from_offsets, to_extents, from_extents,
-                                           llvm_number(to_device, 0), llvm_number(from_device, 0));
+                                           from_offsets, to_extents, from_extents, to_number, from_number);
 }
 
 void *omp_target_memset(void *memory, int value, size_t size, int device)
 {
-    return td_stock.omp_target_memset(memory, value, size, llvm_number(device, 0));
+    int number = llvm_number(device, 0);
+    TD_OWN_CALLS();
+    return td_stock.omp_target_memset(memory, value, size, number);
 }
 
 int omp_target_associate_ptr(const void *host, const void *memory, size_t size, size_t offset,
                              int device)
 {
-    if (!td_device_number_is_ours(device)) {
+    if (!td_device_routine_is_ours(&device)) {
         return td_stock.omp_target_associate_ptr(host, memory, size, offset, device);
     }
     if (host == NULL || memory == NULL || size == 0 || td_device_offload_is_disabled()) {
@@ -170,7 +206,7 @@ int omp_target_associate_ptr(const void *host, const void *memory, size_t size, 
 
 int omp_target_disassociate_ptr(const void *host, int device)
 {
-    if (!td_device_number_is_ours(device)) {
+    if (!td_device_routine_is_ours(&device)) {
         return td_stock.omp_target_disassociate_ptr(host, device);
     }
     if (td_device_offload_is_disabled()) {

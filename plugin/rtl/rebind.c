@@ -2,6 +2,8 @@
 
 #include "support/linkage.h"
 #include "support/redirect.h"
+#include "support/settings.h"
+#include "llvm/stock.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -9,8 +11,8 @@
 
 #define IN_EVERY_MPI "PMPI_Get_version"
 
-static td_object_t plugin, mpi;
-static bool rebinds_mpi, rebinds_libomp;
+static td_object_t plugin, mpi, libomptarget;
+static bool rebinds_mpi, rebinds_libomp, has_offload_code;
 
 /* In the plugin, or else in the libraries that it was linked to. */
 static void *find_from_plugin(const char *name)
@@ -95,7 +97,9 @@ static bool starts_with(const char *text, const char *prefix)
 
 static void *replacement_for(const char *name, const void *context)
 {
-    (void)context;
+    if (*(const bool *)context && starts_with(name, "omp_get_") && td_stock_counts_devices(name)) {
+        return own_version("__tgt_get_num_devices");
+    }
     if (rebinds_mpi && starts_with(name, "PMPI_")) {
         return own_version(name + 1);
     }
@@ -103,9 +107,7 @@ static void *replacement_for(const char *name, const void *context)
         return is_wrapped_by_tool(name) ? NULL : own_version(name);
     }
     bool is_wanted = (rebinds_libomp && starts_with(name, "__kmpc_")) ||
-                     strcmp(name, "__kmpc_task_reduction_get_th_data") == 0 ||
-                     starts_with(name, "omp_get_default_device") ||
-                     starts_with(name, "omp_set_default_device");
+                     strcmp(name, "__kmpc_task_reduction_get_th_data") == 0;
     return is_wanted ? own_version(name) : NULL;
 }
 
@@ -118,9 +120,21 @@ static void *replacement_for_export(const char *name, const void *context)
 static void rebind(const td_object_t *object)
 {
     if (object->dlpi_phdr != plugin.dlpi_phdr && object->dlpi_phdr != mpi.dlpi_phdr) {
-        td_redirect_imports(object, replacement_for, NULL);
+        bool sees_one_device = td_config.default_device != TD_DEFAULT_DEVICE_OFF &&
+                               has_offload_code && object->dlpi_phdr != libomptarget.dlpi_phdr;
+        td_redirect_imports(object, replacement_for, &sees_one_device);
     }
     dlerror(); /* or the program would find it */
+}
+
+static void rebind_all(void)
+{
+    size_t count = 0;
+    td_object_t *objects = td_objects(&count);
+    for (size_t i = 0; i < count; i++) {
+        rebind(&objects[i]);
+    }
+    free(objects);
 }
 
 void td_rebind_program(bool takes_mpi)
@@ -129,12 +143,8 @@ void td_rebind_program(bool takes_mpi)
     /* Without the link, the plugin manager has loaded the plugin, and libomp has hooks. */
     rebinds_libomp = !td_rebind_is_first("__kmpc_barrier") && td_linkage_needs(TD_PLUGIN_NAME);
     td_object_at(dlsym(RTLD_DEFAULT, IN_EVERY_MPI), &mpi);
-    size_t count = 0;
-    td_object_t *objects = td_objects(&count);
-    for (size_t i = 0; i < count; i++) {
-        rebind(&objects[i]);
-    }
-    free(objects);
+    td_object_of(td_stock.libomptarget, &libomptarget);
+    rebind_all();
     /* For the libraries that are opened later, of which nobody tells the plugin. */
     if (takes_mpi && (td_rebind_is_managed() || !td_rebind_is_first("MPI_Init"))) {
         td_redirect_exports(&mpi, replacement_for_export, NULL);
@@ -145,7 +155,11 @@ void td_rebind_program(bool takes_mpi)
 void td_rebind_object_at(const void *address)
 {
     td_object_t object;
-    if (td_object_at(address, &object)) {
+    bool is_first = !has_offload_code;
+    has_offload_code = true;
+    if (is_first && td_config.default_device != TD_DEFAULT_DEVICE_OFF) {
+        rebind_all();
+    } else if (td_object_at(address, &object)) {
         rebind(&object);
     }
 }

@@ -16,7 +16,7 @@ bool td_rebind_is_managed(void);
 /* Once. MPI's calls are left alone unless `takes_mpi`. */
 void td_rebind_program(bool takes_mpi);
 
-/* For an object that may have been loaded since. */
+/* For each object with offload code, which may have been loaded since. */
 void td_rebind_object_at(const void *address);
 
 /* Whether the program's MPI library is another file than the one that the plugin was linked to. */

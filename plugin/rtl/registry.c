@@ -281,7 +281,7 @@ void __tgt_unregister_lib(const llvm_binary_t *binary)
  * it would crash on this question. */
 int __tgt_get_num_devices(void)
 {
-    return informant != NOBODY || td_program_has_offload_code() ? td_stock_count_devices() : 0;
+    return informant != NOBODY || td_program_has_offload_code() ? td_numbering_shown_count() : 0;
 }
 
 bool td_registry_find_constant(uintptr_t host, td_interval_t *span_p)

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 /* The number after the key, in a file of "key number" lines; "" is the key of a lone number. */
 static size_t read_number(const char *folder, const char *name, const char *key, size_t absent)
@@ -29,50 +30,90 @@ static size_t read_number(const char *folder, const char *name, const char *key,
     return number;
 }
 
-typedef struct {
-    const char *marker, *mount, *limit, *usage, *reclaimable;
-} hierarchy_t;
+typedef void visit_t(const char *folder, bool is_unified, void *context);
 
-/* Batch systems set the limit on an ancestor of the process's group. */
-static size_t least_room(const hierarchy_t *hierarchy, const char *group, size_t room)
+static bool lists(const char *controllers, const char *controller)
 {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s%.*s", hierarchy->mount, (int)strcspn(group, "\n"), group);
-    while (strlen(folder) >= strlen(hierarchy->mount)) {
-        size_t limit = read_number(folder, hierarchy->limit, "", SIZE_MAX);
-        size_t usage = read_number(folder, hierarchy->usage, "", 0);
-        size_t cache = read_number(folder, "memory.stat", hierarchy->reclaimable, 0);
-        size_t used = usage > cache ? usage - cache : 0;
-        size_t left = limit > used ? limit - used : 0;
-        room = left < room ? left : room;
-        *strrchr(folder, '/') = '\0';
+    size_t length = strlen(controller);
+    for (const char *at = controllers; *at != '\0'; at += strcspn(at, ","), at += *at == ',') {
+        if (strncmp(at, controller, length) == 0 && strchr(",", at[length]) != NULL) {
+            return true;
+        }
     }
-    return room;
+    return false;
+}
+
+/* Batch systems set their limits on an ancestor of the process's group, so all are visited. */
+static void visit_groups(const char *controller, visit_t *visit, void *context)
+{
+    FILE *groups = fopen("/proc/self/cgroup", "re");
+    char line[PATH_MAX / 2], folder[PATH_MAX];
+    while (groups != NULL && fgets(line, sizeof line, groups) != NULL) {
+        char *group = line;
+        strsep(&group, ":");
+        const char *controllers = strsep(&group, ":");
+        if (group == NULL || (*controllers != '\0' && !lists(controllers, controller))) {
+            continue;
+        }
+        bool is_unified = *controllers == '\0';
+        int mount = snprintf(folder, sizeof folder, "/sys/fs/cgroup%s%s", is_unified ? "" : "/",
+                             is_unified ? "" : controller);
+        strncat(folder, group, strcspn(group, "\n"));
+        while (strlen(folder) >= (size_t)mount) {
+            visit(folder, is_unified, context);
+            *strrchr(folder, '/') = '\0';
+        }
+    }
+    if (groups != NULL) {
+        fclose(groups);
+    }
+}
+
+static void limit_room(const char *folder, bool is_unified, void *context)
+{
+    size_t *room = context;
+    size_t limit =
+        read_number(folder, is_unified ? "memory.max" : "memory.limit_in_bytes", "", SIZE_MAX);
+    size_t usage =
+        read_number(folder, is_unified ? "memory.current" : "memory.usage_in_bytes", "", 0);
+    size_t cache = read_number(folder, "memory.stat",
+                               is_unified ? "inactive_file " : "total_inactive_file ", 0);
+    size_t used = usage > cache ? usage - cache : 0;
+    size_t left = limit > used ? limit - used : 0;
+    *room = left < *room ? left : *room;
 }
 
 size_t td_process_free_memory(void)
 {
-    static const hierarchy_t hierarchies[] = {
-        {"0::", "/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file "},
-        {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-         "total_inactive_file "},
-    };
     size_t room = read_number("/proc", "meminfo", "MemAvailable:", SIZE_MAX / 1024) * 1024;
-    FILE *groups = fopen("/proc/self/cgroup", "re");
-    if (groups == NULL) {
-        return room;
-    }
-    char line[PATH_MAX / 2];
-    while (fgets(line, sizeof line, groups) != NULL) {
-        for (size_t i = 0; i < sizeof hierarchies / sizeof *hierarchies; i++) {
-            const char *marker = strstr(line, hierarchies[i].marker);
-            if (marker != NULL) {
-                room = least_room(&hierarchies[i], marker + strlen(hierarchies[i].marker), room);
-            }
-        }
-    }
-    fclose(groups);
+    visit_groups("memory", limit_room, &room);
     return room;
+}
+
+/* No limit reads "max" in the unified hierarchy, and -1 in the other. */
+static void limit_cpus(const char *folder, bool is_unified, void *context)
+{
+    td_quota_t *quota = context;
+    size_t time = read_number(folder, is_unified ? "cpu.max" : "cpu.cfs_quota_us", "", SIZE_MAX);
+    char key[32]; /* cpu.max holds the period after the time */
+    snprintf(key, sizeof key, "%zu ", time);
+    size_t period = is_unified ? read_number(folder, "cpu.max", key, 0)
+                               : read_number(folder, "cpu.cfs_period_us", "", 0);
+    struct stat group;
+    if (time == SIZE_MAX || period == 0 || time / period >= INT_MAX || stat(folder, &group) != 0) {
+        return;
+    }
+    int cpus = (int)((time + period - 1) / period);
+    if (quota->cpus == 0 || cpus <= quota->cpus) {
+        *quota = (td_quota_t){cpus, group.st_ino};
+    }
+}
+
+td_quota_t td_process_cpu_quota(void)
+{
+    td_quota_t quota = {0};
+    visit_groups("cpu", limit_cpus, &quota);
+    return quota;
 }
 
 bool td_process_has_address(uintptr_t value)

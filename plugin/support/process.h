@@ -8,6 +8,14 @@
 /* Bytes that can still be used without swapping or passing a control group's limit. */
 size_t td_process_free_memory(void);
 
+typedef struct {
+    int cpus;       /* rounded up; 0 without a quota */
+    uint64_t group; /* the same in processes that share it */
+} td_quota_t;
+
+/* The tightest limit that a control group sets on the process's CPU time. */
+td_quota_t td_process_cpu_quota(void);
+
 /* Whether the value, read as an address, lies in this process's memory. */
 bool td_process_has_address(uintptr_t value);
 

@@ -204,8 +204,8 @@ const td_setting_t td_settings[] = {
         .name = "TD_DEFAULT_DEVICE",
         .fallback = "off",
         .takes = "off|any|cpu|offload",
-        .doc = "The targetDART device for constructs without a `device` clause. It wins over "
-               "omp_set_default_device and OMP_DEFAULT_DEVICE. See "
+        .doc = "The program sees this targetDART device as its only one, number 0, which is also "
+               "the default device. See "
                "usage.md#programs-without-device-clauses.",
         .parse = parse_choice,
         .offset = offsetof(td_config_t, default_device),

@@ -54,8 +54,8 @@ static void set_up(const char *shape, int ranks, int gpus, const int *domains)
     assert_int_equal(hwloc_topology_set_synthetic(topology, shape), 0);
     assert_int_equal(hwloc_topology_load(topology), 0);
     for (int rank = 0; rank < ranks; rank++) {
-        members[rank] =
-            (td_member_t){range(0, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU)), 1};
+        members[rank] = (td_member_t){
+            .allowed = range(0, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU)), .gpu_key = 1};
     }
     for (int gpu = 0; gpu < gpus; gpu++) {
         near[gpu] = range(domains[gpu] * DOMAIN, DOMAIN);
@@ -298,10 +298,42 @@ TEST(management_must_suit_the_rank)
     assert_null(plan());
 }
 
+TEST(ranks_divide_the_quota_that_they_share)
+{
+    set_up(LARGE_NODE, 4, 0, NULL);
+    members[0].quota = members[1].quota = members[2].quota = (td_quota_t){8, 1};
+    members[3].quota = (td_quota_t){CPUS, 2};
+    plan();
+    const int threads[] = {3, 3, 2, CPUS / 4};
+    for (int rank = 0; rank < 4; rank++) {
+        assert_int_equal(layouts[rank]->threads, threads[rank]);
+        assert_int_equal(layouts[rank]->own_cpus, threads[rank]);
+    }
+    members[0].quota.cpus = members[1].quota.cpus = members[2].quota.cpus = 2;
+    plan();
+    assert_int_equal(layouts[2]->threads, 1);
+    assert_int_equal(layouts[2]->own_cpus, 0);
+}
+
+TEST(only_ranks_that_libomp_would_bind_alike_are_confined)
+{
+    set_up(LARGE_NODE, 6, 0, NULL);
+    members[0].binding_key = members[1].binding_key = members[2].binding_key = 7;
+    members[2].allowed = range(0, SOCKET);
+    members[3].binding_key = 8;
+    plan();
+    for (int rank = 0; rank < 6; rank++) {
+        assert_int_equal(layouts[rank]->is_confined, rank < 2);
+    }
+    assert_int_equal(common(layouts[0]->share, layouts[1]->share), 0);
+}
+
 RUN_TESTS(cmocka_unit_test(unbound_ranks_get_even_disjoint_shares_of_whole_cores),
           cmocka_unit_test(cores_are_split_and_then_shared_only_when_they_run_out),
           cmocka_unit_test(a_core_stays_whole_however_its_threads_are_numbered),
           cmocka_unit_test(ranks_bound_to_a_socket_divide_it),
+          cmocka_unit_test(ranks_divide_the_quota_that_they_share),
+          cmocka_unit_test(only_ranks_that_libomp_would_bind_alike_are_confined),
           cmocka_unit_test(gpus_are_shared_out_evenly),
           cmocka_unit_test(a_rank_gets_gpus_of_its_own_socket),
           cmocka_unit_test(a_rank_on_a_gpus_domain_gets_that_gpu),

@@ -29,6 +29,7 @@ if(TARGETDART_INSTALL)
     install(PROGRAMS ${TARGETDART_STAGE}/targetdart-cc ${TARGETDART_STAGE}/targetdart-c++ TYPE BIN)
 endif()
 
+add_subdirectory(shims)
 add_subdirectory(command)
 cmake_path(GET TARGETDART_LLVM_BIN PARENT_PATH llvm_root)
 find_library(TARGETDART_LIBLLVM NAMES LLVM-${TARGETDART_LLVM_VERSION} LLVM

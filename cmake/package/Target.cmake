@@ -13,21 +13,6 @@ function(_targetdart_check_project)
     _targetdart_check_targets("${CMAKE_SOURCE_DIR}")
 endfunction()
 
-# Clang takes kernels from static libraries only if some object of the link has device code, and
-# behind a PRIVATE link none has. This makes an empty one, or sets problem.
-function(_targetdart_make_anchor variable wrapper)
-    string(MD5 name "${ARGN}")
-    set(anchor "${CMAKE_BINARY_DIR}/CMakeFiles/targetDART-${name}.o")
-    # In a parent project, the pass is not built yet.
-    execute_process(COMMAND "${wrapper}" ${ARGN} --no-access-pass -fPIC -c -x c /dev/null
-                            -o "${anchor}"
-                    RESULT_VARIABLE status ERROR_VARIABLE error)
-    set(${variable} "${anchor}" PARENT_SCOPE)
-    if(NOT status EQUAL 0)
-        set(problem "${wrapper} cannot compile (${status}):\n${error}" PARENT_SCOPE)
-    endif()
-endfunction()
-
 function(_targetdart_set_compile_flags)
     set(options "")
     foreach(flag IN LISTS ARGN)
@@ -87,9 +72,6 @@ function(_targetdart_add_target variable)
         _targetdart_ask_wrapper(compile_flags "${the_WRAPPER}" compile ${options})
         _targetdart_ask_wrapper(link_flags "${the_WRAPPER}" link ${options})
     endif()
-    if(NOT problem)
-        _targetdart_make_anchor(anchor "${the_WRAPPER}" ${options})
-    endif()
     set(${variable} "${problem}" PARENT_SCOPE)
     if(problem)
         return()
@@ -103,7 +85,7 @@ function(_targetdart_add_target variable)
     endif()
     list(REMOVE_ITEM link_flags "" ${the_WITHOUT})
     _targetdart_set_compile_flags(${compile_flags})
-    _targetdart_set_link_flags(${link_flags} "${anchor}")
+    _targetdart_set_link_flags(${link_flags})
 
     _targetdart_suggest_mpi("${targetDART_MPI_C_COMPILER}" "${targetDART_MPIEXEC}")
     cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" GET_CALL targetDART is_deferred)

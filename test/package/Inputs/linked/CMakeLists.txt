@@ -23,6 +23,8 @@ foreach(kind STATIC SHARED)
     target_compile_definitions(${kind}_PUBLIC PRIVATE HAS_MPI)
 endforeach()
 
+target_compile_options(squares_STATIC_PUBLIC PRIVATE -march=x86-64-v2)
+
 # This one gets the plugin only through its library, and so after MPI.
 target_compile_definitions(SHARED_PRIVATE PRIVATE HAS_MPI)
 target_link_libraries(SHARED_PRIVATE PRIVATE MPI::MPI_C)

@@ -12,6 +12,9 @@ if(TARGETDART_ACCESS_PASS)
     set(has_access_pass true)
 endif()
 
+file(READ offload_flags.in offload_flags)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS offload_flags.in)
+
 function(targetdart_write_wrappers folder bin_to_include bin_to_lib)
     set(languages cc c++)
     set(drivers clang clang++)

@@ -27,6 +27,19 @@
 // REDEFINE: %{program} = plain_link
 // RUN: %{inspect}
 
+// The flags of an existing build do as well, and the GPU code may be in an archive only.
+// RUN: %td-cc -fopenmp-targets=nvptx64 -Xopenmp-target -march=sm_90 -march=native -c %s -o gpu.o
+// RUN: llvm-ar rcs libgpu.a gpu.o && %td-cc -fopenmp-targets=nvptx64 -L. -lgpu -lm -o archived
+// REDEFINE: %{program} = archived
+// RUN: %{inspect}
+
+// A kernel without the GPU's code does not go unnoticed.
+// RUN: %td-cc -Dmain=other -w -c %s -o cpu.o
+// RUN: not %td-cc gpu.o cpu.o -lm 2>&1 | FileCheck %s --check-prefix=MIXED
+// MIXED: error: cpu.o has no code for sm_90, but other files do; compile all
+// RUN: %td-cc cpu.o libgpu.a -lm 2>&1 | FileCheck %s --check-prefix=LEFT-OUT
+// LEFT-OUT: warning: the code for sm_90 is left out, since cpu.o has none
+
 // RUN: %with-double DOUBLE_DEVICES=86,80 targetdart-cc --offload-arch=native --showme:compile \
 // RUN:     | FileCheck %s --check-prefix=NATIVE
 // NATIVE: -march=sm_80

@@ -1,6 +1,6 @@
 # A build that knows nothing of targetDART, and names the system's default MPI.
 VPATH = ..
-CFLAGS = -O2 -fopenmp -fPIC -DHAS_MPI
+CFLAGS = -O2 -march=native -fopenmp -fopenmp-targets=x86_64-unknown-linux-gnu -fPIC -DHAS_MPI
 LDLIBS = -lmpi
 
 all: static shared

@@ -23,7 +23,7 @@ function(targetdart_write_cmake_package lib lib_to_bin)
     configure_file(targetDARTConfig.cmake.in ${folder}/targetDARTConfig.cmake @ONLY)
     write_basic_package_version_file(${folder}/targetDARTConfigVersion.cmake
                                      COMPATIBILITY SameMinorVersion)
-    foreach(name Compilers Flags Mpi Target)
+    foreach(name Compilers Flags Mpi OffloadFlags Target)
         configure_file(${PROJECT_SOURCE_DIR}/cmake/package/${name}.cmake ${folder} COPYONLY)
     endforeach()
 endfunction()

@@ -42,12 +42,12 @@ function(_targetdart_languages_problem variable)
     set(${variable} "${problems}" PARENT_SCOPE)
 endfunction()
 
-# Whether the target is compiled with targetDART's flags, which PUBLIC links pass on. With LINK,
-# whether it is linked with them, which the PRIVATE links of static libraries pass on too.
-function(_targetdart_is_used_by variable target)
+# The libraries whose flags the target is compiled with, which PUBLIC links pass on. With LINK,
+# those that it is linked with, which the PRIVATE links of static libraries pass on too.
+function(_targetdart_libraries_of variable target)
     get_property(pending TARGET ${target} PROPERTY LINK_LIBRARIES)
     set(seen "")
-    while(NOT "${pending}" STREQUAL "" AND NOT "targetDART::targetDART" IN_LIST seen)
+    while(NOT "${pending}" STREQUAL "")
         list(POP_FRONT pending item)
         if("LINK" IN_LIST ARGN AND item MATCHES "^\\$<LINK_ONLY:(.+)>$")
             set(item "${CMAKE_MATCH_1}")
@@ -60,7 +60,12 @@ function(_targetdart_is_used_by variable target)
             endif()
         endif()
     endwhile()
-    if("targetDART::targetDART" IN_LIST seen)
+    set(${variable} "${seen}" PARENT_SCOPE)
+endfunction()
+
+function(_targetdart_is_used_by variable target)
+    _targetdart_libraries_of(libraries ${target} ${ARGN})
+    if("targetDART::targetDART" IN_LIST libraries)
         set(${variable} TRUE PARENT_SCOPE)
     else()
         set(${variable} FALSE PARENT_SCOPE)
@@ -90,7 +95,7 @@ function(_targetdart_check_linker target directory)
     endif()
 endfunction()
 
-# Once all targets exist: reports those that have sources for another compiler.
+# Once all targets exist: reports those that have sources for another compiler, or offload flags.
 function(_targetdart_check_targets directory)
     get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
     set(suffix_C "c")
@@ -118,6 +123,7 @@ function(_targetdart_check_targets directory)
     endforeach()
     foreach(target IN LISTS targets)
         _targetdart_check_linker(${target} "${directory}")
+        _targetdart_check_offload_flags(${target} "${directory}")
     endforeach()
     get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
     foreach(child IN LISTS children)

@@ -22,6 +22,8 @@ add_library(targetdart_core STATIC
     balancer/policy_scatter.c
     balancer/predictive.c
     balancer/queues.c
+    balancer/restraint.c
+    balancer/steps.c
     data/away.c
     data/binding.c
     data/claims.c

@@ -41,6 +41,13 @@ static double longest_wait(const td_deal_t *deal, td_candidate_t task)
     return time_to_send > 0 ? fmin(wait, time_to_send) : wait;
 }
 
+/* This rank copies both ways, and nothing overlaps with a fetch. */
+static double burden_of(const td_deal_t *deal, td_candidate_t task)
+{
+    return HANDLING + (double)(task.bytes_spent + task.bytes_back) * COPY_TIME +
+           (double)task.bytes_fetched * fmax(0, deal->byte_time - COPY_TIME);
+}
+
 double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
 {
     double arrival = (double)deal->link_wait + (double)deal->latency / 2 + outward_time(deal, task);
@@ -48,7 +55,7 @@ double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
     double finish = start + time_there(deal, task);
     double margin = TASK_MARGIN * (double)task.time * fmin(deal->pace, 1);
     double relief = (double)task.time / deal->own_width;
-    double burden = HANDLING + (double)task.bytes_back * COPY_TIME;
+    double burden = burden_of(deal, task);
     if (start >= longest_wait(deal, task) ||
         (deal->longest_haul > 0 &&
          arrival + homeward_time(deal, task) > (double)deal->longest_haul)) {

@@ -4,6 +4,7 @@
 #include "balancer/ledger.h"
 #include "balancer/policy.h"
 #include "balancer/state.h"
+#include "balancer/steps.h"
 #include "support/array.h"
 #include "support/settings.h"
 
@@ -302,6 +303,9 @@ void td_devices_learn(td_task_t *task, td_time_t now)
     bool is_part = device == TD_CPU && task->width != cpu.threads;
     td_time_t spent = is_part ? task->run_time * task->width / cpu.threads : task->run_time;
     td_ledger_add_run(spent, task->is_guest);
+    if (!task->is_guest) {
+        td_steps_add_task(spent, false, now);
+    }
     for (size_t i = 0; i < count; i++) {
         devices[order[i]].passed_over += order[i] != device && can_run(order[i], task) ? spent : 0;
     }

@@ -3,6 +3,7 @@
 #include "balancer/devices.h"
 #include "balancer/policy.h"
 #include "balancer/state.h"
+#include "balancer/steps.h"
 #include "support/cores.h"
 #include "trace/events.h"
 
@@ -182,6 +183,7 @@ void td_dispatch_wake(const td_task_t *task)
 void td_balancer_hurry(void)
 {
     brief.burst = 0;
+    td_steps_note_wait();
     if (brief.dozer != NULL) {
         pthread_mutex_lock(&td_balancer.lock);
         if (td_queues_peek(&td_balancer.queues, TD_CPU, true) != NULL) {

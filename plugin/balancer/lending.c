@@ -2,6 +2,7 @@
 
 #include "balancer/devices.h"
 #include "balancer/state.h"
+#include "balancer/steps.h"
 #include "data/claims.h"
 #include "data/lock.h"
 #include "data/turns.h"
@@ -145,6 +146,14 @@ td_task_t *td_balancer_take_unseated(td_time_t patience)
     }
     pthread_mutex_unlock(&td_balancer.lock);
     return task;
+}
+
+void td_balancer_note_relief(const td_task_t *task)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    td_steps_add_task(task->expected_time * td_devices_width(task) / td_devices_cpu_threads(), true,
+                      td_now());
+    pthread_mutex_unlock(&td_balancer.lock);
 }
 
 static void set_claiming(bool *flag, bool is_on, td_link_t *claimed)

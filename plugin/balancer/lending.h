@@ -40,6 +40,9 @@ td_task_t *td_balancer_lend_oldest(td_affinity_t affinity);
  */
 td_task_t *td_balancer_take_unseated(td_time_t patience);
 
+/* The task has run on another rank, and its results are in place. */
+void td_balancer_note_relief(const td_task_t *task);
+
 /* Rings the bell once: when the backlog is below `low`, or at least `high` with a task that can
  * move, or a task gets stranded or scattered. Replaces the previous watch; a NULL bell ends it. */
 void td_balancer_watch(td_bell_t *bell, uint64_t low, uint64_t high);

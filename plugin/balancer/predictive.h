@@ -50,6 +50,8 @@ typedef struct {
     td_time_t time;    /* alone on its best device here */
     size_t bytes_out;  /* that the other rank lacks */
     size_t bytes_back; /* that it must return */
+    size_t bytes_spent;   /* its part of bytes_out, of which later tasks may share some */
+    size_t bytes_fetched; /* its part of bytes_back that the program will ask and wait for */
 } td_candidate_t;
 
 /* What it would take to finish a task here, and on another rank. */

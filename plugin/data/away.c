@@ -3,6 +3,7 @@
 #include "data/lock.h"
 #include "data/replica.h"
 #include "support/log.h"
+#include "task/counters.h"
 
 #include <stdatomic.h>
 
@@ -57,7 +58,9 @@ void td_away_await(td_range_t *range, bool needs_content)
     while (!(needs_content ? td_away_is_at_hand(range) : is_quiet(range))) {
         range->users++;
         range->waiters++;
+        td_time_t since = range->is_fetching ? td_now() : 0;
         td_data_wait();
+        td_counters.waiting_nanoseconds += since > 0 ? td_now() - since : 0;
         range->waiters--;
         td_range_release(range);
     }

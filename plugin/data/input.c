@@ -185,6 +185,14 @@ void td_input_release(td_input_t *input)
     free(input);
 }
 
+size_t td_input_holds(const td_input_t *input)
+{
+    pthread_mutex_lock(&table_lock);
+    size_t holds = input->holds;
+    pthread_mutex_unlock(&table_lock);
+    return holds;
+}
+
 uint64_t td_input_id(const td_input_t *input)
 {
     return input->id;

@@ -23,6 +23,9 @@ td_input_t *td_input_retain(td_input_t *input);
 /* The last release frees the replicas. */
 void td_input_release(td_input_t *input);
 
+/* The tasks that hold it now. */
+size_t td_input_holds(const td_input_t *input);
+
 /* Never reused on this rank. */
 uint64_t td_input_id(const td_input_t *input);
 

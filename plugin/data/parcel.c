@@ -38,28 +38,50 @@ static bool is_kept(const td_binding_t *binding, const td_buffer_t *buffer, td_t
                                             buffer->turn.range->away_rank == trip.rank);
 }
 
-void td_parcels_measure(const td_binding_t *binding, int rank, size_t *out_p, size_t *back_p)
+static void measure_input(const td_binding_t *binding, const td_buffer_t *buffer, int rank,
+                          td_freight_t *freight)
 {
-    *out_p = *back_p = 0;
+    bool is_shared = buffer->kind == TD_BUFFER_INPUT && may_be_kept(binding, buffer);
+    if (buffer->needs_content && !(is_shared && td_input_has_remote_replica(buffer->input, rank))) {
+        freight->out += buffer->size;
+        freight->spent += buffer->size / (is_shared ? td_input_holds(buffer->input) : 1);
+    }
+}
+
+/* Whenever the host uses a part, all of it comes back, and the other rank's copy may go stale. */
+static void measure_resident(const td_binding_t *binding, const td_buffer_t *buffer, int rank,
+                             td_freight_t *freight)
+{
+    const td_range_t *range = buffer->turn.range;
+    bool stays_there = may_be_kept(binding, buffer);
+    bool is_there = stays_there && td_holders_include(range->holders, rank);
+    size_t reuse = stays_there ? td_range_reuse(range) : 1;
+    if (!is_there && !range->is_blank) {
+        size_t bytes = (range->away_rank == TD_NO_RANK ? 1 : 2) * buffer->size;
+        freight->out += bytes;
+        freight->spent += bytes / reuse;
+    }
+    if (buffer->is_written && range->away_rank != rank) {
+        freight->back += buffer->size + (stays_there ? FETCH_AS_BYTES : 0);
+        freight->fetched += stays_there && range->earlier_tasks > 0 ? buffer->size / reuse : 0;
+    }
+}
+
+td_freight_t td_parcels_measure(const td_binding_t *binding, int rank)
+{
+    td_freight_t freight = {0};
     for (size_t i = 0; i < binding->count.buffers; i++) {
         const td_buffer_t *buffer = &binding->buffers[i];
-        if (buffer->kind != TD_BUFFER_RESIDENT) {
-            bool is_there =
-                buffer->kind == TD_BUFFER_INPUT && td_input_has_remote_replica(buffer->input, rank);
-            *out_p += buffer->needs_content && !is_there ? buffer->size : 0;
-            continue;
+        if (buffer->kind == TD_BUFFER_RESIDENT) {
+            measure_resident(binding, buffer, rank, &freight);
+        } else {
+            measure_input(binding, buffer, rank, &freight);
         }
-        const td_range_t *range = buffer->turn.range;
-        bool is_there = td_holders_include(range->holders, rank) && may_be_kept(binding, buffer);
-        size_t hops = range->away_rank == TD_NO_RANK ? 1 : 2;
-        *out_p += is_there || range->is_blank ? 0 : hops * buffer->size;
-        *back_p += buffer->is_written && range->away_rank != rank
-                       ? buffer->size + (may_be_kept(binding, buffer) ? FETCH_AS_BYTES : 0)
-                       : 0;
     }
     for (size_t i = 0; i < binding->count.pieces; i++) {
-        *back_p += binding->pieces[i].size;
+        freight.back += binding->pieces[i].size;
     }
+    return freight;
 }
 
 typedef enum { READY, LATER, AGAIN } readiness_t;

@@ -37,6 +37,12 @@ void td_parcels_cancel(const td_binding_t *binding);
 /* The task has run, and what it returns has arrived. */
 td_status_t td_parcels_unpack(const td_binding_t *binding, int rank, const td_parcel_t *parcels);
 
-/* The bytes that lending the task would send, and bring back sooner or later. For this one, the
- * caller holds the data lock. */
-void td_parcels_measure(const td_binding_t *binding, int rank, size_t *out_p, size_t *back_p);
+/* The bytes that lending a task would move. */
+typedef struct {
+    size_t out, back; /* back: sooner or later */
+    size_t spent;     /* its part of `out`, which later tasks may share */
+    size_t fetched;   /* its part of what the host will wait for */
+} td_freight_t;
+
+/* For this one, the caller holds the data lock. */
+td_freight_t td_parcels_measure(const td_binding_t *binding, int rank);

@@ -95,8 +95,15 @@ static td_status_t prepare_write(td_range_t *range, size_t size)
     return TD_OK;
 }
 
+static void note_host_access(td_range_t *range)
+{
+    range->earlier_tasks = range->tasks > 0 ? range->tasks : range->earlier_tasks;
+    range->tasks = 0;
+}
+
 td_status_t td_range_copy_in(td_range_t *range, td_interval_t span)
 {
+    note_host_access(range);
     td_status_t status =
         span.begin < span.end ? prepare_write(range, span.end - span.begin) : TD_OK;
     for (td_replica_t *at = range->replicas; at != NULL && status == TD_OK; at = at->next) {
@@ -107,6 +114,7 @@ td_status_t td_range_copy_in(td_range_t *range, td_interval_t span)
 
 td_status_t td_range_copy_out(td_range_t *range, td_interval_t span)
 {
+    note_host_access(range);
     td_away_await(range, true);
     const td_replica_t *source = td_replica_nearest(range);
     if (source == NULL || span.begin == span.end) {

@@ -56,6 +56,9 @@ typedef struct td_range {
     unsigned absent_writers; /* tasks that change a copy which is none of the replicas */
     unsigned waiters;
 
+    /* Since the host last read or wrote it, and in the stretch before. */
+    size_t tasks, earlier_tasks;
+
     struct {
         td_link_t waiting;
         size_t granted, writers;
@@ -76,6 +79,13 @@ void td_range_destroy(td_range_t *range);
 static inline size_t td_range_size(const td_range_t *range)
 {
     return range->span.end - range->span.begin;
+}
+
+/* How many tasks a copy on another rank is likely to serve before the host needs the range. */
+static inline size_t td_range_reuse(const td_range_t *range)
+{
+    size_t tasks = range->tasks > range->earlier_tasks ? range->tasks : range->earlier_tasks;
+    return tasks > 0 ? tasks : 1;
 }
 
 /* Ends one of the uses. */

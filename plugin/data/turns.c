@@ -32,6 +32,7 @@ void td_turns_enter(td_binding_t *binding)
         td_range_t *range = buffer->turn.range;
         buffer->turn.owner = binding;
         range->users++;
+        range->tasks++;
         range->turns.roamers += binding->device != range->anchor;
         if (!td_list_is_empty(&range->turns.waiting) || !try_to_grant(buffer)) {
             td_list_append(&range->turns.waiting, &buffer->turn.link);

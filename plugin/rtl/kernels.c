@@ -1,5 +1,6 @@
 /* Turns a target region on one of our devices into a task. */
 #include "balancer/balancer.h"
+#include "balancer/steps.h"
 #include "data/lock.h"
 #include "data/resident.h"
 #include "executor/accelerator.h"
@@ -241,6 +242,9 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     task->context = (args->flags & LLVM_KERNEL_NOWAIT) != 0 ? td_deferred_detach() : NULL;
     task->is_deferred = task->context != NULL;
     if (task->is_deferred) {
+        if (td_steps_take_wait() && td_flights_pending() == 1) {
+            td_steps_begin(task->kernel);
+        }
         submit(task, &maps, target);
     } else {
         run_blocking(task, &maps, target);

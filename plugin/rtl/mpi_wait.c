@@ -1,7 +1,9 @@
 #include "rtl/mpi_wait.h"
 
+#include "balancer/balancer.h"
 #include "rtl/deferred.h"
 #include "support/cores.h"
+#include "task/counters.h"
 #include "transport/job.h"
 
 /* Even a core that is wanted polls for this long after traffic: the answer usually comes sooner. */
@@ -24,6 +26,7 @@ static _Thread_local struct wait {
     bool is_on, has_traffic;
     unsigned polls;
     td_time_t quiet_since, spin_until, round_start; /* 0 in the first round */
+    td_time_t idle_since;                           /* with no task pending; or 0 */
     td_scope_t *hold;
 } wait;
 
@@ -39,6 +42,9 @@ void td_mpi_wait_begin(void)
 
 void td_mpi_wait_end(void)
 {
+    if (wait.is_on && wait.idle_since != 0) {
+        td_counters.waiting_nanoseconds += td_now() - wait.idle_since;
+    }
     wait.is_on = false;
     td_nappers_release(wait.hold);
     wait.hold = NULL;
@@ -104,6 +110,9 @@ void td_mpi_wait_on_poll(void)
         wait.quiet_since += (now - wait.quiet_since) / (wait.has_traffic ? 1 : 4);
         wait.spin_until = now + SPIN;
         wait.has_traffic = false;
+    }
+    if (wait.idle_since == 0 && !td_balancer_has_work()) {
+        wait.idle_since = now;
     }
     td_time_t quiet = now - wait.quiet_since;
     if (now >= wait.spin_until && (quiet > PATIENCE || td_cores_are_wanted())) {

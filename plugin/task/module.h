@@ -2,6 +2,7 @@
  * Any thread. Records are never freed, so look-ups need no lock. */
 #pragma once
 
+#include "balancer/restraint.h"
 #include "data/binding.h"
 #include "support/intervals.h"
 #include "support/sleep.h"
@@ -28,6 +29,7 @@ typedef struct {
     td_traits_t traits;
     _Atomic td_forking_t forking;
     struct td_cost *costs;             /* under the balancer's lock */
+    td_restraint_t restraint;          /* likewise; of the steps that it begins */
     struct td_stay_count *stay_counts; /* under the data lock */
     char *_Atomic traced_name;
     atomic_bool is_source_traced;

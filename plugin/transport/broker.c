@@ -2,6 +2,7 @@
 
 #include "balancer/forecast.h"
 #include "balancer/lending.h"
+#include "balancer/steps.h"
 #include "transport/guests.h"
 #include "transport/job.h"
 #include "transport/lender.h"
@@ -163,9 +164,12 @@ td_time_t td_broker_step(bool is_leaving)
     bool has_free_seat = has_seats && step_with_seats();
     is_own_current = false;
     td_forecast_t work = forecast(), offered = work;
-    bool keeps_surplus = is_leaving || (has_seats && work.task_time > LONG_IN_SEAT);
+    td_time_t now = td_now(), held_until = td_steps_held_until();
+    bool is_held = now < held_until && work.surplus > 0;
+    bool keeps_surplus = is_leaving || is_held || (has_seats && work.task_time > LONG_IN_SEAT);
     offered.surplus = keeps_surplus ? 0 : work.surplus;
-    td_time_t now = td_now(), due = td_agent_step(agent, offered, now, &actions);
+    td_time_t due = td_agent_step(agent, offered, now, &actions);
+    due = is_held && held_until < due ? held_until : due;
     work = forecast();
     td_time_t horizon = td_agent_horizon(agent, work), hold = hold_results(work, horizon);
     td_time_t nap = set_watch(work, horizon, due != TD_NEVER, now);

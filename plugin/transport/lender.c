@@ -58,6 +58,7 @@ static void finish(td_loan_t *loan)
     }
     task->failed_on_rank = loan->rank;
     task->running_on = loan->device;
+    td_balancer_note_relief(task);
     td_balancer_finish_lent(end_loan(loan));
 }
 

@@ -119,7 +119,7 @@ static bool complete_loan(td_reader_t *tail)
 
 static bool lend(void *left, const td_deal_t *deal, td_candidate_t *task_p)
 {
-    *task_p = (td_candidate_t){TD_MILLISECOND, LARGE, LARGE};
+    *task_p = (td_candidate_t){TD_MILLISECOND, LARGE, LARGE, LARGE, 0};
     return (*(int *)left)-- > 0 && td_deal_merit(deal, *task_p) > 0;
 }
 

@@ -1,0 +1,36 @@
+/* restraint.h: whether lending makes a program's steps shorter, and holding back if it does not.
+ * Pure.
+ *
+ * The cost model prices one task. It cannot know what its move does to the other rank's host code,
+ * or to the memory that both ranks share. So a rank that seems to lose by lending keeps the tasks of
+ * its next step, and goes on so while its steps are no slower for it.
+ */
+#pragma once
+
+#include "support/sleep.h"
+
+#include <stdbool.h>
+
+/* From the first of some deferred tasks, over the wait for them, to the first of the next ones. */
+typedef struct {
+    td_time_t time;
+    td_time_t work; /* of all its tasks, on this rank */
+    td_time_t lent; /* the part that ran elsewhere */
+    td_time_t lost; /* in sending, and in waiting for results, resident data and MPI */
+} td_step_record_t;
+
+/* For steps that are alike. Starts as all zeros. */
+typedef struct {
+    td_time_t lending_time, lent; /* of a recent step that lent */
+    td_time_t lending_for;        /* the time of such steps, since the last that held back */
+    td_time_t work;               /* of the last step */
+    int losses;                   /* steps in a row that lost more than they lent */
+    int held, holds;              /* steps that have held back, and that are to */
+    int pause;                    /* the last value of `holds` */
+    bool has_gained;              /* a step that held back was slower */
+} td_restraint_t;
+
+void td_restraint_learn(td_restraint_t *restraint, td_step_record_t step);
+
+/* For how long the next step keeps its tasks: 0, or well beyond what they should take. */
+td_time_t td_restraint_hold(const td_restraint_t *restraint);

@@ -1,0 +1,59 @@
+#include "balancer/steps.h"
+
+#include "balancer/devices.h"
+#include "balancer/state.h"
+#include "task/counters.h"
+
+static atomic_bool has_waited = true;
+static _Atomic td_time_t scheduling, held_until;
+
+/* Under the balancer's lock. */
+static struct step {
+    td_kernel_t *kernel; /* NULL before the first */
+    td_time_t began, own_end, lent_end;
+    td_time_t waited; /* the counter, when it began */
+    td_step_record_t record;
+} step;
+
+bool td_steps_take_wait(void)
+{
+    return has_waited && atomic_exchange(&has_waited, false);
+}
+
+void td_steps_note_wait(void)
+{
+    has_waited = true;
+}
+
+void td_steps_begin(td_kernel_t *kernel)
+{
+    td_time_t now = td_now(), waited = (td_time_t)td_counters.waiting_nanoseconds;
+    td_time_t sending = atomic_exchange(&scheduling, 0);
+    pthread_mutex_lock(&td_balancer.lock);
+    if (step.kernel != NULL && td_balancer.has_peers && !td_balancer.has_seats) {
+        td_time_t for_results = step.lent_end > step.own_end ? step.lent_end - step.own_end : 0;
+        step.record.time = now - step.began;
+        step.record.lost = sending / td_devices_cpu_threads() + for_results + waited - step.waited;
+        td_restraint_learn(&step.kernel->restraint, step.record);
+    }
+    step = (struct step){.kernel = kernel, .began = now, .own_end = now, .waited = waited};
+    held_until = now + td_restraint_hold(&kernel->restraint);
+    pthread_mutex_unlock(&td_balancer.lock);
+}
+
+void td_steps_add_task(td_time_t share, bool was_lent, td_time_t now)
+{
+    step.record.work += share;
+    step.record.lent += was_lent ? share : 0;
+    *(was_lent ? &step.lent_end : &step.own_end) = now;
+}
+
+void td_steps_add_scheduling(td_time_t time)
+{
+    scheduling += time;
+}
+
+td_time_t td_steps_held_until(void)
+{
+    return held_until;
+}

@@ -8,6 +8,7 @@ from trials import medians
 
 GOAL = 1.05
 BALANCED_GOAL = 1.01
+HARMLESS_GOAL = 1.02
 NOISY = 0.01
 
 METHOD = f"""\
@@ -16,7 +17,7 @@ takes 5 ms unless stated, with 4 KiB in and 4 KiB out. "150/50" means that rank 
 and rank 1 creates 50. Each policy's column is its time between two barriers over the ideal: a lower
 bound from the work, the speeds, whole tasks, local tasks and creation times, with the median
 overshoot of that run's sleeps added to each task. `stock` runs blocking regions on LLVM's host
-device and moves nothing. The moved tasks and the goals are those of `{JUDGED}`; balanced work is
+device and moves nothing. The moved tasks and the goals are those of `{JUDGED}`, which is
 also compared with `TD_POLICY=off`. "Noisy" marks a row whose sleeps took over {NOISY:.0%} longer
 than the ideal assumes."""
 
@@ -28,10 +29,9 @@ def judge(scenario: Scenario, results: dict[str, Run], report: Report) -> list[s
     goal = report.goal(judged["ratio"], GOAL) if scenario.has_goal else ""
     if judged["noise"] > NOISY:
         goal = f"{goal} (noisy: {judged['noise']:.0%})".strip()
-    over_off = ""
-    if scenario.is_balanced:
-        ratio = judged["seconds"] / results["off"]["seconds"]
-        over_off = f"{ratio:.3f}, {report.goal(ratio, BALANCED_GOAL)}"
+    ratio = judged["seconds"] / results["off"]["seconds"]
+    most = BALANCED_GOAL if scenario.is_balanced else HARMLESS_GOAL
+    over_off = f"{ratio:.3f}, {report.goal(ratio, most)}"
     return [f"{judged['moved']:.0f}", goal, over_off]
 
 
@@ -45,8 +45,9 @@ def measure_family(name: str, options: Options, launcher: Launcher, report: Repo
     rows = {}
     for scenario in scenarios:
         repeats = {policy: options.repeats_of(policy) for policy in options.policies}
-        if scenario.is_balanced and JUDGED in repeats:
-            repeats["off"] = options.repeats
+        if JUDGED in repeats:
+            is_close = scenario.is_balanced or not scenario.has_goal
+            repeats["off"] = options.repeats if is_close else options.other_repeats
         results = medians(scenario, repeats, launcher)
         ratios = {policy: results[policy]["ratio"] for policy in options.policies}
         ideal = results[options.policies[-1]]["ideal"]

@@ -1,5 +1,6 @@
 """Compiles the benchmark programs and runs them under MPI."""
 
+import re
 import shlex
 import subprocess
 import sys
@@ -32,6 +33,16 @@ class Launcher:
             compiler = self.build / "bin/targetdart-cc"
             self.output_of([str(compiler), "-O2", *flags, str(source), "-o", str(program)])
             self.compiled.add(program.name)
+        return str(program)
+
+    def compile_plain(self, name: str) -> str:
+        """The same with OpenMP and MPI, but neither offloading nor the plugin."""
+        program = self.build / "bench" / f"{name}-plain"
+        wrapper = str(self.build / "bin/targetdart-cc")
+        compiler, *flags = shlex.split(self.output_of([wrapper, "--showme"]))
+        flags = [flag for flag in flags if re.match(r"-[IlL]|-idir|-Wl,-rpath|/.*libmpi", flag)]
+        source = str(Path(__file__).with_name(f"{name}.c"))
+        self.output_of([compiler, "-O2", "-fopenmp", source, "-o", str(program), *flags])
         return str(program)
 
     def run(self, arguments: Sequence[str], settings: Sequence[str] = ()) -> Run:

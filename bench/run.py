@@ -8,6 +8,7 @@ from pathlib import Path
 import balance
 import ensemble
 import grain
+import harm
 import network
 import ratios
 import simulated
@@ -29,6 +30,7 @@ GROUPS: list[tuple[Collection[str], Measure]] = [
     (["grain"], grain.measure),
     (ratios.BENCHMARKS, ratios.measure),
     (["overhead"], task_cost.measure),
+    (harm.GROUPS, harm.measure),
     (["network"], network.measure),
     (["tracing"], trace_cost.measure),
     (["ways"], ways.measure),

@@ -1,6 +1,7 @@
 # flake8: noqa: F821 (lit provides `config`)
 import os
 import shutil
+import subprocess
 
 import lit.formats
 
@@ -83,6 +84,10 @@ if shutil.which(mpifort) and shutil.which("gfortran"):
     config.available_features.add("fortran")
 if shutil.which(f"mpicc.{other_mpi}"):
     config.available_features.add("other-mpi")
+if "openmpi" in mpicc:
+    config.available_features.add("open-mpi")
+if subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode == 0:
+    config.available_features.add("mounts")
 if config.td_simgrid:
     config.available_features.add("simgrid")
 if len(os.sched_getaffinity(0)) >= 2:

@@ -132,7 +132,7 @@ static int start_mpi(int *argc, char ***argv, int required, bool is_unasked, int
     }
     td_job_join();
     if (td_job.ranks > 1 && td_config.mpi_wait == TD_MPI_WAIT_SLEEP) {
-        td_mpi_progress_attach(*provided);
+        td_mpi_progress_attach();
         td_mpi_wait_enable(true);
     }
     td_mpi_wait_begin(); /* the ranks may share a core */

@@ -10,7 +10,7 @@
 #include <sched.h>
 #include <string.h>
 
-/* By its handle, since a tool or the plugin manager's scope may hide it from a global search. */
+/* Under the plugin manager, the libraries that MPI needs may be outside the global scope. */
 static void *open_mpi_library(td_object_t *object_p)
 {
     const char *name = NULL;
@@ -52,9 +52,8 @@ static void *replacement_for(const char *name, const void *context)
     return strcmp(name, "sched_yield") == 0 ? (void *)(uintptr_t)pause_when_idle : NULL;
 }
 
-void td_mpi_progress_attach(int thread_level)
+void td_mpi_progress_attach(void)
 {
-    (void)thread_level;
     int (*add_callback)(int (*)(void)) = NULL;
     bool (*set_yielding)(bool) = NULL;
     td_object_t object;
@@ -71,12 +70,12 @@ void td_mpi_progress_attach(int thread_level)
 
 #else
 
-/* Under MPI_THREAD_MULTIPLE, MPICH lets go of its mutexes between two polls. Under any other level
- * it takes none, and a thread can sleep in UCX's poll. */
+/* MPICH lets go of its mutexes between two polls. It takes none below MPI_THREAD_MULTIPLE, and keeps
+ * them while it flushes a window. A thread then sleeps in UCX's poll, which holds up no more. */
 
-static bool takes_locks;
 static unsigned (*poll_ucx)(void *worker);
 static _Thread_local int locks_held;
+static _Thread_local bool has_polled; /* since it last let go of a mutex */
 
 static int pause_and_lock(pthread_mutex_t *mutex)
 {
@@ -104,14 +103,16 @@ static int try_to_lock(pthread_mutex_t *mutex)
 static int unlock(pthread_mutex_t *mutex)
 {
     locks_held--;
+    has_polled = false;
     return pthread_mutex_unlock(mutex);
 }
 
 static unsigned watch_ucx(void *worker)
 {
-    if (!takes_locks && locks_held == 0) {
+    if (has_polled) {
         td_mpi_wait_on_poll();
     }
+    has_polled = true;
     unsigned events = poll_ucx(worker);
     if (events > 0) {
         td_mpi_wait_on_traffic();
@@ -138,12 +139,11 @@ static void *replacement_for(const char *name, const void *context)
                         : 0);
 }
 
-void td_mpi_progress_attach(int thread_level)
+void td_mpi_progress_attach(void)
 {
     td_object_t object;
     void *mpi = open_mpi_library(&object);
     if (mpi != NULL) {
-        takes_locks = thread_level == MPI_THREAD_MULTIPLE;
         td_linkage_resolve(mpi, "ucp_worker_progress", (void *)&poll_ucx);
         td_redirect_imports(&object, replacement_for, NULL);
     }

@@ -19,7 +19,7 @@ bool td_mpi_wait_is_on(void);
 /* Before a collective. The node's last rank to enter one of MPI_COMM_WORLD wakes the others. */
 void td_mpi_wait_announce(MPI_Comm comm);
 
-/* MPI is about to poll, and this thread holds none of its locks. May sleep. */
+/* Between two of MPI's polls. May sleep. */
 void td_mpi_wait_on_poll(void);
 
 /* This thread has sent, received or served something, so more is likely to follow. */

@@ -16,6 +16,10 @@ enum { MESSAGE_TAG = 0, MOST_PROBES = 16 };
 /* A test that takes this long has copied part of a transfer. */
 #define BUSY_TEST (15 * TD_MICROSECOND)
 
+/* A rank that flushes a window keeps MPICH from its own scheduler until the target has polled. The
+ * target's program may be waiting for that scheduler, so this one polls now and then unasked. */
+#define LONGEST_SILENCE (2 * TD_MILLISECOND)
+
 typedef struct {
     td_writer_t outbox;
     bool is_touched; /* has a message or a transfer to hear of */
@@ -267,9 +271,11 @@ static bool is_message_due(void)
 
 bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
 {
+    static td_time_t last_poll;
     td_time_t start = td_now();
     /* A probe may only fetch a message, or something ahead of it, for a later probe to find. */
-    int least = td_job.door_count < td_job.ranks ? 3 : 0;
+    int least = td_job.door_count < td_job.ranks || start - last_poll > LONGEST_SILENCE ? 3 : 0;
+    last_poll = least > 0 ? start : last_poll;
     bool has_moved = deliver_messages(on_message);
     for (int probe = 0; probe < MOST_PROBES && (probe < least || is_message_due()); probe++) {
         if (find_message()) {

@@ -3,7 +3,7 @@
 // RUN: env TD_EMULATE_ACCELERATORS=1 %alone %t
 // RUN: %alone %t exit | FileCheck %s
 // CHECK: copied 7
-// The same checks hold on a device of stock LLVM, also when the default device is ours:
+// The same checks hold on a device of stock LLVM, and when that number stands for ours:
 // RUN: %td-cc -DDEVICE=0 %s -o %t && %alone %t && env TD_DEFAULT_DEVICE=any %alone %t
 #include "check.h"
 

@@ -1,7 +1,7 @@
 // Tasks run only where their device allows, and the CPU and accelerators share ANY work.
 // RUN: %td-cc %s -o %t
 // RUN: env TD_EMULATE_ACCELERATORS=2 TD_EXECUTORS_PER_DEVICE=1 %alone %t | FileCheck %s
-// CHECK: CPU: td-cpu
+// CHECK: CPU: the caller
 // CHECK-NEXT: OFFLOAD: td-accelerator
 // CHECK-NEXT: DEVICE(0) and DEVICE(1): two executors
 // CHECK-NEXT: ANY with a busy CPU: td-accelerator
@@ -23,7 +23,7 @@ static int report_executor(const char *title, int device)
         thread = gettid();
     }
     if (title != NULL) {
-        printf("%s: %s\n", title, name);
+        printf("%s: %s\n", title, thread == gettid() ? "the caller" : name);
     }
     return thread;
 }

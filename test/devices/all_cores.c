@@ -59,8 +59,9 @@ static void check_disjoint_cpus(void)
 {
     cpu_set_t own, all[2];
     int ranks = 0;
-#pragma omp target map(from : own)
+#pragma omp target map(from : own) nowait
     sched_getaffinity(0, sizeof own, &own);
+#pragma omp taskwait
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     MPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, MPI_COMM_WORLD);
     EXPECT(ranks == 1 || (CPU_COUNT(&own) == 1 && !CPU_EQUAL(&all[0], &all[1])));

@@ -32,7 +32,7 @@ int run_job(int argc, char **argv)
     }
     td_advance(1);
     finalizeTargetDART();
-    /* The plugin's barrier does not match MPI's own, so both ways to call it must lead there. */
+    /* Also through a pointer in the program's data. */
     if (launcher_rank() == 0) {
         barrier(MPI_COMM_WORLD);
     } else {

@@ -1,0 +1,82 @@
+// RUN: %unit/restraint
+#include "balancer/restraint.h"
+#include "unit.h"
+
+/* A program whose steps have 100 ms of tasks, of which 30 would be lent. In milliseconds. */
+typedef struct {
+    int lending, holding; /* a step's time */
+    int lost;
+    int noise; /* at most, on top of a step's time */
+} program_t;
+
+static td_restraint_t restraint;
+
+/* Returns the steps' time over that of the better choice. */
+static double run(program_t program, int steps)
+{
+    double total = 0;
+    for (int step = 0; step < steps; step++) {
+        bool holds = td_restraint_hold(&restraint) > 0;
+        int time = holds ? program.holding : program.lending;
+        total += time;
+        td_restraint_learn(&restraint,
+                           (td_step_record_t){
+                               .time = (time + (int)random_below(program.noise + 1)) * TD_MILLISECOND,
+                               .work = 100 * TD_MILLISECOND,
+                               .lent = holds ? 0 : 30 * TD_MILLISECOND,
+                               .lost = holds ? 0 : program.lost * TD_MILLISECOND,
+                           });
+    }
+    return total / steps / (program.lending < program.holding ? program.lending : program.holding);
+}
+
+static double run_anew(program_t program, int steps)
+{
+    restraint = (td_restraint_t){0};
+    return run(program, steps);
+}
+
+TEST(lending_that_gains_goes_on)
+{
+    assert_true(run_anew((program_t){72, 100, 2, 5}, 50) == 1);
+    assert_true(run_anew((program_t){72, 100, 2, 5}, 10000) < 1.01);
+}
+
+TEST(lending_that_loses_soon_stops)
+{
+    assert_true(run_anew((program_t){116, 100, 46, 5}, 20) < 1.02);
+    assert_true(run_anew((program_t){170, 100, 100, 5}, 100) < 1.02);
+    assert_true(run_anew((program_t){116, 100, 46, 10}, 10000) < 1.005);
+}
+
+TEST(a_wait_that_lending_does_not_cause_costs_one_step)
+{
+    assert_true(run_anew((program_t){170, 200, 100, 5}, 20) <= (19 * 170 + 200) / (20 * 170.0));
+}
+
+TEST(a_loss_that_no_wait_shows_is_found_by_a_check)
+{
+    assert_true(run_anew((program_t){116, 100, 2, 5}, 10000) < 1.02);
+}
+
+TEST(lending_resumes_when_it_would_gain_again)
+{
+    run_anew((program_t){116, 100, 46, 5}, 1000);
+    assert_true(run((program_t){110, 150, 2, 5}, 100) < 1.02);
+    run_anew((program_t){116, 100, 46, 5}, 1000);
+    run((program_t){72, 100, 2, 5}, 512);
+    assert_true(run((program_t){72, 100, 2, 5}, 1000) < 1.01);
+}
+
+TEST(a_step_that_outlasts_its_work_may_lend)
+{
+    run_anew((program_t){116, 100, 46, 0}, 5);
+    assert_int_equal(td_restraint_hold(&restraint), 200 * TD_MILLISECOND);
+}
+
+RUN_TESTS(cmocka_unit_test(lending_that_gains_goes_on),
+          cmocka_unit_test(lending_that_loses_soon_stops),
+          cmocka_unit_test(a_wait_that_lending_does_not_cause_costs_one_step),
+          cmocka_unit_test(a_loss_that_no_wait_shows_is_found_by_a_check),
+          cmocka_unit_test(lending_resumes_when_it_would_gain_again),
+          cmocka_unit_test(a_step_that_outlasts_its_work_may_lend))

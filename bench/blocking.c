@@ -1,7 +1,7 @@
-/* Seconds for a step of blocking regions on resident data, on the default device. */
+/* Steps of blocking regions on resident data: their time over that on LLVM's host device. */
 #include "bench.h"
 
-enum { ROUNDS = 15, SHORT = 256, LONG = 400000 };
+enum { ROUNDS = 101, SHORT = 256, LONG = 400000 };
 
 static double *on_device, *on_host;
 
@@ -50,38 +50,48 @@ static void from_team(void)
 #pragma omp parallel for
     for (int part = 0; part < 64; part++) {
         double *values = on_device + part * SHORT;
-#pragma omp target teams distribute parallel for
+        /* Without the clause, LLVM 19 fails an assertion on a worker that has been in a league. */
+#pragma omp target teams distribute parallel for num_teams(1)
         for (int i = 0; i < SHORT; i++) {
             values[i] = values[i] * 0.5 + 1;
         }
     }
 }
 
+static const int devices[] = {0, TARGETDART_ANY};
+
+/* In short turns, so that the machine's drift affects both alike. */
 static void measure(const char *name, void (*step)(void), int steps)
 {
-    double seconds[ROUNDS];
+    double ratios[ROUNDS], stock[ROUNDS], seconds[2];
     for (int round = 0; round < ROUNDS; round++) {
-        double start = omp_get_wtime();
-        for (int i = 0; i < steps; i++) {
+        for (int turn = 0; turn < 2; turn++) {
+            omp_set_default_device(devices[turn]);
             step();
+            double start = omp_get_wtime();
+            for (int i = 0; i < steps; i++) {
+                step();
+            }
+            seconds[turn] = (omp_get_wtime() - start) / steps;
         }
-        seconds[round] = (omp_get_wtime() - start) / steps;
+        stock[round] = seconds[0];
+        ratios[round] = seconds[1] / seconds[0];
     }
-    report(name, median_of(seconds, ROUNDS));
+    printf("%s %.9g\n%s_stock %.9g\n", name, median_of(ratios, ROUNDS), name,
+           median_of(stock, ROUNDS));
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
-    MPI_Init(&argc, &argv);
     on_host = calloc(LONG, sizeof *on_host);
     double *values = on_device = calloc(LONG, sizeof *on_device);
-#pragma omp target data map(to : values[0 : LONG])
+#pragma omp target data map(to : values[0 : LONG]) device(devices[0])
+#pragma omp target data map(to : values[0 : LONG]) device(devices[1])
     {
-        measure("short", short_update, 4000);
-        measure("sum", short_sum, 4000);
-        measure("serial", one_thread, 4000);
-        measure("host", with_host_loop, 200);
-        measure("team", from_team, 100);
+        measure("short", short_update, 500);
+        measure("sum", short_sum, 500);
+        measure("serial", one_thread, 500);
+        measure("host", with_host_loop, 30);
+        measure("team", from_team, 10);
     }
-    return MPI_Finalize();
 }

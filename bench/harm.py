@@ -84,21 +84,17 @@ def measure_blocking(options: Options, launcher: Launcher, report: Report) -> No
     program = launcher.compile("blocking")
     report.heading(
         "Blocking regions",
-        "One rank under `TD_DEFAULT_DEVICE=any`, over LLVM's host device, on resident data. Median"
-        f" and range of {pair_count(options)} pairs of runs.",
+        "One rank on `TARGETDART_ANY`, over LLVM's host device, on resident data. The two take"
+        f" turns within a run. Median and range of {pair_count(options)} runs.",
     )
     report.table("A step", "Cores", "LLVM, µs", "Median", "Range", "Goal")
     for cores, binding in ((2, "none"), (1, "core")):
-        pairs = in_pairs(
-            options,
-            lambda ours: launcher.run(
-                ["-bind-to", binding, "-n", "1", program],
-                [f"TD_DEFAULT_DEVICE={'any' if ours else 'off'}"],
-            ),
-        )
+        command = ["-bind-to", binding, "-n", "1", program]
+        runs = [launcher.run(command) for _ in range(pair_count(options))]
         for name, title in BLOCKING:
-            stock = statistics.median(theirs[name] for _, theirs in pairs) / MICROSECOND
-            report.row(title, str(cores), f"{stock:.2f}", *summary(ratios(pairs, name), 1, report))
+            stock = statistics.median(run[f"{name}_stock"] for run in runs) / MICROSECOND
+            cells = summary([run[name] for run in runs], 1, report)
+            report.row(title, str(cores), f"{stock:.2f}", *cells)
 
 
 def measure_light(options: Options, launcher: Launcher, report: Report) -> None:

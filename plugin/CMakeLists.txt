@@ -164,6 +164,7 @@ add_library(targetdart_plugin SHARED
     rtl/mpi_progress.c
     rtl/mpi_start.c
     rtl/mpi_wait.c
+    rtl/mpi_waitall.c
     rtl/nappers.c
     rtl/program.c
     rtl/rebind.c

@@ -77,7 +77,7 @@ static void leave_job(void)
         td_watchdog_await_ranks("finish");
         td_scheduler_stop();
         membership = LEFT;
-        td_mpi_wait_enable(false);
+        td_mpi_waits_sleep = false;
         td_trace_leave();
         print_summary_once();
         td_imbalance_report();
@@ -133,16 +133,16 @@ static int start_mpi(int *argc, char ***argv, int required, bool is_unasked, int
     td_job_join();
     if (td_job.ranks > 1 && td_config.mpi_wait == TD_MPI_WAIT_SLEEP) {
         td_mpi_progress_attach();
-        td_mpi_wait_enable(true);
+        td_mpi_waits_sleep = true;
     }
-    td_mpi_wait_begin(); /* the ranks may share a core */
+    td_mpi_waiter_t *wait = td_mpi_wait_begin(); /* the ranks may share a core */
     td_trace_join(td_job.world, td_executors_describe);
     td_desertion_watch();
     /* Last: while it runs, only the scheduler may call collectives on the job's communicator. */
     if (may_all_balance(obstacle)) {
         td_scheduler_start();
     }
-    td_mpi_wait_end();
+    td_mpi_wait_end(wait);
     membership = JOINED;
     td_watchdog_await_ranks(NULL);
     watch_for_finalize();

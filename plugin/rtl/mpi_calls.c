@@ -1,6 +1,7 @@
 /* The program's blocking MPI calls. Each is passed on as it is, and only marks its thread as
  * waiting, so that it may pause inside MPI. */
 #include "rtl/mpi_wait.h"
+#include "rtl/mpi_waitall.h"
 #include "trace/events.h"
 
 #define WAITS_AFTER(preamble, name, parameters, arguments)                                         \
@@ -8,9 +9,9 @@
     {                                                                                              \
         TD_TRACE_MPI_CALL();                                                                       \
         preamble;                                                                                  \
-        td_mpi_wait_begin();                                                                       \
+        td_mpi_waiter_t *wait = td_mpi_wait_begin();                                                                     \
         int error = CALL(PMPI_##name) arguments;                                                   \
-        td_mpi_wait_end();                                                                         \
+        td_mpi_wait_end(wait);                                                                         \
         return error;                                                                              \
     }
 
@@ -26,8 +27,6 @@
 
 // clang-format off
 WAITS(Wait, (MPI_Request *request, MPI_Status *status), (request, status))
-WAITS(Waitall, (int count, MPI_Request requests[], MPI_Status statuses[]),
-      (count, requests, statuses))
 WAITS(Waitany, (int count, MPI_Request requests[], int *index, MPI_Status *status),
       (count, requests, index, status))
 WAITS(Waitsome,
@@ -87,6 +86,15 @@ WAITS(Win_unlock_all, (MPI_Win window), (window))
 WAITS(Win_flush, (int rank, MPI_Win window), (rank, window))
 WAITS(Win_flush_all, (MPI_Win window), (window))
 // clang-format on
+
+int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
+{
+    TD_TRACE_MPI_CALL();
+    td_mpi_waiter_t *wait = td_mpi_wait_begin();
+    int error = td_mpi_waitall(count, requests, statuses);
+    td_mpi_wait_end(wait);
+    return error;
+}
 
 #if MPI_VERSION >= 4
 #undef CALL

@@ -25,24 +25,23 @@ static void *open_mpi_library(td_object_t *object_p)
 /* opal_progress() runs its callbacks, and can be told to yield if none of them had an event. */
 
 static bool yields; /* by Open MPI's own choice */
-static _Thread_local bool is_polling;
 
 static int note_poll(void)
 {
-    if (is_polling) {
-        td_mpi_wait_on_traffic(); /* the last poll did not yield */
-    }
-    is_polling = true;
+    td_mpi_waiter_t *wait = &td_mpi_waiter;
+    wait->has_traffic |= wait->has_polled; /* that poll did not yield */
+    wait->has_polled = true;
     return 0;
 }
 
 static int pause_when_idle(void)
 {
-    if (!is_polling) {
+    td_mpi_waiter_t *wait = &td_mpi_waiter;
+    if (!wait->has_polled) {
         return sched_yield();
     }
-    is_polling = false;
-    td_mpi_wait_on_poll();
+    wait->has_polled = false;
+    td_mpi_wait_on_poll(wait);
     return yields ? sched_yield() : 0;
 }
 
@@ -74,13 +73,12 @@ void td_mpi_progress_attach(void)
  * them while it flushes a window. A thread then sleeps in UCX's poll, which holds up no more. */
 
 static unsigned (*poll_ucx)(void *worker);
-static _Thread_local int locks_held;
-static _Thread_local bool has_polled; /* since it last let go of a mutex */
 
 static int pause_and_lock(pthread_mutex_t *mutex)
 {
-    if (locks_held++ == 0 && td_mpi_wait_is_on()) {
-        td_mpi_wait_on_poll();
+    td_mpi_waiter_t *wait = &td_mpi_waiter;
+    if (wait->locks_held++ == 0 && wait->is_on) {
+        td_mpi_wait_on_poll(wait);
         return pthread_mutex_lock(mutex);
     }
     if (pthread_mutex_trylock(mutex) == 0) {
@@ -96,34 +94,34 @@ static int pause_and_lock(pthread_mutex_t *mutex)
 static int try_to_lock(pthread_mutex_t *mutex)
 {
     int error = pthread_mutex_trylock(mutex);
-    locks_held += error == 0;
+    td_mpi_waiter.locks_held += error == 0;
     return error;
 }
 
 static int unlock(pthread_mutex_t *mutex)
 {
-    locks_held--;
-    has_polled = false;
+    td_mpi_waiter_t *wait = &td_mpi_waiter;
+    wait->locks_held--;
+    wait->has_polled = false;
     return pthread_mutex_unlock(mutex);
 }
 
 static unsigned watch_ucx(void *worker)
 {
-    if (has_polled) {
-        td_mpi_wait_on_poll();
+    td_mpi_waiter_t *wait = &td_mpi_waiter;
+    if (wait->has_polled) {
+        td_mpi_wait_on_poll(wait);
     }
-    has_polled = true;
+    wait->has_polled = true;
     unsigned events = poll_ucx(worker);
-    if (events > 0) {
-        td_mpi_wait_on_traffic();
-    }
+    wait->has_traffic |= events > 0;
     return events;
 }
 
 /* All that shows of MPICH's own transport through shared memory. */
 static void *watch_copy(void *to, const void *from, size_t size)
 {
-    td_mpi_wait_on_traffic();
+    td_mpi_waiter.has_traffic = true;
     return memcpy(to, from, size);
 }
 

@@ -15,54 +15,15 @@ enum { NAPS_PER_WAIT = 128 };
 
 #define LONGEST_NAP (4 * TD_MILLISECOND)
 
-/* A round of polls lets Open MPI visit all its transports, and a finished call return. One that
- * takes long has copied data in a library that reports no traffic. */
-enum { POLLS_PER_ROUND = 16 };
+/* A round that takes this long has copied data, in a library that reports no traffic. */
 #define BUSY_ROUND (200 * TD_MICROSECOND)
 
-static atomic_bool may_sleep;
-
-static _Thread_local struct wait {
-    bool is_on, has_traffic;
-    unsigned polls;
-    td_time_t quiet_since, spin_until, round_start; /* 0 in the first round */
-    td_time_t idle_since;                           /* with no task pending; or 0 */
-    td_scope_t *hold;
-} wait;
-
-void td_mpi_wait_enable(bool is_enabled)
-{
-    may_sleep = is_enabled;
-}
-
-void td_mpi_wait_begin(void)
-{
-    wait = (struct wait){.is_on = may_sleep, .has_traffic = true, .hold = wait.hold};
-}
-
-void td_mpi_wait_end(void)
-{
-    if (wait.is_on && wait.idle_since != 0) {
-        td_counters.waiting_nanoseconds += td_now() - wait.idle_since;
-    }
-    wait.is_on = false;
-    td_nappers_release(wait.hold);
-    wait.hold = NULL;
-}
-
-bool td_mpi_wait_is_on(void)
-{
-    return wait.is_on;
-}
-
-void td_mpi_wait_on_traffic(void)
-{
-    wait.has_traffic = true;
-}
+_Thread_local td_mpi_waiter_t td_mpi_waiter;
+atomic_bool td_mpi_waits_sleep;
 
 void td_mpi_wait_announce(MPI_Comm comm)
 {
-    if (!may_sleep || comm != MPI_COMM_WORLD) {
+    if (!td_mpi_waits_sleep || comm != MPI_COMM_WORLD) {
         return;
     }
     td_node_board_t *board = td_job.board;
@@ -81,11 +42,11 @@ void td_mpi_wait_announce(MPI_Comm comm)
     }
 }
 
-static void nap(td_time_t quiet)
+static void nap(td_mpi_waiter_t *wait, td_time_t quiet)
 {
     /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
-    if (wait.hold == NULL && td_deferred_is_in_use()) {
-        wait.hold = td_nappers_hold();
+    if (wait->hold == NULL && td_deferred_is_in_use()) {
+        wait->hold = td_nappers_hold();
     }
     td_node_board_t *board = td_job.board;
     td_bell_t *bell = &td_job_door(td_job.rank)->waiters;
@@ -96,28 +57,40 @@ static void nap(td_time_t quiet)
         td_bell_wait(bell, rings, part < LONGEST_NAP ? part : LONGEST_NAP);
     }
     board->sleepers--;
-    wait.has_traffic = board->meetings != meetings;
+    wait->has_traffic = board->meetings != meetings;
 }
 
-void td_mpi_wait_on_poll(void)
+void td_mpi_wait_end_round(td_mpi_waiter_t *wait)
 {
-    if (!wait.is_on || ++wait.polls % POLLS_PER_ROUND != 0) {
+    td_time_t now = td_now();
+    if (wait->has_traffic || now - wait->round_start > BUSY_ROUND) {
+        /* A long round may also mean that the thread was preempted. */
+        wait->quiet_since += (now - wait->quiet_since) / (wait->has_traffic ? 1 : 4);
+        wait->spin_until = now + SPIN;
+        wait->has_traffic = false;
+    }
+    wait->round_start = now;
+    if (now < wait->spin_until) {
         return;
     }
-    td_time_t now = td_now();
-    if (wait.has_traffic || now - wait.round_start > BUSY_ROUND) {
-        /* A long round may also mean that the thread was preempted. */
-        wait.quiet_since += (now - wait.quiet_since) / (wait.has_traffic ? 1 : 4);
-        wait.spin_until = now + SPIN;
-        wait.has_traffic = false;
+    wait->is_long = true;
+    if (wait->idle_since == 0 && !td_balancer_has_work()) {
+        wait->idle_since = now;
     }
-    if (wait.idle_since == 0 && !td_balancer_has_work()) {
-        wait.idle_since = now;
+    td_time_t quiet = now - wait->quiet_since;
+    if (quiet > PATIENCE || td_cores_are_wanted()) {
+        nap(wait, quiet);
+        wait->round_start = td_now();
     }
-    td_time_t quiet = now - wait.quiet_since;
-    if (now >= wait.spin_until && (quiet > PATIENCE || td_cores_are_wanted())) {
-        nap(quiet);
-        now = td_now();
+}
+
+void td_mpi_wait_end_long(td_mpi_waiter_t *wait)
+{
+    if (wait->idle_since != 0) {
+        td_counters.waiting_nanoseconds += td_now() - wait->idle_since;
     }
-    wait.round_start = now;
+    td_nappers_release(wait->hold);
+    wait->hold = NULL;
+    wait->idle_since = 0;
+    wait->is_long = false;
 }

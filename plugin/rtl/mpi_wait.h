@@ -2,25 +2,65 @@
  *
  * It polls, as MPI would, until its core is wanted or the wait is so long that a nap does not show.
  * It sleeps inside the call, at the point that mpi_progress.h finds, so the call remains MPI's own.
+ * What runs for each call and poll is inline, since a short message takes only a few hundred
+ * nanoseconds.
  */
 #pragma once
 
-#include <mpi.h>
-#include <stdbool.h>
+#include "rtl/scopes.h"
 
-/* Waits may sleep from when the rank has joined the job until before it leaves. */
-void td_mpi_wait_enable(bool is_enabled);
+#include <mpi.h>
+
+/* A round of polls lets Open MPI visit all its transports, and a finished call return. */
+enum { TD_POLLS_PER_ROUND = 16 };
+
+typedef struct {
+    bool is_on;
+    bool has_traffic; /* it has sent, received or served something, so more is likely to follow */
+    bool is_long;     /* the end of the call has something to undo */
+    unsigned polls;
+    td_time_t quiet_since, spin_until, round_start;
+    td_time_t idle_since; /* with no task pending; or 0 */
+    td_scope_t *hold;
+
+    /* For mpi_progress.c. */
+    int locks_held;
+    bool has_polled;
+} td_mpi_waiter_t;
+
+extern _Thread_local td_mpi_waiter_t td_mpi_waiter;
+
+/* From when the rank has joined the job until before it leaves. */
+extern atomic_bool td_mpi_waits_sleep;
+
+void td_mpi_wait_end_round(td_mpi_waiter_t *wait);
+void td_mpi_wait_end_long(td_mpi_waiter_t *wait);
 
 /* Around each blocking call. One that a callback makes inside another ends the pauses of both. */
-void td_mpi_wait_begin(void);
-void td_mpi_wait_end(void);
-bool td_mpi_wait_is_on(void);
+static inline td_mpi_waiter_t *td_mpi_wait_begin(void)
+{
+    td_mpi_waiter_t *wait = &td_mpi_waiter;
+    wait->is_on = td_mpi_waits_sleep;
+    wait->has_traffic = true;
+    wait->polls = 0;
+    return wait;
+}
+
+static inline void td_mpi_wait_end(td_mpi_waiter_t *wait)
+{
+    wait->is_on = false;
+    if (wait->is_long) {
+        td_mpi_wait_end_long(wait);
+    }
+}
+
+/* Between two of MPI's polls. May sleep. */
+static inline void td_mpi_wait_on_poll(td_mpi_waiter_t *wait)
+{
+    if (wait->is_on && ++wait->polls % TD_POLLS_PER_ROUND == 0) {
+        td_mpi_wait_end_round(wait);
+    }
+}
 
 /* Before a collective. The node's last rank to enter one of MPI_COMM_WORLD wakes the others. */
 void td_mpi_wait_announce(MPI_Comm comm);
-
-/* Between two of MPI's polls. May sleep. */
-void td_mpi_wait_on_poll(void);
-
-/* This thread has sent, received or served something, so more is likely to follow. */
-void td_mpi_wait_on_traffic(void);

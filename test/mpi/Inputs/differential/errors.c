@@ -132,9 +132,6 @@ static void fail_in_waits(void)
     note("  done %d, index %d, error %d", done, index, class_of(statuses[0].MPI_ERROR));
     note_requests(requests, 2);
 
-    /* Above MPI_THREAD_SINGLE, Open MPI 4.1 hangs in MPI_Waitall if a request has already failed.
-     */
-#ifndef OPEN_MPI
     /* The good message comes first, so it is never left pending. */
     MPI_Irecv(&index, 1, MPI_INT, previous, 5, copy, &requests[0]);
     COUNTED(Ssend, &rank, 1, MPI_INT, next, 5, copy);
@@ -143,6 +140,19 @@ static void fail_in_waits(void)
     note_status(&statuses[0]);
     note("  value %d, error %d", index, class_of(statuses[1].MPI_ERROR));
     note_requests(requests, 2);
+
+#ifdef OPEN_MPI
+    /* It returns at the first failure, and leaves the other request pending. */
+    MPI_Irecv(&index, 1, MPI_INT, previous, 6, copy, &requests[0]);
+    start_truncated(&requests[1]);
+    CALL(Waitall, 2, requests, blank(statuses, 2));
+    note("  errors %d %d", class_of(statuses[0].MPI_ERROR), class_of(statuses[1].MPI_ERROR));
+    note_requests(requests, 2);
+    CALL(Barrier, copy);
+    COUNTED(Ssend, &rank, 1, MPI_INT, next, 6, copy);
+    CALL(Waitall, 2, requests, blank(statuses, 2));
+    note_status(&statuses[0]);
+    note_status(&statuses[1]);
 #endif
 }
 

@@ -65,14 +65,14 @@ static void measure(const char *name, void (*step)(void), int steps)
 {
     double ratios[ROUNDS], stock[ROUNDS], seconds[2];
     for (int round = 0; round < ROUNDS; round++) {
-        for (int turn = 0; turn < 2; turn++) {
-            omp_set_default_device(devices[turn]);
+        for (int turn = round; turn < round + 2; turn++) {
+            omp_set_default_device(devices[turn % 2]);
             step();
             double start = omp_get_wtime();
             for (int i = 0; i < steps; i++) {
                 step();
             }
-            seconds[turn] = (omp_get_wtime() - start) / steps;
+            seconds[turn % 2] = (omp_get_wtime() - start) / steps;
         }
         stock[round] = seconds[0];
         ratios[round] = seconds[1] / seconds[0];

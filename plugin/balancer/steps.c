@@ -5,13 +5,13 @@
 #include "task/counters.h"
 
 static atomic_bool has_waited = true;
-static _Atomic td_time_t scheduling, held_until;
+static _Atomic td_time_t held_until;
 
 /* Under the balancer's lock. */
 static struct step {
     td_kernel_t *kernel; /* NULL before the first */
     td_time_t began, own_end, lent_end;
-    td_time_t waited; /* the counter, when it began */
+    td_time_t waited, scheduled; /* the counters, when it began */
     td_step_record_t record;
 } step;
 
@@ -28,15 +28,16 @@ void td_steps_note_wait(void)
 void td_steps_begin(td_kernel_t *kernel)
 {
     td_time_t now = td_now(), waited = (td_time_t)td_counters.waiting_nanoseconds;
-    td_time_t sending = atomic_exchange(&scheduling, 0);
+    td_time_t scheduled = (td_time_t)td_counters.scheduler_nanoseconds;
     pthread_mutex_lock(&td_balancer.lock);
     if (step.kernel != NULL && td_balancer.has_peers && !td_balancer.has_seats) {
         td_time_t for_results = step.lent_end > step.own_end ? step.lent_end - step.own_end : 0;
         step.record.time = now - step.began;
-        step.record.lost = sending / td_devices_cpu_threads() + for_results + waited - step.waited;
+        td_time_t sending = (scheduled - step.scheduled) / td_devices_cpu_threads();
+        step.record.lost = sending + for_results + waited - step.waited;
         td_restraint_learn(&step.kernel->restraint, step.record);
     }
-    step = (struct step){.kernel = kernel, .began = now, .own_end = now, .waited = waited};
+    step = (struct step){.kernel = kernel, .began = now, .own_end = now, .waited = waited, .scheduled = scheduled};
     held_until = now + td_restraint_hold(&kernel->restraint);
     pthread_mutex_unlock(&td_balancer.lock);
 }
@@ -46,11 +47,6 @@ void td_steps_add_task(td_time_t share, bool was_lent, td_time_t now)
     step.record.work += share;
     step.record.lent += was_lent ? share : 0;
     *(was_lent ? &step.lent_end : &step.own_end) = now;
-}
-
-void td_steps_add_scheduling(td_time_t time)
-{
-    scheduling += time;
 }
 
 td_time_t td_steps_held_until(void)

@@ -15,8 +15,5 @@ void td_steps_begin(td_kernel_t *kernel);
  * had this share of the rank's time or would have. */
 void td_steps_add_task(td_time_t share, bool was_lent, td_time_t now);
 
-/* For so long the scheduler has been awake. */
-void td_steps_add_scheduling(td_time_t time);
-
 /* Until when the step's tasks stay; in the past if they may move. */
 td_time_t td_steps_held_until(void);

@@ -15,11 +15,21 @@ struct timespec td_timespec(td_time_t duration)
     return (struct timespec){.tv_sec = duration / TD_SECOND, .tv_nsec = duration % TD_SECOND};
 }
 
-td_time_t td_now(void)
+static td_time_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * TD_SECOND + now.tv_nsec;
+}
+
+td_time_t td_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+td_time_t td_thread_time(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void td_sleep(td_time_t duration)

@@ -14,6 +14,7 @@ typedef struct {
     _Atomic uint64_t transfers;                            /* of data, that have ended */
     _Atomic uint64_t busy_nanoseconds;
     _Atomic uint64_t waiting_nanoseconds; /* for fetches, and in MPI with no task pending */
+    _Atomic uint64_t scheduler_nanoseconds; /* its thread's CPU time, as of its last sleep */
     _Atomic uint64_t phases; /* calls of td_advance() */
 } td_counters_t;
 

@@ -81,7 +81,7 @@ static void add_progress(td_time_t now, bool is_done)
                                      td_buffer_lost(),
                                      {c->created, c->run_on_cpu + c->run_on_accelerators, c->sent,
                                       c->received, c->returned, c->refused_for_memory,
-                                      c->refused_for_code, c->bytes_sent, c->bytes_received}}};
+                                      c->refused_for_code, c->bytes_sent, c->bytes_received, c->scheduler_nanoseconds}}};
     td_record_put(&batch, &event);
 }
 

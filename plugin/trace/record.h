@@ -43,7 +43,7 @@ typedef enum {
     TD_LINKS
 } td_link_kind_t;
 
-enum { TD_PROGRESS_TOTALS = 9 };
+enum { TD_PROGRESS_TOTALS = 10 };
 
 /* An executor, or with TD_NO_DEVICE another thread. */
 typedef struct {

@@ -10,7 +10,7 @@
 #define POP "Time date", "Type", "Container"
 #define ENTITY POP, "Value"
 
-enum { MOST_FIELDS = 14 };
+enum { MOST_FIELDS = 15 };
 
 static const struct {
     const char *event, *fields[MOST_FIELDS + 1];
@@ -42,7 +42,7 @@ static const struct {
                       {ENTITY, "Reason", "Tasks", "Cause", "Culprit", "Remedy", "Place"}},
     [TD_PAJE_PROGRESS] = {"NewEvent",
                           {ENTITY, "Created", "Run", "Sent", "Received", "Returned",
-                           "RefusedMemory", "RefusedCode", "BytesSent", "BytesReceived", "Lost"}},
+                           "RefusedMemory", "RefusedCode", "BytesSent", "BytesReceived", "SchedulerNanoseconds", "Lost"}},
     [TD_PAJE_CLOCK] = {"NewEvent", {ENTITY, "Offset double", "Error double"}},
     [TD_PAJE_RESIZE] = {"NewEvent", {ENTITY, "Threads int"}},
     [TD_PAJE_MARK] = {"NewEvent", {ENTITY}},

@@ -1,10 +1,10 @@
 #include "transport/scheduler.h"
 
-#include "balancer/steps.h"
 #include "executor/topology.h"
 #include "support/cores.h"
 #include "support/settings.h"
 #include "support/thread.h"
+#include "task/counters.h"
 #include "task/stall.h"
 #include "transport/borrowers.h"
 #include "transport/broker.h"
@@ -136,7 +136,7 @@ static void *serve(void *unused)
     td_topology_bind(&td_topology_layout()->scheduler);
     td_bell_t *bell = &td_job_door(td_job.rank)->bell;
     MPI_Request barrier = MPI_REQUEST_NULL;
-    td_time_t last_movement = td_now(), woken = last_movement;
+    td_time_t last_movement = td_now();
     for (;;) {
         unsigned rings = td_bell_read(bell);
         bool is_leaving = state == LEAVING;
@@ -165,12 +165,11 @@ static void *serve(void *unused)
         if (has_moved) {
             last_movement = td_now();
         } else {
-            td_time_t now = td_now(), polling = polling_nap(now - last_movement, is_leaving);
-            td_steps_add_scheduling(now - woken);
+            td_time_t polling = polling_nap(td_now() - last_movement, is_leaving);
+            td_counters.scheduler_nanoseconds = td_thread_time();
             td_cores_set_scheduling(false);
             td_bell_wait(bell, rings, nap < polling ? nap : polling);
             td_cores_set_scheduling(true);
-            woken = td_now();
         }
     }
 }

@@ -239,6 +239,17 @@ static void add_activity(td_ledger_t *ledger, const td_record_t *activity)
     }
 }
 
+/* The tasks look longer for the time that a scheduler took from them. Its part in fetches lies
+ * between tasks, and has been counted. */
+static double time_in_sending(const td_job_record_t *job, const td_account_t *account)
+{
+    double most = 0;
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        most = fmax(most, job->ranks.items[i].scheduler_seconds / account->ranks[i].capacity);
+    }
+    return account->moved_tasks > 0 ? fmax(0, most - account->fetching) : 0;
+}
+
 static void compare_ranks(td_account_t *account, size_t count)
 {
     double *created = td_allocate((3 * count + 1) * sizeof *created);
@@ -279,6 +290,7 @@ td_account_t td_account_settle(td_job_record_t *job, const td_resources_t *resou
             account.worst_resource = i;
         }
     }
+    account.saved -= time_in_sending(job, &account);
     compare_ranks(&account, ranks);
     free(ledger.devices);
     free(ledger.ranks);

@@ -151,6 +151,8 @@ void td_job_add_event(td_job_record_t *job, const td_entity_t *event)
         rank->refused_for_memory = td_number_field(job->trace, event->fields, "RefusedMemory", 0);
         rank->refused_for_code = td_number_field(job->trace, event->fields, "RefusedCode", 0);
         rank->dropped_records = td_number_field(job->trace, event->fields, "Lost", 0);
+        rank->scheduler_seconds =
+            1e-9 * td_number_field(job->trace, event->fields, "SchedulerNanoseconds", 0);
     } else if (strcmp(type, "Phase") == 0 && strcmp(event->value, "td_advance") == 0 &&
                number == 0 && job->phases.count < MOST_PHASES) {
         TD_ARRAY_PUSH(&job->phases, (double)event->start);

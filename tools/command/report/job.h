@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const td_container_t *container; /* NULL if the trace ends before it */
     double refused_for_memory, refused_for_code, dropped_records;
+    double scheduler_seconds; /* of CPU time */
 } td_rank_t;
 
 /* An activity is a record with its start and end as the times. Its key, in nanoseconds, is a task's

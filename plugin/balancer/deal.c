@@ -41,10 +41,11 @@ static double longest_wait(const td_deal_t *deal, td_candidate_t task)
     return time_to_send > 0 ? fmin(wait, time_to_send) : wait;
 }
 
-/* This rank copies both ways, and nothing overlaps with a fetch. */
+/* What this rank copies, and a fetch, which nothing overlaps. */
 static double burden_of(const td_deal_t *deal, td_candidate_t task)
 {
-    return HANDLING + (double)(task.bytes_spent + task.bytes_back) * COPY_TIME +
+    size_t copied = task.bytes_back + (deal->sends_by_cpu ? task.bytes_spent : 0);
+    return HANDLING + (double)copied * COPY_TIME +
            (double)task.bytes_fetched * fmax(0, deal->byte_time - COPY_TIME);
 }
 

@@ -8,6 +8,9 @@
 #define USUAL_ROUND_TRIP (150.0 * TD_MICROSECOND)
 #define USUAL_BYTE_TIME 0.2
 
+/* Only a network that sends by itself is faster. */
+#define BYTE_TIME_OF_RDMA 0.15
+
 /* A higher measure would keep tasks from moving, and so never be corrected. */
 #define LONGEST_ROUND_TRIP (2.0 * TD_MILLISECOND)
 
@@ -64,8 +67,9 @@ static td_deal_t deal_with(const td_step_t *step, const td_contact_t *contact)
                       .own_width = step->own.width,
                       .other_width = contact->heard.width,
                       .pace = td_contact_pace(contact),
-                      .byte_time = contact->heard.byte_time > 0 ? contact->heard.byte_time
-                                                                : USUAL_BYTE_TIME};
+                      .byte_time =
+                          contact->heard.byte_time > 0 ? contact->heard.byte_time : USUAL_BYTE_TIME,
+                      .sends_by_cpu = contact->heard.byte_time > BYTE_TIME_OF_RDMA};
     heed_link(step, contact, &deal);
     return deal;
 }

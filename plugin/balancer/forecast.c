@@ -265,7 +265,8 @@ static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
             task->uid.rank == (uint64_t)choice->deal->rank ? 0 : td_binding_bytes(task->data);
     } else {
         td_freight_t bytes = td_parcels_measure(task->data, choice->deal->rank);
-        candidate = (td_candidate_t){candidate.time, bytes.out, bytes.back, bytes.spent, bytes.fetched};
+        candidate =
+            (td_candidate_t){candidate.time, bytes.out, bytes.back, bytes.spent, bytes.fetched};
     }
     double merit = td_deal_merit(choice->deal, candidate);
     /* A task that no rank accepts must not shield the others. */

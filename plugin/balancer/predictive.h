@@ -47,9 +47,9 @@ typedef struct {
 
 /* A task that could move. */
 typedef struct {
-    td_time_t time;    /* alone on its best device here */
-    size_t bytes_out;  /* that the other rank lacks */
-    size_t bytes_back; /* that it must return */
+    td_time_t time;       /* alone on its best device here */
+    size_t bytes_out;     /* that the other rank lacks */
+    size_t bytes_back;    /* that it must return */
     size_t bytes_spent;   /* its part of bytes_out, of which later tasks may share some */
     size_t bytes_fetched; /* its part of bytes_back that the program will ask and wait for */
 } td_candidate_t;
@@ -61,6 +61,7 @@ typedef struct {
     double own_width, other_width;
     double pace; /* the other rank's time for a task, over this one's */
     double byte_time;
+    bool sends_by_cpu;      /* and not by the network's own hardware */
     td_time_t link_wait;    /* until a slow link is through with earlier tasks */
     td_time_t longest_haul; /* that a task may spend on a slow link; 0 for other links */
     double early_tasks; /* how many this rank could send, if the other has asked for none; else 0 */

@@ -2,8 +2,8 @@
  * Pure.
  *
  * The cost model prices one task. It cannot know what its move does to the other rank's host code,
- * or to the memory that both ranks share. So a rank that seems to lose by lending keeps the tasks of
- * its next step, and goes on so while its steps are no slower for it.
+ * or to the memory that both ranks share. So a rank that seems to lose by lending keeps the tasks
+ * of its next step, and goes on so while its steps are no slower for it.
  */
 #pragma once
 

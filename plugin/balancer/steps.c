@@ -37,7 +37,8 @@ void td_steps_begin(td_kernel_t *kernel)
         step.record.lost = sending + for_results + waited - step.waited;
         td_restraint_learn(&step.kernel->restraint, step.record);
     }
-    step = (struct step){.kernel = kernel, .began = now, .own_end = now, .waited = waited, .scheduled = scheduled};
+    step = (struct step){
+        .kernel = kernel, .began = now, .own_end = now, .waited = waited, .scheduled = scheduled};
     held_until = now + td_restraint_hold(&kernel->restraint);
     pthread_mutex_unlock(&td_balancer.lock);
 }

@@ -53,7 +53,8 @@ static long confine_system_call(long number, ...)
     if (number == SYS_sched_setaffinity && words[2] != 0) {
         cpu_set_t cpus;
         CPU_ZERO(&cpus);
-        memcpy(&cpus, (void *)words[2], (size_t)words[1] < sizeof cpus ? (size_t)words[1] : sizeof cpus);
+        memcpy(&cpus, (void *)words[2],
+               (size_t)words[1] < sizeof cpus ? (size_t)words[1] : sizeof cpus);
         if (!is_within_share(&cpus)) {
             return sched_setaffinity((pid_t)words[0], sizeof cpus, own_share);
         }

@@ -74,18 +74,55 @@ static bool is_for_one_iteration(int32_t count, void *const *shared)
            shared[1] == NULL;
 }
 
-/* Stands in for __kmpc_fork_call in the images, to learn which kernels need more threads. */
-static void fork_team(const llvm_ident_t *ident, int32_t count, void (*body)(int32_t *, int32_t *),
-                      ...)
+typedef void outlined_t(int32_t *thread, int32_t *member);
+typedef void fork_t(const llvm_ident_t *ident, int32_t count, outlined_t *body, ...);
+
+/* An array of a fork's variables has this many spare entries before them, and FEW behind. */
+enum { FIXED = 3 };
+
+static void **read_variables(void **room, int32_t count, va_list list)
 {
-    enum { FIXED = 3 };
-    void *all[FIXED + FEW + count], **shared = all + FIXED;
+    void **shared = room + FIXED;
     memset((void *)shared, 0, FEW * sizeof *shared);
-    va_list list;
-    va_start(list, body);
     for (int32_t i = 0; i < count; i++) {
         shared[i] = va_arg(list, void *);
     }
+    return shared;
+}
+
+static void pass_on(fork_t *stock, const llvm_ident_t *ident, int32_t count, outlined_t *body,
+                    void **shared)
+{
+    if (count <= FEW) {
+        stock(ident, count, body, FEW_ARGUMENTS(shared));
+        return;
+    }
+    void **all = shared - FIXED;
+    all[0] = (void *)ident;
+    all[1] = (void *)(intptr_t)count;
+    all[2] = (void *)(uintptr_t)body;
+    if (!call((kernel_function_t *)stock, FIXED, FIXED + count, all)) {
+        td_fatal("libffi cannot start a parallel region with %d variables", count);
+    }
+}
+
+/* The array has at least FEW entries. */
+static bool call_directly(kernel_function_t *function, unsigned count, void **arguments)
+{
+    if (count > FEW) {
+        return call(function, count, count, arguments);
+    }
+    ((short_kernel_t *)function)(FEW_ARGUMENTS(arguments));
+    return true;
+}
+
+/* Stands in for __kmpc_fork_call in the images, to learn which kernels need more threads. */
+static void fork_team(const llvm_ident_t *ident, int32_t count, outlined_t *body, ...)
+{
+    void *room[FIXED + FEW + count];
+    va_list list;
+    va_start(list, body);
+    void **shared = read_variables(room, count, list);
     va_end(list);
     if (running != NULL && !is_for_one_iteration(count, shared)) {
         td_task_t *task = running;
@@ -95,15 +132,25 @@ static void fork_team(const llvm_ident_t *ident, int32_t count, void (*body)(int
             td_balancer_widen(task);
         }
     }
-    if (count <= FEW) {
-        __kmpc_fork_call(ident, count, body, FEW_ARGUMENTS(shared));
+    pass_on(__kmpc_fork_call, ident, count, body, shared);
+}
+
+/* Likewise for __kmpc_fork_teams. */
+static void fork_league(const llvm_ident_t *ident, int32_t count, outlined_t *body, ...)
+{
+    void *room[FIXED + FEW + count];
+    va_list list;
+    va_start(list, body);
+    void **shared = read_variables(room, count, list);
+    va_end(list);
+    if (!td_teams_skip_league()) {
+        pass_on(__kmpc_fork_teams, ident, count, body, shared);
         return;
     }
-    all[0] = (void *)ident;
-    all[1] = (void *)(intptr_t)count;
-    all[2] = (void *)(uintptr_t)body;
-    if (!call((kernel_function_t *)__kmpc_fork_call, FIXED, FIXED + count, all)) {
-        td_fatal("libffi cannot start a parallel region with %d variables", count);
+    shared[-2] = &(int32_t){__kmpc_global_thread_num(ident)};
+    shared[-1] = &(int32_t){0};
+    if (!call_directly((kernel_function_t *)body, count + 2, shared - 2)) {
+        td_fatal("libffi cannot start a team with %d variables", count);
     }
 }
 
@@ -121,6 +168,7 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
         return TD_ERR_NO_IMAGE;
     }
     td_redirect_call(library, "__kmpc_fork_call", (kernel_function_t *)fork_team);
+    td_redirect_call(library, "__kmpc_fork_teams", (kernel_function_t *)fork_league);
     /* This one is the plugin's, which the loader passes over if libomp comes first. */
     td_redirect_call(library, "__kmpc_push_num_teams", (kernel_function_t *)__kmpc_push_num_teams);
     td_object_t image;
@@ -172,12 +220,7 @@ td_status_t td_cpu_launch(td_task_t *task, void **arguments)
     memcpy((void *)(all + 1), (void *)arguments, (count - 1) * sizeof *all);
     td_ending_enter_kernel(task, TD_CPU);
     running = task;
-    bool has_run = true;
-    if (count <= FEW) {
-        ((short_kernel_t *)function)(FEW_ARGUMENTS(all));
-    } else {
-        has_run = call(function, count, count, all);
-    }
+    bool has_run = call_directly(function, count, all);
     running = NULL;
     td_ending_leave_kernel();
     if (task->kernel->forking == TD_MAY_FORK) {

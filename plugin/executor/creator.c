@@ -8,6 +8,9 @@
 /* For this many regions, a team that has had two under way at once is expected to again. */
 enum { MEMORY_OF_OVERLAP = 64 };
 
+/* Serial regions that hide the thread's team: one from `for`, and another from `distribute`. */
+enum { HIDING_LEVELS = 2 };
+
 static atomic_int regions_in_teams, since_overlap = MEMORY_OF_OVERLAP;
 static _Thread_local bool is_counted;
 
@@ -34,10 +37,11 @@ bool td_creator_begin(td_task_t *task)
     if (omp_get_level() == 0) {
         return true;
     }
-    if (task->kernel->module->asks_for_level) {
+    int teams = task->launch.teams != 0 ? task->launch.teams : omp_get_max_teams();
+    if (task->kernel->module->asks_for_level || teams > 1) {
         return false;
     }
-    task->is_narrow = omp_get_num_threads() > 1 && has_rivals() && task->launch.teams <= 1;
+    task->is_narrow = omp_get_num_threads() > 1 && has_rivals();
     /* libomp would assemble a nested team anew each time, while an executor keeps its own. */
     return task->is_narrow || td_policy_width(&task->launch, task->kernel->forking,
                                               omp_get_max_teams(), td_executors_cpu_threads()) == 1;
@@ -55,7 +59,7 @@ td_creator_scope_t td_creator_enter_kernel(void)
 {
     int32_t thread = __kmpc_global_thread_num(&td_no_source);
     td_creator_scope_t scope = {.is_in_team = omp_get_level() > 0};
-    if (scope.is_in_team) {
+    for (int level = 0; scope.is_in_team && level < HIDING_LEVELS; level++) {
         td_stock.__kmpc_serialized_parallel(&td_no_source, thread);
     }
     scope.task =
@@ -71,7 +75,7 @@ void td_creator_leave_kernel(td_creator_scope_t scope)
 {
     int32_t thread = __kmpc_global_thread_num(&td_no_source);
     __kmpc_omp_task_complete_if0(&td_no_source, thread, scope.task);
-    if (scope.is_in_team) {
+    for (int level = 0; scope.is_in_team && level < HIDING_LEVELS; level++) {
         td_stock.__kmpc_end_serialized_parallel(&td_no_source, thread);
     }
 }

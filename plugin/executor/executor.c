@@ -50,7 +50,8 @@ static td_status_t launch_on_lane(td_task_t *task, int lane, void **arguments)
 static td_status_t launch_on_creator(td_task_t *task, void **arguments)
 {
     td_creator_scope_t scope = td_creator_enter_kernel();
-    td_teams_enter_creator(&task->launch, task->width, task->is_narrow ? 1 : cpu_threads);
+    td_teams_enter_creator(&task->launch, task->width, task->is_narrow ? 1 : cpu_threads,
+                           scope.is_in_team);
     td_status_t status = td_cpu_launch(task, arguments);
     td_teams_leave_creator(&task->launch);
     td_creator_leave_kernel(scope);

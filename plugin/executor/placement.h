@@ -9,8 +9,8 @@
 #include <sched.h>
 
 typedef struct {
-    cpu_set_t allowed; /* as the launcher bound the process */
-    uint64_t gpu_key;  /* ranks with the same key share out the same GPUs; 0 keeps them all */
+    cpu_set_t allowed;    /* as the launcher bound the process */
+    uint64_t gpu_key;     /* ranks with the same key share out the same GPUs; 0 keeps them all */
     uint64_t binding_key; /* see confinement.h */
     td_quota_t quota;
 } td_member_t;
@@ -32,7 +32,7 @@ typedef struct {
     cpu_set_t allowed;
     cpu_set_t share;  /* of those, if other ranks have the same */
     bool is_confined; /* libomp would bind its threads where another rank's are */
-    cpu_set_t team; /* where kernels run on the CPU */
+    cpu_set_t team;   /* where kernels run on the CPU */
     int threads;
     int own_cpus; /* that no other rank counts on; 0 if the node has fewer than ranks */
     cpu_set_t cpu_executor, scheduler;

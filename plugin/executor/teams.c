@@ -12,6 +12,7 @@ static _Thread_local struct {
     int threads; /* for its teams; 0 on the program's threads, outside kernels */
     int teams;   /* 0 until they are fixed */
     uint64_t trip_count;
+    bool skips_league;
 } kernel;
 
 static _Thread_local struct {
@@ -128,6 +129,21 @@ void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
     *threads_p = limit > 0 && limit < fitting ? limit : fitting;
 }
 
+bool td_teams_skip_league(void)
+{
+    return kernel.skips_league;
+}
+
+void td_teams_push(const llvm_ident_t *ident, int32_t thread, int32_t teams, int32_t threads)
+{
+    td_teams_complete(&teams, &threads);
+    if (kernel.skips_league) {
+        __kmpc_set_thread_limit(ident, thread, threads);
+    } else {
+        td_stock.__kmpc_push_num_teams(ident, thread, teams, threads);
+    }
+}
+
 static void prepare(const td_launch_t *launch, int width, int threads)
 {
     int32_t self = __kmpc_global_thread_num(&td_no_source);
@@ -142,9 +158,7 @@ static void prepare(const td_launch_t *launch, int width, int threads)
                             launch->thread_limit > 0 ? (int32_t)launch->thread_limit : INT32_MAX);
     /* A `teams` construct without clauses says nothing to libomp, and would get one team. */
     if (launch->teams == 0) {
-        int32_t teams = 0, threads_each = 0;
-        td_teams_complete(&teams, &threads_each);
-        td_stock.__kmpc_push_num_teams(&td_no_source, self, teams, threads_each);
+        td_teams_push(&td_no_source, self, 0, 0);
     }
 }
 
@@ -174,14 +188,16 @@ void td_teams_enter_cpu(const td_launch_t *launch, int index, int width)
     prepare(launch, width, lane.threads);
 }
 
-void td_teams_enter_creator(const td_launch_t *launch, int width, int threads)
+void td_teams_enter_creator(const td_launch_t *launch, int width, int threads, bool is_in_team)
 {
+    kernel.skips_league = is_in_team;
     prepare(launch, width, threads);
 }
 
 void td_teams_leave_creator(const td_launch_t *launch)
 {
     kernel.threads = kernel.teams = 0;
+    kernel.skips_league = false;
     set_float_mode(launch);
 }
 

@@ -88,7 +88,8 @@ void td_topology_divide(const td_member_t *members, int ranks, int self)
 const td_layout_t *td_topology_layout(void)
 {
     if (current == NULL) {
-        td_layout_t *alone = plan(&(td_member_t){.allowed = allowed, .quota = td_process_cpu_quota()}, 1, 0);
+        td_layout_t *alone =
+            plan(&(td_member_t){.allowed = allowed, .quota = td_process_cpu_quota()}, 1, 0);
         if (!atomic_compare_exchange_strong(&current, &(const td_layout_t *){NULL}, alone)) {
             free(alone);
         }

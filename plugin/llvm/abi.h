@@ -150,6 +150,8 @@ void **__kmpc_omp_get_target_async_handle_ptr(int32_t thread);
 void __kmpc_set_thread_limit(const llvm_ident_t *ident, int32_t thread, int32_t limit);
 void __kmpc_fork_call(const llvm_ident_t *ident, int32_t count, void (*body)(int32_t *, int32_t *),
                       ...);
+void __kmpc_fork_teams(const llvm_ident_t *ident, int32_t count, void (*body)(int32_t *, int32_t *),
+                       ...);
 int __kmpc_get_target_offload(void);
 void __tgt_rtl_init(void);
 void __tgt_rtl_deinit(void);

@@ -1,5 +1,6 @@
 #include "rtl/default_device.h"
 
+#include "support/linkage.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "targetdart.h"
@@ -10,11 +11,20 @@
 
 enum { ONLY_DEVICE, HOST };
 
+/* A program that never asks for the host's number means a device by 1. */
+static atomic_bool knows_host;
+
 void td_default_device_init(void)
 {
     static atomic_bool is_done;
-    if (td_config.default_device != TD_DEFAULT_DEVICE_OFF && !atomic_exchange(&is_done, true) &&
-        getenv("OMP_DEFAULT_DEVICE") != NULL) {
+    if (td_config.default_device == TD_DEFAULT_DEVICE_OFF) {
+        return;
+    }
+    static const char *const queries[] = {"omp_get_initial_device", "omp_get_num_devices",
+                                          "omp_get_device_num",     "omp_get_initial_device_",
+                                          "omp_get_num_devices_",   "omp_get_device_num_"};
+    knows_host = td_linkage_imports_any(queries, sizeof queries / sizeof *queries, "libomp*");
+    if (!atomic_exchange(&is_done, true) && getenv("OMP_DEFAULT_DEVICE") != NULL) {
         kmp_set_defaults("OMP_DEFAULT_DEVICE=0"); /* for new threads */
         omp_set_default_device(ONLY_DEVICE);
     }
@@ -41,6 +51,18 @@ static int fall_back_to_host(void)
     return omp_get_initial_device();
 }
 
+/* Its data may be meant to be apart from that of device 0. */
+static int64_t leave_to_llvm(int64_t number)
+{
+    static atomic_bool has_warned;
+    if (!has_warned && number < omp_get_initial_device() && !atomic_exchange(&has_warned, true)) {
+        td_warn("device %d is LLVM's, and its regions are not balanced: under TD_DEFAULT_DEVICE "
+                "there is one device, so take the number modulo omp_get_num_devices()",
+                (int)number);
+    }
+    return number;
+}
+
 int64_t td_device_translate(int64_t number)
 {
     static const int numbers[] = {
@@ -48,12 +70,12 @@ int64_t td_device_translate(int64_t number)
         [TD_DEFAULT_DEVICE_CPU] = TARGETDART_CPU,
         [TD_DEFAULT_DEVICE_OFFLOAD] = TARGETDART_OFFLOAD,
     };
-    if (td_config.default_device == TD_DEFAULT_DEVICE_OFF ||
-        (number != ONLY_DEVICE && number != HOST) || td_modules() == NULL || td_own_calls > 0) {
+    if (td_config.default_device == TD_DEFAULT_DEVICE_OFF || number < 0 ||
+        number >= TARGETDART_ANY || td_modules() == NULL || td_own_calls > 0) {
         return number;
     }
-    if (number == HOST) {
-        return omp_get_initial_device();
+    if (number != ONLY_DEVICE) {
+        return number == HOST && knows_host ? omp_get_initial_device() : leave_to_llvm(number);
     }
     int chosen = numbers[td_config.default_device];
     if (!lacks_cpu_code()) {

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* Overrides OMP_DEFAULT_DEVICE, which starts libomp. With an OMPT tool, that crashes in a
- * libomptarget which has not yet seen a module. Only the first call counts. */
+ * libomptarget which has not yet seen a module. Again after each module. */
 void td_default_device_init(void);
 
 /* The targetDART or LLVM number that the program means. Its results translate to themselves. */

@@ -256,6 +256,5 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
 void __kmpc_push_num_teams(const llvm_ident_t *ident, int32_t thread, int32_t teams,
                            int32_t threads)
 {
-    td_teams_complete(&teams, &threads);
-    td_stock.__kmpc_push_num_teams(ident, thread, teams, threads);
+    td_teams_push(ident, thread, teams, threads);
 }

@@ -173,7 +173,8 @@ int omp_target_memcpy_rect(void *to, const void *from, size_t element_size, int 
     int to_number = llvm_number(to_device, 0), from_number = llvm_number(from_device, 0);
     TD_OWN_CALLS();
     return td_stock.omp_target_memcpy_rect(to, from, element_size, dimensions, volume, to_offsets,
-                                           from_offsets, to_extents, from_extents, to_number, from_number);
+                                           from_offsets, to_extents, from_extents, to_number,
+                                           from_number);
 }
 
 void *omp_target_memset(void *memory, int value, size_t size, int device)

@@ -9,9 +9,9 @@
     {                                                                                              \
         TD_TRACE_MPI_CALL();                                                                       \
         preamble;                                                                                  \
-        td_mpi_waiter_t *wait = td_mpi_wait_begin();                                                                     \
+        td_mpi_waiter_t *wait = td_mpi_wait_begin();                                               \
         int error = CALL(PMPI_##name) arguments;                                                   \
-        td_mpi_wait_end(wait);                                                                         \
+        td_mpi_wait_end(wait);                                                                     \
         return error;                                                                              \
     }
 

@@ -69,8 +69,9 @@ void td_mpi_progress_attach(void)
 
 #else
 
-/* MPICH lets go of its mutexes between two polls. It takes none below MPI_THREAD_MULTIPLE, and keeps
- * them while it flushes a window. A thread then sleeps in UCX's poll, which holds up no more. */
+/* MPICH lets go of its mutexes between two polls. It takes none below MPI_THREAD_MULTIPLE, and
+ * keeps them while it flushes a window. A thread then sleeps in UCX's poll, which holds up no more.
+ */
 
 static unsigned (*poll_ucx)(void *worker);
 

@@ -69,9 +69,9 @@ static bool may_need_pt2pt(void)
 {
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
     static const char *const calls[] = {
-        "MPI_Win_create",      "MPI_Win_allocate",      "MPI_Win_create_dynamic",
-        "mpi_win_create_",     "mpi_win_allocate_",     "mpi_win_create_dynamic_",
-        "mpi_win_create_f08_", "mpi_win_allocate_f08_", "mpi_win_create_dynamic_f08_",
+        "MPI_Win_create",         "MPI_Win_allocate",      "MPI_Win_create_dynamic",
+        "mpi_win_create_",        "mpi_win_allocate_",     "mpi_win_create_dynamic_",
+        "mpi_win_create_f08_",    "mpi_win_allocate_f08_", "mpi_win_create_dynamic_f08_",
         "mpi_win_allocate_cptr_",
     };
     return td_linkage_imports_any(calls, sizeof calls / sizeof *calls, "libmpi_*.so*");

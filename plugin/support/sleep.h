@@ -11,7 +11,7 @@ typedef int64_t td_time_t; /* nanoseconds */
 #define TD_MILLISECOND (1000 * TD_MICROSECOND)
 #define TD_SECOND (1000 * TD_MILLISECOND)
 
-td_time_t td_now(void); /* on CLOCK_MONOTONIC */
+td_time_t td_now(void);         /* on CLOCK_MONOTONIC */
 td_time_t td_thread_time(void); /* for which the calling thread has run */
 struct timespec td_timespec(td_time_t duration);
 void td_sleep(td_time_t duration);

@@ -13,9 +13,9 @@ typedef struct {
     _Atomic uint64_t run_again;                            /* because they were overdue there */
     _Atomic uint64_t transfers;                            /* of data, that have ended */
     _Atomic uint64_t busy_nanoseconds;
-    _Atomic uint64_t waiting_nanoseconds; /* for fetches, and in MPI with no task pending */
+    _Atomic uint64_t waiting_nanoseconds;   /* for fetches, and in MPI with no task pending */
     _Atomic uint64_t scheduler_nanoseconds; /* its thread's CPU time, as of its last sleep */
-    _Atomic uint64_t phases; /* calls of td_advance() */
+    _Atomic uint64_t phases;                /* calls of td_advance() */
 } td_counters_t;
 
 extern td_counters_t td_counters;

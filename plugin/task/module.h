@@ -48,7 +48,7 @@ struct td_module {
     size_t variable_count;
     td_variable_t *functions; /* `declare target indirect`; each name is that of a pointer */
     size_t function_count;
-    const char *state; /* a mutable device variable, also one that cannot be mapped; or NULL */
+    const char *state;   /* a mutable device variable, also one that cannot be mapped; or NULL */
     bool asks_for_level; /* its kernels could tell that they run inside a parallel region */
 
     uint64_t id;

@@ -75,13 +75,14 @@ static void add_stays(td_time_t now)
 static void add_progress(td_time_t now, bool is_done)
 {
     const td_counters_t *c = &td_counters;
-    td_event_t event = {.kind = TD_EVENT_PROGRESS,
-                        .time = now,
-                        .progress = {is_done,
-                                     td_buffer_lost(),
-                                     {c->created, c->run_on_cpu + c->run_on_accelerators, c->sent,
-                                      c->received, c->returned, c->refused_for_memory,
-                                      c->refused_for_code, c->bytes_sent, c->bytes_received, c->scheduler_nanoseconds}}};
+    td_event_t event = {
+        .kind = TD_EVENT_PROGRESS,
+        .time = now,
+        .progress = {is_done,
+                     td_buffer_lost(),
+                     {c->created, c->run_on_cpu + c->run_on_accelerators, c->sent, c->received,
+                      c->returned, c->refused_for_memory, c->refused_for_code, c->bytes_sent,
+                      c->bytes_received, c->scheduler_nanoseconds}}};
     td_record_put(&batch, &event);
 }
 

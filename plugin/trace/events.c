@@ -15,7 +15,7 @@
 atomic_bool td_trace_is_on;
 
 static _Thread_local struct {
-    td_track_t own_track;  /* for what the thread does outside tasks */
+    td_track_t own_track; /* for what the thread does outside tasks */
     td_track_t task_track;
     bool has_own_track, is_executor;
     bool holds_task, is_in_task, is_in_call; /* the last two, if that is recorded */
@@ -197,7 +197,8 @@ void td_trace_call_end(void)
 {
     td_time_t now = td_now();
     if (now >= self.retractable_until || !td_buffer_retract(self.call)) {
-        td_buffer_add(&(td_event_t){.kind = TD_EVENT_CALL_END, .track = current_track(), .time = now});
+        td_buffer_add(
+            &(td_event_t){.kind = TD_EVENT_CALL_END, .track = current_track(), .time = now});
     }
     self.is_in_call = false;
 }

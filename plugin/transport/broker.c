@@ -57,7 +57,9 @@ static td_forecast_t forecast(void)
 static bool lend(void *context, const td_deal_t *deal, td_candidate_t *task_p)
 {
     (void)context;
-    bool has_lent = td_lender_offer_under(deal, task_p);
+    td_deal_t terms = *deal;
+    terms.sends_by_cpu |= td_job_door(deal->rank) != NULL;
+    bool has_lent = td_lender_offer_under(&terms, task_p);
     is_own_current &= !has_lent;
     return has_lent;
 }

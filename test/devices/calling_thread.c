@@ -1,5 +1,6 @@
 // A blocking region on the rank's CPU runs on the thread that waits for it, with the program's own
 // OpenMP threads. It sees what it would see on an executor, and leaves nothing behind.
+// REQUIRES: two-cpus
 // RUN: %td-cc %s -o %t -lm
 // RUN: env OMP_NUM_THREADS=2 %alone %t | FileCheck %s
 // RUN: env OMP_NUM_THREADS=2 TD_POLICY=off %mpirun -n 2 %t | FileCheck %s
@@ -84,9 +85,9 @@ static void tasks_stay_apart(void)
 
 static void from_every_thread_of_a_team(void)
 {
-#pragma omp parallel num_threads(3)
-    for (int round = 0; round < 200; round++) {
-        int thread = 0, seen = 0, sum = 0, members = 0;
+#pragma omp parallel num_threads(9) // from five on, libomp reduces in a barrier
+    for (int round = 0; round < 50; round++) {
+        int thread = 0, seen = 0, sum = 0, teams = 0, members = 0;
 #pragma omp target device(TARGETDART_ANY) map(thread, seen, sum)
         {
             thread = gettid();
@@ -101,9 +102,15 @@ static void from_every_thread_of_a_team(void)
         for (int i = 0; i < 100; i++) {
             sum += i;
         }
+#pragma omp target teams distribute device(TARGETDART_ANY) num_teams(1) reduction(+ : sum)
+        for (int i = 0; i < 10; i++) {
+            sum += i + omp_get_team_num();
+        }
+#pragma omp target teams device(TARGETDART_ANY) num_teams(2) reduction(+ : teams)
+        teams++;
 #pragma omp target parallel num_threads(2) device(TARGETDART_ANY) reduction(+ : members)
         members++;
-        EXPECT(sum == 45 + 4950 && members == 2);
+        EXPECT(sum == 45 + 4950 + 45 && teams == 2 && members == 2);
     }
 }
 

@@ -18,8 +18,8 @@
 // CHECK-NEXT: Migration task: rank 0 to rank 1 bytes=80000 x6
 // CHECK-NEXT: Phase rank 0: td_advance 1 x1
 // CHECK-NEXT: Phase rank 0: td_phase_progress 7 x1
-// CHECK:      Progress rank 0: done 7 1 6 0 0 0 0 480000 480000 0
-// CHECK-NEXT: Progress rank 1: done 0 6 0 6 0 0 0 480000 480000 0
+// CHECK:      Progress rank 0: done 7 1 6 0 0 0 0 480000 480000 {{[1-9][0-9]*}} 0
+// CHECK-NEXT: Progress rank 1: done 0 6 0 6 0 0 0 480000 480000 {{[1-9][0-9]*}} 0
 // CHECK:      Setting targetDART: TD_POLICY demand x1
 // CHECK:      Source targetDART: create_tasks:[[#LINE]] {{.*}}job.c:[[#LINE]] x1
 // CHECK:      Stay rank 0: occupy_cpu:[[#]] | asked | 1 | they name a _LOCAL {{.*}} | - | name TARGETDART_ANY%2C {{.*}}check.h:

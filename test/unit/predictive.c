@@ -228,6 +228,24 @@ TEST(data_leaves_ahead_of_need)
     }
 }
 
+TEST(a_move_must_save_more_than_its_copies_cost)
+{
+    td_deal_t deal = {.own_backlog = 100 * MS,
+                      .own_width = 1,
+                      .other_width = 1,
+                      .pace = 1,
+                      .byte_time = 0.2,
+                      .sends_by_cpu = true};
+    const size_t patch = 2 << 20;
+    td_candidate_t each_step = {MS, 2 * patch, patch, 2 * patch, patch};
+    td_candidate_t once = {MS, 2 * patch, patch, 2 * patch / 10, 0};
+    assert_true(td_deal_merit(&deal, each_step) == 0 && td_deal_merit(&deal, once) > 0);
+    deal.sends_by_cpu = false;
+    assert_true(td_deal_merit(&deal, each_step) > 0);
+    deal.byte_time = 1;
+    assert_true(td_deal_merit(&deal, each_step) == 0 && td_deal_merit(&deal, once) > 0);
+}
+
 TEST(tasks_stay_if_their_data_takes_longer_than_they_do)
 {
     outcomes_t outcomes = run((case_t){4, 10, 0, .size = 1 * MS, .bytes_out = 200 << 20});
@@ -354,6 +372,7 @@ RUN_TESTS(cmocka_unit_test(the_distributions_of_the_thesis_balance),
           cmocka_unit_test(a_rank_that_was_slow_once_gets_tasks_again),
           cmocka_unit_test(a_rank_that_stays_slow_is_seldom_tried),
           cmocka_unit_test(data_leaves_ahead_of_need),
+          cmocka_unit_test(a_move_must_save_more_than_its_copies_cost),
           cmocka_unit_test(tasks_stay_if_their_data_takes_longer_than_they_do),
           cmocka_unit_test(few_tasks_spread_over_the_ranks),
           cmocka_unit_test(tasks_do_not_go_back_and_forth),

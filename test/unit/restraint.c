@@ -19,13 +19,13 @@ static double run(program_t program, int steps)
         bool holds = td_restraint_hold(&restraint) > 0;
         int time = holds ? program.holding : program.lending;
         total += time;
-        td_restraint_learn(&restraint,
-                           (td_step_record_t){
-                               .time = (time + (int)random_below(program.noise + 1)) * TD_MILLISECOND,
-                               .work = 100 * TD_MILLISECOND,
-                               .lent = holds ? 0 : 30 * TD_MILLISECOND,
-                               .lost = holds ? 0 : program.lost * TD_MILLISECOND,
-                           });
+        td_restraint_learn(
+            &restraint, (td_step_record_t){
+                            .time = (time + (int)random_below(program.noise + 1)) * TD_MILLISECOND,
+                            .work = 100 * TD_MILLISECOND,
+                            .lent = holds ? 0 : 30 * TD_MILLISECOND,
+                            .lost = holds ? 0 : program.lost * TD_MILLISECOND,
+                        });
     }
     return total / steps / (program.lending < program.holding ? program.lending : program.holding);
 }

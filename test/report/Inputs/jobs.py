@@ -122,6 +122,15 @@ def costly():
     return job
 
 
+def copying():
+    """As moved(), but rank 0's tasks were as long only because its scheduler took half the core."""
+    job = moved()
+    print("%EventDef PajeNewEvent 99\n% Time date\n% Type string\n% Container string")
+    print("% Value string\n% SchedulerNanoseconds string\n%EndEventDef")
+    print("99 1 Pr r0 done 500000000")
+    return job
+
+
 def slow():
     job = Job(3)
     job.tasks(12, 0, 0, 0.1)

@@ -1,4 +1,5 @@
 // RUN: %unit/predictive
+#include "balancer/predictive.h"
 #include "simulation/job.h"
 #include "unit.h"
 

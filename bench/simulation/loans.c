@@ -18,7 +18,8 @@ static sim_task_t *take_best(sim_rank_t *rank, sim_queue_t *queue, const td_deal
         sim_task_t *task = TD_CONTAINER(link, sim_task_t, link);
         td_candidate_t candidate = {.time = sim_executor_predict(rank, task)};
         if (task->origin != deal->rank) {
-            candidate.bytes_out = candidate.bytes_spent = task->work.bytes_out;
+            candidate.bytes_out = task->work.bytes_out;
+            candidate.bytes_spent = deal->sends_by_cpu ? task->work.bytes_out : 0;
             candidate.bytes_back = task->work.bytes_back;
         }
         double merit = td_deal_merit(deal, candidate);

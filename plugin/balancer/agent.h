@@ -20,6 +20,7 @@ struct td_agent {
     td_trend_t pace;         /* of the ranks that have run this one's tasks */
     td_time_t latest_finish; /* the largest backlog of a known donor, at the last step */
     td_time_t link_free_at;  /* the slow links are taken to be one, the node's own */
+    td_time_t traded_at;     /* when it last lent or held a guest, or first had work; or 0 */
     td_crew_t crew;
     struct {
         int stride, cursor;

@@ -10,6 +10,10 @@
 /* Predictions are not exact, and without these margins balanced work would change sides. */
 #define TASK_MARGIN 0.25
 #define BACKLOG_MARGIN 0.1
+#define COPY_MARGIN 0.5
+
+/* A move at a loss needs a hold-up this many times as long, or any hiccup would start one. */
+#define STUCK_FACTOR 16
 
 static double outward_time(const td_deal_t *deal, td_candidate_t task)
 {
@@ -44,8 +48,7 @@ static double longest_wait(const td_deal_t *deal, td_candidate_t task)
 /* What this rank copies, and a fetch, which nothing overlaps. */
 static double burden_of(const td_deal_t *deal, td_candidate_t task)
 {
-    size_t copied = task.bytes_back + (deal->sends_by_cpu ? task.bytes_spent : 0);
-    return HANDLING + (double)copied * COPY_TIME +
+    return HANDLING + (double)(task.bytes_spent + task.bytes_back) * COPY_TIME +
            (double)task.bytes_fetched * fmax(0, deal->byte_time - COPY_TIME);
 }
 
@@ -64,7 +67,8 @@ double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
     }
     /* Behind a task that shows no sign of ending, even a tiny one is better off elsewhere. */
     if (finish + margin >= finish_here(deal, task) ||
-        (relief <= burden && finish >= (double)deal->own_overrun)) {
+        (relief <= burden + COPY_MARGIN * (burden - HANDLING) &&
+         finish + STUCK_FACTOR * burden >= (double)deal->own_overrun)) {
         return 0;
     }
     /* Long tasks go first, so that the short ones even out the end. */

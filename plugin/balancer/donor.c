@@ -8,8 +8,8 @@
 #define USUAL_ROUND_TRIP (150.0 * TD_MICROSECOND)
 #define USUAL_BYTE_TIME 0.2
 
-/* Only a network that sends by itself is faster. */
-#define BYTE_TIME_OF_RDMA 0.15
+/* A network that is faster is taken to send by itself. */
+#define BYTE_TIME_OF_RDMA 0.8
 
 /* A higher measure would keep tasks from moving, and so never be corrected. */
 #define LONGEST_ROUND_TRIP (2.0 * TD_MILLISECOND)
@@ -144,6 +144,7 @@ static bool lend(td_step_t *step, td_contact_t *contact, const td_deal_t *deal)
         return false;
     }
     double bytes = (double)(task.bytes_out + task.bytes_back);
+    step->agent->traded_at = step->now;
     td_trend_add(&step->agent->loan_bytes, 1 + bytes);
     if (contact->link.byte_time > 0) {
         step->agent->link_free_at =
@@ -391,7 +392,8 @@ static td_time_t hesitation(td_forecast_t own)
 static void look_again_soon(td_step_t *step)
 {
     td_time_t quarter = (step->own.task_time + step->own.overrun) / 4;
-    td_step_again_in(step, quarter > TD_MILLISECOND ? quarter : TD_MILLISECOND);
+    td_time_t pause = td_agent_pause(step->agent, step->now);
+    td_step_again_in(step, quarter > pause ? quarter : pause);
 }
 
 void td_step_lend(td_step_t *step)

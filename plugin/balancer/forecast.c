@@ -264,7 +264,8 @@ static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
         candidate.bytes_out =
             task->uid.rank == (uint64_t)choice->deal->rank ? 0 : td_binding_bytes(task->data);
     } else {
-        td_freight_t bytes = td_parcels_measure(task->data, choice->deal->rank);
+        td_freight_t bytes =
+            td_parcels_measure(task->data, choice->deal->rank, choice->deal->sends_by_cpu);
         candidate =
             (td_candidate_t){candidate.time, bytes.out, bytes.back, bytes.spent, bytes.fetched};
     }

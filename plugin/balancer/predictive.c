@@ -6,6 +6,8 @@
 /* Asking for a task and getting it, with room for schedulers that wake late. */
 #define REFILL_TIME (3 * TD_MILLISECOND)
 
+#define LONGEST_PAUSE (16 * TD_MILLISECOND)
+
 /* Smaller transfers say more about latency than about bandwidth. */
 enum { SMALLEST_TIMED = 64 << 10 };
 
@@ -45,6 +47,12 @@ td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own)
     td_time_t ahead = td_time_of((double)own.task_time * (1.25 - 1 / own.width));
     ahead = own.reserve > ahead ? own.reserve : ahead;
     return REFILL_TIME + ahead + (td_time_t)(2 * agent->transfer_time.value);
+}
+
+td_time_t td_agent_pause(const td_agent_t *agent, td_time_t now)
+{
+    td_time_t part = agent->traded_at != 0 ? (now - agent->traded_at) / 16 : 0;
+    return part < TD_MILLISECOND ? TD_MILLISECOND : part < LONGEST_PAUSE ? part : LONGEST_PAUSE;
 }
 
 /* The busiest donors are asked first, so that the others need not borrow later what they lend. */
@@ -199,6 +207,9 @@ td_time_t td_agent_step(td_agent_t *agent, td_forecast_t own, td_time_t now,
                         const td_actions_t *actions)
 {
     td_step_t step = {agent, own, now, TD_NEVER, actions};
+    if (own.borrowed > 0 || (agent->traded_at == 0 && own.backlog > 0)) {
+        agent->traded_at = now;
+    }
     find_latest_finish(agent, now);
     if (own.surplus > 0) {
         td_step_lend(&step);

@@ -50,7 +50,7 @@ typedef struct {
     td_time_t time;       /* alone on its best device here */
     size_t bytes_out;     /* that the other rank lacks */
     size_t bytes_back;    /* that it must return */
-    size_t bytes_spent;   /* its part of bytes_out, of which later tasks may share some */
+    size_t bytes_spent;   /* what of bytes_out costs this rank time, and serves no later task */
     size_t bytes_fetched; /* its part of bytes_back that the program will ask and wait for */
 } td_candidate_t;
 
@@ -110,6 +110,10 @@ td_time_t td_agent_step(td_agent_t *agent, td_forecast_t own, td_time_t now,
 
 /* The backlog below which the rank starts asking for tasks. */
 td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own);
+
+/* The time between two looks at work that brings no news. Each interrupts a kernel, so it grows
+ * while no task moves. */
+td_time_t td_agent_pause(const td_agent_t *agent, td_time_t now);
 
 /* For each message that is sent, and each that arrives; the latter before its records. */
 td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_time_t now);

@@ -22,8 +22,8 @@ static void learn_from_lending(td_restraint_t *restraint, td_step_record_t step)
     restraint->lending_time += restraint->lending_for == 0 || change < 0 ? change : change / 2;
     restraint->lending_for += step.time;
     restraint->lent = step.lent;
-    restraint->losses = step.lost >= step.lent ? restraint->losses + 1 : 0;
-    bool seems_to_lose = restraint->losses >= 2 || step.lost >= 2 * step.lent;
+    restraint->losses = step.sending + step.waiting >= step.lent ? restraint->losses + 1 : 0;
+    bool seems_to_lose = restraint->losses >= 2 || step.waiting >= step.lent;
     if ((seems_to_lose && !restraint->has_gained) ||
         restraint->lending_for > CHECKS_COST * step.lent) {
         hold_back(restraint);

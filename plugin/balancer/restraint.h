@@ -16,7 +16,8 @@ typedef struct {
     td_time_t time;
     td_time_t work; /* of all its tasks, on this rank */
     td_time_t lent; /* the part that ran elsewhere */
-    td_time_t lost; /* in sending, and in waiting for results, resident data and MPI */
+    td_time_t sending;
+    td_time_t waiting; /* for results, resident data and MPI */
 } td_step_record_t;
 
 /* For steps that are alike. Starts as all zeros. */

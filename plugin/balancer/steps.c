@@ -33,8 +33,8 @@ void td_steps_begin(td_kernel_t *kernel)
     if (step.kernel != NULL && td_balancer.has_peers && !td_balancer.has_seats) {
         td_time_t for_results = step.lent_end > step.own_end ? step.lent_end - step.own_end : 0;
         step.record.time = now - step.began;
-        td_time_t sending = (scheduled - step.scheduled) / td_devices_cpu_threads();
-        step.record.lost = sending + for_results + waited - step.waited;
+        step.record.sending = (scheduled - step.scheduled) / td_devices_cpu_threads();
+        step.record.waiting = for_results + waited - step.waited;
         td_restraint_learn(&step.kernel->restraint, step.record);
     }
     step = (struct step){

@@ -67,16 +67,15 @@ static void measure_resident(const td_binding_t *binding, const td_buffer_t *buf
     }
 }
 
-td_freight_t td_parcels_measure(const td_binding_t *binding, int rank)
+td_freight_t td_parcels_measure(const td_binding_t *binding, int rank, bool spends_inputs)
 {
     td_freight_t freight = {0};
-    for (size_t i = 0; i < binding->count.buffers; i++) {
-        const td_buffer_t *buffer = &binding->buffers[i];
-        if (buffer->kind == TD_BUFFER_RESIDENT) {
-            measure_resident(binding, buffer, rank, &freight);
-        } else {
-            measure_input(binding, buffer, rank, &freight);
-        }
+    for (size_t i = 0; i < binding->count.buffers - binding->resident_count; i++) {
+        measure_input(binding, &binding->buffers[i], rank, &freight);
+    }
+    freight.spent = spends_inputs ? freight.spent : 0;
+    TD_FOR_EACH_RESIDENT (buffer, binding) {
+        measure_resident(binding, buffer, rank, &freight);
     }
     for (size_t i = 0; i < binding->count.pieces; i++) {
         freight.back += binding->pieces[i].size;

@@ -44,5 +44,6 @@ typedef struct {
     size_t fetched;   /* its part of what the host will wait for */
 } td_freight_t;
 
-/* For this one, the caller holds the data lock. */
-td_freight_t td_parcels_measure(const td_binding_t *binding, int rank);
+/* Resident data always counts as spent: the host may make it stale. For this one, the caller holds
+ * the data lock. */
+td_freight_t td_parcels_measure(const td_binding_t *binding, int rank, bool spends_inputs);

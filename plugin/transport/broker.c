@@ -135,9 +135,10 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
     if (work.surplus > 0 && work.backlog < TINY_BACKLOG && !work.is_guess) {
         quiet_until = now + 4 * INTERVAL;
     }
-    if (now < quiet_until) {
+    td_time_t pause = td_guests_present() == 0 ? td_agent_pause(agent, now) : INTERVAL;
+    if (now < quiet_until || (pause > INTERVAL && work.task_time < TINY_TASK && !work.is_guess)) {
         td_balancer_watch(own_bell, 0, UINT64_MAX);
-        return INTERVAL;
+        return pause;
     }
     uint64_t tasks = td_balancer_workload().backlog, low = 0;
     if (is_waiting && tasks > 0) {

@@ -41,6 +41,7 @@ static bool awaits_token(purpose_t purpose)
 
 static peer_t *peers;
 static int *touched, touched_count;
+static bool has_posted; /* a record, since td_channel_silence() last looked */
 static uint64_t *messages_sent, messages_received, messages_from_node, tokens_received;
 
 static MPI_Request *requests;
@@ -93,6 +94,7 @@ void td_channel_greet(int rank)
 
 td_writer_t *td_channel_post(int rank, td_record_t record)
 {
+    has_posted = true;
     td_channel_greet(rank);
     td_wire_put(&peers[rank].outbox, &record, sizeof record);
     return &peers[rank].outbox;
@@ -292,6 +294,15 @@ bool td_channel_has_transfers(void)
     /* A token is rung for, so there is no need to poll before it is sent. */
     return request_count > awaited_tokens || tokens_received < td_job_door(td_job.rank)->tokens ||
            arrivals.count > 0 || is_message_due();
+}
+
+/* A record that arrives and needs an answer gets one, so those that leave are enough to count. */
+td_time_t td_channel_silence(td_time_t now)
+{
+    static td_time_t since;
+    since = has_posted || since == 0 ? now : since;
+    has_posted = false;
+    return now - since;
 }
 
 bool td_channel_awaits_data(void)

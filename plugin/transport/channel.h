@@ -2,6 +2,7 @@
  * waits for a peer. */
 #pragma once
 
+#include "support/sleep.h"
 #include "transport/wire.h"
 
 /* These are the tags. MPI keeps the order within each, so no transfer needs an id. */
@@ -50,6 +51,9 @@ void td_channel_receive_token(int rank, td_stream_t stream, td_countdown_t *coun
 bool td_channel_progress(void (*on_message)(int rank, td_reader_t message));
 
 bool td_channel_has_transfers(void);
+
+/* For how long this rank has posted no record. */
+td_time_t td_channel_silence(td_time_t now);
 
 /* For the watchdog. Messages do not count as data. */
 bool td_channel_awaits_data(void);

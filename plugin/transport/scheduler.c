@@ -29,6 +29,10 @@
 #define NAP_IN_BARRIER (5 * TD_MILLISECOND)
 #define NAP_WITH_BELLS (50 * TD_MILLISECOND)
 
+/* Where ranks have long sent each other only their loads, a later answer does not show. */
+enum { NAPS_PER_SILENCE = 64 };
+#define NAP_IN_SILENCE (16 * TD_MILLISECOND)
+
 static _Atomic enum { OFF, SERVING, LEAVING, ABANDONED } state;
 static pthread_t thread;
 
@@ -112,13 +116,19 @@ static bool have_all_left(bool is_leaving, MPI_Request *barrier)
     return is_complete;
 }
 
-static td_time_t polling_nap(td_time_t idle, bool is_leaving)
+static td_time_t polling_nap(td_time_t last_movement, bool is_leaving)
 {
+    td_time_t now = td_now(), idle = now - last_movement;
+    td_time_t silence = td_channel_silence(now);
     /* Doubling, since each wake-up takes time from a kernel. */
     td_time_t nap = 50 * TD_MICROSECOND + idle, longest = NAP_IN_BARRIER;
     if (td_channel_has_transfers()) {
         longest = NAP_IN_TRANSFER;
     } else if (td_job.door_count < td_job.ranks) {
+        td_time_t part = is_leaving || !td_lender_is_idle() ? 0 : silence / NAPS_PER_SILENCE;
+        if (part > NAP_WITHOUT_BELLS) {
+            return part < NAP_IN_SILENCE ? part : NAP_IN_SILENCE;
+        }
         longest = NAP_WITHOUT_BELLS;
         nap += 200 * TD_MICROSECOND;
     } else if (!is_leaving) {
@@ -165,7 +175,7 @@ static void *serve(void *unused)
         if (has_moved) {
             last_movement = td_now();
         } else {
-            td_time_t polling = polling_nap(td_now() - last_movement, is_leaving);
+            td_time_t polling = polling_nap(last_movement, is_leaving);
             td_counters.scheduler_nanoseconds = td_thread_time();
             td_cores_set_scheduling(false);
             td_bell_wait(bell, rings, nap < polling ? nap : polling);

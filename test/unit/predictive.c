@@ -231,19 +231,15 @@ TEST(data_leaves_ahead_of_need)
 
 TEST(a_move_must_save_more_than_its_copies_cost)
 {
-    td_deal_t deal = {.own_backlog = 100 * MS,
-                      .own_width = 1,
-                      .other_width = 1,
-                      .pace = 1,
-                      .byte_time = 0.2,
-                      .sends_by_cpu = true};
+    td_deal_t deal = {
+        .own_backlog = 100 * MS, .own_width = 1, .other_width = 1, .pace = 1, .byte_time = 0.2};
     const size_t patch = 2 << 20;
     td_candidate_t each_step = {MS, 2 * patch, patch, 2 * patch, patch};
     td_candidate_t once = {MS, 2 * patch, patch, 2 * patch / 10, 0};
     assert_true(td_deal_merit(&deal, each_step) == 0 && td_deal_merit(&deal, once) > 0);
-    deal.sends_by_cpu = false;
+    each_step.time = 3 * MS;
     assert_true(td_deal_merit(&deal, each_step) > 0);
-    deal.byte_time = 1;
+    deal.byte_time = 2;
     assert_true(td_deal_merit(&deal, each_step) == 0 && td_deal_merit(&deal, once) > 0);
 }
 

@@ -5,7 +5,7 @@
 /* A program whose steps have 100 ms of tasks, of which 30 would be lent. In milliseconds. */
 typedef struct {
     int lending, holding; /* a step's time */
-    int lost;
+    int waiting;
     int noise; /* at most, on top of a step's time */
 } program_t;
 
@@ -24,7 +24,8 @@ static double run(program_t program, int steps)
                             .time = (time + (int)random_below(program.noise + 1)) * TD_MILLISECOND,
                             .work = 100 * TD_MILLISECOND,
                             .lent = holds ? 0 : 30 * TD_MILLISECOND,
-                            .lost = holds ? 0 : program.lost * TD_MILLISECOND,
+                            .sending = holds ? 0 : 2 * TD_MILLISECOND,
+                            .waiting = holds ? 0 : program.waiting * TD_MILLISECOND,
                         });
     }
     return total / steps / (program.lending < program.holding ? program.lending : program.holding);

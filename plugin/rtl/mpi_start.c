@@ -129,17 +129,15 @@ int td_mpi_start(int *argc, char ***argv, int required, bool is_unasked, int *pr
     return error;
 }
 
-/* Without blocking, so it matches none of the blocking collectives that another program calls. */
+/* Without blocking, so it matches none of the blocking collectives that another program calls. The
+ * error handler is left alone: in MPICH, even setting it back changes what later copies inherit. */
 bool td_mpi_call_roll(void)
 {
     static const uint64_t password = 0x7464726f6c6c;
     static uint64_t sum; /* a request that is given up may still write to it */
-    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
     MPI_Request request = MPI_REQUEST_NULL;
     int ranks = 0, is_done = 0;
     PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler);
-    PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     int error =
         PMPI_Iallreduce(&password, &sum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD, &request);
     /* Counting naps leaves out the time for which the process was suspended. */
@@ -151,8 +149,6 @@ bool td_mpi_call_roll(void)
         td_sleep(nap);
         waited += nap;
     }
-    PMPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
-    PMPI_Errhandler_free(&handler);
     bool are_all_here = error == MPI_SUCCESS && is_done && sum == password * ranks;
     if (!are_all_here) {
         report_absence("not all ranks have answered targetDART in MPI_Init");

@@ -22,6 +22,7 @@ static void learn_from_lending(td_restraint_t *restraint, td_step_record_t step)
     restraint->lending_time += restraint->lending_for == 0 || change < 0 ? change : change / 2;
     restraint->lending_for += step.time;
     restraint->lent = step.lent;
+    restraint->backlog = step.backlog;
     restraint->losses = step.sending + step.waiting >= step.lent ? restraint->losses + 1 : 0;
     bool seems_to_lose = restraint->losses >= 2 || step.waiting >= step.lent;
     if ((seems_to_lose && !restraint->has_gained) ||
@@ -48,6 +49,10 @@ static void learn_from_holding(td_restraint_t *restraint, td_step_record_t step)
 void td_restraint_learn(td_restraint_t *restraint, td_step_record_t step)
 {
     restraint->work = step.work;
+    if (restraint->holds > 0 && step.lent > 0) { /* the load has changed */
+        restraint->holds = restraint->losses = 0;
+        restraint->lending_for = 0;
+    }
     if (restraint->holds > 0) {
         learn_from_holding(restraint, step);
     } else if (step.lent > 0) {
@@ -55,7 +60,8 @@ void td_restraint_learn(td_restraint_t *restraint, td_step_record_t step)
     }
 }
 
-td_time_t td_restraint_hold(const td_restraint_t *restraint)
+td_hold_t td_restraint_hold(const td_restraint_t *restraint)
 {
-    return restraint->holds > 0 ? 2 * restraint->work : 0;
+    return restraint->holds > 0 ? (td_hold_t){2 * restraint->work, 3 * restraint->backlog / 2}
+                                : (td_hold_t){0};
 }

@@ -14,24 +14,30 @@
 /* From the first of some deferred tasks, over the wait for them, to the first of the next ones. */
 typedef struct {
     td_time_t time;
-    td_time_t work; /* of all its tasks, on this rank */
-    td_time_t lent; /* the part that ran elsewhere */
+    td_time_t work;    /* of all its tasks, on this rank */
+    td_time_t lent;    /* the part that ran elsewhere */
+    td_time_t backlog; /* the largest at which it lent */
     td_time_t sending;
     td_time_t waiting; /* for results, resident data and MPI */
 } td_step_record_t;
 
 /* For steps that are alike. Starts as all zeros. */
 typedef struct {
-    td_time_t lending_time, lent; /* of a recent step that lent */
-    td_time_t lending_for;        /* the time of such steps, since the last that held back */
-    td_time_t work;               /* of the last step */
-    int losses;                   /* steps in a row that lost more than they lent */
-    int held, holds;              /* steps that have held back, and that are to */
-    int pause;                    /* the last value of `holds` */
-    bool has_gained;              /* a step that held back was slower */
+    td_time_t lending_time, lent, backlog; /* of a recent step that lent */
+    td_time_t lending_for; /* the time of such steps, since the last that held back */
+    td_time_t work;        /* of the last step */
+    int losses;            /* steps in a row that lost more than they lent */
+    int held, holds;       /* steps that have held back, and that are to */
+    int pause;             /* the last value of `holds` */
+    bool has_gained;       /* a step that held back was slower */
 } td_restraint_t;
 
 void td_restraint_learn(td_restraint_t *restraint, td_step_record_t step);
 
-/* For how long the next step keeps its tasks: 0, or well beyond what they should take. */
-td_time_t td_restraint_hold(const td_restraint_t *restraint);
+/* The next step keeps its tasks only while it resembles those that lost. Zeros if not at all. */
+typedef struct {
+    td_time_t time;    /* well beyond what its tasks should take */
+    td_time_t backlog; /* well above that at which those steps lent */
+} td_hold_t;
+
+td_hold_t td_restraint_hold(const td_restraint_t *restraint);

@@ -5,7 +5,7 @@
 #include "task/counters.h"
 
 static atomic_bool has_waited = true;
-static _Atomic td_time_t held_until;
+static _Atomic td_time_t held_until, held_backlog, offered_at_backlog;
 
 /* Under the balancer's lock. */
 static struct step {
@@ -33,13 +33,17 @@ void td_steps_begin(td_kernel_t *kernel)
     if (step.kernel != NULL && td_balancer.has_peers && !td_balancer.has_seats) {
         td_time_t for_results = step.lent_end > step.own_end ? step.lent_end - step.own_end : 0;
         step.record.time = now - step.began;
+        step.record.backlog = offered_at_backlog;
         step.record.sending = (scheduled - step.scheduled) / td_devices_cpu_threads();
         step.record.waiting = for_results + waited - step.waited;
         td_restraint_learn(&step.kernel->restraint, step.record);
     }
     step = (struct step){
         .kernel = kernel, .began = now, .own_end = now, .waited = waited, .scheduled = scheduled};
-    held_until = now + td_restraint_hold(&kernel->restraint);
+    td_hold_t hold = td_restraint_hold(&kernel->restraint);
+    held_until = now + hold.time;
+    held_backlog = hold.backlog;
+    offered_at_backlog = 0;
     pthread_mutex_unlock(&td_balancer.lock);
 }
 
@@ -50,7 +54,15 @@ void td_steps_add_task(td_time_t share, bool was_lent, td_time_t now)
     *(was_lent ? &step.lent_end : &step.own_end) = now;
 }
 
-td_time_t td_steps_held_until(void)
+void td_steps_note_offer(td_time_t backlog)
 {
-    return held_until;
+    held_until = 0;
+    if (backlog > offered_at_backlog) {
+        offered_at_backlog = backlog;
+    }
+}
+
+td_time_t td_steps_held_until(td_time_t backlog)
+{
+    return backlog <= held_backlog ? held_until : 0;
 }

@@ -15,5 +15,8 @@ void td_steps_begin(td_kernel_t *kernel);
  * had this share of the rank's time or would have. */
 void td_steps_add_task(td_time_t share, bool was_lent, td_time_t now);
 
-/* Until when the step's tasks stay; in the past if they may move. */
-td_time_t td_steps_held_until(void);
+/* A task is offered to another rank. The rest of the step is then free to follow. */
+void td_steps_note_offer(td_time_t backlog);
+
+/* Until when the step's tasks stay, at this backlog; in the past if they may move. */
+td_time_t td_steps_held_until(td_time_t backlog);

@@ -60,7 +60,10 @@ static bool lend(void *context, const td_deal_t *deal, td_candidate_t *task_p)
     td_deal_t terms = *deal;
     terms.sends_by_cpu |= td_job_door(deal->rank) != NULL;
     bool has_lent = td_lender_offer_under(&terms, task_p);
-    is_own_current &= !has_lent;
+    if (has_lent) {
+        td_steps_note_offer(own.backlog);
+        is_own_current = false;
+    }
     return has_lent;
 }
 
@@ -167,7 +170,7 @@ td_time_t td_broker_step(bool is_leaving)
     bool has_free_seat = has_seats && step_with_seats();
     is_own_current = false;
     td_forecast_t work = forecast(), offered = work;
-    td_time_t now = td_now(), held_until = td_steps_held_until();
+    td_time_t now = td_now(), held_until = td_steps_held_until(work.backlog);
     bool is_held = now < held_until && work.surplus > 0;
     bool keeps_surplus = is_leaving || is_held || (has_seats && work.task_time > LONG_IN_SEAT);
     offered.surplus = keeps_surplus ? 0 : work.surplus;

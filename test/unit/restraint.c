@@ -9,6 +9,8 @@ typedef struct {
     int noise; /* at most, on top of a step's time */
 } program_t;
 
+#define BACKLOG (60 * TD_MILLISECOND)
+
 static td_restraint_t restraint;
 
 /* Returns the steps' time over that of the better choice. */
@@ -16,7 +18,7 @@ static double run(program_t program, int steps)
 {
     double total = 0;
     for (int step = 0; step < steps; step++) {
-        bool holds = td_restraint_hold(&restraint) > 0;
+        bool holds = td_restraint_hold(&restraint).backlog >= BACKLOG;
         int time = holds ? program.holding : program.lending;
         total += time;
         td_restraint_learn(
@@ -24,6 +26,7 @@ static double run(program_t program, int steps)
                             .time = (time + (int)random_below(program.noise + 1)) * TD_MILLISECOND,
                             .work = 100 * TD_MILLISECOND,
                             .lent = holds ? 0 : 30 * TD_MILLISECOND,
+                            .backlog = holds ? 0 : BACKLOG,
                             .sending = holds ? 0 : 2 * TD_MILLISECOND,
                             .waiting = holds ? 0 : program.waiting * TD_MILLISECOND,
                         });
@@ -72,7 +75,20 @@ TEST(lending_resumes_when_it_would_gain_again)
 TEST(a_step_that_outlasts_its_work_may_lend)
 {
     run_anew((program_t){116, 100, 46, 0}, 5);
-    assert_int_equal(td_restraint_hold(&restraint), 200 * TD_MILLISECOND);
+    assert_int_equal(td_restraint_hold(&restraint).time, 200 * TD_MILLISECOND);
+}
+
+TEST(a_small_loss_does_not_hold_back_a_large_imbalance)
+{
+    const td_time_t ms = TD_MILLISECOND;
+    restraint = (td_restraint_t){0};
+    td_restraint_learn(
+        &restraint,
+        (td_step_record_t){
+            .time = 105 * ms, .work = 100 * ms, .lent = ms, .backlog = 6 * ms, .waiting = 5 * ms});
+    assert_in_range(td_restraint_hold(&restraint).backlog, 6 * ms, 12 * ms);
+    assert_true(run((program_t){72, 100, 2, 5}, 50) == 1);
+    assert_int_equal(td_restraint_hold(&restraint).time, 0);
 }
 
 RUN_TESTS(cmocka_unit_test(lending_that_gains_goes_on),
@@ -80,4 +96,5 @@ RUN_TESTS(cmocka_unit_test(lending_that_gains_goes_on),
           cmocka_unit_test(a_wait_that_lending_does_not_cause_costs_one_step),
           cmocka_unit_test(a_loss_that_no_wait_shows_is_found_by_a_check),
           cmocka_unit_test(lending_resumes_when_it_would_gain_again),
-          cmocka_unit_test(a_step_that_outlasts_its_work_may_lend))
+          cmocka_unit_test(a_step_that_outlasts_its_work_may_lend),
+          cmocka_unit_test(a_small_loss_does_not_hold_back_a_large_imbalance))

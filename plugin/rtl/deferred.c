@@ -63,6 +63,10 @@ llvm_task_t *td_deferred_allocate(const llvm_ident_t *ident, int32_t thread, int
     if (ident == NULL || !td_device_is_ours(&device)) {
         return NULL;
     }
+    if (td_lifecycle_is_forked()) { /* its construct stops the child, and need wait for nothing */
+        return __kmpc_omp_task_alloc(ident, thread, flags | LLVM_TASK_RUN_AT_ONCE, task_size,
+                                     shareds_size, body);
+    }
     /* At once, since the balancer cannot see a region that waits in libomp's queue. */
     flags |= LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE;
     /* So that any thread may dispose of it when an executor has fulfilled it. */

@@ -1,6 +1,7 @@
 #include "rtl/lifecycle.h"
 
 #include "balancer/balancer.h"
+#include "data/lock.h"
 #include "executor/executor.h"
 #include "executor/loading.h"
 #include "executor/topology.h"
@@ -16,6 +17,7 @@
 #include "rtl/program.h"
 #include "rtl/rebind.h"
 #include "rtl/registry.h"
+#include "rtl/scopes.h"
 #include "rtl/watchdog.h"
 #include "rtl/yield.h"
 #include "support/linkage.h"
@@ -263,6 +265,8 @@ static void on_process_exit(void)
 static void on_fork_child(void)
 {
     is_forked = td_counters.created > 0 || membership != ALONE;
+    td_scopes_forget();
+    td_data_unlock();
 }
 
 static bool is_rank(void)
@@ -360,7 +364,8 @@ static void init(void)
     td_balancer_init(td_device_lacks_accelerator);
     td_transfer_init();
     td_watchdog_start();
-    pthread_atfork(NULL, NULL, on_fork_child);
+    /* A child may still free device memory, also in its exit handlers. */
+    pthread_atfork(td_data_lock, td_data_unlock, on_fork_child);
     if (td_config.management_count > 0 && !is_rank()) {
         td_topology_layout(); /* checks the list now; a rank does when it joins the others */
     }

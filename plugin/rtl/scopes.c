@@ -90,6 +90,14 @@ void td_scope_count_away(td_scope_t *scope, int change)
     }
 }
 
+void td_scopes_forget(void)
+{
+    pthread_mutex_init(&td_scopes_lock, NULL);
+    td_list_init(&teams);
+    td_list_init(&spare_teams);
+    serial_teams = 0;
+}
+
 bool td_scopes_in_serial_team(void)
 {
     if (serial_teams == 0 || omp_get_num_threads() > 1) {

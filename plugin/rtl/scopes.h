@@ -50,5 +50,9 @@ void td_scope_retire_napper(td_scope_t *scope);
 /* Accepts NULL. */
 void td_scope_count_away(td_scope_t *scope, int change);
 
+/* In a forked child, where libomp has dropped all tasks and another thread may have had the lock.
+ */
+void td_scopes_forget(void);
+
 /* Without the lock: whether the thread is alone in its team, and that team has nappers. */
 bool td_scopes_in_serial_team(void);

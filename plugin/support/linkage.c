@@ -5,10 +5,14 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* The files of so many libraries in memory stay open, for a debugger that attaches later. */
+enum { FILES_FOR_DEBUGGERS = 64, LONGEST_PATH = 128 };
 
 typedef struct {
     const char *function, *excused;
@@ -93,21 +97,34 @@ bool td_linkage_follows_copy(const char *library)
     return dl_iterate_phdr(find_copy, (void *)library) == IS_OTHER_COPY;
 }
 
+/* The loader tells libraries apart by name, so the path spells out a number in steps that lead
+ * nowhere. A debugger would take /proc/self for itself. */
+static void name_file(char path[static LONGEST_PATH], int file, unsigned number)
+{
+    char *end = path + snprintf(path, LONGEST_PATH, "/proc/%d/fd/", getpid());
+    for (; number > 0; number /= 2) {
+        end = stpcpy(end, number % 2 != 0 ? "./" : "/");
+    }
+    snprintf(end, path + LONGEST_PATH - end, "%d", file);
+}
+
 void *td_linkage_open_bytes(const char *bytes, size_t size, const char **why_p)
 {
+    static atomic_uint opened;
     int file = memfd_create("targetdart", MFD_CLOEXEC);
     if (file < 0 || write(file, bytes, size) != (ssize_t)size) {
         *why_p = strerror(errno);
         close(file);
         return NULL;
     }
-    /* The file stays open: the loader tells libraries apart by name. A debugger would take
-     * /proc/self for itself. */
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
+    char path[LONGEST_PATH];
+    unsigned number = opened++;
+    name_file(path, file, number);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (library == NULL) {
         *why_p = dlerror();
+    }
+    if (library == NULL || number >= FILES_FOR_DEBUGGERS) {
         close(file);
     }
     return library;

@@ -1,6 +1,9 @@
 #include "support/redirect.h"
 
+#include "support/log.h"
+
 #include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -14,7 +17,8 @@ void td_redirect_slot(const td_object_t *object, void *slot, uintptr_t value)
     bool is_protected = (flags & PF_W) == 0 ||
                         td_object_segment(object, PT_GNU_RELRO, page + page_size - 1) != NULL;
     if (is_protected && mprotect((void *)page, 1, protection | PROT_WRITE) != 0) {
-        return;
+        td_fatal("cannot redirect a call of %s: mprotect: %s",
+                 object->dlpi_name[0] != '\0' ? object->dlpi_name : "the program", strerror(errno));
     }
     *(uintptr_t *)slot = value;
     if (is_protected) {

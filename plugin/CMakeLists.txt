@@ -156,6 +156,7 @@ add_library(targetdart_plugin SHARED
     rtl/desertion.c
     rtl/devices.c
     rtl/ensemble.c
+    rtl/interop.c
     rtl/kernels.c
     rtl/lifecycle.c
     rtl/manager.c
@@ -166,6 +167,7 @@ add_library(targetdart_plugin SHARED
     rtl/mpi_wait.c
     rtl/mpi_waitall.c
     rtl/nappers.c
+    rtl/pause.c
     rtl/program.c
     rtl/rebind.c
     rtl/records.c

@@ -17,12 +17,14 @@
 
 static _Thread_local bool is_executor;
 static atomic_int cpu_threads, lanes, seats;
+static atomic_bool has_executors;
 static atomic_int newcomers; /* executors that libomp does not know yet */
 
 static void start_executor(const char *name, void *(*execute)(void *), intptr_t index)
 {
+    has_executors = true;
     newcomers++;
-    td_thread_start(name, execute, (void *)index);
+    td_thread_start_with_stack(kmp_get_stacksize_s(), name, execute, (void *)index);
 }
 
 static void become_executor(void)
@@ -247,6 +249,11 @@ void td_executors_start(bool is_for_creator)
             start_executor("td-accelerator", execute_on_accelerator, index);
         }
     }
+}
+
+bool td_executors_exist(void)
+{
+    return has_executors;
 }
 
 size_t td_executor_count(void)

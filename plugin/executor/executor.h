@@ -7,6 +7,8 @@
  * idle and end with the process. */
 void td_executors_start(bool is_for_creator);
 
+bool td_executors_exist(void);
+
 /* For a task's creator, after its on_turn. */
 void td_executors_run_own(td_task_t *task);
 

@@ -157,6 +157,7 @@ void __tgt_rtl_init(void);
 void __tgt_rtl_deinit(void);
 void kmp_set_blocktime(int milliseconds);
 void kmp_set_defaults(const char *settings);
+size_t kmp_get_stacksize_s(void);
 void omp_fulfill_event(void *event);
 void omp_set_default_device(int device);
 void omp_set_max_active_levels(int levels);
@@ -200,6 +201,18 @@ typedef void llvm_team_call_t(const llvm_ident_t *ident, int32_t thread);
 typedef void llvm_taskloop_t(const llvm_ident_t *ident, int32_t thread, llvm_task_t *pattern,
                              int condition, uint64_t *first, uint64_t *last, int64_t step,
                              int no_group, int schedule, uint64_t grain, void *duplicate);
+typedef void llvm_strict_taskloop_t(const llvm_ident_t *ident, int32_t thread, llvm_task_t *pattern,
+                                    int condition, uint64_t *first, uint64_t *last, int64_t step,
+                                    int no_group, int schedule, uint64_t grain, int is_strict,
+                                    void *duplicate);
+typedef void llvm_interop_init_t(const llvm_ident_t *ident, int32_t thread, void **object_p,
+                                 int32_t type, int32_t device, int32_t count,
+                                 llvm_dependence_t *dependences, int32_t has_nowait);
+typedef void llvm_interop_t(const llvm_ident_t *ident, int32_t thread, void **object_p,
+                            int32_t device, int32_t count, llvm_dependence_t *dependences,
+                            int32_t has_nowait);
+enum { LLVM_PAUSE_SOFT = 1, LLVM_PAUSE_HARD };
+typedef int llvm_pause_t(int kind);
 typedef void llvm_push_teams_t(const llvm_ident_t *ident, int32_t thread, int32_t teams,
                                int32_t threads);
 typedef void *llvm_reduction_data_t(int32_t thread, void *taskgroup, void *item);
@@ -237,9 +250,11 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_wait_deps_t, __kmpc_omp_taskwait_deps_51)                                               \
     X(llvm_team_call_t, __kmpc_end_taskgroup)                                                      \
     X(llvm_reduction_data_t, __kmpc_task_reduction_get_th_data)                                    \
+    X(llvm_strict_taskloop_t, __kmpc_taskloop_5)                                                   \
     X(llvm_taskloop_t, __kmpc_taskloop)                                                            \
     X(llvm_team_call_t, __kmpc_serialized_parallel)                                                \
     X(llvm_team_call_t, __kmpc_end_serialized_parallel)                                            \
+    X(llvm_pause_t, __kmpc_pause_resource)                                                         \
     X(llvm_team_call_t, __kmpc_barrier)                                                            \
     X(llvm_push_teams_t, __kmpc_push_num_teams)
 
@@ -256,6 +271,9 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_mapper_t, __tgt_push_mapper_component)                                                  \
     X(llvm_component_count_t, __tgt_mapper_num_components)                                         \
     X(llvm_query_t, __tgt_target_nowait_query)                                                     \
+    X(llvm_interop_init_t, __tgt_interop_init)                                                     \
+    X(llvm_interop_t, __tgt_interop_use)                                                           \
+    X(llvm_interop_t, __tgt_interop_destroy)                                                       \
     X(llvm_alloc_t, omp_target_alloc)                                                              \
     X(llvm_free_t, omp_target_free)                                                                \
     X(llvm_is_present_t, omp_target_is_present)                                                    \

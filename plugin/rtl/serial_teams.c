@@ -67,3 +67,12 @@ void __kmpc_taskloop(const llvm_ident_t *ident, int32_t thread, llvm_task_t *pat
     td_stock.__kmpc_taskloop(ident, thread, pattern, condition, first, last, step, no_group,
                              schedule, grain, duplicate);
 }
+
+void __kmpc_taskloop_5(const llvm_ident_t *ident, int32_t thread, llvm_task_t *pattern,
+                       int condition, uint64_t *first, uint64_t *last, int64_t step, int no_group,
+                       int schedule, uint64_t grain, int is_strict, void *duplicate)
+{
+    td_serial_team_before_taskloop(pattern);
+    td_stock.__kmpc_taskloop_5(ident, thread, pattern, condition, first, last, step, no_group,
+                               schedule, grain, is_strict, duplicate);
+}

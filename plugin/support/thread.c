@@ -3,16 +3,21 @@
 #include "support/log.h"
 #include "support/sleep.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Kernels run on these stacks. With an unlimited `ulimit -s`, glibc would give them only 2 MiB. */
+/* With an unlimited `ulimit -s`, glibc would give a thread only 2 MiB. */
 #define SMALLEST_STACK ((size_t)64 << 20)
 
-pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argument)
+/* For an unlimited one. Only the pages that are used take memory. */
+#define UNLIMITED_STACK ((size_t)1 << 30)
+
+static pthread_t start(size_t least, size_t wish, const char *name, void *(*body)(void *),
+                       void *argument)
 {
     sigset_t blocked, callers;
     sigfillset(&blocked);
@@ -22,22 +27,41 @@ pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argumen
         sigdelset(&blocked, wanted[i]);
     }
 
-    pthread_attr_t attributes;
-    size_t stack = 0;
-    pthread_attr_init(&attributes);
-    pthread_attr_getstacksize(&attributes, &stack);
-    pthread_attr_setstacksize(&attributes, stack > SMALLEST_STACK ? stack : SMALLEST_STACK);
-
     pthread_t thread;
+    pthread_attr_t attributes;
+    int error = 0;
+    pthread_attr_init(&attributes);
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
-    int error = pthread_create(&thread, &attributes, body, argument);
+    do { /* Linux refuses a stack that exceeds the machine's memory */
+        pthread_attr_setstacksize(&attributes, wish > least ? wish : least);
+        error = pthread_create(&thread, &attributes, body, argument);
+        wish /= 2;
+    } while (error == EAGAIN && 2 * wish > least);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     pthread_attr_destroy(&attributes);
     if (error != 0) {
-        td_fatal("cannot start the thread %s: %s", name, strerror(error));
+        td_fatal("cannot start the thread %s with a stack of %zu MiB: %s", name, least >> 20,
+                 strerror(error));
     }
     pthread_setname_np(thread, name);
     return thread;
+}
+
+pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argument)
+{
+    return start(SMALLEST_STACK, 0, name, body, argument);
+}
+
+pthread_t td_thread_start_with_stack(size_t least, const char *name, void *(*body)(void *),
+                                     void *argument)
+{
+    struct rlimit stack = {0}, space = {0};
+    getrlimit(RLIMIT_STACK, &stack);
+    getrlimit(RLIMIT_AS, &space);
+    size_t wish = stack.rlim_cur != RLIM_INFINITY   ? stack.rlim_cur
+                  : space.rlim_cur == RLIM_INFINITY ? UNLIMITED_STACK
+                                                    : 0;
+    return start(least > SMALLEST_STACK ? least : SMALLEST_STACK, wish, name, body, argument);
 }
 
 void td_thread_prefer_latency(void)

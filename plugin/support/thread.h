@@ -6,6 +6,11 @@
 /* The thread takes none of the signals sent to the process; name has at most 15 characters. */
 pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argument);
 
+/* Likewise, for a thread that runs the program's code. Its stack has at least this size, and is as
+ * large as `ulimit -s` lets the main thread's grow. */
+pthread_t td_thread_start_with_stack(size_t least, const char *name, void *(*body)(void *),
+                                     void *argument);
+
 /* Asks Linux to run the calling thread promptly when it wakes on a core that a kernel occupies. */
 void td_thread_prefer_latency(void);
 

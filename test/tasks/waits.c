@@ -61,6 +61,11 @@ static void in_one_thread(void)
         increment(slot);
     }
     expect_all_done();
+#pragma omp taskloop grainsize(strict : 3)
+    for (int slot = 0; slot < SLOTS; slot++) {
+        increment(slot);
+    }
+    expect_all_done();
     for (int slot = 0; slot < SLOTS; slot++) {
 #pragma omp task
         {

@@ -1,6 +1,7 @@
 #include "rtl/mpi_waitall.h"
 
 #include "support/log.h"
+#include "support/sleep.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,37 @@
  * Its MPI_Waitsome treats each request alike, and has no such fault. */
 
 enum { FEW = 64 };
+
+/* So much longer than a look at all requests that such looks do not show. */
+#define PATIENCE TD_MILLISECOND
+#define PATIENCE_PER_REQUEST (TD_MICROSECOND / 2)
+enum { POLLS_PER_CLOCK = 16 };
+
+/* MPI_Waitsome takes time for each request, however few complete. So this first polls them in their
+ * order, until one takes so long that a later one may have failed. Returns that one, or the count.
+ */
+static int poll_in_order(int first, int count, MPI_Request requests[])
+{
+    td_time_t deadline = 0;
+    for (unsigned polls = 1; first < count; polls++) {
+        int is_done = 0;
+        if (PMPI_Request_get_status(requests[first], &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
+            break;
+        }
+        if (is_done) {
+            first++;
+            polls = 0;
+            deadline = 0;
+        } else if (polls % POLLS_PER_CLOCK == 0) {
+            td_time_t now = td_now();
+            deadline = deadline != 0 ? deadline : now + PATIENCE + count * PATIENCE_PER_REQUEST;
+            if (now > deadline) {
+                break;
+            }
+        }
+    }
+    return first;
+}
 
 /* What the wait has not completed was inactive, or is still pending after a failure. */
 static void fill_remaining(int count, MPI_Request requests[], MPI_Status statuses[], int error)
@@ -30,7 +62,9 @@ static void fill_remaining(int count, MPI_Request requests[], MPI_Status statuse
 
 int td_mpi_waitall(int count, MPI_Request requests[], MPI_Status statuses[])
 {
-    if (count <= 0 || requests == NULL) {
+    int level = MPI_THREAD_SINGLE;
+    if (count <= 0 || requests == NULL || PMPI_Query_thread(&level) != MPI_SUCCESS ||
+        level == MPI_THREAD_SINGLE) {
         return PMPI_Waitall(count, requests, statuses);
     }
     int few_indices[FEW];
@@ -40,9 +74,10 @@ int td_mpi_waitall(int count, MPI_Request requests[], MPI_Status statuses[])
     for (int i = 0; statuses != MPI_STATUSES_IGNORE && i < count; i++) {
         statuses[i].MPI_ERROR = MPI_ERR_PENDING;
     }
-    int error = MPI_SUCCESS;
+    int error = MPI_SUCCESS, first = 0;
     for (int left = count, done = 0; error == MPI_SUCCESS && left > 0 && done != MPI_UNDEFINED;) {
         done = 0;
+        first = poll_in_order(first, count, requests);
         error = PMPI_Waitsome(count, requests, &done, indices, results);
         for (int i = 0; statuses != MPI_STATUSES_IGNORE && i < done; i++) {
             statuses[indices[i]] = results[i];

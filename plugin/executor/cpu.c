@@ -169,7 +169,8 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
     }
     td_redirect_call(library, "__kmpc_fork_call", (kernel_function_t *)fork_team);
     td_redirect_call(library, "__kmpc_fork_teams", (kernel_function_t *)fork_league);
-    /* This one is the plugin's, which the loader passes over if libomp comes first. */
+    /* These are the plugin's, which the loader passes over if libomp comes first. */
+    td_redirect_call(library, "__kmpc_barrier", (kernel_function_t *)__kmpc_barrier);
     td_redirect_call(library, "__kmpc_push_num_teams", (kernel_function_t *)__kmpc_push_num_teams);
     td_object_t image;
     if (td_object_of(library, &image)) {

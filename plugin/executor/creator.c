@@ -2,6 +2,7 @@
 
 #include "balancer/policy.h"
 #include "executor/executor.h"
+#include "support/linkage.h"
 #include "support/settings.h"
 #include "llvm/stock.h"
 
@@ -12,7 +13,7 @@ enum { MEMORY_OF_OVERLAP = 64 };
 enum { HIDING_LEVELS = 2 };
 
 static atomic_int regions_in_teams, since_overlap = MEMORY_OF_OVERLAP;
-static _Thread_local bool is_counted;
+static _Thread_local bool is_counted, has_deferred;
 
 /* Threads that all create regions fill the CPU best with one thread a region, as on LLVM's. */
 static bool has_rivals(void)
@@ -27,18 +28,52 @@ static bool has_rivals(void)
     return now < MEMORY_OF_OVERLAP;
 }
 
-bool td_creator_begin(td_task_t *task)
+static bool has_thread_locals(void)
 {
+    static const td_module_t *_Atomic newest;
+    static atomic_bool answer;
+    const td_module_t *module = td_modules();
+    if (newest != module) {
+        answer = td_linkage_caller_has_thread_locals("__kmpc_fork_call");
+        newest = module;
+    }
+    return answer;
+}
+
+/* libomp gives the threads that a smaller team leaves over to whoever asks next, which may be an
+ * executor. Their threadprivate values would go with them. */
+static bool would_lose_threads(const td_launch_t *launch, int teams)
+{
+    int own = omp_get_max_threads();
+    uint64_t league = teams != 0 ? (uint64_t)teams : launch->trip_count;
+    return (own > td_executors_cpu_threads() || (league > 1 && league < (uint64_t)own)) &&
+           has_thread_locals();
+}
+
+/* Of one team, only the threads show that libomp has set aside for it. */
+static bool is_in_league(void)
+{
+    return omp_get_num_teams() > 1 || (omp_get_level() == 0 && omp_get_num_threads() > 1);
+}
+
+bool td_creator_begin(td_task_t *task, bool has_deferred_regions)
+{
+    const td_module_t *module = task->kernel->module;
     /* These settings place the CPU's executor, and libomp cannot nest `teams`. */
     if (td_config.management_count > 0 || td_config.executor_cpus != TD_AUTO ||
-        td_executor_is_current_thread() || omp_get_num_teams() > 1) {
+        td_executor_is_current_thread() || is_in_league()) {
         return false;
     }
-    if (omp_get_level() == 0) {
-        return true;
+    /* libomp crashes on such tasks inside a host's `teams`, and after their thread has ended. */
+    if (module->creates_tasks) {
+        return false;
     }
+    has_deferred = has_deferred_regions;
     int teams = task->launch.teams != 0 ? task->launch.teams : omp_get_max_teams();
-    if (task->kernel->module->asks_for_level || teams > 1) {
+    if (omp_get_level() == 0) {
+        return !would_lose_threads(&task->launch, teams);
+    }
+    if (module->asks_for_level || teams > 1) {
         return false;
     }
     task->is_narrow = omp_get_num_threads() > 1 && has_rivals();
@@ -62,8 +97,10 @@ td_creator_scope_t td_creator_enter_kernel(void)
     for (int level = 0; scope.is_in_team && level < HIDING_LEVELS; level++) {
         td_stock.__kmpc_serialized_parallel(&td_no_source, thread);
     }
-    scope.task =
-        __kmpc_omp_task_alloc(&td_no_source, thread, LLVM_TASK_TIED, sizeof(llvm_task_t), 0, NULL);
+    /* A team of one that has had a detachable task needs another before each barrier, such as that
+     * of a reduction, or libomp aborts. */
+    int32_t flags = LLVM_TASK_TIED | (has_deferred && !scope.is_in_team ? LLVM_TASK_DETACHABLE : 0);
+    scope.task = __kmpc_omp_task_alloc(&td_no_source, thread, flags, sizeof(llvm_task_t), 0, NULL);
     __kmpc_omp_task_begin_if0(&td_no_source, thread, scope.task);
     if (scope.is_in_team) {
         omp_set_max_active_levels(omp_get_active_level() + 1);

@@ -166,13 +166,14 @@ static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t tar
     form->context = &creator;
     /* A wait in the kernel would complete the thread's other regions, and start their dependents.
      */
-    bool has_others = td_deferred_is_in_use() && td_flights_pending() > 0;
-    form->on_turn = !has_others && td_creator_begin(form) ? give_turn : NULL;
+    bool has_deferred = td_deferred_is_in_use();
+    bool has_others = has_deferred && (td_flights_pending() > 0 || td_scopes_in_serial_team());
+    form->on_turn = !has_others && td_creator_begin(form, has_deferred) ? give_turn : NULL;
     submit(form, maps, target);
     await(&creator.woken);
     if (creator.turn != NULL) {
         /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
-        td_scope_t *hold = td_deferred_is_in_use() ? td_nappers_hold() : NULL;
+        td_scope_t *hold = has_deferred ? td_nappers_hold() : NULL;
         td_executors_run_own(creator.turn);
         td_nappers_release(hold);
     }

@@ -86,6 +86,8 @@ static void reach(const llvm_ident_t *ident, int32_t thread, llvm_point_t point,
         td_serial_team_before_nesting(ident, thread);
         break;
     case LLVM_AT_BARRIER:
+        td_serial_team_before_barrier(thread);
+        break;
     case LLVM_AT_SERIAL_END:
         td_serial_team_settle(thread);
         break;

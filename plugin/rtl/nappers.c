@@ -436,7 +436,8 @@ static int32_t start_hold(int32_t thread, llvm_task_t *task)
 td_scope_t *td_nappers_hold(void)
 {
     td_scope_t *hold = NULL;
-    if (omp_get_num_threads() > 1) {
+    /* Directly in `teams`, libomp counts threads that have not started, and cannot queue a task. */
+    if (omp_get_num_threads() > 1 && omp_get_level() > 0) {
         run_as_task(start_hold, (void *)&hold);
     }
     return hold;

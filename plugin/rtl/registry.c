@@ -57,11 +57,13 @@ static void add_entry(td_module_t *module, const llvm_entry_t *entry)
     }
 }
 
-static void note_level_query(const char *name, void *module)
+static void note_openmp_call(const char *name, void *argument)
 {
-    ((td_module_t *)module)->asks_for_level |=
+    td_module_t *module = argument;
+    module->asks_for_level |=
         fnmatch("omp_@(in_parallel|get_?(active_)level|get_ancestor_thread_num|get_team_size)",
                 name, FNM_EXTMATCH) == 0;
+    module->creates_tasks |= strcmp(name, "__kmpc_omp_task_alloc") == 0;
 }
 
 static void read_entries(td_module_t *module, const llvm_binary_t *binary)
@@ -77,7 +79,7 @@ static void read_entries(td_module_t *module, const llvm_binary_t *binary)
     }
     if (module->cpu_image.bytes != NULL) {
         module->state = td_image_mutable_variable(module->cpu_image, NULL);
-        td_image_imports(module->cpu_image, note_level_query, module);
+        td_image_imports(module->cpu_image, note_openmp_call, module);
     }
     if (module->state == NULL && module->variable_count > 0) {
         module->state = module->variables[0].name;

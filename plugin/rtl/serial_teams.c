@@ -1,6 +1,7 @@
 /* libomp's own calls of these entry points come here too. */
 #include "rtl/serial_teams.h"
 
+#include "rtl/deferred.h"
 #include "rtl/scopes.h"
 #include "llvm/stock.h"
 
@@ -11,16 +12,30 @@ static int32_t do_nothing(int32_t thread, llvm_task_t *task)
     return 0;
 }
 
+static void run_detachable_task(int32_t thread)
+{
+    __kmpc_omp_task(&td_no_source, thread,
+                    __kmpc_omp_task_alloc(&td_no_source, thread,
+                                          LLVM_TASK_TIED | LLVM_TASK_DETACHABLE,
+                                          sizeof(llvm_task_t), 0, do_nothing));
+}
+
 /* After an inner team has ended, libomp can take the outer one for finished and pass its barrier.
  * That barrier resets it, though, and the next one waits if it has seen a detachable task. */
 void td_serial_team_settle(int32_t thread)
 {
     for (int barriers = 0; barriers < 2 && td_scopes_in_serial_team(); barriers++) {
-        __kmpc_omp_task(&td_no_source, thread,
-                        __kmpc_omp_task_alloc(&td_no_source, thread,
-                                              LLVM_TASK_TIED | LLVM_TASK_DETACHABLE,
-                                              sizeof(llvm_task_t), 0, do_nothing));
+        run_detachable_task(thread);
         td_stock.__kmpc_barrier(&td_no_source, thread);
+    }
+}
+
+/* Once the outermost team has had a detachable task, libomp aborts in a barrier that finds none. */
+void td_serial_team_before_barrier(int32_t thread)
+{
+    td_serial_team_settle(thread);
+    if (td_deferred_is_in_use() && omp_get_level() == 0 && omp_get_num_threads() == 1) {
+        run_detachable_task(thread);
     }
 }
 
@@ -55,7 +70,7 @@ void __kmpc_end_serialized_parallel(const llvm_ident_t *ident, int32_t thread)
 
 void __kmpc_barrier(const llvm_ident_t *ident, int32_t thread)
 {
-    td_serial_team_settle(thread);
+    td_serial_team_before_barrier(thread);
     td_stock.__kmpc_barrier(ident, thread);
 }
 

@@ -7,6 +7,7 @@
 /* If the calling thread is alone in its team, waits for the regions of all the team's tasks. */
 void td_serial_team_settle(int32_t thread);
 
-/* Before libomp begins a serialized parallel region, and a taskloop. */
+/* Before libomp begins a barrier, a serialized parallel region, and a taskloop. */
+void td_serial_team_before_barrier(int32_t thread);
 void td_serial_team_before_nesting(const llvm_ident_t *ident, int32_t thread);
 void td_serial_team_before_taskloop(llvm_task_t *pattern);

@@ -56,6 +56,17 @@ bool td_linkage_imports_any(const char *const *functions, size_t count, const ch
     return false;
 }
 
+static int imports_with_thread_locals(struct dl_phdr_info *object, size_t size, void *context)
+{
+    return object->dlpi_tls_modid != 0 && !td_object_holds(object, (void *)(uintptr_t)imports) &&
+           imports(object, size, context);
+}
+
+bool td_linkage_caller_has_thread_locals(const char *function)
+{
+    return dl_iterate_phdr(imports_with_thread_locals, &(import_t){function, NULL}) != 0;
+}
+
 /* With or without a version. */
 static bool is_named(const char *soname, const char *library)
 {

@@ -9,6 +9,9 @@
 bool td_linkage_imports(const char *function, const char *excused);
 bool td_linkage_imports_any(const char *const *functions, size_t count, const char *excused);
 
+/* Whether an object that calls the function has thread-local variables. This one does not count. */
+bool td_linkage_caller_has_thread_locals(const char *function);
+
 /* Whether the executable or a loaded library was linked against any version of the library. */
 bool td_linkage_needs(const char *library);
 

@@ -50,6 +50,7 @@ struct td_module {
     size_t function_count;
     const char *state;   /* a mutable device variable, also one that cannot be mapped; or NULL */
     bool asks_for_level; /* its kernels could tell that they run inside a parallel region */
+    bool creates_tasks;  /* in its kernels */
 
     uint64_t id;
     uintptr_t base;

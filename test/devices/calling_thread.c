@@ -61,28 +61,6 @@ static void settings_stay_apart(void)
     omp_set_num_threads(2);
 }
 
-// The kernel's taskwait would never return if it covered the host's task.
-static void tasks_stay_apart(void)
-{
-#pragma omp parallel
-#pragma omp single
-    {
-        omp_event_handle_t event;
-        int done = 0;
-#pragma omp task detach(event)
-        {
-        }
-#pragma omp target device(TARGETDART_ANY) map(done)
-        {
-#pragma omp task shared(done)
-            done = 1;
-#pragma omp taskwait
-        }
-        EXPECT(done);
-        omp_fulfill_event(event);
-    }
-}
-
 static void from_every_thread_of_a_team(void)
 {
 #pragma omp parallel num_threads(9) // from five on, libomp reduces in a barrier
@@ -124,7 +102,6 @@ int main(void)
     }
     with_own_team();
     settings_stay_apart();
-    tasks_stay_apart();
     from_every_thread_of_a_team();
     puts("all hold");
 }

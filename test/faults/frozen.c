@@ -14,6 +14,7 @@
 // CHECK-DAG: rank 0: [[#]] tasks were overdue on other ranks, and ran again here
 // CHECK-DAG: done while rank 1 was frozen
 #include "Inputs/freezing.h"
+#include "errand.h"
 
 #include <dlfcn.h>
 #include <mpi.h>
@@ -42,14 +43,19 @@ static void retire(int *values, long count)
                 0) == values);
 }
 
+int run_errand(int signal)
+{
+    static _Atomic int calls;
+    return calls++ == 0 ? raise(signal) : 0;
+}
+
 static void add(const int *input, int *sums, long count, int freezes)
 {
 #pragma omp target device(TARGETDART_ANY) nowait map(to : input[0 : count])                        \
     map(tofrom : sums[0 : count])
     {
-        if (freezes && launcher_rank() == 1 && getenv("HAS_FROZEN") == NULL) {
-            setenv("HAS_FROZEN", "1", 1);
-            raise(SIGSTOP);
+        if (freezes && launcher_rank() == 1) {
+            errand(SIGSTOP);
         }
         for (long i = 0; i < count; i++) {
             if (input[i] != 1 || sums[i] != 100) {

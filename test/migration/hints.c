@@ -5,6 +5,7 @@
 // CHECK: silent
 #define _GNU_SOURCE
 #include "check.h"
+#include "errand.h"
 
 #include <dlfcn.h>
 #include <mpi.h>
@@ -30,7 +31,7 @@ static long messages_of_all(void)
 }
 
 /* No task ends before every rank runs one. */
-static void meet(int ranks)
+int run_errand(int ranks)
 {
     char name[16];
     snprintf(name, sizeof name, "%d", launcher_rank());
@@ -41,6 +42,7 @@ static void meet(int ranks)
             usleep(2000);
         }
     }
+    return 0;
 }
 
 int main(int argc, char **argv)
@@ -52,7 +54,7 @@ int main(int argc, char **argv)
     if (launcher_rank() == 0) {
         for (int task = 0; task < TASKS; task++) {
 #pragma omp target device(TARGETDART_ANY) nowait
-            meet(ranks);
+            errand(ranks);
         }
 #pragma omp taskwait
         puts("all ranks worked at once");

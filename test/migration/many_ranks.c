@@ -3,6 +3,7 @@
 // RUN: rm -f %t.file && env OMP_NUM_THREADS=1 MEETING=%t.file %mpirun -n 6 %t | FileCheck %s
 // CHECK: ranks that ran tasks: 0 1 1 1 1 1
 #include "check.h"
+#include "errand.h"
 
 #include <fcntl.h>
 
@@ -10,16 +11,16 @@ enum { TASKS = 30, RANKS = 6 };
 
 static int ran_on[TASKS];
 
-static void meet(void)
+int run_errand(int guests)
 {
     const char *path = getenv("MEETING");
     EXPECT(path != NULL);
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
     EXPECT(file >= 0 && write(file, "x", 1) == 1);
-    while (lseek(file, 0, SEEK_END) < RANKS - 1) {
+    while (lseek(file, 0, SEEK_END) < guests) {
         usleep(1000);
     }
-    close(file);
+    return close(file);
 }
 
 static void create_tasks(void)
@@ -27,7 +28,7 @@ static void create_tasks(void)
     for (int task = 0; task < TASKS; task++) {
 #pragma omp target device(TARGETDART_ANY) map(from : ran_on[task : 1]) nowait
         {
-            meet();
+            errand(RANKS - 1);
             ran_on[task] = launcher_rank();
         }
     }

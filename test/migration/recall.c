@@ -6,6 +6,7 @@
 // RUN:     | FileCheck %s
 // CHECK: rank 0: {{[0-9]+}} tasks came back from other ranks
 #include "check.h"
+#include "errand.h"
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -22,18 +23,21 @@ static bool exists(const char *path)
 
 /* With a trap, the first task on rank 1 lasts until it is let go, and the others until it
  * has begun. */
+int run_errand(int has_trap)
+{
+    bool is_trapped = has_trap && launcher_rank() == 1 && mkdir("trapped", 0700) == 0;
+    while (has_trap && !exists(is_trapped ? "free" : "trapped")) {
+        usleep(1000);
+    }
+    return launcher_rank();
+}
+
 static void create_tasks(bool has_trap)
 {
     for (int task = 0; task < TASKS; task++) {
         ran_on[task] = -1;
 #pragma omp target device(TARGETDART_ANY) map(tofrom : ran_on[task : 1]) nowait
-        {
-            bool is_trapped = has_trap && launcher_rank() == 1 && mkdir("trapped", 0700) == 0;
-            while (has_trap && !exists(is_trapped ? "free" : "trapped")) {
-                usleep(1000);
-            }
-            ran_on[task] = launcher_rank();
-        }
+        ran_on[task] = errand(has_trap);
     }
 }
 

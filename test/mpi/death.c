@@ -18,6 +18,7 @@
 // RUN: %S/Inputs/fails %mpirun -n 1 %t offload assert : -n 1 env TD_EMULATE_ACCELERATORS=1 %t offload assert \
 // RUN:     | FileCheck %s --check-prefix=GUEST -DWHAT='failed an assertion' -DWHERE='emulated accelerator'
 #include "check.h"
+#include "errand.h"
 
 #include <assert.h>
 #include <dlfcn.h>
@@ -37,6 +38,11 @@ static int is(const char *moment)
     return strcmp(when, moment) == 0;
 }
 
+int run_errand(int signal)
+{
+    return signal == SIGUSR1 ? kill(victim, signal) : raise(signal);
+}
+
 static void die(int way)
 {
     assert(way != ASSERT);
@@ -46,7 +52,7 @@ static void die(int way)
     if (way == EXIT || way == FAIL) {
         exit(way == FAIL);
     }
-    raise(way == CRASH ? SIGSEGV : SIGKILL);
+    errand(way == CRASH ? SIGSEGV : SIGKILL);
 }
 
 static void die_in_kernel(int device, int way)
@@ -59,7 +65,7 @@ static void die_in_kernel(int device, int way)
 
 static void lend(void)
 {
-    int way = how, process = victim;
+    int way = how;
     if (is("guest") || is("offload")) {
         die_in_kernel(is("guest") ? TARGETDART_CPU : TARGETDART_OFFLOAD, way);
     } else if (is("team")) {
@@ -70,7 +76,7 @@ static void lend(void)
         }
     } else {
 #pragma omp target device(TARGETDART_CPU) nowait
-        for (kill(process, SIGUSR1);;) {
+        for (errand(SIGUSR1);;) {
             pause();
         }
     }

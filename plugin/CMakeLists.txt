@@ -72,11 +72,13 @@ add_library(targetdart_core STATIC
     support/thread.c
     task/arena.c
     task/counters.c
+    task/flow_hazards.c
     task/flow_memory.c
     task/flow_program.c
     task/flow_solver.c
     task/image.c
     task/module.c
+    task/portable.c
     task/stall.c
     task/summary.c
     trace/batch.c
@@ -156,6 +158,7 @@ add_library(targetdart_plugin SHARED
     rtl/desertion.c
     rtl/devices.c
     rtl/ensemble.c
+    rtl/imports.c
     rtl/interop.c
     rtl/kernels.c
     rtl/lifecycle.c

@@ -8,8 +8,11 @@
 enum {
     TD_READS = 1 << 0, /* or depends on where the object lies, as a comparison of pointers does */
     TD_WRITES = 1 << 1,
-    TD_KEEPS = 1 << 2, /* the object's address may outlive the kernel */
-    TD_POLLS = 1 << 3, /* may wait for another agent to change the object */
+    TD_KEEPS = 1 << 2,  /* the object's address may outlive the kernel */
+    TD_POLLS = 1 << 3,  /* may wait for another agent to change the object */
+    TD_FORGED = 1 << 4, /* the kernel computes the object's address from the value, as a number */
+    TD_MAY_BE_FORGED = 1 << 5, /* likewise, but the result may well lie in mapped data */
+    TD_PRINTS = 1 << 6,        /* a parameter is used as a stream */
     TD_ALL_MODES = TD_READS | TD_WRITES | TD_KEEPS,
 };
 
@@ -38,5 +41,6 @@ typedef struct {
     const td_use_t *parameters;
     size_t variable_count; /* the device variables that can change, each once */
     const td_variable_use_t *variables;
+    bool is_partial;         /* an older pass has left out its calls of the OpenMP runtime */
     bool leaves_own_address; /* may store an address of its heap, code or constants in its data */
 } td_access_t;

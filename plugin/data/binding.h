@@ -98,6 +98,7 @@ typedef struct {
     size_t module_variable_count;
     const char *module_state; /* a device variable that it may reach without an access, or NULL */
     bool is_state_foreign;    /* that variable is in a library which its module calls */
+    td_obstacle_t obstacle;
 } td_traits_t;
 
 /* Which devices suit a task that stays, from the weakest tie to the strongest. */

@@ -30,15 +30,25 @@ void td_draft_note(td_draft_t *draft, td_stay_t reason, td_tie_t tie, const char
     }
 }
 
-void td_draft_note_loose_pointer(td_draft_t *draft, const char *culprit)
+/* Where an address that no clause has translated may be valid. */
+static td_tie_t tie_of_pointer(const td_draft_t *draft)
 {
     if (td_environments[draft->environment].handed_out > 0) {
-        td_draft_note(draft, TD_STAY_LOOSE_POINTER, TD_TIE_ANCHOR, culprit);
-    } else if (td_environment_has_loose_addresses(draft->environment)) {
-        td_draft_note(draft, TD_STAY_LOOSE_POINTER, TD_TIE_NEAR_ANCHOR, culprit);
-    } else {
-        td_draft_note(draft, TD_STAY_HOST_ADDRESS, TD_TIE_CPU, culprit);
+        return TD_TIE_ANCHOR;
     }
+    return td_environment_has_loose_addresses(draft->environment) ? TD_TIE_NEAR_ANCHOR : TD_TIE_CPU;
+}
+
+void td_draft_note_loose_pointer(td_draft_t *draft, const char *culprit)
+{
+    td_tie_t tie = tie_of_pointer(draft);
+    td_draft_note(draft, tie == TD_TIE_CPU ? TD_STAY_HOST_ADDRESS : TD_STAY_LOOSE_POINTER, tie,
+                  culprit);
+}
+
+void td_draft_note_forged_pointer(td_draft_t *draft, const char *culprit)
+{
+    td_draft_note(draft, TD_STAY_FORGED_POINTER, tie_of_pointer(draft), culprit);
 }
 
 size_t td_draft_add_resident(td_draft_t *draft, td_range_t *range)

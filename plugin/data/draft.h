@@ -60,3 +60,6 @@ void td_draft_note(td_draft_t *draft, td_stay_t reason, td_tie_t tie, const char
 
 /* The kernel may follow a pointer that no clause has translated. */
 void td_draft_note_loose_pointer(td_draft_t *draft, const char *culprit);
+
+/* The same for a pointer that it computes from a number. */
+void td_draft_note_forged_pointer(td_draft_t *draft, const char *culprit);

@@ -1,5 +1,6 @@
 #include "data/reach.h"
 
+#include "data/console.h"
 #include "data/environment.h"
 #include "data/pinning.h"
 #include "data/turns.h"
@@ -95,15 +96,39 @@ static bool may_hold_loose_pointer(const td_draft_t *draft, size_t buffer, td_in
     return false;
 }
 
+static bool has_content(const td_sketch_t *sketch)
+{
+    return sketch->range != NULL ? !sketch->range->is_blank : (sketch->flags & TD_MAP_TO) != 0;
+}
+
 static void check_for_loose_pointer(td_draft_t *draft, size_t buffer, td_interval_t part)
 {
     const td_sketch_t *sketch = sketch_of(draft, buffer);
-    bool has_content =
-        sketch->range != NULL ? !sketch->range->is_blank : (sketch->flags & TD_MAP_TO) != 0;
-    if (has_content && draft->verdict.tie < TD_TIE_CPU &&
+    if (has_content(sketch) && draft->verdict.tie < TD_TIE_CPU &&
         may_hold_loose_pointer(draft, buffer, part,
                                td_environment_has_loose_addresses(draft->environment))) {
         td_draft_note_loose_pointer(draft, td_sketch_name(sketch));
+    }
+}
+
+/* A sum with a mapped pointer can leave the mapped data only for another known device address. */
+static bool is_forged(const td_draft_t *draft, unsigned modes)
+{
+    return (modes & TD_FORGED) != 0 || ((modes & TD_MAY_BE_FORGED) != 0 &&
+                                        td_environment_has_loose_addresses(draft->environment));
+}
+
+/* Any bits can be made into an address, so only an attached pointer is harmless. */
+static void check_for_number(td_draft_t *draft, size_t buffer, td_interval_t part)
+{
+    const td_sketch_t *sketch = sketch_of(draft, buffer);
+    uintptr_t at = part.begin > sketch->span.begin ? part.begin : sketch->span.begin;
+    uintptr_t end = part.end < sketch->span.end ? part.end : sketch->span.end;
+    while (at < end && is_attached(draft, buffer, at)) {
+        at += sizeof at;
+    }
+    if (at < end && has_content(sketch)) {
+        td_draft_note_forged_pointer(draft, td_sketch_name(sketch));
     }
 }
 
@@ -176,6 +201,9 @@ static void follow(td_draft_t *draft, size_t buffer, td_interval_t part, unsigne
     if (is_followed(modes | modes_beyond)) {
         check_for_loose_pointer(draft, buffer, part);
     }
+    if (is_forged(draft, modes)) {
+        check_for_number(draft, buffer, part);
+    }
 }
 
 static void apply_use(td_draft_t *draft, td_value_t root, const td_use_t *use)
@@ -213,15 +241,31 @@ static td_range_t *range_of(const td_draft_t *draft, const td_variable_t *variab
     return range != NULL && range->variable == variable ? range : NULL;
 }
 
+/* Returns whether the parameter is stdout or stderr, which it then is on any rank. */
+static bool take_as_console(td_draft_t *draft, size_t parameter)
+{
+    td_value_t *value = &draft->parameters.items[parameter];
+    return value->buffer == TD_NO_BUFFER && td_console_mark(&value->offset);
+}
+
 static void apply_access(td_draft_t *draft, const td_traits_t *traits)
 {
     const td_access_t *access = traits->access;
     for (size_t i = 0; i < access->parameter_count; i++) {
         const td_use_t *use = &access->parameters[i];
+        if ((use->modes & TD_PRINTS) != 0) {
+            if (take_as_console(draft, i)) {
+                continue;
+            }
+            td_draft_note(draft, TD_STAY_PROCESS_STATE, TD_TIE_CPU, traits->obstacle.printer);
+        }
         if (draft->parameters.items[i].buffer != TD_NO_BUFFER) {
             apply_use(draft, draft->parameters.items[i], use);
         } else if (is_followed(use->modes) || use->field_count > 0) {
             check_plain_value(draft, i);
+            if (is_forged(draft, use->modes)) {
+                td_draft_note_forged_pointer(draft, draft->parameter_maps.items[i]->name);
+            }
         }
     }
     for (size_t i = 0; i < access->variable_count; i++) {
@@ -260,15 +304,20 @@ static void assume_the_worst(td_draft_t *draft, const td_traits_t *traits)
             td_draft_add_resident(draft, range);
         }
     }
+    bool prints = traits->obstacle.printer[0] != '\0';
     for (size_t i = 0; i < draft->parameters.count; i++) {
-        if (draft->parameters.items[i].buffer == TD_NO_BUFFER) {
+        if (draft->parameters.items[i].buffer == TD_NO_BUFFER &&
+            !(prints && take_as_console(draft, i))) {
             check_plain_value(draft, i);
         }
     }
     for (size_t i = 0; i < draft->buffers.count; i++) {
         td_sketch_t *sketch = sketch_of(draft, i);
         sketch->modes = TD_ALL_MODES;
-        if (td_sketch_is_snapshot(sketch) && may_hold_loose_pointer(draft, i, EVERYWHERE, false)) {
+        /* Any of its data may hold a stream. */
+        bool is_searched = td_sketch_is_snapshot(sketch) ||
+                           (prints && sketch->range == NULL && has_content(sketch));
+        if (is_searched && may_hold_loose_pointer(draft, i, EVERYWHERE, false)) {
             td_draft_note_loose_pointer(draft, td_sketch_name(sketch));
         }
     }
@@ -327,6 +376,22 @@ static void judge_resident(td_draft_t *draft, const td_sketch_t *sketch, size_t 
     }
 }
 
+static void judge_code(td_draft_t *draft, const td_obstacle_t *obstacle)
+{
+    if (obstacle->reason == TD_STAY_FORGED_POINTER) {
+        td_draft_note_forged_pointer(draft, NULL);
+    } else if (obstacle->reason == TD_STAY_MODULE_IMPORT) {
+        td_draft_note(draft, obstacle->reason, TD_TIE_NONE, obstacle->culprit);
+    } else if (obstacle->reason != TD_MAY_MOVE) {
+        /* A GPU's locks are not libomp's. */
+        td_tie_t tie = obstacle->reason == TD_STAY_LOCK ? TD_TIE_ONE_DEVICE : TD_TIE_NONE;
+        td_draft_note(draft, obstacle->reason, tie, NULL);
+        /* No change to the data would let the task move, so this is the reason to tell. */
+        draft->verdict.stay = obstacle->reason;
+        draft->verdict.culprit = obstacle->culprit;
+    }
+}
+
 bool td_reach_complete(td_draft_t *draft, const td_traits_t *traits)
 {
     td_stay_t reason = TD_STAY_UNANALYSED;
@@ -346,5 +411,6 @@ bool td_reach_complete(td_draft_t *draft, const td_traits_t *traits)
     if ((draft->buffers.count | draft->pointers.count | draft->pieces.count) >= TD_MOST_ITEMS) {
         td_draft_note(draft, TD_STAY_TOO_MANY_RANGES, TD_TIE_NONE, NULL);
     }
+    judge_code(draft, &traits->obstacle);
     return true;
 }

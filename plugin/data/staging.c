@@ -1,6 +1,7 @@
 #include "data/staging.h"
 
 #include "data/away.h"
+#include "data/console.h"
 #include "data/lock.h"
 #include "data/replica.h"
 #include "data/room.h"
@@ -307,7 +308,7 @@ static td_status_t run_in_gate(const stage_t *stage,
 {
     void *arguments[stage->binding->count.parameters + 1];
     for (size_t i = 0; i < stage->binding->count.parameters; i++) {
-        arguments[i] = address_of(stage, stage->binding->parameters[i]);
+        arguments[i] = td_console_resolve(address_of(stage, stage->binding->parameters[i]));
     }
     td_status_t status = stage->uses_gate ? td_gate_enter(stage->device, stage->gate_mode) : TD_OK;
     status = status == TD_OK ? install_variables(stage) : status;

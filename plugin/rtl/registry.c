@@ -8,6 +8,7 @@
 #include "executor/numbering.h"
 #include "rtl/callees.h"
 #include "rtl/descriptor.h"
+#include "rtl/imports.h"
 #include "rtl/lifecycle.h"
 #include "rtl/program.h"
 #include "rtl/rebind.h"
@@ -147,16 +148,26 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
         module->variables[i].is_exposed =
             td_summaries_expose_variable(summaries, module->variables[i].name);
     }
+    td_imports_judge(module, summaries);
     for (size_t i = 0; i < module->kernel_count; i++) {
-        const td_access_t *access = foreign_state == NULL
-                                        ? td_summaries_of_kernel(summaries, module->kernels[i].name)
-                                        : NULL;
+        td_obstacle_t obstacle = {0};
+        const td_access_t *access =
+            foreign_state == NULL
+                ? td_summaries_of_kernel(summaries, module->kernels[i].name, &obstacle)
+                : NULL;
+        if ((access == NULL || access->is_partial) && module->unportable != NULL) {
+            td_obstacle_note(&obstacle, TD_STAY_MODULE_IMPORT, module->unportable);
+        }
+        if (access == NULL && module->printer != NULL) {
+            td_obstacle_note_printer(&obstacle, module->printer);
+        }
         module->kernels[i].traits = (td_traits_t){access,
                                                   resolve_variables(module, access),
                                                   module->variables,
                                                   module->variable_count,
                                                   module->reachable_state,
-                                                  foreign_state != NULL};
+                                                  foreign_state != NULL,
+                                                  obstacle};
     }
     td_summaries_free(summaries);
 }

@@ -49,6 +49,16 @@ const td_stay_text_t td_stay_texts[TD_STAY_REASONS] = {
                                  "pass each task only the pointers that it follows"},
     [TD_STAY_SHARED_MEMORY] = {"shared-memory", "the program requires unified_shared_memory",
                                "drop the requirement, and map the data"},
+    [TD_STAY_PROCESS_STATE] = {"process-state", "they use what may belong to their process",
+                               "do that on the host, or in a region of its own"},
+    [TD_STAY_LOCK] = {"lock", "they use an OpenMP lock that outlasts them",
+                      "use `atomic` or `critical`, or a lock that is local to the region"},
+    [TD_STAY_MODULE_IMPORT] =
+        {"module-import",
+         "they were not analysed, and their module uses what may belong to its process",
+         "compile all device code with the wrappers, or do that on the host"},
+    [TD_STAY_FORGED_POINTER] = {"forged-pointer", "they make a pointer from a number",
+                                "map the data, and pass a pointer or an index"},
 };
 
 /* Clang's names are __omp_offloading_<device>_<file>_<function>_l<line>. */

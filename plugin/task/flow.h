@@ -3,7 +3,8 @@
 #pragma once
 
 #define TD_FLOW_MAGIC "targetdart-access "
-#define TD_FLOW_VERSION 1
+#define TD_FLOW_VERSION 2
+#define TD_FLOW_OLDEST_VERSION 1
 #define TD_FLOW_SYMBOL "__llvm_targetdart_access"
 
 /* A value stands for a set of addresses. Each body numbers its own. */
@@ -27,8 +28,11 @@ typedef enum {
                                  x: other steps say what a library's version does */
     TD_STEP_ESCAPE = 'e',     /* source is handed to unknown code */
     TD_STEP_FLUSH = 'w',      /* any load may be waiting for another agent */
+    TD_STEP_STATE = '!',      /* the process's state may change without a call, in the way x */
     TD_STEP_OPAQUE = '?',     /* anything may happen */
 } td_step_code_t;
+
+typedef enum { TD_STATE_ASSEMBLY, TD_STATE_REGISTER } td_state_kind_t;
 
 typedef enum {
     TD_NEW_PRIVATE, /* stack, heap or constant */

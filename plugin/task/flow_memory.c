@@ -157,6 +157,7 @@ typedef struct {
     int64_t size;
     bool as_pointer;
     bool is_raw; /* nothing tells whether an outer object's bytes are pointers, so they may be */
+    bool only_stored;
     td_addresses_t *result;
 } read_t;
 
@@ -229,10 +230,10 @@ static void read_object(td_memory_t *memory, td_address_t from, read_t read)
     if (memory->is_opaque) {
         return;
     }
-    if (object->kind == TD_OBJECT_OUTER) {
+    if (object->kind == TD_OBJECT_OUTER && !read.only_stored) {
         read_outer(memory, from, read);
     }
-    if (object->kind == TD_OBJECT_LIBRARY || object->has_escaped) {
+    if ((object->kind == TD_OBJECT_LIBRARY || object->has_escaped) && !read.only_stored) {
         td_addresses_add(memory, read.result, (td_address_t){.object = memory->library});
     }
     for (cell_t *cell = object->cells; cell != NULL; cell = cell->next, memory->work++) {
@@ -253,6 +254,12 @@ void td_memory_load(td_memory_t *memory, td_address_t from, int64_t size, bool a
                     td_addresses_t *result)
 {
     read_object(memory, from, (read_t){.size = size, .as_pointer = as_pointer, .result = result});
+}
+
+void td_memory_load_stored(td_memory_t *memory, td_address_t from, int64_t size,
+                           td_addresses_t *result)
+{
+    read_object(memory, from, (read_t){.size = size, .only_stored = true, .result = result});
 }
 
 static td_addresses_t *cell_at(td_memory_t *memory, td_address_t place, int64_t size)

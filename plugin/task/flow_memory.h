@@ -47,6 +47,11 @@ struct td_object {
     struct td_copy *copies;  /* where parts of it have been copied from */
     struct td_frame *frames; /* left to the solver */
 
+    /* Left to flow_hazards.c. */
+    unsigned forgery;
+    const td_symbol_t *lock_routine;
+    bool has_new_lock;
+
     /* Outer objects: a child stands for what a pointer that was there at the start points into. */
     td_object_t *children, *sibling;
     td_offset_t slot; /* of that pointer in the parent */
@@ -83,6 +88,10 @@ void td_memory_store(td_memory_t *memory, td_address_t to, int64_t size, bool as
                      const td_addresses_t *value);
 void td_memory_copy(td_memory_t *memory, td_address_t to, int64_t size, bool is_aligned,
                     const td_addresses_t *from);
+
+/* Of what a load finds, only that which the kernel itself has stored. */
+void td_memory_load_stored(td_memory_t *memory, td_address_t from, int64_t size,
+                           td_addresses_t *result);
 
 /* A store that happened before the kernel. */
 void td_memory_initialise(td_memory_t *memory, td_address_t to, int64_t size,

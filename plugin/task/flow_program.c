@@ -142,6 +142,8 @@ static void read_step(parser_t *parser, int last_value, td_step_t *step)
         step->arguments = arguments;
     } else if (step->code == TD_STEP_SYMBOL) {
         step->symbol = read_symbol(parser, step->x != 0);
+    } else if (step->code == TD_STEP_STATE) {
+        parser->program->state = td_state_text(step);
     }
     expect(parser, '\n');
 }
@@ -204,7 +206,8 @@ static void read_body(parser_t *parser)
 /* From the space before the version. */
 static void read_unit(parser_t *parser)
 {
-    read_number(parser, TD_FLOW_VERSION, TD_FLOW_VERSION);
+    parser->program->has_older_units |=
+        read_number(parser, TD_FLOW_OLDEST_VERSION, TD_FLOW_VERSION) < TD_FLOW_VERSION;
     int64_t length = read_count(parser), checksum = read_number(parser, 0, UINT32_MAX);
     expect(parser, '\n');
     if (parser->failed || length > parser->end - parser->at ||
@@ -275,7 +278,7 @@ static int compare_addresses(const void *left, const void *right)
 
 void td_program_read(td_image_t image, td_program_t *program)
 {
-    *program = (td_program_t){0};
+    *program = (td_program_t){.is_for_cpu = td_image_is_for_cpu(image)};
     grow_table(program);
     td_image_data(image, read_section, program);
     program->is_unusable |= program->unit_count == 0;

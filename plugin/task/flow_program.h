@@ -4,6 +4,7 @@
 #include "task/arena.h"
 #include "task/flow.h"
 #include "task/image.h"
+#include "task/portable.h"
 
 typedef struct td_symbol td_symbol_t;
 
@@ -34,8 +35,10 @@ struct td_symbol {
     bool has_firm_body; /* one that is not weak */
     bool is_imported, is_defined, is_global, is_weak; /* by the image's symbol table */
     uint64_t address;
-    bool is_exposed;          /* left to the caller */
-    struct td_object *object; /* left to the solver */
+    td_portability_t portability; /* 0 until someone needs it */
+    bool is_device_code;          /* of another module, and portable */
+    bool is_exposed;              /* left to the caller */
+    struct td_object *object;     /* left to the solver */
 };
 
 typedef struct {
@@ -45,9 +48,15 @@ typedef struct {
     uint64_t *entries; /* addresses, sorted */
     size_t entry_count, described_entry_count;
     size_t unit_count;
-    bool has_all_symbols, has_link_time_code;
+    const char *state; /* the text of some TD_STEP_STATE, or NULL */
+    bool is_for_cpu, has_all_symbols, has_link_time_code, has_older_units;
     bool is_unusable; /* damaged, of another version, or instrumented after the pass has run */
 } td_program_t;
+
+static inline const char *td_state_text(const td_step_t *step)
+{
+    return step->x == TD_STATE_ASSEMBLY ? "inline assembly" : "a control register";
+}
 
 /* The result does not refer to the image. */
 void td_program_read(td_image_t image, td_program_t *program);

@@ -1,8 +1,10 @@
 #include "task/flow_solver.h"
 
 #include "data/access.h"
+#include "task/flow_hazards.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Beyond this, further call sites share a copy of their callee. */
 enum { MOST_VALUES = 1 << 16 };
@@ -161,7 +163,9 @@ static void call(solver_t *solver, const frame_t *frame, const td_step_t *step,
         if (is_imported && !is_modelled) {
             call_import(solver, frame, step);
         }
-        memory->is_opaque |= !is_imported && (symbol->is_defined || !is_modelled);
+        /* Helpers such as __muldc3 are linked in, but their names are the compiler's. */
+        bool is_replaced = symbol->is_defined && strncmp(symbol->name, "__", 2) != 0;
+        memory->is_opaque |= !is_imported && (is_replaced || !is_modelled);
         return;
     }
     site_t **sites = &frame->sites[step - frame->body->steps];
@@ -265,6 +269,8 @@ static void take_step(solver_t *solver, const frame_t *frame, const td_step_t *s
     case TD_STEP_COPY:
         write_to_targets(solver, frame, step);
         break;
+    case TD_STEP_STATE:
+        break;
     case TD_STEP_FLUSH:
         solver->flushes = true;
         break;
@@ -347,6 +353,18 @@ static bool is_own(td_address_t address)
                                     (kind == TD_OBJECT_LIBRARY && address.is_certain));
 }
 
+static td_obstacle_t find_obstacle(const solver_t *solver)
+{
+    td_hazards_t hazards = {.program = solver->program, .memory = solver->memory};
+    for (const frame_t *frame = solver->first; frame != NULL; frame = frame->next) {
+        for (size_t i = 0; i < frame->body->step_count; i++) {
+            td_hazards_examine(&hazards, &frame->body->steps[i], frame->values);
+        }
+    }
+    td_hazards_conclude(&hazards);
+    return hazards.obstacle;
+}
+
 bool td_solve(const td_program_t *program, td_symbol_t *function, td_solution_t *solution)
 {
     *solution = (td_solution_t){0};
@@ -367,6 +385,7 @@ bool td_solve(const td_program_t *program, td_symbol_t *function, td_solution_t 
     for (td_object_t *object = memory->objects; object != NULL; object = object->next) {
         object->modes |= solver.flushes && (object->modes & TD_READS) != 0 ? TD_POLLS : 0;
     }
+    solution->obstacle = find_obstacle(&solver);
     return !memory->is_opaque;
 }
 

@@ -3,6 +3,7 @@
  * one solution at a time for each program. */
 #pragma once
 
+#include "data/stay.h"
 #include "task/flow_memory.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     td_object_t **parameters;
     size_t parameter_count;
     bool leaves_own_address;
+    td_obstacle_t obstacle; /* beyond analysis, only as far as the solver came */
 } td_solution_t;
 
 /* Returns false if the function is beyond analysis. The caller frees the solution in any case. */

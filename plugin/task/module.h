@@ -57,6 +57,8 @@ struct td_module {
     td_interval_t extent;
     td_interval_t constants[2];  /* read-only from the start, and after relocation */
     const char *reachable_state; /* that of a module which its kernels call, or its own state */
+    const char *unportable; /* what some of its code uses that may belong to the process, or NULL */
+    const char *printer;    /* an import that takes a stream, or NULL */
     atomic_bool loaded;
     atomic_size_t tasks;
     struct td_cpu_code *_Atomic cpu_code; /* owned by the CPU device */

@@ -19,6 +19,7 @@ typedef struct {
     td_use_t *parameters;
     td_variable_use_t *variables;
     td_access_t access;
+    td_obstacle_t obstacle;
 } union_t;
 
 static void expose_from_initialiser(const td_body_t *body)
@@ -93,6 +94,27 @@ bool td_summaries_expose_variable(const td_summaries_t *summaries, const char *n
         is_known |= symbol != NULL && symbol->bodies != NULL;
     }
     return summaries->exposes_all || !is_known;
+}
+
+void td_summaries_trust(td_summaries_t *summaries, const char *name)
+{
+    for (size_t i = 0; i < summaries->program_count; i++) {
+        td_symbol_t *symbol = td_program_find(&summaries->programs[i], name);
+        if (symbol != NULL) {
+            symbol->portability = TD_PORTABLE;
+            symbol->is_device_code = true;
+        }
+    }
+}
+
+const char *td_summaries_state(const td_summaries_t *summaries)
+{
+    for (size_t i = 0; i < summaries->program_count; i++) {
+        if (summaries->programs[i].is_for_cpu) {
+            return summaries->programs[i].state;
+        }
+    }
+    return NULL;
 }
 
 static unsigned modes_beyond(const td_object_t *object)
@@ -196,6 +218,9 @@ static bool add_variant(const td_summaries_t *summaries, const td_program_t *pro
     }
     td_solution_t solution;
     bool is_known = td_solve(program, kernel, &solution) && add_solution(summaries, all, &solution);
+    td_obstacle_note(&all->obstacle, solution.obstacle.reason, solution.obstacle.culprit);
+    td_obstacle_note_printer(&all->obstacle, solution.obstacle.printer);
+    all->access.is_partial |= program->has_older_units;
     td_solution_free(&solution);
     return is_known;
 }
@@ -251,7 +276,8 @@ static const td_access_t *pack(union_t *all)
     return access;
 }
 
-const td_access_t *td_summaries_of_kernel(td_summaries_t *summaries, const char *name)
+const td_access_t *td_summaries_of_kernel(td_summaries_t *summaries, const char *name,
+                                          td_obstacle_t *obstacle_p)
 {
     union_t all = {0};
     bool is_known = summaries->program_count > 0;
@@ -259,6 +285,7 @@ const td_access_t *td_summaries_of_kernel(td_summaries_t *summaries, const char 
         is_known = add_variant(summaries, &summaries->programs[i], name, &all);
     }
     const td_access_t *access = is_known ? pack(&all) : NULL;
+    *obstacle_p = all.obstacle;
     td_arena_free(&all.arena);
     return access;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/access.h"
+#include "data/stay.h"
 #include "task/image.h"
 
 typedef struct td_summaries td_summaries_t;
@@ -10,9 +11,17 @@ typedef struct td_summaries td_summaries_t;
 td_summaries_t *td_summaries_read(const td_image_t *images, size_t count);
 void td_summaries_free(td_summaries_t *summaries);
 
+/* Declares an import to be portable, for the kernels that are examined afterwards. */
+void td_summaries_trust(td_summaries_t *summaries, const char *name);
+
+/* How some of the CPU's code may change its process without any import, or NULL. Lasts for ever. */
+const char *td_summaries_state(const td_summaries_t *summaries);
+
 /* What the kernel may do on any of the images' devices, with all that it calls. NULL if that is
- * unknown. The result is one allocation, and does not refer to the summaries. */
-const td_access_t *td_summaries_of_kernel(td_summaries_t *summaries, const char *name);
+ * unknown. The result is one allocation, and does not refer to the summaries. The obstacle is
+ * always set, but without a result there may be others. */
+const td_access_t *td_summaries_of_kernel(td_summaries_t *summaries, const char *name,
+                                          td_obstacle_t *obstacle_p);
 
 /* Whether an initialiser or a constructor may have stored the variable's address. */
 bool td_summaries_expose_variable(const td_summaries_t *summaries, const char *name);

@@ -49,7 +49,7 @@ static void read_section(const char *head, const uint8_t *text, size_t text_size
     memcpy(mempcpy(file->text, head, head_size), text, text_size);
     td_summaries_t *summaries = td_summaries_read(&(td_image_t){(const char *)file, size}, 1);
     free(file);
-    const td_access_t *access = td_summaries_of_kernel(summaries, "kernel");
+    const td_access_t *access = td_summaries_of_kernel(summaries, "kernel", &(td_obstacle_t){0});
     td_summaries_expose_variable(summaries, "table");
     td_summaries_free(summaries);
     if (access != NULL) {

@@ -1,6 +1,7 @@
 // RUN: %unit/summary
 #include "task/summary.h"
 #include "support/hash.h"
+#include "task/flow.h"
 #include "unit.h"
 
 #include <elf.h>
@@ -57,8 +58,8 @@ static td_access_t *read_kernel(const file_t *first, const file_t *second)
     td_image_t images[] = {{(const char *)first, sizeof *first},
                            {(const char *)second, second != NULL ? sizeof *second : 0}};
     td_summaries_t *summaries = td_summaries_read(images, 2);
-    const td_access_t *access = td_summaries_of_kernel(summaries, "kernel");
-    assert_null(td_summaries_of_kernel(summaries, "absent"));
+    const td_access_t *access = td_summaries_of_kernel(summaries, "kernel", &(td_obstacle_t){0});
+    assert_null(td_summaries_of_kernel(summaries, "absent", &(td_obstacle_t){0}));
     td_summaries_free(summaries);
     return (td_access_t *)access;
 }
@@ -93,19 +94,29 @@ TEST(unites_images_that_agree_on_the_parameters)
 TEST(knows_nothing_without_images)
 {
     td_summaries_t *summaries = td_summaries_read(&(td_image_t){"no ELF", 6}, 1);
-    assert_null(td_summaries_of_kernel(summaries, "kernel"));
+    assert_null(td_summaries_of_kernel(summaries, "kernel", &(td_obstacle_t){0}));
     assert_true(td_summaries_expose_variable(summaries, "table"));
     td_summaries_free(summaries);
     summaries = td_summaries_read(NULL, 0);
-    assert_null(td_summaries_of_kernel(summaries, "kernel"));
+    assert_null(td_summaries_of_kernel(summaries, "kernel", &(td_obstacle_t){0}));
     td_summaries_free(summaries);
 }
 
 TEST(rejects_an_image_with_a_unit_of_another_version)
 {
     file_t file = file_with(1, unit);
-    append_unit(&file, 2, "E 0 0\n");
+    append_unit(&file, TD_FLOW_VERSION + 1, "E 0 0\n");
     assert_null(read_kernel(&file, NULL));
+}
+
+TEST(tells_that_an_older_unit_has_left_calls_out)
+{
+    for (int version = TD_FLOW_OLDEST_VERSION; version <= TD_FLOW_VERSION; version++) {
+        file_t file = file_with(version, unit);
+        td_access_t *access = read_kernel(&file, NULL);
+        assert_int_equal(access->is_partial, version < TD_FLOW_VERSION);
+        free(access);
+    }
 }
 
 TEST(rejects_every_changed_or_missing_byte)
@@ -141,7 +152,7 @@ TEST(rejects_nonsense_with_a_right_checksum)
 
 TEST(survives_random_text_with_a_right_checksum)
 {
-    static const char letters[] = "0123456789 -\n=ipdlscunafew?FVCS";
+    static const char letters[] = "0123456789 -\n=ipdlscunafew!?FVCS";
     for (int round = 0; round < 20000; round++) {
         char text[sizeof unit];
         memcpy(text, unit, sizeof text);
@@ -157,6 +168,7 @@ RUN_TESTS(cmocka_unit_test(reads_an_intact_unit),
           cmocka_unit_test(unites_images_that_agree_on_the_parameters),
           cmocka_unit_test(knows_nothing_without_images),
           cmocka_unit_test(rejects_an_image_with_a_unit_of_another_version),
+          cmocka_unit_test(tells_that_an_older_unit_has_left_calls_out),
           cmocka_unit_test(rejects_every_changed_or_missing_byte),
           cmocka_unit_test(rejects_nonsense_with_a_right_checksum),
           cmocka_unit_test(survives_random_text_with_a_right_checksum))

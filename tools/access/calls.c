@@ -3,14 +3,21 @@
 #include "data/access.h"
 #include "library.h"
 #include "models.h"
+#include "task/portable.h"
 #include "values.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 static void give_up(td_draft_t *body)
 {
     td_emit(body, TD_STEP_OPAQUE, TD_VALUE_NONE, TD_VALUE_NONE, 0, 0);
+}
+
+static void note_state(td_draft_t *body, td_state_kind_t kind)
+{
+    td_emit(body, TD_STEP_STATE, TD_VALUE_NONE, TD_VALUE_NONE, kind, 0);
 }
 
 static bool is_floating(LLVMTypeRef type)
@@ -117,6 +124,10 @@ static bool describe_library_call(td_draft_t *body, LLVMValueRef call, LLVMValue
     if (!td_library_is_toolchain(name)) {
         return is_known_and_numeric(body, call, callee);
     }
+    if (td_name_is_among(name, "llvm.set.* llvm.reset.* llvm.x86.sse.ldmxcsr llvm.x86.fxrstor* "
+                               "llvm.x86.xrstor* llvm.x86.wr* ")) {
+        note_state(body, TD_STATE_REGISTER);
+    }
     if (!td_starts_with(name, "llvm.") || passes_pointer(call)) {
         give_up(body);
     } else if (!is_floating(LLVMTypeOf(call))) {
@@ -139,10 +150,34 @@ static void describe_assembly(td_draft_t *body, LLVMValueRef call, LLVMValueRef 
     bool is_indirect = memchr(constraints, '*', constraints_length) != NULL;
     bool is_pure = !LLVMGetInlineAsmHasSideEffects(assembly) && !passes_pointer(call) &&
                    memmem(constraints, constraints_length, "memory", strlen("memory")) == NULL;
+    if (!is_idle && LLVMGetInlineAsmHasSideEffects(assembly)) {
+        note_state(body, TD_STATE_ASSEMBLY);
+    }
     if (is_indirect || !(is_idle || is_pure)) {
         give_up(body);
     }
     td_describe_mixture(body, td_value(body, call), call, LLVMGetNumArgOperands(call));
+}
+
+/* The reader judges the CPU's locks and settings by the routine's name. */
+static bool concerns_reader(LLVMValueRef callee)
+{
+    const char *name = td_name_of(callee);
+    return !td_library_is_toolchain(name) ||
+           (td_starts_with(name, "omp_") && td_portability_of(name) != TD_PORTABLE &&
+            !td_starts_with(LLVMGetTarget(LLVMGetGlobalParent(callee)), "nvptx"));
+}
+
+/* Of all that prctl does, these only name the thread or make its sleeps more exact. */
+static bool is_portable_prctl(LLVMValueRef call, LLVMValueRef callee)
+{
+    if (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee) ||
+        strcmp(td_name_of(callee), "prctl") != 0 || LLVMGetNumArgOperands(call) == 0 ||
+        !LLVMIsAConstantInt(LLVMGetOperand(call, 0))) {
+        return false;
+    }
+    long long option = LLVMConstIntGetSExtValue(LLVMGetOperand(call, 0));
+    return option == PR_GET_NAME || option == PR_GET_TIMERSLACK || option == PR_SET_TIMERSLACK;
 }
 
 void td_describe_call(td_draft_t *body, LLVMValueRef call)
@@ -152,9 +187,13 @@ void td_describe_call(td_draft_t *body, LLVMValueRef call)
         describe_assembly(body, call, callee);
         return;
     }
+    if (is_portable_prctl(call, callee)) {
+        describe_by_signature(body, call, "-:-w-");
+        return;
+    }
     bool is_described = LLVMIsAFunction(callee) && LLVMIsDeclaration(callee) &&
                         describe_library_call(body, call, callee);
-    if (is_described && td_library_is_toolchain(td_name_of(callee))) {
+    if (is_described && !concerns_reader(callee)) {
         return;
     }
     /* Also for a library's function, since another unit may have its own by that name. */

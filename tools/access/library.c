@@ -1,10 +1,9 @@
 #include "library.h"
 
+#include "task/portable.h"
 #include "values.h"
 
-#include <string.h>
-
-/* Each name ends with a space, or with "* " if it is a prefix. The first match counts. */
+/* The first match counts. */
 static const struct {
     const char *signature, *names;
 } families[] = {
@@ -59,6 +58,8 @@ static const struct {
     {"0:ur", "strcpy strncpy strcat strncat "},
     {"-:fr", "printf "},
     {"-:ufr", "fprintf "},
+    {"-:w-fr", "snprintf "},
+    {"-:wfr", "sprintf "},
     {"-:-fr", "__printf_chk "},
     {"-:ru", "fputs fwrite nanosleep "},
     {"-:u", "fflush fputc putc "},
@@ -68,22 +69,10 @@ static const struct {
             "_ZSt28__throw_bad_array_new_lengthv __muldc3 __mulsc3 __divdc3 __divsc3 "},
 };
 
-static bool is_among(const char *name, const char *names)
-{
-    for (const char *end; (end = strchr(names, ' ')) != NULL; names = end + 1) {
-        bool is_prefix = end[-1] == '*';
-        size_t length = (size_t)(end - names) - is_prefix;
-        if (strncmp(name, names, length) == 0 && (is_prefix || name[length] == '\0')) {
-            return true;
-        }
-    }
-    return false;
-}
-
 const char *td_library_signature(const char *name)
 {
     for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
-        if (is_among(name, families[i].names)) {
+        if (td_name_is_among(name, families[i].names)) {
             return families[i].signature;
         }
     }
@@ -92,6 +81,7 @@ const char *td_library_signature(const char *name)
 
 bool td_library_is_toolchain(const char *name)
 {
-    return is_among(name, "llvm.* __kmpc_* __tgt_* __nv_* __nvvm_* __llvm_omp_* __assert_fail ") ||
+    return td_name_is_among(
+               name, "llvm.* __kmpc_* __tgt_* __nv_* __nvvm_* __llvm_omp_* __assert_fail ") ||
            (td_starts_with(name, "omp_") && td_library_signature(name) != NULL);
 }

@@ -44,6 +44,7 @@ static bool can_act(const td_draft_step_t *step, const value_t *values)
     case TD_STEP_NEW:
     case TD_STEP_SYMBOL:
     case TD_STEP_FLUSH:
+    case TD_STEP_STATE:
     case TD_STEP_OPAQUE:
         return true;
     default:

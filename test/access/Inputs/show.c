@@ -134,7 +134,8 @@ int main(int argc, char **argv)
     qsort(kernels.names, kernels.count, sizeof(char *), compare_lines);
     td_summaries_t *summaries = td_summaries_read(images, count);
     for (size_t i = 0; i < kernels.count; i++) {
-        const td_access_t *access = td_summaries_of_kernel(summaries, kernels.names[i]);
+        const td_access_t *access =
+            td_summaries_of_kernel(summaries, kernels.names[i], &(td_obstacle_t){0});
         print_kernel(kernels.names[i], access);
         free((void *)access);
     }

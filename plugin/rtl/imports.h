@@ -1,0 +1,9 @@
+/* imports.h: judges what a module's CPU image takes from other objects. For constructors. */
+#pragma once
+
+#include "task/module.h"
+#include "task/summary.h"
+
+/* Sets the module's `unportable` and `printer`, and tells the summaries which imports are portable
+ * device code of other modules. */
+void td_imports_judge(td_module_t *module, td_summaries_t *summaries);

@@ -8,10 +8,17 @@
 // RUN: %td-cc main.o stock.o ours.o -o loose && %alone ./loose | FileCheck %s
 // CHECK: SSE4.2 in kernels: 0 1 1
 
-// An archive cannot be adapted.
+// So do those of archives, and of objects that hold bitcode or several files.
 // RUN: llvm-ar rcs stock.a stock.o
-// RUN: not %td-cc main.o ours.o stock.a 2>&1 | FileCheck %s --check-prefix=TRIPLE
-// TRIPLE: error: stock.a has no code for x86_64-{{.*}}; compile all files with kernels
+// RUN: %td-cc main.o ours.o stock.a -o lazy && %alone ./lazy | FileCheck %s
+// RUN: mkdir a,b && env TMPDIR=a,b %td-cc main.o ours.o -L. \
+// RUN:     -Wl,--whole-archive,-l,:stock.a,--no-whole-archive -o whole
+// RUN: %alone ./whole | FileCheck %s
+// RUN: ld -r stock.o ours.o main.o -o all.o
+// RUN: %td-cc all.o -o merged && %alone ./merged | FileCheck %s
+// RUN: clang %openmp -fopenmp-targets=x86_64-pc-linux-gnu -march=nehalem -flto \
+// RUN:     -DNAME=stock -c %s -o bitcode.o
+// RUN: %td-cc -flto main.o ours.o bitcode.o -o bitcode && %alone ./bitcode | FileCheck %s
 
 // No object has device code, and plain clang links.
 // RUN: %td-cc -march=core2 -DNAME=first -DIS_MAIN -c %s -o main.o

@@ -1,7 +1,9 @@
 # Clang finds these through -B, so they act on every build that has targetDART's flags.
 set(packager clang-offload-packager)
+set(plain_arch "") # How clang labels the CPU's code without -march.
 if(TARGETDART_LLVM_VERSION GREATER 19)
     set(packager llvm-offload-binary)
+    set(plain_arch generic)
 endif()
 
 set(folder ${PROJECT_BINARY_DIR}/lib/targetdart/shims)

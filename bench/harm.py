@@ -32,8 +32,8 @@ BLOCKING = [
 ]
 
 LIGHT = [
-    ("resident", "48/16 resident patches of 2 MiB, with host updates", (1, 4, 16)),
-    ("mapped", "48/16 tasks with 1 MiB in and out", (1, 4, 16)),
+    ("resident", "48/16 resident patches of 2 MiB, with host updates", (1, 4, 12)),
+    ("mapped", "48/16 tasks with 1 MiB in and out", (1, 4, 12)),
     ("busy", "48/0 tasks, while rank 1 has as much host work", (4,)),
 ]
 LIGHT_GOAL = 1.02

@@ -57,6 +57,9 @@ add_library(targetdart_core STATIC
     executor/teams.c
     executor/topology.c
     executor/transfer.c
+    libomp/nappers.c
+    libomp/record.c
+    libomp/tasks.c
     llvm/files.c
     llvm/stock.c
     support/cores.c
@@ -71,6 +74,7 @@ add_library(targetdart_core STATIC
     support/sleep.c
     support/thread.c
     task/arena.c
+    task/controls.c
     task/counters.c
     task/flow_hazards.c
     task/flow_memory.c
@@ -81,6 +85,7 @@ add_library(targetdart_core STATIC
     task/portable.c
     task/stall.c
     task/summary.c
+    tasking/graph.c
     trace/batch.c
     trace/buffer.c
     trace/clock.c
@@ -153,11 +158,11 @@ add_library(targetdart_plugin SHARED
     rtl/clauses.c
     rtl/data_constructs.c
     rtl/default_device.c
-    rtl/deferred.c
     rtl/descriptor.c
     rtl/desertion.c
     rtl/devices.c
     rtl/ensemble.c
+    rtl/gnu_barriers.c
     rtl/imports.c
     rtl/interop.c
     rtl/kernels.c
@@ -169,17 +174,20 @@ add_library(targetdart_plugin SHARED
     rtl/mpi_start.c
     rtl/mpi_wait.c
     rtl/mpi_waitall.c
-    rtl/nappers.c
     rtl/pause.c
     rtl/program.c
     rtl/rebind.c
     rtl/records.c
     rtl/registry.c
-    rtl/scopes.c
-    rtl/serial_teams.c
-    rtl/throttle.c
+    rtl/tasks.c
     rtl/watchdog.c
-    rtl/yield.c
+    tasking/depnodes.c
+    tasking/gates.c
+    tasking/host_tasks.c
+    tasking/regions.c
+    tasking/starters.c
+    tasking/throttle.c
+    tasking/waits.c
 )
 set_target_properties(targetdart_plugin PROPERTIES
     OUTPUT_NAME omptarget.rtl.targetdart VERSION ${PROJECT_VERSION} SOVERSION 0

@@ -2,6 +2,7 @@
 
 #include "balancer/policy.h"
 #include "executor/executor.h"
+#include "libomp/libomp.h"
 #include "support/linkage.h"
 #include "support/settings.h"
 #include "llvm/stock.h"
@@ -13,7 +14,7 @@ enum { MEMORY_OF_OVERLAP = 64 };
 enum { HIDING_LEVELS = 2 };
 
 static atomic_int regions_in_teams, since_overlap = MEMORY_OF_OVERLAP;
-static _Thread_local bool is_counted, has_deferred;
+static _Thread_local bool is_counted;
 
 /* Threads that all create regions fill the CPU best with one thread a region, as on LLVM's. */
 static bool has_rivals(void)
@@ -56,7 +57,7 @@ static bool is_in_league(void)
     return omp_get_num_teams() > 1 || (omp_get_level() == 0 && omp_get_num_threads() > 1);
 }
 
-bool td_creator_begin(td_task_t *task, bool has_deferred_regions)
+bool td_creator_begin(td_task_t *task)
 {
     const td_module_t *module = task->kernel->module;
     /* These settings place the CPU's executor, and libomp cannot nest `teams`. */
@@ -68,7 +69,6 @@ bool td_creator_begin(td_task_t *task, bool has_deferred_regions)
     if (module->creates_tasks) {
         return false;
     }
-    has_deferred = has_deferred_regions;
     int teams = task->launch.teams != 0 ? task->launch.teams : omp_get_max_teams();
     if (omp_get_level() == 0) {
         return !would_lose_threads(&task->launch, teams);
@@ -95,13 +95,9 @@ td_creator_scope_t td_creator_enter_kernel(void)
     int32_t thread = __kmpc_global_thread_num(&td_no_source);
     td_creator_scope_t scope = {.is_in_team = omp_get_level() > 0};
     for (int level = 0; scope.is_in_team && level < HIDING_LEVELS; level++) {
-        td_stock.__kmpc_serialized_parallel(&td_no_source, thread);
+        __kmpc_serialized_parallel(&td_no_source, thread);
     }
-    /* A team of one that has had a detachable task needs another before each barrier, such as that
-     * of a reduction, or libomp aborts. */
-    int32_t flags = LLVM_TASK_TIED | (has_deferred && !scope.is_in_team ? LLVM_TASK_DETACHABLE : 0);
-    scope.task = __kmpc_omp_task_alloc(&td_no_source, thread, flags, sizeof(llvm_task_t), 0, NULL);
-    __kmpc_omp_task_begin_if0(&td_no_source, thread, scope.task);
+    scope.task = td_libomp_begin_task(thread);
     if (scope.is_in_team) {
         omp_set_max_active_levels(omp_get_active_level() + 1);
     }
@@ -111,7 +107,7 @@ td_creator_scope_t td_creator_enter_kernel(void)
 void td_creator_leave_kernel(td_creator_scope_t scope)
 {
     int32_t thread = __kmpc_global_thread_num(&td_no_source);
-    __kmpc_omp_task_complete_if0(&td_no_source, thread, scope.task);
+    td_libomp_end_task(thread, scope.task);
     for (int level = 0; scope.is_in_team && level < HIDING_LEVELS; level++) {
         td_stock.__kmpc_end_serialized_parallel(&td_no_source, thread);
     }

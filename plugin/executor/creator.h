@@ -6,7 +6,7 @@
 
 /* Before the task is submitted: whether this thread would serve as well as an executor. May make
  * the task narrow. td_creator_end() must follow, when the region is done. */
-bool td_creator_begin(td_task_t *task, bool has_deferred_regions);
+bool td_creator_begin(td_task_t *task);
 void td_creator_end(void);
 
 /* Around the kernel. It sees neither the thread's team nor its tasks, and the settings that it

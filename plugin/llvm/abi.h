@@ -84,6 +84,7 @@ enum {
     LLVM_TASK_TIED = 0x01,
     LLVM_TASK_RUN_AT_ONCE = 0x04,
     LLVM_TASK_HAS_DESTRUCTORS = 0x08,
+    LLVM_TASK_PROXY = 0x10,
     LLVM_TASK_DETACHABLE = 0x40
 };
 
@@ -95,35 +96,16 @@ struct llvm_task {
     llvm_task_body_t *body;
     int32_t part;
     llvm_task_body_t *destructors;
-    llvm_task_body_t *spare; /* the priority, which a target task does not have */
+    intptr_t priority;
 };
 
-typedef struct {
-    atomic_int unfinished;
-} llvm_taskgroup_t;
-
-enum { LLVM_TASK_FINAL = 0x02, LLVM_TASK_UNQUEUED = 1 << 17, LLVM_TASK_IN_SERIAL_TEAM = 1 << 19 };
-
-/* The start of the record that libomp keeps ahead of each task. It is checked against the running
- * library by td_task_header_locate(). */
-typedef struct llvm_task_header {
-    int32_t id, flags;
-    void *team, *allocating_thread;
-    struct llvm_task_header *parent;
-    int32_t level, untied_count;
-    const llvm_ident_t *ident;
-    const llvm_ident_t *waiting_ident;
-    int32_t waits, waiting_thread; /* positive during taskwait, taskgroup and taskyield */
-    char controls[64];
-    atomic_int allocated_children, incomplete_children;
-    llvm_taskgroup_t *taskgroup;
-    void *dependence_table, *dependences;
-    void *task_team;
-    size_t size, loop_bounds_size;
-    struct llvm_task_header *last_tied; /* for an untied task, that of the task it interrupts */
-} llvm_task_header_t;
-
-enum { LLVM_DEPEND_INOUT = 0x03, LLVM_DEPEND_MUTEXINOUTSET = 0x04 };
+enum {
+    LLVM_DEPEND_IN = 0x01,
+    LLVM_DEPEND_INOUT = 0x03,
+    LLVM_DEPEND_MUTEXINOUTSET = 0x04,
+    LLVM_DEPEND_INOUTSET = 0x08,
+    LLVM_DEPEND_ALL_MEMORY = 0x80
+};
 
 typedef struct {
     intptr_t address;
@@ -141,11 +123,11 @@ enum { LLVM_OFFLOAD_DISABLED, LLVM_OFFLOAD_DEFAULT, LLVM_OFFLOAD_MANDATORY };
 int32_t __kmpc_global_thread_num(const llvm_ident_t *ident);
 llvm_task_t *__kmpc_omp_task_alloc(const llvm_ident_t *ident, int32_t thread, int32_t flags,
                                    size_t task_size, size_t shareds_size, llvm_task_body_t *body);
-int32_t __kmpc_omp_task(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task);
 void __kmpc_omp_task_begin_if0(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task);
 void __kmpc_omp_task_complete_if0(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task);
 int32_t __kmpc_omp_taskyield(const llvm_ident_t *ident, int32_t thread, int last_part);
-void *__kmpc_task_allow_completion_event(const llvm_ident_t *ident, int thread, llvm_task_t *task);
+void __kmpc_proxy_task_completed_ooo(llvm_task_t *task);
+void __kmpc_serialized_parallel(const llvm_ident_t *ident, int32_t thread);
 void **__kmpc_omp_get_target_async_handle_ptr(int32_t thread);
 void __kmpc_set_thread_limit(const llvm_ident_t *ident, int32_t thread, int32_t limit);
 void __kmpc_fork_call(const llvm_ident_t *ident, int32_t count, void (*body)(int32_t *, int32_t *),
@@ -158,7 +140,6 @@ void __tgt_rtl_deinit(void);
 void kmp_set_blocktime(int milliseconds);
 void kmp_set_defaults(const char *settings);
 size_t kmp_get_stacksize_s(void);
-void omp_fulfill_event(void *event);
 void omp_set_default_device(int device);
 void omp_set_max_active_levels(int levels);
 void omp_set_num_threads(int threads);
@@ -186,7 +167,7 @@ typedef void llvm_data_t(const llvm_ident_t *ident, int64_t device, int32_t coun
                          void **begins, int64_t *sizes, int64_t *types, const char **names,
                          void **mappers);
 typedef int64_t llvm_component_count_t(void *handle);
-typedef void llvm_query_t(void **handle);
+typedef int32_t llvm_submit_t(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task);
 typedef llvm_task_t *llvm_target_task_t(const llvm_ident_t *ident, int32_t thread, int32_t flags,
                                         size_t task_size, size_t shareds_size,
                                         llvm_task_body_t *body, int64_t device);
@@ -198,13 +179,8 @@ typedef void llvm_wait_deps_t(const llvm_ident_t *ident, int32_t thread, int32_t
                               llvm_dependence_t *dependences, int32_t noalias_count,
                               llvm_dependence_t *noalias, int32_t has_nowait);
 typedef void llvm_team_call_t(const llvm_ident_t *ident, int32_t thread);
-typedef void llvm_taskloop_t(const llvm_ident_t *ident, int32_t thread, llvm_task_t *pattern,
-                             int condition, uint64_t *first, uint64_t *last, int64_t step,
-                             int no_group, int schedule, uint64_t grain, void *duplicate);
-typedef void llvm_strict_taskloop_t(const llvm_ident_t *ident, int32_t thread, llvm_task_t *pattern,
-                                    int condition, uint64_t *first, uint64_t *last, int64_t step,
-                                    int no_group, int schedule, uint64_t grain, int is_strict,
-                                    void *duplicate);
+typedef void llvm_copyprivate_t(const llvm_ident_t *ident, int32_t thread, size_t size, void *data,
+                                void (*copy)(void *, void *), int32_t is_source);
 typedef void llvm_interop_init_t(const llvm_ident_t *ident, int32_t thread, void **object_p,
                                  int32_t type, int32_t device, int32_t count,
                                  llvm_dependence_t *dependences, int32_t has_nowait);
@@ -250,9 +226,8 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_wait_deps_t, __kmpc_omp_taskwait_deps_51)                                               \
     X(llvm_team_call_t, __kmpc_end_taskgroup)                                                      \
     X(llvm_reduction_data_t, __kmpc_task_reduction_get_th_data)                                    \
-    X(llvm_strict_taskloop_t, __kmpc_taskloop_5)                                                   \
-    X(llvm_taskloop_t, __kmpc_taskloop)                                                            \
-    X(llvm_team_call_t, __kmpc_serialized_parallel)                                                \
+    X(llvm_submit_t, __kmpc_omp_task)                                                              \
+    X(llvm_copyprivate_t, __kmpc_copyprivate)                                                      \
     X(llvm_team_call_t, __kmpc_end_serialized_parallel)                                            \
     X(llvm_pause_t, __kmpc_pause_resource)                                                         \
     X(llvm_team_call_t, __kmpc_barrier)                                                            \
@@ -270,7 +245,6 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_data_t, __tgt_target_data_update_nowait_mapper)                                         \
     X(llvm_mapper_t, __tgt_push_mapper_component)                                                  \
     X(llvm_component_count_t, __tgt_mapper_num_components)                                         \
-    X(llvm_query_t, __tgt_target_nowait_query)                                                     \
     X(llvm_interop_init_t, __tgt_interop_init)                                                     \
     X(llvm_interop_t, __tgt_interop_use)                                                           \
     X(llvm_interop_t, __tgt_interop_destroy)                                                       \

@@ -5,31 +5,40 @@
 
 /* ---- kmp_target_hooks_t ---- */
 
-enum { LLVM_HOOKS_VERSION = 1 };
+enum { LLVM_HOOKS_VERSION = 2 };
 
 typedef enum {
-    LLVM_AT_TASK_WAIT,
-    LLVM_AT_BARRIER,
-    LLVM_AT_SERIAL_BEGIN,
-    LLVM_AT_SERIAL_END,
-    LLVM_AT_TASKLOOP
+    LLVM_AT_TASKWAIT,
+    LLVM_AT_DEPENDENCES,
+    LLVM_AT_TASKGROUP_END,
+    LLVM_AT_BARRIER /* or the end of a team of one thread */
 } llvm_point_t;
 
 typedef struct {
     uint32_t version;
     llvm_target_task_t *allocate_task;
-    void (*see_dependences)(const llvm_task_t *task, int32_t count, llvm_dependence_t *dependences);
-    void (*reach)(const llvm_ident_t *ident, int32_t thread, llvm_point_t point, llvm_task_t *task);
+    bool (*submit_task)(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task, int32_t count,
+                        const llvm_dependence_t *dependences);
+    void (*wait)(int32_t thread, llvm_point_t point, int32_t count,
+                 const llvm_dependence_t *dependences);
+    bool (*idle)(const void *team, int threads);
+    bool (*shares_reduction_item)(void);
     void (*complete_teams)(int32_t *teams_p, int32_t *threads_p);
+    int (*choose_pause)(int kind);
 } llvm_hooks_t;
 
 typedef int llvm_set_hooks_t(const llvm_hooks_t *hooks);
 
 /* ---- ExternalPluginAPI.h ---- */
 
-enum { LLVM_PLUGIN_VERSION = 1 };
+enum { LLVM_PLUGIN_VERSION = 2 };
 
-typedef enum { LLVM_USE_MAPPINGS, LLVM_USE_MEMORY, LLVM_USE_HOST_MEMORY } llvm_use_t;
+typedef enum {
+    LLVM_USE_MAPPINGS,
+    LLVM_USE_MEMORY,
+    LLVM_USE_HOST_MEMORY,
+    LLVM_USE_CONSTRUCT
+} llvm_use_t;
 typedef enum {
     LLVM_MEMORY_DEVICE,
     LLVM_MEMORY_HOST,
@@ -51,9 +60,10 @@ typedef struct {
     uint32_t version;
     bool (*takes)(int64_t device, llvm_use_t use);
     llvm_register_t *before_register, *after_register, *before_unregister;
-    bool (*query)(void **handle);
+    int32_t (*prepare_interop)(const llvm_ident_t *ident, int32_t thread, int32_t device,
+                               int32_t *count_p, llvm_dependence_t *dependences);
     llvm_kernel_t *kernel;
-    llvm_data_t *data_begin, *data_end, *data_update;
+    llvm_data_t *data_begin[2], *data_end[2], *data_update[2]; /* without and with `nowait` */
     void *(*allocate)(size_t size, int device, llvm_memory_t kind);
     void (*release)(void *memory, int device, llvm_memory_t kind);
     llvm_lock_t *lock;

@@ -43,18 +43,3 @@ void td_stock_bypass_loader(const td_object_t *caller);
 
 /* Whether the function answers with LLVM's count of devices. */
 bool td_stock_counts_devices(const char *function);
-
-/* Learns from a new, detachable task where libomp keeps its record of a task. Stops the
- * process if the layout is not the expected one. Any thread. */
-void td_task_header_locate(const llvm_task_t *task, const llvm_ident_t *ident);
-
-const llvm_task_header_t *td_task_header(const llvm_task_t *task);
-
-/* For a task that has not been queued yet: its taskgroup will not wait for it. */
-void td_task_leave_taskgroup(llvm_task_t *task);
-
-/* libomp counts the copies of this task among their parent's children even in a serial team. */
-void td_task_keep_count(llvm_task_t *task);
-
-/* Undoes what a final parent does to a new task. A serial team still runs it at once. */
-void td_task_allow_queueing(llvm_task_t *task);

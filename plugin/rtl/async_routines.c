@@ -2,6 +2,7 @@
  * the synchronous routine, as a data construct with `nowait` does. */
 #include "rtl/devices.h"
 #include "support/log.h"
+#include "tasking/tasking.h"
 #include "llvm/stock.h"
 
 #include <stdlib.h>
@@ -79,6 +80,9 @@ static int32_t run_copy(int32_t thread, llvm_task_t *task)
 {
     (void)thread;
     const copy_t *copy = task->shareds;
+    if (td_tasking_postpone_transfer()) {
+        return 0;
+    }
     return require(omp_target_memcpy(copy->to, copy->from, copy->size, copy->to_offset,
                                      copy->from_offset, copy->to_device, copy->from_device),
                    "omp_target_memcpy_async", copy);
@@ -112,6 +116,9 @@ static int32_t run_rectangle(int32_t thread, llvm_task_t *task)
     (void)thread;
     rectangle_t *rectangle = task->shareds;
     const copy_t *copy = &rectangle->copy;
+    if (td_tasking_postpone_transfer()) {
+        return 0;
+    }
     for (int i = 0; i < rectangle->dimensions; i++) {
         if (row_of(rectangle, VOLUME)[i] == 0) {
             return 0; /* LLVM's result would be undefined */
@@ -164,7 +171,9 @@ static int32_t run_fill(int32_t thread, llvm_task_t *task)
 {
     (void)thread;
     const fill_t *fill = task->shareds;
-    omp_target_memset(fill->memory, fill->value, fill->size, fill->device);
+    if (!td_tasking_postpone_transfer()) {
+        omp_target_memset(fill->memory, fill->value, fill->size, fill->device);
+    }
     return 0;
 }
 

@@ -2,9 +2,9 @@
 #define TARGETDART_LINKED
 #include "targetdart.h"
 
-#include "rtl/deferred.h"
 #include "rtl/lifecycle.h"
 #include "task/counters.h"
+#include "tasking/tasking.h"
 #include "trace/events.h"
 #include "transport/coarse.h"
 
@@ -16,7 +16,7 @@ int td_init(void *main_function)
 
 int finalizeTargetDART(void)
 {
-    td_deferred_wait();
+    td_tasking_finish();
     return 0;
 }
 

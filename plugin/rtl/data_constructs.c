@@ -1,20 +1,23 @@
-/* `target data`, `enter data`, `exit data` and `update`. With `nowait` they also run to their end
- * here, in the body of their task. */
+/* `target data`, `enter data`, `exit data` and `update`. */
 #include "data/lock.h"
 #include "data/resident.h"
 #include "rtl/clauses.h"
 #include "rtl/lifecycle.h"
 #include "rtl/registry.h"
+#include "tasking/tasking.h"
 #include "llvm/stock.h"
 
 static void apply(void (*construct)(td_venue_t venue, const td_maps_t *maps),
                   const llvm_ident_t *ident, int64_t device, size_t count,
-                  const llvm_maps_t *clauses)
+                  const llvm_maps_t *clauses, bool is_nowait)
 {
     if (td_device_offload_is_disabled() || td_registry_requires_shared_memory()) {
         return;
     }
     td_lifecycle_check();
+    if (is_nowait && td_tasking_postpone_transfer()) {
+        return;
+    }
     td_map_t room[count + 1];
     td_maps_t maps = td_clauses_read(ident, clauses, count, room);
     td_target_t target = td_device_resolve(device);
@@ -26,22 +29,22 @@ static void apply(void (*construct)(td_venue_t venue, const td_maps_t *maps),
     td_clauses_free(&maps, room);
 }
 
-#define DATA_ENTRY_POINT(name, construct)                                                          \
+#define DATA_ENTRY_POINT(name, construct, is_nowait)                                               \
     void name(const llvm_ident_t *ident, int64_t device, int32_t count, void **bases,              \
               void **begins, int64_t *sizes, int64_t *types, const char **names, void **mappers)   \
     {                                                                                              \
         if (td_device_is_ours(&device)) {                                                          \
             apply(construct, ident, device, count,                                                 \
-                  &(llvm_maps_t){bases, begins, sizes, types, names, mappers});                    \
+                  &(llvm_maps_t){bases, begins, sizes, types, names, mappers}, is_nowait);         \
         } else {                                                                                   \
             td_variables_reserve_all();                                                            \
             td_stock.name(ident, device, count, bases, begins, sizes, types, names, mappers);      \
         }                                                                                          \
     }
 
-DATA_ENTRY_POINT(__tgt_target_data_begin_mapper, td_resident_enter)
-DATA_ENTRY_POINT(__tgt_target_data_begin_nowait_mapper, td_resident_enter)
-DATA_ENTRY_POINT(__tgt_target_data_end_mapper, td_resident_exit)
-DATA_ENTRY_POINT(__tgt_target_data_end_nowait_mapper, td_resident_exit)
-DATA_ENTRY_POINT(__tgt_target_data_update_mapper, td_resident_update)
-DATA_ENTRY_POINT(__tgt_target_data_update_nowait_mapper, td_resident_update)
+DATA_ENTRY_POINT(__tgt_target_data_begin_mapper, td_resident_enter, false)
+DATA_ENTRY_POINT(__tgt_target_data_begin_nowait_mapper, td_resident_enter, true)
+DATA_ENTRY_POINT(__tgt_target_data_end_mapper, td_resident_exit, false)
+DATA_ENTRY_POINT(__tgt_target_data_end_nowait_mapper, td_resident_exit, true)
+DATA_ENTRY_POINT(__tgt_target_data_update_mapper, td_resident_update, false)
+DATA_ENTRY_POINT(__tgt_target_data_update_nowait_mapper, td_resident_update, true)

@@ -1,12 +1,13 @@
 #include "rtl/devices.h"
 
 #include "executor/accelerator.h"
+#include "executor/topology.h"
 #include "rtl/default_device.h"
 #include "support/log.h"
 #include "targetdart.h"
-
-#include "executor/topology.h"
+#include "tasking/tasking.h"
 #include "llvm/abi.h"
+
 #include <stdio.h>
 
 _Static_assert(TD_MAX_DEVICES == TD_FIRST_ACCELERATOR + TARGETDART_MAX_DEVICES, "device limit");
@@ -21,9 +22,16 @@ bool td_device_number_is_ours(int64_t number)
            (number >= TARGETDART_DEVICE(0) && number < TARGETDART_DEVICE(TARGETDART_MAX_DEVICES));
 }
 
+/* A `nowait` construct may run on another thread than its creator. */
+static int64_t default_device(void)
+{
+    const td_body_t *body = td_tasking_body();
+    return body != NULL ? body->device : omp_get_default_device();
+}
+
 bool td_device_is_ours(int64_t *number_p)
 {
-    int64_t named = *number_p == LLVM_DEFAULT_DEVICE ? omp_get_default_device() : *number_p;
+    int64_t named = *number_p == LLVM_DEFAULT_DEVICE ? default_device() : *number_p;
     int64_t number = td_device_translate(named);
     bool is_ours = td_device_number_is_ours(number);
     *number_p = is_ours || number != named ? number : *number_p;

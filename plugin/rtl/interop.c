@@ -1,11 +1,10 @@
-/* `interop` on one of our devices. LLVM gives a number that it does not know an object without a
- * foreign runtime, but then ignores the dependences. */
+#include "rtl/interop.h"
+
 #include "rtl/devices.h"
 #include "llvm/stock.h"
 
-/* Returns the number for LLVM, and sets the count of the dependences that are left to it. */
-static int32_t prepare(const llvm_ident_t *ident, int32_t thread, int32_t device, int32_t *count_p,
-                       llvm_dependence_t *dependences)
+int32_t td_interop_prepare(const llvm_ident_t *ident, int32_t thread, int32_t device,
+                           int32_t *count_p, llvm_dependence_t *dependences)
 {
     int64_t number = device;
     if (td_device_is_ours(&number) && *count_p > 0) {
@@ -19,7 +18,7 @@ void __tgt_interop_init(const llvm_ident_t *ident, int32_t thread, void **object
                         int32_t device, int32_t count, llvm_dependence_t *dependences,
                         int32_t has_nowait)
 {
-    device = prepare(ident, thread, device, &count, dependences);
+    device = td_interop_prepare(ident, thread, device, &count, dependences);
     td_stock.__tgt_interop_init(ident, thread, object_p, type, device, count, dependences,
                                 has_nowait);
 }
@@ -27,7 +26,7 @@ void __tgt_interop_init(const llvm_ident_t *ident, int32_t thread, void **object
 void __tgt_interop_use(const llvm_ident_t *ident, int32_t thread, void **object_p, int32_t device,
                        int32_t count, llvm_dependence_t *dependences, int32_t has_nowait)
 {
-    device = prepare(ident, thread, device, &count, dependences);
+    device = td_interop_prepare(ident, thread, device, &count, dependences);
     td_stock.__tgt_interop_use(ident, thread, object_p, device, count, dependences, has_nowait);
 }
 
@@ -35,6 +34,6 @@ void __tgt_interop_destroy(const llvm_ident_t *ident, int32_t thread, void **obj
                            int32_t device, int32_t count, llvm_dependence_t *dependences,
                            int32_t has_nowait)
 {
-    device = prepare(ident, thread, device, &count, dependences);
+    device = td_interop_prepare(ident, thread, device, &count, dependences);
     td_stock.__tgt_interop_destroy(ident, thread, object_p, device, count, dependences, has_nowait);
 }

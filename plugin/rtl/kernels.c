@@ -1,6 +1,7 @@
 /* Turns a target region on one of our devices into a task. */
 #include "balancer/balancer.h"
 #include "balancer/steps.h"
+#include "data/away.h"
 #include "data/lock.h"
 #include "data/resident.h"
 #include "executor/accelerator.h"
@@ -8,18 +9,18 @@
 #include "executor/executor.h"
 #include "executor/teams.h"
 #include "rtl/clauses.h"
-#include "rtl/deferred.h"
+#include "rtl/devices.h"
 #include "rtl/lifecycle.h"
 #include "rtl/records.h"
 #include "rtl/registry.h"
 #include "support/log.h"
+#include "task/counters.h"
 #include "task/stall.h"
+#include "tasking/tasking.h"
 #include "llvm/stock.h"
 
-#include <fenv.h>
 #include <semaphore.h>
 #include <stdio.h>
-#include <string.h>
 
 static _Noreturn void report_failure(const td_task_t *task)
 {
@@ -50,7 +51,8 @@ static void *conclude(td_task_t *task)
 
 static void land(td_task_t *task)
 {
-    td_flight_land(conclude(task));
+    bool is_on_lane = task->running_on == TD_CPU && td_executor_is_current_thread();
+    td_tasking_land(conclude(task), is_on_lane);
 }
 
 /* The thread that waits for a blocking region. */
@@ -121,7 +123,8 @@ static td_verdict_t bind_data(td_task_t *task, const td_maps_t *maps, td_target_
     return verdict;
 }
 
-static void submit(const td_task_t *form, const td_maps_t *maps, td_target_t target)
+/* Returns with the data lock. */
+static void prepare(const td_task_t *form, td_target_t target)
 {
     if (target.affinity != TD_AFFINITY_OFFLOAD || !td_accelerator_exists()) {
         td_registry_load_for_cpu(form->kernel->module, target.environment);
@@ -129,6 +132,10 @@ static void submit(const td_task_t *form, const td_maps_t *maps, td_target_t tar
     td_registry_map_globals(target);
     td_executors_start(form->on_turn != NULL);
     td_data_lock();
+}
+
+static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_target_t target)
+{
     td_task_t *task = td_record_allocate();
     *task = *form;
     td_verdict_t verdict = bind_data(task, maps, target);
@@ -152,10 +159,10 @@ static void await(sem_t *done)
     if (omp_get_num_threads() > 1 && sem_clockwait(done, CLOCK_MONOTONIC, &until) == 0) {
         return;
     }
-    td_scope_t *hold = td_nappers_hold();
+    td_depnode_t *hold = td_tasking_hold();
     while (sem_wait(done) != 0) {
     }
-    td_nappers_release(hold);
+    td_tasking_release(hold);
 }
 
 static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t target)
@@ -164,32 +171,58 @@ static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t tar
     sem_init(&creator.woken, 0, 0);
     form->on_done = wake_creator;
     form->context = &creator;
-    /* A wait in the kernel would complete the thread's other regions, and start their dependents.
-     */
-    bool has_deferred = td_deferred_is_in_use();
-    bool has_others = has_deferred && (td_flights_pending() > 0 || td_scopes_in_serial_team());
-    form->on_turn = !has_others && td_creator_begin(form, has_deferred) ? give_turn : NULL;
-    submit(form, maps, target);
+    /* The thread's team would go on spinning beside the executors that run the others. */
+    bool has_deferred = td_tasking_is_in_use();
+    bool has_others = td_tasking_body() != NULL || (has_deferred && td_tasking_pending() > 0);
+    form->on_turn = !has_others && td_creator_begin(form) ? give_turn : NULL;
+    prepare(form, target);
+    submit_and_unlock(form, maps, target);
     await(&creator.woken);
     if (creator.turn != NULL) {
         /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
-        td_scope_t *hold = has_deferred ? td_nappers_hold() : NULL;
+        td_depnode_t *hold = has_deferred ? td_tasking_hold() : NULL;
         td_executors_run_own(creator.turn);
-        td_nappers_release(hold);
+        td_tasking_release(hold);
     }
     td_creator_end();
     sem_destroy(&creator.woken);
 }
 
-static uint64_t float_mode(void)
+/* Binding resident data can wait for other tasks, which may need the calling executor. The task
+ * that it has just run still counts. The caller holds the data lock. */
+static bool may_wait_for_tasks(td_target_t target)
 {
-    femode_t mode;
-    uint64_t bits = 0;
-    _Static_assert(sizeof mode <= sizeof bits, "the mode fits");
-    memset(&mode, 0, sizeof mode);
-    fegetmode(&mode);
-    memcpy(&bits, &mode, sizeof mode);
-    return bits;
+    return td_environments[target.environment].ranges.root != NULL &&
+           (td_counters.created > td_balancer_finished() + 1 || !td_away_is_empty());
+}
+
+/* Returns false if the caller must wait for the region. */
+static bool run_deferred(td_task_t *form, const td_body_t *body, const td_maps_t *maps,
+                         td_target_t target)
+{
+    bool is_on_executor = body->runner == TD_BY_PREDECESSOR;
+    if (is_on_executor) {
+        td_data_lock();
+        if (may_wait_for_tasks(target)) {
+            td_data_unlock();
+            td_kernel_release(form->kernel);
+            td_tasking_postpone();
+            return true;
+        }
+    }
+    form->context = td_tasking_detach();
+    form->is_deferred = form->context != NULL;
+    if (!form->is_deferred) {
+        return false;
+    }
+    if (!is_on_executor) {
+        if (td_steps_take_wait() && td_tasking_pending() == 1) {
+            td_steps_begin(form->kernel);
+        }
+        prepare(form, target);
+    }
+    submit_and_unlock(form, maps, target);
+    return true;
 }
 
 static uint32_t narrowness(const td_maps_t *maps)
@@ -220,14 +253,16 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
                  args->version, TD_LLVM_RELEASE, LLVM_KERNEL_ARGS_VERSION);
     }
     td_lifecycle_check();
+    const td_body_t *body = (args->flags & LLVM_KERNEL_NOWAIT) != 0 ? td_tasking_body() : NULL;
+    bool is_late = body != NULL && body->runner != TD_BY_CREATOR;
     td_map_t items[args->count + 1];
     td_maps_t maps = td_clauses_read(ident, &args->maps, args->count, items);
     td_target_t target = td_device_resolve(device);
 
     td_task_t *task = &(td_task_t){
         .kernel = td_kernel_acquire(host_entry),
-        .launch = {args->trip_count, float_mode(), teams, thread_limit, args->group_memory,
-                   narrowness(&maps)},
+        .launch = {args->trip_count, is_late ? body->controls.float_mode : td_controls_float_mode(),
+                   teams, thread_limit, args->group_memory, narrowness(&maps)},
         .location = maps.location,
         .affinity = target.affinity,
         .device = target.device,
@@ -240,14 +275,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
                  "targetdart-cc or targetdart-c++",
                  td_source_of(maps.location).text);
     }
-    task->context = (args->flags & LLVM_KERNEL_NOWAIT) != 0 ? td_deferred_detach() : NULL;
-    task->is_deferred = task->context != NULL;
-    if (task->is_deferred) {
-        if (td_steps_take_wait() && td_flights_pending() == 1) {
-            td_steps_begin(task->kernel);
-        }
-        submit(task, &maps, target);
-    } else {
+    if (body == NULL || !run_deferred(task, body, &maps, target)) {
         run_blocking(task, &maps, target);
     }
     td_clauses_free(&maps, items);

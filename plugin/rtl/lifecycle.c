@@ -7,7 +7,6 @@
 #include "executor/topology.h"
 #include "executor/transfer.h"
 #include "rtl/default_device.h"
-#include "rtl/deferred.h"
 #include "rtl/descriptor.h"
 #include "rtl/desertion.h"
 #include "rtl/devices.h"
@@ -17,15 +16,14 @@
 #include "rtl/program.h"
 #include "rtl/rebind.h"
 #include "rtl/registry.h"
-#include "rtl/scopes.h"
 #include "rtl/watchdog.h"
-#include "rtl/yield.h"
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/process.h"
 #include "support/settings.h"
 #include "support/thread.h"
 #include "task/counters.h"
+#include "tasking/tasking.h"
 #include "trace/events.h"
 #include "trace/names.h"
 #include "trace/trace.h"
@@ -68,7 +66,7 @@ static void print_summary_once(void)
 
 static void finish_tasks(void)
 {
-    td_deferred_wait();
+    td_tasking_finish();
     td_balancer_drain();
 }
 
@@ -218,7 +216,7 @@ bool td_lifecycle_is_exiting(void)
 /* The first thing that exit() calls on the main thread: all kernels are still registered. */
 static void on_main_thread_exit(void)
 {
-    td_deferred_wait();
+    td_tasking_finish();
     begin_exit();
     if (owns_mpi && td_lifecycle_may_wait() && (td_counters.created == 0 || omp_get_level() == 0)) {
         holds++;
@@ -265,7 +263,7 @@ static void on_process_exit(void)
 static void on_fork_child(void)
 {
     is_forked = td_counters.created > 0 || membership != ALONE;
-    td_scopes_forget();
+    td_tasking_forget();
     td_data_unlock();
 }
 
@@ -360,7 +358,6 @@ static void init(void)
     if (!td_program_has_offload_code()) {
         td_default_device_init();
     }
-    td_yield_init();
     td_balancer_init(td_device_lacks_accelerator);
     td_transfer_init();
     td_watchdog_start();

@@ -4,12 +4,15 @@
 #include "executor/teams.h"
 #include "rtl/clauses.h"
 #include "rtl/default_device.h"
-#include "rtl/deferred.h"
+#include "rtl/devices.h"
+#include "rtl/interop.h"
 #include "rtl/lifecycle.h"
+#include "rtl/pause.h"
 #include "rtl/registry.h"
-#include "rtl/serial_teams.h"
+#include "rtl/tasks.h"
 #include "support/linkage.h"
 #include "support/log.h"
+#include "tasking/tasking.h"
 #include "llvm/stock.h"
 
 /* The manager also asks about the calls that the plugin itself makes on LLVM's devices. */
@@ -18,10 +21,13 @@ static bool takes(int64_t device, llvm_use_t use)
     if (td_own_calls > 0) {
         return false;
     }
-    if (td_device_number_is_ours(device) || td_device_translate(device) != device) {
+    int64_t number = use == LLVM_USE_CONSTRUCT ? device : td_device_translate(device);
+    if ((use == LLVM_USE_CONSTRUCT ? td_device_is_ours(&number)
+                                   : td_device_number_is_ours(number)) ||
+        number != device) {
         return true;
     }
-    if (use == LLVM_USE_MAPPINGS) {
+    if (use == LLVM_USE_MAPPINGS || use == LLVM_USE_CONSTRUCT) {
         td_variables_reserve_all(); /* LLVM's devices use the same ones */
     }
     return use == LLVM_USE_HOST_MEMORY;
@@ -53,11 +59,11 @@ static const llvm_plugin_t plugin = {
     .before_register = td_registry_announce,
     .after_register = td_registry_add,
     .before_unregister = td_registry_remove,
-    .query = td_nappers_query,
+    .prepare_interop = td_interop_prepare,
     .kernel = __tgt_target_kernel,
-    .data_begin = __tgt_target_data_begin_mapper,
-    .data_end = __tgt_target_data_end_mapper,
-    .data_update = __tgt_target_data_update_mapper,
+    .data_begin = {__tgt_target_data_begin_mapper, __tgt_target_data_begin_nowait_mapper},
+    .data_end = {__tgt_target_data_end_mapper, __tgt_target_data_end_nowait_mapper},
+    .data_update = {__tgt_target_data_update_mapper, __tgt_target_data_update_nowait_mapper},
     .allocate = allocate,
     .release = release,
     .lock = llvm_omp_target_lock_mem,
@@ -73,36 +79,22 @@ static const llvm_plugin_t plugin = {
     .copy_rectangle_async = omp_target_memcpy_rect_async,
 };
 
-static void reach(const llvm_ident_t *ident, int32_t thread, llvm_point_t point, llvm_task_t *task)
+static bool submit_task(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task, int32_t count,
+                        const llvm_dependence_t *dependences)
 {
-    if (ident == &td_no_source) {
-        return; /* the plugin's own call */
-    }
-    switch (point) {
-    case LLVM_AT_TASK_WAIT:
-        td_nappers_before_wait();
-        break;
-    case LLVM_AT_SERIAL_BEGIN:
-        td_serial_team_before_nesting(ident, thread);
-        break;
-    case LLVM_AT_BARRIER:
-        td_serial_team_before_barrier(thread);
-        break;
-    case LLVM_AT_SERIAL_END:
-        td_serial_team_settle(thread);
-        break;
-    case LLVM_AT_TASKLOOP:
-        td_serial_team_before_taskloop(task);
-        break;
-    }
+    /* The plugin's own calls have been past this point, or mean libomp. */
+    return ident != &td_no_source && td_tasking_submit(thread, task, count, dependences);
 }
 
 static const llvm_hooks_t hooks = {
     .version = LLVM_HOOKS_VERSION,
-    .allocate_task = td_deferred_allocate,
-    .see_dependences = td_deferred_see_dependences,
-    .reach = reach,
+    .allocate_task = td_tasks_allocate,
+    .submit_task = submit_task,
+    .wait = td_tasking_wait,
+    .idle = td_tasking_idle,
+    .shares_reduction_item = td_tasking_shares_reduction_item,
     .complete_teams = td_teams_complete,
+    .choose_pause = td_pause_choose,
 };
 
 const llvm_plugin_t *__tgt_external_plugin_init(const llvm_manager_t *manager)
@@ -127,6 +119,7 @@ const llvm_plugin_t *__tgt_external_plugin_init(const llvm_manager_t *manager)
                  "or another plugin holds them",
                  LLVM_HOOKS_VERSION);
     }
+    td_tasking_rely_on_idle_hook();
     td_clauses_expand_mappers_by(manager->expand_mapper);
     return &plugin;
 }

@@ -1,9 +1,9 @@
 #include "rtl/mpi_wait.h"
 
 #include "balancer/balancer.h"
-#include "rtl/deferred.h"
 #include "support/cores.h"
 #include "task/counters.h"
+#include "tasking/tasking.h"
 #include "transport/job.h"
 
 /* Even a core that is wanted polls for this long after traffic: the answer usually comes sooner. */
@@ -45,8 +45,8 @@ void td_mpi_wait_announce(MPI_Comm comm)
 static void nap(td_mpi_waiter_t *wait, td_time_t quiet)
 {
     /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
-    if (wait->hold == NULL && td_deferred_is_in_use()) {
-        wait->hold = td_nappers_hold();
+    if (wait->hold == NULL && td_tasking_is_in_use()) {
+        wait->hold = td_tasking_hold();
     }
     td_node_board_t *board = td_job.board;
     td_bell_t *bell = &td_job_door(td_job.rank)->waiters;
@@ -89,7 +89,7 @@ void td_mpi_wait_end_long(td_mpi_waiter_t *wait)
     if (wait->idle_since != 0) {
         td_counters.waiting_nanoseconds += td_now() - wait->idle_since;
     }
-    td_nappers_release(wait->hold);
+    td_tasking_release(wait->hold);
     wait->hold = NULL;
     wait->idle_since = 0;
     wait->is_long = false;

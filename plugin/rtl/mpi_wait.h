@@ -7,7 +7,8 @@
  */
 #pragma once
 
-#include "rtl/scopes.h"
+#include "support/sleep.h"
+#include "tasking/tasking.h"
 
 #include <mpi.h>
 
@@ -21,7 +22,7 @@ typedef struct {
     unsigned polls;
     td_time_t quiet_since, spin_until, round_start;
     td_time_t idle_since; /* with no task pending; or 0 */
-    td_scope_t *hold;
+    td_depnode_t *hold;
 
     /* For mpi_progress.c. */
     int locks_held;

@@ -1,5 +1,6 @@
 #include "rtl/rebind.h"
 
+#include "rtl/gnu_barriers.h"
 #include "support/linkage.h"
 #include "support/redirect.h"
 #include "support/settings.h"
@@ -106,9 +107,10 @@ static void *replacement_for(const char *name, const void *context)
     if (rebinds_mpi && starts_with(name, "MPI_")) {
         return is_wrapped_by_tool(name) ? NULL : own_version(name);
     }
-    bool is_wanted = (rebinds_libomp && starts_with(name, "__kmpc_")) ||
-                     strcmp(name, "__kmpc_task_reduction_get_th_data") == 0;
-    return is_wanted ? own_version(name) : NULL;
+    if (starts_with(name, "GOMP_")) {
+        return td_gnu_barrier_for(name);
+    }
+    return rebinds_libomp && starts_with(name, "__kmpc_") ? own_version(name) : NULL;
 }
 
 static void *replacement_for_export(const char *name, const void *context)

@@ -190,6 +190,15 @@ const td_setting_t td_settings[] = {
         .offset = offsetof(td_config_t, mpi_wait),
     },
     {
+        .name = "TD_NOWAIT",
+        .fallback = "own",
+        .takes = "own|llvm",
+        .doc = "Who keeps `nowait` regions and their dependences. With `llvm`, at most eight at a "
+               "time can be balanced. See usage.md#creating-and-waiting.",
+        .parse = parse_choice,
+        .offset = offsetof(td_config_t, nowait),
+    },
+    {
         .name = "TD_START_TIMEOUT",
         .fallback = "auto",
         .takes = "auto, off, or seconds from 0.01 to 1000000",

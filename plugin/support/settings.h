@@ -16,6 +16,7 @@ typedef enum {
     TD_POLICY_COARSE
 } td_policy_name_t;
 typedef enum { TD_MPI_WAIT_SLEEP, TD_MPI_WAIT_SPIN } td_mpi_wait_t;
+typedef enum { TD_NOWAIT_OWN, TD_NOWAIT_LLVM } td_nowait_t;
 typedef enum {
     TD_DEFAULT_DEVICE_OFF,
     TD_DEFAULT_DEVICE_ANY,
@@ -36,6 +37,7 @@ typedef struct {
     int64_t scatter_seed;
     int64_t remote_memory;  /* bytes, or TD_AUTO */
     int64_t mpi_wait;       /* td_mpi_wait_t */
+    int64_t nowait;         /* td_nowait_t */
     int64_t start_timeout;  /* microseconds, 0 or TD_AUTO */
     int64_t default_device; /* td_default_device_t */
     int64_t speculates;

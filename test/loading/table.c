@@ -4,7 +4,7 @@
 // RUN:     %s -o %t.so
 // RUN: %td-cc %S/Inputs/job.c -o %t && ulimit -c 0
 // RUN: env LIBOMPTARGET_EXTERNAL_PLUGINS=%t.so %alone not --crash %t 2>&1 | FileCheck %s
-// CHECK: External plugin '{{.*}}' has version 2 instead of 1
+// CHECK: External plugin '{{.*}}' has version 3 instead of 2
 #if __has_include(<offload/ExternalPluginAPI.h>)
 #define __tgt_external_plugin_init own_declaration
 #include "llvm/patched.h"
@@ -19,12 +19,13 @@
 SAME(LLVM_PLUGIN_VERSION, TGT_EXTERNAL_VERSION);
 SAME(LLVM_USE_MAPPINGS, TGT_EXTERNAL_USE_MAPPINGS);
 SAME(LLVM_USE_HOST_MEMORY, TGT_EXTERNAL_USE_HOST_MEMORY);
+SAME(LLVM_USE_CONSTRUCT, TGT_EXTERNAL_USE_CONSTRUCT);
 SAME(sizeof(llvm_manager_t), sizeof(__tgt_external_host));
 SAME(sizeof(llvm_plugin_t), sizeof(__tgt_external_plugin));
 ENTRY(takes, Takes);
 ENTRY(before_register, BeforeRegisterLib);
 ENTRY(after_register, AfterRegisterLib);
-ENTRY(query, Query);
+ENTRY(prepare_interop, PrepareInterop);
 ENTRY(data_begin, DataBegin);
 ENTRY(data_update, DataUpdate);
 ENTRY(allocate, Alloc);

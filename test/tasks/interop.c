@@ -1,5 +1,4 @@
 // `interop` waits for the regions that it depends on.
-// UNSUPPORTED: manager
 // RUN: %td-cc %s -o %t
 // RUN: env TD_DEFAULT_DEVICE=any %alone %t | FileCheck %s
 // CHECK: init=1 use=2 destroy=3

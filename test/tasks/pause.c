@@ -1,5 +1,4 @@
 // Regions run after each kind of pause, whether or not an executor has run one before it.
-// UNSUPPORTED: manager
 // RUN: %td-cc %s -o %t
 // RUN: %alone %t | FileCheck %s
 // CHECK: sum=18

@@ -1,0 +1,57 @@
+/* libomp.h: all that targetDART takes from libomp's internals, which is the head of its record of a
+ * task. `thread` is libomp's number of the calling thread. Except where stated, nothing may be
+ * called unless td_libomp_is_known() has agreed. */
+#pragma once
+
+#include "llvm/abi.h"
+
+/* Tries the assumptions on a task, once, and warns if one fails. */
+bool td_libomp_is_known(int32_t thread);
+
+/* Where a thread is. The pointers are identities, and may be kept beyond what they point to. */
+typedef struct {
+    const void *task, *group, *team;
+    int32_t serial; /* tells tasks at one address apart, once td_libomp_number_task() has run */
+    int level;      /* nested teams of one thread share all of the above; otherwise 0 */
+    int threads;    /* 1 if libomp runs the team's tasks at once */
+    bool is_implicit;
+} td_context_t;
+
+td_context_t td_libomp_context(int32_t thread);
+void td_libomp_number_task(td_context_t *context);
+
+/* These are for the current task. In a team of one thread, libomp counts only detachable children
+ * and their younger siblings. */
+bool td_libomp_has_children(const td_context_t *context);
+bool td_libomp_has_dependent_children(const td_context_t *context);
+
+/* Any thread, while the taskgroup lasts. */
+bool td_libomp_group_has_tasks(const void *group);
+bool td_libomp_group_is_cancelled(const void *group);
+
+/* Whether libomp has ever had to defer a task of the calling thread's team of one. */
+bool td_libomp_defers_tasks(int32_t thread);
+
+/* Runs one of the queued tasks that the current task may give way to. Returns whether it has. */
+bool td_libomp_poll(int32_t thread, const td_context_t *context);
+
+/* Around code that is to run as a task of its own. These work with any libomp. */
+llvm_task_t *td_libomp_begin_task(int32_t thread);
+void td_libomp_end_task(int32_t thread, llvm_task_t *task);
+
+/* Whether that code has changed one of OpenMP's control variables. */
+bool td_libomp_has_changed_controls(const llvm_task_t *task);
+
+/* Runs a task that libomp has allocated without counting it, and whose parent may have ended. */
+void td_libomp_run_orphan(int32_t thread, llvm_task_t *task);
+
+/* Libomp's waits spin, but they run queued tasks, and a task can sleep. A "napper" holds up its
+ * team's barrier and no other wait. It queues itself again for as long as `visit` returns true. */
+typedef struct td_napper {
+    bool (*visit)(int32_t thread, struct td_napper *napper);
+    const void *team;
+    int64_t idle_since; /* the visitor's */
+} td_napper_t;
+
+/* In a team of several threads. Runs no task. */
+void td_libomp_queue_napper(int32_t thread, td_napper_t napper);

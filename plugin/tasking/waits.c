@@ -1,0 +1,261 @@
+/* A wait for tasks is done here, and leaves libomp's own nothing to do. So is the barrier of a team
+ * of one thread. That of a larger team, which may be the end of its region, is held up by nappers.
+ */
+#include "tasking/waits.h"
+
+#include "balancer/balancer.h"
+#include "rtl/lifecycle.h"
+#include "support/thread.h"
+#include "tasking/gates.h"
+#include "llvm/stock.h"
+
+/* Nobody wakes a thread for host tasks, so it looks for them after at most this time for each
+ * thread of its team. A team of one seldom queues any. */
+#define LONGEST_NAP (2 * TD_MILLISECOND)
+#define SHORTEST_SERIAL_NAP TD_MILLISECOND
+#define LONGEST_SERIAL_NAP (20 * TD_MILLISECOND)
+
+/* A thread that has been back in libomp for longer has begun a new wait. */
+#define SAME_WAIT (100 * TD_MICROSECOND)
+
+/* Each poll asks one other thread for tasks. */
+enum { POLLS_PER_NAP = 16 };
+
+static bool has_idle_hook;
+static _Thread_local bool has_outermost_nodes;
+
+/* Libomp takes the newest task first, so a napper would hide those queued before it. One that meets
+ * a poll of its team therefore ends, and the poller replaces it. */
+static _Thread_local struct poll {
+    const void *team;
+    int nappers_met;
+} polling;
+
+static bool visit(int32_t thread, td_napper_t *napper);
+
+static void keep_napper(int32_t thread, const td_context_t *context)
+{
+    if (context->threads > 1 && td_team_needs_napper(context->team, false)) {
+        td_libomp_queue_napper(thread, (td_napper_t){visit, context->team, 0});
+    }
+}
+
+static bool run_host_task(int32_t thread, const td_context_t *context, int polls)
+{
+    struct poll outer = polling;
+    bool has_run = false;
+    for (; polls > 0 && !has_run; polls--) {
+        polling = (struct poll){context->team, 0};
+        has_run = td_libomp_poll(thread, context) && polling.nappers_met == 0;
+    }
+    polling = outer;
+    return has_run;
+}
+
+static void nap(const td_context_t *context, unsigned rings, td_time_t *idle_since_p,
+                bool expects_host_tasks)
+{
+    td_time_t now = td_now();
+    *idle_since_p = *idle_since_p != 0 ? *idle_since_p : now;
+    td_time_t waited = now - *idle_since_p;
+    td_balancer_hurry();
+    td_bell_wait(td_team_bell(context->team), rings,
+                 expects_host_tasks ? td_backoff(waited, context->threads * LONGEST_NAP)
+                                    : SHORTEST_SERIAL_NAP + td_backoff(waited, LONGEST_SERIAL_NAP));
+}
+
+static bool visit(int32_t thread, td_napper_t *napper)
+{
+    td_team_take_napper(napper->team);
+    if (polling.team == napper->team || has_idle_hook) {
+        polling.nappers_met++;
+        return false;
+    }
+    td_context_t context = td_libomp_context(thread);
+    unsigned rings = td_bell_read(td_team_bell(context.team));
+    if (!td_depnodes_look(&context, TD_TEAM, false).is_pending) {
+        return false;
+    }
+    if (run_host_task(thread, &context, POLLS_PER_NAP)) {
+        napper->idle_since = 0;
+    } else {
+        keep_napper(thread, &context); /* for a thread that still spins */
+        nap(&context, rings, &napper->idle_since, true);
+    }
+    return td_team_needs_napper(napper->team, true);
+}
+
+/* Nappers then only make libomp look for tasks, and so reach the hook. */
+void td_tasking_rely_on_idle_hook(void)
+{
+    has_idle_hook = true;
+}
+
+bool td_tasking_idle(const void *team, int threads)
+{
+    static _Thread_local td_time_t idle_since, last_call;
+    td_context_t context = {.team = team, .threads = threads};
+    unsigned rings = td_bell_read(td_team_bell(team));
+    if (!td_depnodes_look(&context, TD_TEAM, false).is_pending) {
+        return false;
+    }
+    idle_since = td_now() - last_call > SAME_WAIT ? 0 : idle_since;
+    nap(&context, rings, &idle_since, true);
+    last_call = td_now();
+    return true;
+}
+
+/* Nothing tells of the end of a league. */
+bool td_waits_can_cover(int32_t thread)
+{
+    return td_libomp_is_known(thread) &&
+           (omp_get_level() > 0 || (omp_get_num_teams() == 1 && omp_get_num_threads() == 1));
+}
+
+void td_waits_cover(int32_t thread, const td_context_t *context)
+{
+    keep_napper(thread, context);
+    if (!has_outermost_nodes && omp_get_level() == 0) {
+        has_outermost_nodes = true;
+        td_thread_at_exit(td_tasking_finish);
+    }
+}
+
+/* A wait for a scope, or until a flag is set. */
+typedef struct {
+    td_scope_kind_t kind;
+    const atomic_bool *is_over;
+    bool covers_host_tasks;
+} wait_t;
+
+static bool has_host_tasks(const td_context_t *context, td_scope_kind_t kind)
+{
+    return kind == TD_GROUP ? td_libomp_group_has_tasks(context->group)
+                            : td_libomp_has_children(context);
+}
+
+static void await(int32_t thread, const td_context_t *context, wait_t wait)
+{
+    for (td_time_t idle_since = 0;;) {
+        unsigned rings = td_bell_read(td_team_bell(context->team));
+        if (wait.is_over != NULL && *wait.is_over) {
+            break;
+        }
+        /* In this order, since a host task may create a depnode before it ends. */
+        bool awaits_host = wait.covers_host_tasks && has_host_tasks(context, wait.kind);
+        td_outlook_t outlook = td_depnodes_look(context, wait.kind, false);
+        if (!awaits_host && !outlook.is_pending) {
+            break;
+        }
+        td_depnode_t *turn =
+            td_depnodes_await_turns() ? td_depnodes_look(context, wait.kind, true).turn : NULL;
+        if (turn != NULL) {
+            turn->ops->on_turn(turn, thread);
+            idle_since = 0;
+        } else if (run_host_task(thread, context, outlook.is_team_pending ? POLLS_PER_NAP : 1)) {
+            idle_since = 0;
+        } else if (outlook.is_team_pending) {
+            keep_napper(thread, context);
+            nap(context, rings, &idle_since, context->threads > 1);
+        }
+    }
+    keep_napper(thread, context);
+}
+
+/* Libomp can wait for its own tasks if none of them is held up by a depnode, now or later. The
+ * tasks of a team of one may belong to the team around it, and libomp then ignores them. */
+static void await_scope(int32_t thread, const td_context_t *context, td_scope_kind_t kind)
+{
+    bool covers_host_tasks =
+        has_host_tasks(context, kind) &&
+        (kind == TD_GROUP ||
+         (context->threads > 1 ? td_depnodes_have_existed() : td_libomp_defers_tasks(thread)));
+    if (covers_host_tasks || td_depnodes_exist()) {
+        await(thread, context, (wait_t){kind, NULL, covers_host_tasks});
+    }
+}
+
+static void end_wait(td_depnode_t *node, bool has_time)
+{
+    (void)has_time;
+    td_bell_t *bell = td_depnode_bell(node);
+    *(atomic_bool *)node->owner = true;
+    td_bell_ring_all(bell);
+}
+
+static void await_dependences(int32_t thread, td_context_t *context, int32_t count,
+                              const llvm_dependence_t *dependences)
+{
+    bool may_be_held_up =
+        td_libomp_has_dependent_children(context) && (context->threads == 1 || td_depnodes_exist());
+    if (!may_be_held_up && !td_depnodes_concern(context, count, dependences)) {
+        return;
+    }
+    static const td_depnode_ops_t ops = {.on_ready = end_wait};
+    atomic_bool is_over = false;
+    td_depnode_t *node = td_depnode_create(&ops, &is_over, count, dependences);
+    for (size_t i = 0; i < node->vertex.count; i++) {
+        if (node->dependences[i].type == TD_MUTEXINOUTSET) {
+            node->dependences[i].type = TD_OUT; /* nothing tells when an undeferred task ends */
+        }
+    }
+    if (!td_gates_enter(node, thread, context)) {
+        await(thread, context, (wait_t){TD_CHILDREN, &is_over, false});
+    }
+    td_depnode_finish(node, true);
+}
+
+void td_tasking_wait(int32_t thread, llvm_point_t point, int32_t count,
+                     const llvm_dependence_t *dependences)
+{
+    if ((point == LLVM_AT_BARRIER && omp_get_num_threads() > 1) || !td_libomp_is_known(thread)) {
+        return;
+    }
+    td_context_t context = td_libomp_context(thread);
+    switch (point) {
+    case LLVM_AT_TASKWAIT:
+        await_scope(thread, &context, TD_CHILDREN);
+        break;
+    case LLVM_AT_TASKGROUP_END:
+        await_scope(thread, &context, TD_GROUP);
+        break;
+    case LLVM_AT_BARRIER:
+        await_scope(thread, &context, TD_TEAM);
+        break;
+    case LLVM_AT_DEPENDENCES:
+        await_dependences(thread, &context, count, dependences);
+        break;
+    }
+}
+
+/* A task that calls exit() may be a depnode itself. */
+void td_tasking_finish(void)
+{
+    if (has_outermost_nodes && td_lifecycle_may_wait() && omp_get_level() == 0) {
+        int32_t thread = __kmpc_global_thread_num(&td_no_source);
+        td_context_t context = td_libomp_context(thread);
+        await_scope(thread, &context, context.is_implicit ? TD_TEAM : TD_CHILDREN);
+    }
+}
+
+td_depnode_t *td_tasking_hold(void)
+{
+    if (omp_get_num_threads() == 1 || omp_get_level() == 0) {
+        return NULL;
+    }
+    int32_t thread = __kmpc_global_thread_num(&td_no_source);
+    if (!td_libomp_is_known(thread)) {
+        return NULL;
+    }
+    td_context_t context = td_libomp_context(thread);
+    td_depnode_t *hold = td_depnode_hold_team(&context);
+    keep_napper(thread, &context);
+    return hold;
+}
+
+void td_tasking_release(td_depnode_t *hold)
+{
+    if (hold != NULL) {
+        td_depnode_finish(hold, false);
+    }
+}

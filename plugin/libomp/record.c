@@ -82,14 +82,15 @@ bool td_libomp_is_known(int32_t thread)
     if (verdict != UNTRIED) {
         return verdict == KNOWN;
     }
-    if (td_config.nowait == TD_NOWAIT_LLVM) {
+    if (td_config.nowait == TD_NOWAIT_TASK) {
         verdict = UNKNOWN;
         return false;
     }
     const char *obstacle = examine(thread);
     if (atomic_exchange(&verdict, obstacle == NULL ? KNOWN : UNKNOWN) == UNTRIED &&
         obstacle != NULL) {
-        td_warn("`nowait` regions take LLVM's slower way, as under TD_NOWAIT=llvm: %s", obstacle);
+        td_warn("each `nowait` region keeps a thread waiting, as under TD_NOWAIT=task: %s",
+                obstacle);
     }
     return obstacle == NULL;
 }

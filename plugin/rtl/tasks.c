@@ -11,7 +11,7 @@ llvm_task_t *td_tasks_allocate(const llvm_ident_t *ident, int32_t thread, int32_
                                int64_t device)
 {
     /* LLVM's own omp_target_*_async pass no location, and the default device for any device. */
-    if (ident == NULL || !td_device_is_ours(&device) || td_device_offload_is_disabled()) {
+    if (ident == NULL || !td_device_is_ours(&device)) {
         return NULL;
     }
     return td_tasking_allocate(thread, flags, task_size, shareds_size, body, device);

@@ -191,10 +191,10 @@ const td_setting_t td_settings[] = {
     },
     {
         .name = "TD_NOWAIT",
-        .fallback = "own",
-        .takes = "own|llvm",
-        .doc = "Who keeps `nowait` regions and their dependences. With `llvm`, at most eight at a "
-               "time can be balanced. See usage.md#creating-and-waiting.",
+        .fallback = "async",
+        .takes = "async|task",
+        .doc = "With `task`, a `nowait` region is an ordinary host task that waits for its kernel, "
+               "so each thread has only one under way. See usage.md#creating-and-waiting.",
         .parse = parse_choice,
         .offset = offsetof(td_config_t, nowait),
     },

@@ -16,7 +16,7 @@ typedef enum {
     TD_POLICY_COARSE
 } td_policy_name_t;
 typedef enum { TD_MPI_WAIT_SLEEP, TD_MPI_WAIT_SPIN } td_mpi_wait_t;
-typedef enum { TD_NOWAIT_OWN, TD_NOWAIT_LLVM } td_nowait_t;
+typedef enum { TD_NOWAIT_ASYNC, TD_NOWAIT_TASK } td_nowait_t;
 typedef enum {
     TD_DEFAULT_DEVICE_OFF,
     TD_DEFAULT_DEVICE_ANY,

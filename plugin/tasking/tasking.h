@@ -13,7 +13,7 @@ typedef struct td_depnode td_depnode_t;
 
 /* ---- Ahead of libomp's entry points ---- */
 
-/* As __kmpc_omp_target_task_alloc, for one of our devices; NULL if libomp is to do it. */
+/* As __kmpc_omp_target_task_alloc, for one of our devices. */
 llvm_task_t *td_tasking_allocate(int32_t thread, int32_t flags, size_t task_size,
                                  size_t shareds_size, llvm_task_body_t *body, int64_t device);
 

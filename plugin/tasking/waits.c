@@ -105,7 +105,7 @@ bool td_tasking_idle(const void *team, int threads)
     return true;
 }
 
-/* Nothing tells of the end of a league. */
+/* Nothing tells of the end of a league of several threads. */
 bool td_waits_can_cover(int32_t thread)
 {
     return td_libomp_is_known(thread) &&

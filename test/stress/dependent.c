@@ -108,6 +108,56 @@ static void await_cell(const char *name, const cell_t *cell, size_t size)
     expect_equal(name, cell->bytes, cell->on_host, size);
 }
 
+static void add_to_all(uint8_t *bytes, size_t size, uint8_t key, unsigned pause)
+{
+    uint8_t first = size > 0 ? bytes[0] : 0;
+    linger(pause);
+    for (size_t i = 0; i < size; i++) {
+        bytes[i] = (i == 0 ? first : bytes[i]) + key;
+    }
+}
+
+/* Additions commute, so only their exclusion matters. */
+static void add_in_any_order(dice_t *dice, graph_t *graph, cell_t *target)
+{
+    uint8_t *out = target->bytes;
+    size_t size = graph->size;
+    int device = pick_device(dice, size), *ran_in = &graph->ran_in[graph->tasks];
+    graph->devices[graph->tasks++] = device;
+    for (uint32_t tasks = 1 + roll(dice, 4), region = roll(dice, tasks); tasks-- > 0;) {
+        uint8_t key = roll(dice, 256);
+        unsigned pause = pick_pause(dice) % 200;
+        add_to_all(target->on_host, size, key, 0);
+        if (tasks != region && roll(dice, 2) == 0) {
+#pragma omp task depend(mutexinoutset : out[0])
+            add_to_all(out, size, key, pause);
+        } else {
+#pragma omp target device(device) map(tofrom : out[ : size], ran_in[ : 1])                         \
+    depend(mutexinoutset : out[0]) nowait if (tasks == region)
+            {
+                add_to_all(out, size, key, pause);
+                *ran_in += tasks == region ? getpid() : 0;
+            }
+        }
+    }
+}
+
+/* The array is gone before the region starts. */
+static void step_with_private_keys(dice_t *dice, graph_t *graph, cell_t *target)
+{
+    uint8_t *out = target->bytes, keys[3] = {roll(dice, 256), roll(dice, 256), roll(dice, 256)};
+    size_t size = graph->size;
+    int device = pick_device(dice, size), *ran_in = &graph->ran_in[graph->tasks];
+    graph->devices[graph->tasks++] = device;
+    add_to_all(target->on_host, size, keys[size % 3], 0);
+#pragma omp target device(device) map(tofrom : out[ : size]) map(from : ran_in[ : 1])              \
+    firstprivate(keys) depend(inout : out[0]) nowait
+    {
+        add_to_all(out, size, keys[size % 3], 0);
+        *ran_in = getpid();
+    }
+}
+
 void run_dependences(dice_t *dice)
 {
     graph_t graph;
@@ -120,6 +170,10 @@ void run_dependences(dice_t *dice)
             step_on_host(dice, graph.size, target, source);
         } else if (kind == 1) {
             await_cell("an awaited dependence", target, graph.size);
+        } else if (kind == 2) {
+            add_in_any_order(dice, &graph, target);
+        } else if (kind == 3) {
+            step_with_private_keys(dice, &graph, target);
         } else {
             submit_step(dice, &graph, target, source, pick_device(dice, graph.size));
         }

@@ -7,7 +7,7 @@
 
 enum { MAX_THREADS = 4 };
 
-typedef enum { MAIN_THREAD, WHOLE_TEAM, HOST_TASKS, PLAIN_THREADS, WAYS } creators_t;
+typedef enum { MAIN_THREAD, WHOLE_TEAM, HOST_TASKS, PLAIN_THREADS, NESTED_TEAMS, WAYS } creators_t;
 
 static void *run_graph(void *dice)
 {
@@ -65,6 +65,15 @@ static void run_graphs(dice_t *own)
 #pragma omp parallel num_threads(team)
 #pragma omp single
         for (int i = 0; i < graphs; i++) {
+#pragma omp task
+            run_graph(&dice[i]);
+        }
+        break;
+    case NESTED_TEAMS:
+#pragma omp parallel for num_threads(team) schedule(dynamic)
+        for (int i = 0; i < graphs; i++) {
+#pragma omp parallel num_threads(1)
+#pragma omp parallel num_threads(1)
 #pragma omp task
             run_graph(&dice[i]);
         }

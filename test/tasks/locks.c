@@ -1,4 +1,4 @@
-// Waiting for regions does not run, or wait for, a host task that needs a lock the waiter holds.
+// Creating or awaiting regions does not run, or wait for, a host task that needs the thread's lock.
 // Archer crashes at the end of a team of one thread that has pending regions.
 // UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t && %alone %t | FileCheck %s
@@ -52,9 +52,55 @@ static void region_inside_critical(void)
     EXPECT(sum == 1 && second == 2);
 }
 
+static void creation_runs_no_task(int threads)
+{
+    int first = 0, second = 0, sum = 0, is_over = 0;
+#pragma omp parallel num_threads(threads)
+    if (omp_get_thread_num() == 0) {
+#pragma omp target device(TARGETDART_ANY) map(from : first) nowait depend(out : first)
+        first = 1;
+#pragma omp task depend(in : first)
+#pragma omp critical
+        sum += first;
+#pragma omp critical
+        {
+            usleep(20000);
+#pragma omp target device(TARGETDART_ANY) map(from : second) nowait
+            second = 2 + usleep(20000);
+        }
+        set_flag((long)&is_over, 1);
+    } else {
+        await_flag((long)&is_over, 1);
+    }
+    EXPECT(sum == 1 && second == 2);
+}
+
+static void first_region_meets_full_queue(void)
+{
+    int value = 0, count = 0, is_over = 0;
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 0) {
+        for (int task = 0; task < 1000; task++) {
+#pragma omp task
+#pragma omp critical
+            count++;
+        }
+#pragma omp critical
+#pragma omp target device(TARGETDART_ANY) map(from : value) nowait
+        value = 1 + usleep(20000);
+        set_flag((long)&is_over, 1);
+    } else {
+        await_flag((long)&is_over, 1);
+    }
+    EXPECT(value == 1 && count == 1000);
+}
+
 int main(void)
 {
     taskgroup_beside_blocked_task();
     region_inside_critical();
+    creation_runs_no_task(1);
+    creation_runs_no_task(2);
+    first_region_meets_full_queue();
     puts("no deadlock");
 }

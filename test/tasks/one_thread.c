@@ -1,0 +1,107 @@
+// A team of one thread waits for its own regions at each of its barriers, and for no others.
+// RUN: %td-cc %s -o %t && env TD_EMULATE_ACCELERATORS=1 %alone %t | FileCheck %s
+// CHECK: all teams held
+#include "check.h"
+
+static void increment(int *value)
+{
+#pragma omp target device(TARGETDART_OFFLOAD) map(value[ : 1]) nowait depend(inout : value[0])
+    *value += 1 + usleep(2000);
+}
+
+static void inner_teams_pass_outer_tasks(void)
+{
+    int state = 0, value = 0, follower = 0;
+    omp_event_handle_t event = 0;
+    occupy_cpu(&state);
+#pragma omp parallel num_threads(1)
+    {
+        increment(&value);
+#pragma omp task depend(in : value)
+        follower = value;
+#pragma omp taskwait
+    }
+    EXPECT(value == 1 && follower == 1);
+#pragma omp task detach(event)
+    {
+    }
+#pragma omp parallel num_threads(1)
+    increment(&value);
+    EXPECT(value == 2);
+    omp_fulfill_event(event);
+    release_cpu(&state);
+}
+
+static void each_barrier_waits(void)
+{
+    static int value, sum;
+    int copy = value = sum = 0;
+    increment(&value);
+#pragma omp barrier
+    EXPECT(value == 1);
+#pragma omp single copyprivate(copy)
+    increment(&value);
+    EXPECT(value == 2 && copy == 0);
+#pragma omp for reduction(+ : sum) schedule(dynamic)
+    for (int i = 0; i < 2; i++) {
+        increment(&value);
+    }
+    EXPECT(value == 4);
+}
+
+// The host task outlives its parent, and another task takes the parent's place in memory.
+static void parents_end_first(void)
+{
+    enum { PARENTS = 20 };
+    int values[PARENTS] = {0};
+#pragma omp taskgroup
+    for (int *value = values; value < values + PARENTS; value++) {
+#pragma omp task
+        {
+            increment(value);
+#pragma omp task depend(inout : value[0])
+            {
+                *value *= 10;
+                increment(value);
+            }
+        }
+    }
+    for (int i = 0; i < PARENTS; i++) {
+        EXPECT(values[i] == 11);
+    }
+}
+
+static void check(void)
+{
+    each_barrier_waits();
+    parents_end_first();
+    inner_teams_pass_outer_tasks();
+}
+
+int main(void)
+{
+    int value = 0;
+#pragma omp teams num_teams(1) thread_limit(1)
+#pragma omp distribute
+    for (int i = 0; i < 2; i++) {
+        increment(&value);
+    }
+    EXPECT(value == 2);
+    for (int teams = 1; teams <= 2; teams++) {
+        int values[4] = {0};
+#pragma omp teams num_teams(teams)
+#pragma omp distribute
+        for (int i = 0; i < 4; i++) {
+            increment(&values[i]);
+            increment(&values[i]);
+        }
+        EXPECT(values[0] == 2 && values[3] == 2);
+    }
+#pragma omp parallel num_threads(1)
+    check();
+#pragma omp parallel num_threads(1)
+#pragma omp parallel num_threads(1)
+    check();
+    check();
+    puts("all teams held");
+}

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-enum { TASKS = 100000, MILLION = 1000000, ROUNDS = 5 };
+enum { TASKS = 100000, MILLION = 1000000, LINKS = 20000, ROUNDS = 5 };
 
 static void create(int device, int tasks)
 {
@@ -14,10 +14,28 @@ static void create(int device, int tasks)
     }
 }
 
-static double seconds_each(int device, int tasks)
+static void create_mapped(int device, int tasks)
+{
+    static int words[TASKS];
+    for (int task = 0; task < tasks; task++) {
+#pragma omp target device(device) map(from : words[task : 1]) nowait
+        words[task] = task;
+    }
+}
+
+static void create_chain(int device, int tasks)
+{
+    static int count;
+    for (int task = 0; task < tasks; task++) {
+#pragma omp target device(device) map(tofrom : count) nowait depend(inout : count)
+        count++;
+    }
+}
+
+static double seconds_each(void (*create_all)(int device, int tasks), int device, int tasks)
 {
     double start = omp_get_wtime();
-    create(device, tasks);
+    create_all(device, tasks);
 #pragma omp taskwait
     return (omp_get_wtime() - start) / tasks;
 }
@@ -55,15 +73,21 @@ int main(int argc, char **argv)
     if (own_rank() == 0) {
         /* First, while the heap has no freed memory to reuse. */
         report("bytes_per_task", bytes_each(TASKS));
-        double few[ROUNDS], many[ROUNDS];
+        double few[ROUNDS], many[ROUNDS], mapped[ROUNDS], links[ROUNDS];
         for (int round = 0; round < ROUNDS; round++) {
-            few[round] = seconds_each(TARGETDART_ANY, TASKS);
-            many[round] = seconds_each(TARGETDART_ANY, MILLION);
+            few[round] = seconds_each(create, TARGETDART_ANY, TASKS);
+            many[round] = seconds_each(create, TARGETDART_ANY, MILLION);
+            mapped[round] = seconds_each(create_mapped, TARGETDART_ANY, TASKS);
+            links[round] = seconds_each(create_chain, TARGETDART_ANY, LINKS);
         }
         report("targetdart", median_of(few, ROUNDS));
         report("million", median_of(many, ROUNDS));
+        report("mapped", median_of(mapped, ROUNDS));
+        report("link", median_of(links, ROUNDS));
         /* Last, since its helper threads go on spinning. */
-        report("stock", seconds_each(0, TASKS));
+        report("stock", seconds_each(create, 0, TASKS));
+        report("stock_mapped", seconds_each(create_mapped, 0, TASKS));
+        report("stock_link", seconds_each(create_chain, 0, LINKS));
     }
     return MPI_Finalize();
 }

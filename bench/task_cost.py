@@ -39,13 +39,16 @@ def measure(names: list[str], options: Options, launcher: Launcher, report: Repo
 
     report.heading(
         "Task cost",
-        "One unbound rank creates 100,000 empty deferred regions and waits for them. Median and"
-        f" range of {options.repeats} runs.",
+        "One unbound rank creates 100,000 empty deferred regions and waits for them. A chain has"
+        f" 20,000. Median and range of {options.repeats} runs.",
     )
     report.table("Figure", "Median", "Range", "Goal")
     add("Microseconds a region", [run["targetdart"] / MICROSECOND for run in runs])
-    add("... over stock LLVM's", [run["targetdart"] / run["stock"] for run in runs], 1 / 3)
+    add("... over stock LLVM's", [run["targetdart"] / run["stock"] for run in runs], 1 / 4)
     if starpu:
         add("... over StarPU's empty task", [run["targetdart"] / run["starpu"] for run in runs])
     add("A million regions, over that", [run["million"] / run["targetdart"] for run in runs])
+    for name, title, goal in (("mapped", "with one map clause", 1 / 4), ("link", "in a chain", 1)):
+        add(f"Microseconds {title}", [run[name] / MICROSECOND for run in runs])
+        add("... over stock LLVM's", [run[name] / run[f"stock_{name}"] for run in runs], goal)
     add("KiB for each queued task", [run["bytes_per_task"] / 1024 for run in runs], 1)

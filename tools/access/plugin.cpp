@@ -1,5 +1,6 @@
 // Registers the pass with clang, which LLVM's C interface cannot do.
 extern "C" {
+#include "firstprivate.h"
 #include "unit.h"
 #include "llvm/release.h"
 }
@@ -14,8 +15,9 @@ namespace
 struct AccessPass : llvm::PassInfoMixin<AccessPass> {
     static llvm::PreservedAnalyses run(llvm::Module &module, llvm::ModuleAnalysisManager &)
     {
-        return td_unit_add_summary(llvm::wrap(&module)) ? llvm::PreservedAnalyses::none()
-                                                        : llvm::PreservedAnalyses::all();
+        LLVMModuleRef unit = llvm::wrap(&module);
+        bool has_changed = td_unit_add_summary(unit) || td_firstprivate_redirect(unit);
+        return has_changed ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
     }
 
     static bool isRequired()

@@ -41,6 +41,7 @@ add_library(targetdart_core STATIC
     data/replica.c
     data/resident.c
     data/room.c
+    data/search.c
     data/staging.c
     data/turns.c
     data/variable.c

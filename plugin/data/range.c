@@ -4,6 +4,7 @@
 #include "data/input.h"
 #include "data/lock.h"
 #include "data/replica.h"
+#include "data/search.h"
 #include "support/log.h"
 
 #include <search.h>
@@ -106,6 +107,7 @@ td_status_t td_range_copy_in(td_range_t *range, td_interval_t span)
     note_host_access(range);
     td_status_t status =
         span.begin < span.end ? prepare_write(range, span.end - span.begin) : TD_OK;
+    td_search_note_write(range, span);
     for (td_replica_t *at = range->replicas; at != NULL && status == TD_OK; at = at->next) {
         status = at->is_valid ? copy(at, span, true) : TD_OK;
     }

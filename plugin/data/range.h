@@ -49,6 +49,9 @@ typedef struct td_range {
     bool is_blank;       /* nothing has been written yet, so there is nothing to copy */
     bool is_copying;     /* between two replicas, off the lock */
 
+    td_interval_t unsearched; /* where the host may have written an address; see search.h */
+    bool is_searched;         /* some kernel may follow what it finds here */
+
     td_holders_t holders;
     int away_rank; /* the only place of the content, or TD_NO_RANK */
     bool is_fetching;

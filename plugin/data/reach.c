@@ -3,14 +3,19 @@
 #include "data/console.h"
 #include "data/environment.h"
 #include "data/pinning.h"
+#include "data/search.h"
 #include "data/turns.h"
 #include "support/process.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Of one buffer, this much is searched for host addresses, and this much for device addresses. */
-enum { LONGEST_HOST_SEARCH = 4096, LONGEST_DEVICE_SEARCH = 64 << 10 };
+/* A buffer with more bytes than this is taken to hold a device address, if there are any. */
+enum { LONGEST_DEVICE_SEARCH = 64 << 10 };
+
+/* Of a range that a kernel can merely reach, each task searches this much for what other kernels
+ * have stored. What the host has written is all searched, but only once. */
+enum { LONGEST_REPEATED_SEARCH = 4096 };
 
 /* Binding more ranges for each task would cost more than moving it gains. */
 enum { MOST_RANGES = 4096 };
@@ -66,29 +71,29 @@ static const char *content_of(const td_sketch_t *sketch)
     return is_known ? replica->block.address : NULL;
 }
 
-/* A host address works on this rank's CPU, so a program may rely on one without knowing. It is
- * looked for as far as is cheap. A device address is valid OpenMP, and must not be missed. */
-static bool may_hold_loose_pointer(const td_draft_t *draft, size_t buffer, td_interval_t part,
-                                   bool must_be_sure)
+/* The words of the part that lie in the buffer. */
+static td_interval_t within(const td_sketch_t *sketch, td_interval_t part)
+{
+    uintptr_t first =
+        part.begin >= sketch->span.begin ? part.begin : (sketch->span.begin + 7) & ~7UL;
+    uintptr_t end = part.end < sketch->span.end ? part.end : sketch->span.end;
+    return (td_interval_t){first < end ? first : end, end};
+}
+
+/* Of a device or of the host. Any word that cannot be seen may be one. */
+static bool may_hold_loose_address(const td_draft_t *draft, size_t buffer, td_interval_t part)
 {
     const td_sketch_t *sketch = sketch_of(draft, buffer);
-    size_t longest = must_be_sure ? LONGEST_DEVICE_SEARCH : LONGEST_HOST_SEARCH;
     const char *content = content_of(sketch);
-    part.begin = part.begin > sketch->span.begin ? part.begin : (sketch->span.begin + 7) & ~7UL;
-    part.end = part.end < sketch->span.end ? part.end : sketch->span.end;
     for (uintptr_t at = part.begin, word = 0; at + sizeof word <= part.end; at += sizeof word) {
-        if (at - part.begin == longest) {
-            return must_be_sure;
-        }
-        if (content == NULL && !must_be_sure) {
-            return false;
+        if (at - part.begin == LONGEST_DEVICE_SEARCH) {
+            return true;
         }
         if (content != NULL) {
             memcpy(&word, content + (at - sketch->span.begin), sizeof word);
         }
-        /* Padding often holds the remains of an address, but with a random lowest byte. */
-        bool is_suspect = content == NULL || (word != 0 && (must_be_sure || word % 4 == 0));
-        if (is_suspect && (content == NULL || word >> 57 == 0) && !is_attached(draft, buffer, at) &&
+        bool is_suspect = content == NULL || (word != 0 && word >> 57 == 0);
+        if (is_suspect && !is_attached(draft, buffer, at) &&
             (content == NULL || is_address(draft, word))) {
             return true;
         }
@@ -96,17 +101,55 @@ static bool may_hold_loose_pointer(const td_draft_t *draft, size_t buffer, td_in
     return false;
 }
 
+typedef struct {
+    const td_draft_t *draft;
+    size_t buffer;
+} searched_t;
+
+static bool is_attached_in_buffer(const void *context, uintptr_t host)
+{
+    const searched_t *searched = context;
+    return is_attached(searched->draft, searched->buffer, host);
+}
+
+/* `is_distant`: the kernel can reach the buffer, but may well load no pointer from it. */
+static bool may_hold_host_address(const td_draft_t *draft, size_t buffer, td_interval_t part,
+                                  bool is_distant)
+{
+    const td_sketch_t *sketch = sketch_of(draft, buffer);
+    const char *content = content_of(sketch);
+    bool is_away = sketch->range != NULL && sketch->range->away_rank != TD_NO_RANK;
+    if (sketch->range != NULL && is_distant) {
+        /* Otherwise a pending writer keeps the task here, or the data is on an accelerator. */
+        if (td_search_range(sketch->range, content) && (content != NULL || is_away)) {
+            return true;
+        }
+        if (part.end - part.begin > LONGEST_REPEATED_SEARCH) {
+            part.end = part.begin + LONGEST_REPEATED_SEARCH;
+        }
+    }
+    if (content == NULL) {
+        return is_away && !is_distant && may_hold_loose_address(draft, buffer, part);
+    }
+    return td_search_bytes(part, content + (part.begin - sketch->span.begin), is_attached_in_buffer,
+                           &(searched_t){draft, buffer}) < part.end;
+}
+
 static bool has_content(const td_sketch_t *sketch)
 {
     return sketch->range != NULL ? !sketch->range->is_blank : (sketch->flags & TD_MAP_TO) != 0;
 }
 
-static void check_for_loose_pointer(td_draft_t *draft, size_t buffer, td_interval_t part)
+static void check_for_loose_pointer(td_draft_t *draft, size_t buffer, td_interval_t part,
+                                    bool is_distant)
 {
     const td_sketch_t *sketch = sketch_of(draft, buffer);
-    if (has_content(sketch) && draft->verdict.tie < TD_TIE_CPU &&
-        may_hold_loose_pointer(draft, buffer, part,
-                               td_environment_has_loose_addresses(draft->environment))) {
+    if (!has_content(sketch) || draft->verdict.tie >= TD_TIE_CPU) {
+        return;
+    }
+    if (td_environment_has_loose_addresses(draft->environment)
+            ? may_hold_loose_address(draft, buffer, within(sketch, part))
+            : may_hold_host_address(draft, buffer, within(sketch, part), is_distant)) {
         td_draft_note_loose_pointer(draft, td_sketch_name(sketch));
     }
 }
@@ -174,7 +217,7 @@ static unsigned with_hidden_writes(unsigned modes)
 
 /* Applies the modes to the targets of the pointers that lie in a part of the buffer. */
 static void follow(td_draft_t *draft, size_t buffer, td_interval_t part, unsigned modes,
-                   unsigned modes_beyond)
+                   unsigned modes_beyond, bool is_distant)
 {
     td_sketch_t holder = *sketch_of(draft, buffer);
     uintptr_t first = part.begin > holder.span.begin ? part.begin : holder.span.begin;
@@ -199,7 +242,7 @@ static void follow(td_draft_t *draft, size_t buffer, td_interval_t part, unsigne
         follow_attachment(draft, buffer, at, modes, modes_beyond);
     }
     if (is_followed(modes | modes_beyond)) {
-        check_for_loose_pointer(draft, buffer, part);
+        check_for_loose_pointer(draft, buffer, part, is_distant);
     }
     if (is_forged(draft, modes)) {
         check_for_number(draft, buffer, part);
@@ -216,7 +259,7 @@ static void apply_use(td_draft_t *draft, td_value_t root, const td_use_t *use)
         follow(draft, root.buffer,
                field->offset == TD_ANY_OFFSET ? EVERYWHERE
                                               : (td_interval_t){slot, slot + sizeof slot},
-               field->pointee, field->beyond);
+               field->pointee, field->beyond, false);
     }
 }
 
@@ -280,7 +323,7 @@ static void apply_access(td_draft_t *draft, const td_traits_t *traits)
     while (unvisited.count > 0) {
         size_t buffer = unvisited.items[--unvisited.count];
         unsigned modes = sketch_of(draft, buffer)->modes_beyond;
-        follow(draft, buffer, EVERYWHERE, modes, modes);
+        follow(draft, buffer, EVERYWHERE, modes, modes, true);
     }
     if (access->leaves_own_address) {
         td_environments[draft->environment].has_own_addresses = true;
@@ -314,10 +357,10 @@ static void assume_the_worst(td_draft_t *draft, const td_traits_t *traits)
     for (size_t i = 0; i < draft->buffers.count; i++) {
         td_sketch_t *sketch = sketch_of(draft, i);
         sketch->modes = TD_ALL_MODES;
-        /* Any of its data may hold a stream. */
-        bool is_searched = td_sketch_is_snapshot(sketch) ||
-                           (prints && sketch->range == NULL && has_content(sketch));
-        if (is_searched && may_hold_loose_pointer(draft, i, EVERYWHERE, false)) {
+        if (td_sketch_is_snapshot(sketch)) {
+            check_for_loose_pointer(draft, i, EVERYWHERE, false);
+        } else if (sketch->range == NULL && has_content(sketch) &&
+                   may_hold_host_address(draft, i, within(sketch, EVERYWHERE), false)) {
             td_draft_note_loose_pointer(draft, td_sketch_name(sketch));
         }
     }
@@ -364,6 +407,9 @@ static void judge_resident(td_draft_t *draft, const td_sketch_t *sketch, size_t 
         td_draft_note(draft, TD_STAY_POLLING, TD_TIE_ONE_DEVICE, td_sketch_name(sketch));
     } else if (td_turns_are_contested(range, (sketch->modes & TD_WRITES) != 0)) {
         td_draft_note(draft, TD_STAY_SHARED_RESIDENT, TD_TIE_ONE_DEVICE, td_sketch_name(sketch));
+    }
+    if (range->is_searched) { /* before this task takes the content out of sight */
+        td_search_range(sketch->range, content_of(sketch));
     }
     if (range->away_rank != TD_NO_RANK) {
         draft->verdict.warm_rank = range->away_rank;

@@ -26,7 +26,8 @@ typedef enum {
     TD_STEP_SYMBOL = 'a',     /* target gets a symbol's address; x: internal; y: a function's */
     TD_STEP_CALL = 'f',       /* target gets the result of calling source with the arguments;
                                  x: other steps say what a library's version does */
-    TD_STEP_ESCAPE = 'e',     /* source is handed to unknown code */
+    TD_STEP_ESCAPE = 'e',     /* source is handed to unknown code; x: only to floating-point
+                                 arithmetic, which is not followed */
     TD_STEP_FLUSH = 'w',      /* any load may be waiting for another agent */
     TD_STEP_STATE = '!',      /* the process's state may change without a call, in the way x */
     TD_STEP_OPAQUE = '?',     /* anything may happen */

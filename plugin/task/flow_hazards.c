@@ -163,3 +163,28 @@ void td_hazards_conclude(td_hazards_t *hazards)
         td_obstacle_note(&hazards->obstacle, TD_STAY_FORGED_POINTER, "");
     }
 }
+
+void td_hazards_suspect(td_hazards_t *hazards, td_symbol_t *kernel)
+{
+    if (!hazards->program->is_for_cpu) {
+        return;
+    }
+    for (td_symbol_t *symbol = hazards->program->symbols; symbol != NULL; symbol = symbol->next) {
+        symbol->next_named = NULL;
+    }
+    /* A queue whose last symbol links to itself, so that every member has a link. */
+    td_symbol_t *last = kernel->next_named = kernel;
+    for (td_symbol_t *at = kernel; at != NULL; at = at == last ? NULL : at->next_named) {
+        for (const td_body_t *body = at->bodies; body != NULL; body = body->next) {
+            for (const td_step_t *step = body->steps; step < body->steps + body->step_count;
+                 step++) {
+                if (step->code == TD_STEP_TO_POINTER) {
+                    td_obstacle_note(&hazards->obstacle, TD_STAY_FORGED_POINTER, "");
+                } else if (step->code == TD_STEP_SYMBOL && step->symbol->next_named == NULL) {
+                    last->next_named = step->symbol->next_named = step->symbol;
+                    last = step->symbol;
+                }
+            }
+        }
+    }
+}

@@ -16,3 +16,6 @@ void td_hazards_examine(td_hazards_t *hazards, const td_step_t *step, const td_a
 
 /* After the last step. Adds TD_FORGED and TD_MAY_BE_FORGED to the objects' modes. */
 void td_hazards_conclude(td_hazards_t *hazards);
+
+/* For a kernel whose steps could not be followed to the end: judges all the code that it names. */
+void td_hazards_suspect(td_hazards_t *hazards, td_symbol_t *kernel);

@@ -39,6 +39,7 @@ struct td_symbol {
     bool is_device_code;          /* of another module, and portable */
     bool is_exposed;              /* left to the caller */
     struct td_object *object;     /* left to the solver */
+    td_symbol_t *next_named;      /* left to flow_hazards.c */
 };
 
 typedef struct {

@@ -204,6 +204,16 @@ static td_object_t *new_object(td_memory_t *memory, int64_t kind)
                                     : memory->unknown;
 }
 
+/* Most integers that become floating-point numbers have never been pointers. Those that have are
+ * certain, and their conversion counts as a read. GPU code passes any scalar as a pointer. */
+static void lose_in_arithmetic(solver_t *solver, td_address_t address)
+{
+    if (solver->program->is_for_cpu && address.is_certain && !address.is_distance &&
+        (address.object->modes & TD_READS) != 0) {
+        td_memory_use(solver->memory, address.object, TD_ALL_MODES);
+    }
+}
+
 /* What a step does with one address of its source. */
 static void take_step_for(solver_t *solver, const frame_t *frame, const td_step_t *step,
                           td_address_t address)
@@ -233,6 +243,10 @@ static void take_step_for(solver_t *solver, const frame_t *frame, const td_step_
         call(solver, frame, step, address.object);
         return;
     default:
+        if (step->x != 0) {
+            lose_in_arithmetic(solver, address);
+            return;
+        }
         target = &memory->escaped;
     }
     td_addresses_add(memory, target, address);
@@ -353,7 +367,7 @@ static bool is_own(td_address_t address)
                                     (kind == TD_OBJECT_LIBRARY && address.is_certain));
 }
 
-static td_obstacle_t find_obstacle(const solver_t *solver)
+static td_obstacle_t find_obstacle(const solver_t *solver, td_symbol_t *function)
 {
     td_hazards_t hazards = {.program = solver->program, .memory = solver->memory};
     for (const frame_t *frame = solver->first; frame != NULL; frame = frame->next) {
@@ -362,6 +376,9 @@ static td_obstacle_t find_obstacle(const solver_t *solver)
         }
     }
     td_hazards_conclude(&hazards);
+    if (solver->memory->is_opaque) {
+        td_hazards_suspect(&hazards, function);
+    }
     return hazards.obstacle;
 }
 
@@ -385,7 +402,7 @@ bool td_solve(const td_program_t *program, td_symbol_t *function, td_solution_t 
     for (td_object_t *object = memory->objects; object != NULL; object = object->next) {
         object->modes |= solver.flushes && (object->modes & TD_READS) != 0 ? TD_POLLS : 0;
     }
-    solution->obstacle = find_obstacle(&solver);
+    solution->obstacle = find_obstacle(&solver, function);
     return !memory->is_opaque;
 }
 

@@ -40,6 +40,10 @@ static void describe_load(td_draft_t *body, LLVMValueRef load)
         address = td_derive(body, TD_STEP_MOVE, address, 0, 1);
     }
     td_emit(body, TD_STEP_LOAD, td_value(body, load), address, size, td_type_has_pointer(type));
+    /* The runtime looks for host addresses in whole words, and would miss a packed record's. */
+    if (td_is_pointer(load) && LLVMGetAlignment(load) < sizeof(void *)) {
+        td_emit(body, TD_STEP_TO_POINTER, td_value(body, load), td_value(body, load), 0, 0);
+    }
 }
 
 static void describe_store(td_draft_t *body, int address, LLVMValueRef value)

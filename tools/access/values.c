@@ -281,12 +281,15 @@ bool td_describe_arithmetic(td_draft_t *body, LLVMValueRef operation)
     case LLVMTrunc:
     case LLVMZExt:
     case LLVMSExt:
-    case LLVMUIToFP:
-    case LLVMSIToFP:
     case LLVMFPToUI:
     case LLVMFPToSI:
     case LLVMFPExt:
     case LLVMFPTrunc:
+        td_describe_mixture(body, target, operation, count);
+        return true;
+    case LLVMUIToFP:
+    case LLVMSIToFP:
+        td_emit(body, TD_STEP_ESCAPE, TD_VALUE_NONE, td_operand(body, operation, 0), true, 0);
         td_describe_mixture(body, target, operation, count);
         return true;
     case LLVMFNeg:

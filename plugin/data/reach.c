@@ -361,7 +361,10 @@ static void assume_the_worst(td_draft_t *draft, const td_traits_t *traits)
             check_for_loose_pointer(draft, i, EVERYWHERE, false);
         } else if (sketch->range == NULL && has_content(sketch) &&
                    may_hold_host_address(draft, i, within(sketch, EVERYWHERE), false)) {
-            td_draft_note_loose_pointer(draft, td_sketch_name(sketch));
+            /* Often the remains in an output, which must not bar the GPU. But it may be a stream.
+             */
+            td_draft_note(draft, TD_STAY_HOST_ADDRESS, prints ? TD_TIE_CPU : TD_TIE_NONE,
+                          td_sketch_name(sketch));
         }
     }
 }

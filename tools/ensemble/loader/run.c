@@ -12,6 +12,7 @@
 #include "targetdart.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The weight of an instance's time in the recent mean. */
 #define RECENCY 0.1
@@ -115,6 +116,8 @@ static void submit(run_t *run, td_helping_t helping)
         parcel->room = helping.count;
         results = td_reallocate(results, parcel->room * sizeof *results);
     }
+    /* A stale address among them would keep the task on this rank. */
+    memset(results, 0, helping.count * sizeof *results);
     int device = device_for(run, helping.kind);
     parcel->flight.batch = (td_batch_t){
         .requests = parcel->requests.items,

@@ -1,5 +1,6 @@
 #include "llvm/files.h"
 
+#include "support/process.h"
 #include "support/redirect.h"
 #include "llvm/stock.h"
 
@@ -22,7 +23,7 @@ static int create_image_file(char *name)
         return mkstemp(name);
     }
     /* The name has little room. A debugger takes the shorter form for a file of its own. */
-    if (snprintf(name, sizeof IMAGE_PATTERN, "/proc/%d/fd/%d", getpid(), file) >=
+    if (snprintf(name, sizeof IMAGE_PATTERN, "/proc/%d/fd/%d", td_process_file_owner(), file) >=
         (int)sizeof IMAGE_PATTERN) {
         snprintf(name, sizeof IMAGE_PATTERN, "/dev/fd/%d", file);
     }

@@ -1,6 +1,7 @@
 #include "support/linkage.h"
 
 #include "support/objects.h"
+#include "support/process.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -112,7 +113,7 @@ bool td_linkage_follows_copy(const char *library)
  * nowhere. A debugger would take /proc/self for itself. */
 static void name_file(char path[static LONGEST_PATH], int file, unsigned number)
 {
-    char *end = path + snprintf(path, LONGEST_PATH, "/proc/%d/fd/", getpid());
+    char *end = path + snprintf(path, LONGEST_PATH, "/proc/%d/fd/", td_process_file_owner());
     for (; number > 0; number /= 2) {
         end = stpcpy(end, number % 2 != 0 ? "./" : "/");
     }

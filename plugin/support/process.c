@@ -7,6 +7,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* The number after the key, in a file of "key number" lines; "" is the key of a lone number. */
 static size_t read_number(const char *folder, const char *name, const char *key, size_t absent)
@@ -114,6 +115,11 @@ td_quota_t td_process_cpu_quota(void)
     td_quota_t quota = {0};
     visit_groups("cpu", limit_cpus, &quota);
     return quota;
+}
+
+int td_process_file_owner(void)
+{
+    return access("/proc/self/exe", F_OK) == 0 ? getpid() : gettid();
 }
 
 bool td_process_has_address(uintptr_t value)

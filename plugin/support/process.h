@@ -16,6 +16,9 @@ typedef struct {
 /* The tightest limit that a control group sets on the process's CPU time. */
 td_quota_t td_process_cpu_quota(void);
 
+/* The number under which /proc shows the process's open files, also after its main thread. */
+int td_process_file_owner(void);
+
 /* Whether the value, read as an address, lies in this process's memory. */
 bool td_process_has_address(uintptr_t value);
 

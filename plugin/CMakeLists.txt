@@ -63,6 +63,7 @@ add_library(targetdart_core STATIC
     libomp/tasks.c
     llvm/files.c
     llvm/stock.c
+    support/census.c
     support/cores.c
     support/intervals.c
     support/linkage.c
@@ -167,6 +168,7 @@ add_library(targetdart_plugin SHARED
     rtl/imports.c
     rtl/interop.c
     rtl/kernels.c
+    rtl/last_thread.c
     rtl/lifecycle.c
     rtl/manager.c
     rtl/memory_routines.c

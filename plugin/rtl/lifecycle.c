@@ -10,6 +10,7 @@
 #include "rtl/descriptor.h"
 #include "rtl/desertion.h"
 #include "rtl/devices.h"
+#include "rtl/last_thread.h"
 #include "rtl/mpi_progress.h"
 #include "rtl/mpi_start.h"
 #include "rtl/mpi_wait.h"
@@ -213,7 +214,8 @@ bool td_lifecycle_is_exiting(void)
     return is_exiting;
 }
 
-/* The first thing that exit() calls on the main thread: all kernels are still registered. */
+/* The first thing that exit() calls on the main thread, or on the one that stands in for it: all
+ * kernels are still registered. */
 static void on_main_thread_exit(void)
 {
     td_tasking_finish();
@@ -347,11 +349,13 @@ static void attach_to_program(void)
 
 static void init(void)
 {
+    td_last_thread_init(td_tasking_finish, on_main_thread_exit);
     if (td_settings_load() != TD_OK || td_trace_open() != TD_OK) {
         td_lifecycle_stop();
     }
     td_topology_init();
     td_stock_load();
+    td_last_thread_watch_libomp();
     td_llvm_files_init();
     td_loading_init();
     td_names_init();

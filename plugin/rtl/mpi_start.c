@@ -1,5 +1,6 @@
 #include "rtl/mpi_start.h"
 
+#include "support/census.h"
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/objects.h"
@@ -36,10 +37,18 @@ static void report_absence(const char *symptom)
             symptom, plugin.dlpi_name);
 }
 
-static void *guard_start(void *started)
+typedef struct {
+    sem_t started;
+    sigset_t programs_mask;
+} start_t;
+
+/* Also takes the signals that the starting thread blocks meanwhile. */
+static void *guard_start(void *context)
 {
+    start_t *start = context;
+    pthread_sigmask(SIG_SETMASK, &start->programs_mask, NULL);
     struct timespec until = td_timespec(td_now() + timeout());
-    while (sem_clockwait(started, CLOCK_MONOTONIC, &until) != 0) {
+    while (sem_clockwait(&start->started, CLOCK_MONOTONIC, &until) != 0) {
         if (errno == ETIMEDOUT) {
             report_absence("this program has no MPI calls, and not all ranks have started MPI "
                            "with targetDART in time");
@@ -54,13 +63,20 @@ static int init(int *argc, char ***argv, int level, bool is_unasked, int *provid
     if (!is_unasked) {
         return PMPI_Init_thread(argc, argv, level, provided);
     }
-    sem_t started;
-    sem_init(&started, 0, 0);
-    pthread_t guard = td_thread_start("td-start", guard_start, &started);
+    /* The program does not expect MPI's threads, so they must neither take its signals nor keep
+     * it from ending. */
+    start_t start;
+    sigset_t mask = td_thread_mask();
+    sem_init(&start.started, 0, 0);
+    pthread_sigmask(SIG_SETMASK, &mask, &start.programs_mask);
+    pthread_t guard = td_thread_start("td-start", guard_start, &start);
+    td_census_begin_adoption();
     int error = PMPI_Init_thread(argc, argv, level, provided);
-    sem_post(&started);
+    td_census_end_adoption();
+    pthread_sigmask(SIG_SETMASK, &start.programs_mask, NULL);
+    sem_post(&start.started);
     pthread_join(guard, NULL);
-    sem_destroy(&started);
+    sem_destroy(&start.started);
     return error;
 }
 

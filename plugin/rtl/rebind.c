@@ -1,6 +1,7 @@
 #include "rtl/rebind.h"
 
 #include "rtl/gnu_barriers.h"
+#include "rtl/last_thread.h"
 #include "support/linkage.h"
 #include "support/redirect.h"
 #include "support/settings.h"
@@ -110,7 +111,8 @@ static void *replacement_for(const char *name, const void *context)
     if (starts_with(name, "GOMP_")) {
         return td_gnu_barrier_for(name);
     }
-    return rebinds_libomp && starts_with(name, "__kmpc_") ? own_version(name) : NULL;
+    return rebinds_libomp && starts_with(name, "__kmpc_") ? own_version(name)
+                                                          : td_last_thread_replacement(name);
 }
 
 static void *replacement_for_export(const char *name, const void *context)

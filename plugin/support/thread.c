@@ -1,10 +1,11 @@
 #include "support/thread.h"
 
+#include "support/census.h"
 #include "support/log.h"
 #include "support/sleep.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -16,17 +17,57 @@
 /* For an unlimited one. Only the pages that are used take memory. */
 #define UNLIMITED_STACK ((size_t)1 << 30)
 
-static pthread_t start(size_t least, size_t wish, const char *name, void *(*body)(void *),
-                       void *argument)
+typedef struct {
+    void *(*body)(void *);
+    void *argument;
+} errand_t;
+
+sigset_t td_thread_mask(void)
 {
-    sigset_t blocked, callers;
+    sigset_t blocked;
     sigfillset(&blocked);
     /* Faults must still reach the program's handlers, and profilers must see the kernels. */
     const int wanted[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS, SIGPROF};
     for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
         sigdelset(&blocked, wanted[i]);
     }
+    return blocked;
+}
 
+static void leave(void *unused)
+{
+    (void)unused;
+    td_census_leave();
+}
+
+static void *serve(void *context)
+{
+    errand_t errand = *(errand_t *)context;
+    free(context);
+    void *volatile result = NULL;
+    td_census_enter();
+    pthread_cleanup_push(leave, NULL);
+    result = errand.body(errand.argument);
+    pthread_cleanup_pop(true);
+    return result;
+}
+
+int td_thread_create_servant(pthread_t *thread_p, const pthread_attr_t *attributes,
+                             void *(*body)(void *), void *argument)
+{
+    errand_t *errand = td_allocate(sizeof *errand);
+    *errand = (errand_t){body, argument};
+    int error = pthread_create(thread_p, attributes, serve, errand);
+    if (error != 0) {
+        free(errand);
+    }
+    return error;
+}
+
+static pthread_t start(size_t least, size_t wish, const char *name, void *(*body)(void *),
+                       void *argument)
+{
+    sigset_t blocked = td_thread_mask(), callers;
     pthread_t thread;
     pthread_attr_t attributes;
     int error = 0;
@@ -34,7 +75,7 @@ static pthread_t start(size_t least, size_t wish, const char *name, void *(*body
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     do { /* Linux refuses a stack that exceeds the machine's memory */
         pthread_attr_setstacksize(&attributes, wish > least ? wish : least);
-        error = pthread_create(&thread, &attributes, body, argument);
+        error = td_thread_create_servant(&thread, &attributes, body, argument);
         wish /= 2;
     } while (error == EAGAIN && 2 * wish > least);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);

@@ -2,8 +2,16 @@
 #pragma once
 
 #include <pthread.h>
+#include <signal.h>
 
-/* The thread takes none of the signals sent to the process; name has at most 15 characters. */
+/* The signals that these threads block. */
+sigset_t td_thread_mask(void);
+
+/* Like pthread_create, for a thread that does not keep the process alive; see census.h. */
+int td_thread_create_servant(pthread_t *thread_p, const pthread_attr_t *attributes,
+                             void *(*body)(void *), void *argument);
+
+/* A servant that takes none of the signals sent to the process; name has at most 15 characters. */
 pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argument);
 
 /* Likewise, for a thread that runs the program's code. Its stack has at least this size, and is as

@@ -32,6 +32,7 @@ add_library(targetdart_loader STATIC
     ${command}/base/messages.c
     ${command}/base/names.c
     ${command}/base/text.c
+    ${plugin}/support/census.c
     ${plugin}/support/log.c
     ${plugin}/support/sleep.c
     ${plugin}/support/thread.c

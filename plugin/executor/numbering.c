@@ -75,6 +75,11 @@ int td_numbering_of_gpu(int gpu)
     return td_numbering_rules_out(gpu) ? -1 : gpu_numbers[gpu] - 1;
 }
 
+int td_numbering_of_host_device(void)
+{
+    return is_out_of_step ? -1 : first_host_device - 1;
+}
+
 /* From the last host device down, away from those that a program is likely to name itself. */
 int td_numbering_of_emulated(int index)
 {

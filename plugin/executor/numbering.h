@@ -17,6 +17,7 @@ void td_numbering_check(void);
 /* Any thread. Negative unless every module has code for the device. */
 int td_numbering_of_gpu(int gpu);
 int td_numbering_of_emulated(int index);
+int td_numbering_of_host_device(void); /* the first */
 
 /* Any thread. Whether the GPU will get no number, whatever is registered later. */
 bool td_numbering_rules_out(int gpu);

@@ -1,5 +1,8 @@
 #include "rtl/default_device.h"
 
+#include "executor/numbering.h"
+#include "rtl/devices.h"
+#include "rtl/lifecycle.h"
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -63,7 +66,7 @@ static int64_t leave_to_llvm(int64_t number)
     return number;
 }
 
-int64_t td_device_translate(int64_t number)
+static int64_t apply_setting(int64_t number)
 {
     static const int numbers[] = {
         [TD_DEFAULT_DEVICE_ANY] = TARGETDART_ANY,
@@ -85,4 +88,17 @@ int64_t td_device_translate(int64_t number)
         return fall_back_to_host();
     }
     return chosen == TARGETDART_ANY ? TARGETDART_OFFLOAD : chosen;
+}
+
+/* The child of a rank inherits a runtime that was serving other ranks, without its threads. If the
+ * program has left nothing there, a device of LLVM's does as well. */
+int64_t td_device_translate(int64_t number)
+{
+    number = apply_setting(number);
+    if (!td_lifecycle_is_forked() || td_device_was_used() || number < TARGETDART_ANY ||
+        number > TARGETDART_OFFLOAD_LOCAL) {
+        return number;
+    }
+    return td_numbering_of_host_device() >= 0 ? td_numbering_of_host_device()
+                                              : omp_get_initial_device();
 }

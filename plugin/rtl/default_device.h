@@ -8,5 +8,6 @@
  * libomptarget which has not yet seen a module. Again after each module. */
 void td_default_device_init(void);
 
-/* The targetDART or LLVM number that the program means. Its results translate to themselves. */
+/* The targetDART or LLVM number that the program means, also in a forked child. Its results
+ * translate to themselves. */
 int64_t td_device_translate(int64_t number);

@@ -16,6 +16,13 @@ _Static_assert(TARGETDART_CPU - TARGETDART_ANY == TD_AFFINITY_CPU &&
                    TARGETDART_ANY_LOCAL - TARGETDART_ANY == TD_AFFINITIES,
                "device numbers are in the order of the affinities");
 
+static atomic_bool was_used;
+
+bool td_device_was_used(void)
+{
+    return was_used;
+}
+
 bool td_device_number_is_ours(int64_t number)
 {
     return (number >= TARGETDART_ANY && number <= TARGETDART_OFFLOAD_LOCAL) ||
@@ -100,6 +107,9 @@ static td_target_t resolve_accelerator(int index)
 
 td_target_t td_device_resolve(int64_t number)
 {
+    if (!was_used) {
+        was_used = true;
+    }
     td_topology_layout(); /* may load libraries, which must not happen later, under a lock */
     if (number != TARGETDART_CPU && number != TARGETDART_CPU_LOCAL) {
         td_accelerators_explain();

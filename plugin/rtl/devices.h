@@ -23,6 +23,9 @@ bool td_device_routine_is_ours(int *number_p);
 /* The number must be ours. The caller holds no lock. */
 td_target_t td_device_resolve(int64_t number);
 
+/* Whether this process, or one that it was forked from, has called td_device_resolve(). */
+bool td_device_was_used(void);
+
 /* The CPU stands in for an accelerator: warns once, or stops if offloading is mandatory. */
 void td_device_accept_cpu(void);
 

@@ -264,7 +264,7 @@ static void on_process_exit(void)
 
 static void on_fork_child(void)
 {
-    is_forked = td_counters.created > 0 || membership != ALONE;
+    is_forked = td_counters.created > 0 || td_executors_exist() || membership != ALONE;
     td_tasking_forget();
     td_data_unlock();
 }

@@ -2,10 +2,13 @@
 
 #include "rtl/registry.h"
 #include "support/log.h"
+#include "support/redirect.h"
 #include "transport/job.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,6 +23,11 @@ static struct {
     int socket;
     ino_t inode;
 } launcher;
+
+static struct {
+    pid_t process;
+    void (*leave)(void);
+} sudden;
 
 static MPI_Comm deserters;
 static int exit_status;
@@ -68,6 +76,58 @@ void td_desertion_watch(void)
 void td_desertion_unwatch(void)
 {
     PMPI_Comm_free(&deserters);
+}
+
+/* A signal is blocked while its handler runs. */
+static bool may_be_in_handler(void)
+{
+    sigset_t blocked;
+    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
+    for (int signal = 1; signal < NSIG; signal++) {
+        struct sigaction action;
+        if (sigismember(&blocked, signal) == 1 && sigaction(signal, NULL, &action) == 0 &&
+            action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void leave_suddenly(void)
+{
+    if (sudden.process == getpid() && !may_be_in_handler()) {
+        sudden.leave();
+    }
+}
+
+static _Noreturn void exit_at_once(int status)
+{
+    if ((uint8_t)status == 0) {
+        leave_suddenly();
+    }
+    _exit(status);
+}
+
+static void *replace_exit(const char *name, const void *unused)
+{
+    (void)unused;
+    bool is_exit = strcmp(name, "_exit") == 0 || strcmp(name, "_Exit") == 0;
+    return is_exit ? (void *)(uintptr_t)exit_at_once : NULL;
+}
+
+void td_desertion_watch_sudden_exit(void (*leave)(void))
+{
+    sudden.process = getpid();
+    sudden.leave = leave;
+    at_quick_exit(leave_suddenly);
+    size_t count = 0;
+    td_object_t *objects = td_objects(&count);
+    for (size_t i = 0; i < count; i++) {
+        if (!td_object_holds(&objects[i], &sudden)) {
+            td_redirect_imports(&objects[i], replace_exit, NULL);
+        }
+    }
+    free(objects);
 }
 
 bool td_desertion_is_general(void)

@@ -14,6 +14,10 @@ void td_desertion_watch_start(void);
 void td_desertion_watch(void);
 void td_desertion_unwatch(void);
 
+/* For a program that knows nothing of MPI, and so may end with _exit(0) or quick_exit(). These then
+ * call the function first, except in a signal handler or a child. */
+void td_desertion_watch_sudden_exit(void (*leave)(void));
+
 /* From exit(), with no task of this rank left. Whether all ranks end so, with status 0 and within
  * a few seconds. They can then finalise MPI together. */
 bool td_desertion_is_general(void);

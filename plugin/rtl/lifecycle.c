@@ -44,6 +44,9 @@
 /* Outlasts the destructors of LLVM's runtimes, unless another one waits for a held thread. */
 #define LAST_HOLD TD_SECOND
 
+/* A program that calls _exit() may be giving up on a region that never ends. */
+#define SUDDEN_PATIENCE TD_SECOND
+
 static _Atomic enum { ALONE, JOINED, LEFT } membership;
 static bool owns_mpi, awaits_mpi, owes_mpi;
 static bool is_forked; /* from a process whose threads of ours had started */
@@ -262,6 +265,27 @@ static void on_process_exit(void)
     holds--;
 }
 
+static bool becomes_idle(void)
+{
+    for (td_time_t start = td_now(); td_balancer_has_work(); td_sleep(TD_MILLISECOND)) {
+        if (td_now() - start > SUDDEN_PATIENCE) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Without MPI_Finalize, the launcher would kill the other ranks. */
+static void on_sudden_exit(void)
+{
+    if (owns_mpi && !is_exiting && td_lifecycle_may_wait() && becomes_idle()) {
+        holds++;
+        begin_exit();
+        stop_mpi();
+        td_trace_close();
+    }
+}
+
 static void on_fork_child(void)
 {
     is_forked = td_counters.created > 0 || td_executors_exist() || membership != ALONE;
@@ -308,6 +332,7 @@ void td_lifecycle_on_module(void)
     if (owes_mpi) {
         owes_mpi = false;
         owns_mpi = start_mpi(NULL, NULL, MPI_THREAD_SINGLE, true, &provided) == MPI_SUCCESS;
+        td_desertion_watch_sudden_exit(on_sudden_exit);
     }
 }
 

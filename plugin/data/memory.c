@@ -16,6 +16,9 @@ enum { POOL_BLOCKS = 64 };
 #define POOL_BYTES ((size_t)256 << 20)
 #define SMALLEST_POOLED_ON_CPU ((size_t)64 << 10)
 
+/* LLVM keeps an accelerator's freed blocks up to this size for ever, each for its exact size. */
+#define LARGEST_KEPT_BY_LLVM ((size_t)8 << 10)
+
 typedef struct {
     td_block_t blocks[POOL_BLOCKS]; /* oldest first */
     size_t count, bytes;
@@ -152,12 +155,18 @@ static void empty_pool(int device)
     pthread_mutex_unlock(&pool_lock);
 }
 
+static size_t capacity_for(int device, size_t size)
+{
+    size_t alignment = td_memory_alignment(size), capacity = size + alignment;
+    return device != TD_CPU && capacity <= LARGEST_KEPT_BY_LLVM ? 2 * alignment : capacity;
+}
+
 td_status_t td_block_create(int device, uintptr_t original, size_t size, td_block_t *block_p)
 {
     if (size > PTRDIFF_MAX) {
         return TD_ERR_NO_MEMORY;
     }
-    size_t capacity = size + td_memory_alignment(size);
+    size_t capacity = capacity_for(device, size);
     char *allocation = is_pooled(device, capacity) ? reuse(device, capacity) : NULL;
     if (allocation == NULL) {
         allocation = allocate(device, capacity);

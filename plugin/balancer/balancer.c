@@ -1,5 +1,6 @@
 #include "balancer/balancer.h"
 
+#include "balancer/costs.h"
 #include "balancer/state.h"
 #include "data/claims.h"
 #include "data/lock.h"
@@ -112,6 +113,15 @@ void td_balancer_drain(void)
     for (td_time_t start = td_now(); td_balancer_has_work();) {
         td_sleep(td_backoff(td_now() - start, 10 * TD_MILLISECOND));
     }
+}
+
+void td_balancer_forget(td_module_t *module)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    for (size_t i = 0; i < module->kernel_count; i++) {
+        td_costs_forget(&module->kernels[i]);
+    }
+    pthread_mutex_unlock(&td_balancer.lock);
 }
 
 static void start_successor(td_binding_t *binding)

@@ -32,6 +32,9 @@ void td_balancer_submit(td_task_t *task, const char *culprit);
 /* Returns when every task that this rank has submitted is done. */
 void td_balancer_drain(void);
 
+/* Frees what has been learned of the kernels of a module that was removed. */
+void td_balancer_forget(td_module_t *module);
+
 /* For the watchdog: how many of those are done, whether any is pending, and
  * what the executors and queues wait for. None of these waits for long. */
 uint64_t td_balancer_finished(void);

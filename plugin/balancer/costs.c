@@ -3,6 +3,8 @@
 #include "balancer/model.h"
 #include "support/log.h"
 
+#include <stdlib.h>
+
 typedef struct td_cost {
     struct td_cost *next;
     int device;
@@ -105,5 +107,15 @@ void td_costs_learn(const td_task_t *task, int device, td_time_t time)
         td_features_t features;
         describe(task, TD_ALL_FEATURES, &features);
         td_model_learn(model, &features, time);
+    }
+}
+
+void td_costs_forget(td_kernel_t *kernel)
+{
+    while (kernel->costs != NULL) {
+        td_cost_t *cost = kernel->costs;
+        kernel->costs = cost->next;
+        free(cost->model);
+        free(cost);
     }
 }

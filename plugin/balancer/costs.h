@@ -14,3 +14,5 @@ bool td_costs_are_familiar(const td_task_t *task, int device);
 double td_costs_error(const td_task_t *task, int device);
 
 void td_costs_learn(const td_task_t *task, int device, td_time_t time);
+
+void td_costs_forget(td_kernel_t *kernel);

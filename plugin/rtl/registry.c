@@ -1,5 +1,6 @@
 #include "rtl/registry.h"
 
+#include "balancer/balancer.h"
 #include "data/lock.h"
 #include "data/resident.h"
 #include "executor/accelerator.h"
@@ -258,6 +259,7 @@ void td_registry_remove(const llvm_binary_t *binary)
     for (td_module_t *module = td_modules(); module != NULL; module = module->next) {
         if (module->loaded && module->descriptor == binary) {
             td_module_remove(module);
+            td_balancer_forget(module);
             unmap_globals(module);
             td_descriptor_withdraw(binary);
         }

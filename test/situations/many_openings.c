@@ -6,10 +6,17 @@
 // CHECK: reloaded
 #include "Inputs/reload.h"
 
+#include <malloc.h>
+
+// An opening keeps its device code, but not its cost models of 110 KiB.
+enum { ROUNDS = 300, MOST_KEPT = 80 << 10 };
+
 int main(void)
 {
-    for (int round = 0; round < 300; round++) {
+    size_t before = mallinfo2().uordblks;
+    for (int round = 0; round < ROUNDS; round++) {
         reload(round, TARGETDART_ANY);
     }
+    EXPECT(mallinfo2().uordblks < before + (size_t)ROUNDS * MOST_KEPT);
     puts("reloaded");
 }

@@ -7,9 +7,9 @@
 // RUN: done
 // RUN: %td-cc --no-access-pass %s %t.o %t.dir/libplain.so -lm -o %t
 // RUN: env TD_SUMMARY=1 %mpirun -n 2 %t 2>&1 | FileCheck %s --check-prefix=BLIND
-// CHECK-DAG: rank 0: created=13 run=13 sent=0
-// BLIND-DAG: rank 0: created=13 run=13 sent=0
-// BLIND-DAG: they were not analysed, and their module uses what may belong to its process: {{[a-z_]+}}; kernel
+// CHECK-DAG: rank 0: created=14 run=14 sent=0
+// BLIND-DAG: rank 0: created=14 run=14 sent=0
+// BLIND-DAG: they were not analysed, and their module uses what may belong to its process: {{[A-Za-z_]+}}; kernel
 int twice(int value);
 #pragma omp begin declare target
 int draw(void);
@@ -32,6 +32,7 @@ int draw(void)
 
 #include <fenv.h>
 #include <math.h>
+#include <mpi.h>
 #include <string.h>
 #include <xmmintrin.h>
 
@@ -54,6 +55,8 @@ static void use_library(void)
     TASK strtok((char[]){"a b"}, " ");
     // CHECK-DAG: their process: setenv;
     TASK setenv("NAME", "value", 1);
+    // CHECK-DAG: their process: MPI_Initialized;
+    TASK MPI_Initialized(&(int){0});
     // CHECK-DAG: their process: signgam;
     TASK usleep(signgam > 1);
     // CHECK-DAG: their process: twice;

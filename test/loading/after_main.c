@@ -1,5 +1,6 @@
 // A library brings the plugin along on the main thread or after its end.
 // The process still ends with the program's last thread, after its pending region.
+// The sanitizers do not let a program join its main thread.
 // UNSUPPORTED: sanitizer
 // RUN: %td-cc -DLIBRARY -shared -fPIC %s -o %t.so
 // RUN: clang %s -o %t

@@ -1,7 +1,8 @@
 // After a fork before any use, both processes can use the devices. That holds for a rank too, even
 // one that is running tasks of other ranks.
-// A child lacks the threads that refer to its memory, so all of that would count as leaked.
+// ThreadSanitizer refuses new threads in the child of a process that had several.
 // UNSUPPORTED: tsan
+// A child lacks the threads that refer to its memory, so all of that would count as leaked.
 // RUN: export LSAN_OPTIONS=detect_leaks=0
 // RUN: %td-cc %s -o %t
 // RUN: %alone %t | FileCheck %s

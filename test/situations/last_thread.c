@@ -1,7 +1,7 @@
 // After main has left by pthread_exit or by cancellation, the process ends with the program's last
 // thread: with status 0, after its pending regions, and through its exit handlers.
-// A sanitizer's own thread would keep the process alive.
-// UNSUPPORTED: tsan
+// The sanitizers do not let a program join its main thread.
+// UNSUPPORTED: sanitizer
 // RUN: %td-cc %s -o %t
 // RUN: %alone %t only | FileCheck %s
 // RUN: %if !manager %{ %alone %t cancelled | FileCheck %s %}

@@ -1,5 +1,6 @@
 // Signals go to the program's threads alone, and SIGTERM ends the process whichever are left.
-// UNSUPPORTED: tsan
+// The sanitizers do not let a program join its main thread.
+// UNSUPPORTED: sanitizer
 // RUN: %td-cc %s -o %t
 // RUN: env TD_TRACE=%t.paje TD_WATCHDOG=60 %alone %t wait | FileCheck %s
 // RUN: env TD_POLICY=scatter %mpirun -n 2 %t wait | FileCheck %s --check-prefixes=CHECK,TWO

@@ -69,6 +69,7 @@ add_library(targetdart_core STATIC
     support/linkage.c
     support/log.c
     support/objects.c
+    support/pool.c
     support/process.c
     support/redirect.c
     support/segment.c
@@ -180,7 +181,6 @@ add_library(targetdart_plugin SHARED
     rtl/pause.c
     rtl/program.c
     rtl/rebind.c
-    rtl/records.c
     rtl/registry.c
     rtl/tasks.c
     rtl/watchdog.c

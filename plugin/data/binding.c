@@ -3,12 +3,16 @@
 #include "data/claims.h"
 #include "data/reach.h"
 #include "data/resident.h"
+#include "support/pool.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* Outputs up to this size start from the host's bytes everywhere, as they do in place. */
 enum { LARGEST_PRESERVED = 4096 };
+
+/* Enough for two sections and a few scalars. Taken under the data lock. */
+static td_pool_t small_bindings = {.size = 376};
 
 /* A `tofrom` section that the kernel only reads becomes an input, which tasks can share. It keeps
  * its place in the order of the tasks that write there. */
@@ -92,17 +96,26 @@ static td_buffer_t settle(const td_sketch_t *sketch, const td_traits_t *traits, 
     return buffer;
 }
 
-td_binding_t *td_binding_allocate(td_binding_counts_t count, size_t extra_bytes)
+static size_t size_of(td_binding_counts_t count, size_t extra_bytes)
 {
-    td_binding_t *binding =
-        td_allocate(sizeof *binding + count.buffers * sizeof(td_buffer_t) +
-                    count.parameters * sizeof(td_value_t) + count.pointers * sizeof(td_pointer_t) +
-                    count.pieces * sizeof(td_piece_t) + extra_bytes);
+    return sizeof(td_binding_t) + count.buffers * sizeof(td_buffer_t) +
+           count.parameters * sizeof(td_value_t) + count.pointers * sizeof(td_pointer_t) +
+           count.pieces * sizeof(td_piece_t) + extra_bytes;
+}
+
+static td_binding_t *lay_out(td_binding_t *binding, td_binding_counts_t count)
+{
     *binding = (td_binding_t){
         .count = count, .device = TD_NO_DEVICE, .buffers = (td_buffer_t *)(binding + 1)};
     binding->parameters = (td_value_t *)(binding->buffers + count.buffers);
     binding->pointers = (td_pointer_t *)(binding->parameters + count.parameters);
     binding->pieces = (td_piece_t *)(binding->pointers + count.pointers);
+    return binding;
+}
+
+td_binding_t *td_binding_allocate(td_binding_counts_t count, size_t extra_bytes)
+{
+    td_binding_t *binding = lay_out(td_allocate(size_of(count, extra_bytes)), count);
     memset(binding->buffers, 0, count.buffers * sizeof(td_buffer_t));
     return binding;
 }
@@ -117,7 +130,11 @@ static td_binding_t *finish(const td_draft_t *draft, const td_traits_t *traits)
         snapshot_bytes +=
             td_sketch_is_snapshot(&draft->buffers.items[i]) ? size + td_memory_alignment(size) : 0;
     }
-    td_binding_t *binding = td_binding_allocate(count, snapshot_bytes);
+    size_t size = size_of(count, snapshot_bytes);
+    bool is_pooled = size <= small_bindings.size;
+    td_binding_t *binding =
+        lay_out(is_pooled ? td_pool_allocate(&small_bindings) : td_allocate(size), count);
+    binding->is_pooled = is_pooled;
     binding->resident_count = count.buffers - draft->first_resident;
     char *room = (char *)(binding->pieces + count.pieces);
     for (size_t i = 0; i < count.buffers; i++) {
@@ -164,7 +181,11 @@ void td_binding_release(td_binding_t *binding)
             td_input_release(binding->buffers[i].input);
         }
     }
-    free(binding);
+    if (binding->is_pooled) {
+        td_pool_free(&small_bindings, binding);
+    } else {
+        free(binding);
+    }
 }
 
 size_t td_binding_bytes(const td_binding_t *binding)

@@ -77,6 +77,7 @@ struct td_binding {
     td_binding_counts_t count;
     uint32_t resident_count; /* these buffers come last */
     int device;              /* that the task is bound to, or TD_NO_DEVICE */
+    bool is_pooled;
     td_buffer_t *buffers;
     td_value_t *parameters;
     td_pointer_t *pointers;

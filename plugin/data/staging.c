@@ -92,14 +92,18 @@ static td_status_t place_resident(const td_buffer_t *buffer, int device, site_t 
     return site->replica != NULL ? TD_OK : TD_ERR_NO_MEMORY;
 }
 
+static bool is_in_place(const td_buffer_t *buffer, int device)
+{
+    return device == TD_CPU && (buffer->kind == TD_BUFFER_DIRECT ||
+                                (buffer->kind == TD_BUFFER_INPUT && !buffer->is_written));
+}
+
 static td_status_t place_on(const td_buffer_t *buffer, int device, site_t *site)
 {
     if (buffer->kind == TD_BUFFER_RESIDENT) {
         return place_resident(buffer, device, site);
     }
-    bool is_in_place = buffer->kind == TD_BUFFER_DIRECT ||
-                       (buffer->kind == TD_BUFFER_INPUT && !buffer->is_written);
-    if (is_in_place && device == TD_CPU) {
+    if (is_in_place(buffer, device)) {
         site->address = buffer->host;
         return TD_OK;
     }
@@ -332,6 +336,15 @@ static td_status_t run_placed(const stage_t *stage,
     return status == TD_OK ? copy_pieces(stage) : status;
 }
 
+static bool needs_room(const stage_t *stage)
+{
+    bool needs = false;
+    for (size_t i = 0; i < stage->binding->count.buffers; i++) {
+        needs |= !is_in_place(&stage->binding->buffers[i], stage->device);
+    }
+    return needs;
+}
+
 td_status_t td_binding_run(const td_binding_t *binding, int device,
                            td_status_t (*run)(void *context, void **arguments), void *context)
 {
@@ -340,12 +353,12 @@ td_status_t td_binding_run(const td_binding_t *binding, int device,
     stage_t stage = {binding, device,
                      .sites = has_few ? few_sites
                                       : td_allocate(binding->count.buffers * sizeof(site_t))};
-    if (binding->count.buffers == 0) {
-        return run_in_gate(&stage, run, context);
-    }
     td_status_t status = plan_gate(&stage);
-    status = status == TD_OK ? td_room_enter(device, place_buffers, &stage) : status;
-    if (status == TD_OK) {
+    if (status == TD_OK && !needs_room(&stage)) {
+        place_buffers(&stage);
+        status = run_placed(&stage, run, context);
+    } else if (status == TD_OK &&
+               (status = td_room_enter(device, place_buffers, &stage)) == TD_OK) {
         status = run_placed(&stage, run, context);
         give_back(&stage, binding->count.buffers, td_replica_release);
         td_room_leave(device);

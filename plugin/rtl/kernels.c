@@ -11,9 +11,9 @@
 #include "rtl/clauses.h"
 #include "rtl/devices.h"
 #include "rtl/lifecycle.h"
-#include "rtl/records.h"
 #include "rtl/registry.h"
 #include "support/log.h"
+#include "support/pool.h"
 #include "task/counters.h"
 #include "task/stall.h"
 #include "tasking/tasking.h"
@@ -21,6 +21,9 @@
 
 #include <semaphore.h>
 #include <stdio.h>
+
+/* Taken under the data lock. */
+static td_pool_t records = {.size = sizeof(td_task_t)};
 
 static _Noreturn void report_failure(const td_task_t *task)
 {
@@ -45,7 +48,7 @@ static void *conclude(td_task_t *task)
     void *context = task->context;
     td_binding_release(task->data);
     td_kernel_release(task->kernel);
-    td_record_free(task);
+    td_pool_free(&records, task);
     return context;
 }
 
@@ -136,7 +139,7 @@ static void prepare(const td_task_t *form, td_target_t target)
 
 static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_target_t target)
 {
-    td_task_t *task = td_record_allocate();
+    td_task_t *task = td_pool_allocate(&records);
     *task = *form;
     td_verdict_t verdict = bind_data(task, maps, target);
     task->stay = target.is_local ? TD_STAY_ASKED : verdict.stay;

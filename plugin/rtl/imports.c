@@ -1,6 +1,7 @@
 #include "rtl/imports.h"
 
 #include "executor/cpu.h"
+#include "task/flow_program.h"
 #include "task/portable.h"
 
 #include <dlfcn.h>
@@ -18,14 +19,18 @@ typedef struct {
     bool is_found;
 } search_t;
 
+static bool is_of_ensemble(const char *import)
+{
+    return strcmp(import, "td_cpu_run_batch") == 0;
+}
+
 static void match_definition(td_image_symbol_t symbol, void *context)
 {
     search_t *search = context;
     search->is_found |= symbol.is_defined && strcmp(symbol.name, search->name) == 0;
 }
 
-/* The call reaches the other module's host code, of which its CPU image is the likeness. */
-static bool is_portable_device_code(const td_module_t *module, const char *name)
+static const td_module_t *module_defining(const td_module_t *module, const char *name)
 {
     void *address = dlsym(RTLD_DEFAULT, name);
     if (address == NULL && td_cpu_is_loaded(module, TD_GUEST_ENVIRONMENT)) {
@@ -33,10 +38,17 @@ static bool is_portable_device_code(const td_module_t *module, const char *name)
     }
     const td_module_t *callee = td_module_at((uintptr_t)address);
     search_t search = {name, false};
-    if (callee != NULL && callee->unportable == NULL) {
+    if (callee != NULL) {
         td_image_symbols(callee->cpu_image, match_definition, &search);
     }
-    return search.is_found;
+    return search.is_found ? callee : NULL;
+}
+
+/* The call reaches the other module's host code, of which its CPU image is the likeness. */
+static bool is_portable_device_code(const td_module_t *module, const char *name)
+{
+    const td_module_t *callee = module_defining(module, name);
+    return callee != NULL && callee->unportable == NULL && callee->questions == 0;
 }
 
 static void review_import(const char *name, void *context)
@@ -44,8 +56,8 @@ static void review_import(const char *name, void *context)
     review_t *review = context;
     td_portability_t portability = td_portability_of(name);
     review->has_iostream |= strcmp(name, "_ZNSt8ios_base4InitD1Ev") == 0;
-    review->is_ensemble |= strcmp(name, "td_cpu_run_batch") == 0;
-    if (portability == TD_PORTABLE) {
+    review->is_ensemble |= is_of_ensemble(name);
+    if (portability == TD_PORTABLE || portability == TD_PORTABLE_QUESTION) {
         return;
     }
     if (td_portability_stream(portability) >= 0) {
@@ -77,4 +89,99 @@ void td_imports_judge(td_module_t *module, td_summaries_t *summaries)
     }
     module->printer = review.printer;
     module->unportable = review.culprit != NULL ? review.culprit : td_summaries_state(summaries);
+}
+
+typedef struct {
+    const td_module_t *module;
+    unsigned direct;
+    unsigned hidden; /* from the access pass, so any kernel may ask them */
+    bool is_ensemble, needs_forks;
+} survey_t;
+
+static void survey_import(const char *name, void *context)
+{
+    survey_t *survey = context;
+    survey->direct |= td_question_of(name);
+    survey->is_ensemble |= is_of_ensemble(name);
+    bool cancels = strcmp(name, "__kmpc_cancel") == 0;
+    bool is_foreign = td_portability_of(name) == TD_NOT_PORTABLE;
+    survey->hidden |= cancels ? TD_ASKS_THREADS : 0; /* a setting decides whether it does */
+    survey->needs_forks |= cancels || is_foreign;
+    const td_module_t *callee = is_foreign ? module_defining(survey->module, name) : NULL;
+    if (callee != NULL) {
+        survey->hidden |= callee->questions;
+        survey->hidden |= (callee->questions & TD_ASKS_TEAMS) != 0 ? TD_ASKS_LIBOMP : 0;
+    }
+}
+
+static bool names_marked_symbol(const td_symbol_t *symbol)
+{
+    for (const td_body_t *body = symbol->bodies; body != NULL; body = body->next) {
+        for (const td_step_t *step = body->steps; step < body->steps + body->step_count; step++) {
+            if (step->code == TD_STEP_SYMBOL && step->symbol->is_exposed) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Sets `is_exposed` for all that leads to a function which asks the question. */
+static void mark_askers(td_program_t *program, unsigned question)
+{
+    for (td_symbol_t *symbol = program->symbols; symbol != NULL; symbol = symbol->next) {
+        symbol->is_exposed = td_question_of(symbol->name) == question;
+    }
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (td_symbol_t *symbol = program->symbols; symbol != NULL; symbol = symbol->next) {
+            if (!symbol->is_exposed && names_marked_symbol(symbol)) {
+                has_grown = symbol->is_exposed = true;
+            }
+        }
+    }
+}
+
+/* A kernel that was not analysed may reach all of its module. */
+static void assign_questions(td_module_t *module, unsigned questions)
+{
+    td_program_t program = {0};
+    td_program_read(module->cpu_image, &program);
+    for (unsigned question = 1; question <= questions; question <<= 1) {
+        if ((questions & question) == 0) {
+            continue;
+        }
+        mark_askers(&program, question);
+        for (size_t i = 0; i < module->kernel_count; i++) {
+            td_kernel_t *kernel = &module->kernels[i];
+            const td_access_t *access = kernel->traits.access;
+            if (access == NULL || access->is_partial ||
+                td_program_find(&program, kernel->name)->is_exposed) {
+                kernel->questions |= question;
+            }
+        }
+    }
+    td_program_free(&program);
+}
+
+void td_imports_find_questions(td_module_t *module)
+{
+    if (module->cpu_image.bytes == NULL) {
+        return;
+    }
+    survey_t survey = {.module = module};
+    td_image_imports(module->cpu_image, survey_import, &survey);
+    dlerror(); /* or the program would find it */
+    module->needs_forks = survey.needs_forks || module->asks_for_level || module->creates_tasks;
+    /* Its teams fill whatever device they get, and its instances have an OpenMP of their own. */
+    if (survey.is_ensemble) {
+        survey = (survey_t){.hidden = TD_ASKS_LIBOMP};
+    }
+    module->questions = survey.direct | survey.hidden;
+    for (size_t i = 0; i < module->kernel_count; i++) {
+        module->kernels[i].questions = survey.hidden;
+    }
+    if (survey.direct != 0) {
+        assign_questions(module, survey.direct);
+    }
 }

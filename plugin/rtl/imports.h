@@ -7,3 +7,7 @@
 /* Sets the module's `unportable` and `printer`, and tells the summaries which imports are portable
  * device code of other modules. */
 void td_imports_judge(td_module_t *module, td_summaries_t *summaries);
+
+/* Sets the `questions` of the module and its kernels, which have their traits, and `needs_forks`.
+ */
+void td_imports_find_questions(td_module_t *module);

@@ -7,6 +7,7 @@
 #include "support/intervals.h"
 #include "support/sleep.h"
 #include "task/image.h"
+#include "task/portable.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -27,9 +28,11 @@ typedef struct {
     const char *name;
     td_module_t *module;
     td_traits_t traits;
+    unsigned questions; /* each td_question_t that it may ask */
     _Atomic td_forking_t forking;
-    struct td_cost *costs;             /* under the balancer's lock */
-    td_restraint_t restraint;          /* likewise; of the steps that it begins */
+    atomic_bool is_one_loop;  /* as far as is known, `distribute` is all that its teams do */
+    struct td_cost *costs;    /* under the balancer's lock */
+    td_restraint_t restraint; /* likewise; of the steps that it begins */
     struct td_stay_count *stay_counts; /* under the data lock */
     char *_Atomic traced_name;
     atomic_bool is_source_traced;
@@ -50,7 +53,7 @@ struct td_module {
     size_t function_count;
     const char *state;   /* a mutable device variable, also one that cannot be mapped; or NULL */
     bool asks_for_level; /* its kernels could tell that they run inside a parallel region */
-    bool creates_tasks;  /* in its kernels */
+    bool creates_tasks;  /* in its kernels, or they could tell that they run inside one */
 
     uint64_t id;
     uintptr_t base;
@@ -59,6 +62,8 @@ struct td_module {
     const char *reachable_state; /* that of a module which its kernels call, or its own state */
     const char *unportable; /* what some of its code uses that may belong to the process, or NULL */
     const char *printer;    /* an import that takes a stream, or NULL */
+    unsigned questions;     /* of all its code */
+    bool needs_forks;       /* its code could tell a parallel region of one thread from a call */
     atomic_bool loaded;
     atomic_size_t tasks;
     struct td_cpu_code *_Atomic cpu_code; /* owned by the CPU device */

@@ -36,10 +36,10 @@ static const struct {
                            "omp_destroy_nest_lock omp_set_nest_lock omp_unset_nest_lock "
                            "omp_test_nest_lock "},
 
-    /* OpenMP's constructs and queries. A query of the data environment is about one rank. */
-    {TD_NOT_PORTABLE, "omp_get_mapped_ptr omp_get_interop_* "},
+    /* OpenMP's constructs. Places, allocators and the data environment are those of one rank. */
     {TD_PORTABLE,
-     "omp_get_* omp_in_* omp_is_initial_device omp_alloc omp_aligned_alloc omp_calloc "
+     "omp_get_wtime omp_get_wtick omp_get_level omp_get_supported_active_levels omp_in_final "
+     "omp_in_explicit_task omp_is_initial_device omp_alloc omp_aligned_alloc omp_calloc "
      "omp_aligned_calloc omp_realloc omp_free __kmpc_aligned_alloc __kmpc_alloc* __kmpc_atomic_* "
      "__kmpc_barrier* __kmpc_cancel* __kmpc_copyprivate* __kmpc_critical* __kmpc_dispatch_* "
      "__kmpc_dist* __kmpc_doacross_* __kmpc_end_* __kmpc_error __kmpc_flush __kmpc_for_static_* "
@@ -153,8 +153,28 @@ static bool is_arithmetic_helper(const char *name)
            strchr("ifc", name[length - 1]) != NULL;
 }
 
+unsigned td_question_of(const char *name)
+{
+    static const char teams[] = "omp_get_team_num omp_get_num_teams omp_get_max_teams ";
+    static const char threads[] =
+        "omp_get_thread_num omp_get_num_threads omp_get_max_threads omp_get_num_procs "
+        "omp_get_thread_limit omp_get_teams_thread_limit omp_get_team_size "
+        "omp_get_ancestor_thread_num omp_get_active_level omp_in_parallel omp_get_schedule "
+        "omp_get_dynamic omp_get_nested omp_get_max_active_levels omp_get_cancellation "
+        "omp_get_max_task_priority ";
+    static const char device[] =
+        "omp_get_device_num omp_get_num_devices omp_get_initial_device omp_get_default_device ";
+    return td_name_is_among(name, teams)     ? TD_ASKS_TEAMS
+           : td_name_is_among(name, threads) ? TD_ASKS_THREADS
+           : td_name_is_among(name, device)  ? TD_ASKS_DEVICE
+                                             : 0;
+}
+
 td_portability_t td_portability_of(const char *name)
 {
+    if (td_question_of(name) != 0) {
+        return TD_PORTABLE_QUESTION;
+    }
     for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
         if (td_name_is_among(name, families[i].names)) {
             return families[i].portability;

@@ -13,6 +13,7 @@ td_balancer_t td_balancer = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                              .running = TD_LIST_EMPTY(td_balancer.running)};
 
 static _Atomic uint64_t finished; /* tasks of this rank, wherever they ran */
+static const char *_Atomic uneven_setting;
 static void (*on_no_accelerator)(const td_task_t *task);
 
 void td_balancer_init(void (*listener)(const td_task_t *task))
@@ -53,8 +54,18 @@ static void add(td_task_t *task, bool is_ready, bool at_front)
     pthread_mutex_unlock(&td_balancer.lock);
 }
 
+void td_balancer_note_uneven_setting(const char *name)
+{
+    uneven_setting = name;
+}
+
 void td_balancer_submit(td_task_t *task, const char *culprit)
 {
+    if ((task->launch.answers.questions & TD_ASKS_THREADS) != 0 && task->stay == TD_MAY_MOVE &&
+        uneven_setting != NULL) {
+        task->stay = TD_STAY_OPENMP_SETTING;
+        culprit = uneven_setting;
+    }
     task->uid.serial = td_counters.created++;
     if (td_is_tracing()) {
         task->created = td_now();

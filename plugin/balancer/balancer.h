@@ -19,6 +19,9 @@ void td_balancer_size_cpu(int threads, int default_teams);
 /* From now on, a task takes one of the CPU's threads or a whole accelerator; see rtl/ensemble.h. */
 void td_balancer_use_seats(void);
 
+/* From now on, tasks that ask about their threads stay. The name must last. */
+void td_balancer_note_uneven_setting(const char *name);
+
 /* How many tasks like its latest the CPU runs at once. */
 int td_balancer_side_by_side(void);
 

@@ -68,8 +68,26 @@ int td_devices_cpu_threads(void)
     return cpu.threads;
 }
 
+/* It gets as many threads as on its own rank, and in every run. */
+static int width_of_asking(const td_task_t *task)
+{
+    const td_launch_t *launch = &task->launch;
+    int threads = launch->answers.threads;
+    /* Its teams have one thread each, and can take turns. */
+    if (task->is_narrow && launch->teams == 0 &&
+        (launch->trip_count == 0 || launch->trip_count >= (uint64_t)threads)) {
+        return 1;
+    }
+    int width = td_policy_width(launch, launch->teams >= 0 ? TD_FORKS : task->kernel->forking,
+                                launch->answers.default_teams, threads);
+    return width < cpu.threads ? width : cpu.threads;
+}
+
 int td_devices_width(const td_task_t *task)
 {
+    if (!td_balancer.has_seats && (task->launch.answers.questions & TD_ASKS_THREADS) != 0) {
+        return width_of_asking(task);
+    }
     if (td_balancer.has_seats || task->is_narrow) {
         return 1;
     }

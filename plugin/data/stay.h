@@ -24,6 +24,7 @@ typedef enum {
     TD_STAY_LOCK,
     TD_STAY_MODULE_IMPORT,
     TD_STAY_FORGED_POINTER,
+    TD_STAY_OPENMP_SETTING,
     TD_STAY_REASONS
 } td_stay_t;
 

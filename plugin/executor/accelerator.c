@@ -1,5 +1,6 @@
 #include "executor/accelerator.h"
 
+#include "executor/answers.h"
 #include "executor/ending.h"
 #include "executor/loading.h"
 #include "executor/numbering.h"
@@ -61,13 +62,21 @@ int td_accelerator_roomiest(void)
     return best;
 }
 
+/* A real GPU gives its own answers, so clauses must bound them. */
+static bool would_answer_otherwise(const td_launch_t *launch)
+{
+    unsigned open = TD_ASKS_DEVICE | (launch->teams == 0 ? TD_ASKS_TEAMS : 0) |
+                    (launch->thread_limit == 0 ? TD_ASKS_THREADS : 0);
+    return (launch->answers.questions & open) != 0 && !is_emulated();
+}
+
 void td_accelerator_assess(td_task_t *task)
 {
     int roomiest = td_accelerator_roomiest();
     task->fits_accelerator = roomiest != TD_NO_DEVICE &&
                              td_binding_bytes(task->data) <= td_accelerator_capacity(roomiest);
-    if (!task->fits_accelerator && task->affinity == TD_AFFINITY_ANY &&
-        td_accelerator_count() > 0) {
+    if ((!task->fits_accelerator || would_answer_otherwise(&task->launch)) &&
+        task->affinity == TD_AFFINITY_ANY && td_accelerator_count() > 0) {
         task->affinity = TD_AFFINITY_CPU;
     }
 }
@@ -136,7 +145,9 @@ static td_status_t launch_emulated(int device, const td_task_t *task, void **arg
     td_teams_prepare(&task->launch, 1);
     td_time_t start = td_now();
     td_ending_enter_kernel(task, device);
+    td_icvs_t own = td_answers_enter(task);
     td_status_t status = launch(device, task, arguments);
+    td_answers_leave(task, own);
     td_ending_leave_kernel();
     if (td_config.emulated_speed < TD_MILLION) {
         double slowdown = (double)TD_MILLION / (double)td_config.emulated_speed - 1;

@@ -25,7 +25,8 @@ static inline bool td_accelerator_exists(void)
     return td_accelerator_roomiest() != TD_NO_DEVICE;
 }
 
-/* Sets task->fits_accelerator, and sends an ANY task that does not fit to the CPU. */
+/* Sets task->fits_accelerator, and sends an ANY task to the CPU if it does not fit, or if a GPU
+ * would answer its queries otherwise. */
 void td_accelerator_assess(td_task_t *task);
 
 /* The first call warns of GPUs that cannot be used. */

@@ -1,14 +1,13 @@
 #include "executor/numbering.h"
 
 #include "executor/cuda.h"
+#include "executor/forks.h"
 #include "support/log.h"
-#include "support/redirect.h"
 #include "support/settings.h"
 #include "task/image.h"
 #include "llvm/stock.h"
 
 #include <stdio.h>
-#include <string.h>
 
 /* The newest that LLVM 19 accepts. */
 enum { NEWEST_CAPABILITY = 90 };
@@ -94,26 +93,10 @@ int td_numbering_shown_count(void)
     return td_config.default_device != TD_DEFAULT_DEVICE_OFF && count > 1 ? 1 : count;
 }
 
-static int only_device(void)
-{
-    return 0;
-}
-
-static void *answer_in_kernel(const char *name, const void *context)
-{
-    (void)context;
-    return strcmp(name, "omp_get_device_num") == 0 ? (void *)(uintptr_t)only_device
-           : td_stock_counts_devices(name)         ? (void *)(uintptr_t)td_numbering_shown_count
-                                                   : NULL;
-}
-
 void td_numbering_show_to_image(const td_object_t *image)
 {
-    if (td_config.default_device == TD_DEFAULT_DEVICE_OFF) {
-        td_stock_bypass_loader(image);
-    } else {
-        td_redirect_imports(image, answer_in_kernel, NULL);
-    }
+    td_numbering_shown_count(); /* its first call needs the loader */
+    td_forks_watch_image(image);
 }
 
 void td_numbering_explain(int gpu)

@@ -10,9 +10,11 @@
 
 static _Thread_local struct {
     int threads; /* for its teams; 0 on the program's threads, outside kernels */
-    int teams;   /* 0 until they are fixed */
-    uint64_t trip_count;
-    bool skips_league;
+    const td_launch_t *launch;
+    td_teams_plan_t plan; /* zeros until the teams are fixed */
+    /* Inside a host's team, libomp would take that team for the league, and have it join the
+     * reductions. */
+    bool is_in_team;
 } kernel;
 
 static _Thread_local struct {
@@ -29,8 +31,9 @@ static int32_t most_threads(void)
 {
     static _Atomic int32_t known;
     if (known == 0) {
-        bool is_set = getenv("KMP_TEAMS_THREAD_LIMIT") != NULL;
-        known = is_set ? INT32_MAX : (int32_t)sysconf(_SC_NPROCESSORS_ONLN);
+        const char *setting = getenv("KMP_TEAMS_THREAD_LIMIT");
+        long most = setting != NULL ? strtol(setting, NULL, 10) : 0;
+        known = (int32_t)(most > 0 && most <= INT16_MAX ? most : sysconf(_SC_NPROCESSORS_ONLN));
     }
     return known;
 }
@@ -93,26 +96,68 @@ static void place(const td_layout_t *layout, int index)
 
 bool td_teams_are_fixed(void)
 {
-    return kernel.teams > 0;
+    return kernel.plan.real_teams > 0;
 }
 
 bool td_teams_have_one_iteration_each(void)
 {
-    return kernel.trip_count > 0 && kernel.trip_count <= (uint64_t)kernel.teams;
+    uint64_t iterations = kernel.launch->trip_count;
+    return iterations > 0 && iterations <= (uint64_t)kernel.plan.real_teams;
+}
+
+static int32_t least(int32_t a, int32_t b)
+{
+    return a < b ? a : b;
+}
+
+/* A kernel that asks gets those of its own rank, however many this one has. */
+static int threads_for(const td_launch_t *launch, int own)
+{
+    return (launch->answers.questions & TD_ASKS_THREADS) != 0 ? launch->answers.threads : own;
+}
+
+/* Without a clause; or 0. */
+static int32_t wanted_teams(void)
+{
+    const td_answers_t *answers = &kernel.launch->answers;
+    return answers->threads > 0 ? answers->default_teams : omp_get_max_teams();
 }
 
 /* A team for each thread spreads a bare `distribute` as well as `distribute parallel for`. With
  * fewer iterations than threads, the teams are wider, for an inner `parallel for`. */
 static int32_t choose_teams(void)
 {
-    if (omp_get_max_teams() > 0) {
-        return omp_get_max_teams();
+    const td_launch_t *launch = kernel.launch;
+    int32_t teams = launch->answers.threads > 0 ? launch->answers.threads : kernel.threads;
+    bool is_short = launch->trip_count > 0 && launch->trip_count < (uint64_t)teams;
+    return is_short ? (int32_t)launch->trip_count : teams;
+}
+
+static td_teams_plan_t make_plan(int32_t wanted, int32_t limit)
+{
+    const td_answers_t *answers = &kernel.launch->answers;
+    bool is_left_to_libomp = (answers->questions & TD_ASKS_LIBOMP) != 0;
+    bool asks_threads = (answers->questions & TD_ASKS_THREADS) != 0 && !is_left_to_libomp;
+    if (limit <= 0) {
+        limit = asks_threads ? answers->teams_thread_limit : omp_get_teams_thread_limit();
     }
-    int32_t teams = kernel.threads;
-    if (kernel.trip_count > 0 && kernel.trip_count < (uint64_t)teams) {
-        teams = (int32_t)kernel.trip_count;
+    wanted = wanted > 0 ? wanted : wanted_teams();
+    int32_t teams = wanted > 0 ? wanted : choose_teams();
+    int32_t room = least(kernel.threads, most_threads());
+
+    td_teams_plan_t plan = {.threads = (asks_threads ? answers->threads : room) / teams};
+    plan.threads = plan.threads == 0 ? 1 : limit > 0 ? least(limit, plan.threads) : plan.threads;
+    plan.thread_limit = limit > 0 ? limit : plan.threads;
+    /* Few teams all run at once, as with LLVM, in case they wait for each other after all. */
+    if (is_left_to_libomp || (wanted > 0 && teams <= most_threads() && plan.threads == 1)) {
+        room = most_threads();
     }
-    return teams;
+    plan.real_teams =
+        kernel.is_in_team || room < plan.threads ? 1 : least(teams, room / plan.threads);
+    /* libomp would give a team no more threads than this rank has. */
+    plan.has_league = !kernel.is_in_team && !(asks_threads && plan.real_teams == 1);
+    plan.teams = answers->shows_teams && !is_left_to_libomp ? teams : 0;
+    return plan;
 }
 
 void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
@@ -120,46 +165,57 @@ void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
     if (kernel.threads == 0) {
         return;
     }
-    int32_t limit = *threads_p > 0 ? *threads_p : omp_get_teams_thread_limit();
-    *teams_p = *teams_p > 0 ? *teams_p : choose_teams();
-    int32_t most = most_threads();
-    kernel.teams = *teams_p = *teams_p < most ? *teams_p : most;
-    int32_t threads = kernel.threads < most ? kernel.threads : most;
-    int32_t fitting = threads > *teams_p ? threads / *teams_p : 1;
-    *threads_p = limit > 0 && limit < fitting ? limit : fitting;
-}
-
-bool td_teams_skip_league(void)
-{
-    return kernel.skips_league;
+    if (!td_teams_are_fixed()) {
+        kernel.plan = make_plan(*teams_p, *threads_p);
+    }
+    *teams_p = kernel.plan.real_teams;
+    *threads_p = kernel.plan.threads;
 }
 
 void td_teams_push(const llvm_ident_t *ident, int32_t thread, int32_t teams, int32_t threads)
 {
     td_teams_complete(&teams, &threads);
-    if (kernel.skips_league) {
-        __kmpc_set_thread_limit(ident, thread, threads);
-    } else {
+    if (kernel.threads == 0 || kernel.plan.has_league) {
         td_stock.__kmpc_push_num_teams(ident, thread, teams, threads);
     }
 }
 
+void td_teams_push_range(const llvm_ident_t *ident, int32_t thread, int32_t fewest, int32_t most,
+                         int32_t threads)
+{
+    int32_t teams = fewest > 0 && kernel.threads > 0 ? least(choose_teams(), most) : most;
+    td_teams_push(ident, thread, teams > fewest ? teams : fewest, threads);
+}
+
+td_teams_plan_t td_teams_begin(const llvm_ident_t *ident)
+{
+    if (kernel.threads == 0) {
+        return (td_teams_plan_t){.has_league = true};
+    }
+    int32_t self = __kmpc_global_thread_num(ident);
+    /* A construct without clauses says nothing to libomp, and would get one team. */
+    if (!td_teams_are_fixed()) {
+        td_teams_push(ident, self, 0, 0);
+    }
+    /* libomp would apply the limit of `target` to the number of teams. */
+    if (kernel.launch->thread_limit > 0) {
+        __kmpc_set_thread_limit(ident, self, INT32_MAX);
+    }
+    return kernel.plan;
+}
+
 static void prepare(const td_launch_t *launch, int width, int threads)
 {
-    int32_t self = __kmpc_global_thread_num(&td_no_source);
     kernel.threads = width;
-    kernel.teams = 0;
-    kernel.trip_count = launch->trip_count;
+    kernel.launch = launch;
+    kernel.plan = (td_teams_plan_t){0};
+    threads = threads_for(launch, threads);
     if (omp_get_max_threads() != threads) {
         omp_set_num_threads(threads);
     }
     /* Clang applies the thread_limit of `target` to the encountering task, which is elsewhere. */
-    __kmpc_set_thread_limit(&td_no_source, self,
+    __kmpc_set_thread_limit(&td_no_source, __kmpc_global_thread_num(&td_no_source),
                             launch->thread_limit > 0 ? (int32_t)launch->thread_limit : INT32_MAX);
-    /* A `teams` construct without clauses says nothing to libomp, and would get one team. */
-    if (launch->teams == 0) {
-        td_teams_push(&td_no_source, self, 0, 0);
-    }
 }
 
 /* libomp passes it on to the team. */
@@ -183,21 +239,21 @@ void td_teams_enter_cpu(const td_launch_t *launch, int index, int width)
     if (layout != lane.layout) {
         place(layout, index);
     }
-    bind_team(width);
+    bind_team(width < lane.threads ? width : threads_for(launch, width));
     set_float_mode(launch);
     prepare(launch, width, lane.threads);
 }
 
 void td_teams_enter_creator(const td_launch_t *launch, int width, int threads, bool is_in_team)
 {
-    kernel.skips_league = is_in_team;
+    kernel.is_in_team = is_in_team;
     prepare(launch, width, threads);
 }
 
 void td_teams_leave_creator(const td_launch_t *launch)
 {
-    kernel.threads = kernel.teams = 0;
-    kernel.skips_league = false;
+    kernel.threads = 0;
+    kernel.is_in_team = false;
     set_float_mode(launch);
 }
 

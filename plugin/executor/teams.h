@@ -26,12 +26,22 @@ void td_teams_leave_creator(const td_launch_t *launch);
 bool td_teams_are_fixed(void);
 bool td_teams_have_one_iteration_each(void);
 
-/* Whether the kernel's thread is to be its one team, without a league. Inside a host's team, libomp
- * would take that team for the league, and have it join the reductions. */
-bool td_teams_skip_league(void);
+/* How a `teams` construct runs. */
+typedef struct {
+    int32_t teams;        /* that the kernel is to see; 0 if any number will do */
+    int32_t real_teams;   /* that libomp is asked for */
+    int32_t threads;      /* of each */
+    int32_t thread_limit; /* as the kernel is told */
+    bool has_league;      /* or the kernel's thread is the one real team */
+} td_teams_plan_t;
 
 /* Before a `teams` construct, with its clauses or zeros. */
 void td_teams_push(const llvm_ident_t *ident, int32_t thread, int32_t teams, int32_t threads);
+void td_teams_push_range(const llvm_ident_t *ident, int32_t thread, int32_t fewest, int32_t most,
+                         int32_t threads);
 
-/* On an executor, completes what a kernel's num_teams and thread_limit clauses leave at zero. */
+/* At the construct, whether or not it has clauses. */
+td_teams_plan_t td_teams_begin(const llvm_ident_t *ident);
+
+/* In a kernel, replaces the num_teams and thread_limit clauses by what libomp is to start. */
 void td_teams_complete(int32_t *teams_p, int32_t *threads_p);

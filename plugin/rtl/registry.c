@@ -63,9 +63,11 @@ static void note_openmp_call(const char *name, void *argument)
 {
     td_module_t *module = argument;
     module->asks_for_level |=
-        fnmatch("omp_@(in_parallel|get_?(active_)level|get_ancestor_thread_num|get_team_size)",
+        fnmatch("omp_@(in_parallel|get_@(?(active_)level|max_active_levels|nested|"
+                "ancestor_thread_num|team_size))",
                 name, FNM_EXTMATCH) == 0;
-    module->creates_tasks |= strcmp(name, "__kmpc_omp_task_alloc") == 0;
+    module->creates_tasks |=
+        td_name_is_among(name, "__kmpc_omp_task_alloc omp_in_explicit_task omp_in_final ");
 }
 
 static void read_entries(td_module_t *module, const llvm_binary_t *binary)
@@ -171,6 +173,10 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
                                                   obstacle};
     }
     td_summaries_free(summaries);
+    td_imports_find_questions(module);
+    if ((module->questions & TD_ASKS_ICVS) != 0) {
+        td_controls_include_icvs();
+    }
 }
 
 static td_image_t image_of(const llvm_binary_t *binary, int32_t index)

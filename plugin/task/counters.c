@@ -59,6 +59,9 @@ const td_stay_text_t td_stay_texts[TD_STAY_REASONS] = {
          "compile all device code with the wrappers, or do that on the host"},
     [TD_STAY_FORGED_POINTER] = {"forged-pointer", "they make a pointer from a number",
                                 "map the data, and pass a pointer or an index"},
+    [TD_STAY_OPENMP_SETTING] = {"openmp-setting",
+                                "they could notice an OpenMP setting that differs between ranks",
+                                "give all ranks the same value"},
 };
 
 /* Clang's names are __omp_offloading_<device>_<file>_<function>_l<line>. */

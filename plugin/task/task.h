@@ -5,6 +5,7 @@
 #include "data/binding.h"
 #include "support/list.h"
 #include "support/status.h"
+#include "task/controls.h"
 #include "task/module.h"
 
 typedef enum { TD_AFFINITY_ANY, TD_AFFINITY_CPU, TD_AFFINITY_OFFLOAD, TD_AFFINITIES } td_affinity_t;
@@ -23,6 +24,17 @@ enum { TD_SIZED_PARAMETERS = 16 };
 /* From other ranks, so that wrong predictions cannot keep a task travelling. */
 enum { TD_MOST_RETURNS = 8 };
 
+/* What a kernel is told, wherever it runs. Only what it may ask for is set; see
+ * executor/answers.h. */
+typedef struct {
+    uint16_t questions;
+    uint16_t shows_teams; /* their number may have an effect, also without a question */
+    int32_t threads;      /* that its own rank has for kernels; 0 if the kernel cannot tell */
+    int32_t default_teams, teams_thread_limit;
+    int32_t device, devices;
+    td_icvs_t icvs;
+} td_answers_t;
+
 /* What KernelArgs holds beside the map clauses. Zero stands for "no clause". */
 typedef struct {
     uint64_t trip_count;
@@ -33,6 +45,7 @@ typedef struct {
     /* Two bits for each of the first parameters: a scalar has 8 >> that many bytes, and the rest of
      * its word is undefined. */
     uint32_t narrowness;
+    td_answers_t answers;
 } td_launch_t;
 
 typedef struct td_task {

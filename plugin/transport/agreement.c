@@ -1,11 +1,14 @@
 #include "transport/agreement.h"
 
+#include "support/hash.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "transport/wire.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { MOST_SHARED = 31 };
 
@@ -53,4 +56,35 @@ bool td_agreement_check(MPI_Comm world)
         index++;
     }
     return first.summary != 0;
+}
+
+/* Of OMP_NUM_THREADS, the first number travels. */
+static int64_t digest(const char *variable)
+{
+    const char *value = getenv(variable);
+    if (value != NULL && strcmp(variable, "OMP_NUM_THREADS") == 0) {
+        value = strchr(value, ',');
+    }
+    return value != NULL ? (int64_t)(td_hash(value, strlen(value)) >> 1) : 0;
+}
+
+const char *td_agreement_uneven_setting(MPI_Comm world)
+{
+    static const char *const variables[] = {
+        "OMP_NUM_THREADS",         "OMP_THREAD_LIMIT", "OMP_CANCELLATION", "OMP_MAX_TASK_PRIORITY",
+        "KMP_DEVICE_THREAD_LIMIT", "KMP_ALL_THREADS",  "KMP_LIBRARY",
+    };
+    enum { COUNT = sizeof variables / sizeof *variables };
+    int64_t extremes[COUNT][2];
+    for (size_t i = 0; i < COUNT; i++) {
+        extremes[i][0] = digest(variables[i]);
+        extremes[i][1] = -extremes[i][0];
+    }
+    PMPI_Allreduce(MPI_IN_PLACE, extremes, 2 * COUNT, MPI_INT64_T, MPI_MAX, world);
+    for (size_t i = 0; i < COUNT; i++) {
+        if (extremes[i][0] != -extremes[i][1]) {
+            return variables[i];
+        }
+    }
+    return NULL;
 }

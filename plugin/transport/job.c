@@ -1,5 +1,6 @@
 #include "transport/job.h"
 
+#include "balancer/balancer.h"
 #include "executor/topology.h"
 #include "support/cores.h"
 #include "support/log.h"
@@ -77,6 +78,7 @@ void td_job_join(void)
                 "own; use " TD_MPIEXEC ", or give srun the --mpi option that suits this MPI");
     }
     td_job.reports_imbalance = td_agreement_check(td_job.world) && td_job.ranks > 1;
+    td_balancer_note_uneven_setting(td_agreement_uneven_setting(td_job.world));
 
     PMPI_Comm_split_type(td_job.world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &td_job.node);
     PMPI_Comm_rank(td_job.node, &td_job.node_rank);

@@ -158,10 +158,17 @@ static bool is_writable(const td_offer_t *offer, td_value_t begin, uint64_t size
            size <= buffer->size - begin.offset;
 }
 
+static bool are_answers(const td_answers_t *answers)
+{
+    int32_t fewest = answers->questions != 0;
+    return answers->threads >= fewest && answers->threads <= INT16_MAX &&
+           answers->default_teams >= 0 && answers->icvs.levels >= 0;
+}
+
 static bool is_consistent(const td_offer_t *offer)
 {
     td_binding_counts_t count = offer->task->count;
-    bool valid = offer->task->affinity < TD_AFFINITIES;
+    bool valid = offer->task->affinity < TD_AFFINITIES && are_answers(&offer->task->launch.answers);
     for (size_t i = 0; i < count.parameters; i++) {
         valid &= is_value(offer, offer->parameters[i]);
     }

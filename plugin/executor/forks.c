@@ -1,0 +1,187 @@
+#include "executor/forks.h"
+
+#include "balancer/balancer.h"
+#include "executor/answers.h"
+#include "executor/calls.h"
+#include "executor/league.h"
+#include "executor/teams.h"
+#include "support/log.h"
+#include "support/redirect.h"
+#include "llvm/stock.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+typedef void outlined_t(int32_t *thread, int32_t *member);
+typedef void fork_t(const llvm_ident_t *ident, int32_t count, outlined_t *body, ...);
+
+/* An array of a fork's variables has this many spare entries before them, and TD_FEW behind. */
+enum { FIXED = 3 };
+
+/* A region whose threads need the kernel's view. */
+typedef struct {
+    td_view_t view;
+    outlined_t *body;
+    int32_t count;
+    void **shared;
+    td_league_t *league; /* NULL for a parallel region */
+} region_t;
+
+static _Thread_local td_task_t *watched;
+
+void td_forks_watch_task(td_task_t *task)
+{
+    watched = task;
+}
+
+static void **read_variables(void **room, int32_t count, va_list list)
+{
+    void **shared = room + FIXED;
+    memset((void *)shared, 0, TD_FEW * sizeof *shared);
+    for (int32_t i = 0; i < count; i++) {
+        shared[i] = va_arg(list, void *);
+    }
+    return shared;
+}
+
+static void pass_on(fork_t *stock, const llvm_ident_t *ident, int32_t count, outlined_t *body,
+                    void **shared)
+{
+    if (count <= TD_FEW) {
+        stock(ident, count, body, TD_FEW_ARGUMENTS(shared));
+        return;
+    }
+    void **all = shared - FIXED;
+    all[0] = (void *)ident;
+    all[1] = (void *)(intptr_t)count;
+    all[2] = (void *)(uintptr_t)body;
+    if (!td_call_by_libffi((td_function_t *)stock, FIXED, FIXED + count, all)) {
+        td_fatal("libffi cannot start a parallel region with %d variables", count);
+    }
+}
+
+/* One thread's call of a region's body. */
+typedef struct {
+    outlined_t *body;
+    int32_t count; /* of its variables, which follow two arguments */
+    void **arguments;
+} call_t;
+
+static void call_body(void *context)
+{
+    const call_t *call = context;
+    if (!td_call((td_function_t *)call->body, call->count + 2, call->arguments)) {
+        td_fatal("libffi cannot start a thread with %d variables", call->count);
+    }
+}
+
+static void run_member(int32_t *thread, int32_t *member, const region_t *region)
+{
+    size_t count = region->count > TD_FEW ? region->count : TD_FEW;
+    void *arguments[2 + count];
+    arguments[0] = thread;
+    arguments[1] = member;
+    memcpy((void *)(arguments + 2), (void *)region->shared, count * sizeof *arguments);
+    call_t call = {region->body, region->count, arguments};
+    td_view = region->view;
+    if (region->league != NULL) {
+        td_league_run_part(region->league, call_body, &call);
+    } else {
+        call_body(&call);
+    }
+    /* Tasks may still run in the barrier that follows. */
+    if (region->league != NULL || !region->view.module->creates_tasks) {
+        td_view = (td_view_t){0};
+    }
+}
+
+/* Without `stock`, the calling thread is the only member. */
+static void run_region(fork_t *stock, const llvm_ident_t *ident, region_t *region)
+{
+    td_view_t own = td_view;
+    region->view = own;
+    region->view.league = NULL;
+    if (stock != NULL) {
+        stock(ident, 1, (outlined_t *)(td_function_t *)run_member, region);
+    } else {
+        run_member(&(int32_t){__kmpc_global_thread_num(ident)}, &(int32_t){0}, region);
+    }
+    td_view = own;
+}
+
+/* `distribute parallel for` passes the bounds of the team's part first. With one iteration in it,
+ * more threads would have nothing to do. */
+static bool is_for_one_iteration(int32_t count, void *const *shared)
+{
+    return td_teams_have_one_iteration_each() && count >= 2 && shared[0] == NULL &&
+           shared[1] == NULL;
+}
+
+static void fork_team(const llvm_ident_t *ident, int32_t count, outlined_t *body, ...)
+{
+    void *room[FIXED + TD_FEW + count];
+    va_list list;
+    va_start(list, body);
+    void **shared = read_variables(room, count, list);
+    va_end(list);
+    if (watched != NULL && !is_for_one_iteration(count, shared)) {
+        td_task_t *task = watched;
+        watched = NULL;
+        task->kernel->forking = TD_FORKS;
+        if (!td_teams_are_fixed()) {
+            td_balancer_widen(task);
+        }
+    }
+    if (td_view.answers.questions == 0 && td_view.league == NULL) {
+        pass_on(__kmpc_fork_call, ident, count, body, shared);
+    } else if (td_league_skips_forks()) {
+        shared[-2] = &(int32_t){__kmpc_global_thread_num(ident)};
+        shared[-1] = &(int32_t){0};
+        call_body(&(call_t){body, count, shared - 2});
+    } else {
+        run_region(__kmpc_fork_call, ident,
+                   &(region_t){.body = body, .count = count, .shared = shared});
+    }
+}
+
+static void fork_league(const llvm_ident_t *ident, int32_t count, outlined_t *body, ...)
+{
+    void *room[FIXED + TD_FEW + count];
+    va_list list;
+    va_start(list, body);
+    void **shared = read_variables(room, count, list);
+    va_end(list);
+    td_league_t league = {td_teams_begin(ident), PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    if (league.plan.has_league && league.plan.teams == 0 && td_view.answers.questions == 0) {
+        pass_on(__kmpc_fork_teams, ident, count, body, shared);
+    } else {
+        run_region(league.plan.has_league ? __kmpc_fork_teams : NULL, ident,
+                   &(region_t){.body = body, .count = count, .shared = shared, .league = &league});
+    }
+}
+
+static void *stand_in(const char *name, const void *context)
+{
+    (void)context;
+    static const struct {
+        const char *name;
+        td_function_t *function;
+    } calls[] = {
+        {"__kmpc_fork_call", (td_function_t *)fork_team},
+        {"__kmpc_fork_teams", (td_function_t *)fork_league},
+        {"__kmpc_push_num_teams", (td_function_t *)td_teams_push},
+        {"__kmpc_push_num_teams_51", (td_function_t *)td_teams_push_range},
+    };
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        if (strcmp(name, calls[i].name) == 0) {
+            return (void *)(uintptr_t)calls[i].function;
+        }
+    }
+    void *function = td_league_stand_in(name);
+    return function != NULL ? function : td_answers_stand_in(name);
+}
+
+void td_forks_watch_image(const td_object_t *image)
+{
+    td_redirect_imports(image, stand_in, NULL);
+}

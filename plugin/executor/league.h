@@ -1,0 +1,23 @@
+/* league.h: runs more teams than libomp has started. Teams cannot wait for each other, so each of
+ * libomp's takes its part of them in turn. */
+#pragma once
+
+#include "executor/teams.h"
+
+#include <pthread.h>
+
+typedef struct td_league {
+    td_teams_plan_t plan;
+    pthread_mutex_t reduction;
+} td_league_t;
+
+/* On the first thread of each team of libomp's, or on the kernel's if the plan has no league. The
+ * thread has the kernel's view. */
+void td_league_run_part(td_league_t *league, void (*run_team)(void *context), void *context);
+
+/* Whether the calling thread may just call the body of a parallel region. It is all of its team,
+ * and a fork would take longer than the work of many a team. */
+bool td_league_skips_forks(void);
+
+/* What an image is to call in place of this import, or NULL. */
+void *td_league_stand_in(const char *name);

@@ -46,12 +46,16 @@ add_library(targetdart_core STATIC
     data/turns.c
     data/variable.c
     executor/accelerator.c
+    executor/answers.c
+    executor/calls.c
     executor/confinement.c
     executor/cpu.c
     executor/creator.c
     executor/cuda.c
     executor/ending.c
     executor/executor.c
+    executor/forks.c
+    executor/league.c
     executor/loading.c
     executor/numbering.c
     executor/placement.c

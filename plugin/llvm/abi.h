@@ -143,19 +143,27 @@ size_t kmp_get_stacksize_s(void);
 void omp_set_default_device(int device);
 void omp_set_max_active_levels(int levels);
 void omp_set_num_threads(int threads);
+void omp_set_dynamic(int is_dynamic);
+void omp_set_schedule(int32_t kind, int32_t chunk);
+void omp_get_schedule(int32_t *kind, int32_t *chunk);
 int omp_get_active_level(void);
 int omp_get_cancellation(void);
 int omp_get_default_device(void);
+int omp_get_dynamic(void);
 int omp_get_initial_device(void);
 int omp_get_level(void);
+int omp_get_max_active_levels(void);
 int omp_get_max_teams(void);
 int omp_get_max_threads(void);
 int omp_get_num_devices(void);
 int omp_get_num_places(void);
+int omp_get_num_procs(void);
 int omp_get_num_teams(void);
 int omp_get_num_threads(void);
 int omp_get_proc_bind(void);
+int omp_get_team_num(void);
 int omp_get_teams_thread_limit(void);
+int omp_get_thread_limit(void);
 
 /* ---- Entry points that targetDART replaces; stock.h reaches LLVM's own ---- */
 

@@ -5,6 +5,7 @@
 #include "data/lock.h"
 #include "data/resident.h"
 #include "executor/accelerator.h"
+#include "executor/answers.h"
 #include "executor/creator.h"
 #include "executor/executor.h"
 #include "executor/teams.h"
@@ -243,6 +244,7 @@ static uint32_t narrowness(const td_maps_t *maps)
 int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams,
                         int32_t thread_limit, void *host_entry, llvm_kernel_args_t *args)
 {
+    int64_t named = device;
     if (!td_device_is_ours(&device)) {
         td_variables_reserve_all(); /* LLVM's devices use the same ones */
         return td_stock.__tgt_target_kernel(ident, device, teams, thread_limit, host_entry, args);
@@ -265,7 +267,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     td_task_t *task = &(td_task_t){
         .kernel = td_kernel_acquire(host_entry),
         .launch = {args->trip_count, is_late ? body->controls.float_mode : td_controls_float_mode(),
-                   teams, thread_limit, args->group_memory, narrowness(&maps)},
+                   teams, thread_limit, args->group_memory, narrowness(&maps), .answers = {0}},
         .location = maps.location,
         .affinity = target.affinity,
         .device = target.device,
@@ -278,6 +280,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
                  "targetdart-cc or targetdart-c++",
                  td_source_of(maps.location).text);
     }
+    td_answers_capture(task, named, is_late ? &body->controls : NULL);
     if (body == NULL || !run_deferred(task, body, &maps, target)) {
         run_blocking(task, &maps, target);
     }

@@ -5,6 +5,8 @@
 #include <fenv.h>
 #include <string.h>
 
+static atomic_bool includes_icvs;
+
 uint64_t td_controls_float_mode(void)
 {
     femode_t mode;
@@ -16,7 +18,23 @@ uint64_t td_controls_float_mode(void)
     return bits;
 }
 
+td_icvs_t td_controls_icvs(void)
+{
+    td_icvs_t icvs = {.levels = omp_get_max_active_levels(),
+                      .is_dynamic = omp_get_dynamic(),
+                      .processors = omp_get_num_procs(),
+                      .default_device = omp_get_default_device()};
+    omp_get_schedule(&icvs.schedule, &icvs.chunk);
+    return icvs;
+}
+
+void td_controls_include_icvs(void)
+{
+    includes_icvs = true;
+}
+
 td_controls_t td_controls_of_thread(void)
 {
-    return (td_controls_t){td_controls_float_mode(), omp_get_max_threads()};
+    return (td_controls_t){td_controls_float_mode(), omp_get_max_threads(),
+                           includes_icvs ? td_controls_icvs() : (td_icvs_t){0}};
 }

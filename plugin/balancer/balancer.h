@@ -25,6 +25,9 @@ void td_balancer_note_uneven_setting(const char *name);
 /* How many tasks like its latest the CPU runs at once. */
 int td_balancer_side_by_side(void);
 
+/* Whether the CPU's latest task was too short to be worth a wake-up. */
+bool td_balancer_runs_brief_tasks(void);
+
 /* The caller is about to wait for deferred tasks, so none should linger. */
 void td_balancer_hurry(void);
 

@@ -31,8 +31,8 @@ typedef struct {
 static crew_t crews[TD_MAX_DEVICES];
 
 static struct {
-    const td_kernel_t *kernel; /* of the CPU's last task, if that was brief */
-    const td_task_t *running;  /* a task of that kernel */
+    const td_kernel_t *_Atomic kernel; /* of the CPU's last task, if that was brief */
+    const td_task_t *running;          /* a task of that kernel */
     uint64_t starts;
     _Atomic uint64_t burst; /* tasks since a thread last waited for any */
     td_executor_t *_Atomic dozer;
@@ -178,6 +178,11 @@ void td_dispatch_wake(const td_task_t *task)
         serve_crew(&crews[task->warm_device]);
     }
     serve_sleepers();
+}
+
+bool td_balancer_runs_brief_tasks(void)
+{
+    return brief.kernel != NULL;
 }
 
 void td_balancer_hurry(void)
@@ -345,7 +350,8 @@ void td_balancer_finish(td_executor_t *self, td_time_t now)
     td_balancer.mean_run_time = td_policy_learn(td_balancer.mean_run_time, now - task->started);
     td_devices_learn(task, now);
     if (self->device == TD_CPU && !self->is_creator) {
-        brief.kernel = task->run_time < BRIEF ? task->kernel : NULL;
+        atomic_store_explicit(&brief.kernel, task->run_time < BRIEF ? task->kernel : NULL,
+                              memory_order_relaxed);
         self->may_doze = brief.kernel != NULL && task->is_deferred;
     }
     td_balancer.backlog--;

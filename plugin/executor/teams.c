@@ -160,7 +160,8 @@ static td_teams_plan_t make_plan(int32_t wanted, int32_t limit)
     return plan;
 }
 
-void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
+/* In a kernel, replaces the num_teams and thread_limit clauses by what libomp is to start. */
+static void complete(int32_t *teams_p, int32_t *threads_p)
 {
     if (kernel.threads == 0) {
         return;
@@ -174,9 +175,9 @@ void td_teams_complete(int32_t *teams_p, int32_t *threads_p)
 
 void td_teams_push(const llvm_ident_t *ident, int32_t thread, int32_t teams, int32_t threads)
 {
-    td_teams_complete(&teams, &threads);
+    complete(&teams, &threads);
     if (kernel.threads == 0 || kernel.plan.has_league) {
-        td_stock.__kmpc_push_num_teams(ident, thread, teams, threads);
+        __kmpc_push_num_teams(ident, thread, teams, threads);
     }
 }
 

@@ -42,6 +42,3 @@ void td_teams_push_range(const llvm_ident_t *ident, int32_t thread, int32_t fewe
 
 /* At the construct, whether or not it has clauses. */
 td_teams_plan_t td_teams_begin(const llvm_ident_t *ident);
-
-/* In a kernel, replaces the num_teams and thread_limit clauses by what libomp is to start. */
-void td_teams_complete(int32_t *teams_p, int32_t *threads_p);

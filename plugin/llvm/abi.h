@@ -134,6 +134,8 @@ void __kmpc_fork_call(const llvm_ident_t *ident, int32_t count, void (*body)(int
                       ...);
 void __kmpc_fork_teams(const llvm_ident_t *ident, int32_t count, void (*body)(int32_t *, int32_t *),
                        ...);
+void __kmpc_push_num_teams(const llvm_ident_t *ident, int32_t thread, int32_t teams,
+                           int32_t threads);
 int __kmpc_get_target_offload(void);
 void __tgt_rtl_init(void);
 void __tgt_rtl_deinit(void);
@@ -197,8 +199,6 @@ typedef void llvm_interop_t(const llvm_ident_t *ident, int32_t thread, void **ob
                             int32_t has_nowait);
 enum { LLVM_PAUSE_SOFT = 1, LLVM_PAUSE_HARD };
 typedef int llvm_pause_t(int kind);
-typedef void llvm_push_teams_t(const llvm_ident_t *ident, int32_t thread, int32_t teams,
-                               int32_t threads);
 typedef void *llvm_reduction_data_t(int32_t thread, void *taskgroup, void *item);
 
 typedef void *llvm_lock_t(void *memory, size_t size, int device);
@@ -238,8 +238,7 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_copyprivate_t, __kmpc_copyprivate)                                                      \
     X(llvm_team_call_t, __kmpc_end_serialized_parallel)                                            \
     X(llvm_pause_t, __kmpc_pause_resource)                                                         \
-    X(llvm_team_call_t, __kmpc_barrier)                                                            \
-    X(llvm_push_teams_t, __kmpc_push_num_teams)
+    X(llvm_team_call_t, __kmpc_barrier)
 
 #define LLVM_REPLACED_IN_LIBOMPTARGET(X)                                                           \
     X(llvm_register_t, __tgt_register_lib)                                                         \

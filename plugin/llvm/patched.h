@@ -23,7 +23,6 @@ typedef struct {
                  const llvm_dependence_t *dependences);
     bool (*idle)(const void *team, int threads);
     bool (*shares_reduction_item)(void);
-    void (*complete_teams)(int32_t *teams_p, int32_t *threads_p);
     int (*choose_pause)(int kind);
 } llvm_hooks_t;
 

@@ -1,11 +1,13 @@
 #include "rtl/imports.h"
 
 #include "executor/cpu.h"
+#include "support/objects.h"
 #include "task/flow_program.h"
 #include "task/portable.h"
 
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 typedef struct {
     const td_module_t *module;
@@ -71,6 +73,38 @@ static void review_import(const char *name, void *context)
     }
 }
 
+static void match_getenv(const char *name, void *context)
+{
+    *(bool *)context |= td_name_is_among(name, "getenv secure_getenv ");
+}
+
+static bool changes_environment(const void *address)
+{
+    td_object_t object;
+    if (!td_object_at(address, &object)) {
+        return false;
+    }
+    size_t count = 0;
+    const Elf64_Sym *symbols = td_object_symbols(&object, &count);
+    const char *names = td_object_table(&object, DT_STRTAB);
+    bool changes = false;
+    for (size_t i = 1; i < count; i++) {
+        changes |= td_name_is_among(names + symbols[i].st_name, "setenv putenv unsetenv clearenv ");
+    }
+    return changes;
+}
+
+/* Libraries such as MPI set variables too, but only for themselves. */
+static bool sees_changed_environment(const td_module_t *module)
+{
+    bool reads = false;
+    if (module->cpu_image.bytes != NULL) {
+        td_image_imports(module->cpu_image, match_getenv, &reads);
+    }
+    return reads && (changes_environment(module->descriptor) ||
+                     changes_environment((void *)getauxval(AT_PHDR)));
+}
+
 void td_imports_judge(td_module_t *module, td_summaries_t *summaries)
 {
     if (module->cpu_image.bytes == NULL) {
@@ -87,6 +121,7 @@ void td_imports_judge(td_module_t *module, td_summaries_t *summaries)
     if (review.culprit == NULL && !review.has_iostream) {
         review.culprit = review.exit_handler;
     }
+    module->reads_changed_environment = sees_changed_environment(module);
     module->printer = review.printer;
     module->unportable = review.culprit != NULL ? review.culprit : td_summaries_state(summaries);
 }

@@ -4,8 +4,8 @@
 #include "task/module.h"
 #include "task/summary.h"
 
-/* Sets the module's `unportable` and `printer`, and tells the summaries which imports are portable
- * device code of other modules. */
+/* Sets the module's `unportable`, `printer` and `reads_changed_environment`, and tells the
+ * summaries which imports are portable device code of other modules. */
 void td_imports_judge(td_module_t *module, td_summaries_t *summaries);
 
 /* Sets the `questions` of the module and its kernels, which have their traits, and `needs_forks`.

@@ -8,7 +8,6 @@
 #include "executor/answers.h"
 #include "executor/creator.h"
 #include "executor/executor.h"
-#include "executor/teams.h"
 #include "rtl/clauses.h"
 #include "rtl/devices.h"
 #include "rtl/lifecycle.h"
@@ -286,10 +285,4 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     }
     td_clauses_free(&maps, items);
     return LLVM_SUCCESS;
-}
-
-void __kmpc_push_num_teams(const llvm_ident_t *ident, int32_t thread, int32_t teams,
-                           int32_t threads)
-{
-    td_teams_push(ident, thread, teams, threads);
 }

@@ -1,7 +1,6 @@
 /* The second way in: a patched libomptarget loads the plugin and calls it through a table, and a
  * patched libomp through its hooks. Both lead to the code that the exported entry points run. */
 #include "data/variable.h"
-#include "executor/teams.h"
 #include "rtl/clauses.h"
 #include "rtl/default_device.h"
 #include "rtl/devices.h"
@@ -93,7 +92,6 @@ static const llvm_hooks_t hooks = {
     .wait = td_tasking_wait,
     .idle = td_tasking_idle,
     .shares_reduction_item = td_tasking_shares_reduction_item,
-    .complete_teams = td_teams_complete,
     .choose_pause = td_pause_choose,
 };
 

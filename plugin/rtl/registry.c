@@ -161,6 +161,9 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
         if ((access == NULL || access->is_partial) && module->unportable != NULL) {
             td_obstacle_note(&obstacle, TD_STAY_MODULE_IMPORT, module->unportable);
         }
+        if (module->reads_changed_environment) {
+            td_obstacle_note(&obstacle, TD_STAY_PROCESS_STATE, "getenv");
+        }
         if (access == NULL && module->printer != NULL) {
             td_obstacle_note_printer(&obstacle, module->printer);
         }

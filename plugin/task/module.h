@@ -54,6 +54,7 @@ struct td_module {
     const char *state;   /* a mutable device variable, also one that cannot be mapped; or NULL */
     bool asks_for_level; /* its kernels could tell that they run inside a parallel region */
     bool creates_tasks;  /* in its kernels, or they could tell that they run inside one */
+    bool reads_changed_environment;
 
     uint64_t id;
     uintptr_t base;

@@ -85,7 +85,7 @@ llvm_task_t *td_tasking_allocate(int32_t thread, int32_t flags, size_t task_size
         return __kmpc_omp_task_alloc(&td_no_source, thread, flags, task_size, shareds_size, body);
     }
     has_created = true;
-    td_throttle_on_new_region();
+    td_throttle_on_new_region(thread);
     task_size = round_up(task_size, sizeof(void *));
     region_t *region =
         td_allocate(sizeof *region + sizeof region + TASK_ALIGNMENT + task_size + shareds_size);

@@ -3,10 +3,12 @@
 #include "balancer/balancer.h"
 #include "tasking/depnodes.h"
 
-enum { USUAL_LIMIT = 1 << 16, REGIONS_BETWEEN_CHECKS = 1 << 10 };
+enum { USUAL_LIMIT = 1 << 16, REGIONS_BETWEEN_CHECKS = 1 << 9 };
 
 /* For each region that is allowed. All waits in vain add up to twice this for each region. */
 #define PATIENCE (4 * TD_MICROSECOND)
+
+#define LONGEST_BRIEF_WAIT (2 * TD_MILLISECOND)
 
 static _Atomic int64_t limit = USUAL_LIMIT;
 
@@ -38,10 +40,31 @@ static void wait_for_room(void)
     }
 }
 
-void td_throttle_on_new_region(void)
+/* Brief regions cost least while their records are in the cache, and balancing has no use for
+ * them. One try is enough to learn that the backlog is of another kind. */
+static void let_brief_regions_finish(int32_t thread)
+{
+    static _Thread_local bool was_in_vain;
+    if (td_tasking_pending() < REGIONS_BETWEEN_CHECKS / 4) {
+        was_in_vain = false;
+    } else if (!was_in_vain && td_balancer_runs_brief_tasks()) {
+        td_context_t context = td_libomp_context(thread);
+        td_bell_t *bell = td_team_bell(context.team);
+        unsigned rings = td_bell_read(bell);
+        int64_t before = td_tasking_pending();
+        if (td_depnodes_look(&context, TD_CHILDREN, false).is_pending) {
+            td_balancer_hurry();
+            td_bell_wait(bell, rings, LONGEST_BRIEF_WAIT);
+            was_in_vain = td_tasking_pending() > before - REGIONS_BETWEEN_CHECKS / 8;
+        }
+    }
+}
+
+void td_throttle_on_new_region(int32_t thread)
 {
     static _Thread_local unsigned created;
     if (++created % REGIONS_BETWEEN_CHECKS == 0) {
+        let_brief_regions_finish(thread);
         wait_for_room();
     }
 }

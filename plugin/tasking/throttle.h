@@ -5,4 +5,6 @@
  */
 #pragma once
 
-void td_throttle_on_new_region(void);
+#include <stdint.h>
+
+void td_throttle_on_new_region(int32_t thread);

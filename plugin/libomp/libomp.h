@@ -39,6 +39,9 @@ bool td_libomp_poll(int32_t thread, const td_context_t *context);
 llvm_task_t *td_libomp_begin_task(int32_t thread);
 void td_libomp_end_task(int32_t thread, llvm_task_t *task);
 
+/* Whether that code runs, and no task or team within it. */
+bool td_libomp_is_current(int32_t thread, const llvm_task_t *task);
+
 /* Whether that code has changed one of OpenMP's control variables. */
 bool td_libomp_has_changed_controls(const llvm_task_t *task);
 

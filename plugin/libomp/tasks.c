@@ -64,6 +64,11 @@ void td_libomp_end_task(int32_t thread, llvm_task_t *task)
     __kmpc_omp_task_complete_if0(&td_no_source, thread, task);
 }
 
+bool td_libomp_is_current(int32_t thread, const llvm_task_t *task)
+{
+    return td_record_of_current_task(thread) == td_record_of(task);
+}
+
 bool td_libomp_has_changed_controls(const llvm_task_t *task)
 {
     const llvm_record_t *record = td_record_of(task);

@@ -1,8 +1,7 @@
 /* The omp_target_*_async routines. On one of our devices, each is a deferred task whose body calls
- * the synchronous routine, as a data construct with `nowait` does. */
+ * the synchronous routine. */
 #include "rtl/devices.h"
 #include "support/log.h"
-#include "tasking/tasking.h"
 #include "llvm/stock.h"
 
 #include <stdlib.h>
@@ -80,9 +79,6 @@ static int32_t run_copy(int32_t thread, llvm_task_t *task)
 {
     (void)thread;
     const copy_t *copy = task->shareds;
-    if (td_tasking_postpone_transfer()) {
-        return 0;
-    }
     return require(omp_target_memcpy(copy->to, copy->from, copy->size, copy->to_offset,
                                      copy->from_offset, copy->to_device, copy->from_device),
                    "omp_target_memcpy_async", copy);
@@ -116,9 +112,6 @@ static int32_t run_rectangle(int32_t thread, llvm_task_t *task)
     (void)thread;
     rectangle_t *rectangle = task->shareds;
     const copy_t *copy = &rectangle->copy;
-    if (td_tasking_postpone_transfer()) {
-        return 0;
-    }
     for (int i = 0; i < rectangle->dimensions; i++) {
         if (row_of(rectangle, VOLUME)[i] == 0) {
             return 0; /* LLVM's result would be undefined */
@@ -171,9 +164,7 @@ static int32_t run_fill(int32_t thread, llvm_task_t *task)
 {
     (void)thread;
     const fill_t *fill = task->shareds;
-    if (!td_tasking_postpone_transfer()) {
-        omp_target_memset(fill->memory, fill->value, fill->size, fill->device);
-    }
+    omp_target_memset(fill->memory, fill->value, fill->size, fill->device);
     return 0;
 }
 

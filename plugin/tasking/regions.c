@@ -32,6 +32,7 @@ typedef struct {
 /* One call of a body. */
 typedef struct {
     region_t *region;
+    int32_t thread;
     bool is_postponed, has_detached, must_finish;
     const llvm_task_t *task; /* that it runs in, unless it is plain */
     jmp_buf *escape;         /* to a thread of its team */
@@ -154,7 +155,8 @@ void td_tasking_land(td_depnode_t *node, bool has_time)
 
 static run_t run_body(region_t *region, int32_t thread, const llvm_task_t *task, jmp_buf *escape)
 {
-    run_t run = {.region = region, .task = task, .escape = escape}, *outer = current;
+    run_t run = {.region = region, .thread = thread, .task = task, .escape = escape},
+          *outer = current;
     current = &run;
     if (!td_libomp_group_is_cancelled(region->context.group)) {
         region->body(thread, region->task);
@@ -274,11 +276,18 @@ bool td_tasking_submit(int32_t thread, llvm_task_t *task, int32_t count,
     return true;
 }
 
+/* The host's version of a region may have tasks of its own. */
+static bool is_in_body(void)
+{
+    return current != NULL &&
+           (current->task == NULL || td_libomp_is_current(current->thread, current->task));
+}
+
 /* Clang gives a region with `in_reduction` no copy of its own. It updates the item that its creator
  * sees, as do host tasks in a team of one thread, so that thread must run nothing meanwhile. */
 bool td_tasking_shares_reduction_item(void)
 {
-    if (current == NULL) {
+    if (!is_in_body()) {
         return false;
     }
     if (current->escape != NULL) {
@@ -290,7 +299,7 @@ bool td_tasking_shares_reduction_item(void)
 
 const td_body_t *td_tasking_body(void)
 {
-    return current != NULL && !current->has_detached ? &current->region->facts : NULL;
+    return is_in_body() && !current->has_detached ? &current->region->facts : NULL;
 }
 
 void td_tasking_postpone(void)
@@ -300,11 +309,12 @@ void td_tasking_postpone(void)
 
 bool td_tasking_postpone_transfer(void)
 {
-    if (current != NULL && current->region->facts.runner == TD_BY_CREATOR) {
-        current->is_postponed =
-            td_balancer_has_work() || !td_away_is_empty() || td_accelerator_exists();
+    if (!is_in_body() || current->region->facts.runner != TD_BY_CREATOR) {
+        return false;
     }
-    return current != NULL && current->is_postponed;
+    current->is_postponed =
+        td_balancer_has_work() || !td_away_is_empty() || td_accelerator_exists();
+    return current->is_postponed;
 }
 
 td_depnode_t *td_tasking_detach(void)

@@ -4,6 +4,7 @@
 #include "tasking/waits.h"
 
 #include "balancer/balancer.h"
+#include "executor/executor.h"
 #include "rtl/lifecycle.h"
 #include "support/thread.h"
 #include "tasking/gates.h"
@@ -208,7 +209,10 @@ static void await_dependences(int32_t thread, td_context_t *context, int32_t cou
 void td_tasking_wait(int32_t thread, llvm_point_t point, int32_t count,
                      const llvm_dependence_t *dependences)
 {
-    if ((point == LLVM_AT_BARRIER && omp_get_num_threads() > 1) || !td_libomp_is_known(thread)) {
+    /* A kernel that runs on its creator's thread shares that thread's team. */
+    if ((point == LLVM_AT_BARRIER &&
+         (td_executor_is_current_thread() || omp_get_num_threads() > 1)) ||
+        !td_libomp_is_known(thread)) {
         return;
     }
     td_context_t context = td_libomp_context(thread);

@@ -134,12 +134,31 @@ static void late_member_of_reduction(void)
     EXPECT(sum == 101 * TASKS && token == 0);
 }
 
+// It is no member of a reduction itself.
+static void late_host_version_with_reduction(void)
+{
+    int sum = 0, runs = 0;
+#pragma omp target device(TARGETDART_ANY) nowait depend(out : sum)
+    usleep(2000);
+#pragma omp target device(TARGETDART_ANY) map(sum, runs) nowait depend(inout : sum) if (0)
+    {
+        runs++;
+#pragma omp taskloop reduction(+ : sum)
+        for (int i = 0; i < TASKS; i++) {
+            sum++;
+        }
+    }
+#pragma omp taskwait
+    EXPECT(runs == 1 && sum == TASKS);
+}
+
 int main(int argc, char **argv)
 {
 #pragma omp parallel num_threads(atoi(argv[argc - 1]))
 #pragma omp single
     {
         late_member_of_reduction();
+        late_host_version_with_reduction();
         mutex_excludes();
         set_runs_together();
         all_memory_orders_all();

@@ -71,10 +71,34 @@ static void parents_end_first(void)
     }
 }
 
+// The kernel runs on this thread, while a host task awaits its turn.
+static void kernel_barrier_runs_no_task(void)
+{
+    int value = 0, ended = 0;
+    long end = (long)&ended;
+#pragma omp target device(TARGETDART_CPU) nowait depend(out : value)
+    set_flag(end + usleep(20000), 1);
+#pragma omp task shared(value) depend(inout : value)
+#pragma omp target device(TARGETDART_CPU) map(value)
+#pragma omp teams
+#pragma omp parallel
+#pragma omp masked
+    value = 1;
+    await_flag(end, 1);
+    usleep(20000);
+#pragma omp target device(TARGETDART_CPU)
+    {
+#pragma omp barrier
+    }
+#pragma omp taskwait
+    EXPECT(value == 1);
+}
+
 static void check(void)
 {
     each_barrier_waits();
     parents_end_first();
+    kernel_barrier_runs_no_task();
     inner_teams_pass_outer_tasks();
 }
 

@@ -20,6 +20,9 @@ typedef struct {
 td_context_t td_libomp_context(int32_t thread);
 void td_libomp_number_task(td_context_t *context);
 
+/* False for a larger team, also if it has only one thread for the moment. */
+bool td_libomp_is_serialized(int32_t thread);
+
 /* These are for the current task. In a team of one thread, libomp counts only detachable children
  * and their younger siblings. */
 bool td_libomp_has_children(const td_context_t *context);
@@ -29,7 +32,8 @@ bool td_libomp_has_dependent_children(const td_context_t *context);
 bool td_libomp_group_has_tasks(const void *group);
 bool td_libomp_group_is_cancelled(const void *group);
 
-/* Whether libomp has ever had to defer a task of the calling thread's team of one. */
+/* Whether libomp has ever had to defer a task of the calling thread's team of one. Such a team
+ * asks before it polls. */
 bool td_libomp_defers_tasks(int32_t thread);
 
 /* Runs one of the queued tasks that the current task may give way to. Returns whether it has. */

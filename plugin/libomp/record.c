@@ -54,7 +54,7 @@ static bool is_as_expected(const llvm_record_t *record)
            record->taskgroup == parent->taskgroup && record->dependence_table == NULL &&
            has_flag(record, LLVM_TASK_EXPLICIT) && has_flag(record, LLVM_TASK_EXECUTING) &&
            !has_flag(parent, LLVM_TASK_EXECUTING) &&
-           (omp_get_num_threads() > 1 || has_flag(record, LLVM_TASK_IN_SERIAL_TEAM));
+           has_flag(record, LLVM_TASK_IN_SERIAL_TEAM) == has_flag(parent, LLVM_TASK_IN_SERIAL_TEAM);
 }
 
 /* Returns why libomp cannot be relied on, or NULL. */

@@ -10,6 +10,7 @@ enum {
     LLVM_TASK_NEVER_QUEUED = 1 << 18, /* under KMP_TASKING=0 */
     LLVM_TASK_IN_SERIAL_TEAM = 1 << 19,
     LLVM_TASK_EXECUTING = 1 << 21,
+    LLVM_TASK_FROM_GCC = 1 << 24,
 };
 
 /* Only a debugger makes libomp number its tasks. */

@@ -30,6 +30,11 @@ void td_libomp_number_task(td_context_t *context)
     }
 }
 
+bool td_libomp_is_serialized(int32_t thread)
+{
+    return (td_record_of_current_task(thread)->flags & LLVM_TASK_IN_SERIAL_TEAM) != 0;
+}
+
 bool td_libomp_has_children(const td_context_t *context)
 {
     return ((const llvm_record_t *)context->task)->incomplete_children > 0;
@@ -80,6 +85,10 @@ bool td_libomp_defers_tasks(int32_t thread)
     llvm_task_t *task = td_libomp_begin_task(thread);
     bool has_queues = td_record_of(task)->task_team != NULL;
     td_libomp_end_task(thread, task);
+    /* No thread passes this filter. It completes libomp's start, without which polls do nothing. */
+    if (has_queues) {
+        __kmpc_masked(&td_no_source, thread, -1);
+    }
     return has_queues;
 }
 
@@ -90,18 +99,40 @@ bool td_libomp_poll(int32_t thread, const td_context_t *context)
     llvm_record_t *record = (llvm_record_t *)context->task;
     int32_t saved = record->flags & (LLVM_TASK_IN_SERIAL_TEAM | LLVM_TASK_EXECUTING);
     record->flags &= ~saved;
-    __kmpc_omp_taskyield(&td_no_source, thread, 0);
+    td_stock.__kmpc_omp_taskyield(&td_no_source, thread, 0);
     bool has_run = (record->flags & LLVM_TASK_EXECUTING) != 0;
     record->flags |= saved;
     return has_run;
 }
 
-/* At its end, libomp takes a task for counted if its parent has any counted child. */
+static _Thread_local llvm_task_body_t *orphans_body;
+
+/* A task that lives on for a child's sake will in the end release its parent. */
+static int32_t run_adopted(int32_t thread, llvm_task_t *task)
+{
+    task->body = orphans_body;
+    task->body(thread, task);
+    llvm_record_t *record = td_record_of(task);
+    if (record->allocated_children > 1 && (record->parent->flags & LLVM_TASK_EXPLICIT) != 0) {
+        record->parent->allocated_children++;
+    }
+    return 0;
+}
+
+/* At its end, libomp takes a task for counted if its parent has any counted child. So it becomes
+ * one, of the current task. */
 void td_libomp_run_orphan(int32_t thread, llvm_task_t *task)
 {
-    llvm_task_t *foster = td_libomp_begin_task(thread);
-    td_record_of(task)->parent = td_record_of(foster);
-    td_record_of(task)->depth = td_record_of(foster)->depth + 1;
+    llvm_record_t *record = td_record_of(task);
+    record->parent = td_record_of_current_task(thread);
+    record->depth = record->parent->depth + 1;
+    record->parent->incomplete_children++;
+    if (record->taskgroup != NULL) {
+        record->taskgroup->unfinished++;
+    }
+    if ((record->flags & LLVM_TASK_FROM_GCC) == 0) { /* which has another kind of body */
+        orphans_body = task->body;
+        task->body = run_adopted;
+    }
     td_stock.__kmpc_omp_task(&td_no_source, thread, task);
-    td_libomp_end_task(thread, foster);
 }

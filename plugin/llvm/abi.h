@@ -125,7 +125,7 @@ llvm_task_t *__kmpc_omp_task_alloc(const llvm_ident_t *ident, int32_t thread, in
                                    size_t task_size, size_t shareds_size, llvm_task_body_t *body);
 void __kmpc_omp_task_begin_if0(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task);
 void __kmpc_omp_task_complete_if0(const llvm_ident_t *ident, int32_t thread, llvm_task_t *task);
-int32_t __kmpc_omp_taskyield(const llvm_ident_t *ident, int32_t thread, int last_part);
+int32_t __kmpc_masked(const llvm_ident_t *ident, int32_t thread, int32_t filter);
 void __kmpc_proxy_task_completed_ooo(llvm_task_t *task);
 void __kmpc_serialized_parallel(const llvm_ident_t *ident, int32_t thread);
 void **__kmpc_omp_get_target_async_handle_ptr(int32_t thread);
@@ -185,6 +185,7 @@ typedef int32_t llvm_task_with_deps_t(const llvm_ident_t *ident, int32_t thread,
                                       int32_t count, llvm_dependence_t *dependences,
                                       int32_t noalias_count, llvm_dependence_t *noalias);
 typedef int32_t llvm_taskwait_t(const llvm_ident_t *ident, int32_t thread);
+typedef int32_t llvm_taskyield_t(const llvm_ident_t *ident, int32_t thread, int last_part);
 typedef void llvm_wait_deps_t(const llvm_ident_t *ident, int32_t thread, int32_t count,
                               llvm_dependence_t *dependences, int32_t noalias_count,
                               llvm_dependence_t *noalias, int32_t has_nowait);
@@ -231,6 +232,7 @@ typedef int llvm_disassociate_t(const void *host, int device);
     X(llvm_target_task_t, __kmpc_omp_target_task_alloc)                                            \
     X(llvm_task_with_deps_t, __kmpc_omp_task_with_deps)                                            \
     X(llvm_taskwait_t, __kmpc_omp_taskwait)                                                        \
+    X(llvm_taskyield_t, __kmpc_omp_taskyield)                                                      \
     X(llvm_wait_deps_t, __kmpc_omp_taskwait_deps_51)                                               \
     X(llvm_team_call_t, __kmpc_end_taskgroup)                                                      \
     X(llvm_reduction_data_t, __kmpc_task_reduction_get_th_data)                                    \

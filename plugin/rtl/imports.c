@@ -32,13 +32,18 @@ static void match_definition(td_image_symbol_t symbol, void *context)
     search->is_found |= symbol.is_defined && strcmp(symbol.name, search->name) == 0;
 }
 
-static const td_module_t *module_defining(const td_module_t *module, const char *name)
+static void *address_of(const td_module_t *module, const char *name)
 {
     void *address = dlsym(RTLD_DEFAULT, name);
     if (address == NULL && td_cpu_is_loaded(module, TD_GUEST_ENVIRONMENT)) {
         address = td_cpu_symbol(module, TD_GUEST_ENVIRONMENT, name);
     }
-    const td_module_t *callee = td_module_at((uintptr_t)address);
+    return address;
+}
+
+static const td_module_t *module_defining(const td_module_t *module, const char *name)
+{
+    const td_module_t *callee = td_module_at((uintptr_t)address_of(module, name));
     search_t search = {name, false};
     if (callee != NULL) {
         td_image_symbols(callee->cpu_image, match_definition, &search);
@@ -78,7 +83,8 @@ static void match_getenv(const char *name, void *context)
     *(bool *)context |= td_name_is_among(name, "getenv secure_getenv ");
 }
 
-static bool changes_environment(const void *address)
+/* Whether the object at the address has a dynamic symbol from the list. */
+static bool object_names(const void *address, const char *list)
 {
     td_object_t object;
     if (!td_object_at(address, &object)) {
@@ -87,22 +93,23 @@ static bool changes_environment(const void *address)
     size_t count = 0;
     const Elf64_Sym *symbols = td_object_symbols(&object, &count);
     const char *names = td_object_table(&object, DT_STRTAB);
-    bool changes = false;
+    bool has_one = false;
     for (size_t i = 1; i < count; i++) {
-        changes |= td_name_is_among(names + symbols[i].st_name, "setenv putenv unsetenv clearenv ");
+        has_one |= td_name_is_among(names + symbols[i].st_name, list);
     }
-    return changes;
+    return has_one;
 }
 
 /* Libraries such as MPI set variables too, but only for themselves. */
 static bool sees_changed_environment(const td_module_t *module)
 {
+    static const char changes[] = "setenv putenv unsetenv clearenv ";
     bool reads = false;
     if (module->cpu_image.bytes != NULL) {
         td_image_imports(module->cpu_image, match_getenv, &reads);
     }
-    return reads && (changes_environment(module->descriptor) ||
-                     changes_environment((void *)getauxval(AT_PHDR)));
+    return reads && (object_names(module->descriptor, changes) ||
+                     object_names((void *)getauxval(AT_PHDR), changes));
 }
 
 void td_imports_judge(td_module_t *module, td_summaries_t *summaries)
@@ -146,6 +153,11 @@ static void survey_import(const char *name, void *context)
     if (callee != NULL) {
         survey->hidden |= callee->questions;
         survey->hidden |= (callee->questions & TD_ASKS_TEAMS) != 0 ? TD_ASKS_LIBOMP : 0;
+    }
+    /* An orphaned `distribute` looks like any other static loop. */
+    if (is_foreign && !td_name_is_among(name, "omp_* __kmpc_* ") &&
+        object_names(address_of(survey->module, name), "__kmpc_for_static_init* ")) {
+        survey->hidden |= TD_ASKS_LIBOMP;
     }
 }
 

@@ -115,10 +115,9 @@ static void *replacement_for(const char *name, const void *context)
                                                           : td_last_thread_replacement(name);
 }
 
-static void *replacement_for_export(const char *name, const void *context)
+static void *replacement_for_export(const char *name, const void *prefix)
 {
-    (void)context;
-    return starts_with(name, "MPI_") ? own_version(name) : NULL;
+    return starts_with(name, prefix) ? own_version(name) : NULL;
 }
 
 static void rebind(const td_object_t *object)
@@ -151,7 +150,11 @@ void td_rebind_program(bool takes_mpi)
     rebind_all();
     /* For the libraries that are opened later, of which nobody tells the plugin. */
     if (takes_mpi && (td_rebind_is_managed() || !td_rebind_is_first("MPI_Init"))) {
-        td_redirect_exports(&mpi, replacement_for_export, NULL);
+        td_redirect_exports(&mpi, replacement_for_export, "MPI_");
+    }
+    td_object_t libomp;
+    if (rebinds_libomp && td_object_of(td_stock.libomp, &libomp)) {
+        td_redirect_exports(&libomp, replacement_for_export, "__kmpc_");
     }
     dlerror();
 }

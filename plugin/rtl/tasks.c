@@ -66,6 +66,11 @@ void __kmpc_omp_taskwait_deps_51(const llvm_ident_t *ident, int32_t thread, int3
                                          has_nowait);
 }
 
+int32_t __kmpc_omp_taskyield(const llvm_ident_t *ident, int32_t thread, int last_part)
+{
+    return td_tasking_yield(thread) ? 0 : td_stock.__kmpc_omp_taskyield(ident, thread, last_part);
+}
+
 void __kmpc_end_taskgroup(const llvm_ident_t *ident, int32_t thread)
 {
     td_tasking_wait(thread, LLVM_AT_TASKGROUP_END, 0, NULL);

@@ -57,7 +57,8 @@ static llvm_dependence_t entry_for(const td_dependence_t *dependence)
  * release by recursion. */
 bool td_gates_enter(td_depnode_t *node, int32_t thread, td_context_t *context)
 {
-    bool needs_gates = node->vertex.count > 0 && td_libomp_has_dependent_children(context);
+    bool needs_gates = node->vertex.count > 0 && td_libomp_has_dependent_children(context) &&
+                       td_waits_may_queue(thread, context);
     node->gates = 1;
     bool is_ready = td_depnode_enter(node, context, needs_gates);
     td_waits_cover(thread, context);

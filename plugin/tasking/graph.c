@@ -41,14 +41,19 @@ static item_t *add(td_graph_t *graph, uintptr_t address)
     return item;
 }
 
-static bool is_covering(const item_t *item)
+/* Whether a new task would follow a writer, or two runs of different types. */
+static bool covers(const item_t *item, td_dependence_type_t type)
 {
-    return item != NULL && (item->type == TD_OUT || !td_list_is_empty(&item->waiting));
+    if (item == NULL || item->type == TD_OUT || td_list_is_empty(&item->waiting)) {
+        return item != NULL && item->type == TD_OUT;
+    }
+    td_dependence_type_t next = TD_CONTAINER(item->waiting.next, td_dependence_t, link)->type;
+    return next == TD_OUT || next != type;
 }
 
 bool td_graph_concerns(const td_graph_t *graph, uintptr_t address)
 {
-    return find(graph, address) != NULL || is_covering(find(graph, TD_ALL_MEMORY));
+    return find(graph, address) != NULL || covers(find(graph, TD_ALL_MEMORY), TD_IN);
 }
 
 static void merge(td_vertex_t *vertex)
@@ -106,12 +111,12 @@ bool td_graph_meet(td_vertex_t *vertex)
 bool td_graph_enter(td_graph_t *graph, td_vertex_t *vertex)
 {
     merge(vertex);
-    bool covers_all = is_covering(find(graph, TD_ALL_MEMORY));
+    bool covers_all = covers(find(graph, TD_ALL_MEMORY), TD_IN);
     for (td_dependence_t *at = vertex->dependences; at < vertex->dependences + vertex->count;
          at++) {
         item_t *item = find(graph, at->address);
-        at->is_covered =
-            covers_all || is_covering(item) || (at->address == TD_ALL_MEMORY && at->type == TD_IN);
+        at->is_covered = covers_all || covers(item, at->type) ||
+                         (at->address == TD_ALL_MEMORY && at->type == TD_IN);
         at->item = item = item != NULL ? item : add(graph, at->address);
         at->vertex = vertex;
         if (!td_list_is_empty(&item->waiting) || !try_to_grant(item, at->type)) {

@@ -1,10 +1,21 @@
 #include "tasking/host_tasks.h"
 
+#include "support/linkage.h"
+#include "support/log.h"
+#include "task/module.h"
 #include "tasking/gates.h"
 #include "tasking/waits.h"
 #include "llvm/stock.h"
 
-/* ---- A task that libomp counts waits there, behind a proxy that any thread can complete ---- */
+#include <stdlib.h>
+
+/* ---- Where libomp queues tasks, it waits there behind a proxy that any thread can complete ----
+ */
+
+/* Its address orders the proxy, the task, and the watch that follows them. */
+typedef struct {
+    llvm_task_t *proxy;
+} chain_t;
 
 static void complete_proxy(td_depnode_t *node, bool has_time)
 {
@@ -12,43 +23,49 @@ static void complete_proxy(td_depnode_t *node, bool has_time)
     /* The proxy may not be in libomp yet; the last of the two goes on. */
     if (--node->shares == 0) {
         td_bell_t *bell = td_depnode_bell(node);
-        __kmpc_proxy_task_completed_ooo(node->owner);
+        __kmpc_proxy_task_completed_ooo(((chain_t *)node->owner)->proxy);
         td_bell_ring_all(bell);
     }
 }
 
-static void finish(td_depnode_t *node)
+/* The watch ends only after this, and a new proxy at its address must not have to wait for that. */
+static void end_chain(td_depnode_t *node)
 {
+    static _Thread_local chain_t *previous;
+    free(previous);
+    previous = node->owner;
     td_depnode_finish(node, true);
 }
 
-static void submit_in_chain(int32_t thread, llvm_task_t *task, td_depnode_t *node)
+static void add_to_chain(int32_t thread, llvm_task_t *task, const chain_t *chain)
 {
-    llvm_dependence_t link = {(intptr_t)node, 0, LLVM_DEPEND_INOUT};
+    llvm_dependence_t link = {(intptr_t)chain, 0, LLVM_DEPEND_INOUT};
     td_stock.__kmpc_omp_task_with_deps(&td_no_source, thread, task, 1, &link, 0, NULL);
 }
 
-static void submit_counted(int32_t thread, llvm_task_t *task, td_context_t *context, int32_t count,
-                           const llvm_dependence_t *dependences)
+static void submit_behind_proxy(int32_t thread, llvm_task_t *task, td_context_t *context,
+                                int32_t count, const llvm_dependence_t *dependences)
 {
     static const td_depnode_ops_t ops = {.on_ready = complete_proxy};
-    td_depnode_t *node = td_depnode_create(&ops, NULL, count, dependences);
+    chain_t *chain = td_allocate(sizeof *chain);
+    td_depnode_t *node = td_depnode_create(&ops, chain, count, dependences);
     node->shares = 2;
     bool is_ready = td_gates_enter(node, thread, context);
     if (!is_ready) {
-        node->owner =
+        chain->proxy =
             __kmpc_omp_task_alloc(&td_no_source, thread, LLVM_TASK_PROXY, sizeof *task, 0, NULL);
-        submit_in_chain(thread, node->owner, node);
+        add_to_chain(thread, chain->proxy, chain);
     }
-    submit_in_chain(thread, task, node);
+    add_to_chain(thread, task, chain);
     if (!is_ready) {
         complete_proxy(node, false);
     }
-    td_gates_watch(thread, (llvm_dependence_t){(intptr_t)node, 0, LLVM_DEPEND_IN}, finish, node);
+    td_gates_watch(thread, (llvm_dependence_t){(intptr_t)chain, 0, LLVM_DEPEND_IN}, end_chain,
+                   node);
 }
 
-/* ---- In a team of one thread, libomp mishandles tasks that outlast their creation. So an ordinary
- * one is held back here, and runs in a wait ---- */
+/* ---- In a team of one thread, libomp mishandles tasks that outlast their creation. So the task is
+ * held back here, and runs in a wait ---- */
 
 static void await_turn(td_depnode_t *node, bool has_time)
 {
@@ -56,36 +73,56 @@ static void await_turn(td_depnode_t *node, bool has_time)
     td_depnode_await_turn(node);
 }
 
-static void run_held(td_depnode_t *node, int32_t thread)
+static void run_counted(td_depnode_t *node, int32_t thread)
+{
+    td_stock.__kmpc_omp_task(&td_no_source, thread, node->owner);
+    td_depnode_finish(node, true);
+}
+
+static void run_uncounted(td_depnode_t *node, int32_t thread)
 {
     td_libomp_run_orphan(thread, node->owner);
-    finish(node);
+    td_depnode_finish(node, true);
 }
 
-static void submit_uncounted(int32_t thread, llvm_task_t *task, td_context_t *context,
-                             int32_t count, const llvm_dependence_t *dependences)
+static void hold_back(int32_t thread, llvm_task_t *task, td_context_t *context, int32_t count,
+                      const llvm_dependence_t *dependences)
 {
-    static const td_depnode_ops_t ops = {await_turn, run_held};
-    td_depnode_t *node = td_depnode_create(&ops, task, count, dependences);
+    static const td_depnode_ops_t ops[] = {{await_turn, run_uncounted}, {await_turn, run_counted}};
+    td_depnode_t *node =
+        td_depnode_create(&ops[td_libomp_has_children(context)], task, count, dependences);
     if (td_gates_enter(node, thread, context)) {
-        run_held(node, thread);
+        run_counted(node, thread); /* its parent is still the current task */
     }
 }
 
-/* Regions could not exclude a task that only libomp knows of. */
-static bool has_mutex(int32_t count, const llvm_dependence_t *dependences)
+/* Asks again after each new module. */
+static bool program_has_nowait(void)
 {
-    bool has = false;
-    for (int32_t i = 0; i < count; i++) {
-        has |= dependences[i].kind == LLVM_DEPEND_MUTEXINOUTSET;
+    static const td_module_t *_Atomic newest;
+    static atomic_bool answer;
+    const td_module_t *module = td_modules();
+    if (newest != module) {
+        answer = td_linkage_imports("__kmpc_omp_target_task_alloc", "libomp*");
+        newest = module;
     }
-    return has;
+    return answer;
+}
+
+/* A later region could not exclude a task that only libomp knows of. */
+static bool may_meet_region(int32_t count, const llvm_dependence_t *dependences)
+{
+    bool has_mutex = false;
+    for (int32_t i = 0; i < count; i++) {
+        has_mutex |= dependences[i].kind == LLVM_DEPEND_MUTEXINOUTSET;
+    }
+    return has_mutex && program_has_nowait();
 }
 
 bool td_host_task_submit(int32_t thread, llvm_task_t *task, int32_t count,
                          const llvm_dependence_t *dependences)
 {
-    bool is_exclusive = has_mutex(count, dependences);
+    bool is_exclusive = may_meet_region(count, dependences);
     if (count == 0 || !(is_exclusive || td_depnodes_exist()) || !td_waits_can_cover(thread)) {
         return false;
     }
@@ -93,7 +130,10 @@ bool td_host_task_submit(int32_t thread, llvm_task_t *task, int32_t count,
     if (!is_exclusive && !td_depnodes_concern(&context, count, dependences)) {
         return false;
     }
-    (td_libomp_has_children(&context) ? submit_counted : submit_uncounted)(thread, task, &context,
-                                                                           count, dependences);
+    if (td_libomp_has_children(&context) && td_waits_may_queue(thread, &context)) {
+        submit_behind_proxy(thread, task, &context, count, dependences);
+    } else {
+        hold_back(thread, task, &context, count, dependences);
+    }
     return true;
 }

@@ -82,7 +82,7 @@ llvm_task_t *td_tasking_allocate(int32_t thread, int32_t flags, size_t task_size
 {
     if (!td_waits_can_cover(thread)) {
         /* An ordinary task, whose body waits for the region. A league cannot queue one. */
-        flags |= omp_get_level() == 0 ? LLVM_TASK_RUN_AT_ONCE : 0;
+        flags |= omp_get_level() == 0 || omp_get_num_threads() == 1 ? LLVM_TASK_RUN_AT_ONCE : 0;
         return __kmpc_omp_task_alloc(&td_no_source, thread, flags, task_size, shareds_size, body);
     }
     has_created = true;

@@ -43,6 +43,9 @@ static void keep_napper(int32_t thread, const td_context_t *context)
 
 static bool run_host_task(int32_t thread, const td_context_t *context, int polls)
 {
+    if (!td_waits_may_queue(thread, context)) {
+        return false;
+    }
     struct poll outer = polling;
     bool has_run = false;
     for (; polls > 0 && !has_run; polls--) {
@@ -106,11 +109,21 @@ bool td_tasking_idle(const void *team, int threads)
     return true;
 }
 
-/* Nothing tells of the end of a league of several threads. */
+/* Nothing tells of the end of a league of several threads, or of a team of one within it. */
 bool td_waits_can_cover(int32_t thread)
 {
-    return td_libomp_is_known(thread) &&
-           (omp_get_level() > 0 || (omp_get_num_teams() == 1 && omp_get_num_threads() == 1));
+    if (!td_libomp_is_known(thread)) {
+        return false;
+    }
+    if (omp_get_level() == 0) {
+        return omp_get_num_teams() == 1 && omp_get_num_threads() == 1;
+    }
+    return td_libomp_is_serialized(thread) || omp_get_num_threads() > 1;
+}
+
+bool td_waits_may_queue(int32_t thread, const td_context_t *context)
+{
+    return context->threads > 1 || td_libomp_defers_tasks(thread);
 }
 
 void td_waits_cover(int32_t thread, const td_context_t *context)
@@ -157,7 +170,8 @@ static void await(int32_t thread, const td_context_t *context, wait_t wait)
             idle_since = 0;
         } else if (outlook.is_team_pending) {
             keep_napper(thread, context);
-            nap(context, rings, &idle_since, context->threads > 1);
+            nap(context, rings, &idle_since,
+                context->threads > 1 || td_libomp_has_children(context));
         }
     }
     keep_napper(thread, context);
@@ -209,9 +223,10 @@ static void await_dependences(int32_t thread, td_context_t *context, int32_t cou
 void td_tasking_wait(int32_t thread, llvm_point_t point, int32_t count,
                      const llvm_dependence_t *dependences)
 {
-    /* A kernel that runs on its creator's thread shares that thread's team. */
-    if ((point == LLVM_AT_BARRIER &&
-         (td_executor_is_current_thread() || omp_get_num_threads() > 1)) ||
+    /* A region that runs on its creator's thread shares that thread's team, but not its barriers.
+     */
+    if ((point == LLVM_AT_BARRIER && (td_executor_is_current_thread() ||
+                                      td_tasking_body() != NULL || omp_get_num_threads() > 1)) ||
         !td_libomp_is_known(thread)) {
         return;
     }
@@ -224,12 +239,25 @@ void td_tasking_wait(int32_t thread, llvm_point_t point, int32_t count,
         await_scope(thread, &context, TD_GROUP);
         break;
     case LLVM_AT_BARRIER:
-        await_scope(thread, &context, TD_TEAM);
+        if (context.is_implicit || context.level > 0) {
+            await_scope(thread, &context, TD_TEAM);
+        }
         break;
     case LLVM_AT_DEPENDENCES:
         await_dependences(thread, &context, count, dependences);
         break;
     }
+}
+
+bool td_tasking_yield(int32_t thread)
+{
+    if (!td_depnodes_exist() || omp_get_num_threads() == 1) {
+        return false;
+    }
+    td_context_t context = td_libomp_context(thread);
+    run_host_task(thread, &context, 2);
+    keep_napper(thread, &context);
+    return true;
 }
 
 /* A task that calls exit() may be a depnode itself. */

@@ -6,5 +6,9 @@
 /* Whether the calling thread may create depnodes. */
 bool td_waits_can_cover(int32_t thread);
 
-/* It has created one. */
+/* Whether libomp may have unfinished tasks of its team. A team of one thread within another also
+ * sees the counts of that one. */
+bool td_waits_may_queue(int32_t thread, const td_context_t *context);
+
+/* It has created a depnode. */
 void td_waits_cover(int32_t thread, const td_context_t *context);

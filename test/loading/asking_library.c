@@ -2,6 +2,7 @@
 // both divide the work alike, and stays on its rank.
 // RUN: %td-cc -DLIBRARY -shared -fPIC %s -o %t.so
 // RUN: %td-cc %s %t.so -o %t && %mpirun -n 2 %t | FileCheck %s
+// RUN: %td-cc -DLIBRARY -DDISTRIBUTE -shared -fPIC %s -o %t.so && %mpirun -n 2 %t | FileCheck %s
 // CHECK: each part is done once
 #include "check.h"
 
@@ -14,7 +15,12 @@ void do_parts(int *done);
 #ifdef LIBRARY
 void do_parts(int *done)
 {
+#ifdef DISTRIBUTE
+#pragma omp distribute
+    for (int i = 0; i < PARTS; i++) {
+#else
     for (int i = omp_get_team_num(); i < PARTS; i += omp_get_num_teams()) {
+#endif
         done[i] += getpid();
     }
 }

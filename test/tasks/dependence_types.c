@@ -82,6 +82,27 @@ static void set_runs_together(void)
     EXPECT(seen == 4);
 }
 
+// The second member of the set also follows the host task, which the reader before them does not.
+static void set_follows_older_host_task(void)
+{
+    int value = 0, seen = -1;
+    omp_event_handle_t event = 0;
+#pragma omp task detach(event) depend(in : value)
+    {
+    }
+#pragma omp target device(TARGETDART_ANY) nowait depend(in : value)
+    usleep(5000);
+    for (int task = 0; task < 2; task++) {
+#pragma omp target device(TARGETDART_ANY) map(value) nowait depend(mutexinoutset : value)
+        value++;
+    }
+    usleep(50000);
+    seen = value;
+    omp_fulfill_event(event);
+#pragma omp taskwait
+    EXPECT(seen == 0 && value == 2);
+}
+
 static void all_memory_orders_all(void)
 {
     int a = 0, b = 0, sum = 0, copy = 0;
@@ -161,6 +182,7 @@ int main(int argc, char **argv)
         late_host_version_with_reduction();
         mutex_excludes();
         set_runs_together();
+        set_follows_older_host_task();
         all_memory_orders_all();
         for (int hosts = 0; hosts < 4; hosts++) {
             mutex_does_not_order(hosts % 2, hosts / 2);

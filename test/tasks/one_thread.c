@@ -1,7 +1,10 @@
 // A team of one thread waits for its own regions at each of its barriers, and for no others.
 // RUN: %td-cc %s -o %t && env TD_EMULATE_ACCELERATORS=1 %alone %t | FileCheck %s
+// RUN: %alone %t event
 // CHECK: all teams held
 #include "check.h"
+
+#include <pthread.h>
 
 static void increment(int *value)
 {
@@ -12,7 +15,7 @@ static void increment(int *value)
 static void inner_teams_pass_outer_tasks(void)
 {
     int state = 0, value = 0, follower = 0;
-    omp_event_handle_t event = 0;
+    omp_event_handle_t event = 0, inner = 0;
     occupy_cpu(&state);
 #pragma omp parallel num_threads(1)
     {
@@ -28,6 +31,20 @@ static void inner_teams_pass_outer_tasks(void)
 #pragma omp parallel num_threads(1)
     increment(&value);
     EXPECT(value == 2);
+#pragma omp parallel num_threads(1)
+    {
+#pragma omp task detach(inner)
+        {
+        }
+#pragma omp parallel num_threads(1)
+        {
+            increment(&value);
+#pragma omp task depend(mutexinoutset : value)
+            value *= 10;
+        }
+        omp_fulfill_event(inner);
+    }
+    EXPECT(value == 30);
     omp_fulfill_event(event);
     release_cpu(&state);
 }
@@ -94,16 +111,76 @@ static void kernel_barrier_runs_no_task(void)
     EXPECT(value == 1);
 }
 
+// A detached child ends long after the held task that has created it.
+static void held_task_lives_on(void)
+{
+    int value = 0, sum = 0;
+    omp_event_handle_t event = 0;
+    increment(&value);
+#pragma omp task shared(event) depend(in : value)
+    {
+        omp_event_handle_t own = 0;
+#pragma omp task detach(own)
+        {
+        }
+        event = own;
+    }
+#pragma omp taskwait
+#pragma omp task shared(sum) firstprivate(value)
+    {
+#pragma omp task
+        omp_fulfill_event(event);
+        for (int other = 10; other < 13; other++) {
+#pragma omp task shared(sum)
+#pragma omp task shared(sum)
+            sum += other;
+        }
+        sum += value;
+    }
+#pragma omp taskwait
+    EXPECT(sum == 34);
+}
+
+static void *fulfil_later(void *event)
+{
+    usleep(20000);
+    omp_fulfill_event(*(omp_event_handle_t *)event);
+    return NULL;
+}
+
+// Before anything has made libomp complete its start.
+static void event_from_other_thread(void)
+{
+    int value = 0;
+    pthread_t thread;
+    omp_event_handle_t event = 0;
+#pragma omp task detach(event) depend(out : value)
+    {
+    }
+    pthread_create(&thread, NULL, fulfil_later, &event);
+#pragma omp task shared(value) depend(inout : value)
+    value++;
+#pragma omp taskwait
+    pthread_join(thread, NULL);
+    EXPECT(value == 1);
+}
+
 static void check(void)
 {
     each_barrier_waits();
     parents_end_first();
+    held_task_lives_on();
     kernel_barrier_runs_no_task();
     inner_teams_pass_outer_tasks();
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
+    if (argc > 1) {
+        event_from_other_thread();
+        return 0;
+    }
     int value = 0;
 #pragma omp teams num_teams(1) thread_limit(1)
 #pragma omp distribute
@@ -111,6 +188,12 @@ int main(void)
         increment(&value);
     }
     EXPECT(value == 2);
+#pragma omp teams num_teams(1) thread_limit(2)
+    {
+#pragma omp parallel num_threads(1)
+        increment(&value);
+    }
+    EXPECT(value == 3);
     for (int teams = 1; teams <= 2; teams++) {
         int values[4] = {0};
 #pragma omp teams num_teams(teams)

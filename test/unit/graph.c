@@ -61,6 +61,21 @@ static void check(void)
     }
 }
 
+/* A task outside the graph may precede it with any type. One of its predecessors must wait for
+ * that. */
+static void check_cover(const task_t *task, const td_dependence_t *dependence)
+{
+    for (td_dependence_type_t outside = TD_IN; outside <= TD_INOUTSET; outside++) {
+        bool is_awaited = outside == dependence->type && outside != TD_OUT;
+        for (const task_t *earlier = tasks; earlier < task; earlier++) {
+            unsigned types = types_of(earlier, dependence->address);
+            is_awaited |= earlier->state != DONE && must_follow(task, earlier) && types != 0 &&
+                          (types != 1U << outside || outside == TD_OUT);
+        }
+        assert_true(is_awaited);
+    }
+}
+
 static void enter(task_t *task)
 {
     task->count = 1 + random_below(MOST_CLAUSES);
@@ -81,6 +96,11 @@ static void enter(task_t *task)
     task->vertex = (td_vertex_t){
         .unmet = task->has_condition, .count = task->count, .dependences = task->room};
     task->state = td_graph_enter(&graph, &task->vertex) ? READY : WAITING;
+    for (size_t i = 0; i < task->vertex.count; i++) {
+        if (task->room[i].is_covered && task->room[i].address != TD_ALL_MEMORY) {
+            check_cover(task, &task->room[i]);
+        }
+    }
 }
 
 static void leave(task_t *task)

@@ -54,10 +54,9 @@ void td_libomp_run_orphan(int32_t thread, llvm_task_t *task);
 
 /* Libomp's waits spin, but they run queued tasks, and a task can sleep. A "napper" holds up its
  * team's barrier and no other wait. It queues itself again for as long as `visit` returns true. */
-typedef struct td_napper {
-    bool (*visit)(int32_t thread, struct td_napper *napper);
+typedef struct {
+    bool (*visit)(int32_t thread, const void *team);
     const void *team;
-    int64_t idle_since; /* the visitor's */
 } td_napper_t;
 
 /* In a team of several threads. Runs no task. */

@@ -54,7 +54,7 @@ static void visit(int32_t thread, llvm_task_t *task, bool may_repeat)
     state->has_started = true;
     if (pushing == task) {
         queue_by_force(thread, state->napper);
-    } else if (state->napper.visit(thread, &state->napper)) {
+    } else if (state->napper.visit(thread, state->napper.team)) {
         push(thread, may_repeat ? task : allocate(thread, 0, state->napper));
     }
 }

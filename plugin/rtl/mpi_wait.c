@@ -11,7 +11,7 @@
 
 /* A core that nobody wants polls for this long. Its naps then last a small part of the wait. */
 #define PATIENCE (20 * TD_MILLISECOND)
-enum { NAPS_PER_WAIT = 128 };
+enum { NAPS_PER_WAIT = 64 };
 
 #define LONGEST_NAP (4 * TD_MILLISECOND)
 

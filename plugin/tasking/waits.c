@@ -17,7 +17,7 @@
 #define LONGEST_SERIAL_NAP (20 * TD_MILLISECOND)
 
 /* A thread that has been back in libomp for longer has begun a new wait. */
-#define SAME_WAIT (100 * TD_MICROSECOND)
+#define SAME_WAIT TD_MILLISECOND
 
 /* Each poll asks one other thread for tasks. */
 enum { POLLS_PER_NAP = 16 };
@@ -32,12 +32,12 @@ static _Thread_local struct poll {
     int nappers_met;
 } polling;
 
-static bool visit(int32_t thread, td_napper_t *napper);
+static bool visit(int32_t thread, const void *team);
 
 static void keep_napper(int32_t thread, const td_context_t *context)
 {
     if (context->threads > 1 && td_team_needs_napper(context->team, false)) {
-        td_libomp_queue_napper(thread, (td_napper_t){visit, context->team, 0});
+        td_libomp_queue_napper(thread, (td_napper_t){visit, context->team});
     }
 }
 
@@ -68,25 +68,39 @@ static void nap(const td_context_t *context, unsigned rings, td_time_t *idle_sin
                                     : SHORTEST_SERIAL_NAP + td_backoff(waited, LONGEST_SERIAL_NAP));
 }
 
-static bool visit(int32_t thread, td_napper_t *napper)
+/* Inside one of libomp's waits, whose start is unknown. */
+static _Thread_local struct {
+    td_time_t since, last_nap;
+} idle;
+
+static void nap_in_libomp(const td_context_t *context, unsigned rings)
 {
-    td_team_take_napper(napper->team);
-    if (polling.team == napper->team || has_idle_hook) {
+    idle.since = td_now() - idle.last_nap > SAME_WAIT ? 0 : idle.since;
+    nap(context, rings, &idle.since, true);
+    idle.last_nap = td_now();
+    /* The bell means that the wait may be over. */
+    idle.since = td_bell_read(td_team_bell(context->team)) != rings ? 0 : idle.since;
+}
+
+static bool visit(int32_t thread, const void *team)
+{
+    td_team_take_napper(team);
+    if (polling.team == team || has_idle_hook) {
         polling.nappers_met++;
         return false;
     }
     td_context_t context = td_libomp_context(thread);
-    unsigned rings = td_bell_read(td_team_bell(context.team));
+    unsigned rings = td_bell_read(td_team_bell(team));
     if (!td_depnodes_look(&context, TD_TEAM, false).is_pending) {
         return false;
     }
     if (run_host_task(thread, &context, POLLS_PER_NAP)) {
-        napper->idle_since = 0;
+        idle.since = 0;
     } else {
         keep_napper(thread, &context); /* for a thread that still spins */
-        nap(&context, rings, &napper->idle_since, true);
+        nap_in_libomp(&context, rings);
     }
-    return td_team_needs_napper(napper->team, true);
+    return td_team_needs_napper(team, true);
 }
 
 /* Nappers then only make libomp look for tasks, and so reach the hook. */
@@ -97,15 +111,12 @@ void td_tasking_rely_on_idle_hook(void)
 
 bool td_tasking_idle(const void *team, int threads)
 {
-    static _Thread_local td_time_t idle_since, last_call;
     td_context_t context = {.team = team, .threads = threads};
     unsigned rings = td_bell_read(td_team_bell(team));
     if (!td_depnodes_look(&context, TD_TEAM, false).is_pending) {
         return false;
     }
-    idle_since = td_now() - last_call > SAME_WAIT ? 0 : idle_since;
-    nap(&context, rings, &idle_since, true);
-    last_call = td_now();
+    nap_in_libomp(&context, rings);
     return true;
 }
 

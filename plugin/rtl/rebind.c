@@ -38,10 +38,15 @@ bool td_rebind_is_first(const char *entry_point)
     return dlsym(RTLD_DEFAULT, entry_point) == own_version(entry_point);
 }
 
+/* Also for libraries that do not depend on the plugin. */
+static bool is_global(const char *entry_point)
+{
+    return dlsym(dlopen(NULL, RTLD_LAZY), entry_point) == own_version(entry_point);
+}
+
 bool td_rebind_is_managed(void)
 {
-    return !td_linkage_needs(TD_PLUGIN_NAME) &&
-           dlsym(dlopen(NULL, RTLD_LAZY), "td_init") != own_version("td_init");
+    return !td_linkage_needs(TD_PLUGIN_NAME) && !is_global("td_init");
 }
 
 bool td_rebind_finds_other_mpi(void)
@@ -144,7 +149,7 @@ void td_rebind_program(bool takes_mpi)
 {
     rebinds_mpi = takes_mpi;
     /* Without the link, the plugin manager has loaded the plugin, and libomp has hooks. */
-    rebinds_libomp = !td_rebind_is_first("__kmpc_barrier") && td_linkage_needs(TD_PLUGIN_NAME);
+    rebinds_libomp = !is_global("__kmpc_barrier") && td_linkage_needs(TD_PLUGIN_NAME);
     td_object_at(dlsym(RTLD_DEFAULT, IN_EVERY_MPI), &mpi);
     td_object_of(td_stock.libomptarget, &libomptarget);
     rebind_all();

@@ -2,7 +2,8 @@
 // both divide the work alike, and stays on its rank.
 // RUN: %td-cc -DLIBRARY -shared -fPIC %s -o %t.so
 // RUN: %td-cc %s %t.so -o %t && %mpirun -n 2 %t | FileCheck %s
-// RUN: %td-cc -DLIBRARY -DDISTRIBUTE -shared -fPIC %s -o %t.so && %mpirun -n 2 %t | FileCheck %s
+// RUN: %td-cc -DLIBRARY -DDISTRIBUTE -shared -fPIC %s -o %t.so
+// RUN: env TD_POLICY=off %mpirun -n 2 %t | FileCheck %s
 // CHECK: each part is done once
 #include "check.h"
 

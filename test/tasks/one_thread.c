@@ -31,6 +31,7 @@ static void inner_teams_pass_outer_tasks(void)
 #pragma omp parallel num_threads(1)
     increment(&value);
     EXPECT(value == 2);
+    omp_fulfill_event(event);
 #pragma omp parallel num_threads(1)
     {
 #pragma omp task detach(inner)
@@ -45,7 +46,6 @@ static void inner_teams_pass_outer_tasks(void)
         omp_fulfill_event(inner);
     }
     EXPECT(value == 30);
-    omp_fulfill_event(event);
     release_cpu(&state);
 }
 

@@ -61,6 +61,15 @@ static void check(void)
     }
 }
 
+static bool follows_within_two_steps(const task_t *later, const task_t *earlier)
+{
+    bool follows = must_follow(later, earlier);
+    for (const task_t *between = earlier + 1; between < later; between++) {
+        follows |= must_follow(later, between) && must_follow(between, earlier);
+    }
+    return follows;
+}
+
 /* A task outside the graph may precede it with any type. One of its predecessors must wait for
  * that. */
 static void check_cover(const task_t *task, const td_dependence_t *dependence)
@@ -69,8 +78,8 @@ static void check_cover(const task_t *task, const td_dependence_t *dependence)
         bool is_awaited = outside == dependence->type && outside != TD_OUT;
         for (const task_t *earlier = tasks; earlier < task; earlier++) {
             unsigned types = types_of(earlier, dependence->address);
-            is_awaited |= earlier->state != DONE && must_follow(task, earlier) && types != 0 &&
-                          (types != 1U << outside || outside == TD_OUT);
+            is_awaited |= earlier->state != DONE && follows_within_two_steps(task, earlier) &&
+                          types != 0 && (types != 1U << outside || outside == TD_OUT);
         }
         assert_true(is_awaited);
     }

@@ -84,20 +84,31 @@ static share_t share_in_chunks(uint64_t iterations, uint64_t team, uint64_t team
 
 static share_t share_of_thread(int32_t schedule, uint64_t iterations, int64_t chunk)
 {
-    return schedule == LLVM_DISTRIBUTE ? share_evenly(iterations, td_view.team, td_view.teams)
-           : schedule == LLVM_DISTRIBUTE_CHUNKS
-               ? share_in_chunks(iterations, td_view.team, td_view.teams, chunk > 0 ? chunk : 1)
-               : share_evenly(iterations, 0, 1);
+    if (schedule != LLVM_DISTRIBUTE && schedule != LLVM_DISTRIBUTE_CHUNKS) {
+        return share_evenly(iterations, 0, 1);
+    }
+    int team = td_view.league != NULL ? td_view.team : omp_get_team_num();
+    int teams = td_view.league != NULL ? td_view.teams : omp_get_num_teams();
+    return schedule == LLVM_DISTRIBUTE
+               ? share_evenly(iterations, team, teams)
+               : share_in_chunks(iterations, team, teams, chunk > 0 ? chunk : 1);
 }
 
-/* Clang's loops count upwards in steps of one. Other loops than `distribute` are those of a region
- * whose fork was skipped. */
+/* Debian's libomp formats a debugging message for each loop, which is a third of a short kernel's
+ * time. So a team of one thread does without it. */
+static bool is_left_to_libomp(void)
+{
+    return td_view.league == NULL && omp_get_num_threads() > 1;
+}
+
+/* Clang's loops count upwards in steps of one. Other loops than `distribute` are those of one
+ * thread. */
 #define DEFINE_STATIC_INIT(suffix, type, signed_type)                                              \
     static void static_init_##suffix(const llvm_ident_t *ident, int32_t thread, int32_t schedule,  \
                                      int32_t *is_last, type lower[1], type upper[1],               \
                                      signed_type stride[1], signed_type step, signed_type chunk)   \
     {                                                                                              \
-        if (td_view.league == NULL) {                                                              \
+        if (is_left_to_libomp()) {                                                                 \
             __kmpc_for_static_init_##suffix(ident, thread, schedule, is_last, lower, upper,        \
                                             stride, step, chunk);                                  \
         } else if (*lower <= *upper) {                                                             \
@@ -116,7 +127,7 @@ DEFINE_STATIC_INIT(8u, uint64_t, int64_t)
 
 static void static_fini(const llvm_ident_t *ident, int32_t thread)
 {
-    if (td_view.league == NULL) {
+    if (is_left_to_libomp()) {
         __kmpc_for_static_fini(ident, thread);
     }
 }

@@ -8,7 +8,7 @@
 typedef struct {
     size_t size;
     struct td_spare *spare;
-    _Alignas(64) struct td_spare *_Atomic returned;
+    struct td_spare *_Atomic returned;
     atomic_size_t returned_count;
 } td_pool_t;
 

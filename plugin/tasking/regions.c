@@ -89,8 +89,8 @@ llvm_task_t *td_tasking_allocate(int32_t thread, int32_t flags, size_t task_size
     td_throttle_on_new_region(thread);
     task_size = round_up(task_size, sizeof(void *));
     region_t *region =
-        td_allocate(sizeof *region + sizeof region + TASK_ALIGNMENT + task_size + shareds_size);
-    llvm_task_t *task = (void *)round_up((uintptr_t)(region + 1) + sizeof region, TASK_ALIGNMENT);
+        td_allocate(sizeof *region + sizeof(void *) + TASK_ALIGNMENT + task_size + shareds_size);
+    llvm_task_t *task = (void *)round_up((uintptr_t)(region + 1) + sizeof(void *), TASK_ALIGNMENT);
     ((region_t **)task)[-1] = region;
     task->shareds = (char *)task + task_size;
     task->body = is_region;

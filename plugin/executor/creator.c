@@ -111,4 +111,7 @@ void td_creator_leave_kernel(td_creator_scope_t scope)
     for (int level = 0; scope.is_in_team && level < HIDING_LEVELS; level++) {
         td_stock.__kmpc_end_serialized_parallel(&td_no_source, thread);
     }
+    if (scope.is_in_team) {
+        td_libomp_after_serial_team(thread);
+    }
 }

@@ -1,12 +1,15 @@
-/* libomp.h: all that targetDART takes from libomp's internals, which is the head of its record of a
- * task. `thread` is libomp's number of the calling thread. Except where stated, nothing may be
- * called unless td_libomp_is_known() has agreed. */
+/* libomp.h: all that targetDART takes from libomp's internals, which is the head of its records of
+ * a task and of a team's queues. `thread` is libomp's number of the calling thread. Except where
+ * stated, nothing may be called unless td_libomp_is_known() has agreed. */
 #pragma once
 
 #include "llvm/abi.h"
 
 /* Tries the assumptions on a task, once, and warns if one fails. */
 bool td_libomp_is_known(int32_t thread);
+
+/* Likewise for what a team of several threads adds, in such a team. */
+bool td_libomp_knows_teams(int32_t thread);
 
 /* Where a thread is. The pointers are identities, and may be kept beyond what they point to. */
 typedef struct {
@@ -36,6 +39,13 @@ bool td_libomp_group_is_cancelled(const void *group);
  * asks before it polls. */
 bool td_libomp_defers_tasks(int32_t thread);
 
+/* After the thread has ended a serialized team that the program does not know of. With any libomp.
+ */
+void td_libomp_after_serial_team(int32_t thread);
+
+/* In a team of several threads that has queued a task, the next barrier waits until this is 0. */
+atomic_int *td_libomp_unfinished_threads(int32_t thread);
+
 /* Runs one of the queued tasks that the current task may give way to. Returns whether it has. */
 bool td_libomp_poll(int32_t thread, const td_context_t *context);
 
@@ -52,10 +62,12 @@ bool td_libomp_has_changed_controls(const llvm_task_t *task);
 /* Runs a task that libomp has allocated without counting it, and whose parent may have ended. */
 void td_libomp_run_orphan(int32_t thread, llvm_task_t *task);
 
-/* Libomp's waits spin, but they run queued tasks, and a task can sleep. A "napper" holds up its
- * team's barrier and no other wait. It queues itself again for as long as `visit` returns true. */
+/* Libomp's waits spin, but they run queued tasks, and a task can sleep. Only a barrier waits
+ * for such a "napper". It queues itself again for as long as `visit` returns true. In a cancelled
+ * team, it calls `drop` instead. */
 typedef struct {
     bool (*visit)(int32_t thread, const void *team);
+    void (*drop)(const void *team);
     const void *team;
 } td_napper_t;
 

@@ -1,5 +1,4 @@
-/* A napper is an untied task, so any waiting thread may run it, and it may queue itself again. It
- * thereby stays with that thread, which cannot pass a barrier meanwhile. */
+/* A napper is an untied task, so any waiting thread may run it, and it may queue itself again. */
 #include "libomp/libomp.h"
 #include "libomp/record.h"
 #include "llvm/stock.h"
@@ -48,28 +47,26 @@ static void queue_by_force(int32_t thread, td_napper_t napper)
     td_libomp_end_task(thread, sibling);
 }
 
-static void visit(int32_t thread, llvm_task_t *task, bool may_repeat)
+static int32_t run(int32_t thread, llvm_task_t *task)
 {
     state_t *state = task->shareds;
     state->has_started = true;
     if (pushing == task) {
         queue_by_force(thread, state->napper);
     } else if (state->napper.visit(thread, state->napper.team)) {
-        push(thread, may_repeat ? task : allocate(thread, 0, state->napper));
+        bool is_tied = (td_record_of(task)->flags & LLVM_TASK_TIED) != 0;
+        push(thread, is_tied ? allocate(thread, 0, state->napper) : task);
     }
-}
-
-static int32_t run(int32_t thread, llvm_task_t *task)
-{
-    visit(thread, task, (td_record_of(task)->flags & LLVM_TASK_TIED) == 0);
     return 0;
 }
 
 /* In a cancelled team, libomp skips a task's body but still calls its destructors. */
 static int32_t outlive_cancellation(int32_t thread, llvm_task_t *task)
 {
-    if (!((state_t *)task->shareds)->has_started) {
-        visit(thread, task, false);
+    (void)thread;
+    const state_t *state = task->shareds;
+    if (!state->has_started) {
+        state->napper.drop(state->napper.team);
     }
     return 0;
 }

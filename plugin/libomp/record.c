@@ -23,6 +23,14 @@ llvm_record_t *td_record_of_current_task(int32_t thread)
                              handle_offset);
 }
 
+llvm_task_team_t *td_record_task_team(int32_t thread)
+{
+    llvm_task_t *task = td_libomp_begin_task(thread);
+    llvm_task_team_t *task_team = td_record_of(task)->task_team;
+    td_libomp_end_task(thread, task);
+    return task_team;
+}
+
 static bool has_flag(const llvm_record_t *record, int32_t flag)
 {
     return (record->flags & flag) != 0;
@@ -76,21 +84,36 @@ static const char *examine(int32_t thread)
     return obstacle;
 }
 
-bool td_libomp_is_known(int32_t thread)
+typedef enum { UNTRIED, KNOWN, UNKNOWN } verdict_t;
+
+static bool judge(_Atomic verdict_t *verdict, const char *obstacle)
 {
-    static _Atomic enum { UNTRIED, KNOWN, UNKNOWN } verdict;
-    if (verdict != UNTRIED) {
-        return verdict == KNOWN;
-    }
-    if (td_config.nowait == TD_NOWAIT_TASK) {
-        verdict = UNKNOWN;
-        return false;
-    }
-    const char *obstacle = examine(thread);
-    if (atomic_exchange(&verdict, obstacle == NULL ? KNOWN : UNKNOWN) == UNTRIED &&
+    if (atomic_exchange(verdict, obstacle == NULL ? KNOWN : UNKNOWN) == UNTRIED &&
         obstacle != NULL) {
         td_warn("each `nowait` region keeps a thread waiting, as under TD_NOWAIT=task: %s",
                 obstacle);
     }
     return obstacle == NULL;
+}
+
+bool td_libomp_is_known(int32_t thread)
+{
+    static _Atomic verdict_t verdict;
+    if (verdict != UNTRIED) {
+        return verdict == KNOWN;
+    }
+    return td_config.nowait == TD_NOWAIT_ASYNC && judge(&verdict, examine(thread));
+}
+
+bool td_libomp_knows_teams(int32_t thread)
+{
+    static _Atomic verdict_t verdict;
+    if (verdict != UNTRIED) {
+        return verdict == KNOWN;
+    }
+    const llvm_task_team_t *team = td_record_task_team(thread);
+    bool is_known = team != NULL && team->threads == omp_get_num_threads() &&
+                    team->is_active == 1 &&
+                    (unsigned)team->unfinished_threads <= team->threads + 1U;
+    return judge(&verdict, is_known ? NULL : "this libomp keeps its teams in an unknown way");
 }

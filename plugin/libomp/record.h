@@ -20,6 +20,15 @@ typedef struct {
     atomic_int unfinished, cancellation;
 } llvm_taskgroup_t;
 
+/* What a team has for its tasks until its next barrier. */
+typedef struct {
+    char locks[128];
+    void *lists[3];
+    int32_t has_tasks, threads;
+    _Alignas(64) atomic_int unfinished_threads;
+    _Alignas(64) uint32_t is_active;
+} llvm_task_team_t;
+
 typedef struct llvm_record {
     int32_t number, flags;
     void *team, *allocating_thread;
@@ -31,8 +40,11 @@ typedef struct llvm_record {
     atomic_int allocated_children, incomplete_children;
     llvm_taskgroup_t *taskgroup;
     void *dependence_table, *dependences;
-    void *task_team;
+    llvm_task_team_t *task_team;
 } llvm_record_t;
 
 llvm_record_t *td_record_of(const llvm_task_t *task);
 llvm_record_t *td_record_of_current_task(int32_t thread);
+
+/* The calling thread's, or NULL. */
+llvm_task_team_t *td_record_task_team(int32_t thread);

@@ -82,14 +82,30 @@ bool td_libomp_has_changed_controls(const llvm_task_t *task)
 
 bool td_libomp_defers_tasks(int32_t thread)
 {
-    llvm_task_t *task = td_libomp_begin_task(thread);
-    bool has_queues = td_record_of(task)->task_team != NULL;
-    td_libomp_end_task(thread, task);
-    /* No thread passes this filter. It completes libomp's start, without which polls do nothing. */
-    if (has_queues) {
-        __kmpc_masked(&td_no_source, thread, -1);
+    if (td_record_task_team(thread) == NULL) {
+        return false;
     }
-    return has_queues;
+    /* No thread passes this filter. It completes libomp's start, without which polls do nothing. */
+    __kmpc_masked(&td_no_source, thread, -1);
+    return true;
+}
+
+/* The inner team's end revives the outer one's queues. Its barrier then aborts unless it finds that
+ * they have seen a detachable task. */
+void td_libomp_after_serial_team(int32_t thread)
+{
+    if (omp_get_num_threads() == 1 && td_libomp_is_known(thread) &&
+        td_record_task_team(thread) != NULL) {
+        td_stock.__kmpc_omp_task(&td_no_source, thread,
+                                 __kmpc_omp_task_alloc(&td_no_source, thread,
+                                                       LLVM_TASK_TIED | LLVM_TASK_DETACHABLE,
+                                                       sizeof(llvm_task_t), 0, NULL));
+    }
+}
+
+atomic_int *td_libomp_unfinished_threads(int32_t thread)
+{
+    return &td_record_task_team(thread)->unfinished_threads;
 }
 
 /* `taskyield` does nothing in a team of one thread, and says nothing. But a task that ends marks

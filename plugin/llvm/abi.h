@@ -85,7 +85,8 @@ enum {
     LLVM_TASK_RUN_AT_ONCE = 0x04,
     LLVM_TASK_HAS_DESTRUCTORS = 0x08,
     LLVM_TASK_PROXY = 0x10,
-    LLVM_TASK_DETACHABLE = 0x40
+    LLVM_TASK_DETACHABLE = 0x40,
+    LLVM_TASK_FOR_HELPER = 0x80
 };
 
 typedef struct llvm_task llvm_task_t;

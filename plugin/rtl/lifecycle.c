@@ -404,8 +404,13 @@ static void init(void)
 
 void td_lifecycle_init(void)
 {
+    /* If a library's constructor comes first, opening the plugin runs its own, which leads here. */
+    static _Thread_local bool has_entered;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, init);
+    if (!has_entered) {
+        has_entered = true;
+        pthread_once(&once, init);
+    }
 }
 
 /* LD_PRELOAD also reaches shells, launchers and wrappers, which must not take the rank's place. */

@@ -12,6 +12,7 @@ llvm_task_t *td_tasks_allocate(const llvm_ident_t *ident, int32_t thread, int32_
 {
     /* LLVM's own omp_target_*_async pass no location, and the default device for any device. */
     if (ident == NULL || !td_device_is_ours(&device)) {
+        td_tasking_note_stock_region(thread);
         return NULL;
     }
     return td_tasking_allocate(thread, flags, task_size, shareds_size, body, device);

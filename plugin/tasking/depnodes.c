@@ -21,6 +21,7 @@ typedef struct td_scope {
     td_graph_t graph;     /* among children */
     td_depnode_t *shared; /* by children, if any */
     int nappers;          /* in a team's queues */
+    atomic_int *barrier;  /* that a team holds up, if any */
 } scope_t;
 
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -111,6 +112,9 @@ static void join_all(td_depnode_t *node, const td_context_t *context)
 static void free_if_unused(scope_t *scope)
 {
     if (scope->nodes == 0 && scope->nappers == 0) {
+        if (scope->barrier != NULL) {
+            --*scope->barrier;
+        }
         tdelete(scope, &scopes[scope->kind], compare_names);
         free(scope);
     }
@@ -343,6 +347,16 @@ void td_team_take_napper(const void *team)
     if (scope != NULL) { /* else the process was forked */
         scope->nappers--;
         free_if_unused(scope);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void td_team_hold_barrier(const void *team, atomic_int *counter)
+{
+    pthread_mutex_lock(&lock);
+    scope_t *scope = find(&(td_context_t){.team = team}, TD_TEAM);
+    if (scope->barrier == NULL) {
+        ++*(scope->barrier = counter);
     }
     pthread_mutex_unlock(&lock);
 }

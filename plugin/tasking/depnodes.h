@@ -78,4 +78,8 @@ td_bell_t *td_depnode_bell(const td_depnode_t *node);
 bool td_team_needs_napper(const void *team, bool is_extra);
 void td_team_take_napper(const void *team);
 
+/* For one that is about to be queued. Adds 1 to the counter until the team has neither depnodes nor
+ * nappers. */
+void td_team_hold_barrier(const void *team, atomic_int *counter);
+
 void td_depnodes_forget(void);

@@ -18,16 +18,31 @@ static int32_t report(int32_t thread, llvm_task_t *task)
 
 /* Detachable, so that libomp counts it in any team. It reports from its destructors, which
  * cancellation does not skip. */
+static void submit(int32_t thread, llvm_dependence_t dependence, watch_t watch, bool is_for_helper)
+{
+    int32_t flags = is_for_helper ? LLVM_TASK_FOR_HELPER
+                                  : LLVM_TASK_TIED | LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE;
+    llvm_task_t *task = __kmpc_omp_task_alloc(
+        &td_no_source, thread, flags | LLVM_TASK_HAS_DESTRUCTORS, sizeof *task, sizeof watch, NULL);
+    task->destructors = report;
+    *(watch_t *)task->shareds = watch;
+    td_stock.__kmpc_omp_task_with_deps(&td_no_source, thread, task, 1, &dependence, 0, NULL);
+}
+
 void td_gates_watch(int32_t thread, llvm_dependence_t dependence,
                     void (*on_run)(td_depnode_t *node), td_depnode_t *node)
 {
-    llvm_task_t *task = __kmpc_omp_task_alloc(&td_no_source, thread,
-                                              LLVM_TASK_TIED | LLVM_TASK_RUN_AT_ONCE |
-                                                  LLVM_TASK_DETACHABLE | LLVM_TASK_HAS_DESTRUCTORS,
-                                              sizeof *task, sizeof(watch_t), NULL);
-    task->destructors = report;
-    *(watch_t *)task->shareds = (watch_t){on_run, node};
-    td_stock.__kmpc_omp_task_with_deps(&td_no_source, thread, task, 1, &dependence, 0, NULL);
+    submit(thread, dependence, (watch_t){on_run, node}, false);
+}
+
+/* A region on LLVM's own device ends on a helper thread, which runs only tasks of its own kind. */
+static _Thread_local const void *task_with_helpers;
+
+void td_tasking_note_stock_region(int32_t thread)
+{
+    if (td_libomp_is_known(thread)) {
+        task_with_helpers = td_libomp_context(thread).task;
+    }
 }
 
 static bool pass(td_depnode_t *node)
@@ -68,7 +83,8 @@ bool td_gates_enter(td_depnode_t *node, int32_t thread, td_context_t *context)
     for (size_t i = 0; i < node->vertex.count; i++) {
         if (!node->dependences[i].is_covered) {
             node->gates++;
-            td_gates_watch(thread, entry_for(&node->dependences[i]), open_gate, node);
+            submit(thread, entry_for(&node->dependences[i]), (watch_t){open_gate, node},
+                   context->task == task_with_helpers);
         }
     }
     return pass(node);

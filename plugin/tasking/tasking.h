@@ -17,6 +17,9 @@ typedef struct td_depnode td_depnode_t;
 llvm_task_t *td_tasking_allocate(int32_t thread, int32_t flags, size_t task_size,
                                  size_t shareds_size, llvm_task_body_t *body, int64_t device);
 
+/* The thread creates a region for one of LLVM's. */
+void td_tasking_note_stock_region(int32_t thread);
+
 /* Any task. Returns false if it is left to libomp. */
 bool td_tasking_submit(int32_t thread, llvm_task_t *task, int32_t count,
                        const llvm_dependence_t *dependences);

@@ -1,6 +1,6 @@
 /* A wait for tasks is done here, and leaves libomp's own nothing to do. So is the barrier of a team
- * of one thread. That of a larger team, which may be the end of its region, is held up by nappers.
- */
+ * of one thread. That of a larger team, which may be the end of its region, is held up in libomp,
+ * where nappers let its threads sleep. */
 #include "tasking/waits.h"
 
 #include "balancer/balancer.h"
@@ -37,7 +37,10 @@ static bool visit(int32_t thread, const void *team);
 static void keep_napper(int32_t thread, const td_context_t *context)
 {
     if (context->threads > 1 && td_team_needs_napper(context->team, false)) {
-        td_libomp_queue_napper(thread, (td_napper_t){visit, context->team});
+        if (!has_idle_hook) {
+            td_team_hold_barrier(context->team, td_libomp_unfinished_threads(thread));
+        }
+        td_libomp_queue_napper(thread, (td_napper_t){visit, td_team_take_napper, context->team});
     }
 }
 
@@ -129,7 +132,8 @@ bool td_waits_can_cover(int32_t thread)
     if (omp_get_level() == 0) {
         return omp_get_num_teams() == 1 && omp_get_num_threads() == 1;
     }
-    return td_libomp_is_serialized(thread) || omp_get_num_threads() > 1;
+    return td_libomp_is_serialized(thread) ||
+           (omp_get_num_threads() > 1 && td_libomp_knows_teams(thread));
 }
 
 bool td_waits_may_queue(int32_t thread, const td_context_t *context)
@@ -287,7 +291,7 @@ td_depnode_t *td_tasking_hold(void)
         return NULL;
     }
     int32_t thread = __kmpc_global_thread_num(&td_no_source);
-    if (!td_libomp_is_known(thread)) {
+    if (!td_waits_can_cover(thread)) {
         return NULL;
     }
     td_context_t context = td_libomp_context(thread);

@@ -22,13 +22,13 @@ static timer_t make_timer(struct sigevent event)
     return timer;
 }
 
-static void arm(timer_t timer, long first, long interval)
+static void arm(timer_t timer, long first)
 {
-    timer_settime(timer, 0, &(struct itimerspec){{0, interval}, {first / SECOND, first % SECOND}},
-                  NULL);
+    timer_settime(timer, 0, &(struct itimerspec){{0, 0}, {first / SECOND, first % SECOND}}, NULL);
 }
 
-/* Timers run on in a stopped process. The thaw repeats, in case it overtakes the frost. */
+/* Timers run on in a stopped process. The thaw repeats, in case it overtakes the frost. Each needs
+ * a timer of its own, since Linux does not repeat one whose signal was ignored. */
 void freeze_soon(dice_t *dice)
 {
     long start = 1 + roll(dice, 10 * MILLISECOND);
@@ -36,8 +36,10 @@ void freeze_soon(dice_t *dice)
     if (roll(dice, 4) == 0) { /* for long enough that its guests become overdue */
         length = 300 * MILLISECOND + roll(dice, SECOND);
     }
-    arm(make_timer((struct sigevent){.sigev_signo = SIGCONT}), start + length, 500 * MILLISECOND);
-    arm(make_timer((struct sigevent){.sigev_signo = SIGSTOP}), start, 0);
+    for (long delay = 0; delay < 30L * SECOND; delay = 4 * delay + SECOND) {
+        arm(make_timer((struct sigevent){.sigev_signo = SIGCONT}), start + length + delay);
+    }
+    arm(make_timer((struct sigevent){.sigev_signo = SIGSTOP}), start);
 }
 
 static void nap(int number)
@@ -45,7 +47,7 @@ static void nap(int number)
     (void)number;
     int error = errno;
     nanosleep(&(struct timespec){0, MILLISECOND}, NULL);
-    arm(nap_timer, TURN, 0);
+    arm(nap_timer, TURN);
     errno = error;
 }
 

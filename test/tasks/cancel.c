@@ -21,6 +21,30 @@ static int finish_in_cancelled_team(int threads)
     return finished;
 }
 
+// Nappers are skipped too, with tasks that follow regions still queued.
+static void cancel_before_dependents(void)
+{
+    for (int round = 0; round < 20; round++) {
+        int value = 0;
+#pragma omp parallel num_threads(2 + round % 2)
+        {
+            if (omp_get_thread_num() == 0) {
+                for (int task = 0; task < 10; task++) {
+#pragma omp target device(TARGETDART_ANY) map(value) nowait depend(inout : value)
+                    value++;
+#pragma omp task depend(in : value)
+                    EXPECT(value > 0);
+                }
+#pragma omp cancel parallel
+            }
+#pragma omp barrier
+        }
+        int seen = value;
+        usleep(1000);
+        EXPECT(value == seen && value >= 1);
+    }
+}
+
 int main(void)
 {
     int value = 0;
@@ -39,5 +63,6 @@ int main(void)
     for (int threads = 1; threads <= 3; threads++) {
         finished += finish_in_cancelled_team(threads);
     }
+    cancel_before_dependents();
     printf("value %d, finished %d\n", value, finished);
 }

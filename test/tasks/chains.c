@@ -92,6 +92,17 @@ static void transfer_without_blocking(void)
     EXPECT(value == 2 && !omp_target_is_present(&value, TARGETDART_CPU));
 }
 
+static void follow_stock_region(void)
+{
+    int value = 0, ended = 0;
+#pragma omp target device(0) map(value) nowait depend(out : value)
+    value = 1 + usleep(20000);
+    signal_after(&value, (long)&ended);
+    await_flag((long)&ended, 1);
+    EXPECT(value == 1);
+#pragma omp taskwait
+}
+
 static void check(void)
 {
     run_chain(0);
@@ -113,5 +124,6 @@ int main(int argc, char **argv)
     } else {
         await_flag((long)&is_over, 1);
     }
+    follow_stock_region();
     puts("chains ended");
 }

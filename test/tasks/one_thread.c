@@ -165,6 +165,24 @@ static void event_from_other_thread(void)
     EXPECT(value == 1);
 }
 
+static void blocking_region_between_barriers(void)
+{
+    int value = 0;
+#pragma omp parallel num_threads(1)
+    {
+        omp_event_handle_t event = 0;
+#pragma omp task detach(event)
+        {
+        }
+        omp_fulfill_event(event);
+#pragma omp barrier
+#pragma omp target device(TARGETDART_CPU) map(value)
+        value++;
+#pragma omp barrier
+    }
+    EXPECT(value == 1);
+}
+
 static void check(void)
 {
     each_barrier_waits();
@@ -210,5 +228,6 @@ int main(int argc, char **argv)
 #pragma omp parallel num_threads(1)
     check();
     check();
+    blocking_region_between_barriers();
     puts("all teams held");
 }

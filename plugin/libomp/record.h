@@ -25,8 +25,10 @@ typedef struct {
     char locks[128];
     void *lists[3];
     int32_t has_tasks, threads;
-    _Alignas(64) atomic_int unfinished_threads;
-    _Alignas(64) uint32_t is_active;
+    char counts[32];
+    atomic_int unfinished_threads;
+    char rest_of_line[60];
+    uint32_t is_active;
 } llvm_task_team_t;
 
 typedef struct llvm_record {

@@ -18,7 +18,7 @@ static int32_t report(int32_t thread, llvm_task_t *task)
 
 /* Detachable, so that libomp counts it in any team. It reports from its destructors, which
  * cancellation does not skip. */
-static void submit(int32_t thread, llvm_dependence_t dependence, watch_t watch, bool is_for_helper)
+static llvm_task_t *create(int32_t thread, watch_t watch, bool is_for_helper)
 {
     int32_t flags = is_for_helper ? LLVM_TASK_FOR_HELPER
                                   : LLVM_TASK_TIED | LLVM_TASK_RUN_AT_ONCE | LLVM_TASK_DETACHABLE;
@@ -26,13 +26,13 @@ static void submit(int32_t thread, llvm_dependence_t dependence, watch_t watch, 
         &td_no_source, thread, flags | LLVM_TASK_HAS_DESTRUCTORS, sizeof *task, sizeof watch, NULL);
     task->destructors = report;
     *(watch_t *)task->shareds = watch;
-    td_stock.__kmpc_omp_task_with_deps(&td_no_source, thread, task, 1, &dependence, 0, NULL);
+    return task;
 }
 
-void td_gates_watch(int32_t thread, llvm_dependence_t dependence,
-                    void (*on_run)(td_depnode_t *node), td_depnode_t *node)
+llvm_task_t *td_gates_create_watch(int32_t thread, void (*on_run)(td_depnode_t *node),
+                                   td_depnode_t *node)
 {
-    submit(thread, dependence, (watch_t){on_run, node}, false);
+    return create(thread, (watch_t){on_run, node}, false);
 }
 
 /* A region on LLVM's own device ends on a helper thread, which runs only tasks of its own kind. */
@@ -83,8 +83,10 @@ bool td_gates_enter(td_depnode_t *node, int32_t thread, td_context_t *context)
     for (size_t i = 0; i < node->vertex.count; i++) {
         if (!node->dependences[i].is_covered) {
             node->gates++;
-            submit(thread, entry_for(&node->dependences[i]), (watch_t){open_gate, node},
-                   context->task == task_with_helpers);
+            llvm_dependence_t entry = entry_for(&node->dependences[i]);
+            llvm_task_t *gate =
+                create(thread, (watch_t){open_gate, node}, context->task == task_with_helpers);
+            td_stock.__kmpc_omp_task_with_deps(&td_no_source, thread, gate, 1, &entry, 0, NULL);
         }
     }
     return pass(node);

@@ -8,8 +8,7 @@
 /* As td_depnode_enter(), for a new depnode of the calling thread. Runs no other task. */
 bool td_gates_enter(td_depnode_t *node, int32_t thread, td_context_t *context);
 
-/* Queues an empty task with one dependence. `on_run` gets the depnode, also if the task is
- * cancelled.
- */
-void td_gates_watch(int32_t thread, llvm_dependence_t dependence,
-                    void (*on_run)(td_depnode_t *node), td_depnode_t *node);
+/* An empty task for the caller to submit, which runs as soon as it may. `on_run` gets the depnode,
+ * also if the task is cancelled. */
+llvm_task_t *td_gates_create_watch(int32_t thread, void (*on_run)(td_depnode_t *node),
+                                   td_depnode_t *node);

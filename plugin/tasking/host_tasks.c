@@ -1,21 +1,13 @@
 #include "tasking/host_tasks.h"
 
 #include "support/linkage.h"
-#include "support/log.h"
 #include "task/module.h"
 #include "tasking/gates.h"
 #include "tasking/waits.h"
 #include "llvm/stock.h"
 
-#include <stdlib.h>
-
 /* ---- Where libomp queues tasks, it waits there behind a proxy that any thread can complete ----
  */
-
-/* Its address orders the proxy, the task, and the watch that follows them. */
-typedef struct {
-    llvm_task_t *proxy;
-} chain_t;
 
 static void complete_proxy(td_depnode_t *node, bool has_time)
 {
@@ -23,23 +15,21 @@ static void complete_proxy(td_depnode_t *node, bool has_time)
     /* The proxy may not be in libomp yet; the last of the two goes on. */
     if (--node->shares == 0) {
         td_bell_t *bell = td_depnode_bell(node);
-        __kmpc_proxy_task_completed_ooo(((chain_t *)node->owner)->proxy);
+        __kmpc_proxy_task_completed_ooo(node->owner);
         td_bell_ring_all(bell);
     }
 }
 
-/* The watch ends only after this, and a new proxy at its address must not have to wait for that. */
-static void end_chain(td_depnode_t *node)
+static void finish(td_depnode_t *node)
 {
-    static _Thread_local chain_t *previous;
-    free(previous);
-    previous = node->owner;
     td_depnode_finish(node, true);
 }
 
-static void add_to_chain(int32_t thread, llvm_task_t *task, const chain_t *chain)
+/* The watch's address orders the proxy, the task and the watch. Any other could be in use again
+ * before the watch has ended, and a proxy must not have to wait. */
+static void add_to_chain(int32_t thread, llvm_task_t *task, const llvm_task_t *watch)
 {
-    llvm_dependence_t link = {(intptr_t)chain, 0, LLVM_DEPEND_INOUT};
+    llvm_dependence_t link = {(intptr_t)watch, 0, LLVM_DEPEND_INOUT};
     td_stock.__kmpc_omp_task_with_deps(&td_no_source, thread, task, 1, &link, 0, NULL);
 }
 
@@ -47,21 +37,20 @@ static void submit_behind_proxy(int32_t thread, llvm_task_t *task, td_context_t 
                                 int32_t count, const llvm_dependence_t *dependences)
 {
     static const td_depnode_ops_t ops = {.on_ready = complete_proxy};
-    chain_t *chain = td_allocate(sizeof *chain);
-    td_depnode_t *node = td_depnode_create(&ops, chain, count, dependences);
+    td_depnode_t *node = td_depnode_create(&ops, NULL, count, dependences);
     node->shares = 2;
     bool is_ready = td_gates_enter(node, thread, context);
+    llvm_task_t *watch = td_gates_create_watch(thread, finish, node);
     if (!is_ready) {
-        chain->proxy =
+        node->owner =
             __kmpc_omp_task_alloc(&td_no_source, thread, LLVM_TASK_PROXY, sizeof *task, 0, NULL);
-        add_to_chain(thread, chain->proxy, chain);
+        add_to_chain(thread, node->owner, watch);
     }
-    add_to_chain(thread, task, chain);
+    add_to_chain(thread, task, watch);
     if (!is_ready) {
         complete_proxy(node, false);
     }
-    td_gates_watch(thread, (llvm_dependence_t){(intptr_t)chain, 0, LLVM_DEPEND_IN}, end_chain,
-                   node);
+    add_to_chain(thread, watch, watch);
 }
 
 /* ---- In a team of one thread, libomp mishandles tasks that outlast their creation. So the task is
@@ -76,13 +65,13 @@ static void await_turn(td_depnode_t *node, bool has_time)
 static void run_counted(td_depnode_t *node, int32_t thread)
 {
     td_stock.__kmpc_omp_task(&td_no_source, thread, node->owner);
-    td_depnode_finish(node, true);
+    finish(node);
 }
 
 static void run_uncounted(td_depnode_t *node, int32_t thread)
 {
     td_libomp_run_orphan(thread, node->owner);
-    td_depnode_finish(node, true);
+    finish(node);
 }
 
 static void hold_back(int32_t thread, llvm_task_t *task, td_context_t *context, int32_t count,

@@ -14,6 +14,9 @@
         }                                                                                          \
     } while (0)
 
+/* The compiler does not see that `detach` sets its variable. */
+#define NO_EVENT KMP_EVENT_MAX_HANDLE
+
 /* From the launcher, so that it also works in programs without MPI calls. */
 static inline int launcher_rank(void)
 {

@@ -36,7 +36,7 @@ static void mutex_excludes(void)
 static void mutex_does_not_order(int is_older_on_host, int is_younger_on_host)
 {
     int gate = 0, value = 0, done = 0;
-    omp_event_handle_t event = 0;
+    omp_event_handle_t event = NO_EVENT;
 #pragma omp task detach(event) depend(out : gate)
     {
     }
@@ -86,7 +86,7 @@ static void set_runs_together(void)
 static void set_follows_older_host_task(void)
 {
     int value = 0, seen = -1;
-    omp_event_handle_t event = 0;
+    omp_event_handle_t event = NO_EVENT;
 #pragma omp task detach(event) depend(in : value)
     {
     }
@@ -126,7 +126,7 @@ static void all_memory_orders_all(void)
 static void long_chain_behind_host_task(void)
 {
     static int cells[LINKS + 1];
-    omp_event_handle_t event = 0;
+    omp_event_handle_t event = NO_EVENT;
 #pragma omp task detach(event) depend(out : cells[0])
     {
     }

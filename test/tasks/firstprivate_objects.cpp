@@ -53,6 +53,7 @@ struct Owner {
     void members(long *seen)
     {
 #pragma omp target WAITING firstprivate(pair, array) map(from : seen[0 : 1])
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it does not see the private copy
         *seen = pair.low + 10 * pair.high + 100 * array[1];
         pair = {9, 9};
         array[1] = 9;

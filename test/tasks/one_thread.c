@@ -15,7 +15,7 @@ static void increment(int *value)
 static void inner_teams_pass_outer_tasks(void)
 {
     int state = 0, value = 0, follower = 0;
-    omp_event_handle_t event = 0, inner = 0;
+    omp_event_handle_t event = NO_EVENT, inner = NO_EVENT;
     occupy_cpu(&state);
 #pragma omp parallel num_threads(1)
     {
@@ -115,11 +115,11 @@ static void kernel_barrier_runs_no_task(void)
 static void held_task_lives_on(void)
 {
     int value = 0, sum = 0;
-    omp_event_handle_t event = 0;
+    omp_event_handle_t event = NO_EVENT;
     increment(&value);
 #pragma omp task shared(event) depend(in : value)
     {
-        omp_event_handle_t own = 0;
+        omp_event_handle_t own = NO_EVENT;
 #pragma omp task detach(own)
         {
         }
@@ -153,7 +153,7 @@ static void event_from_other_thread(void)
 {
     int value = 0;
     pthread_t thread;
-    omp_event_handle_t event = 0;
+    omp_event_handle_t event = NO_EVENT;
 #pragma omp task detach(event) depend(out : value)
     {
     }
@@ -170,7 +170,7 @@ static void blocking_region_between_barriers(void)
     int value = 0;
 #pragma omp parallel num_threads(1)
     {
-        omp_event_handle_t event = 0;
+        omp_event_handle_t event = NO_EVENT;
 #pragma omp task detach(event)
         {
         }

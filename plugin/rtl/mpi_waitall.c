@@ -3,6 +3,7 @@
 #include "support/log.h"
 #include "support/sleep.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
@@ -16,6 +17,16 @@ enum { FEW = 64 };
 #define PATIENCE TD_MILLISECOND
 #define PATIENCE_PER_REQUEST (TD_MICROSECOND / 2)
 enum { POLLS_PER_CLOCK = 16 };
+
+/* A poll would call the program's query function once more. */
+static atomic_bool has_generalized_requests;
+
+int MPI_Grequest_start(MPI_Grequest_query_function *query, MPI_Grequest_free_function *release,
+                       MPI_Grequest_cancel_function *cancel, void *state, MPI_Request *request)
+{
+    has_generalized_requests = true;
+    return PMPI_Grequest_start(query, release, cancel, state, request);
+}
 
 /* MPI_Waitsome takes time for each request, however few complete. So this first polls them in their
  * order, until one takes so long that a later one may have failed. Returns that one, or the count.
@@ -77,7 +88,7 @@ int td_mpi_waitall(int count, MPI_Request requests[], MPI_Status statuses[])
     int error = MPI_SUCCESS, first = 0;
     for (int left = count, done = 0; error == MPI_SUCCESS && left > 0 && done != MPI_UNDEFINED;) {
         done = 0;
-        first = poll_in_order(first, count, requests);
+        first = has_generalized_requests ? count : poll_in_order(first, count, requests);
         error = PMPI_Waitsome(count, requests, &done, indices, results);
         for (int i = 0; statuses != MPI_STATUSES_IGNORE && i < done; i++) {
             statuses[indices[i]] = results[i];

@@ -27,12 +27,12 @@ class Launcher:
     def compile(self, name: str, flags: Sequence[str] = (), suffix: str = "") -> str:
         """Returns the path of the program made from bench/NAME.c."""
         program = self.build / "bench" / (name + suffix)
-        if program.name not in self.compiled:
-            program.parent.mkdir(exist_ok=True)
-            source = Path(__file__).with_name(f"{name}.c")
+        if str(program) not in self.compiled:
+            program.parent.mkdir(parents=True, exist_ok=True)
+            source = Path(__file__).parent / f"{name}.c"
             compiler = self.build / "bin/targetdart-cc"
-            self.output_of([str(compiler), "-O2", *flags, str(source), "-o", str(program)])
-            self.compiled.add(program.name)
+            self.output_of([str(compiler), "-O2", str(source), *flags, "-o", str(program)])
+            self.compiled.add(str(program))
         return str(program)
 
     def compile_plain(self, name: str) -> str:

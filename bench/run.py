@@ -11,6 +11,7 @@ import grain
 import harm
 import network
 import ratios
+import shapes
 import simulated
 import task_cost
 import trace_cost
@@ -26,6 +27,7 @@ Measure = Callable[[list[str], Options, Launcher, Report], None]
 # A group of figures is one row: the names that it answers to, and a function that measures the
 # chosen ones and adds them to the report.
 GROUPS: list[tuple[Collection[str], Measure]] = [
+    (shapes.GROUPS, shapes.measure),
     (FAMILIES, balance.measure),
     (["grain"], grain.measure),
     (ratios.BENCHMARKS, ratios.measure),

@@ -1,6 +1,7 @@
 # Everything but the entry points, so that the command and the unit tests can link its parts.
 add_library(targetdart_core STATIC
     balancer/balancer.c
+    balancer/borrowing.c
     balancer/contacts.c
     balancer/costs.c
     balancer/deal.c
@@ -24,6 +25,13 @@ add_library(targetdart_core STATIC
     balancer/queues.c
     balancer/restraint.c
     balancer/steps.c
+    cores/activity.c
+    cores/neighbours.c
+    cores/node.c
+    cores/owner.c
+    cores/quiet.c
+    cores/steward.c
+    cores/table.c
     data/away.c
     data/binding.c
     data/claims.c
@@ -55,18 +63,25 @@ add_library(targetdart_core STATIC
     executor/ending.c
     executor/executor.c
     executor/forks.c
+    executor/helpers.c
     executor/league.c
     executor/loading.c
     executor/numbering.c
     executor/placement.c
+    executor/slices.c
     executor/teams.c
     executor/topology.c
     executor/transfer.c
+    executor/worksharing.c
     libomp/nappers.c
     libomp/record.c
     libomp/tasks.c
     llvm/files.c
     llvm/stock.c
+    slices/cut.c
+    slices/grains.c
+    slices/partials.c
+    slices/verdict.c
     support/census.c
     support/cores.c
     support/intervals.c
@@ -124,6 +139,7 @@ add_library(targetdart_core STATIC
     transport/links.c
     transport/loan.c
     transport/matching.c
+    transport/neighbourhood.c
     transport/overdue.c
     transport/planner.c
     transport/recall.c

@@ -19,6 +19,8 @@ config.environment["PATH"] = os.pathsep.join(
 )
 # The results must not depend on the GPUs of the machine.
 config.environment["CUDA_VISIBLE_DEVICES"] = ""
+# Many tests prove that a task has moved by occupying its rank's CPU, and a lent core would take it.
+config.environment["TD_LEND_CORES"] = "0"
 # Open MPI is to start any number of unbound ranks, as MPICH does.
 config.environment.update(
     OMPI_ALLOW_RUN_AS_ROOT="1",

@@ -37,6 +37,7 @@ void td_balancer_enqueue(td_task_t *task, bool at_front)
     if (td_config.policy == TD_POLICY_SCATTER && task->device == TD_NO_DEVICE) {
         task->device = td_dispatch_draw(task);
     }
+    td_balancer.needs_transport = td_balancer.needs_transport || !td_borrowing_suffices(task);
     td_queues_push(&td_balancer.queues, task, at_front);
     td_dispatch_wake(task);
     td_lending_check_watch();
@@ -47,6 +48,7 @@ static void add(td_task_t *task, bool is_ready, bool at_front)
     pthread_mutex_lock(&td_balancer.lock);
     if (td_balancer.backlog++ == 0) {
         td_balancer.busy_since = td_now();
+        td_balancer.needs_transport = false;
     }
     if (is_ready) {
         td_balancer_enqueue(task, at_front);
@@ -117,6 +119,14 @@ bool td_balancer_has_work(void)
     /* In this order, since a task is created before it is finished. */
     uint64_t done = finished;
     return td_counters.created > done;
+}
+
+bool td_balancer_has_backlog(void)
+{
+    pthread_mutex_lock(&td_balancer.lock);
+    bool has_any = td_balancer.backlog > 0;
+    pthread_mutex_unlock(&td_balancer.lock);
+    return has_any;
 }
 
 void td_balancer_drain(void)

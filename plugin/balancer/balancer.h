@@ -54,6 +54,7 @@ typedef struct {
     int lane;        /* numbers the executors of the CPU; otherwise 0 */
     td_task_t *task; /* the latest that it took */
     bool is_creator; /* of that task, and there only for it */
+    bool is_helper;  /* on a lent core */
     bool is_last;    /* when it took that, the CPU had no other idle executor */
 
     /* The balancer's. */
@@ -69,6 +70,15 @@ typedef struct {
  * up through one of the next two. A creator gets its task through on_turn, and only finishes it. */
 td_task_t *td_balancer_take(td_executor_t *self);
 void td_balancer_finish(td_executor_t *self, td_time_t now);
+
+/* For a helper, in place of td_balancer_take(). NULL if no task suits it. */
+td_task_t *td_balancer_take_for_helper(td_executor_t *self);
+
+/* Whether the CPU's next task will be sliced. */
+bool td_balancer_has_queued_slices(void);
+
+/* Whether any task is waiting or running here, also one of another rank. */
+bool td_balancer_has_backlog(void);
 
 /* For a task that an executor has taken, which forecasts still look at. */
 void td_balancer_retarget(td_task_t *task, td_affinity_t affinity, int device);

@@ -33,6 +33,7 @@ static size_t count = 1;
 
 static struct {
     int threads, default_teams, busy;
+    int on_lent_cores; /* which do not count as busy */
 } cpu = {.threads = 1};
 
 #define FOR_EACH_RUNNING(task, device)                                                             \
@@ -105,12 +106,18 @@ int td_devices_working_threads(void)
     for (size_t i = 0; i + 1 < count; i++) {
         threads += (int)devices[order[i]].running;
     }
-    return threads;
+    /* One of those may have been sent home. */
+    return threads > 0 ? threads : cpu.on_lent_cores > 0;
+}
+
+int td_devices_on_lent_cores(void)
+{
+    return cpu.on_lent_cores;
 }
 
 void td_devices_set_width(td_task_t *task, int width)
 {
-    cpu.busy += width - task->width;
+    *(task->is_on_lent_core ? &cpu.on_lent_cores : &cpu.busy) += width - task->width;
     task->width = width;
 }
 

@@ -24,6 +24,9 @@ bool td_devices_cpu_has_room(int width);
  */
 int td_devices_working_threads(void);
 
+/* The tasks that helpers run. */
+int td_devices_on_lent_cores(void);
+
 /* Changes the share of a task that runs on the CPU. */
 void td_devices_set_width(td_task_t *task, int width);
 

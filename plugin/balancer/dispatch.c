@@ -4,6 +4,7 @@
 #include "balancer/policy.h"
 #include "balancer/state.h"
 #include "balancer/steps.h"
+#include "cores/owner.h"
 #include "support/cores.h"
 #include "trace/events.h"
 
@@ -41,6 +42,14 @@ static struct {
 static int widening; /* kernels that wait for more threads */
 static pthread_cond_t threads_freed = PTHREAD_COND_INITIALIZER;
 static atomic_int side_by_side = 1;
+static bool is_on_executor; /* the latest task to start, and not on its creator */
+
+static void tell_working(void)
+{
+    int threads = td_devices_working_threads();
+    td_owner_set_working(threads, is_on_executor);
+    td_cores_set_working(threads);
+}
 
 static bool wait_until(pthread_cond_t *condition, td_time_t time)
 {
@@ -97,7 +106,8 @@ static td_task_t *start(int device, choice_t choice)
 {
     td_task_t *task = td_queues_pop(&td_balancer.queues, device, choice.is_first);
     td_devices_start(task, device);
-    td_cores_set_working(td_devices_working_threads());
+    is_on_executor = device == TD_CPU && task->on_turn == NULL;
+    tell_working();
     if (device == TD_CPU) {
         note_start_on_cpu(task);
     }
@@ -156,6 +166,7 @@ static void serve_sleepers(void)
     if (next != NULL && next->on_turn != NULL) {
         serve_creators(TD_CPU, 0); /* the CPU may have no idle executor, or none at all */
     }
+    td_borrowing_announce();
 }
 
 static void rouse_dozer(void)
@@ -240,7 +251,7 @@ static void sleep_in_crew(td_executor_t *self, bool is_holding_back)
     td_list_prepend(is_behind ? first : &crew->sleepers, &self->link);
     crew->watcher = is_holding_back && crew->watcher == NULL ? self : crew->watcher;
     serve_sleepers();
-    td_cores_set_working(td_devices_working_threads()); /* not between two tasks */
+    tell_working(); /* not between two tasks */
     while (self->task == NULL && crew->watcher != self) {
         pthread_cond_wait(&self->woken, &td_balancer.lock);
     }
@@ -304,17 +315,23 @@ void td_balancer_widen(td_task_t *task)
         }
         widening--;
         td_devices_set_width(task, width);
-        td_cores_set_working(td_devices_working_threads());
+        tell_working();
         task->started += td_now() - began;
     }
     serve_sleepers();
     pthread_mutex_unlock(&td_balancer.lock);
 }
 
+/* Whether it will come back for another task. */
+static bool is_lasting(const td_executor_t *executor)
+{
+    return !executor->is_creator && !executor->is_helper;
+}
+
 static void stop(const td_executor_t *executor, td_time_t now)
 {
     td_task_t *task = executor->task;
-    crews[executor->device].returning += !executor->is_creator;
+    crews[executor->device].returning += is_lasting(executor);
     brief.running = brief.running == task ? NULL : brief.running;
     td_devices_stop(task, now);
     if (widening > 0) {
@@ -334,7 +351,7 @@ void td_balancer_pass_on(td_executor_t *self)
 {
     td_time_t now = td_now();
     if (td_is_tracing()) {
-        td_trace_task_end(self->task->width, 0, now);
+        td_trace_task_end(self->task, self->task->width, 0, now);
     }
     pthread_mutex_lock(&td_balancer.lock);
     stop(self, now);
@@ -349,7 +366,7 @@ void td_balancer_finish(td_executor_t *self, td_time_t now)
     pthread_mutex_lock(&td_balancer.lock);
     td_balancer.mean_run_time = td_policy_learn(td_balancer.mean_run_time, now - task->started);
     td_devices_learn(task, now);
-    if (self->device == TD_CPU && !self->is_creator) {
+    if (self->device == TD_CPU && is_lasting(self)) {
         atomic_store_explicit(&brief.kernel, task->run_time < BRIEF ? task->kernel : NULL,
                               memory_order_relaxed);
         self->may_doze = brief.kernel != NULL && task->is_deferred;
@@ -357,11 +374,12 @@ void td_balancer_finish(td_executor_t *self, td_time_t now)
     td_balancer.backlog--;
     stop(self, now);
     if (td_is_tracing()) {
-        td_trace_task_end(width, task->run_time, now); /* before the next task looks for a track */
+        td_trace_task_end(task, width, task->run_time,
+                          now); /* before the next task looks for a track */
     }
-    if (self->is_creator) {
+    if (!is_lasting(self)) {
         serve_sleepers();
-        td_cores_set_working(td_devices_working_threads());
+        tell_working();
     }
     td_lending_check_watch();
     pthread_mutex_unlock(&td_balancer.lock);

@@ -269,6 +269,10 @@ static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
         candidate =
             (td_candidate_t){candidate.time, bytes.out, bytes.back, bytes.spent, bytes.fetched};
     }
+    if (td_borrowing_beats_copy(task, choice->deal->core_distance,
+                                candidate.bytes_out + candidate.bytes_back)) {
+        return;
+    }
     double merit = td_deal_merit(choice->deal, candidate);
     /* A task that no rank accepts must not shield the others. */
     merit /= task->was_refused ? 1e6 : 1;

@@ -1,6 +1,8 @@
 #include "balancer/ledger.h"
 
+#include "balancer/devices.h"
 #include "balancer/state.h"
+#include "task/counters.h"
 
 static td_time_t busy, busy_since, own, guests;
 static double lent;
@@ -29,7 +31,11 @@ td_rank_load_t td_ledger_load(void)
 {
     pthread_mutex_lock(&td_balancer.lock);
     double own_part = guests > 0 ? (double)own / (double)(own + guests) : 1;
-    td_rank_load_t load = {((double)busy * own_part + lent) / TD_SECOND, (double)busy / TD_SECOND};
+    double threads = td_devices_cpu_threads();
+    double before =
+        (double)busy * own_part + lent + (double)td_counters.borrowed_nanoseconds / threads;
+    double after = (double)busy + (double)td_counters.lent_nanoseconds / threads;
+    td_rank_load_t load = {before / TD_SECOND, after / TD_SECOND};
     pthread_mutex_unlock(&td_balancer.lock);
     return load;
 }

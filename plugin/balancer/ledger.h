@@ -8,7 +8,7 @@
 
 /* In seconds during which any device of the rank has a task, so ranks of all kinds compare. */
 typedef struct {
-    double before; /* with all of its own tasks, and no guests */
+    double before; /* with all of its own tasks, no guests, and no core lent or borrowed */
     double after;
 } td_rank_load_t;
 

@@ -29,7 +29,8 @@ static void ring_watch(void)
 void td_lending_check_watch(void)
 {
     if (td_balancer.backlog < watch.low ||
-        (td_balancer.backlog >= watch.high && td_balancer.queues.migratable > 0)) {
+        (td_balancer.backlog >= watch.high && td_balancer.queues.migratable > 0 &&
+         td_balancer.needs_transport)) {
         ring_watch();
     }
 }
@@ -59,6 +60,7 @@ td_workload_t td_balancer_workload(void)
                               !td_list_is_empty(&stranded),
                               !td_list_is_empty(&scattered),
                               td_balancer.has_seats,
+                              td_balancer.needs_transport,
                               so_far > td_balancer.mean_run_time ? so_far
                                                                  : td_balancer.mean_run_time};
     pthread_mutex_unlock(&td_balancer.lock);

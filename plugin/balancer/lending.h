@@ -10,12 +10,17 @@ typedef struct {
     bool has_stranded; /* OFFLOAD tasks that need another rank's accelerator */
     bool has_scattered;
     bool has_seats;
+    bool needs_transport;
     td_time_t task_time; /* 0 until a task has started */
 } td_workload_t;
 
 td_workload_t td_balancer_workload(void);
 
 void td_balancer_set_peers(bool are_available);
+
+/* All other ranks lend their cores, at most at this distance; or 0. A backlog that those serve well
+ * does not need the transport, and does not ring the watch. */
+void td_balancer_rely_on_cores(double distance);
 
 /* Whether stranded tasks should wait for the transport. */
 void td_balancer_set_remote_accelerators(bool are_available);

@@ -62,6 +62,7 @@ typedef struct {
     double pace; /* the other rank's time for a task, over this one's */
     double byte_time;
     bool sends_by_cpu;      /* and not by the network's own hardware */
+    double core_distance;   /* at which the rank lends its cores, or 0; see cores/neighbours.h */
     td_time_t link_wait;    /* until a slow link is through with earlier tasks */
     td_time_t longest_haul; /* that a task may spend on a slow link; 0 for other links */
     double early_tasks; /* how many this rank could send, if the other has asked for none; else 0 */

@@ -14,6 +14,8 @@ typedef struct {
     td_time_t busy_since; /* when the backlog last rose from nothing */
     bool has_peers;       /* that may take tasks */
     bool has_seats;
+    bool needs_transport; /* since the backlog rose from nothing, for a task that lent cores do not
+                             serve */
 } td_balancer_t;
 
 extern td_balancer_t td_balancer;
@@ -22,6 +24,18 @@ extern td_balancer_t td_balancer;
 
 /* For a task that is ready to run, and already counted in the backlog. */
 void td_balancer_enqueue(td_task_t *task, bool at_front);
+
+/* ---- borrowing.c ---- */
+
+/* Whether cores at that distance serve the task better than their rank would, given a copy of so
+ * many bytes. A distance of 0 stands for no cores. */
+bool td_borrowing_beats_copy(const td_task_t *task, double distance, size_t bytes_to_copy);
+
+/* The same for all other ranks; see td_balancer_rely_on_cores(). */
+bool td_borrowing_suffices(const td_task_t *task);
+
+/* After each change of the CPU's queues or running tasks. */
+void td_borrowing_announce(void);
 
 /* ---- description.c ---- */
 

@@ -136,7 +136,7 @@ static td_status_t launch(int device, const td_task_t *task, void **arguments)
 }
 
 /* Like a GPU that a kernel fills, it runs one at a time while the other executors copy. */
-static td_status_t launch_emulated(int device, const td_task_t *task, void **arguments)
+static td_status_t launch_emulated(int device, td_task_t *task, void **arguments)
 {
     static pthread_mutex_t engines[LLVM_HOST_DEVICES] = {
         PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
@@ -157,7 +157,7 @@ static td_status_t launch_emulated(int device, const td_task_t *task, void **arg
     return status;
 }
 
-td_status_t td_accelerator_launch(int device, const td_task_t *task, void **arguments)
+td_status_t td_accelerator_launch(int device, td_task_t *task, void **arguments)
 {
     if (is_emulated()) {
         return launch_emulated(device, task, arguments);

@@ -35,7 +35,7 @@ void td_accelerators_explain(void);
 /* A first guess at how many times longer than the device the CPU takes for a kernel. */
 double td_accelerator_advantage(int device);
 
-td_status_t td_accelerator_launch(int device, const td_task_t *task, void **arguments);
+td_status_t td_accelerator_launch(int device, td_task_t *task, void **arguments);
 
 /* The device's copy of a `declare target` variable, or NULL. */
 char *td_accelerator_variable(int device, const td_variable_t *variable);

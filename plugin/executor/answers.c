@@ -32,11 +32,12 @@ void td_answers_capture(td_task_t *task, int64_t device, const td_controls_t *cr
     td_answers_t *answers = &task->launch.answers;
     answers->questions = task->kernel->questions;
     answers->shows_teams = (answers->questions & TD_ASKS_TEAMS) != 0 || !is_one_loop(task);
+    answers->default_teams =
+        task->launch.teams == 0 || answers->questions != 0 ? omp_get_max_teams() : 0;
     if (answers->questions == 0 && (task->launch.teams != 0 || !answers->shows_teams)) {
         return;
     }
     answers->threads = td_executors_cpu_threads();
-    answers->default_teams = omp_get_max_teams();
     if ((answers->questions & TD_ASKS_ICVS) != 0) {
         answers->teams_thread_limit = omp_get_teams_thread_limit();
         answers->icvs = creator != NULL ? creator->icvs : td_controls_icvs();
@@ -48,7 +49,7 @@ void td_answers_capture(td_task_t *task, int64_t device, const td_controls_t *cr
     }
 }
 
-td_icvs_t td_answers_enter(const td_task_t *task)
+td_icvs_t td_answers_enter(td_task_t *task)
 {
     const td_answers_t *answers = &task->launch.answers;
     td_icvs_t own = {0};
@@ -57,6 +58,7 @@ td_icvs_t td_answers_enter(const td_task_t *task)
     if (answers->questions != 0) {
         td_view = (td_view_t){.module = task->kernel->module, .answers = *answers};
     }
+    td_view.task = task;
     if ((answers->questions & TD_ASKS_THREADS) != 0) {
         own = td_controls_icvs();
         own.levels -= omp_get_active_level();
@@ -67,6 +69,7 @@ td_icvs_t td_answers_enter(const td_task_t *task)
 
 void td_answers_leave(const td_task_t *task, td_icvs_t own)
 {
+    td_view.task = NULL;
     if (task->launch.answers.questions != 0) {
         td_view = (td_view_t){0};
     }

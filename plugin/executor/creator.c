@@ -2,10 +2,14 @@
 
 #include "balancer/policy.h"
 #include "executor/executor.h"
+#include "executor/teams.h"
 #include "libomp/libomp.h"
 #include "support/linkage.h"
 #include "support/settings.h"
+#include "task/counters.h"
 #include "llvm/stock.h"
+
+#include <unistd.h>
 
 /* For this many regions, a team that has had two under way at once is expected to again. */
 enum { MEMORY_OF_OVERLAP = 64 };
@@ -87,6 +91,15 @@ void td_creator_end(void)
     if (is_counted) {
         is_counted = false;
         regions_in_teams--;
+    }
+}
+
+/* The region could cost a larger team its threads, and them their threadprivate values. */
+void td_creator_rest_threads(void)
+{
+    if (td_counters.created > 0 && gettid() == getpid() && !is_in_league() &&
+        !has_thread_locals()) {
+        td_teams_rest();
     }
 }
 

@@ -9,6 +9,9 @@
 bool td_creator_begin(td_task_t *task);
 void td_creator_end(void);
 
+/* For a thread that waits in MPI: sends its idle OpenMP threads to sleep, where that is safe. */
+void td_creator_rest_threads(void);
+
 /* Around the kernel. It sees neither the thread's team nor its tasks, and the settings that it
  * changes end with it. */
 typedef struct {

@@ -7,6 +7,7 @@
 #include "executor/creator.h"
 #include "executor/teams.h"
 #include "executor/topology.h"
+#include "slices/verdict.h"
 #include "support/thread.h"
 #include "task/counters.h"
 #include "trace/events.h"
@@ -34,6 +35,18 @@ static void become_executor(void)
     newcomers--;
 }
 
+bool td_executors_enlist(void)
+{
+    has_executors = true;
+    newcomers++;
+    if (!td_balancer_has_backlog()) {
+        newcomers--; /* the process may be ending */
+        return false;
+    }
+    become_executor();
+    return true;
+}
+
 void td_executors_settle(void)
 {
     for (td_time_t start = td_now(); newcomers > 0 && td_now() - start < LONGEST_START;) {
@@ -47,6 +60,12 @@ static td_status_t launch_on_lane(td_task_t *task, int lane, void **arguments)
     td_status_t status = td_cpu_launch(task, arguments);
     td_teams_leave_cpu(task->width);
     return status;
+}
+
+static td_status_t launch_on_helper(td_task_t *task, void **arguments)
+{
+    td_teams_prepare(&task->launch, 1);
+    return td_cpu_launch(task, arguments);
 }
 
 static td_status_t launch_on_creator(td_task_t *task, void **arguments)
@@ -64,7 +83,8 @@ static td_status_t launch(void *context, void **arguments)
 {
     const td_executor_t *self = context;
     atomic_store_explicit(&self->task->is_in_kernel, true, memory_order_relaxed);
-    td_status_t status = self->is_creator ? launch_on_creator(self->task, arguments)
+    td_status_t status = self->is_creator  ? launch_on_creator(self->task, arguments)
+                         : self->is_helper ? launch_on_helper(self->task, arguments)
                          : self->device == TD_CPU
                              ? launch_on_lane(self->task, self->lane, arguments)
                              : td_accelerator_launch(self->device, self->task, arguments);
@@ -108,6 +128,10 @@ static void run(td_executor_t *self, int index)
     }
     td_time_t now = td_now();
     td_counters.busy_nanoseconds += now - task->started;
+    if (self->device == TD_CPU) {
+        td_verdict_learn(task, now - task->started);
+        td_counters_note_slices(task, now - task->started);
+    }
     *(self->device == TD_CPU ? &td_counters.run_on_cpu : &td_counters.run_on_accelerators) += 1;
     td_balancer_finish(self, now);
 }
@@ -117,6 +141,11 @@ void td_executors_run_own(td_task_t *task)
     is_executor = true;
     run(&(td_executor_t){.device = TD_CPU, .task = task, .is_creator = true}, 0);
     is_executor = false;
+}
+
+void td_executors_run_taken(td_executor_t *helper)
+{
+    run(helper, 0);
 }
 
 /* A lane that leaves threads free starts the next, so there are only as many as have been useful.

@@ -1,7 +1,7 @@
 /* executor.h: the threads that take tasks from the balancer and run them. Any thread. */
 #pragma once
 
-#include "task/task.h"
+#include "balancer/balancer.h"
 
 /* Starts those that are missing for a task, which its creator may be able to run. They sleep when
  * idle and end with the process. */
@@ -11,6 +11,11 @@ bool td_executors_exist(void);
 
 /* For a task's creator, after its on_turn. */
 void td_executors_run_own(td_task_t *task);
+
+/* For a helper: the first makes it an executor, unless the rank has no more work. The second runs
+ * the task that it has taken. */
+bool td_executors_enlist(void);
+void td_executors_run_taken(td_executor_t *helper);
 
 /* All that the CPU has for kernels. */
 int td_executors_cpu_threads(void);

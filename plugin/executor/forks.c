@@ -3,8 +3,8 @@
 #include "balancer/balancer.h"
 #include "executor/answers.h"
 #include "executor/calls.h"
-#include "executor/league.h"
-#include "executor/teams.h"
+#include "executor/slices.h"
+#include "executor/worksharing.h"
 #include "support/log.h"
 #include "support/redirect.h"
 #include "llvm/stock.h"
@@ -12,8 +12,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-typedef void outlined_t(int32_t *thread, int32_t *member);
-typedef void fork_t(const llvm_ident_t *ident, int32_t count, outlined_t *body, ...);
+typedef void fork_t(const llvm_ident_t *ident, int32_t count, td_outlined_body_t *body, ...);
 
 /* An array of a fork's variables has this many spare entries before them, and TD_FEW behind. */
 enum { FIXED = 3 };
@@ -21,9 +20,7 @@ enum { FIXED = 3 };
 /* A region whose threads need the kernel's view. */
 typedef struct {
     td_view_t view;
-    outlined_t *body;
-    int32_t count;
-    void **shared;
+    td_outlined_t outlined;
     td_league_t *league; /* NULL for a parallel region */
 } region_t;
 
@@ -44,8 +41,8 @@ static void **read_variables(void **room, int32_t count, va_list list)
     return shared;
 }
 
-static void pass_on(fork_t *stock, const llvm_ident_t *ident, int32_t count, outlined_t *body,
-                    void **shared)
+static void pass_on(fork_t *stock, const llvm_ident_t *ident, int32_t count,
+                    td_outlined_body_t *body, void **shared)
 {
     if (count <= TD_FEW) {
         stock(ident, count, body, TD_FEW_ARGUMENTS(shared));
@@ -60,34 +57,18 @@ static void pass_on(fork_t *stock, const llvm_ident_t *ident, int32_t count, out
     }
 }
 
-/* One thread's call of a region's body. */
-typedef struct {
-    outlined_t *body;
-    int32_t count; /* of its variables, which follow two arguments */
-    void **arguments;
-} call_t;
-
-static void call_body(void *context)
+static void run_team(void *outlined)
 {
-    const call_t *call = context;
-    if (!td_call((td_function_t *)call->body, call->count + 2, call->arguments)) {
-        td_fatal("libffi cannot start a thread with %d variables", call->count);
-    }
+    td_call_outlined(outlined, __kmpc_global_thread_num(&td_no_source), 0);
 }
 
-static void run_member(int32_t *thread, int32_t *member, const region_t *region)
+static void run_member(const int32_t *thread, const int32_t *member, region_t *region)
 {
-    size_t count = region->count > TD_FEW ? region->count : TD_FEW;
-    void *arguments[2 + count];
-    arguments[0] = thread;
-    arguments[1] = member;
-    memcpy((void *)(arguments + 2), (void *)region->shared, count * sizeof *arguments);
-    call_t call = {region->body, region->count, arguments};
     td_view = region->view;
     if (region->league != NULL) {
-        td_league_run_part(region->league, call_body, &call);
+        td_league_run_part(region->league, run_team, &region->outlined);
     } else {
-        call_body(&call);
+        td_call_outlined(&region->outlined, *thread, *member);
     }
     /* Tasks may still run in the barrier that follows. */
     if (region->league != NULL || !region->view.module->creates_tasks) {
@@ -101,8 +82,9 @@ static void run_region(fork_t *stock, const llvm_ident_t *ident, region_t *regio
     td_view_t own = td_view;
     region->view = own;
     region->view.league = NULL;
+    region->view.slice = NULL;
     if (stock != NULL) {
-        stock(ident, 1, (outlined_t *)(td_function_t *)run_member, region);
+        stock(ident, 1, (td_outlined_body_t *)(td_function_t *)run_member, region);
     } else {
         run_member(&(int32_t){__kmpc_global_thread_num(ident)}, &(int32_t){0}, region);
     }
@@ -117,7 +99,7 @@ static bool is_for_one_iteration(int32_t count, void *const *shared)
            shared[1] == NULL;
 }
 
-static void fork_team(const llvm_ident_t *ident, int32_t count, outlined_t *body, ...)
+static void fork_team(const llvm_ident_t *ident, int32_t count, td_outlined_body_t *body, ...)
 {
     void *room[FIXED + TD_FEW + count];
     va_list list;
@@ -135,49 +117,45 @@ static void fork_team(const llvm_ident_t *ident, int32_t count, outlined_t *body
     if (td_view.answers.questions == 0 && td_view.league == NULL) {
         pass_on(__kmpc_fork_call, ident, count, body, shared);
     } else if (td_league_skips_forks()) {
-        shared[-2] = &(int32_t){__kmpc_global_thread_num(ident)};
-        shared[-1] = &(int32_t){0};
-        call_body(&(call_t){body, count, shared - 2});
+        run_team(&(td_outlined_t){body, count, shared});
     } else {
-        run_region(__kmpc_fork_call, ident,
-                   &(region_t){.body = body, .count = count, .shared = shared});
+        run_region(__kmpc_fork_call, ident, &(region_t){.outlined = {body, count, shared}});
     }
 }
 
-static void fork_league(const llvm_ident_t *ident, int32_t count, outlined_t *body, ...)
+static void fork_league(const llvm_ident_t *ident, int32_t count, td_outlined_body_t *body, ...)
 {
     void *room[FIXED + TD_FEW + count];
     va_list list;
     va_start(list, body);
     void **shared = read_variables(room, count, list);
     va_end(list);
-    td_league_t league = {td_teams_begin(ident), PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    td_outlined_t teams = {body, count, shared};
+    td_league_t league = {td_teams_begin(), PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    if (td_view.task != NULL && td_slices_run(ident, td_view.task, league.plan, &teams)) {
+        return;
+    }
+    td_teams_fork(ident, &league.plan);
     if (league.plan.has_league && league.plan.teams == 0 && td_view.answers.questions == 0) {
         pass_on(__kmpc_fork_teams, ident, count, body, shared);
     } else {
         run_region(league.plan.has_league ? __kmpc_fork_teams : NULL, ident,
-                   &(region_t){.body = body, .count = count, .shared = shared, .league = &league});
+                   &(region_t){.outlined = teams, .league = &league});
     }
 }
 
 static void *stand_in(const char *name, const void *context)
 {
     (void)context;
-    static const struct {
-        const char *name;
-        td_function_t *function;
-    } calls[] = {
+    static const td_stand_in_t calls[] = {
         {"__kmpc_fork_call", (td_function_t *)fork_team},
         {"__kmpc_fork_teams", (td_function_t *)fork_league},
         {"__kmpc_push_num_teams", (td_function_t *)td_teams_push},
         {"__kmpc_push_num_teams_51", (td_function_t *)td_teams_push_range},
+        {0},
     };
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        if (strcmp(name, calls[i].name) == 0) {
-            return (void *)(uintptr_t)calls[i].function;
-        }
-    }
-    void *function = td_league_stand_in(name);
+    void *function = td_redirect_by_table(name, calls);
+    function = function != NULL ? function : td_worksharing_stand_in(name);
     return function != NULL ? function : td_answers_stand_in(name);
 }
 

@@ -11,6 +11,15 @@ typedef struct td_league {
     pthread_mutex_t reduction;
 } td_league_t;
 
+/* A team's first iterations, counted from 0, and the distance to its next. */
+typedef struct {
+    uint64_t first, count, stride;
+    bool has_last;
+} td_share_t;
+
+/* For a thread that has the kernel's view, and is about to be the first of a team. */
+void td_league_enter(td_league_t *league);
+
 /* On the first thread of each team of libomp's, or on the kernel's if the plan has no league. The
  * thread has the kernel's view. */
 void td_league_run_part(td_league_t *league, void (*run_team)(void *context), void *context);
@@ -18,6 +27,3 @@ void td_league_run_part(td_league_t *league, void (*run_team)(void *context), vo
 /* Whether the calling thread may just call the body of a parallel region. It is all of its team,
  * and a fork would take longer than the work of many a team. */
 bool td_league_skips_forks(void);
-
-/* What an image is to call in place of this import, or NULL. */
-void *td_league_stand_in(const char *name);

@@ -46,10 +46,15 @@ static void bind_member(int32_t *thread, int32_t *team_member)
     }
 }
 
+static bool has_wait_policy(void)
+{
+    return getenv("KMP_BLOCKTIME") != NULL || getenv("OMP_WAIT_POLICY") != NULL;
+}
+
 void td_teams_meet_libomp(void)
 {
     /* libomp's default lets a team spin for 200 ms after each kernel. */
-    if (getenv("KMP_BLOCKTIME") == NULL && getenv("OMP_WAIT_POLICY") == NULL) {
+    if (!has_wait_policy()) {
         kmp_set_blocktime(1);
     }
     omp_get_max_threads();
@@ -116,13 +121,6 @@ static int threads_for(const td_launch_t *launch, int own)
     return (launch->answers.questions & TD_ASKS_THREADS) != 0 ? launch->answers.threads : own;
 }
 
-/* Without a clause; or 0. */
-static int32_t wanted_teams(void)
-{
-    const td_answers_t *answers = &kernel.launch->answers;
-    return answers->threads > 0 ? answers->default_teams : omp_get_max_teams();
-}
-
 /* A team for each thread spreads a bare `distribute` as well as `distribute parallel for`. With
  * fewer iterations than threads, the teams are wider, for an inner `parallel for`. */
 static int32_t choose_teams(void)
@@ -141,11 +139,12 @@ static td_teams_plan_t make_plan(int32_t wanted, int32_t limit)
     if (limit <= 0) {
         limit = asks_threads ? answers->teams_thread_limit : omp_get_teams_thread_limit();
     }
-    wanted = wanted > 0 ? wanted : wanted_teams();
+    wanted = wanted > 0 ? wanted : answers->default_teams;
     int32_t teams = wanted > 0 ? wanted : choose_teams();
     int32_t room = least(kernel.threads, most_threads());
 
-    td_teams_plan_t plan = {.threads = (asks_threads ? answers->threads : room) / teams};
+    td_teams_plan_t plan = {.most_teams = wanted,
+                            .threads = (asks_threads ? answers->threads : room) / teams};
     plan.threads = plan.threads == 0 ? 1 : limit > 0 ? least(limit, plan.threads) : plan.threads;
     plan.thread_limit = limit > 0 ? limit : plan.threads;
     /* Few teams all run at once, as with LLVM, in case they wait for each other after all. */
@@ -160,24 +159,12 @@ static td_teams_plan_t make_plan(int32_t wanted, int32_t limit)
     return plan;
 }
 
-/* In a kernel, replaces the num_teams and thread_limit clauses by what libomp is to start. */
-static void complete(int32_t *teams_p, int32_t *threads_p)
-{
-    if (kernel.threads == 0) {
-        return;
-    }
-    if (!td_teams_are_fixed()) {
-        kernel.plan = make_plan(*teams_p, *threads_p);
-    }
-    *teams_p = kernel.plan.real_teams;
-    *threads_p = kernel.plan.threads;
-}
-
 void td_teams_push(const llvm_ident_t *ident, int32_t thread, int32_t teams, int32_t threads)
 {
-    complete(&teams, &threads);
-    if (kernel.threads == 0 || kernel.plan.has_league) {
+    if (kernel.threads == 0) {
         __kmpc_push_num_teams(ident, thread, teams, threads);
+    } else if (!td_teams_are_fixed()) {
+        kernel.plan = make_plan(teams, threads);
     }
 }
 
@@ -186,23 +173,30 @@ void td_teams_push_range(const llvm_ident_t *ident, int32_t thread, int32_t fewe
 {
     int32_t teams = fewest > 0 && kernel.threads > 0 ? least(choose_teams(), most) : most;
     td_teams_push(ident, thread, teams > fewest ? teams : fewest, threads);
+    kernel.plan.most_teams = most;
 }
 
-td_teams_plan_t td_teams_begin(const llvm_ident_t *ident)
+td_teams_plan_t td_teams_begin(void)
 {
     if (kernel.threads == 0) {
         return (td_teams_plan_t){.has_league = true};
     }
-    int32_t self = __kmpc_global_thread_num(ident);
-    /* A construct without clauses says nothing to libomp, and would get one team. */
     if (!td_teams_are_fixed()) {
-        td_teams_push(ident, self, 0, 0);
-    }
-    /* libomp would apply the limit of `target` to the number of teams. */
-    if (kernel.launch->thread_limit > 0) {
-        __kmpc_set_thread_limit(ident, self, INT32_MAX);
+        kernel.plan = make_plan(0, 0);
     }
     return kernel.plan;
+}
+
+void td_teams_fork(const llvm_ident_t *ident, const td_teams_plan_t *plan)
+{
+    if (kernel.threads > 0 && plan->has_league) {
+        int32_t self = __kmpc_global_thread_num(ident);
+        __kmpc_push_num_teams(ident, self, plan->real_teams, plan->threads);
+        /* libomp would apply the limit of `target` to the number of teams. */
+        if (kernel.launch->thread_limit > 0) {
+            __kmpc_set_thread_limit(ident, self, INT32_MAX);
+        }
+    }
 }
 
 static void prepare(const td_launch_t *launch, int width, int threads)
@@ -249,6 +243,26 @@ void td_teams_enter_creator(const td_launch_t *launch, int width, int threads, b
 {
     kernel.is_in_team = is_in_team;
     prepare(launch, width, threads);
+}
+
+void td_teams_enter_helper(const td_launch_t *launch)
+{
+    set_float_mode(launch);
+}
+
+static void rest_member(int32_t *thread, int32_t *team_member)
+{
+    (void)thread;
+    if (*team_member != 0) {
+        kmp_set_blocktime(0); /* until its next region */
+    }
+}
+
+void td_teams_rest(void)
+{
+    if (!has_wait_policy() && omp_get_level() == 0 && omp_get_max_threads() > 1) {
+        __kmpc_fork_call(&td_no_source, 0, rest_member);
+    }
 }
 
 void td_teams_leave_creator(const td_launch_t *launch)

@@ -22,6 +22,13 @@ void td_teams_leave_cpu(int width);
 void td_teams_enter_creator(const td_launch_t *launch, int width, int threads, bool is_in_team);
 void td_teams_leave_creator(const td_launch_t *launch);
 
+/* Before a slice on a helper. */
+void td_teams_enter_helper(const td_launch_t *launch);
+
+/* On one of the program's threads. Its idle OpenMP threads would spin for 200 ms; this sends them
+ * to sleep, unless the user has chosen how they wait. */
+void td_teams_rest(void);
+
 /* Whether the executor's kernel is a `teams` construct, whose threads are settled at its start. */
 bool td_teams_are_fixed(void);
 bool td_teams_have_one_iteration_each(void);
@@ -29,6 +36,7 @@ bool td_teams_have_one_iteration_each(void);
 /* How a `teams` construct runs. */
 typedef struct {
     int32_t teams;        /* that the kernel is to see; 0 if any number will do */
+    int32_t most_teams;   /* that a clause or its creator allows; or 0 */
     int32_t real_teams;   /* that libomp is asked for */
     int32_t threads;      /* of each */
     int32_t thread_limit; /* as the kernel is told */
@@ -41,4 +49,7 @@ void td_teams_push_range(const llvm_ident_t *ident, int32_t thread, int32_t fewe
                          int32_t threads);
 
 /* At the construct, whether or not it has clauses. */
-td_teams_plan_t td_teams_begin(const llvm_ident_t *ident);
+td_teams_plan_t td_teams_begin(void);
+
+/* Tells libomp of the plan. If that has a league, __kmpc_fork_teams must follow. */
+void td_teams_fork(const llvm_ident_t *ident, const td_teams_plan_t *plan);

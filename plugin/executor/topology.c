@@ -53,7 +53,7 @@ static cpu_set_t cpus_near(hwloc_topology_t topology, int gpu)
     return cpus;
 }
 
-static td_layout_t *plan(const td_member_t *members, int ranks, int self)
+hwloc_topology_t td_topology_load(void)
 {
     hwloc_topology_t topology = NULL;
     if (hwloc_topology_init(&topology) != 0 ||
@@ -62,6 +62,11 @@ static td_layout_t *plan(const td_member_t *members, int ranks, int self)
         hwloc_topology_load(topology) != 0) {
         td_fatal("hwloc cannot read the machine's topology: %s", strerror(errno));
     }
+    return topology;
+}
+
+static td_layout_t *plan(hwloc_topology_t topology, const td_member_t *members, int ranks, int self)
+{
     cpu_set_t near[TD_MAX_DEVICES];
     td_node_t node = {
         members, ranks, self, near, real_gpu_count() + (int)td_config.emulated_accelerators, 0};
@@ -70,16 +75,15 @@ static td_layout_t *plan(const td_member_t *members, int ranks, int self)
         node.unusable |= (uint64_t)(gpu < real_gpu_count() && td_numbering_rules_out(gpu)) << gpu;
     }
     td_layout_t *layout = td_placement_plan(topology, &node, &td_config);
-    hwloc_topology_destroy(topology);
     if (layout == NULL) {
         _exit(EXIT_FAILURE);
     }
     return layout;
 }
 
-void td_topology_divide(const td_member_t *members, int ranks, int self)
+void td_topology_divide(hwloc_topology_t topology, const td_member_t *members, int ranks, int self)
 {
-    current = plan(members, ranks, self);
+    current = plan(topology, members, ranks, self);
     if (current->is_confined && td_stock.libomp != NULL) {
         td_confinement_begin(&current->share);
     }
@@ -88,8 +92,10 @@ void td_topology_divide(const td_member_t *members, int ranks, int self)
 const td_layout_t *td_topology_layout(void)
 {
     if (current == NULL) {
-        td_layout_t *alone =
-            plan(&(td_member_t){.allowed = allowed, .quota = td_process_cpu_quota()}, 1, 0);
+        hwloc_topology_t topology = td_topology_load();
+        td_layout_t *alone = plan(
+            topology, &(td_member_t){.allowed = allowed, .quota = td_process_cpu_quota()}, 1, 0);
+        hwloc_topology_destroy(topology);
         if (!atomic_compare_exchange_strong(&current, &(const td_layout_t *){NULL}, alone)) {
             free(alone);
         }

@@ -6,9 +6,12 @@
 /* Call before libomp can narrow the first thread's binding. */
 void td_topology_init(void);
 
+/* The machine, which the caller destroys. */
+hwloc_topology_t td_topology_load(void);
+
 /* What the other ranks of the node need to know of this one, and the division itself. */
 td_member_t td_topology_member(void);
-void td_topology_divide(const td_member_t *members, int ranks, int self);
+void td_topology_divide(hwloc_topology_t topology, const td_member_t *members, int ranks, int self);
 
 /* Until the division, the rank has all that it can see. The accelerators never change once this
  * has been called, and the result stays valid. */

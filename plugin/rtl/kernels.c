@@ -1,6 +1,7 @@
 /* Turns a target region on one of our devices into a task. */
 #include "balancer/balancer.h"
 #include "balancer/steps.h"
+#include "cores/steward.h"
 #include "data/away.h"
 #include "data/lock.h"
 #include "data/resident.h"
@@ -163,8 +164,10 @@ static void await(sem_t *done)
         return;
     }
     td_depnode_t *hold = td_tasking_hold();
+    td_steward_begin_wait();
     while (sem_wait(done) != 0) {
     }
+    td_steward_end_wait();
     td_tasking_release(hold);
 }
 

@@ -1,6 +1,8 @@
 #include "rtl/lifecycle.h"
 
 #include "balancer/balancer.h"
+#include "cores/node.h"
+#include "cores/steward.h"
 #include "data/lock.h"
 #include "executor/executor.h"
 #include "executor/loading.h"
@@ -79,7 +81,10 @@ static void leave_job(void)
     if (membership == JOINED) {
         finish_tasks();
         td_watchdog_await_ranks("finish");
+        td_steward_begin_wait();
         td_scheduler_stop();
+        td_steward_end_wait();
+        td_steward_stop();
         membership = LEFT;
         td_mpi_waits_sleep = false;
         td_trace_leave();
@@ -289,6 +294,7 @@ static void on_sudden_exit(void)
 static void on_fork_child(void)
 {
     is_forked = td_counters.created > 0 || td_executors_exist() || membership != ALONE;
+    td_core_node = NULL;
     td_tasking_forget();
     td_data_unlock();
 }

@@ -1,13 +1,22 @@
 #include "rtl/mpi_wait.h"
 
 #include "balancer/balancer.h"
+#include "cores/owner.h"
 #include "support/cores.h"
 #include "task/counters.h"
 #include "tasking/tasking.h"
 #include "transport/job.h"
 
+#include <sys/prctl.h>
+
 /* Even a core that is wanted polls for this long after traffic: the answer usually comes sooner. */
 #define SPIN (50 * TD_MICROSECOND)
+
+/* No answer is on its way if all other threads of the job wait or are in kernels. */
+#define SPIN_IF_QUIET (3 * TD_MICROSECOND)
+
+/* With the wake-up, a message waits for less than 100 us. */
+#define POLL_WHILE_LENT (60 * TD_MICROSECOND)
 
 /* A core that nobody wants polls for this long. Its naps then last a small part of the wait. */
 #define PATIENCE (20 * TD_MILLISECOND)
@@ -42,7 +51,35 @@ void td_mpi_wait_announce(MPI_Comm comm)
     }
 }
 
-static void nap(td_mpi_waiter_t *wait, td_time_t quiet)
+static void set_idle(td_mpi_waiter_t *wait, bool is_idle)
+{
+    const td_core_node_t *node = td_core_node;
+    if (wait->is_idle == is_idle || node == NULL) {
+        return;
+    }
+    wait->is_idle = is_idle;
+    td_table_entry(&node->table, node->self)->mpi_waiters += is_idle ? 1 : -1;
+    if (is_idle) {
+        td_quiet_hush();
+    } else {
+        td_owner_recall();
+        td_quiet_speak();
+    }
+}
+
+static void nap_while_lent(td_bell_t *bell, unsigned rings)
+{
+    if (td_quiet_rely()) {
+        td_bell_doze(bell, rings, TD_OWNER_LOOK);
+    } else {
+        td_time_t slack = prctl(PR_GET_TIMERSLACK); /* by which Linux lets it oversleep */
+        td_bell_wait(bell, rings, slack < POLL_WHILE_LENT ? POLL_WHILE_LENT - slack : 1);
+    }
+    td_quiet_end_reliance();
+}
+
+/* `rings` has been read before the cores were lent. */
+static void nap(td_mpi_waiter_t *wait, td_time_t quiet, unsigned rings, td_owner_state_t state)
 {
     /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
     if (wait->hold == NULL && td_tasking_is_in_use()) {
@@ -50,14 +87,24 @@ static void nap(td_mpi_waiter_t *wait, td_time_t quiet)
     }
     td_node_board_t *board = td_job.board;
     td_bell_t *bell = &td_job_door(td_job.rank)->waiters;
-    unsigned meetings = board->meetings, rings = td_bell_read(bell);
+    unsigned meetings = board->meetings;
     board->sleepers++;
-    if (!td_cores_give_way(rings, td_backoff(quiet, LONGEST_NAP)) && quiet > PATIENCE) {
+    if (state == TD_OWNER_LENDS_THIS) {
+        nap_while_lent(bell, rings);
+    } else if (!td_cores_give_way(rings, td_backoff(quiet, LONGEST_NAP)) && quiet > PATIENCE &&
+               (state != TD_OWNER_IS_UNASKED || td_owner_offer(false))) {
         td_time_t part = quiet / NAPS_PER_WAIT;
         td_bell_wait(bell, rings, part < LONGEST_NAP ? part : LONGEST_NAP);
     }
     board->sleepers--;
     wait->has_traffic = board->meetings != meetings;
+}
+
+static bool expects_answer(const td_mpi_waiter_t *wait, td_time_t now)
+{
+    td_time_t silence = now - wait->traffic_at;
+    return silence < SPIN && !wait->is_idle &&
+           (silence < SPIN_IF_QUIET || !td_quiet_is_last_speaker() || !td_owner_is_asked());
 }
 
 void td_mpi_wait_end_round(td_mpi_waiter_t *wait)
@@ -66,26 +113,33 @@ void td_mpi_wait_end_round(td_mpi_waiter_t *wait)
     if (wait->has_traffic || now - wait->round_start > BUSY_ROUND) {
         /* A long round may also mean that the thread was preempted. */
         wait->quiet_since += (now - wait->quiet_since) / (wait->has_traffic ? 1 : 4);
-        wait->spin_until = now + SPIN;
+        wait->traffic_at = now;
         wait->has_traffic = false;
+        set_idle(wait, false);
     }
     wait->round_start = now;
-    if (now < wait->spin_until) {
+    if (expects_answer(wait, now)) {
         return;
     }
     wait->is_long = true;
+    set_idle(wait, true);
     if (wait->idle_since == 0 && !td_balancer_has_work()) {
         wait->idle_since = now;
     }
+    unsigned rings = td_bell_read(&td_job_door(td_job.rank)->waiters);
+    td_owner_state_t state = td_owner_lend(false);
+    /* The borrower's next kernel is not to find this thread asleep. */
+    wait->quiet_since = state >= TD_OWNER_LENDS_OTHERS ? now : wait->quiet_since;
     td_time_t quiet = now - wait->quiet_since;
-    if (quiet > PATIENCE || td_cores_are_wanted()) {
-        nap(wait, quiet);
-        wait->round_start = td_now();
+    if (state == TD_OWNER_LENDS_THIS || quiet > PATIENCE || td_cores_are_wanted()) {
+        nap(wait, quiet, rings, state);
     }
+    wait->round_start = td_now();
 }
 
 void td_mpi_wait_end_long(td_mpi_waiter_t *wait)
 {
+    set_idle(wait, false);
     if (wait->idle_since != 0) {
         td_counters.waiting_nanoseconds += td_now() - wait->idle_since;
     }

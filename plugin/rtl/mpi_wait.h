@@ -1,12 +1,13 @@
 /* mpi_wait.h: when a thread that waits in one of the program's MPI calls sleeps. Any thread.
  *
- * It polls, as MPI would, until its core is wanted or the wait is so long that a nap does not show.
- * It sleeps inside the call, at the point that mpi_progress.h finds, so the call remains MPI's own.
- * What runs for each call and poll is inline, since a short message takes only a few hundred
- * nanoseconds.
+ * It polls, as MPI would, until its core is wanted or lent, or the wait is so long that a nap does
+ * not show. It sleeps inside the call, at the point that mpi_progress.h finds, so the call remains
+ * MPI's own. What runs for each call and poll is inline, since a short message takes only a few
+ * hundred nanoseconds.
  */
 #pragma once
 
+#include "cores/quiet.h"
 #include "support/sleep.h"
 #include "tasking/tasking.h"
 
@@ -19,8 +20,9 @@ typedef struct {
     bool is_on;
     bool has_traffic; /* it has sent, received or served something, so more is likely to follow */
     bool is_long;     /* the end of the call has something to undo */
+    bool is_idle;     /* it has hushed, and may lend the cores */
     unsigned polls;
-    td_time_t quiet_since, spin_until, round_start;
+    td_time_t quiet_since, traffic_at, round_start;
     td_time_t idle_since; /* with no task pending; or 0 */
     td_depnode_t *hold;
 
@@ -42,6 +44,9 @@ static inline td_mpi_waiter_t *td_mpi_wait_begin(void)
 {
     td_mpi_waiter_t *wait = &td_mpi_waiter;
     wait->is_on = td_mpi_waits_sleep;
+    if (!td_quiet_is_known) {
+        td_quiet_introduce();
+    }
     wait->has_traffic = true;
     wait->polls = 0;
     return wait;

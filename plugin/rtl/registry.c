@@ -167,6 +167,13 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
         if (access == NULL && module->printer != NULL) {
             td_obstacle_note_printer(&obstacle, module->printer);
         }
+        module->kernels[i].loop = td_summaries_loop(summaries, module->kernels[i].name);
+        /* On a rank with one thread, such state has never been used by two at once. */
+        if (module->kernels[i].loop.verdict == TD_SLICEABLE &&
+            (obstacle.reason == TD_STAY_PROCESS_STATE ||
+             (access == NULL && module->unportable != NULL))) {
+            module->kernels[i].loop.verdict = TD_WHOLE_PROCESS_STATE;
+        }
         module->kernels[i].traits = (td_traits_t){access,
                                                   resolve_variables(module, access),
                                                   module->variables,

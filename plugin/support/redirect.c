@@ -99,3 +99,12 @@ void td_redirect_call(void *library, const char *function, void (*replacement)(v
                             &(single_t){function, (void *)(uintptr_t)replacement});
     }
 }
+
+void *td_redirect_by_table(const char *name, const void *context)
+{
+    const td_stand_in_t *row = context;
+    while (row->name != NULL && strcmp(row->name, name) != 0) {
+        row++;
+    }
+    return (void *)(uintptr_t)row->function;
+}

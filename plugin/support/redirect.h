@@ -9,6 +9,14 @@ typedef void *td_redirection_t(const char *name, const void *context);
 void td_redirect_imports(const td_object_t *object, td_redirection_t *redirection,
                          const void *context);
 
+typedef struct {
+    const char *name; /* NULL ends a table */
+    void (*function)(void);
+} td_stand_in_t;
+
+/* A redirection whose context is a table of td_stand_in_t. */
+td_redirection_t td_redirect_by_table;
+
 /* One function, for the object with that handle from dlopen. */
 void td_redirect_call(void *library, const char *function, void (*replacement)(void));
 

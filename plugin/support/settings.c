@@ -181,6 +181,16 @@ const td_setting_t td_settings[] = {
         .offset = offsetof(td_config_t, remote_memory),
     },
     {
+        .name = "TD_LEND_CORES",
+        .fallback = "1",
+        .takes = "0 or 1",
+        .doc = "Whether busy ranks run slices and tasks on the idle cores of their node's other "
+               "ranks. `TD_POLICY=off` implies 0. See slices.md#lent-cores.",
+        .parse = parse_switch,
+        .same_on_all_ranks = true,
+        .offset = offsetof(td_config_t, lends_cores),
+    },
+    {
         .name = "TD_MPI_WAIT",
         .fallback = "sleep",
         .takes = "sleep|spin",

@@ -35,8 +35,9 @@ typedef struct {
     int64_t skips_fine;
     int64_t fine_threshold;
     int64_t scatter_seed;
-    int64_t remote_memory;  /* bytes, or TD_AUTO */
-    int64_t mpi_wait;       /* td_mpi_wait_t */
+    int64_t remote_memory; /* bytes, or TD_AUTO */
+    int64_t mpi_wait;      /* td_mpi_wait_t */
+    int64_t lends_cores;
     int64_t nowait;         /* td_nowait_t */
     int64_t start_timeout;  /* microseconds, 0 or TD_AUTO */
     int64_t default_device; /* td_default_device_t */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -10,12 +11,14 @@
 /* A wake-up costs up to 20 us of CPU time in a virtual machine, so shorter naps save nothing. */
 #define SHORTEST_NAP (40 * TD_MICROSECOND)
 
+#define USUAL_TICK (4 * TD_MILLISECOND)
+
 struct timespec td_timespec(td_time_t duration)
 {
     return (struct timespec){.tv_sec = duration / TD_SECOND, .tv_nsec = duration % TD_SECOND};
 }
 
-static td_time_t read_clock(clockid_t clock)
+td_time_t td_read_clock(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
@@ -24,12 +27,12 @@ static td_time_t read_clock(clockid_t clock)
 
 td_time_t td_now(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return td_read_clock(CLOCK_MONOTONIC);
 }
 
 td_time_t td_thread_time(void)
 {
-    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+    return td_read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void td_sleep(td_time_t duration)
@@ -57,6 +60,14 @@ void td_bell_wait(td_bell_t *bell, unsigned rings_read, td_time_t timeout)
     syscall(SYS_futex, &bell->rings, FUTEX_WAIT, rings_read, &span, NULL, 0);
     bell->sleepers--;
     errno = program_errno;
+}
+
+void td_bell_doze(td_bell_t *bell, unsigned rings_read, td_time_t timeout)
+{
+    int slack = prctl(PR_GET_TIMERSLACK);
+    prctl(PR_SET_TIMERSLACK, USUAL_TICK);
+    td_bell_wait(bell, rings_read, timeout);
+    prctl(PR_SET_TIMERSLACK, (long)slack);
 }
 
 static void ring(td_bell_t *bell, int sleepers)

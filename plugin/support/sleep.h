@@ -11,6 +11,7 @@ typedef int64_t td_time_t; /* nanoseconds */
 #define TD_MILLISECOND (1000 * TD_MICROSECOND)
 #define TD_SECOND (1000 * TD_MILLISECOND)
 
+td_time_t td_read_clock(clockid_t clock);
 td_time_t td_now(void);         /* on CLOCK_MONOTONIC */
 td_time_t td_thread_time(void); /* for which the calling thread has run */
 struct timespec td_timespec(td_time_t duration);
@@ -29,5 +30,10 @@ typedef struct {
 
 unsigned td_bell_read(td_bell_t *bell);
 void td_bell_wait(td_bell_t *bell, unsigned rings_read, td_time_t timeout);
+
+/* The same, but the time may run over until the clock's next tick. That spares the CPU a timer of
+ * its own, which takes up to 30 us from a kernel in a virtual machine. */
+void td_bell_doze(td_bell_t *bell, unsigned rings_read, td_time_t timeout);
+
 void td_bell_ring_one(td_bell_t *bell);
 void td_bell_ring_all(td_bell_t *bell);

@@ -105,7 +105,7 @@ pthread_t td_thread_start_with_stack(size_t least, const char *name, void *(*bod
     return start(least > SMALLEST_STACK ? least : SMALLEST_STACK, wish, name, body, argument);
 }
 
-void td_thread_prefer_latency(void)
+static void set_scheduling(uint32_t policy, td_time_t slice)
 {
     /* Linux's struct sched_attr, which glibc does not declare. From Linux 6.12, a thread with a
      * short time slice preempts one with a longer slice; earlier versions ignore the value. */
@@ -117,11 +117,21 @@ void td_thread_prefer_latency(void)
         uint64_t runtime, deadline, period;
     } attributes = {
         .size = sizeof attributes,
-        .policy = SCHED_OTHER,
+        .policy = policy,
         .nice = getpriority(PRIO_PROCESS, 0),
-        .runtime = 100 * TD_MICROSECOND,
+        .runtime = (uint64_t)slice,
     };
     syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+void td_thread_prefer_latency(void)
+{
+    set_scheduling(SCHED_OTHER, 100 * TD_MICROSECOND);
+}
+
+void td_thread_prefer_giving_way(void)
+{
+    set_scheduling(SCHED_BATCH, 10 * TD_MILLISECOND);
 }
 
 void td_thread_prefer_throughput(void)

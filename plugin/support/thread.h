@@ -25,6 +25,9 @@ void td_thread_prefer_latency(void);
 /* Asks Linux to let the running thread finish its time slice when the calling thread wakes. */
 void td_thread_prefer_throughput(void);
 
+/* The same, and to run any other thread promptly when that wakes on its core. */
+void td_thread_prefer_giving_way(void);
+
 /* Calls the function when the calling thread ends, before libraries clean up after it. For the
  * thread that calls exit(), that is before all exit handlers. */
 void td_thread_at_exit(void (*function)(void));

@@ -1,17 +1,18 @@
 #include "task/counters.h"
 
 #include "support/log.h"
+#include "support/settings.h"
 #include "support/sleep.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <string.h>
 
 td_counters_t td_counters;
 
-td_stay_count_t *_Atomic td_stay_counts;
-static td_stay_count_t *last_stay_count;
+td_reason_count_t *_Atomic td_stay_counts, *_Atomic td_whole_counts;
 
-const td_stay_text_t td_stay_texts[TD_STAY_REASONS] = {
+const td_reason_text_t td_stay_texts[TD_STAY_REASONS] = {
     [TD_STAY_ASKED] = {"asked", "they name a _LOCAL device or TARGETDART_DEVICE(n)",
                        "name TARGETDART_ANY, _CPU or _OFFLOAD"},
     [TD_STAY_SHARED_OUTPUT] = {"shared-output", "they share an output",
@@ -64,6 +65,28 @@ const td_stay_text_t td_stay_texts[TD_STAY_REASONS] = {
                                 "give all ranks the same value"},
 };
 
+const td_reason_text_t td_whole_texts[TD_WHOLE_REASONS] = {
+    [TD_WHOLE_UNANALYSED] = {"unanalysed", "they were not analysed",
+                             "compile them with this release's wrappers"},
+    [TD_WHOLE_NO_LOOP] = {"no-loop", "they are no `teams distribute` or `teams loop`",
+                          "use one of those, if the iterations are independent"},
+    [TD_WHOLE_SEVERAL_LOOPS] = {"several-loops", "their teams share out more than one loop",
+                                "give each loop a region of its own"},
+    [TD_WHOLE_OTHER_EFFECTS] = {"other-effects", "their teams do more than the loop",
+                                "move that out of the region, and privatise only plain data"},
+    [TD_WHOLE_REDUCTION_TYPE] = {"reduction-type", "they reduce an object that cannot be copied",
+                                 "reduce numbers, or structs without pointers"},
+    [TD_WHOLE_ASKS] = {"asks", "they could tell how many teams or threads they have",
+                       "use the loop's index, and call no omp_get_* routine or `cancel`"},
+    [TD_WHOLE_PROCESS_STATE] = {"process-state", "they use what may not be safe on several threads",
+                                "do that on the host, or in a region of its own"},
+    [TD_WHOLE_FEW_TEAMS] = {"few-teams", "they are limited to fewer than 64 teams",
+                            "drop num_teams or OMP_NUM_TEAMS"},
+    [TD_WHOLE_LARGE_REDUCTION] = {"large-reduction", "they reduce more than 64 KiB",
+                                  "use `atomic` for the array"},
+    [TD_WHOLE_SHORT] = {"short", "they are too short to gain from slices", ""},
+};
+
 /* Clang's names are __omp_offloading_<device>_<file>_<function>_l<line>. */
 static const char *short_name(const char *name)
 {
@@ -76,36 +99,80 @@ static const char *short_name(const char *name)
     return rest != NULL ? rest : name;
 }
 
-void td_counters_note_stay(const td_task_t *task, const char *culprit)
+static td_reason_count_t *find(td_reason_count_t *count, int reason)
 {
-    td_stay_count_t *count = task->kernel->stay_counts;
-    while (count != NULL && count->reason != task->stay) {
+    while (count != NULL && count->reason != reason) {
         count = count->next_of_kernel;
     }
+    return count;
+}
+
+/* A new count goes to the front of the kernel's list, and to the end of the rank's. */
+static void count_task(const td_task_t *task, td_reason_count_t *_Atomic *of_kernel,
+                       td_reason_count_t *_Atomic **end_p, int reason, const char *culprit)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    td_reason_count_t *count = find(*of_kernel, reason);
     if (count == NULL) {
-        size_t entry_size = strlen(task->kernel->name) + 1;
-        count = td_allocate(sizeof *count + entry_size);
-        *count = (td_stay_count_t){.next_of_kernel = task->kernel->stay_counts,
-                                   .reason = task->stay,
-                                   .has_source = td_source_is_known(task->location),
-                                   .first = td_source_of(task->location),
-                                   .culprit = td_name_of(culprit != NULL ? culprit : "")};
-        memcpy(count->entry, task->kernel->name, entry_size);
-        task->kernel->stay_counts = count;
-        *(last_stay_count != NULL ? &last_stay_count->next : &td_stay_counts) = count;
-        last_stay_count = count;
+        pthread_mutex_lock(&lock);
+        if ((count = find(*of_kernel, reason)) == NULL) {
+            size_t entry_size = strlen(task->kernel->name) + 1;
+            count = td_allocate(sizeof *count + entry_size);
+            *count = (td_reason_count_t){.next_of_kernel = *of_kernel,
+                                         .reason = reason,
+                                         .has_source = td_source_is_known(task->location),
+                                         .first = td_source_of(task->location),
+                                         .culprit = td_name_of(culprit != NULL ? culprit : "")};
+            memcpy(count->entry, task->kernel->name, entry_size);
+            *of_kernel = count;
+            **end_p = count;
+            *end_p = &count->next;
+        }
+        pthread_mutex_unlock(&lock);
     }
     count->tasks++;
 }
 
-static void print_stays(const td_stay_count_t *count)
+void td_counters_note_stay(const td_task_t *task, const char *culprit)
 {
-    bool has_culprit = count->culprit.text[0] != '\0';
-    td_note("%" PRIu64
-            " tasks could not move: %s%s%s; kernel %s; the first at %s; to change it, %s",
-            count->tasks, td_stay_texts[count->reason].cause, has_culprit ? ": " : "",
-            count->culprit.text, td_name_of(short_name(count->entry)).text, count->first.text,
-            td_stay_texts[count->reason].remedy);
+    static td_reason_count_t *_Atomic *end = &td_stay_counts;
+    count_task(task, &task->kernel->stay_counts, &end, task->stay, culprit);
+}
+
+/* Nobody expects a short serial region to be cut, or one on a rank with a single thread. */
+void td_counters_note_slices(const td_task_t *task, td_time_t time)
+{
+    static td_reason_count_t *_Atomic *end = &td_whole_counts;
+    if (task->slices > 0) {
+        td_counters.sliced++;
+        td_counters.slices += task->slices;
+        return;
+    }
+    td_whole_t reason =
+        task->whole != TD_WHOLE_UNANALYSED ? task->whole : task->kernel->loop.verdict;
+    if ((td_config.summary || td_config.trace) && reason != TD_WHOLE_ALONE &&
+        reason != TD_SLICEABLE && !task->is_guest &&
+        (task->launch.teams >= 0 || (!task->is_deferred && time > TD_MILLISECOND))) {
+        count_task(task, &task->kernel->whole_counts, &end, reason,
+                   reason == TD_WHOLE_PROCESS_STATE ? task->kernel->traits.obstacle.culprit : NULL);
+    }
+}
+
+static void print_counts(const td_reason_count_t *count, const char *fate,
+                         const td_reason_text_t *texts)
+{
+    for (; count != NULL; count = count->next) {
+        const td_reason_text_t *text = &texts[count->reason];
+        td_note("%" PRIu64 " tasks %s: %s%s%s; kernel %s; the first at %s%s%s", count->tasks, fate,
+                text->cause, count->culprit.text[0] != '\0' ? ": " : "", count->culprit.text,
+                td_name_of(short_name(count->entry)).text, count->first.text,
+                text->remedy[0] != '\0' ? "; to change it, " : "", text->remedy);
+    }
+}
+
+static double seconds(uint64_t nanoseconds)
+{
+    return (double)nanoseconds / TD_SECOND;
 }
 
 static void print_refusals(uint64_t count, const char *reason)
@@ -122,11 +189,16 @@ void td_counters_print(void)
             " bytes_sent=%" PRIu64 " bytes_received=%" PRIu64 " busy_seconds=%.3f"
             " run_on_cpu=%" PRIu64 " run_on_accelerators=%" PRIu64 " phases=%" PRIu64,
             c->created, c->run_on_cpu + c->run_on_accelerators, c->sent, c->received, c->bytes_sent,
-            c->bytes_received, (double)c->busy_nanoseconds / TD_SECOND, c->run_on_cpu,
-            c->run_on_accelerators, c->phases);
-    for (const td_stay_count_t *count = td_stay_counts; count != NULL; count = count->next) {
-        print_stays(count);
+            c->bytes_received, seconds(c->busy_nanoseconds), c->run_on_cpu, c->run_on_accelerators,
+            c->phases);
+    if (c->sliced + c->borrowed_nanoseconds + c->lent_nanoseconds > 0) {
+        td_note("sliced=%" PRIu64 " slices=%" PRIu64 " on_lent_cores=%" PRIu64
+                " borrowed_seconds=%.3f lent_seconds=%.3f",
+                c->sliced, c->slices, c->run_on_lent_cores, seconds(c->borrowed_nanoseconds),
+                seconds(c->lent_nanoseconds));
     }
+    print_counts(td_stay_counts, "could not move", td_stay_texts);
+    print_counts(td_whole_counts, "ran whole", td_whole_texts);
     if (c->returned > 0) {
         td_note("%" PRIu64 " tasks came back from other ranks to run sooner", c->returned);
     }

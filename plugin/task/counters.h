@@ -15,33 +15,39 @@ typedef struct {
     _Atomic uint64_t busy_nanoseconds;
     _Atomic uint64_t waiting_nanoseconds;   /* for fetches, and in MPI with no task pending */
     _Atomic uint64_t scheduler_nanoseconds; /* its thread's CPU time, as of its last sleep */
-    _Atomic uint64_t phases;                /* calls of td_advance() */
+    _Atomic uint64_t sliced, slices, run_on_lent_cores;
+    _Atomic uint64_t borrowed_nanoseconds, lent_nanoseconds; /* of cores */
+    _Atomic uint64_t phases;                                 /* calls of td_advance() */
 } td_counters_t;
 
 extern td_counters_t td_counters;
 
-/* The tasks of one kernel that stayed for one reason. The texts outlive the kernel's module. */
-typedef struct td_stay_count {
-    struct td_stay_count *next_of_kernel, *_Atomic next;
-    td_stay_t reason;
+/* The tasks of one kernel that stayed, or ran whole, for one reason. The texts outlive the kernel's
+ * module. */
+typedef struct td_reason_count {
+    struct td_reason_count *next_of_kernel, *_Atomic next;
+    int reason; /* a td_stay_t, or a td_whole_t */
     _Atomic uint64_t tasks;
     uint64_t traced_tasks; /* the trace's */
     bool has_source;
     td_source_t first, culprit;
     char entry[]; /* clang's name of the kernel */
-} td_stay_count_t;
+} td_reason_count_t;
 
-/* Oldest first; the list only grows. */
-extern td_stay_count_t *_Atomic td_stay_counts;
+/* Oldest first; the lists only grow. */
+extern td_reason_count_t *_Atomic td_stay_counts, *_Atomic td_whole_counts;
 
 typedef struct {
     const char *keyword; /* part of the trace format */
     const char *cause, *remedy;
-} td_stay_text_t;
+} td_reason_text_t;
 
-extern const td_stay_text_t td_stay_texts[TD_STAY_REASONS];
+extern const td_reason_text_t td_stay_texts[TD_STAY_REASONS], td_whole_texts[TD_WHOLE_REASONS];
 
-/* For a task that stays; the culprit is as in td_verdict_t. The caller holds the data lock. */
+/* For a task that stays; the culprit is as in td_verdict_t. */
 void td_counters_note_stay(const td_task_t *task, const char *culprit);
+
+/* For a task that has run on the CPU for that time. */
+void td_counters_note_slices(const td_task_t *task, td_time_t time);
 
 void td_counters_print(void);

@@ -3,9 +3,15 @@
 #pragma once
 
 #define TD_FLOW_MAGIC "targetdart-access "
-#define TD_FLOW_VERSION 2
+#define TD_FLOW_VERSION 3
 #define TD_FLOW_OLDEST_VERSION 1
 #define TD_FLOW_SYMBOL "__llvm_targetdart_access"
+
+/* The first version that records calls of the OpenMP runtime. */
+#define TD_FLOW_COMPLETE_VERSION 2
+
+/* Starts the line that holds a kernel's td_loop_t. */
+#define TD_FLOW_LOOP 'L'
 
 /* A value stands for a set of addresses. Each body numbers its own. */
 enum { TD_VALUE_NONE, TD_VALUE_RESULT, TD_VALUE_FIRST_PARAMETER };

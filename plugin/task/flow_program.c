@@ -203,11 +203,28 @@ static void read_body(parser_t *parser)
     }
 }
 
+/* The definitions of an inline function's kernel do the same, so any of them serves. */
+static void read_loop(parser_t *parser)
+{
+    td_loop_t loop = {.verdict = (td_whole_t)read_number(parser, 0, TD_LAST_VERDICT)};
+    loop.weight = read_number(parser, 1, TD_HEAVIEST);
+    loop.setup = read_number(parser, 1, TD_HEAVIEST);
+    loop.is_open = read_number(parser, 0, 1) != 0;
+    loop.slot_count = (size_t)read_number(parser, 0, TD_MOST_SLOTS);
+    int64_t *slots = td_arena_take(&parser->program->arena, loop.slot_count * sizeof *slots);
+    for (size_t i = 0; i < loop.slot_count; i++) {
+        slots[i] = read_number(parser, i == 0 || slots[i - 1] == 0, TD_HEAVIEST);
+    }
+    loop.slots = slots;
+    read_symbol(parser, false)->loop = loop;
+    expect(parser, '\n');
+}
+
 /* From the space before the version. */
 static void read_unit(parser_t *parser)
 {
     parser->program->has_older_units |=
-        read_number(parser, TD_FLOW_OLDEST_VERSION, TD_FLOW_VERSION) < TD_FLOW_VERSION;
+        read_number(parser, TD_FLOW_OLDEST_VERSION, TD_FLOW_VERSION) < TD_FLOW_COMPLETE_VERSION;
     int64_t length = read_count(parser), checksum = read_number(parser, 0, UINT32_MAX);
     expect(parser, '\n');
     if (parser->failed || length > parser->end - parser->at ||
@@ -222,7 +239,7 @@ static void read_unit(parser_t *parser)
     parser->program->has_link_time_code |= read_number(parser, 0, 1) != 0;
     expect(parser, '\n');
     while (parser->at < parser->end && !parser->failed) {
-        read_body(parser);
+        (accept(parser, TD_FLOW_LOOP) ? read_loop : read_body)(parser);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "task/arena.h"
 #include "task/flow.h"
 #include "task/image.h"
+#include "task/loop.h"
 #include "task/portable.h"
 
 typedef struct td_symbol td_symbol_t;
@@ -31,6 +32,7 @@ struct td_symbol {
     const char *name;
     size_t unit; /* 0 unless it is internal */
     td_body_t *bodies;
+    td_loop_t loop;     /* of a CPU kernel */
     size_t definitions; /* counts those that were dropped as copies of a body */
     bool has_firm_body; /* one that is not weak */
     bool is_imported, is_defined, is_global, is_weak; /* by the image's symbol table */

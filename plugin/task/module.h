@@ -7,6 +7,7 @@
 #include "support/intervals.h"
 #include "support/sleep.h"
 #include "task/image.h"
+#include "task/loop.h"
 #include "task/portable.h"
 
 #include <stdatomic.h>
@@ -29,11 +30,13 @@ typedef struct {
     td_module_t *module;
     td_traits_t traits;
     unsigned questions; /* each td_question_t that it may ask */
+    td_loop_t loop;
+    _Atomic double pace; /* nanoseconds that an iteration has recently held the CPU for; or 0 */
     _Atomic td_forking_t forking;
     atomic_bool is_one_loop;  /* as far as is known, `distribute` is all that its teams do */
     struct td_cost *costs;    /* under the balancer's lock */
     td_restraint_t restraint; /* likewise; of the steps that it begins */
-    struct td_stay_count *stay_counts; /* under the data lock */
+    struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts;
     char *_Atomic traced_name;
     atomic_bool is_source_traced;
 } td_kernel_t;

@@ -117,6 +117,21 @@ const char *td_summaries_state(const td_summaries_t *summaries)
     return NULL;
 }
 
+td_loop_t td_summaries_loop(const td_summaries_t *summaries, const char *name)
+{
+    td_loop_t loop = {TD_WHOLE_UNANALYSED};
+    for (size_t i = 0; i < summaries->program_count; i++) {
+        const td_program_t *program = &summaries->programs[i];
+        const td_symbol_t *kernel = td_program_find(program, name);
+        if (program->is_for_cpu && !program->is_unusable && kernel != NULL) {
+            loop = kernel->loop;
+        }
+    }
+    size_t size = loop.slot_count * sizeof *loop.slots;
+    loop.slots = size > 0 ? memcpy(td_allocate(size), loop.slots, size) : NULL;
+    return loop;
+}
+
 static unsigned modes_beyond(const td_object_t *object)
 {
     unsigned modes = object->is_own_child ? object->modes : 0;

@@ -4,6 +4,7 @@
 #include "data/access.h"
 #include "data/stay.h"
 #include "task/image.h"
+#include "task/loop.h"
 
 typedef struct td_summaries td_summaries_t;
 
@@ -22,6 +23,9 @@ const char *td_summaries_state(const td_summaries_t *summaries);
  * always set, but without a result there may be others. */
 const td_access_t *td_summaries_of_kernel(td_summaries_t *summaries, const char *name,
                                           td_obstacle_t *obstacle_p);
+
+/* The loop of the kernel's CPU code. The caller frees its slots. */
+td_loop_t td_summaries_loop(const td_summaries_t *summaries, const char *name);
 
 /* Whether an initialiser or a constructor may have stored the variable's address. */
 bool td_summaries_expose_variable(const td_summaries_t *summaries, const char *name);

@@ -68,6 +68,7 @@ typedef struct td_task {
     bool is_guest;    /* created on another rank */
     bool is_deferred; /* its creator does not wait for it at once */
     bool is_narrow;   /* takes one thread of the CPU, however many its kernel could use */
+    bool is_on_lent_core;
     bool may_return;  /* a guest that its own rank could run, and that has not bounced too often */
     bool was_refused; /* for lack of memory or code */
     uint8_t returns;
@@ -78,6 +79,9 @@ typedef struct td_task {
     td_time_t created;        /* only in a traced job; for a guest, on the job's clock */
     td_time_t started;        /* 0 unless it is running */
     td_time_t run_time;       /* once it has run: how long it held its device up */
+    td_whole_t whole;         /* once it has run, also why */
+    uint64_t helped;          /* its slices on lent cores */
+    uint64_t slices;          /* 0 if it has run whole */
     td_status_t result;
     int failed_on_rank; /* negative for this one */
 

@@ -4,6 +4,7 @@
 #include "tasking/waits.h"
 
 #include "balancer/balancer.h"
+#include "cores/steward.h"
 #include "executor/executor.h"
 #include "rtl/lifecycle.h"
 #include "support/thread.h"
@@ -66,9 +67,14 @@ static void nap(const td_context_t *context, unsigned rings, td_time_t *idle_sin
     *idle_since_p = *idle_since_p != 0 ? *idle_since_p : now;
     td_time_t waited = now - *idle_since_p;
     td_balancer_hurry();
-    td_bell_wait(td_team_bell(context->team), rings,
-                 expects_host_tasks ? td_backoff(waited, context->threads * LONGEST_NAP)
-                                    : SHORTEST_SERIAL_NAP + td_backoff(waited, LONGEST_SERIAL_NAP));
+    td_steward_begin_wait();
+    td_bell_t *bell = td_team_bell(context->team);
+    if (expects_host_tasks) {
+        td_bell_wait(bell, rings, td_backoff(waited, context->threads * LONGEST_NAP));
+    } else {
+        td_bell_doze(bell, rings, SHORTEST_SERIAL_NAP + td_backoff(waited, LONGEST_SERIAL_NAP));
+    }
+    td_steward_end_wait();
 }
 
 /* Inside one of libomp's waits, whose start is unknown. */

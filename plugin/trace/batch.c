@@ -54,16 +54,16 @@ td_time_t td_batch_due_in(void)
     return age < period ? period - age : td_buffer_size() > 0 ? 0 : period;
 }
 
-static void add_stays(td_time_t now)
+static void add_reasons(td_event_kind_t kind, td_reason_count_t *first, td_time_t now)
 {
-    for (td_stay_count_t *count = td_stay_counts; count != NULL; count = count->next) {
+    for (td_reason_count_t *count = first; count != NULL; count = count->next) {
         uint64_t tasks = count->tasks;
         if (tasks == count->traced_tasks) {
             continue;
         }
         count->traced_tasks = tasks;
         char *kernel = td_names_of_kernel(count->entry);
-        td_record_put(&batch, &(td_event_t){.kind = TD_EVENT_STAY,
+        td_record_put(&batch, &(td_event_t){.kind = kind,
                                             .time = now,
                                             .stay = {count->reason, tasks},
                                             .texts = {kernel, count->culprit.text,
@@ -106,7 +106,8 @@ const td_bytes_t *td_batch_take(bool is_done)
     }
     td_buffer_take(&batch);
     last_taken = td_now();
-    add_stays(last_taken);
+    add_reasons(TD_EVENT_STAY, td_stay_counts, last_taken);
+    add_reasons(TD_EVENT_WHOLE, td_whole_counts, last_taken);
     add_progress(last_taken, is_done);
     convert_times();
     return &batch;

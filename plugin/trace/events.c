@@ -132,7 +132,7 @@ void td_trace_task_begin(const td_task_t *task, int device, int index)
                       .track = self.task_track,
                       .time = task->started,
                       .begin = {.origin = task->is_guest ? (int32_t)task->uid.rank : TD_OWN_RANK,
-                                .threads = task->width,
+                                .threads = task->is_on_lent_core ? 0 : task->width,
                                 .stay = task->stay,
                                 .was_refused = task->was_refused,
                                 .serial = task->uid.serial,
@@ -142,18 +142,28 @@ void td_trace_task_begin(const td_task_t *task, int device, int index)
         NULL);
 }
 
-void td_trace_task_end(int cpu_threads, td_time_t held, td_time_t now)
+void td_trace_task_end(const td_task_t *task, int cpu_threads, td_time_t held, td_time_t now)
 {
     if (self.is_in_task) {
-        td_buffer_add(&(td_event_t){.kind = TD_EVENT_TASK_END,
-                                    .track = self.task_track,
-                                    .time = now,
-                                    .end = {cpu_threads, held}});
+        td_buffer_add(&(td_event_t){
+            .kind = TD_EVENT_TASK_END,
+            .track = self.task_track,
+            .time = now,
+            .end = {task->is_on_lent_core ? 0 : cpu_threads, held, task->slices, task->helped}});
     }
     if (self.holds_task && self.task_track.device == TD_CPU) {
         free_index(&taken.of_cpu, self.task_track.index);
     }
     self.holds_task = self.is_in_task = false;
+}
+
+void td_trace_loan(int core, int borrower, td_time_t began, td_time_t now)
+{
+    td_buffer_offer(&(td_event_t){.kind = TD_EVENT_LOAN,
+                                  .track = {TD_CPU, core},
+                                  .time = now,
+                                  .loan = {borrower, now - began}},
+                    NULL);
 }
 
 void td_trace_link(td_link_kind_t kind, int from_rank, td_time_t began, uint64_t serial,

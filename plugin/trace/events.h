@@ -23,7 +23,10 @@ void td_trace_source(td_kernel_t *kernel, const char *location);
 void td_trace_task_begin(const td_task_t *task, int device, int index);
 
 /* `held` is 0 if the task has not run. */
-void td_trace_task_end(int cpu_threads, td_time_t held, td_time_t now);
+void td_trace_task_end(const td_task_t *task, int cpu_threads, td_time_t held, td_time_t now);
+
+/* One of this rank's cores has been lent to that rank of the job. */
+void td_trace_loan(int core, int borrower, td_time_t began, td_time_t now);
 
 /* Ends now, on this rank. It began at that time of the job. */
 void td_trace_link(td_link_kind_t kind, int from_rank, td_time_t began, uint64_t serial,

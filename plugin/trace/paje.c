@@ -82,8 +82,10 @@ static void add_phase(td_paje_t *paje, int rank, const td_event_t *event)
 
 static void add_stay(td_paje_t *paje, int rank, const td_event_t *event)
 {
-    const td_stay_text_t *reason = &td_stay_texts[event->stay.reason];
-    td_line_t *line = start_on_rank(paje, TD_PAJE_STAY, "St", rank, event);
+    bool is_whole = event->kind == TD_EVENT_WHOLE;
+    const td_reason_text_t *reason =
+        &(is_whole ? td_whole_texts : td_stay_texts)[event->stay.reason];
+    td_line_t *line = start_on_rank(paje, TD_PAJE_STAY, is_whole ? "Wh" : "St", rank, event);
     td_line_text(line, event->texts[0]);
     td_line_word(line, reason->keyword);
     td_line_number(line, event->stay.tasks);
@@ -137,7 +139,11 @@ static void add_event(td_paje_t *paje, int rank, const td_event_t *event)
     case TD_EVENT_SETTING:
         add_pair(paje, TD_PAJE_SETTING, "Se", event);
         break;
+    case TD_EVENT_LOAN:
+        td_tracks_add_loan(&paje->tracks, rank, event);
+        break;
     case TD_EVENT_STAY:
+    case TD_EVENT_WHOLE:
         add_stay(paje, rank, event);
         break;
     case TD_EVENT_CLOCK:

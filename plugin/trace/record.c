@@ -3,6 +3,7 @@
 #include "data/memory.h"
 #include "data/stay.h"
 #include "support/log.h"
+#include "task/loop.h"
 
 #include <string.h>
 
@@ -18,6 +19,7 @@ static const struct {
     [TD_EVENT_PHASE] = {WITH(number), 1},  [TD_EVENT_SOURCE] = {HEAD, 2},
     [TD_EVENT_SETTING] = {HEAD, 2},        [TD_EVENT_STAY] = {WITH(stay), 3},
     [TD_EVENT_CLOCK] = {WITH(clock), 0},   [TD_EVENT_PROGRESS] = {WITH(progress), 0},
+    [TD_EVENT_LOAN] = {WITH(loan), 0},     [TD_EVENT_WHOLE] = {WITH(stay), 3},
 };
 
 char *td_bytes_extend(td_bytes_t *bytes, size_t size)
@@ -84,6 +86,12 @@ static bool has_valid_fields(const td_event_t *event, int ranks)
                is_time(event->link.began);
     case TD_EVENT_STAY:
         return event->stay.reason != TD_MAY_MOVE && event->stay.reason < TD_STAY_REASONS;
+    case TD_EVENT_WHOLE:
+        return event->stay.reason != TD_SLICEABLE && event->stay.reason < TD_WHOLE_ALONE;
+    case TD_EVENT_LOAN:
+        return event->track.device == TD_CPU && event->loan.borrower >= 0 &&
+               event->loan.borrower < ranks && event->loan.length >= 0 &&
+               is_time(event->loan.length);
     case TD_EVENT_CLOCK:
         return is_time(event->clock.offset) && is_time(event->clock.error);
     default:

@@ -31,6 +31,8 @@ typedef enum {
     TD_EVENT_STAY,    /* texts: the kernel, the culprit, the place */
     TD_EVENT_CLOCK,
     TD_EVENT_PROGRESS,
+    TD_EVENT_LOAN,
+    TD_EVENT_WHOLE, /* like TD_EVENT_STAY */
     TD_EVENT_KINDS
 } td_event_kind_t;
 
@@ -71,7 +73,12 @@ typedef struct {
         struct {
             uint64_t threads;
             td_time_t held;
+            uint64_t slices, helped;
         } end;
+        struct {
+            int64_t borrower;
+            td_time_t length; /* up to `time` */
+        } loan;
         struct {
             uint32_t kind;
             int32_t from;

@@ -30,7 +30,7 @@ static const struct {
     [TD_PAJE_PUSH_KERNEL] = {"PushState",
                              {ENTITY, "Origin int", "Serial", "Created date", "Trips", "Stay",
                               "Threads int"}},
-    [TD_PAJE_POP_KERNEL] = {"PopState", {POP, "Threads int", "Held double"}},
+    [TD_PAJE_POP_KERNEL] = {"PopState", {POP, "Threads int", "Held double", "Slices", "Helped"}},
     [TD_PAJE_PUSH_CALL] = {"PushState", {ENTITY, "Bytes"}},
     [TD_PAJE_POP_CALL] = {"PopState", {POP}},
     [TD_PAJE_START_LINK] = {"StartLink", {ENTITY, "StartContainer", "Key"}},
@@ -47,21 +47,35 @@ static const struct {
     [TD_PAJE_CLOCK] = {"NewEvent", {ENTITY, "Offset double", "Error double"}},
     [TD_PAJE_RESIZE] = {"NewEvent", {ENTITY, "Threads int"}},
     [TD_PAJE_MARK] = {"NewEvent", {ENTITY}},
+    [TD_PAJE_PUSH_LOAN] = {"PushState", {ENTITY, "Borrower int"}},
 };
 
 static const struct {
     td_paje_line_t kind;
     const char *fields;
 } types[] = {
-    {TD_PAJE_CONTAINER_TYPE, "J 0 Job"},      {TD_PAJE_CONTAINER_TYPE, "R J Rank"},
-    {TD_PAJE_CONTAINER_TYPE, "D R Device"},   {TD_PAJE_CONTAINER_TYPE, "E D Executor"},
-    {TD_PAJE_CONTAINER_TYPE, "T R Thread"},   {TD_PAJE_STATE_TYPE, "K E Kernel"},
-    {TD_PAJE_STATE_TYPE, "Y E Copy"},         {TD_PAJE_STATE_TYPE, "C T Call"},
-    {TD_PAJE_EVENT_TYPE, "Se J Setting"},     {TD_PAJE_EVENT_TYPE, "So J Source"},
-    {TD_PAJE_EVENT_TYPE, "Ma J Mark"},        {TD_PAJE_EVENT_TYPE, "Ph R Phase"},
-    {TD_PAJE_EVENT_TYPE, "St R Stay"},        {TD_PAJE_EVENT_TYPE, "Pr R Progress"},
-    {TD_PAJE_EVENT_TYPE, "Cl R Clock"},       {TD_PAJE_EVENT_TYPE, "Re D Resize"},
-    {TD_PAJE_LINK_TYPE, "M R R R Migration"}, {TD_PAJE_LINK_TYPE, "X R R R Transfer"},
+    {TD_PAJE_CONTAINER_TYPE, "J 0 Job"},
+    {TD_PAJE_CONTAINER_TYPE, "R J Rank"},
+    {TD_PAJE_CONTAINER_TYPE, "D R Device"},
+    {TD_PAJE_CONTAINER_TYPE, "E D Executor"},
+    {TD_PAJE_CONTAINER_TYPE, "T R Thread"},
+    {TD_PAJE_STATE_TYPE, "K E Kernel"},
+    {TD_PAJE_STATE_TYPE, "Y E Copy"},
+    {TD_PAJE_STATE_TYPE, "C T Call"},
+    {TD_PAJE_EVENT_TYPE, "Se J Setting"},
+    {TD_PAJE_EVENT_TYPE, "So J Source"},
+    {TD_PAJE_EVENT_TYPE, "Ma J Mark"},
+    {TD_PAJE_EVENT_TYPE, "Ph R Phase"},
+    {TD_PAJE_EVENT_TYPE, "St R Stay"},
+    {TD_PAJE_EVENT_TYPE, "Pr R Progress"},
+    {TD_PAJE_EVENT_TYPE, "Cl R Clock"},
+    {TD_PAJE_EVENT_TYPE, "Re D Resize"},
+    {TD_PAJE_LINK_TYPE, "M R R R Migration"},
+    {TD_PAJE_LINK_TYPE, "X R R R Transfer"},
+    {TD_PAJE_CONTAINER_TYPE, "O D Core"},
+    {TD_PAJE_STATE_TYPE, "L O Loan"},
+    {TD_PAJE_VALUE, "L,0 L lent \"0.90 0.62 0.00\""},
+    {TD_PAJE_EVENT_TYPE, "Wh R Whole"},
 };
 
 static void define_event(td_paje_line_t kind, td_paje_sink_t *sink)

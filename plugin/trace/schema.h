@@ -31,6 +31,7 @@ typedef enum {
     TD_PAJE_CLOCK,
     TD_PAJE_RESIZE,
     TD_PAJE_MARK,
+    TD_PAJE_PUSH_LOAN,
     TD_PAJE_LINE_KINDS
 } td_paje_line_t;
 

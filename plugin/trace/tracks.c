@@ -19,7 +19,8 @@ typedef struct {
 } group_t;
 
 typedef struct td_rank_tracks {
-    TD_ARRAY(group_t) groups; /* from TD_NO_DEVICE on */
+    TD_ARRAY(group_t) groups;  /* from TD_NO_DEVICE on */
+    TD_ARRAY(td_time_t) cores; /* the latest time of each that has been lent */
 } td_rank_tracks_t;
 
 /* Whom an event is about. */
@@ -187,17 +188,23 @@ static void end_call(td_tracks_t *tracks, place_t place, track_t *track, td_time
     track->is_in_call = false;
 }
 
-static void end_task(td_tracks_t *tracks, place_t place, track_t *track, td_time_t time,
-                     td_time_t held)
+static uint16_t threads_of(place_t place, const track_t *track)
 {
-    end_call(tracks, place, track, time);
+    return place.track.device == TD_CPU ? track->threads : 1;
+}
+
+static void end_task(td_tracks_t *tracks, place_t place, track_t *track, const td_event_t *end)
+{
+    end_call(tracks, place, track, end->time);
     if (track->is_in_task) {
         td_line_t *line =
-            td_pen_start(tracks->pen, TD_PAJE_POP_KERNEL, td_in_order(&track->latest, time));
+            td_pen_start(tracks->pen, TD_PAJE_POP_KERNEL, td_in_order(&track->latest, end->time));
         td_line_word(line, "K");
         put_track(line, place);
-        td_line_number(line, track->threads > 0 ? track->threads : 1);
-        td_line_seconds(line, held);
+        td_line_number(line, threads_of(place, track));
+        td_line_seconds(line, end->end.held);
+        td_line_number(line, end->end.slices);
+        td_line_number(line, end->end.helped);
         td_pen_finish(tracks->pen);
     }
     track->is_in_task = false;
@@ -215,7 +222,7 @@ static const char *stay_of(const td_event_t *event)
 
 static void begin_task(td_tracks_t *tracks, place_t place, track_t *track, const td_event_t *event)
 {
-    end_task(tracks, place, track, event->time, 0);
+    end_task(tracks, place, track, &(td_event_t){.time = event->time});
     td_time_t time = td_in_order(&track->latest, event->time);
     track->threads = event->begin.threads;
     track->is_in_task = true;
@@ -225,7 +232,7 @@ static void begin_task(td_tracks_t *tracks, place_t place, track_t *track, const
     td_line_seconds(line, td_not_after(event->begin.created, time));
     td_line_number(line, event->begin.trips);
     td_line_word(line, stay_of(event));
-    td_line_number(line, track->threads > 0 ? track->threads : 1);
+    td_line_number(line, threads_of(place, track));
     td_pen_finish(tracks->pen);
 }
 
@@ -240,7 +247,7 @@ void td_tracks_change_state(td_tracks_t *tracks, int rank, const td_event_t *eve
         begin_task(tracks, place, track, event);
     } else if (event->kind == TD_EVENT_TASK_END) {
         track->threads = event->end.threads;
-        end_task(tracks, place, track, event->time, event->end.held);
+        end_task(tracks, place, track, event);
     } else {
         end_call(tracks, place, track, event->time);
     }
@@ -251,6 +258,53 @@ void td_tracks_change_state(td_tracks_t *tracks, int rank, const td_event_t *eve
                        event->number);
         td_pen_finish(tracks->pen);
     }
+}
+
+static void put_core(td_line_t *line, place_t place)
+{
+    put_group(line, place);
+    td_line_add(line, "c");
+    td_line_add_number(line, place.track.index);
+}
+
+static td_time_t *core_at(td_tracks_t *tracks, place_t place, const group_t *cpu)
+{
+    td_rank_tracks_t *rank = &tracks->ranks.items[place.rank];
+    while (rank->cores.count <= place.track.index) {
+        place_t next = {place.rank, {TD_CPU, rank->cores.count}};
+        td_line_t *line = td_pen_start(tracks->pen, TD_PAJE_TRACK, 0);
+        put_core(line, next);
+        td_line_word(line, "O");
+        put_group(line, next);
+        put_group_name(line, next, cpu);
+        td_line_word(line, "core");
+        td_line_number(line, next.track.index);
+        td_line_add(line, "\"");
+        td_pen_finish(tracks->pen);
+        TD_ARRAY_PUSH(&rank->cores, 0);
+    }
+    return &rank->cores.items[place.track.index];
+}
+
+void td_tracks_add_loan(td_tracks_t *tracks, int rank, const td_event_t *event)
+{
+    place_t place = {rank, event->track};
+    const group_t *cpu = group_at(tracks, place);
+    if (cpu->threads == 0) {
+        return;
+    }
+    td_time_t *latest = core_at(tracks, place, cpu);
+    td_line_t *line = td_pen_start(tracks->pen, TD_PAJE_PUSH_LOAN,
+                                   td_in_order(latest, event->time - event->loan.length));
+    td_line_word(line, "L");
+    put_core(line, place);
+    td_line_word(line, "L,0");
+    td_line_number(line, event->loan.borrower);
+    td_pen_finish(tracks->pen);
+    td_line_word(td_pen_start(tracks->pen, TD_PAJE_POP_CALL, td_in_order(latest, event->time)),
+                 "L");
+    put_core(line, place);
+    td_pen_finish(tracks->pen);
 }
 
 void td_tracks_end_calls(td_tracks_t *tracks, int rank, td_time_t time)
@@ -271,6 +325,7 @@ void td_tracks_free(td_tracks_t *tracks)
             free(entry->groups.items[i].tracks.items);
         }
         free(entry->groups.items);
+        free(entry->cores.items);
     }
     free(tracks->ranks.items);
     td_values_clear(&tracks->kernels);

@@ -21,6 +21,8 @@ void td_tracks_describe_device(td_tracks_t *tracks, int rank, const td_event_t *
 /* For the beginning or the end of a task or a call. */
 void td_tracks_change_state(td_tracks_t *tracks, int rank, const td_event_t *event);
 
+void td_tracks_add_loan(td_tracks_t *tracks, int rank, const td_event_t *event);
+
 /* A task that is still running gets no end, since how long it holds its device is unknown. */
 void td_tracks_end_calls(td_tracks_t *tracks, int rank, td_time_t time);
 

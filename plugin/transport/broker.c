@@ -6,6 +6,7 @@
 #include "transport/guests.h"
 #include "transport/job.h"
 #include "transport/lender.h"
+#include "transport/neighbourhood.h"
 #include "transport/seats.h"
 
 /* Tiny tasks would otherwise wake the scheduler for each one, so it looks at intervals instead. */
@@ -29,6 +30,7 @@ void td_broker_open(td_bell_t *bell)
 {
     agent = td_agent_create(td_job.rank, td_job.ranks);
     own_bell = bell;
+    td_balancer_rely_on_cores(td_neighbourhood_farthest(0));
 }
 
 void td_broker_close(void)
@@ -59,6 +61,7 @@ static bool lend(void *context, const td_deal_t *deal, td_candidate_t *task_p)
     (void)context;
     td_deal_t terms = *deal;
     terms.sends_by_cpu |= td_job_door(deal->rank) != NULL;
+    terms.core_distance = td_neighbourhood_distance(deal->rank, own.busy_for);
     bool has_lent = td_lender_offer_under(&terms, task_p);
     if (has_lent) {
         td_steps_note_offer(own.backlog);
@@ -155,6 +158,12 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
     return TD_UNTIL_RUNG;
 }
 
+static td_time_t watch_for_other_tasks(void)
+{
+    td_balancer_watch(own_bell, 0, 2);
+    return TD_UNTIL_RUNG;
+}
+
 /* Returns whether another rank still has a free seat. */
 static bool step_with_seats(void)
 {
@@ -166,19 +175,25 @@ static bool step_with_seats(void)
 
 td_time_t td_broker_step(bool is_leaving)
 {
-    bool has_seats = td_balancer_workload().has_seats && !is_leaving;
+    td_workload_t workload = td_balancer_workload();
+    bool has_seats = workload.has_seats && !is_leaving;
     bool has_free_seat = has_seats && step_with_seats();
     is_own_current = false;
     td_forecast_t work = forecast(), offered = work;
     td_time_t now = td_now(), held_until = td_steps_held_until(work.backlog);
     bool is_held = now < held_until && work.surplus > 0;
-    bool keeps_surplus = is_leaving || is_held || (has_seats && work.task_time > LONG_IN_SEAT);
+    double farthest = td_neighbourhood_farthest(work.busy_for);
+    td_balancer_rely_on_cores(farthest);
+    bool is_left_to_cores = farthest > 0 && !workload.needs_transport;
+    bool keeps_surplus =
+        is_leaving || is_held || is_left_to_cores || (has_seats && work.task_time > LONG_IN_SEAT);
     offered.surplus = keeps_surplus ? 0 : work.surplus;
     td_time_t due = td_agent_step(agent, offered, now, &actions);
     due = is_held && held_until < due ? held_until : due;
     work = forecast();
     td_time_t horizon = td_agent_horizon(agent, work), hold = hold_results(work, horizon);
-    td_time_t nap = set_watch(work, horizon, due != TD_NEVER, now);
+    td_time_t nap =
+        is_left_to_cores ? watch_for_other_tasks() : set_watch(work, horizon, due != TD_NEVER, now);
     nap = hold < nap ? hold : nap;
     /* No bell rings when a guest has waited too long, or for each task that joins a surplus. */
     if ((has_seats && work.borrowed > 0) || (has_free_seat && work.surplus > 0)) {

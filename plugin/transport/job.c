@@ -7,6 +7,7 @@
 #include "support/process.h"
 #include "support/segment.h"
 #include "transport/agreement.h"
+#include "transport/neighbourhood.h"
 #include "transport/ucx_exit.h"
 
 #include <stdlib.h>
@@ -14,48 +15,47 @@
 
 td_job_t td_job;
 
-/* The caller frees the result, an array by node rank. */
-static void *gather_on_node(const void *item, int size)
+void *td_job_gather_on_node(const void *item, int size)
 {
     void *items = td_allocate_zeroed(td_job.node_ranks, size);
     PMPI_Allgather(item, size, MPI_BYTE, items, size, MPI_BYTE, td_job.node);
     return items;
 }
 
-static void divide_node(void)
+static void divide_node(hwloc_topology_t machine)
 {
-    td_member_t self = td_topology_member(), *members = gather_on_node(&self, sizeof self);
-    td_topology_divide(members, td_job.node_ranks, td_job.node_rank);
+    td_member_t self = td_topology_member(), *members = td_job_gather_on_node(&self, sizeof self);
+    td_topology_divide(machine, members, td_job.node_ranks, td_job.node_rank);
     free(members);
 }
 
-/* NULL on all ranks of the node if one cannot map it. */
-static td_node_board_t *map_board(size_t size)
+void *td_job_share_on_node(const char *name, size_t size)
 {
     td_segment_t segment = TD_NO_SEGMENT;
     bool is_first = td_job.node_rank == 0;
-    td_node_board_t *board = is_first ? td_segment_create("targetdart-node", size, &segment) : NULL;
+    void *memory = is_first ? td_segment_create(name, size, &segment) : NULL;
     PMPI_Bcast(&segment, sizeof segment, MPI_BYTE, 0, td_job.node);
-    board = is_first ? board : td_segment_map(&segment, size);
+    memory = is_first ? memory : td_segment_map(&segment, size);
     int have_all = 0;
-    PMPI_Allreduce(&(int){board != NULL}, &have_all, 1, MPI_INT, MPI_LAND, td_job.node);
+    PMPI_Allreduce(&(int){memory != NULL}, &have_all, 1, MPI_INT, MPI_LAND, td_job.node);
     if (is_first) {
         td_segment_close(&segment);
     }
-    if (!have_all && board != NULL) {
-        munmap(board, size);
+    if (!have_all && memory != NULL) {
+        munmap(memory, size);
     }
-    return have_all ? board : NULL;
+    return have_all ? memory : NULL;
 }
 
 static void share_board(void)
 {
     static _Alignas(td_node_board_t) char own_board[sizeof(td_node_board_t) + sizeof(td_door_t)];
-    td_node_board_t *shared = map_board(sizeof *shared + td_job.node_ranks * sizeof(td_door_t));
+    td_node_board_t *shared = td_job_share_on_node(
+        "targetdart-node", sizeof *shared + td_job.node_ranks * sizeof(td_door_t));
     td_job.board = shared != NULL ? shared : (td_node_board_t *)own_board;
     td_job.door_count = shared != NULL ? td_job.node_ranks : 1;
     td_job.doors = (td_door_t **)td_allocate_zeroed(td_job.ranks, sizeof *td_job.doors);
-    int *neighbours = gather_on_node(&td_job.rank, sizeof td_job.rank);
+    int *neighbours = td_job_gather_on_node(&td_job.rank, sizeof td_job.rank);
     for (int i = 0; i < td_job.door_count; i++) {
         td_job.doors[shared != NULL ? neighbours[i] : td_job.rank] = &td_job.board->doors[i];
     }
@@ -83,11 +83,14 @@ void td_job_join(void)
     PMPI_Comm_split_type(td_job.world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &td_job.node);
     PMPI_Comm_rank(td_job.node, &td_job.node_rank);
     PMPI_Comm_size(td_job.node, &td_job.node_ranks);
-    divide_node();
+    hwloc_topology_t machine = td_topology_load();
+    divide_node(machine);
     int accelerators = td_topology_layout()->accelerators;
     td_job.accelerators = td_allocate_zeroed(td_job.ranks, sizeof accelerators);
     PMPI_Allgather(&accelerators, 1, MPI_INT, td_job.accelerators, 1, MPI_INT, td_job.world);
     share_board();
+    td_neighbourhood_join(machine);
+    hwloc_topology_destroy(machine);
 }
 
 void td_job_leave(void)

@@ -54,3 +54,8 @@ static inline td_door_t *td_job_door(int rank)
  */
 void td_job_join(void);
 void td_job_leave(void);
+
+/* These are collective on the node. The caller frees the first's array, which is by node rank. The
+ * second's memory starts as zeros, and is NULL on all ranks if one cannot map it. */
+void *td_job_gather_on_node(const void *item, int size);
+void *td_job_share_on_node(const char *name, size_t size);

@@ -12,7 +12,7 @@
 #include "data/parcel.h"
 #include "task/task.h"
 
-enum { TD_WIRE_VERSION = 6, TD_WIRE_INLINE = TD_LARGEST_UNKEPT };
+enum { TD_WIRE_VERSION = 7, TD_WIRE_INLINE = TD_LARGEST_UNKEPT };
 
 /* The sender's load, for the policies that count tasks and for the one that predicts. */
 typedef struct {

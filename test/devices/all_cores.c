@@ -18,9 +18,13 @@ static int ids[ITERATIONS];
 
 static int distinct_threads(void)
 {
-    int count = 1;
-    for (int i = 1; i < ITERATIONS; i++) {
-        count += ids[i] != ids[i - 1];
+    int count = 0;
+    for (int i = 0; i < ITERATIONS; i++) {
+        int first = 0;
+        while (ids[first] != ids[i]) {
+            first++;
+        }
+        count += first == i;
     }
     return count;
 }

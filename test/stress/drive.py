@@ -79,6 +79,8 @@ class Tally:
                                           if outcome.plan.settings["TD_POLICY"] == policy]))
         print(f"{time.monotonic() - self.start:.0f} s,",
               f"{(cpu_seconds() - self.start_cpu) / max(1, jobs):.2f} s of CPU a job")
+        print(f"the summaries show {sum(outcome.slices for outcome in self.outcomes)} slices, and",
+              f"lent cores in {sum(outcome.has_borrowed for outcome in self.outcomes)} jobs")
         print(f"total: {describe(self.outcomes)}; {self.faults()} failed")
 
 

@@ -43,6 +43,8 @@ class Outcome:
     fault: str = ""
     tasks: int = 0
     moved: int = 0
+    slices: int = 0
+    has_borrowed: bool = False
 
 
 def choose(seed: int) -> Plan:
@@ -60,8 +62,9 @@ def choose(seed: int) -> Plan:
         ("TD_FINE_THRESHOLD", 0.5, ["1"]),
         ("SKIP_FINE_GRAINED_SCHEDULING", 0.03, ["1"]),
         ("TD_MPI_WAIT", 0.3 / ranks, ["spin"]),
+        ("TD_LEND_CORES", 0.25, ["0"]),
         ("TD_TRACE", 0.15, ["trace.paje"]),
-        ("TD_SUMMARY", 0.5, ["1"]),
+        ("TD_SUMMARY", 0.7, ["1"]),
         ("TD_SPECULATE", 0.25, ["1"]),
         ("OMP_NUM_THREADS", 0.2, ["1", "2", "3"]),
         ("KMP_BLOCKTIME", 0.5, ["0"]),
@@ -110,11 +113,13 @@ def find_fault(outcome: Outcome, output: str) -> str:
     if len(counts) != ranks:
         return f"only {len(counts)} of {ranks} ranks came to their end"
     outcome.tasks, outcome.moved = (sum(map(int, column)) for column in zip(*counts))
+    outcome.slices = total("slices", output)
+    outcome.has_borrowed = any(map(float, re.findall(r" borrowed_seconds=([\d.]+)", output)))
     for line in output.splitlines():
         if re.search(r"warn|error", line, re.IGNORECASE) and not EXPECTED_WARNINGS.search(line):
             return line
-    if settings["TD_POLICY"] == "off" and outcome.moved > 0:
-        return "tasks moved without a policy"
+    if settings["TD_POLICY"] == "off" and (outcome.moved > 0 or outcome.has_borrowed):
+        return "tasks moved or cores were lent without a policy"
     if "TD_SPECULATE" in settings:  # any task may then also run at home
         return ""
     if "TD_SUMMARY" in settings:

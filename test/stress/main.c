@@ -11,7 +11,7 @@ typedef enum { MAIN_THREAD, WHOLE_TEAM, HOST_TASKS, PLAIN_THREADS, NESTED_TEAMS,
 
 static void *run_graph(void *dice)
 {
-    switch (roll(dice, 7)) {
+    switch (roll(dice, 9)) {
     case 0:
         run_batch(dice, NULL, NULL);
         break;
@@ -24,6 +24,10 @@ static void *run_graph(void *dice)
     case 3:
     case 4:
         run_dependences(dice);
+        break;
+    case 5:
+    case 6:
+        run_loops(dice);
         break;
     default:
         run_resident(dice);
@@ -98,6 +102,7 @@ static void run_phase(dice_t *common, int rank, int ranks, int may_freeze)
     if (rank == busiest || roll(&own, ranks) < others) {
         run_batch(&own, run_traffic, &talk);
         run_graphs(&own);
+        run_loops(&own); /* while the other ranks may be idle */
     } else {
         run_traffic(&talk);
     }

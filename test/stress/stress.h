@@ -69,6 +69,7 @@ void run_shared_input(dice_t *dice);
 void run_reductions(dice_t *dice);
 void run_dependences(dice_t *dice);
 void run_resident(dice_t *dice);
+void run_loops(dice_t *dice);
 
 /* Collective, with equal dice. */
 void run_traffic(dice_t *dice);

@@ -114,7 +114,7 @@ TEST(tells_that_an_older_unit_has_left_calls_out)
     for (int version = TD_FLOW_OLDEST_VERSION; version <= TD_FLOW_VERSION; version++) {
         file_t file = file_with(version, unit);
         td_access_t *access = read_kernel(&file, NULL);
-        assert_int_equal(access->is_partial, version < TD_FLOW_VERSION);
+        assert_int_equal(access->is_partial, version < TD_FLOW_COMPLETE_VERSION);
         free(access);
     }
 }

@@ -11,6 +11,7 @@
 // RUN: diff <(sed '/"targetDART"/q' %t.example) <(sed '/^ *$/d; /"targetDART"/q' %t.paje)
 #include "data/memory.h"
 #include "data/stay.h"
+#include "task/loop.h"
 #include "trace/file.h"
 #include "trace/paje.h"
 #include "unit.h"
@@ -53,6 +54,12 @@ static td_event_t random_event(void)
         event.link.began = (td_time_t)random_below(TD_SECOND);
     } else if (event.kind == TD_EVENT_STAY) {
         event.stay.reason = 1 + random_below(TD_STAY_REASONS - 1);
+    } else if (event.kind == TD_EVENT_WHOLE) {
+        event.stay.reason = TD_WHOLE_NO_LOOP + random_below(TD_WHOLE_ALONE - TD_WHOLE_NO_LOOP);
+    } else if (event.kind == TD_EVENT_LOAN) {
+        event.track.device = TD_CPU;
+        event.loan.borrower = (int64_t)random_below(RANKS);
+        event.loan.length = (td_time_t)random_below(TD_SECOND);
     } else if (event.kind == TD_EVENT_CALL_BEGIN || event.kind == TD_EVENT_CALL_END) {
         event.track.device = (int16_t)(event.track.device - 1);
     }

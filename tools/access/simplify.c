@@ -19,6 +19,14 @@ static void remove_attribute(LLVMValueRef function, const char *name)
                                    LLVMGetEnumAttributeKindForName(name, strlen(name)));
 }
 
+static void add_attribute(LLVMValueRef function, const char *name)
+{
+    LLVMContextRef context = LLVMGetModuleContext(LLVMGetGlobalParent(function));
+    LLVMAddAttributeAtIndex(
+        function, LLVMAttributeFunctionIndex,
+        LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0));
+}
+
 /* The GPU's runtime is already linked in. Its models are more precise than its code. */
 static void replace_by_declaration(LLVMModuleRef module, LLVMValueRef function)
 {
@@ -40,6 +48,10 @@ static void prepare_functions(LLVMModuleRef module)
         }
         remove_attribute(function, "optnone");
         remove_attribute(function, "noinline");
+        /* With -g, clang moves the body of each region into such a function. */
+        if (strstr(td_name_of(function), "_debug__") != NULL) {
+            add_attribute(function, "alwaysinline");
+        }
         if (for_gpu && td_library_is_toolchain(td_name_of(function))) {
             replace_by_declaration(module, function);
         }

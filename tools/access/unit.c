@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "instructions.h"
+#include "loops.h"
 #include "simplify.h"
 #include "support/hash.h"
 #include "values.h"
@@ -131,6 +132,26 @@ static void describe_alias(td_draft_t *body, LLVMValueRef alias)
     free(arguments);
 }
 
+static void print_loop(unit_t *unit, LLVMValueRef kernel)
+{
+    int64_t slots[TD_MOST_SLOTS];
+    td_loop_t loop = td_loop_of_kernel(kernel, slots);
+    fprintf(unit->text, "%c %d %" PRId64 " %" PRId64 " %d %zu", TD_FLOW_LOOP, loop.verdict,
+            loop.weight, loop.setup, loop.is_open, loop.slot_count);
+    for (size_t i = 0; i < loop.slot_count; i++) {
+        fprintf(unit->text, " %" PRId64, slots[i]);
+    }
+    print_name(unit, td_name_of(kernel));
+    fputc('\n', unit->text);
+}
+
+static bool is_cpu_kernel(const unit_t *unit, LLVMValueRef global)
+{
+    return LLVMIsAFunction(global) && !td_is_internal(global) &&
+           td_starts_with(td_name_of(global), "__omp_offloading_") &&
+           !td_starts_with(LLVMGetTarget(unit->module), "nvptx");
+}
+
 static void print_definition(unit_t *unit, LLVMValueRef global)
 {
     td_body_kind_t kind = TD_BODY_FUNCTION;
@@ -145,6 +166,9 @@ static void print_definition(unit_t *unit, LLVMValueRef global)
         (LLVMIsAFunction(global) ? td_describe_function : describe_alias)(&body, global);
     }
     print_body(unit, kind, linkage_of(global), td_name_of(global), &body);
+    if (is_cpu_kernel(unit, global)) {
+        print_loop(unit, global);
+    }
 }
 
 static void print_startup(unit_t *unit)

@@ -3,6 +3,12 @@
 
 #include "body.h"
 
+#define TD_FOR_EACH_INSTRUCTION(instruction, function)                                             \
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block != NULL;                \
+         block = LLVMGetNextBasicBlock(block))                                                     \
+        for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); (instruction) != NULL;     \
+             (instruction) = LLVMGetNextInstruction(instruction))
+
 bool td_starts_with(const char *text, const char *prefix);
 const char *td_name_of(LLVMValueRef value);
 bool td_is_internal(LLVMValueRef global);

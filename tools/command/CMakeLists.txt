@@ -48,7 +48,7 @@ target_sources(targetdart PRIVATE
     report/job_findings.c
     report/load_findings.c
     report/page.c
-    report/routes.c
+    report/routes.c report/slice_findings.c
     report/usage.c
     tune/request.c
     tune/search.c

@@ -6,6 +6,7 @@
  * Modes are r, w, k and p. A field is [offset:pointee/beyond], with * for any offset. Parameters
  * without modes are left out, and "own" is leaves_own_address. */
 #include "support/log.h"
+#include "task/counters.h"
 #include "task/summary.h"
 
 #include <inttypes.h>
@@ -93,10 +94,26 @@ static void print_use(const td_use_t *use)
     }
 }
 
-static void print_kernel(const char *name, const td_access_t *access)
+static void print_name(const char *name)
 {
     const char *function = strchr(strchr(name + strlen(kernel_prefix), '_') + 1, '_') + 1;
     printf("%.*s:", (int)(strrchr(function, 'l') - 1 - function), function);
+}
+
+static void print_loop(td_loop_t loop)
+{
+    bool is_sliceable = loop.verdict == TD_SLICEABLE;
+    printf(" %s%s", is_sliceable ? "sliceable" : td_whole_texts[loop.verdict].keyword,
+           is_sliceable && loop.is_open ? " open" : "");
+    for (size_t i = 0; i < loop.slot_count; i++) {
+        printf(" %" PRId64, loop.slots[i]);
+    }
+    putchar('\n');
+    free((void *)loop.slots);
+}
+
+static void print_access(const td_access_t *access)
+{
     if (access == NULL) {
         puts(" unknown");
         return;
@@ -134,9 +151,14 @@ int main(int argc, char **argv)
     qsort(kernels.names, kernels.count, sizeof(char *), compare_lines);
     td_summaries_t *summaries = td_summaries_read(images, count);
     for (size_t i = 0; i < kernels.count; i++) {
+        print_name(kernels.names[i]);
+        if (getenv("SHOW_LOOPS") != NULL) {
+            print_loop(td_summaries_loop(summaries, kernels.names[i]));
+            continue;
+        }
         const td_access_t *access =
             td_summaries_of_kernel(summaries, kernels.names[i], &(td_obstacle_t){0});
-        print_kernel(kernels.names[i], access);
+        print_access(access);
         free((void *)access);
     }
     for (int i = 2; i < argc; i++) {

@@ -82,16 +82,18 @@ bool td_device_use_of(const td_devices_t *devices, td_trace_t *trace, const td_e
                       td_device_use_t *use_p)
 {
     const td_device_t *device = td_device_at(devices, state->container->parent);
-    if (device == NULL || strcmp(state->type->name, "Kernel") != 0) {
+    bool is_loan = strcmp(state->type->name, "Loan") == 0;
+    if (device == NULL || (!is_loan && strcmp(state->type->name, "Kernel") != 0)) {
         return false;
     }
     double all = state->end <= device->resized ? device->earlier_threads : device->threads;
-    double threads = td_number_field(trace, state->fields, "Threads", all);
+    double threads = is_loan ? 1 : td_number_field(trace, state->fields, "Threads", all);
     double seconds = (double)(state->end - state->start);
     *use_p = (td_device_use_t){
         .device = device,
         .share = device->shares_threads ? fmin(1, threads / all) : 1,
-        .held = fmin(seconds, td_number_field(trace, state->fields, "Held", seconds))};
+        .held = fmin(seconds, td_number_field(trace, state->fields, "Held", seconds)),
+        .is_loan = is_loan};
     return true;
 }
 

@@ -18,11 +18,12 @@ typedef struct {
     TD_ARRAY(td_device_t *) by_container;
 } td_devices_t;
 
-/* What a Kernel state says of its task. */
+/* What a Kernel state says of its task, or a Loan of its core. */
 typedef struct {
     const td_device_t *device;
     double share; /* of the device */
     double held;  /* seconds; 0 if the task did not run */
+    bool is_loan;
 } td_device_use_t;
 
 /* Takes note of the container if it is a device. */
@@ -35,7 +36,7 @@ void td_devices_observe_event(td_devices_t *devices, td_trace_t *trace, const td
 /* NULL unless the container is a device. */
 const td_device_t *td_device_at(const td_devices_t *devices, const td_container_t *container);
 
-/* False unless the state is a Kernel of an executor. */
+/* False unless the state is a Kernel of an executor or a Loan of a core. */
 bool td_device_use_of(const td_devices_t *devices, td_trace_t *trace, const td_entity_t *state,
                       td_device_use_t *use_p);
 

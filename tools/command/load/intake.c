@@ -133,7 +133,9 @@ static void collect_task(td_intake_t *intake, const td_entity_t *state)
     }
     add_span(intake, use.device->container, state,
              use.device->shares_threads ? TD_SPAN_SHARE : TD_SPAN_KEPT, use.share);
-    if (intake->samples_speeds && use.held * use.share > 0) {
+    /* Help from other cores would pass for speed. */
+    if (intake->samples_speeds && use.held * use.share > 0 && !use.is_loan &&
+        td_number_field(intake->trace, state->fields, "Helped", 0) == 0) {
         sample_task(intake, state, &use);
     }
 }

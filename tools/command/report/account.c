@@ -162,7 +162,7 @@ static void add_to_origin(td_ledger_t *ledger, size_t origin, const td_record_t 
 {
     td_rank_account_t *total = &ledger->account.ranks[origin];
     td_rank_round_t *rank = active_rank(ledger, origin, created);
-    total->created_tasks++;
+    total->created_tasks += (task->tag & TD_ACTIVITY_LOAN) == 0;
     total->created_seconds += work / total->capacity;
     rank->has_created = true;
     rank->has_overlap |= created < rank->last_end;
@@ -193,10 +193,12 @@ static void add_task(td_ledger_t *ledger, const td_record_t *task, double create
     round->has_moves |= origin != rank;
 
     td_account_t *account = &ledger->account;
-    account->tasks++;
-    account->moved_tasks += origin != rank;
+    bool is_loan = (task->tag & TD_ACTIVITY_LOAN) != 0;
+    account->tasks += !is_loan;
+    account->moved_tasks += !is_loan && origin != rank;
+    account->borrowed += is_loan ? task->end - task->time : 0;
     rank_in_round(ledger, rank)->run_seconds += work / account->ranks[rank].capacity;
-    account->ranks[rank].run_tasks++;
+    account->ranks[rank].run_tasks += !is_loan;
     account->ranks[rank].run_seconds += work / account->ranks[rank].capacity;
     add_to_origin(ledger, origin < ledger->job->ranks.count ? origin : rank, task, created, work);
 }

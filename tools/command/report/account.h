@@ -1,4 +1,5 @@
-/* account.h: where a job's time went, and what it would have taken had no task moved.
+/* account.h: where a job's time went, and what it would have taken had no task moved and no core
+ * been lent.
  *
  * The job is cut into rounds wherever no task is pending on any rank, as at a barrier. Each round
  * is judged by itself, so that imbalance which changes sides does not cancel out. */
@@ -37,6 +38,7 @@ typedef struct {
     double saved;          /* an estimate; negative if moving cost more than it gained */
     double fetching;       /* seconds in which resident data was on its way back */
     double tasks, moved_tasks;
+    double borrowed;                         /* seconds of lent cores */
     double imbalance_created, imbalance_run; /* imbalance percentages of the ranks' totals */
     td_rank_account_t *ranks;
 } td_account_t;

@@ -10,7 +10,7 @@
 static const td_limits_t limits = {
     .steps = 2e4, .cells = 8e6, .advice = "; targetdart metrics takes more steps than a page"};
 static const double OFFERED_STEPS = 2500, OFFERED_CELLS = 1e6;
-static const char SPARE_NAME[] = "(too many names)";
+static const char SPARE_NAME[] = "(too many names)", LOAN_NAME[] = "(cores lent to other ranks)";
 
 bool td_report_knows_tasks(const td_report_t *report)
 {
@@ -49,8 +49,8 @@ static void on_state(void *context, const td_entity_t *state)
             td_job_add_call(&report->job, state);
         }
     } else if (use.held > 0) {
-        td_tally_add(&report->usage, state->value, SPARE_NAME, use.device->container->index,
-                     use.held);
+        td_tally_add(&report->usage, use.is_loan ? LOAN_NAME : state->value, SPARE_NAME,
+                     use.device->container->index, use.held);
         if (td_report_knows_tasks(report)) {
             td_job_add_task(&report->job, state, &use);
         }

@@ -48,12 +48,14 @@ static uint64_t key_of(double seconds)
     return (uint64_t)(fmin(fmax(seconds, 0), 1e10) * 1e9);
 }
 
-static td_stay_note_t *stay_of(td_job_record_t *job, const char *kernel, const char *reason)
+static td_stay_note_t *stay_of(td_job_record_t *job, const char *kernel, const char *reason,
+                               bool is_whole)
 {
-    char *key = td_format("%s\n%s", kernel, reason);
+    char *key = td_format("%d%s\n%s", is_whole, kernel, reason);
     td_stay_note_t *stay = td_names_find(&job->stays_by_key, key);
     if (stay == NULL) {
         stay = td_allocate_zeroed(1, sizeof *stay);
+        stay->is_whole = is_whole;
         td_names_put(&job->stays_by_key, key, stay);
         TD_ARRAY_PUSH(&job->stays, stay);
     }
@@ -80,10 +82,23 @@ void td_job_add_task(td_job_record_t *job, const td_entity_t *state, const td_de
                         .amount = use->held * use->share,
                         .tag = (uint32_t)rank_field(job, state->fields, "Origin", rank),
                         .index = (uint32_t)use->device->container->index};
+    if (use->is_loan) {
+        size_t borrower = rank_field(job, state->fields, "Borrower", rank);
+        task.tag = (uint32_t)borrower | TD_ACTIVITY_LOAN;
+        job->ranks.items[rank].lent_seconds += use->held;
+        if (borrower < job->ranks.count) {
+            job->ranks.items[borrower].borrowed_seconds += use->held;
+        }
+    }
+    double slices = td_number_field(job->trace, state->fields, "Slices", 0);
+    job->sliced_tasks += slices > 0;
+    job->slices += slices;
+    job->helped_slices += td_number_field(job->trace, state->fields, "Helped", 0);
+    job->tasks_on_lent_cores += use->share == 0;
     const char *reason = td_field(state->fields, "Stay");
     if (reason != NULL) {
         task.tag |= TD_ACTIVITY_STAYED;
-        stay_of(job, state->value, reason)->seconds += task.amount;
+        stay_of(job, state->value, reason, false)->seconds += task.amount;
     }
     td_sorter_add(&job->activities, task);
 }
@@ -104,11 +119,11 @@ static char *copy_of_field(const td_entity_t *event, const char *name)
 }
 
 /* Each event gives a rank's total so far. */
-static void add_stay(td_job_record_t *job, const td_entity_t *event)
+static void add_stay(td_job_record_t *job, const td_entity_t *event, bool is_whole)
 {
     const char *reason = td_field(event->fields, "Reason");
     reason = reason != NULL ? reason : "";
-    td_stay_note_t *stay = stay_of(job, event->value, reason);
+    td_stay_note_t *stay = stay_of(job, event->value, reason, is_whole);
     if (stay->kernel == NULL) {
         stay->kernel = td_format("%s", event->value);
         stay->cause = copy_of_field(event, "Cause");
@@ -116,7 +131,7 @@ static void add_stay(td_job_record_t *job, const td_entity_t *event)
         stay->remedy = copy_of_field(event, "Remedy");
         stay->place = copy_of_field(event, "Place");
     }
-    char *key = td_format("%zu\n%s\n%s", event->container->index, event->value, reason);
+    char *key = td_format("%d%zu\n%s\n%s", is_whole, event->container->index, event->value, reason);
     double *total = td_names_find(&job->stay_totals, key);
     if (total == NULL) {
         total = td_allocate_zeroed(1, sizeof *total);
@@ -144,8 +159,8 @@ void td_job_add_event(td_job_record_t *job, const td_entity_t *event)
     const char *type = event->type->name;
     if (strcmp(type, "Setting") == 0) {
         add_setting(job, event);
-    } else if (strcmp(type, "Stay") == 0) {
-        add_stay(job, event);
+    } else if (strcmp(type, "Stay") == 0 || strcmp(type, "Whole") == 0) {
+        add_stay(job, event, strcmp(type, "Whole") == 0);
     } else if (strcmp(type, "Progress") == 0 && number != SIZE_MAX) {
         td_rank_t *rank = &job->ranks.items[number];
         rank->refused_for_memory = td_number_field(job->trace, event->fields, "RefusedMemory", 0);

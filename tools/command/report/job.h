@@ -5,17 +5,19 @@
 #include "base/sorter.h"
 #include "load/devices.h"
 
-/* The tasks of one kernel that could not move for one reason. Texts may be empty; they are
- * NULL, and `tasks` is 0, until a Stay event tells of them. */
+/* The tasks of one kernel that could not move, or ran whole, for one reason. Texts may be empty;
+ * they are NULL, and `tasks` is 0, until an event tells of them. */
 typedef struct {
     char *kernel, *cause, *culprit, *remedy, *place;
     double tasks, seconds;
+    bool is_whole;
 } td_stay_note_t;
 
 typedef struct {
     const td_container_t *container; /* NULL if the trace ends before it */
     double refused_for_memory, refused_for_code, dropped_records;
-    double scheduler_seconds; /* of CPU time */
+    double scheduler_seconds;              /* of CPU time */
+    double borrowed_seconds, lent_seconds; /* of cores */
 } td_rank_t;
 
 /* An activity is a record with its start and end as the times. Its key, in nanoseconds, is a task's
@@ -28,6 +30,7 @@ enum {
     TD_ACTIVITY_RESULT = TD_MOST_RANKS << 2,
     TD_ACTIVITY_FETCH = TD_MOST_RANKS << 3,
     TD_ACTIVITY_MPI = TD_MOST_RANKS << 4,
+    TD_ACTIVITY_LOAN = TD_MOST_RANKS << 5, /* counts as a task of the borrower */
 };
 
 /* Starts as all zeros but for the trace. */
@@ -43,6 +46,7 @@ typedef struct {
     td_sorter_t activities;
     td_time_t link_start;
     double fetches, fetched_bytes;
+    double sliced_tasks, slices, helped_slices, tasks_on_lent_cores;
 } td_job_record_t;
 
 void td_job_add_container(td_job_record_t *job, const td_container_t *container,

@@ -32,7 +32,7 @@ static void tell_time_saved(const td_report_t *report, FILE *stream)
 {
     const td_account_t *account = &report->account;
     double saved = account->saved, seconds = report->table.seconds;
-    if (account->moved_tasks == 0) {
+    if (account->moved_tasks == 0 && account->borrowed == 0) {
         td_finding_begin(stream, TD_FINDING_NOTE, "No task moved, so no time was saved");
         td_finding_explain(stream, "%s.",
                            report->job.ranks.count == 1 ? "The job has only one rank"
@@ -49,15 +49,23 @@ static void tell_time_saved(const td_report_t *report, FILE *stream)
                          td_say_seconds(saved).text,
                          td_say_percent(saved / (seconds + saved)).text);
     } else {
-        td_finding_begin(stream, TD_FINDING_PROBLEM, "Moving tasks may have cost up to %s",
+        td_finding_begin(stream, TD_FINDING_PROBLEM, "%s may have cost up to %s",
+                         account->moved_tasks > 0 ? "Moving tasks" : "Lending cores",
                          td_say_seconds(-saved).text);
     }
+    char loans[96] = "";
+    if (account->borrowed > 0) {
+        snprintf(loans, sizeof loans, ", and cores were lent for %s",
+                 td_say_seconds(account->borrowed).text);
+    }
     td_finding_explain(stream,
-                       "%s (%s) ran on another rank. The job took %s. Had they stayed, it would "
+                       "%s (%s) ran on another rank%s. The job took %s. %s, it would "
                        "have taken about %s.",
                        td_say_count(account->moved_tasks, "task").text,
-                       td_say_percent(account->moved_tasks / account->tasks).text,
-                       td_say_seconds(seconds).text, td_say_seconds(seconds + saved).text);
+                       td_say_percent(account->moved_tasks / account->tasks).text, loans,
+                       td_say_seconds(seconds).text,
+                       account->borrowed > 0 ? "Without that" : "Had they stayed",
+                       td_say_seconds(seconds + saved).text);
     if (!is_negligible && saved < 0) {
         td_finding_advise(stream, "Compare with a run under TD_POLICY=off. Tasks gain from moving "
                                   "only if they run longer than their data takes to travel.");
@@ -73,7 +81,8 @@ static void advise_on_cause(const td_report_t *report, FILE *stream, td_cause_t 
         [TD_CAUSE_DEVICE] = "from devices of one rank that did not share its tasks. Name "
                             "TARGETDART_ANY, and do not let tasks write the same resident data",
         [TD_CAUSE_SERIAL] = "from a rank that had only one task pending at a time. Add nowait, and "
-                            "create many tasks before each wait",
+                            "create many tasks before each wait. Within a node, it is enough that "
+                            "its kernels can be sliced",
         [TD_CAUSE_LONG] = "from tasks that are too long to even out. Split them into more, shorter "
                           "ones",
         [TD_CAUSE_SHORT] = "from tasks under 100 \xc2\xb5s, which cost about as much to send as to "
@@ -161,6 +170,9 @@ static void tell_stays(const td_report_t *report, FILE *stream)
     }
     double untold_tasks = 0;
     for (size_t i = 0; i < count; i++) {
+        if (stays[i]->is_whole) {
+            continue;
+        }
         if (stays[i]->tasks > 0 && told++ < MOST_STAYS) {
             tell_stay(report, stream, stays[i]);
         } else {
@@ -283,6 +295,7 @@ void td_report_write_job_findings(const td_report_t *report, FILE *stream)
     }
     tell_time_saved(report, stream);
     tell_time_lost(report, stream);
+    td_report_write_slice_findings(report, stream);
     tell_stays(report, stream);
     tell_refusals(report, stream);
     tell_other_time(report, stream);

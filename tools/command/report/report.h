@@ -37,3 +37,6 @@ void td_report_write_data(td_report_t *report, FILE *stream);
 /* These write list items of HTML: from the tasks, and from the loads alone. */
 void td_report_write_job_findings(const td_report_t *report, FILE *stream);
 void td_report_write_load_findings(const td_report_t *report, FILE *stream);
+
+/* Part of the first. */
+void td_report_write_slice_findings(const td_report_t *report, FILE *stream);

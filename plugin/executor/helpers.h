@@ -1,0 +1,27 @@
+/* helpers.h: threads that run this rank's slices and tasks on the cores that other ranks of its
+ * node have lent; see cores/table.h. They start on demand, and end with the process. Any thread. */
+#pragma once
+
+#include "cores/node.h"
+
+/* Once, before td_core_node is set: how many CPUs the other ranks could lend to this one. */
+void td_helpers_init(const td_core_node_t *node, int most);
+
+bool td_helpers_may_come(void);
+
+/* How many could be kept busy with whole tasks. The caller holds the balancer's lock. */
+void td_helpers_want_for_tasks(int count);
+bool td_helpers_are_wanted_for_tasks(void);
+
+/* Starts as all zeros. */
+typedef struct {
+    struct td_slicing *_Atomic *place;
+    atomic_int wanted;
+} td_invitation_t;
+
+/* On the kernel's thread. Until the dismissal, which waits for their slices, helpers may come. */
+void td_helpers_invite(td_invitation_t *invitation, struct td_slicing *slicing, int wanted);
+void td_helpers_dismiss(td_invitation_t *invitation);
+
+/* Those that are there go on. */
+void td_helpers_want_no_more(td_invitation_t *invitation);

@@ -1,0 +1,322 @@
+#include "executor/slices.h"
+
+#include "executor/answers.h"
+#include "executor/helpers.h"
+#include "slices/cut.h"
+#include "slices/grains.h"
+#include "slices/partials.h"
+#include "slices/verdict.h"
+#include "support/hash.h"
+#include "support/log.h"
+#include "support/settings.h"
+#include "task/counters.h"
+#include "llvm/stock.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+/* Less work does not pay for the hand-over of a core. */
+#define WORK_FOR_A_HELPER (20 * TD_MICROSECOND)
+
+struct td_slicing {
+    const td_task_t *task;
+    const td_outlined_t *teams;
+    td_view_t view;
+    td_league_t league;
+    td_extent_t extent;
+    td_cut_t cut;
+    td_partials_t partials;
+    td_grains_t *ranges; /* one for each of the rank's teams */
+    int range_count;
+    td_time_t aim; /* the time of a slice; 0 if each team just runs its range */
+    td_invitation_t invitation;
+    _Alignas(64) atomic_int ranges_ending;
+    _Atomic uint64_t slices, helped;
+};
+
+/* One team. Those before and after the slices have no iterations. */
+typedef struct td_slice {
+    td_slicing_t *slicing;
+    enum { MEASURES, RUNS_PART, RUNS_ALL, ADDS_UP } role;
+    uint32_t first, count; /* grains */
+    bool is_in_loop;
+} td_slice_t;
+
+td_share_t td_slice_begin_loop(uint64_t iterations, uint64_t chunk)
+{
+    td_slice_t *slice = td_view.slice;
+    td_slicing_t *slicing = slice->slicing;
+    slice->is_in_loop = true;
+    if (slice->role == MEASURES) {
+        slicing->extent.iterations = iterations;
+        slicing->extent.chunk = chunk;
+    }
+    uint64_t first = slice->first * slicing->cut.grain;
+    if (slice->count == 0 || first >= iterations) {
+        return (td_share_t){.first = iterations, .stride = 1};
+    }
+    /* The bounds are those that were measured, in case the loop changes what they are read from. */
+    bool has_last = slice->first + slice->count == slicing->cut.count;
+    uint64_t count =
+        has_last ? slicing->extent.iterations - first : slice->count * slicing->cut.grain;
+    uint64_t rest = iterations - first;
+    return (td_share_t){first, count < rest ? count : rest, rest, has_last};
+}
+
+void td_slice_end_loop(void)
+{
+    td_view.slice->is_in_loop = false;
+}
+
+int32_t td_slice_reduce(const llvm_ident_t *ident, void **list, llvm_combine_t *combine)
+{
+    const td_slice_t *slice = td_view.slice;
+    td_slicing_t *slicing = slice->slicing;
+    /* That of a parallel region, whose variable the teams may share. */
+    if (slice->is_in_loop) {
+        return (ident->flags & LLVM_IDENT_ATOMIC_REDUCE) != 0 ? LLVM_REDUCE_ATOMICALLY
+                                                              : LLVM_REDUCE_PLAINLY;
+    }
+    switch (slice->role) {
+    case MEASURES:
+        slicing->extent.reduced_bytes = td_partials_measure(slicing->partials.loop, list);
+        return LLVM_REDUCE_NOTHING;
+    case RUNS_PART:
+        td_partials_store(&slicing->partials, slice->first, list);
+        return LLVM_REDUCE_NOTHING;
+    case ADDS_UP:
+        td_partials_add_up(&slicing->partials, list, combine);
+        break;
+    case RUNS_ALL:
+        break;
+    }
+    return LLVM_REDUCE_PLAINLY;
+}
+
+static void run_team(td_slice_t slice)
+{
+    td_view.slice = &slice;
+    td_call_outlined(slice.slicing->teams, __kmpc_global_thread_num(&td_no_source), 0);
+    td_view.slice = NULL;
+}
+
+static void enter(td_slicing_t *slicing)
+{
+    td_view = slicing->view;
+    td_league_enter(&slicing->league);
+}
+
+static bool reduces(const td_slicing_t *slicing)
+{
+    return slicing->partials.loop->slot_count > 0;
+}
+
+static bool is_scattering(void)
+{
+    return td_config.policy == TD_POLICY_SCATTER;
+}
+
+static uint32_t draw_length(const td_slicing_t *slicing, uint32_t salt)
+{
+    const uint64_t key[] = {td_config.scatter_seed, slicing->task->uid.serial, salt};
+    return 1 + (uint32_t)(td_hash(key, sizeof key) >> 32) % (slicing->cut.count / 4 + 1);
+}
+
+/* Returns how many slices that was. The time is that of the thread's last look at the clock. */
+static uint32_t run_claim(td_slicing_t *slicing, td_grains_t *range, bool from_back,
+                          td_time_t *now_p)
+{
+    td_grain_claim_t claim = td_grains_claim(range, from_back);
+    if (claim.ends_range && slicing->aim > 0 && ++slicing->ranges_ending == slicing->range_count) {
+        td_helpers_want_no_more(&slicing->invitation);
+    }
+    uint32_t each = reduces(slicing) ? 1 : claim.count;
+    for (uint32_t first = claim.first; first < claim.first + claim.count; first += each) {
+        run_team((td_slice_t){slicing, RUNS_PART, first, each, false});
+    }
+    if (claim.count > 0 && is_scattering()) {
+        range->length = draw_length(slicing, claim.first);
+    } else if (claim.count > 0 && slicing->aim > 0) {
+        td_time_t began = *now_p;
+        *now_p = td_now();
+        td_grains_learn(range, claim.count, *now_p - began, slicing->aim);
+    }
+    return claim.count > 0 ? claim.count / each : 0;
+}
+
+static uint64_t drain(td_slicing_t *slicing, int index, bool from_back)
+{
+    td_time_t now = slicing->aim > 0 ? td_now() : 0;
+    if (!from_back) {
+        slicing->ranges[index].began = now;
+    }
+    uint64_t slices = 0;
+    for (uint32_t more = 1; more > 0; slices += more) {
+        more = run_claim(slicing, &slicing->ranges[index], from_back, &now);
+    }
+    return slices;
+}
+
+/* A range that takes its thread less than a slice's time is better left in that thread's cache. */
+static bool needs_help(const td_slicing_t *slicing, const td_grains_t *range)
+{
+    while (!range->is_ending && (range->began == 0 || td_now() - range->began < slicing->aim)) {
+        sched_yield();
+    }
+    return !range->is_ending;
+}
+
+/* libomp may have started fewer teams than there are ranges. */
+static void work(td_slicing_t *slicing, int team, int teams)
+{
+    enter(slicing);
+    uint64_t slices = 0;
+    for (int index = team; index < slicing->range_count; index += teams) {
+        slices += drain(slicing, index, false);
+    }
+    for (int step = 1; step < teams && teams == slicing->range_count && slicing->aim > 0; step++) {
+        int index = (team + step) % slicing->range_count;
+        slices += needs_help(slicing, &slicing->ranges[index]) ? drain(slicing, index, true) : 0;
+    }
+    slicing->slices += slices;
+}
+
+static void work_in_league(int32_t *thread, int32_t *member, td_slicing_t *slicing)
+{
+    (void)thread;
+    (void)member;
+    work(slicing, omp_get_team_num(), omp_get_num_teams());
+    td_view = (td_view_t){0};
+}
+
+bool td_slices_help(td_slicing_t *slicing, int helper)
+{
+    td_teams_enter_helper(&slicing->task->launch);
+    enter(slicing);
+    td_time_t now = td_now();
+    uint32_t slices = 0;
+    for (int step = 0; step < slicing->range_count && slices == 0; step++) {
+        slices = run_claim(slicing, &slicing->ranges[(helper + step) % slicing->range_count], true,
+                           &now);
+    }
+    slicing->helped += slices;
+    td_view = (td_view_t){0};
+    return slices > 0;
+}
+
+/* 0 makes each claim take a whole range. */
+static uint32_t first_length(const td_slicing_t *slicing, td_time_t expected)
+{
+    if (slicing->aim == 0 || is_scattering()) {
+        return slicing->aim == 0 ? 0 : draw_length(slicing, 0);
+    }
+    double grains = (double)slicing->cut.count / slicing->range_count;
+    double length = expected > slicing->aim ? grains * (double)slicing->aim / (double)expected : 0;
+    return 1 + (uint32_t)length;
+}
+
+static int helpers_wanted(const td_slicing_t *slicing, td_time_t expected)
+{
+    if (slicing->aim == 0 || slicing->league.plan.threads > 1 ||
+        slicing->task->running_on != TD_CPU) {
+        return 0;
+    }
+    int64_t by_grains = (int64_t)slicing->cut.count - slicing->range_count;
+    int64_t by_time = expected / WORK_FOR_A_HELPER < INT32_MAX / slicing->range_count
+                          ? expected / WORK_FOR_A_HELPER * slicing->range_count
+                          : INT32_MAX;
+    return (int)(by_time > 0 && by_time < by_grains ? by_time : by_grains);
+}
+
+static void run_slices(const llvm_ident_t *ident, td_slicing_t *slicing)
+{
+    const td_teams_plan_t *plan = &slicing->league.plan;
+    td_time_t expected = td_verdict_time(slicing->task);
+    td_grains_t ranges[plan->real_teams];
+    slicing->ranges = ranges;
+    slicing->range_count = plan->real_teams;
+    for (int i = 0; i < plan->real_teams; i++) {
+        td_grains_init(&ranges[i], slicing->cut.count, i, plan->real_teams,
+                       first_length(slicing, expected));
+    }
+    td_helpers_invite(&slicing->invitation, slicing, helpers_wanted(slicing, expected));
+    if (plan->has_league && plan->real_teams * plan->threads > 1) {
+        td_teams_fork(ident, plan);
+        __kmpc_fork_teams(ident, 1, (td_outlined_body_t *)(td_function_t *)work_in_league, slicing);
+    } else {
+        work(slicing, 0, 1);
+    }
+    td_helpers_dismiss(&slicing->invitation);
+    slicing->ranges = NULL;
+}
+
+static void run_reduction(const llvm_ident_t *ident, td_slicing_t *slicing)
+{
+    _Alignas(TD_PARTIAL_ALIGNMENT) char small[4096];
+    size_t size =
+        td_partials_size(slicing->partials.loop, slicing->extent.reduced_bytes, slicing->cut.count);
+    char *large = size > sizeof small ? td_allocate(size + TD_PARTIAL_ALIGNMENT) : NULL;
+    slicing->partials.count = slicing->cut.count;
+    slicing->partials.memory =
+        large != NULL ? large + (-(uintptr_t)large & (TD_PARTIAL_ALIGNMENT - 1)) : small;
+    run_slices(ident, slicing);
+    td_view = slicing->view;
+    td_view.league = &slicing->league;
+    run_team((td_slice_t){slicing, ADDS_UP, 0, 0, false});
+    slicing->partials.memory = NULL;
+    free(large);
+}
+
+/* A reduction is cut even if that gains no time, for the sake of its bits. */
+static td_whole_t judge(const td_task_t *task, td_teams_plan_t plan, bool *is_shared_p)
+{
+    bool has_company = plan.real_teams > 1 || (task->running_on == TD_CPU && td_helpers_may_come());
+    bool is_short = td_verdict_is_short(task);
+    *is_shared_p = is_scattering() || (has_company && !is_short);
+    return *is_shared_p || task->kernel->loop.slot_count > 0 ? TD_SLICEABLE
+           : has_company                                     ? TD_WHOLE_SHORT
+                                                             : TD_WHOLE_ALONE;
+}
+
+bool td_slices_run(const llvm_ident_t *ident, td_task_t *task, td_teams_plan_t plan,
+                   const td_outlined_t *teams)
+{
+    bool is_shared = false;
+    task->whole = td_verdict_of(task, plan.most_teams);
+    task->whole = task->whole == TD_SLICEABLE ? judge(task, plan, &is_shared) : task->whole;
+    if (task->whole != TD_SLICEABLE) {
+        return false;
+    }
+    const td_loop_t *loop = &task->kernel->loop;
+    td_slicing_t slicing = {.task = task,
+                            .teams = teams,
+                            .view = td_view,
+                            .league = {.plan = plan},
+                            .extent = {.chunk = 1, .most_teams = plan.most_teams},
+                            .partials = {.loop = loop},
+                            .aim = is_shared ? td_verdict_slice_time(task) : 0};
+    td_view.league = &slicing.league;
+    run_team((td_slice_t){&slicing, MEASURES, 0, 0, false});
+    slicing.cut = td_cut(loop, slicing.extent);
+    /* Wide teams are for the parallel regions within one iteration. */
+    if (!loop->is_open || slicing.cut.grain > 1) {
+        slicing.league.plan.threads = 1;
+    }
+    if (slicing.extent.reduced_bytes > TD_LARGEST_REDUCTION) {
+        task->whole = TD_WHOLE_LARGE_REDUCTION;
+    } else if (slicing.cut.count > 1) {
+        (reduces(&slicing) ? run_reduction : run_slices)(ident, &slicing);
+        task->helped = slicing.helped;
+        task->slices = slicing.slices + task->helped;
+    } else {
+        task->whole = TD_WHOLE_SHORT;
+        slicing.league.plan.threads = 1;
+    }
+    bool runs_here = task->whole == TD_WHOLE_SHORT && !(loop->is_open && plan.threads > 1);
+    if (runs_here) {
+        enter(&slicing);
+        run_team((td_slice_t){&slicing, RUNS_ALL, 0, slicing.cut.count, false});
+    }
+    td_view = slicing.view;
+    return runs_here || task->whole == TD_SLICEABLE;
+}

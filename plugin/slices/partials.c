@@ -1,0 +1,60 @@
+/* Each variable has an array of its own, so that every copy is aligned as its type demands. */
+#include "slices/partials.h"
+
+#include <string.h>
+
+static size_t bytes_of(const td_loop_t *loop, void *const *list, size_t slot)
+{
+    bool has_length = slot + 1 < loop->slot_count && loop->slots[slot + 1] == 0;
+    return (size_t)loop->slots[slot] * (has_length ? (uintptr_t)list[slot + 1] : 1);
+}
+
+static size_t aligned(size_t size)
+{
+    return (size + TD_PARTIAL_ALIGNMENT - 1) / TD_PARTIAL_ALIGNMENT * TD_PARTIAL_ALIGNMENT;
+}
+
+size_t td_partials_measure(const td_loop_t *loop, void *const *list)
+{
+    size_t bytes = 0;
+    for (size_t slot = 0; slot < loop->slot_count; slot++) {
+        bytes += bytes_of(loop, list, slot);
+    }
+    return bytes;
+}
+
+size_t td_partials_size(const td_loop_t *loop, size_t bytes_each, uint32_t count)
+{
+    return aligned(bytes_each * count) + loop->slot_count * TD_PARTIAL_ALIGNMENT;
+}
+
+void td_partials_store(const td_partials_t *partials, uint32_t index, void *const *list)
+{
+    char *array = partials->memory;
+    for (size_t slot = 0; slot < partials->loop->slot_count; slot++) {
+        size_t bytes = bytes_of(partials->loop, list, slot);
+        if (bytes > 0) {
+            memcpy(array + index * bytes, list[slot], bytes);
+        }
+        array += aligned(partials->count * bytes);
+    }
+}
+
+void td_partials_add_up(const td_partials_t *partials, void **list, llvm_combine_t *combine)
+{
+    const td_loop_t *loop = partials->loop;
+    void *part[loop->slot_count];
+    size_t bytes[loop->slot_count];
+    char *array = partials->memory;
+    for (size_t slot = 0; slot < loop->slot_count; slot++) {
+        bytes[slot] = bytes_of(loop, list, slot);
+        part[slot] = loop->slots[slot] > 0 ? array : list[slot];
+        array += aligned(partials->count * bytes[slot]);
+    }
+    for (uint32_t index = 0; index < partials->count; index++) {
+        combine(list, part);
+        for (size_t slot = 0; slot < loop->slot_count; slot++) {
+            part[slot] = (char *)part[slot] + bytes[slot];
+        }
+    }
+}

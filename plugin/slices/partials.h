@@ -1,0 +1,24 @@
+/* partials.h: keeps each slice's part of a reduction, and adds the parts up in the loop's order.
+ * Pure. A list is what a team hands to __kmpc_reduce; see td_loop_t. */
+#pragma once
+
+#include "executor/stock_calls.h"
+#include "task/loop.h"
+
+/* Of one slice's part, with the lengths that this list gives. */
+size_t td_partials_measure(const td_loop_t *loop, void *const *list);
+
+/* For so many parts. The memory must be aligned to TD_PARTIAL_ALIGNMENT. */
+size_t td_partials_size(const td_loop_t *loop, size_t bytes_each, uint32_t count);
+
+typedef struct {
+    const td_loop_t *loop;
+    uint32_t count;
+    char *memory;
+} td_partials_t;
+
+/* Any thread, each with an index of its own. */
+void td_partials_store(const td_partials_t *partials, uint32_t index, void *const *list);
+
+/* Adds all parts to the list's variables. */
+void td_partials_add_up(const td_partials_t *partials, void **list, llvm_combine_t *combine);

@@ -1,0 +1,59 @@
+#include "slices/verdict.h"
+
+/* Long enough to hide a claim, and short enough for a core to join or leave in good time. */
+#define SLICE_TIME (50 * TD_MICROSECOND)
+
+/* Nanoseconds of a slice for each instruction that a team spends outside its loop. */
+enum { SETUP_FACTOR = 32 };
+
+/* Fewer would leave threads idle that wider teams would use, and may be meant to run together. */
+enum { FEWEST_TEAMS = 64 };
+
+td_whole_t td_verdict_of(const td_task_t *task, int32_t teams)
+{
+    const td_kernel_t *kernel = task->kernel;
+    if (kernel->loop.verdict != TD_SLICEABLE) {
+        return kernel->loop.verdict;
+    }
+    if ((kernel->questions & ~TD_ASKS_DEVICE) != 0) {
+        return TD_WHOLE_ASKS;
+    }
+    if (teams > 0 && teams < FEWEST_TEAMS) {
+        return TD_WHOLE_FEW_TEAMS;
+    }
+    /* A statement beside the loop could add to the result once for each team. */
+    return kernel->loop.slot_count > 0 && task->launch.answers.shows_teams ? TD_WHOLE_OTHER_EFFECTS
+                                                                           : TD_SLICEABLE;
+}
+
+static double trips_of(const td_task_t *task)
+{
+    return task->launch.trip_count > 0 ? (double)task->launch.trip_count : 1;
+}
+
+td_time_t td_verdict_time(const td_task_t *task)
+{
+    double pace = atomic_load_explicit(&task->kernel->pace, memory_order_relaxed);
+    double time = pace * trips_of(task), longest = (double)(INT64_MAX / 2);
+    return pace > 0 ? 1 + (td_time_t)(time < longest ? time : longest) : 0;
+}
+
+/* It falls slowly, since a long run that is taken for short loses more than the reverse. */
+void td_verdict_learn(const td_task_t *task, td_time_t time)
+{
+    double pace = (double)(time > 0 ? time : 1) / trips_of(task);
+    double faded = 0.75 * atomic_load_explicit(&task->kernel->pace, memory_order_relaxed);
+    atomic_store_explicit(&task->kernel->pace, pace > faded ? pace : faded, memory_order_relaxed);
+}
+
+td_time_t td_verdict_slice_time(const td_task_t *task)
+{
+    td_time_t for_setup = SETUP_FACTOR * task->kernel->loop.setup;
+    return for_setup > SLICE_TIME ? for_setup : SLICE_TIME;
+}
+
+bool td_verdict_is_short(const td_task_t *task)
+{
+    td_time_t time = td_verdict_time(task);
+    return time > 0 && time < td_verdict_slice_time(task);
+}

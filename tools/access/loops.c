@@ -1,0 +1,287 @@
+#include "loops.h"
+
+#include "executor/stock_calls.h"
+#include "task/portable.h"
+#include "values.h"
+#include "weight.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Stands for a private array whose length only a run shows. */
+enum { UNKNOWN_BYTES = 1 << 16 };
+
+/* A walk through all that a team does outside its loop. */
+typedef struct {
+    td_draft_t draft; /* for its layout, and to number the blocks that have been seen */
+    td_loop_t loop;
+    int64_t *slots;
+    LLVMValueRef init, reduce;
+} survey_t;
+
+static bool calls(LLVMValueRef instruction, const char *names)
+{
+    return td_name_is_among(td_callee_name(instruction), names);
+}
+
+static bool is_constant(LLVMValueRef value, unsigned long long number)
+{
+    return LLVMIsAConstantInt(value) && LLVMConstIntGetZExtValue(value) == number;
+}
+
+/* (location, thread, schedule, is last, lower, upper, stride, step, chunk) */
+static bool begins_distribute(LLVMValueRef instruction)
+{
+    return calls(instruction, "__kmpc_for_static_init_* ") &&
+           (is_constant(LLVMGetOperand(instruction, 2), LLVM_DISTRIBUTE) ||
+            is_constant(LLVMGetOperand(instruction, 2), LLVM_DISTRIBUTE_CHUNKS));
+}
+
+static bool ends_distribute(LLVMValueRef instruction)
+{
+    LLVMValueRef ident =
+        calls(instruction, "__kmpc_for_static_fini ") ? LLVMGetOperand(instruction, 0) : NULL;
+    if (ident == NULL || !LLVMIsAGlobalVariable(ident) || LLVMIsDeclaration(ident)) {
+        return false;
+    }
+    LLVMValueRef flags = LLVMGetAggregateElement(LLVMGetInitializer(ident), 1);
+    return LLVMIsAConstantInt(flags) &&
+           (LLVMConstIntGetZExtValue(flags) & LLVM_IDENT_DISTRIBUTE) != 0;
+}
+
+/* Whether the address lies in the team's stack frame. Clang fills arrays through a phi. */
+static bool is_private(LLVMValueRef address, LLVMValueRef outer_phi)
+{
+    while (LLVMIsAGetElementPtrInst(address)) {
+        address = LLVMGetOperand(address, 0);
+    }
+    if (!LLVMIsAPHINode(address) || outer_phi != NULL) {
+        return LLVMIsAAllocaInst(address) || address == outer_phi;
+    }
+    for (unsigned i = 0; i < LLVMCountIncoming(address); i++) {
+        if (!is_private(LLVMGetIncomingValue(address, i), address)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_effect(LLVMValueRef instruction)
+{
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMLoad:
+        return (LLVMGetVolatile(instruction) ||
+                LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic) &&
+               !is_private(LLVMGetOperand(instruction, 0), NULL);
+    case LLVMStore:
+        return !is_private(LLVMGetOperand(instruction, 1), NULL);
+    case LLVMCall:
+    case LLVMInvoke:
+        if (LLVMIsAMemIntrinsic(instruction)) {
+            return !is_private(LLVMGetOperand(instruction, 0), NULL);
+        }
+        return !td_is_arithmetic_call(instruction) &&
+               !calls(instruction, "llvm.lifetime.* llvm.stacksave* llvm.stackrestore* llvm.assume "
+                                   "llvm.experimental.noalias.* __kmpc_global_thread_num ");
+    case LLVMAtomicRMW:
+    case LLVMAtomicCmpXchg:
+    case LLVMFence:
+    case LLVMCallBr:
+    case LLVMVAArg:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void refuse(survey_t *survey, td_whole_t reason)
+{
+    survey->loop.verdict = survey->loop.verdict == TD_SLICEABLE ? reason : survey->loop.verdict;
+}
+
+/* Adds what is stored at the place, which lies so many bytes into the list, to `values`. */
+static void collect_slots(survey_t *survey, LLVMValueRef place, int64_t offset,
+                          LLVMValueRef *values)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(place); use != NULL; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        size_t slot = (size_t)offset / sizeof(void *);
+        if (LLVMIsAGetElementPtrInst(user)) {
+            collect_slots(survey, user, offset + td_shift_of(&survey->draft, user).offset, values);
+        } else if (LLVMIsAStoreInst(user) && slot < survey->loop.slot_count) {
+            values[slot] = LLVMGetOperand(user, 0);
+        }
+    }
+}
+
+static bool is_length_of(LLVMValueRef value, LLVMValueRef array)
+{
+    LLVMValueRef length = LLVMGetOperand(array, 0);
+    return value != NULL && td_opcode_of(value) == LLVMIntToPtr &&
+           LLVMGetOperand(value, 0) == length;
+}
+
+/* The runtime copies a slice's partial results byte by byte, which a pointer may not survive. */
+static void describe_reduction(survey_t *survey, LLVMValueRef call)
+{
+    LLVMValueRef values[TD_MOST_SLOTS + 1] = {0}, size = LLVMGetOperand(call, 3);
+    size_t count = LLVMIsAConstantInt(size) ? LLVMConstIntGetZExtValue(size) / sizeof(void *) : 0;
+    if (count == 0 || count > TD_MOST_SLOTS || survey->reduce != NULL) {
+        refuse(survey, TD_WHOLE_REDUCTION_TYPE);
+        return;
+    }
+    survey->reduce = call;
+    survey->loop.slot_count = count;
+    collect_slots(survey, LLVMGetOperand(call, 4), 0, values);
+    for (size_t i = 0; i < count; i++) {
+        LLVMValueRef own = values[i];
+        if (own == NULL || !LLVMIsAAllocaInst(own) ||
+            td_type_has_pointer(LLVMGetAllocatedType(own)) ||
+            LLVMGetAlignment(own) > TD_PARTIAL_ALIGNMENT) {
+            refuse(survey, TD_WHOLE_REDUCTION_TYPE);
+            return;
+        }
+        survey->slots[i] = td_size_of(&survey->draft, LLVMGetAllocatedType(own));
+        bool has_length = is_length_of(values[i + 1], own);
+        if (survey->slots[i] == 0 || survey->slots[i] > TD_HEAVIEST ||
+            (!has_length && !is_constant(LLVMGetOperand(own, 0), 1))) {
+            refuse(survey, TD_WHOLE_REDUCTION_TYPE);
+        }
+        if (has_length) {
+            survey->slots[++i] = 0;
+        }
+    }
+}
+
+/* The successor for all teams but the one with the last iteration, if the branch tests that. */
+static LLVMBasicBlockRef unless_last(const survey_t *survey, LLVMValueRef branch)
+{
+    LLVMValueRef test =
+        LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
+    if (test == NULL || !LLVMIsAICmpInst(test) || !is_constant(LLVMGetOperand(test, 1), 0)) {
+        return NULL;
+    }
+    LLVMValueRef flag = LLVMGetOperand(test, 0);
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
+    return LLVMIsALoadInst(flag) && LLVMGetOperand(flag, 0) == LLVMGetOperand(survey->init, 3) &&
+                   (predicate == LLVMIntNE || predicate == LLVMIntEQ)
+               ? LLVMGetSuccessor(branch, predicate == LLVMIntNE)
+               : NULL;
+}
+
+static void walk(survey_t *survey, LLVMValueRef from);
+
+static void enter(survey_t *survey, LLVMBasicBlockRef block)
+{
+    int *mark = td_number_of(&survey->draft.values, LLVMBasicBlockAsValue(block));
+    if (*mark < 0) {
+        *mark = 0;
+        walk(survey, LLVMGetFirstInstruction(block));
+    }
+}
+
+/* Only one team stores the values of `lastprivate` and `reduction`, so that code is left out. */
+static void leave(survey_t *survey, LLVMValueRef end)
+{
+    LLVMBasicBlockRef only = unless_last(survey, end);
+    if (LLVMIsASwitchInst(end) && LLVMGetOperand(end, 0) == survey->reduce) {
+        only = LLVMGetSwitchDefaultDest(end);
+    }
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++) {
+        enter(survey, only != NULL ? only : LLVMGetSuccessor(end, i));
+    }
+}
+
+static int64_t setup_of(const survey_t *survey, LLVMValueRef instruction)
+{
+    if (!LLVMIsAAllocaInst(instruction)) {
+        return calls(instruction, "__kmpc_* ") ? 1
+                                               : td_weight_of_instruction(instruction).instructions;
+    }
+    int64_t bytes = LLVMIsAConstantInt(LLVMGetOperand(instruction, 0))
+                        ? td_size_of(&survey->draft, LLVMGetAllocatedType(instruction))
+                        : UNKNOWN_BYTES;
+    return bytes / 64; /* it may be filled by a loop */
+}
+
+static void walk(survey_t *survey, LLVMValueRef from)
+{
+    for (LLVMValueRef at = from; at != survey->init && survey->loop.verdict == TD_SLICEABLE;
+         at = LLVMGetNextInstruction(at)) {
+        if (calls(at, "__kmpc_reduce __kmpc_reduce_nowait ")) {
+            describe_reduction(survey, at);
+        } else if (has_effect(at)) {
+            refuse(survey, TD_WHOLE_OTHER_EFFECTS);
+        }
+        int64_t setup = survey->loop.setup + setup_of(survey, at);
+        survey->loop.setup = setup < TD_HEAVIEST ? setup : TD_HEAVIEST;
+        if (LLVMIsATerminatorInst(at)) {
+            leave(survey, at);
+            return;
+        }
+    }
+}
+
+/* Whether a path of at least one edge joins the blocks. */
+static bool leads_to(td_numbering_t *seen, LLVMBasicBlockRef from, LLVMBasicBlockRef to)
+{
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(from);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++) {
+        LLVMBasicBlockRef next = LLVMGetSuccessor(end, i);
+        int *mark = td_number_of(seen, LLVMBasicBlockAsValue(next));
+        bool is_new = *mark < 0;
+        *mark = 0;
+        if (next == to || (is_new && leads_to(seen, next, to))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void survey_teams(survey_t *survey, LLVMValueRef teams)
+{
+    LLVMValueRef fini = NULL;
+    int ends = 0;
+    TD_FOR_EACH_INSTRUCTION (instruction, teams) {
+        if (begins_distribute(instruction)) {
+            refuse(survey, survey->init != NULL ? TD_WHOLE_SEVERAL_LOOPS : TD_SLICEABLE);
+            survey->init = instruction;
+        } else if (ends_distribute(instruction)) {
+            fini = instruction;
+            ends++;
+        }
+    }
+    if (survey->init == NULL || ends != 1) {
+        refuse(survey, TD_WHOLE_NO_LOOP);
+        return;
+    }
+    td_numbering_t seen = {0};
+    if (leads_to(&seen, LLVMGetInstructionParent(fini), LLVMGetInstructionParent(survey->init))) {
+        refuse(survey, TD_WHOLE_SEVERAL_LOOPS);
+    }
+    free(seen.slots);
+    enter(survey, LLVMGetEntryBasicBlock(teams));
+    walk(survey, LLVMGetNextInstruction(fini));
+    td_weight_t weight = td_weight_of_iteration(teams);
+    survey->loop.weight = weight.instructions > 0 ? weight.instructions : 1;
+    survey->loop.is_open = weight.is_open;
+}
+
+td_loop_t td_loop_of_kernel(LLVMValueRef kernel, int64_t slots[TD_MOST_SLOTS])
+{
+    LLVMValueRef teams = NULL;
+    TD_FOR_EACH_INSTRUCTION (instruction, kernel) {
+        teams = calls(instruction, "__kmpc_fork_teams ") ? LLVMGetOperand(instruction, 2) : teams;
+    }
+    survey_t survey = {.draft = td_draft_start(LLVMGetGlobalParent(kernel), 0),
+                       .loop = {TD_SLICEABLE, .weight = 1, .setup = 1, .slots = slots},
+                       .slots = slots};
+    if (teams == NULL || !LLVMIsAFunction(teams) || LLVMIsDeclaration(teams)) {
+        refuse(&survey, TD_WHOLE_NO_LOOP);
+    } else {
+        survey_teams(&survey, teams);
+    }
+    td_draft_free(&survey.draft);
+    survey.loop.slot_count = survey.loop.verdict == TD_SLICEABLE ? survey.loop.slot_count : 0;
+    return survey.loop;
+}

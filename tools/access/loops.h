@@ -1,0 +1,10 @@
+/* loops.h: decides whether a kernel may run in slices: as any number of teams, each of which takes
+ * any part of the loop. */
+#pragma once
+
+#include "task/loop.h"
+
+#include <llvm-c/Types.h>
+
+/* For a kernel of a simplified CPU module. The result refers to the room for its slots. */
+td_loop_t td_loop_of_kernel(LLVMValueRef kernel, int64_t slots[TD_MOST_SLOTS]);

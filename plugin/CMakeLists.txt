@@ -78,6 +78,7 @@ add_library(targetdart_core STATIC
     libomp/tasks.c
     llvm/files.c
     llvm/stock.c
+    slices/contention.c
     slices/cut.c
     slices/grains.c
     slices/partials.c

@@ -54,6 +54,7 @@ static int read_state(thread_t *thread)
     snprintf(path, sizeof path, THREADS "/%d/stat", thread->id);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file >= 0) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): /proc never blocks
         ssize_t size = read(file, line, sizeof line - 1);
         line[size > 0 ? size : 0] = '\0';
         close(file);

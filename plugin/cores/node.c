@@ -25,7 +25,7 @@ void td_node_take_offers(const td_core_node_t *node)
 }
 
 /* If the rank has died, its thread's number may be somebody else's by now. */
-static bool bind(const td_core_node_t *node, int rank, int helper, const cpu_set_t *cpus)
+static bool bind_helper(const td_core_node_t *node, int rank, int helper, const cpu_set_t *cpus)
 {
     int program_errno = errno;
     pid_t thread = td_table_slot(&node->table, rank, helper)->thread;
@@ -43,7 +43,7 @@ bool td_node_place_helper(const td_core_node_t *node, td_core_loan_t loan)
         CPU_ZERO(&cpus);
         CPU_SET(loan.cpu, &cpus);
     }
-    bool is_bound = bind(node, loan.borrower, loan.helper, &cpus);
+    bool is_bound = bind_helper(node, loan.borrower, loan.helper, &cpus);
     td_table_slot(&node->table, loan.borrower, loan.helper)->bound_to =
         is_bound ? loan.cpu : TD_ANY_CPU;
     return is_bound;
@@ -57,5 +57,5 @@ void td_node_evict_helper(const td_core_node_t *node, int rank, int helper, int 
         CPU_CLR(cpu, &cpus);
     }
     td_table_slot(&node->table, rank, helper)->bound_to = TD_ANY_CPU;
-    bind(node, rank, helper, &cpus);
+    bind_helper(node, rank, helper, &cpus);
 }

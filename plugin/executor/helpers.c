@@ -9,7 +9,6 @@
 #include "task/counters.h"
 #include "llvm/abi.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -187,10 +186,7 @@ void td_helpers_init(const td_core_node_t *of, int most)
 {
     node = of;
     most_helpers = most;
-    helpers = aligned_alloc(_Alignof(helper_t), (most + 1) * sizeof *helpers);
-    if (helpers == NULL) {
-        td_fatal("out of memory");
-    }
+    helpers = td_allocate_aligned(_Alignof(helper_t), (most + 1) * sizeof *helpers);
     memset(helpers, 0, (most + 1) * sizeof *helpers);
 }
 
@@ -233,21 +229,24 @@ void td_helpers_invite(td_invitation_t *invitation, td_slicing_t *slicing, int w
         for (int used = places_used;
              used <= i && !atomic_compare_exchange_weak(&places_used, &used, i + 1);) {
         }
-        wanted = wanted < TD_MOST_CPUS ? wanted : TD_MOST_CPUS;
         invitation->place = &invitations[i];
-        invitation->wanted = wanted;
+        invitation->most = wanted < TD_MOST_CPUS ? wanted : TD_MOST_CPUS;
         td_quiet_hush();
-        want(wanted);
         return;
     }
 }
 
-void td_helpers_want_no_more(td_invitation_t *invitation)
+void td_helpers_ask(td_invitation_t *invitation, bool is_on)
 {
-    int wanted = invitation->wanted > 0 ? atomic_exchange(&invitation->wanted, 0) : 0;
-    if (wanted > 0) {
-        want(-wanted);
+    int wanted = is_on ? invitation->most : 0;
+    if (invitation->wanted != wanted) {
+        want(wanted - atomic_exchange(&invitation->wanted, wanted));
     }
+}
+
+int td_helpers_count(void)
+{
+    return own_entry()->holding;
 }
 
 /* Its owner may have frozen, or another process may hold the core. */
@@ -279,7 +278,7 @@ void td_helpers_dismiss(td_invitation_t *invitation)
     if (invitation->place == NULL) {
         return;
     }
-    td_helpers_want_no_more(invitation);
+    td_helpers_ask(invitation, false);
     const td_slicing_t *slicing = atomic_exchange(invitation->place, NULL);
     td_time_t since = td_now();
     for (int index = 0; index < started; index++) {

@@ -17,11 +17,16 @@ bool td_helpers_are_wanted_for_tasks(void);
 typedef struct {
     struct td_slicing *_Atomic *place;
     atomic_int wanted;
+    int most;
 } td_invitation_t;
 
-/* On the kernel's thread. Until the dismissal, which waits for their slices, helpers may come. */
+/* On the kernel's thread. Until the dismissal, which waits for their slices, helpers may come, and
+ * so many may be asked for. */
 void td_helpers_invite(td_invitation_t *invitation, struct td_slicing *slicing, int wanted);
 void td_helpers_dismiss(td_invitation_t *invitation);
 
-/* Those that are there go on. */
-void td_helpers_want_no_more(td_invitation_t *invitation);
+/* Stops or resumes asking for cores. The helpers that are there go on. */
+void td_helpers_ask(td_invitation_t *invitation, bool is_on);
+
+/* The cores that the rank holds. */
+int td_helpers_count(void);

@@ -6,17 +6,24 @@
 #include "slices/grains.h"
 #include "slices/partials.h"
 #include "slices/verdict.h"
-#include "support/hash.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "task/counters.h"
 #include "llvm/stock.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 
 /* Less work does not pay for the hand-over of a core. */
 #define WORK_FOR_A_HELPER (20 * TD_MICROSECOND)
+
+/* A shorter slice, or one with fewer iterations, says little of the pace. */
+#define SHORTEST_SAMPLE (10 * TD_MICROSECOND)
+enum { SMALLEST_SAMPLE = 16 };
+
+/* A longer setup is measured again, in case the thread was interrupted. */
+#define NOTABLE_SETUP (2 * TD_MICROSECOND)
 
 struct td_slicing {
     const td_task_t *task;
@@ -28,9 +35,13 @@ struct td_slicing {
     td_partials_t partials;
     td_grains_t *ranges; /* one for each of the rank's teams */
     int range_count;
-    td_time_t aim; /* the time of a slice; 0 if each team just runs its range */
+    bool counts_teams; /* one without iterations adds to the reduction */
+    td_time_t aim;     /* the time of a slice; 0 if each team just runs its range */
     td_invitation_t invitation;
-    _Alignas(64) atomic_int ranges_ending;
+    td_contention_t *contention; /* for the first range's thread to watch; or NULL */
+    uint64_t helped_before;      /* that thread's latest slice */
+    atomic_bool is_closed;       /* to helpers */
+    atomic_int ranges_ending;
     _Atomic uint64_t slices, helped;
 };
 
@@ -68,18 +79,26 @@ void td_slice_end_loop(void)
     td_view.slice->is_in_loop = false;
 }
 
+static bool reduces(const td_slicing_t *slicing)
+{
+    return slicing->partials.loop->slot_count > 0;
+}
+
 int32_t td_slice_reduce(const llvm_ident_t *ident, void **list, llvm_combine_t *combine)
 {
     const td_slice_t *slice = td_view.slice;
     td_slicing_t *slicing = slice->slicing;
-    /* That of a parallel region, whose variable the teams may share. */
+    /* That of a parallel region. Unless the teams reduce as well, they may share its variable. */
     if (slice->is_in_loop) {
-        return (ident->flags & LLVM_IDENT_ATOMIC_REDUCE) != 0 ? LLVM_REDUCE_ATOMICALLY
-                                                              : LLVM_REDUCE_PLAINLY;
+        return !reduces(slicing) && (ident->flags & LLVM_IDENT_ATOMIC_REDUCE) != 0
+                   ? LLVM_REDUCE_ATOMICALLY
+                   : LLVM_REDUCE_PLAINLY;
     }
     switch (slice->role) {
     case MEASURES:
         slicing->extent.reduced_bytes = td_partials_measure(slicing->partials.loop, list);
+        slicing->counts_teams = slicing->task->launch.answers.shows_teams &&
+                                !td_partials_are_neutral(slicing->partials.loop, list, combine);
         return LLVM_REDUCE_NOTHING;
     case RUNS_PART:
         td_partials_store(&slicing->partials, slice->first, list);
@@ -106,11 +125,6 @@ static void enter(td_slicing_t *slicing)
     td_league_enter(&slicing->league);
 }
 
-static bool reduces(const td_slicing_t *slicing)
-{
-    return slicing->partials.loop->slot_count > 0;
-}
-
 static bool is_scattering(void)
 {
     return td_config.policy == TD_POLICY_SCATTER;
@@ -118,8 +132,28 @@ static bool is_scattering(void)
 
 static uint32_t draw_length(const td_slicing_t *slicing, uint32_t salt)
 {
-    const uint64_t key[] = {td_config.scatter_seed, slicing->task->uid.serial, salt};
-    return 1 + (uint32_t)(td_hash(key, sizeof key) >> 32) % (slicing->cut.count / 4 + 1);
+    uint64_t key = ((uint64_t)td_config.scatter_seed << 20) + slicing->task->uid.serial;
+    return 1 + (uint32_t)(((key << 12) + salt) * 0x9e3779b97f4a7c15 >> 32) %
+                   (slicing->cut.count / 4 + 1);
+}
+
+static void watch_pace(td_slicing_t *slicing, uint64_t iterations, td_time_t time, td_time_t now)
+{
+    uint64_t helped = slicing->helped;
+    int helpers = td_helpers_count();
+    bool is_helped = helped != slicing->helped_before;
+    slicing->helped_before = helped;
+    if (time >= SHORTEST_SAMPLE && iterations >= SMALLEST_SAMPLE &&
+        (is_helped || helpers <= 0 || slicing->is_closed)) {
+        td_contention_sample(slicing->contention, now, (double)time / (double)iterations,
+                             is_helped ? fmax(1, helpers) / slicing->range_count : 0);
+    }
+    bool is_closed = !td_contention_welcomes(slicing->contention, now);
+    if (is_closed != slicing->is_closed) {
+        slicing->is_closed = is_closed;
+        td_helpers_ask(&slicing->invitation,
+                       !is_closed && slicing->ranges_ending < slicing->range_count);
+    }
 }
 
 /* Returns how many slices that was. The time is that of the thread's last look at the clock. */
@@ -128,7 +162,7 @@ static uint32_t run_claim(td_slicing_t *slicing, td_grains_t *range, bool from_b
 {
     td_grain_claim_t claim = td_grains_claim(range, from_back);
     if (claim.ends_range && slicing->aim > 0 && ++slicing->ranges_ending == slicing->range_count) {
-        td_helpers_want_no_more(&slicing->invitation);
+        td_helpers_ask(&slicing->invitation, false);
     }
     uint32_t each = reduces(slicing) ? 1 : claim.count;
     for (uint32_t first = claim.first; first < claim.first + claim.count; first += each) {
@@ -140,6 +174,9 @@ static uint32_t run_claim(td_slicing_t *slicing, td_grains_t *range, bool from_b
         td_time_t began = *now_p;
         *now_p = td_now();
         td_grains_learn(range, claim.count, *now_p - began, slicing->aim);
+        if (!from_back && range == slicing->ranges && slicing->contention != NULL) {
+            watch_pace(slicing, claim.count * slicing->cut.grain, *now_p - began, *now_p);
+        }
     }
     return claim.count > 0 ? claim.count / each : 0;
 }
@@ -191,6 +228,9 @@ static void work_in_league(int32_t *thread, int32_t *member, td_slicing_t *slici
 
 bool td_slices_help(td_slicing_t *slicing, int helper)
 {
+    if (slicing->is_closed) {
+        return false;
+    }
     td_teams_enter_helper(&slicing->task->launch);
     enter(slicing);
     td_time_t now = td_now();
@@ -228,6 +268,20 @@ static int helpers_wanted(const td_slicing_t *slicing, td_time_t expected)
     return (int)(by_time > 0 && by_time < by_grains ? by_time : by_grains);
 }
 
+static void invite_helpers(td_slicing_t *slicing, int wanted)
+{
+    td_kernel_t *kernel = slicing->task->kernel;
+    if (wanted <= 0 || !td_helpers_may_come()) {
+        return;
+    }
+    if (!is_scattering() && !atomic_exchange(&kernel->is_watched, true)) {
+        slicing->contention = &kernel->contention;
+        slicing->is_closed = !td_contention_welcomes(slicing->contention, td_now());
+    }
+    td_helpers_invite(&slicing->invitation, slicing, wanted);
+    td_helpers_ask(&slicing->invitation, !slicing->is_closed);
+}
+
 static void run_slices(const llvm_ident_t *ident, td_slicing_t *slicing)
 {
     const td_teams_plan_t *plan = &slicing->league.plan;
@@ -239,7 +293,7 @@ static void run_slices(const llvm_ident_t *ident, td_slicing_t *slicing)
         td_grains_init(&ranges[i], slicing->cut.count, i, plan->real_teams,
                        first_length(slicing, expected));
     }
-    td_helpers_invite(&slicing->invitation, slicing, helpers_wanted(slicing, expected));
+    invite_helpers(slicing, helpers_wanted(slicing, expected));
     if (plan->has_league && plan->real_teams * plan->threads > 1) {
         td_teams_fork(ident, plan);
         __kmpc_fork_teams(ident, 1, (td_outlined_body_t *)(td_function_t *)work_in_league, slicing);
@@ -247,6 +301,9 @@ static void run_slices(const llvm_ident_t *ident, td_slicing_t *slicing)
         work(slicing, 0, 1);
     }
     td_helpers_dismiss(&slicing->invitation);
+    if (slicing->contention != NULL) {
+        slicing->task->kernel->is_watched = false;
+    }
     slicing->ranges = NULL;
 }
 
@@ -255,10 +312,9 @@ static void run_reduction(const llvm_ident_t *ident, td_slicing_t *slicing)
     _Alignas(TD_PARTIAL_ALIGNMENT) char small[4096];
     size_t size =
         td_partials_size(slicing->partials.loop, slicing->extent.reduced_bytes, slicing->cut.count);
-    char *large = size > sizeof small ? td_allocate(size + TD_PARTIAL_ALIGNMENT) : NULL;
+    char *large = size > sizeof small ? td_allocate_aligned(TD_PARTIAL_ALIGNMENT, size) : NULL;
     slicing->partials.count = slicing->cut.count;
-    slicing->partials.memory =
-        large != NULL ? large + (-(uintptr_t)large & (TD_PARTIAL_ALIGNMENT - 1)) : small;
+    slicing->partials.memory = large != NULL ? large : small;
     run_slices(ident, slicing);
     td_view = slicing->view;
     td_view.league = &slicing->league;
@@ -267,15 +323,48 @@ static void run_reduction(const llvm_ident_t *ident, td_slicing_t *slicing)
     free(large);
 }
 
-/* A reduction is cut even if that gains no time, for the sake of its bits. */
+/* A floating-point sum is cut even if that gains no time, for the sake of its bits. */
 static td_whole_t judge(const td_task_t *task, td_teams_plan_t plan, bool *is_shared_p)
 {
-    bool has_company = plan.real_teams > 1 || (task->running_on == TD_CPU && td_helpers_may_come());
+    bool has_company =
+        plan.real_teams * plan.threads > 1 || (task->running_on == TD_CPU && td_helpers_may_come());
     bool is_short = td_verdict_is_short(task);
     *is_shared_p = is_scattering() || (has_company && !is_short);
-    return *is_shared_p || task->kernel->loop.slot_count > 0 ? TD_SLICEABLE
-           : has_company                                     ? TD_WHOLE_SHORT
-                                                             : TD_WHOLE_ALONE;
+    return *is_shared_p || task->kernel->loop.is_ordered ? TD_SLICEABLE
+           : has_company                                 ? TD_WHOLE_SHORT
+                                                         : TD_WHOLE_ALONE;
+}
+
+static td_time_t time_empty_team(td_slicing_t *slicing)
+{
+    td_time_t began = td_now();
+    run_team((td_slice_t){slicing, MEASURES, 0, 0, false});
+    return td_now() - began;
+}
+
+static void measure(td_slicing_t *slicing, bool is_shared)
+{
+    td_view.league = &slicing->league;
+    if (!is_shared) {
+        run_team((td_slice_t){slicing, MEASURES, 0, 0, false});
+        return;
+    }
+    td_time_t time = time_empty_team(slicing);
+    td_time_t again = time > NOTABLE_SETUP ? time_empty_team(slicing) : time;
+    slicing->task->kernel->setup_time = again < time ? again : time;
+    slicing->aim = td_verdict_slice_time(slicing->task);
+}
+
+/* The plan rests on the host's trip count, which may be out of date. Wide teams are for the
+ * parallel regions within an iteration, and must not share out the terms of a sum. */
+static void fit_plan(td_teams_plan_t *plan, const td_loop_t *loop, td_cut_t cut)
+{
+    int32_t threads = plan->real_teams * plan->threads;
+    if (plan->has_league && cut.count > (uint32_t)plan->real_teams) {
+        plan->real_teams = cut.count < (uint32_t)threads ? (int32_t)cut.count : threads;
+    }
+    bool is_wide = loop->is_open && (cut.grain == 1 || !loop->is_ordered);
+    plan->threads = is_wide ? threads / plan->real_teams : 1;
 }
 
 bool td_slices_run(const llvm_ident_t *ident, td_task_t *task, td_teams_plan_t plan,
@@ -293,27 +382,20 @@ bool td_slices_run(const llvm_ident_t *ident, td_task_t *task, td_teams_plan_t p
                             .view = td_view,
                             .league = {.plan = plan},
                             .extent = {.chunk = 1, .most_teams = plan.most_teams},
-                            .partials = {.loop = loop},
-                            .aim = is_shared ? td_verdict_slice_time(task) : 0};
-    td_view.league = &slicing.league;
-    run_team((td_slice_t){&slicing, MEASURES, 0, 0, false});
+                            .partials = {.loop = loop}};
+    measure(&slicing, is_shared);
     slicing.cut = td_cut(loop, slicing.extent);
-    /* Wide teams are for the parallel regions within one iteration. */
-    if (!loop->is_open || slicing.cut.grain > 1) {
-        slicing.league.plan.threads = 1;
-    }
-    if (slicing.extent.reduced_bytes > TD_LARGEST_REDUCTION) {
-        task->whole = TD_WHOLE_LARGE_REDUCTION;
-    } else if (slicing.cut.count > 1) {
+    fit_plan(&slicing.league.plan, loop, slicing.cut);
+    task->whole = slicing.extent.reduced_bytes > TD_LARGEST_REDUCTION ? TD_WHOLE_LARGE_REDUCTION
+                  : slicing.counts_teams                              ? TD_WHOLE_OTHER_EFFECTS
+                  : slicing.cut.count <= 1                            ? TD_WHOLE_SHORT
+                                                                      : TD_SLICEABLE;
+    bool runs_here = task->whole == TD_WHOLE_SHORT && slicing.league.plan.threads == 1;
+    if (task->whole == TD_SLICEABLE) {
         (reduces(&slicing) ? run_reduction : run_slices)(ident, &slicing);
         task->helped = slicing.helped;
         task->slices = slicing.slices + task->helped;
-    } else {
-        task->whole = TD_WHOLE_SHORT;
-        slicing.league.plan.threads = 1;
-    }
-    bool runs_here = task->whole == TD_WHOLE_SHORT && !(loop->is_open && plan.threads > 1);
-    if (runs_here) {
+    } else if (runs_here) {
         enter(&slicing);
         run_team((td_slice_t){&slicing, RUNS_ALL, 0, slicing.cut.count, false});
     }

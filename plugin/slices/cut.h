@@ -13,9 +13,9 @@ enum { TD_LARGEST_REDUCTION = 64 << 10 };
 /* One launch of a loop. */
 typedef struct {
     uint64_t iterations;
-    uint64_t chunk;       /* iterations that `dist_schedule` keeps together; at least 1 */
-    uint64_t most_teams;  /* that the program allows; or 0 */
-    size_t reduced_bytes; /* 0 without a reduction */
+    uint64_t chunk;      /* iterations that `dist_schedule` keeps together; at least 1 */
+    uint64_t most_teams; /* that the program allows; or 0 */
+    size_t reduced_bytes;
 } td_extent_t;
 
 /* The loop as `count` grains of `grain` iterations; the last may have fewer. A slice is one grain

@@ -1,6 +1,9 @@
 /* Each variable has an array of its own, so that every copy is aligned as its type demands. */
 #include "slices/partials.h"
 
+#include "support/log.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 static size_t bytes_of(const td_loop_t *loop, void *const *list, size_t slot)
@@ -57,4 +60,18 @@ void td_partials_add_up(const td_partials_t *partials, void **list, llvm_combine
             part[slot] = (char *)part[slot] + bytes[slot];
         }
     }
+}
+
+bool td_partials_are_neutral(const td_loop_t *loop, void **list, llvm_combine_t *combine)
+{
+    size_t size = td_partials_size(loop, td_partials_measure(loop, list), 1);
+    char *memory = td_allocate_aligned(TD_PARTIAL_ALIGNMENT, 2 * size);
+    td_partials_t once = {loop, 1, memory}, twice = {loop, 1, memory + size};
+    memset(memory, 0, 2 * size);
+    td_partials_store(&once, 0, list);
+    td_partials_add_up(&once, list, combine);
+    td_partials_store(&twice, 0, list);
+    bool are_equal = memcmp(once.memory, twice.memory, size) == 0;
+    free(memory);
+    return are_equal;
 }

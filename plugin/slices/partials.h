@@ -22,3 +22,7 @@ void td_partials_store(const td_partials_t *partials, uint32_t index, void *cons
 
 /* Adds all parts to the list's variables. */
 void td_partials_add_up(const td_partials_t *partials, void **list, llvm_combine_t *combine);
+
+/* Whether the list's values stay the same when added to themselves, so that it does not matter how
+ * many teams contribute them. The list's variables are overwritten. */
+bool td_partials_are_neutral(const td_loop_t *loop, void **list, llvm_combine_t *combine);

@@ -3,7 +3,7 @@
 /* Long enough to hide a claim, and short enough for a core to join or leave in good time. */
 #define SLICE_TIME (50 * TD_MICROSECOND)
 
-/* Nanoseconds of a slice for each instruction that a team spends outside its loop. */
+/* A slice takes so many times what its team spends outside the loop. */
 enum { SETUP_FACTOR = 32 };
 
 /* Fewer would leave threads idle that wider teams would use, and may be meant to run together. */
@@ -21,9 +21,10 @@ td_whole_t td_verdict_of(const td_task_t *task, int32_t teams)
     if (teams > 0 && teams < FEWEST_TEAMS) {
         return TD_WHOLE_FEW_TEAMS;
     }
-    /* A statement beside the loop could add to the result once for each team. */
-    return kernel->loop.slot_count > 0 && task->launch.answers.shows_teams ? TD_WHOLE_OTHER_EFFECTS
-                                                                           : TD_SLICEABLE;
+    /* A statement beside the loop could combine each team's part in any way. */
+    return teams > 0 && kernel->loop.slot_count > 0 && task->launch.answers.shows_teams
+               ? TD_WHOLE_OTHER_EFFECTS
+               : TD_SLICEABLE;
 }
 
 static double trips_of(const td_task_t *task)
@@ -44,11 +45,15 @@ void td_verdict_learn(const td_task_t *task, td_time_t time)
     double pace = (double)(time > 0 ? time : 1) / trips_of(task);
     double faded = 0.75 * atomic_load_explicit(&task->kernel->pace, memory_order_relaxed);
     atomic_store_explicit(&task->kernel->pace, pace > faded ? pace : faded, memory_order_relaxed);
+    /* Only a launch in slices measures it, so in the end one is tried again. */
+    td_time_t setup = atomic_load_explicit(&task->kernel->setup_time, memory_order_relaxed);
+    atomic_store_explicit(&task->kernel->setup_time, setup - setup / 64, memory_order_relaxed);
 }
 
 td_time_t td_verdict_slice_time(const td_task_t *task)
 {
-    td_time_t for_setup = SETUP_FACTOR * task->kernel->loop.setup;
+    td_time_t for_setup =
+        SETUP_FACTOR * atomic_load_explicit(&task->kernel->setup_time, memory_order_relaxed);
     return for_setup > SLICE_TIME ? for_setup : SLICE_TIME;
 }
 

@@ -74,6 +74,11 @@ void *td_allocate_zeroed(size_t count, size_t size)
     return require(calloc(count, size), count * size);
 }
 
+void *td_allocate_aligned(size_t alignment, size_t size)
+{
+    return require(aligned_alloc(alignment, size), size);
+}
+
 void *td_reallocate(void *memory, size_t size)
 {
     return require(realloc(memory, size), size);

@@ -17,4 +17,5 @@ _Noreturn void td_fatal(const char *format, ...) TD_PRINTF(1);
 /* For the runtime's own small records: these stop the process when memory runs out. */
 void *td_allocate(size_t size);
 void *td_allocate_zeroed(size_t count, size_t size);
+void *td_allocate_aligned(size_t alignment, size_t size); /* a multiple of that */
 void *td_reallocate(void *memory, size_t size);

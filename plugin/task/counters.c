@@ -74,6 +74,9 @@ const td_reason_text_t td_whole_texts[TD_WHOLE_REASONS] = {
                                 "give each loop a region of its own"},
     [TD_WHOLE_OTHER_EFFECTS] = {"other-effects", "their teams do more than the loop",
                                 "move that out of the region, and privatise only plain data"},
+    [TD_WHOLE_LASTPRIVATE] = {"lastprivate",
+                              "their last iteration may not set a lastprivate variable",
+                              "make it a scalar that every iteration assigns"},
     [TD_WHOLE_REDUCTION_TYPE] = {"reduction-type", "they reduce an object that cannot be copied",
                                  "reduce numbers, or structs without pointers"},
     [TD_WHOLE_ASKS] = {"asks", "they could tell how many teams or threads they have",
@@ -84,7 +87,7 @@ const td_reason_text_t td_whole_texts[TD_WHOLE_REASONS] = {
                             "drop num_teams or OMP_NUM_TEAMS"},
     [TD_WHOLE_LARGE_REDUCTION] = {"large-reduction", "they reduce more than 64 KiB",
                                   "use `atomic` for the array"},
-    [TD_WHOLE_SHORT] = {"short", "they are too short to gain from slices", ""},
+    [TD_WHOLE_SHORT] = {"short", "they are too short or have too few iterations", ""},
 };
 
 /* Clang's names are __omp_offloading_<device>_<file>_<function>_l<line>. */

@@ -210,6 +210,7 @@ static void read_loop(parser_t *parser)
     loop.weight = read_number(parser, 1, TD_HEAVIEST);
     loop.setup = read_number(parser, 1, TD_HEAVIEST);
     loop.is_open = read_number(parser, 0, 1) != 0;
+    loop.is_ordered = read_number(parser, 0, 1) != 0;
     loop.slot_count = (size_t)read_number(parser, 0, TD_MOST_SLOTS);
     int64_t *slots = td_arena_take(&parser->program->arena, loop.slot_count * sizeof *slots);
     for (size_t i = 0; i < loop.slot_count; i++) {

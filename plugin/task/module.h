@@ -4,6 +4,7 @@
 
 #include "balancer/restraint.h"
 #include "data/binding.h"
+#include "slices/contention.h"
 #include "support/intervals.h"
 #include "support/sleep.h"
 #include "task/image.h"
@@ -32,6 +33,9 @@ typedef struct {
     unsigned questions; /* each td_question_t that it may ask */
     td_loop_t loop;
     _Atomic double pace; /* nanoseconds that an iteration has recently held the CPU for; or 0 */
+    _Atomic td_time_t setup_time; /* of a team without iterations; or 0 */
+    atomic_bool is_watched;       /* by a launch, which then has the next to itself */
+    td_contention_t contention;
     _Atomic td_forking_t forking;
     atomic_bool is_one_loop;  /* as far as is known, `distribute` is all that its teams do */
     struct td_cost *costs;    /* under the balancer's lock */

@@ -119,7 +119,7 @@ const char *td_summaries_state(const td_summaries_t *summaries)
 
 td_loop_t td_summaries_loop(const td_summaries_t *summaries, const char *name)
 {
-    td_loop_t loop = {TD_WHOLE_UNANALYSED};
+    td_loop_t loop = {.verdict = TD_WHOLE_UNANALYSED};
     for (size_t i = 0; i < summaries->program_count; i++) {
         const td_program_t *program = &summaries->programs[i];
         const td_symbol_t *kernel = td_program_find(program, name);

@@ -1,10 +1,10 @@
 // A job ends as it would without lent cores: if a slice on one exits, or its owner is killed. The
 // child of a rank that lends takes no part.
-// RUN: %td-cc -D_GNU_SOURCE -I%S/Inputs %s -o %t
+// RUN: %td-cc %s -o %t
 // RUN: not %two-ranks %t exit 2>&1 | FileCheck %s --check-prefix=EXIT
 // RUN: not %two-ranks %t kill
 // RUN: %two-ranks %t fork
-#include "pair.h"
+#include "Inputs/pair.h"
 
 #include <signal.h>
 #include <sys/wait.h>

@@ -1,7 +1,8 @@
 // Neither side of a loan waits for the other while that is frozen.
-// RUN: %td-cc -D_GNU_SOURCE -I%S/Inputs -I%S/../faults/Inputs %s -o %t && %two-ranks %t
-#include "freezing.h"
-#include "pair.h"
+// RUN: %td-cc %s -o %t && %two-ranks %t
+#include "Inputs/pair.h"
+
+#include "../faults/Inputs/freezing.h"
 
 #include <pthread.h>
 

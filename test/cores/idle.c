@@ -1,5 +1,5 @@
 // A rank lends its core however it is idle, also to a kernel that is already under way.
-// RUN: %td-cc -D_GNU_SOURCE -I%S/Inputs %s -o %t
+// RUN: %td-cc %s -o %t
 // RUN: env TD_SUMMARY=1 TD_TRACE=%t.paje %two-ranks %t 2>&1 | sort | FileCheck %s
 // RUN: env OMP_NUM_THREADS=1 TD_POLICY=demand %two-ranks %t
 // CHECK: rank 0: created=6 run=6 sent=0
@@ -17,7 +17,7 @@
 // RUN: targetdart metrics --loads --step 1000 %t.paje | FileCheck %s --check-prefix=LOADS
 // LOADS: "rank 0 cpu","rank 1 cpu"
 // LOADS-NEXT: ,{{[0-9.e-]*[1-9][0-9.e-]*$}}
-#include "pair.h"
+#include "Inputs/pair.h"
 
 #include <signal.h>
 

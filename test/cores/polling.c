@@ -1,6 +1,6 @@
 // A rank that polls by itself lends nothing, so tasks are copied to it after all.
-// RUN: %td-cc -D_GNU_SOURCE -I%S/Inputs %s -o %t && env TD_MPI_WAIT=spin %two-ranks %t
-#include "pair.h"
+// RUN: %td-cc %s -o %t && env TD_MPI_WAIT=spin %two-ranks %t
+#include "Inputs/pair.h"
 
 static int ran_in;
 

@@ -1,10 +1,10 @@
 // No core is lent under TD_POLICY=off or TD_LEND_CORES=0, or while its owner has a thread that
 // computes.
-// RUN: %td-cc -D_GNU_SOURCE -I%S/Inputs %s -o %t
+// RUN: %td-cc %s -o %t
 // RUN: env TD_POLICY=off %two-ranks %t
 // RUN: env TD_LEND_CORES=0 %two-ranks %t
 // RUN: %two-ranks %t thread
-#include "pair.h"
+#include "Inputs/pair.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,15 +1,15 @@
 // Tasks run on a lent core in their own process, in preference to being copied. That includes those
 // that could not move. An owner that needs its core has it back although the task goes on.
-// RUN: %td-cc -D_GNU_SOURCE -I%S/Inputs %s -o %t
+// RUN: %td-cc %s -o %t
 // RUN: env TD_SUMMARY=1 %two-ranks %t 2>&1 | sort | FileCheck %s
-// RUN: %td-cc -D_GNU_SOURCE -DSHARED -I%S/Inputs %s -o %t && %two-ranks %t
+// RUN: %td-cc -DSHARED %s -o %t && %two-ranks %t
 // CHECK: rank 0: created=11 run=11 sent=0
 // CHECK: rank 0: sliced=0 slices=0 on_lent_cores=10
 #ifdef SHARED
 #pragma omp requires unified_shared_memory
 #endif
 
-#include "pair.h"
+#include "Inputs/pair.h"
 
 enum { TASKS = 8 };
 

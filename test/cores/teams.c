@@ -1,9 +1,9 @@
 // A rank's idle OpenMP threads would spin, and pass for work. They are sent to sleep. Ranks that
 // are not bound lend too.
-// RUN: %td-cc -D_GNU_SOURCE -I%S/Inputs %s -o %t
+// RUN: %td-cc %s -o %t
 // RUN: env OMP_NUM_THREADS=2 %two-ranks %t
 // RUN: %on-two-cpus %mpirun -n 2 %t
-#include "pair.h"
+#include "Inputs/pair.h"
 
 /* No thread of the rank's own can run the first and the last iteration of its part at once. */
 static void meet_helper(void)

@@ -69,7 +69,7 @@ static void index_types(int n)
     VISIT(distribute parallel for, (long i = -3L * n; i < 0; i += 3), -1 - i / 3);
     VISIT(distribute parallel for, (size_t i = n; i != 0; i--), i - 1);
     n = n < 30000 ? n : 30000;
-    VISIT(distribute, (short i = 0; i < n; i++), i);
+    VISIT(distribute, (short i = 0; i < (short)n; i++), i);
 #pragma omp target teams distribute parallel for
     for (int *at = visits; at < visits + n; at++) {
         ++*at;

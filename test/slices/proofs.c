@@ -163,6 +163,50 @@ void instead(double *a, int n)
     }
 }
 
+// CHECK-NEXT: counters: sliceable
+void counters(double *a, int n, int i, int j, double last)
+{
+#pragma omp target teams distribute parallel for simd collapse(2) lastprivate(i, j, last)          \
+    map(i, j, last)
+    for (i = 0; i < n; i++) {
+        for (j = 0; j < n; j++) {
+            last = i > j ? a[i] : a[j];
+        }
+    }
+}
+
+// CHECK-NEXT: triangle: lastprivate
+void triangle(const double *a, int n, double last)
+{
+#pragma omp target teams distribute parallel for collapse(2) lastprivate(last) map(last)
+    for (int i = 0; i < n; i++) {
+        for (int j = 0; j < n - i; j++) {
+            last = a[i + j];
+        }
+    }
+}
+
+// CHECK-NEXT: sometimes: lastprivate
+void sometimes(const double *a, int n, int found)
+{
+#pragma omp target teams distribute lastprivate(found) map(found)
+    for (int i = 0; i < n; i++) {
+        if (a[i] > 0) {
+            found = i;
+        }
+    }
+}
+
+// CHECK-NEXT: costly_setup: other-effects
+void costly_setup(const double *a, int n, double sum)
+{
+    double table[n];
+#pragma omp target teams distribute firstprivate(table) reduction(+ : sum)
+    for (int i = 0; i < n; i++) {
+        sum += table[i] = a[i];
+    }
+}
+
 typedef struct {
     const double *at;
 } best_t;

@@ -54,6 +54,18 @@ int main(void)
     }
     EXPECT(count == 70000 + N);
 
+    // CHECK: 1 tasks ran whole: their teams do more than the loop
+    count = 0;
+#pragma omp target teams reduction(+ : count)
+    {
+        count += N;
+#pragma omp distribute
+        for (int i = 0; i < N; i++) {
+            count--;
+        }
+    }
+    EXPECT(count <= N);
+
     // CHECK: 1 tasks ran whole: they reduce more than 64 KiB
     int bins[20000] = {0};
 #pragma omp target teams distribute reduction(+ : bins)
@@ -62,7 +74,7 @@ int main(void)
     }
     EXPECT(bins[0] == 5 && bins[19999] == 5);
 
-    // CHECK: 1 tasks ran whole: they are too short to gain from slices; kernel main_l[[#@LINE+1]]; the first at {{.*}}reasons.c:{{[0-9:]+$}}
+    // CHECK: 1 tasks ran whole: they are too short or have too few iterations; kernel main_l[[#@LINE+1]]; the first at {{.*}}reasons.c:{{[0-9:]+$}}
 #pragma omp target teams distribute
     for (int i = 0; i < 10; i++) {
         a[i] = 0;

@@ -31,7 +31,7 @@ static double flat(int n)
 static void others(int n)
 {
     float single = 0;
-    double product = 1, bins[3] = {0}, rows = 0;
+    double product = 1, bins[3] = {0}, rows = 0, scaled = 0;
 #pragma omp target teams loop reduction(+ : single, bins) reduction(* : product) nowait
     for (int i = 0; i < n; i++) {
         single += (float)terms[i];
@@ -47,7 +47,16 @@ static void others(int n)
         }
         rows += sum;
     }
+#pragma omp target teams reduction(+ : scaled)
+    {
+        double scale = 1.0 / n;
+#pragma omp distribute parallel for reduction(+ : scaled)
+        for (int i = 0; i < n; i++) {
+            scaled += scale * terms[i];
+        }
+    }
 #pragma omp taskwait
+    printf("%a ", scaled);
     printf("%a %a %a %a %a\n", single, product, bins[0], bins[2], n / 100 >= 16 ? rows : 0);
 }
 

@@ -183,7 +183,7 @@ TEST(no_helper_gets_two_cores_and_nobody_waits_for_a_rank_that_stops)
 TEST(a_rank_gets_no_more_than_it_wants_and_can_use)
 {
     build(8);
-    td_core_loan_t loan, other;
+    td_core_loan_t loan = {0}, other = {0};
     td_table_want(&table, 0, 1);
     assert_false(lend(0, 0, &loan));
     td_rank_set_put(&td_table_entry(&table, 0)->shunned, 1, true);

@@ -1,4 +1,5 @@
 // RUN: %unit/slices
+#include "slices/contention.h"
 #include "slices/cut.h"
 #include "slices/grains.h"
 #include "slices/partials.h"
@@ -19,9 +20,10 @@ TEST(grains_cover_the_loop_and_keep_its_rules)
     for (int i = 0; i < 200000; i++) {
         td_loop_t loop = {.weight = 1 + (int64_t)any_size(29),
                           .setup = 1 + (int64_t)any_size(29),
-                          .is_open = random_below(2)};
+                          .is_open = random_below(2),
+                          .slot_count = random_below(2)};
         td_extent_t extent = {1 + any_size(63), 1 + any_size(40) * random_below(2),
-                              any_size(31) * random_below(2), any_size(16) * random_below(2)};
+                              any_size(31) * random_below(2), any_size(16) * loop.slot_count};
         td_cut_t cut = td_cut(&loop, extent);
         assert_in_range(cut.count, 1, 1 << 30);
         assert_true((cut.count - 1) * cut.grain < extent.iterations);
@@ -34,7 +36,7 @@ TEST(grains_cover_the_loop_and_keep_its_rules)
 
 static uint32_t grains_of_sum(uint64_t iterations, bool is_open)
 {
-    td_loop_t loop = {.weight = 10, .setup = 20, .is_open = is_open};
+    td_loop_t loop = {.weight = 10, .setup = 20, .is_open = is_open, .slot_count = 1};
     return td_cut(&loop, (td_extent_t){iterations, 1, 0, sizeof(double)}).count;
 }
 
@@ -109,6 +111,46 @@ TEST(slices_find_their_length_and_shrink_at_the_end)
     assert_in_range(last, 1, 500 / 16);
 }
 
+/* Runs slices of 50 us for a second, and returns the share of them that had a helper. */
+static double share_helped(double (*pace)(td_time_t now, bool is_helped))
+{
+    enum { SLICES = 20000 };
+    td_contention_t contention = {0};
+    int helped = 0;
+    for (td_time_t slice = 0, now = 0; slice < SLICES; slice++, now += 50 * TD_MICROSECOND) {
+        bool is_helped = td_contention_welcomes(&contention, now);
+        double noise = random_below(10) == 0 ? 5 : 1;
+        td_contention_sample(&contention, now, noise * pace(now, is_helped), is_helped);
+        helped += is_helped;
+    }
+    return (double)helped / SLICES;
+}
+
+static double contended(td_time_t now, bool is_helped)
+{
+    (void)now;
+    return is_helped ? 6 : 1;
+}
+
+static double bound_by_memory(td_time_t now, bool is_helped)
+{
+    (void)now;
+    return is_helped ? 1.6 : 1;
+}
+
+static double ever_dearer(td_time_t now, bool is_helped)
+{
+    (void)is_helped;
+    return 1 + (double)(now % (10 * TD_MILLISECOND));
+}
+
+TEST(helpers_are_sent_away_only_if_they_do_harm)
+{
+    assert_true(share_helped(contended) < 0.05);
+    assert_true(share_helped(bound_by_memory) > 0.98);
+    assert_true(share_helped(ever_dearer) > 0.98);
+}
+
 /* Appends, so the order shows. */
 static void combine(void **sums, void **values)
 {
@@ -143,4 +185,5 @@ RUN_TESTS(cmocka_unit_test(grains_cover_the_loop_and_keep_its_rules),
           cmocka_unit_test(a_sum_has_as_many_grains_as_its_work_pays_for),
           cmocka_unit_test(each_grain_is_claimed_once),
           cmocka_unit_test(slices_find_their_length_and_shrink_at_the_end),
+          cmocka_unit_test(helpers_are_sent_away_only_if_they_do_harm),
           cmocka_unit_test(parts_are_added_in_the_order_of_the_loop))

@@ -1,6 +1,7 @@
 #include "loops.h"
 
 #include "executor/stock_calls.h"
+#include "lastprivate.h"
 #include "task/portable.h"
 #include "values.h"
 #include "weight.h"
@@ -8,15 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Stands for a private array whose length only a run shows. */
-enum { UNKNOWN_BYTES = 1 << 16 };
-
 /* A walk through all that a team does outside its loop. */
 typedef struct {
     td_draft_t draft; /* for its layout, and to number the blocks that have been seen */
     td_loop_t loop;
     int64_t *slots;
     LLVMValueRef init, reduce;
+    int unknown_costs; /* loops, and arrays whose length only a run shows and which are not reduced
+                        */
 } survey_t;
 
 static bool calls(LLVMValueRef instruction, const char *names)
@@ -121,6 +121,13 @@ static bool is_length_of(LLVMValueRef value, LLVMValueRef array)
            LLVMGetOperand(value, 0) == length;
 }
 
+static bool is_integer(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMArrayTypeKind
+               ? is_integer(LLVMGetElementType(type))
+               : LLVMGetTypeKind(type) == LLVMIntegerTypeKind;
+}
+
 /* The runtime copies a slice's partial results byte by byte, which a pointer may not survive. */
 static void describe_reduction(survey_t *survey, LLVMValueRef call)
 {
@@ -142,6 +149,7 @@ static void describe_reduction(survey_t *survey, LLVMValueRef call)
             return;
         }
         survey->slots[i] = td_size_of(&survey->draft, LLVMGetAllocatedType(own));
+        survey->loop.is_ordered |= !is_integer(LLVMGetAllocatedType(own));
         bool has_length = is_length_of(values[i + 1], own);
         if (survey->slots[i] == 0 || survey->slots[i] > TD_HEAVIEST ||
             (!has_length && !is_constant(LLVMGetOperand(own, 0), 1))) {
@@ -149,24 +157,40 @@ static void describe_reduction(survey_t *survey, LLVMValueRef call)
         }
         if (has_length) {
             survey->slots[++i] = 0;
+            survey->unknown_costs--;
         }
     }
 }
 
-/* The successor for all teams but the one with the last iteration, if the branch tests that. */
-static LLVMBasicBlockRef unless_last(const survey_t *survey, LLVMValueRef branch)
+static bool search(td_numbering_t *seen, LLVMBasicBlockRef from, LLVMBasicBlockRef to)
 {
-    LLVMValueRef test =
-        LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
-    if (test == NULL || !LLVMIsAICmpInst(test) || !is_constant(LLVMGetOperand(test, 1), 0)) {
-        return NULL;
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(from);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++) {
+        LLVMBasicBlockRef next = LLVMGetSuccessor(end, i);
+        int *mark = td_number_of(seen, LLVMBasicBlockAsValue(next));
+        bool is_new = *mark < 0;
+        *mark = 0;
+        if (next == to || (is_new && search(seen, next, to))) {
+            return true;
+        }
     }
-    LLVMValueRef flag = LLVMGetOperand(test, 0);
-    LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
-    return LLVMIsALoadInst(flag) && LLVMGetOperand(flag, 0) == LLVMGetOperand(survey->init, 3) &&
-                   (predicate == LLVMIntNE || predicate == LLVMIntEQ)
-               ? LLVMGetSuccessor(branch, predicate == LLVMIntNE)
-               : NULL;
+    return false;
+}
+
+/* Whether a path of at least one edge joins the blocks. */
+static bool leads_to(LLVMBasicBlockRef from, LLVMBasicBlockRef to)
+{
+    td_numbering_t seen = {0};
+    bool is_so = search(&seen, from, to);
+    free(seen.slots);
+    return is_so;
+}
+
+/* Clang's own loops, which fill private arrays, step a pointer. */
+static bool is_in_users_loop(LLVMBasicBlockRef block)
+{
+    LLVMValueRef first = LLVMGetFirstInstruction(block);
+    return !(LLVMIsAPHINode(first) && td_is_pointer(first)) && leads_to(block, block);
 }
 
 static void walk(survey_t *survey, LLVMValueRef from);
@@ -176,6 +200,7 @@ static void enter(survey_t *survey, LLVMBasicBlockRef block)
     int *mark = td_number_of(&survey->draft.values, LLVMBasicBlockAsValue(block));
     if (*mark < 0) {
         *mark = 0;
+        survey->unknown_costs += is_in_users_loop(block);
         walk(survey, LLVMGetFirstInstruction(block));
     }
 }
@@ -183,7 +208,7 @@ static void enter(survey_t *survey, LLVMBasicBlockRef block)
 /* Only one team stores the values of `lastprivate` and `reduction`, so that code is left out. */
 static void leave(survey_t *survey, LLVMValueRef end)
 {
-    LLVMBasicBlockRef only = unless_last(survey, end);
+    LLVMBasicBlockRef only = td_lastprivate_bypass(end);
     if (LLVMIsASwitchInst(end) && LLVMGetOperand(end, 0) == survey->reduce) {
         only = LLVMGetSwitchDefaultDest(end);
     }
@@ -192,16 +217,15 @@ static void leave(survey_t *survey, LLVMValueRef end)
     }
 }
 
-static int64_t setup_of(const survey_t *survey, LLVMValueRef instruction)
+static int64_t setup_of(survey_t *survey, LLVMValueRef instruction)
 {
     if (!LLVMIsAAllocaInst(instruction)) {
         return calls(instruction, "__kmpc_* ") ? 1
                                                : td_weight_of_instruction(instruction).instructions;
     }
-    int64_t bytes = LLVMIsAConstantInt(LLVMGetOperand(instruction, 0))
-                        ? td_size_of(&survey->draft, LLVMGetAllocatedType(instruction))
-                        : UNKNOWN_BYTES;
-    return bytes / 64; /* it may be filled by a loop */
+    survey->unknown_costs += !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0));
+    return td_size_of(&survey->draft, LLVMGetAllocatedType(instruction)) /
+           64; /* a loop may fill it */
 }
 
 static void walk(survey_t *survey, LLVMValueRef from)
@@ -222,22 +246,6 @@ static void walk(survey_t *survey, LLVMValueRef from)
     }
 }
 
-/* Whether a path of at least one edge joins the blocks. */
-static bool leads_to(td_numbering_t *seen, LLVMBasicBlockRef from, LLVMBasicBlockRef to)
-{
-    LLVMValueRef end = LLVMGetBasicBlockTerminator(from);
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++) {
-        LLVMBasicBlockRef next = LLVMGetSuccessor(end, i);
-        int *mark = td_number_of(seen, LLVMBasicBlockAsValue(next));
-        bool is_new = *mark < 0;
-        *mark = 0;
-        if (next == to || (is_new && leads_to(seen, next, to))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void survey_teams(survey_t *survey, LLVMValueRef teams)
 {
     LLVMValueRef fini = NULL;
@@ -255,14 +263,20 @@ static void survey_teams(survey_t *survey, LLVMValueRef teams)
         refuse(survey, TD_WHOLE_NO_LOOP);
         return;
     }
-    td_numbering_t seen = {0};
-    if (leads_to(&seen, LLVMGetInstructionParent(fini), LLVMGetInstructionParent(survey->init))) {
+    if (leads_to(LLVMGetInstructionParent(fini), LLVMGetInstructionParent(survey->init))) {
         refuse(survey, TD_WHOLE_SEVERAL_LOOPS);
     }
-    free(seen.slots);
     enter(survey, LLVMGetEntryBasicBlock(teams));
     walk(survey, LLVMGetNextInstruction(fini));
-    td_weight_t weight = td_weight_of_iteration(teams);
+    LLVMValueRef body = td_function_with_body(teams);
+    if (!td_lastprivate_is_always_set(body)) {
+        refuse(survey, TD_WHOLE_LASTPRIVATE);
+    }
+    /* A reduction is cut without regard to time, so its cost for each slice must be known. */
+    if (survey->reduce != NULL && survey->unknown_costs > 0) {
+        refuse(survey, TD_WHOLE_OTHER_EFFECTS);
+    }
+    td_weight_t weight = td_weight_of_iteration(body);
     survey->loop.weight = weight.instructions > 0 ? weight.instructions : 1;
     survey->loop.is_open = weight.is_open;
 }

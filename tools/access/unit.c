@@ -136,8 +136,8 @@ static void print_loop(unit_t *unit, LLVMValueRef kernel)
 {
     int64_t slots[TD_MOST_SLOTS];
     td_loop_t loop = td_loop_of_kernel(kernel, slots);
-    fprintf(unit->text, "%c %d %" PRId64 " %" PRId64 " %d %zu", TD_FLOW_LOOP, loop.verdict,
-            loop.weight, loop.setup, loop.is_open, loop.slot_count);
+    fprintf(unit->text, "%c %d %" PRId64 " %" PRId64 " %d %d %zu", TD_FLOW_LOOP, loop.verdict,
+            loop.weight, loop.setup, loop.is_open, loop.is_ordered, loop.slot_count);
     for (size_t i = 0; i < loop.slot_count; i++) {
         fprintf(unit->text, " %" PRId64, slots[i]);
     }

@@ -20,7 +20,8 @@ const char *td_callee_name(LLVMValueRef instruction)
     return td_is_call(instruction) ? td_name_of(LLVMGetCalledValue(instruction)) : "";
 }
 
-/* LLVM has marked the functions that it knows from the C library. */
+/* LLVM has marked the functions that it knows from the C library, and clang the program's `const`
+ * ones, which may take any time. */
 bool td_is_arithmetic_call(LLVMValueRef call)
 {
     LLVMValueRef callee = LLVMGetCalledValue(call);
@@ -35,7 +36,8 @@ bool td_is_arithmetic_call(LLVMValueRef call)
     }
     unsigned mark = LLVMGetEnumAttributeKindForName("willreturn", strlen("willreturn"));
     return LLVMGetEnumAttributeAtIndex(callee, LLVMAttributeFunctionIndex, mark) != NULL &&
-           LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind;
+           LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind &&
+           (LLVMIsAIntrinsicInst(call) || td_portability_of(td_name_of(callee)) == TD_PORTABLE);
 }
 
 static int64_t bounded(int64_t instructions)
@@ -234,14 +236,18 @@ static bool shares_bounds(LLVMValueRef fork)
     return false;
 }
 
-td_weight_t td_weight_of_iteration(LLVMValueRef function)
+LLVMValueRef td_function_with_body(LLVMValueRef teams)
 {
-    LLVMValueRef loop = function;
-    TD_FOR_EACH_INSTRUCTION (instruction, function) {
+    TD_FOR_EACH_INSTRUCTION (instruction, teams) {
         if (strcmp(td_callee_name(instruction), "__kmpc_fork_call") == 0 &&
             shares_bounds(instruction)) {
-            loop = LLVMGetOperand(instruction, 2);
+            return LLVMGetOperand(instruction, 2);
         }
     }
-    return weigh_function(loop, 1, &(int){MOST_FUNCTIONS});
+    return teams;
+}
+
+td_weight_t td_weight_of_iteration(LLVMValueRef function)
+{
+    return weigh_function(function, 1, &(int){MOST_FUNCTIONS});
 }

@@ -10,8 +10,11 @@ typedef struct {
 
 td_weight_t td_weight_of_instruction(LLVMValueRef instruction);
 
-/* Of one iteration of the loop that a team runs in this function, with all that they call. */
+/* Of one pass through the function's outermost loops, with all that they call. */
 td_weight_t td_weight_of_iteration(LLVMValueRef function);
+
+/* For the function of a `teams` construct: that which holds the body of its loop. */
+LLVMValueRef td_function_with_body(LLVMValueRef teams);
 
 /* The call's callee by name, or "". */
 const char *td_callee_name(LLVMValueRef instruction);

@@ -2,6 +2,7 @@
  * for its CPU and thread, and wait for what they expect, so no result depends on speed. */
 #pragma once
 
+#define _GNU_SOURCE
 #include "check.h"
 
 #include <mpi.h>

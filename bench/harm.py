@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable
 from typing import Optional
 
-from launch import Launcher, Run
+from launch import LENDING, Launcher, Run
 from report import Options, Report
 
 MICROSECOND = 1e-6
@@ -70,7 +70,7 @@ def measure_messages(options: Options, launcher: Launcher, report: Report) -> No
     )
     report.table("Figure", "Nodes", "Median", "Range", "Goal")
     for nodes in (1, 2):
-        settings = [f"MPIR_CVAR_NOLOCAL={nodes - 1}"]
+        settings = [LENDING, f"MPIR_CVAR_NOLOCAL={nodes - 1}"]
         pairs = in_pairs(options, lambda ours: launcher.run([*TWO_CORES, programs[ours]], settings))
         for name, title, goal in MESSAGES:
             report.row(title, str(nodes), *summary(ratios(pairs, name), goal, report))
@@ -110,7 +110,7 @@ def measure_light(options: Options, launcher: Launcher, report: Report) -> None:
             command = [*TWO_CORES, program, shape, str(sweeps)]
             pairs = in_pairs(
                 options,
-                lambda ours: launcher.run(command, [] if ours else ["TD_POLICY=off"]),
+                lambda ours: launcher.run(command, [LENDING] if ours else ["TD_POLICY=off"]),
             )
             task = statistics.median(off["seconds"] for _, off in pairs) / 60 / 48 * 1000
             cells = summary(ratios(pairs, "seconds"), LIGHT_GOAL, report)

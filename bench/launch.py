@@ -1,5 +1,6 @@
 """Compiles the benchmark programs and runs them under MPI."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -8,6 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 LIMIT_SECONDS = 120
+
+# Most figures are about moving tasks, which ranks of one node would leave to lent cores.
+LENDING = "TD_LEND_CORES=1"
+os.environ["TD_LEND_CORES"] = "0"
 
 # What a program printed, as "name value" lines.
 Run = dict[str, float]

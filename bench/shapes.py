@@ -3,10 +3,10 @@
 import statistics
 
 from harm import MICROSECOND, TWO_CORES, pair_count, summary
-from launch import BenchmarkError, Launcher, Run
+from launch import LENDING, BenchmarkError, Launcher, Run
 from report import Options, Report
 
-SHAPES = ("patches", "slabs", "stencil", "light", "lookups", "particles", "sparse")
+SHAPES = ("patches", "slabs", "stencil", "light", "lookups", "particles", "sparse", "timed")
 EVEN_GOAL = 1.02
 RECALL_GOAL = 100
 
@@ -15,13 +15,14 @@ def measure_size(
     shape: str, is_short: bool, options: Options, launcher: Launcher, report: Report
 ) -> None:
     program = launcher.compile(f"shapes/{shape}", ["-lm"])
-    steps, shrink = (400, 16) if is_short else (25, 1)
+    steps, shrink = (300, 16) if is_short else (16, 1)
     if shape == "lookups":
-        steps, shrink = (400, 512) if is_short else (1, 1)
+        steps, shrink = (300, 512) if is_short else (1, 1)
 
     def run(units: tuple[int, int], policy: str) -> Run:
         arguments = [*TWO_CORES, program, *map(str, (*units, steps, shrink))]
-        return launcher.run(arguments, ["TD_DEFAULT_DEVICE=any", f"TD_POLICY={policy}"])
+        settings = [LENDING, "TD_DEFAULT_DEVICE=any", f"TD_POLICY={policy}"]
+        return launcher.run(arguments, settings)
 
     unbalanced = run((40, 8), "off")
     # The run that the others are held against lies between them.
@@ -53,7 +54,8 @@ def measure_recall(options: Options, launcher: Launcher, report: Report) -> None
     )
     report.table("The core runs", "Its owner", "Median delay, µs", "90th percentile", "Goal")
     for work in ("slices", "tasks"):
-        runs = [launcher.run([*TWO_CORES, program, work]) for _ in range(options.repeats)]
+        command = [*TWO_CORES, program, work]
+        runs = [launcher.run(command, [LENDING]) for _ in range(options.repeats)]
         for name, title in (("message", "gets a message"), ("timer", "wakes from a sleep")):
             median, high = (
                 statistics.median(run[f"{name}_{part}"] for run in runs) / MICROSECOND
@@ -68,7 +70,8 @@ def measure_shapes(options: Options, launcher: Launcher, report: Report) -> None
         "Unmodified codes",
         "The programs in `bench/shapes/` on two ranks with a core each. Times are over that of"
         f" 24/24 units of work with `TD_POLICY=off`. Median and range of {pair_count(options)}"
-        " rounds; one run of 40/8 with `off`.",
+        " rounds; one run of 40/8 with `off`. A ratio falls below 1 when the two cores differ in"
+        " speed, which lending evens out too. In `timed`, an iteration takes a fixed time.",
     )
     report.table("Shape", "Step, ms", "40/8 `off`", "40/8", "Range", "Goal", "24/24", "Range",
                  "Goal")

@@ -52,17 +52,24 @@ def measure_recall(options: Options, launcher: Launcher, report: Report) -> None
         " The delay is how much later that work ends than if it had begun at once and run alone."
         f" Medians of {options.repeats} runs.",
     )
-    report.table("The core runs", "Its owner", "Median delay, µs", "90th percentile", "Goal")
-    for work in ("slices", "tasks"):
+    report.table("The core runs", "Its owner", "Median delay, µs", "90th percentile",
+                 "Median under `off`", "Goal for the difference")
+
+    def runs_of(work: str, setting: str) -> list[Run]:
         command = [*TWO_CORES, program, work]
-        runs = [launcher.run(command, [LENDING]) for _ in range(options.repeats)]
+        return [launcher.run(command, [setting]) for _ in range(options.repeats)]
+
+    def microseconds(runs: list[Run], name: str) -> float:
+        return statistics.median(run[name] for run in runs) / MICROSECOND
+
+    unlent = runs_of("tasks", "TD_POLICY=off")
+    for work in ("slices", "tasks"):
+        runs = runs_of(work, LENDING)
         for name, title in (("message", "gets a message"), ("timer", "wakes from a sleep")):
-            median, high = (
-                statistics.median(run[f"{name}_{part}"] for run in runs) / MICROSECOND
-                for part in ("median", "high")
-            )
-            verdict = report.verdict(median <= RECALL_GOAL)
-            report.row(work, title, f"{median:.0f}", f"{high:.0f}", f"{RECALL_GOAL} {verdict}")
+            median, base = (microseconds(each, f"{name}_median") for each in (runs, unlent))
+            high = microseconds(runs, f"{name}_high")
+            goal = f"{RECALL_GOAL} {report.verdict(median - base <= RECALL_GOAL)}"
+            report.row(work, title, f"{median:.0f}", f"{high:.0f}", f"{base:.0f}", goal)
 
 
 def measure_shapes(options: Options, launcher: Launcher, report: Report) -> None:

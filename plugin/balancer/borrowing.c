@@ -19,8 +19,8 @@ static _Atomic double farthest_core;
 
 static bool is_sliced(const td_task_t *task)
 {
-    return td_verdict_of(task, task->launch.teams) == TD_SLICEABLE && !td_verdict_is_short(task) &&
-           task->launch.trip_count != 1;
+    return td_verdict_of(task, task->launch.teams) == TD_SLICEABLE &&
+           !td_verdict_is_short(task, td_devices_cpu_threads()) && task->launch.trip_count != 1;
 }
 
 /* A kernel that asks gets as many threads as its rank has, even on one core. */

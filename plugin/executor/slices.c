@@ -326,9 +326,9 @@ static void run_reduction(const llvm_ident_t *ident, td_slicing_t *slicing)
 /* A floating-point sum is cut even if that gains no time, for the sake of its bits. */
 static td_whole_t judge(const td_task_t *task, td_teams_plan_t plan, bool *is_shared_p)
 {
-    bool has_company =
-        plan.real_teams * plan.threads > 1 || (task->running_on == TD_CPU && td_helpers_may_come());
-    bool is_short = td_verdict_is_short(task);
+    int threads = plan.real_teams * plan.threads;
+    bool has_company = threads > 1 || (task->running_on == TD_CPU && td_helpers_may_come());
+    bool is_short = td_verdict_is_short(task, threads);
     *is_shared_p = is_scattering() || (has_company && !is_short);
     return *is_shared_p || task->kernel->loop.is_ordered ? TD_SLICEABLE
            : has_company                                 ? TD_WHOLE_SHORT

@@ -6,6 +6,9 @@
 /* A slice takes so many times what its team spends outside the loop. */
 enum { SETUP_FACTOR = 32 };
 
+/* Several threads spend a few microseconds on looking at each other's ranges. */
+enum { SLICES_IN_TEAMS = 8 };
+
 /* Fewer would leave threads idle that wider teams would use, and may be meant to run together. */
 enum { FEWEST_TEAMS = 64 };
 
@@ -57,8 +60,8 @@ td_time_t td_verdict_slice_time(const td_task_t *task)
     return for_setup > SLICE_TIME ? for_setup : SLICE_TIME;
 }
 
-bool td_verdict_is_short(const td_task_t *task)
+bool td_verdict_is_short(const td_task_t *task, int threads)
 {
     td_time_t time = td_verdict_time(task);
-    return time > 0 && time < td_verdict_slice_time(task);
+    return time > 0 && time < (threads > 1 ? SLICES_IN_TEAMS : 1) * td_verdict_slice_time(task);
 }

@@ -12,6 +12,8 @@ td_whole_t td_verdict_of(const td_task_t *task, int32_t teams);
 td_time_t td_verdict_time(const td_task_t *task);
 void td_verdict_learn(const td_task_t *task, td_time_t time);
 
-/* The time that a slice should take. A task that is shorter than that gains nothing from others. */
+/* The time that a slice should take. */
 td_time_t td_verdict_slice_time(const td_task_t *task);
-bool td_verdict_is_short(const td_task_t *task);
+
+/* Whether slices would gain nothing over an even split among so many threads. */
+bool td_verdict_is_short(const td_task_t *task, int threads);

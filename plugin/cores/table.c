@@ -105,6 +105,16 @@ void td_table_want(const td_table_t *table, int rank, int change)
     } while (wants != (entry->wanted > 0));
 }
 
+bool td_table_has_room_for_helper(const td_table_t *table)
+{
+    enum { HELPERS_PER_CPU = 8 };
+    int helpers = 0;
+    for (int rank = 0; rank < table->ranks; rank++) {
+        helpers += td_table_entry(table, rank)->helpers;
+    }
+    return helpers < HELPERS_PER_CPU * table->most_helpers;
+}
+
 void td_table_add_helper(const td_table_t *table, int rank, int thread)
 {
     td_rank_entry_t *entry = td_table_entry(table, rank);

@@ -56,7 +56,7 @@ typedef struct {
 
 typedef struct {
     td_table_memory_t *memory;
-    int ranks, most_helpers; /* of each rank */
+    int ranks, most_helpers; /* of each rank: the node's CPUs */
 } td_table_t;
 
 size_t td_table_size(int ranks, int most_helpers);
@@ -89,6 +89,9 @@ bool td_table_is_current(const td_table_t *table, td_core_loan_t loan);
 /* ---- For borrowers ---- */
 
 void td_table_want(const td_table_t *table, int rank, int change);
+
+/* Helpers never end, and a user may have only so many threads. */
+bool td_table_has_room_for_helper(const td_table_t *table);
 
 /* The rank's next helper is ready, and idle. One at a time. */
 void td_table_add_helper(const td_table_t *table, int rank, int thread);

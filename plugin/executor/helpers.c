@@ -87,7 +87,8 @@ static void let_float(stay_t *stay)
 /* The owner has placed it, but an earlier owner or libomp may have moved it since. */
 static bool settle(stay_t *stay, td_time_t now)
 {
-    if (now - stay->began > FLOAT_AFTER || td_helpers_are_wanted_for_tasks()) {
+    if (stay->loan.cpu == TD_ANY_CPU || now - stay->began > FLOAT_AFTER ||
+        td_helpers_are_wanted_for_tasks()) {
         let_float(stay);
     }
     if (!stay->floats && sched_getcpu() != stay->loan.cpu &&
@@ -123,7 +124,7 @@ static void use_core(td_core_loan_t loan, td_executor_t *executor)
     }
     td_helper_slot_t *slot = td_table_slot(&node->table, node->self, loan.helper);
     slot->has_run = true; /* as far as an owner can tell that recalls it */
-    stay_t stay = {.loan = loan, .began = td_now(), .floats = loan.cpu == TD_ANY_CPU};
+    stay_t stay = {.loan = loan, .began = td_now()};
     for (td_time_t now = stay.began, lag = now - td_thread_time();
          settle(&stay, now) && work(&stay, executor);) {
         sched_yield(); /* to any of the owner's threads that has woken */
@@ -171,14 +172,15 @@ static void *serve(void *argument)
     return NULL;
 }
 
-/* Only once the one before it is ready. */
+/* Only once the one before it is ready. If Linux refuses a thread, the rank does with those it has.
+ */
 static void start_helper(void)
 {
     int index = own_entry()->helpers;
-    if (index < most_helpers &&
+    if (index < most_helpers && (index == 0 || td_table_has_room_for_helper(&node->table)) &&
         atomic_compare_exchange_strong(&started, &(int){index}, index + 1)) {
-        td_thread_start_with_stack(kmp_get_stacksize_s(), "td-helper", serve,
-                                   (void *)(intptr_t)index);
+        td_thread_try_with_stack(kmp_get_stacksize_s(), "td-helper", serve,
+                                 (void *)(intptr_t)index);
     }
 }
 

@@ -64,45 +64,64 @@ int td_thread_create_servant(pthread_t *thread_p, const pthread_attr_t *attribut
     return error;
 }
 
-static pthread_t start(size_t least, size_t wish, const char *name, void *(*body)(void *),
-                       void *argument)
+static int try_to_start(size_t least, size_t wish, const char *name, errand_t errand,
+                        pthread_t *thread_p)
 {
     sigset_t blocked = td_thread_mask(), callers;
-    pthread_t thread;
     pthread_attr_t attributes;
     int error = 0;
+    least = least > SMALLEST_STACK ? least : SMALLEST_STACK;
     pthread_attr_init(&attributes);
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     do { /* Linux refuses a stack that exceeds the machine's memory */
         pthread_attr_setstacksize(&attributes, wish > least ? wish : least);
-        error = td_thread_create_servant(&thread, &attributes, body, argument);
+        error = td_thread_create_servant(thread_p, &attributes, errand.body, errand.argument);
         wish /= 2;
     } while (error == EAGAIN && 2 * wish > least);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     pthread_attr_destroy(&attributes);
-    if (error != 0) {
-        td_fatal("cannot start the thread %s with a stack of %zu MiB: %s", name, least >> 20,
-                 strerror(error));
+    if (error == 0) {
+        pthread_setname_np(*thread_p, name);
     }
-    pthread_setname_np(thread, name);
+    return error;
+}
+
+static pthread_t start(size_t least, size_t wish, const char *name, errand_t errand)
+{
+    pthread_t thread = 0;
+    int error = try_to_start(least, wish, name, errand, &thread);
+    if (error != 0) {
+        td_fatal("cannot start the thread %s with a stack of %zu MiB: %s", name,
+                 (least > SMALLEST_STACK ? least : SMALLEST_STACK) >> 20, strerror(error));
+    }
     return thread;
+}
+
+static size_t main_stack(void)
+{
+    struct rlimit stack = {0}, space = {0};
+    getrlimit(RLIMIT_STACK, &stack);
+    getrlimit(RLIMIT_AS, &space);
+    return stack.rlim_cur != RLIM_INFINITY   ? stack.rlim_cur
+           : space.rlim_cur == RLIM_INFINITY ? UNLIMITED_STACK
+                                             : 0;
 }
 
 pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argument)
 {
-    return start(SMALLEST_STACK, 0, name, body, argument);
+    return start(0, 0, name, (errand_t){body, argument});
 }
 
 pthread_t td_thread_start_with_stack(size_t least, const char *name, void *(*body)(void *),
                                      void *argument)
 {
-    struct rlimit stack = {0}, space = {0};
-    getrlimit(RLIMIT_STACK, &stack);
-    getrlimit(RLIMIT_AS, &space);
-    size_t wish = stack.rlim_cur != RLIM_INFINITY   ? stack.rlim_cur
-                  : space.rlim_cur == RLIM_INFINITY ? UNLIMITED_STACK
-                                                    : 0;
-    return start(least > SMALLEST_STACK ? least : SMALLEST_STACK, wish, name, body, argument);
+    return start(least, main_stack(), name, (errand_t){body, argument});
+}
+
+bool td_thread_try_with_stack(size_t least, const char *name, void *(*body)(void *), void *argument)
+{
+    return try_to_start(least, main_stack(), name, (errand_t){body, argument}, &(pthread_t){0}) ==
+           0;
 }
 
 static void set_scheduling(uint32_t policy, td_time_t slice)

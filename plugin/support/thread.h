@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 
 /* The signals that these threads block. */
 sigset_t td_thread_mask(void);
@@ -18,6 +19,10 @@ pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argumen
  * large as `ulimit -s` lets the main thread's grow. */
 pthread_t td_thread_start_with_stack(size_t least, const char *name, void *(*body)(void *),
                                      void *argument);
+
+/* The same, but returns false where that would stop the process. */
+bool td_thread_try_with_stack(size_t least, const char *name, void *(*body)(void *),
+                              void *argument);
 
 /* Asks Linux to run the calling thread promptly when it wakes on a core that a kernel occupies. */
 void td_thread_prefer_latency(void);

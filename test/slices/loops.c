@@ -19,7 +19,8 @@
 #include <string.h>
 
 #ifdef ASKS_FOR_LEVEL
-#define LEVEL() omp_get_level()
+#include <sys/syscall.h>
+#define LEVEL() (omp_get_level() * (syscall(SYS_gettid) > 0))
 #else
 #define LEVEL() 1
 #endif

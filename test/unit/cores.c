@@ -167,6 +167,7 @@ static void *trade(void *argument)
 TEST(no_helper_gets_two_cores_and_nobody_waits_for_a_rank_that_stops)
 {
     build(CONTESTED_RANKS);
+    assert_false(td_table_has_room_for_helper(&table));
     pthread_t threads[THREADS];
     for (intptr_t i = 0; i < THREADS; i++) {
         pthread_create(&threads[i], NULL, trade, (void *)i);
@@ -184,6 +185,7 @@ TEST(a_rank_gets_no_more_than_it_wants_and_can_use)
 {
     build(8);
     td_core_loan_t loan = {0}, other = {0};
+    assert_true(td_table_has_room_for_helper(&table));
     td_table_want(&table, 0, 1);
     assert_false(lend(0, 0, &loan));
     td_rank_set_put(&td_table_entry(&table, 0)->shunned, 1, true);

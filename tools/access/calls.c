@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 static void give_up(td_draft_t *body)
 {
@@ -168,16 +169,19 @@ static bool concerns_reader(LLVMValueRef callee)
             !td_starts_with(LLVMGetTarget(LLVMGetGlobalParent(callee)), "nvptx"));
 }
 
-/* Of all that prctl does, these only name the thread or make its sleeps more exact. */
-static bool is_portable_prctl(LLVMValueRef call, LLVMValueRef callee)
+/* Of all that prctl and syscall do, these only tell of the thread or make its sleeps more exact. */
+static bool is_portable_request(LLVMValueRef call, LLVMValueRef callee)
 {
     if (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee) ||
-        strcmp(td_name_of(callee), "prctl") != 0 || LLVMGetNumArgOperands(call) == 0 ||
-        !LLVMIsAConstantInt(LLVMGetOperand(call, 0))) {
+        LLVMGetNumArgOperands(call) == 0 || !LLVMIsAConstantInt(LLVMGetOperand(call, 0))) {
         return false;
     }
-    long long option = LLVMConstIntGetSExtValue(LLVMGetOperand(call, 0));
-    return option == PR_GET_NAME || option == PR_GET_TIMERSLACK || option == PR_SET_TIMERSLACK;
+    long long request = LLVMConstIntGetSExtValue(LLVMGetOperand(call, 0));
+    if (strcmp(td_name_of(callee), "syscall") == 0) {
+        return request == SYS_gettid || request == SYS_getcpu;
+    }
+    return strcmp(td_name_of(callee), "prctl") == 0 &&
+           (request == PR_GET_NAME || request == PR_GET_TIMERSLACK || request == PR_SET_TIMERSLACK);
 }
 
 void td_describe_call(td_draft_t *body, LLVMValueRef call)
@@ -187,8 +191,8 @@ void td_describe_call(td_draft_t *body, LLVMValueRef call)
         describe_assembly(body, call, callee);
         return;
     }
-    if (is_portable_prctl(call, callee)) {
-        describe_by_signature(body, call, "-:-w-");
+    if (is_portable_request(call, callee)) {
+        describe_by_signature(body, call, "-:-w");
         return;
     }
     bool is_described = LLVMIsAFunction(callee) && LLVMIsDeclaration(callee) &&

@@ -73,15 +73,15 @@ typedef struct td_task {
     bool was_refused; /* for lack of memory or code */
     uint8_t returns;
     atomic_bool is_in_kernel; /* for the watchdog */
-    td_time_t expected_time;  /* as its own rank predicted it when lending it; or 0 */
     int running_on;           /* or where it has run, also on another rank */
-    int width;                /* the threads that it holds, while it runs on the CPU */
+    td_time_t expected_time;  /* as its own rank predicted it when lending it; or 0 */
     td_time_t created;        /* only in a traced job; for a guest, on the job's clock */
     td_time_t started;        /* 0 unless it is running */
     td_time_t run_time;       /* once it has run: how long it held its device up */
-    td_whole_t whole;         /* once it has run, also why */
     uint64_t helped;          /* its slices on lent cores */
     uint64_t slices;          /* 0 if it has run whole */
+    int width;                /* the threads that it holds, while it runs on the CPU */
+    td_whole_t whole;         /* once it has run, also why */
     td_status_t result;
     int failed_on_rank; /* negative for this one */
 

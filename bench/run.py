@@ -9,6 +9,7 @@ import balance
 import ensemble
 import grain
 import harm
+import modelled
 import network
 import ratios
 import shapes
@@ -33,6 +34,7 @@ GROUPS: list[tuple[Collection[str], Measure]] = [
     (ratios.BENCHMARKS, ratios.measure),
     (["overhead"], task_cost.measure),
     (harm.GROUPS, harm.measure),
+    (["modelled"], modelled.measure),
     (["network"], network.measure),
     (["tracing"], trace_cost.measure),
     (["ways"], ways.measure),

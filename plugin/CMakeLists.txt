@@ -32,6 +32,9 @@ add_library(targetdart_core STATIC
     cores/quiet.c
     cores/steward.c
     cores/table.c
+    cuda/copy.c
+    cuda/driver.c
+    cuda/memory.c
     data/away.c
     data/binding.c
     data/claims.c
@@ -44,6 +47,7 @@ add_library(targetdart_core STATIC
     data/memory.c
     data/parcel.c
     data/pinning.c
+    data/pool.c
     data/range.c
     data/reach.c
     data/replica.c
@@ -51,19 +55,21 @@ add_library(targetdart_core STATIC
     data/room.c
     data/search.c
     data/staging.c
+    data/transfers.c
     data/turns.c
     data/variable.c
     executor/accelerator.c
     executor/answers.c
+    executor/arena.c
     executor/calls.c
     executor/confinement.c
     executor/cpu.c
     executor/creator.c
-    executor/cuda.c
     executor/ending.c
     executor/executor.c
     executor/forks.c
     executor/helpers.c
+    executor/instances.c
     executor/league.c
     executor/loading.c
     executor/numbering.c
@@ -159,10 +165,10 @@ target_link_libraries(targetdart_core PUBLIC
     ${TARGETDART_LIBOMP} ${TARGETDART_LIBOMPTARGET}
     MPI::MPI_C targetdart_hwloc targetdart_ffi Threads::Threads m ${CMAKE_DL_LIBS})
 
-# cuda.c embeds a library that is named libcuda.so and depends on libcuda.so.1.
+# cuda/driver.c embeds a library that is named libcuda.so and depends on libcuda.so.1.
 set(alias_folder ${CMAKE_CURRENT_BINARY_DIR}/alias)
 foreach(library driver alias)
-    add_library(targetdart_cuda_${library} MODULE executor/cuda_alias.c)
+    add_library(targetdart_cuda_${library} MODULE cuda/alias.c)
     set_target_properties(targetdart_cuda_${library} PROPERTIES
         PREFIX "" OUTPUT_NAME ${library} LIBRARY_OUTPUT_DIRECTORY $<1:${alias_folder}>)
 endforeach()
@@ -172,10 +178,11 @@ target_link_options(targetdart_cuda_alias PRIVATE
 add_dependencies(targetdart_cuda_alias targetdart_cuda_driver)
 add_dependencies(targetdart_core targetdart_cuda_alias)
 # Without OBJECT_DEPENDS, Ninja compiles the file before the library is linked.
-set_source_files_properties(executor/cuda.c PROPERTIES OBJECT_DEPENDS ${alias_folder}/alias.so
+set_source_files_properties(cuda/driver.c PROPERTIES OBJECT_DEPENDS ${alias_folder}/alias.so
     COMPILE_DEFINITIONS TD_CUDA_ALIAS_FILE="${alias_folder}/alias.so")
 
 add_library(targetdart_plugin SHARED
+    rtl/allocations.c
     rtl/async_routines.c
     rtl/callees.c
     rtl/calls.c

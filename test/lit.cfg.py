@@ -8,12 +8,14 @@ import lit.formats
 config.name = "targetDART"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".c", ".cpp", ".test"]
-config.excludes = ["Inputs"]
+config.excludes = ["Inputs", "double"]
 config.test_source_root = os.path.join(config.td_source, "test")
 built = os.path.join(config.td_build, "test")
 # With --param manager=PREFIX, programs get the plugin from the patched runtimes there.
 manager = lit_config.params.get("manager")
-config.test_exec_root = os.path.join(built, "managed") if manager else built
+# With --param double, the driver's double takes the place of emulated accelerators.
+on_double = "double" in lit_config.params
+config.test_exec_root = os.path.join(built, "managed" if manager else "on-double" if on_double else "")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.td_build, "bin"), config.td_llvm_bin, os.environ["PATH"]]
 )
@@ -51,12 +53,20 @@ if manager:
 if (manager or config.td_sanitizer) and shutil.which("ld.gold"):
     flags += " -fuse-ld=gold -Wno-unused-command-line-argument"
 limit = "timeout --kill-after=5 120"  # a hang is a failure
-double = f"-O1 -g -Wall -Werror -shared -fPIC -Wl,-soname,libcuda.so.1 '{inputs}/cuda_driver.c'"
+double = os.path.join(config.td_build, "double")
+if on_double:
+    flags += f" @'{double}/pose.flags'"
+    config.environment.update(LD_LIBRARY_PATH=double, DOUBLE_PRIVATE="1")
+    config.available_features.add("double")
+    config.substitutions += [
+        ("TD_EMULATE_ACCELERATORS=", "DOUBLE_GPUS="),
+        ("TD_EMULATE_MEMORY=", "DOUBLE_MEMORY="),
+        ("TD_EMULATE_SPEED=", "DOUBLE_KERNEL_SPEED="),
+    ]
 last_cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))
 config.substitutions += [
     ("%on-two-cpus", f"taskset --cpu-list {last_cpus}"),
-    ("%make-double", f"mkdir -p %t.driver && clang {double} -o %t.driver/libcuda.so.1"),
-    ("%with-double", "env LD_LIBRARY_PATH=%t.driver"),
+    ("%with-double", f"env LD_LIBRARY_PATH='{double}'"),
     ("%manager", f"'{manager}'"),
     ("%plugin", f"'{plugin}'"),
     ("%cuda", f"'{config.td_cuda}'"),

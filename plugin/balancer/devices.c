@@ -48,6 +48,11 @@ void td_devices_add_accelerator(int device, double advantage)
     order[count++] = TD_CPU;
 }
 
+bool td_devices_has(int device)
+{
+    return devices[device].advantage > 0;
+}
+
 size_t td_devices_count(void)
 {
     return count;

@@ -6,6 +6,9 @@
 
 void td_devices_add_accelerator(int device, double advantage);
 
+/* Any other device gets only the tasks that are bound to it. */
+bool td_devices_has(int device);
+
 /* The accelerators in the order in which they were added, and then the CPU. */
 size_t td_devices_count(void);
 int td_devices_at(size_t index);

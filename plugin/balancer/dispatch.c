@@ -6,6 +6,7 @@
 #include "balancer/steps.h"
 #include "cores/owner.h"
 #include "support/cores.h"
+#include "support/settings.h"
 #include "trace/events.h"
 
 /* How often a device reconsiders tasks that it has left to others. */
@@ -89,6 +90,9 @@ static choice_t choose(int device, int lane)
     if (next == NULL || (device == TD_CPU && brief.running != NULL)) {
         return (choice_t){.is_holding_back = next != NULL};
     }
+    if (!td_devices_has(device)) {
+        return (choice_t){next->device == device ? next : NULL, true, false};
+    }
     if (device == TD_CPU && !fits_cpu(lane, next)) {
         return (choice_t){.is_holding_back = td_devices_cpu_has_room(1)}; /* it may leave */
     }
@@ -114,11 +118,17 @@ static td_task_t *start(int device, choice_t choice)
     return task;
 }
 
+/* An emulated accelerator is its executors, and a trace has a track for each of a GPU's. */
+static bool admits_creators(int device)
+{
+    return device == TD_CPU || (td_config.emulated_accelerators == 0 && !td_is_tracing());
+}
+
 /* Starts the tasks that their creators run, and returns the choice that follows them. */
 static choice_t serve_creators(int device, int lane)
 {
     choice_t choice = choose(device, lane);
-    while (device == TD_CPU && choice.task != NULL && choice.task->on_turn != NULL) {
+    while (choice.task != NULL && choice.task->on_turn != NULL && admits_creators(device)) {
         td_task_t *task = start(device, choice);
         task->on_turn(task);
         choice = choose(device, lane);
@@ -185,8 +195,9 @@ void td_dispatch_wake(const td_task_t *task)
     if (!task->is_deferred || task->kernel != brief.kernel) {
         rouse_dozer();
     }
-    if (task->warm_device != TD_NO_DEVICE) {
-        serve_crew(&crews[task->warm_device]);
+    int first = task->device > TD_CPU ? task->device : task->warm_device;
+    if (first != TD_NO_DEVICE) {
+        serve_crew(&crews[first]);
     }
     serve_sleepers();
 }
@@ -294,6 +305,8 @@ td_task_t *td_balancer_take(td_executor_t *self)
     bool is_holding_back = false;
     while (self->task == NULL && (self->task = start_next(self, &is_holding_back)) == NULL) {
         sleep_in_crew(self, is_holding_back);
+    }
+    while (!td_devices_has(self->device) && serve_crew(crew)) {
     }
     serve_sleepers();
     self->is_last = self->device == TD_CPU && crew->returning == 0 &&

@@ -115,6 +115,7 @@ typedef struct {
     td_stay_t stay;
     td_tie_t tie;
     const char *culprit; /* a symbol, a name as clang writes it, or NULL */
+    int device;          /* the accelerator that a loose pointer leads to, or TD_NO_DEVICE */
     int warm_device;     /* an accelerator with the largest resident buffer, or TD_NO_DEVICE */
     int warm_rank;       /* another rank that alone has a resident buffer, or TD_NO_RANK */
 } td_verdict_t;

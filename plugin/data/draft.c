@@ -39,11 +39,24 @@ static td_tie_t tie_of_pointer(const td_draft_t *draft)
     return td_environment_has_loose_addresses(draft->environment) ? TD_TIE_NEAR_ANCHOR : TD_TIE_CPU;
 }
 
-void td_draft_note_loose_pointer(td_draft_t *draft, const char *culprit)
+bool td_draft_note_device_pointer(td_draft_t *draft, uintptr_t value, const char *culprit)
 {
-    td_tie_t tie = tie_of_pointer(draft);
-    td_draft_note(draft, tie == TD_TIE_CPU ? TD_STAY_HOST_ADDRESS : TD_STAY_LOOSE_POINTER, tie,
-                  culprit);
+    int device = value >> 32 != 0 ? td_memory_owner(value) : TD_NO_DEVICE;
+    if (device != TD_NO_DEVICE) {
+        td_environments[draft->environment].has_own_addresses = true;
+        td_draft_note(draft, TD_STAY_LOOSE_POINTER, TD_TIE_NEAR_ANCHOR, culprit);
+        draft->verdict.device = device;
+    }
+    return device != TD_NO_DEVICE;
+}
+
+void td_draft_note_loose_pointer(td_draft_t *draft, uintptr_t value, const char *culprit)
+{
+    if (!td_draft_note_device_pointer(draft, value, culprit)) {
+        td_tie_t tie = tie_of_pointer(draft);
+        td_draft_note(draft, tie == TD_TIE_CPU ? TD_STAY_HOST_ADDRESS : TD_STAY_LOOSE_POINTER, tie,
+                      culprit);
+    }
 }
 
 void td_draft_note_forged_pointer(td_draft_t *draft, const char *culprit)
@@ -243,8 +256,10 @@ static void add_pointer(td_draft_t *draft, const td_map_t *map)
         return;
     }
     td_value_t target = translate(draft, map, is_capture ? map->begin : td_map_origin(map));
-    if (target.buffer == TD_NO_BUFFER && target.offset != 0 && !td_map_is_empty_section(map)) {
-        td_draft_note_loose_pointer(draft, map->name);
+    if (target.buffer == TD_NO_BUFFER && td_map_is_empty_section(map)) {
+        td_draft_note_device_pointer(draft, target.offset, map->name);
+    } else if (target.buffer == TD_NO_BUFFER && target.offset != 0) {
+        td_draft_note_loose_pointer(draft, target.offset, map->name);
     }
     draft->buffers.items[holder].holds_pointers = true;
     if (target.buffer != TD_NO_BUFFER) {
@@ -325,7 +340,8 @@ td_draft_t *td_draft_start(const td_maps_t *maps, int environment, bool is_share
     draft->maps = maps;
     draft->environment = environment;
     draft->visit = td_range_new_visit();
-    draft->verdict = (td_verdict_t){.warm_device = TD_NO_DEVICE, .warm_rank = TD_NO_RANK};
+    draft->verdict = (td_verdict_t){
+        .device = TD_NO_DEVICE, .warm_device = TD_NO_DEVICE, .warm_rank = TD_NO_RANK};
     draft->buffers.count = draft->parameters.count = draft->parameter_maps.count = 0;
     draft->pointers.count = draft->pieces.count = 0;
 

@@ -58,8 +58,11 @@ bool td_sketch_is_snapshot(const td_sketch_t *sketch);
 /* Keeps the reason with the strongest tie. */
 void td_draft_note(td_draft_t *draft, td_stay_t reason, td_tie_t tie, const char *culprit);
 
-/* The kernel may follow a pointer that no clause has translated. */
-void td_draft_note_loose_pointer(td_draft_t *draft, const char *culprit);
+/* The kernel may follow a pointer that no clause has translated. Its value is 0 if unknown. */
+void td_draft_note_loose_pointer(td_draft_t *draft, uintptr_t value, const char *culprit);
+
+/* The same, only if it leads into an accelerator's memory. Returns whether it does. */
+bool td_draft_note_device_pointer(td_draft_t *draft, uintptr_t value, const char *culprit);
 
 /* The same for a pointer that it computes from a number. */
 void td_draft_note_forged_pointer(td_draft_t *draft, const char *culprit);

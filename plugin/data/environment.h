@@ -17,7 +17,7 @@ typedef struct {
     long kept;       /* those whose addresses kernels may have stored */
     int anchor;
     bool has_anchor;
-    bool has_own_addresses; /* a kernel may have stored one of its heap, code or constants */
+    bool has_own_addresses; /* of a kernel's heap, code or constants, or from the GPU's driver */
 } td_environment_t;
 
 extern td_environment_t td_environments[TD_ENVIRONMENTS];

@@ -1,5 +1,7 @@
 #include "data/lock.h"
 
+#include "data/transfers.h"
+
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -12,12 +14,15 @@ void td_data_lock(void)
 
 void td_data_unlock(void)
 {
+    td_transfers_run();
     pthread_mutex_unlock(&lock);
 }
 
 void td_data_wait(void)
 {
-    pthread_cond_wait(&released, &lock);
+    if (!td_transfers_run()) {
+        pthread_cond_wait(&released, &lock);
+    }
 }
 
 void td_data_signal(void)

@@ -1,8 +1,11 @@
 #include "data/memory.h"
 
+#include "data/pool.h"
+#include "support/array.h"
+#include "support/intervals.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,65 +13,41 @@
 #define PAGE ((size_t)4096)
 #define HUGE_PAGE ((size_t)2 << 20)
 
-/* Freed blocks are kept for the next task, which usually needs the same sizes: fresh pages cost
- * more than the copy into them, and freeing on a GPU waits for its kernels. */
-enum { POOL_BLOCKS = 64 };
+/* Freed blocks are kept for later tasks: fresh pages cost more than the copy into them, and freeing
+ * on a GPU waits for its kernels. */
 #define POOL_BYTES ((size_t)256 << 20)
 #define SMALLEST_POOLED_ON_CPU ((size_t)64 << 10)
+enum { POOLED_PART = 8, MOST_POOLED_ON_CPU = 64 };
 
-/* LLVM keeps an accelerator's freed blocks up to this size for ever, each for its exact size. */
-#define LARGEST_KEPT_BY_LLVM ((size_t)8 << 10)
+/* LLVM never gives such a block back to the driver, so no program expects a wait for one. */
+#define SMALL ((size_t)16 << 10)
 
 typedef struct {
-    td_block_t blocks[POOL_BLOCKS]; /* oldest first */
-    size_t count, bytes;
-} pool_t;
+    td_block_pool_t pool;
+    size_t allocated; /* including the pool and the surplus */
+    size_t surplus;   /* bytes that are about to be freed */
+} device_t;
 
-static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
-static pool_t pools[TD_MAX_DEVICES];
-static atomic_size_t allocated[TD_MAX_DEVICES]; /* including the pool */
+typedef struct {
+    td_interval_t span;
+    int device;
+} allocation_t;
+
+typedef struct {
+    int device;
+    td_block_t block;
+} spare_t;
+
+/* Guards what follows. Taken after the data lock; never held across a call of the ops. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
+static device_t devices[TD_MAX_DEVICES];
+static td_intervals_t on_accelerators;
+static TD_ARRAY(spare_t) surplus;
+static atomic_bool has_surplus;
+
 static const td_memory_ops_t *accelerator_ops;
-
-/* The total at which the driver last refused, or 0. A GPU has less to give than its capacity, and
- * LLVM prints an error for each refusal, so tasks that can wait do not ask for as much again. */
-static atomic_size_t refused[TD_MAX_DEVICES];
-
-static void *cpu_allocate(int device, size_t size)
-{
-    (void)device;
-    char *memory = malloc(size);
-    if (memory != NULL && size >= 2 * HUGE_PAGE) {
-        madvise(memory + (-(uintptr_t)memory & (PAGE - 1)), (size - PAGE) & ~(PAGE - 1),
-                MADV_HUGEPAGE);
-    }
-    return memory;
-}
-
-static void cpu_release(int device, void *memory)
-{
-    (void)device;
-    free(memory);
-}
-
-static td_status_t cpu_copy(int device, void *to, const void *from, size_t size)
-{
-    (void)device;
-    memmove(to, from, size);
-    return TD_OK;
-}
-
-static size_t cpu_capacity(int device)
-{
-    (void)device;
-    return SIZE_MAX;
-}
-
-static const td_memory_ops_t *ops_of(int device)
-{
-    static const td_memory_ops_t cpu_ops = {cpu_allocate, cpu_release, cpu_copy, cpu_copy,
-                                            cpu_capacity};
-    return device == TD_CPU ? &cpu_ops : accelerator_ops;
-}
+static _Thread_local bool is_frugal;
 
 void td_memory_set_accelerator_ops(const td_memory_ops_t *ops)
 {
@@ -89,35 +68,15 @@ char *td_memory_align_like(char *room, uintptr_t original, size_t size)
     return room + ((original - (uintptr_t)room) & (td_memory_alignment(size) - 1));
 }
 
-static char *allocate(int device, size_t capacity)
+static size_t capacity_of(int device)
 {
-    size_t total = allocated[device] += capacity, ceiling = refused[device];
-    bool fits = total <= ops_of(device)->capacity(device) && (ceiling == 0 || total < ceiling);
-    char *allocation = fits ? ops_of(device)->allocate(device, capacity) : NULL;
-    if (allocation == NULL) {
-        allocated[device] -= capacity;
-    }
-    if (allocation == NULL && fits && device != TD_CPU) {
-        refused[device] = total;
-    }
-    return allocation;
-}
-
-void td_memory_forget_refusals(int device)
-{
-    refused[device] = 0;
-}
-
-static void release(int device, td_block_t block)
-{
-    ops_of(device)->release(device, block.allocation);
-    allocated[device] -= block.capacity;
+    return device == TD_CPU ? SIZE_MAX : accelerator_ops->capacity(device);
 }
 
 static size_t pool_limit(int device)
 {
-    size_t capacity = ops_of(device)->capacity(device);
-    return capacity != SIZE_MAX && capacity / 8 > POOL_BYTES ? capacity / 8 : POOL_BYTES;
+    size_t part = capacity_of(device) != SIZE_MAX ? capacity_of(device) / POOLED_PART : 0;
+    return part > POOL_BYTES ? part : POOL_BYTES;
 }
 
 static bool is_pooled(int device, size_t capacity)
@@ -126,87 +85,206 @@ static bool is_pooled(int device, size_t capacity)
            capacity <= pool_limit(device);
 }
 
-static td_block_t take_at(pool_t *pool, size_t index)
+static char *allocate_on_cpu(size_t size)
 {
-    td_block_t block = pool->blocks[index];
-    pool->bytes -= block.capacity;
-    memmove(&pool->blocks[index], &pool->blocks[index + 1], (--pool->count - index) * sizeof block);
-    return block;
-}
-
-static char *reuse(int device, size_t capacity)
-{
-    pool_t *pool = &pools[device];
-    char *allocation = NULL;
-    pthread_mutex_lock(&pool_lock);
-    for (size_t i = pool->count; i-- > 0 && allocation == NULL;) {
-        allocation = pool->blocks[i].capacity == capacity ? take_at(pool, i).allocation : NULL;
+    char *memory = malloc(size);
+    if (memory != NULL && size >= 2 * HUGE_PAGE) {
+        madvise(memory + (-(uintptr_t)memory & (PAGE - 1)), (size - PAGE) & ~(PAGE - 1),
+                MADV_HUGEPAGE);
     }
-    pthread_mutex_unlock(&pool_lock);
-    return allocation;
+    return memory;
 }
 
+static char *allocate_on_accelerator(int device, size_t size)
+{
+    pthread_mutex_lock(&lock);
+    bool fits = (devices[device].allocated += size) <= capacity_of(device);
+    pthread_mutex_unlock(&lock);
+    char *memory = fits ? accelerator_ops->allocate(device, size) : NULL;
+    pthread_mutex_lock(&lock);
+    if (memory != NULL) {
+        allocation_t *allocation = td_allocate(sizeof *allocation);
+        *allocation = (allocation_t){{(uintptr_t)memory, (uintptr_t)memory + size}, device};
+        td_intervals_add(&on_accelerators, &allocation->span);
+    } else {
+        devices[device].allocated -= size;
+    }
+    pthread_mutex_unlock(&lock);
+    return memory;
+}
+
+static td_block_t allocate(int device, size_t capacity)
+{
+    return (td_block_t){.allocation = device == TD_CPU ? allocate_on_cpu(capacity)
+                                                       : allocate_on_accelerator(device, capacity),
+                        .capacity = capacity};
+}
+
+static allocation_t *allocation_at(uintptr_t address)
+{
+    return (allocation_t *)td_intervals_find(&on_accelerators,
+                                             (td_interval_t){address, address + 1});
+}
+
+static void discard(int device, td_block_t block)
+{
+    if (device == TD_CPU) {
+        free(block.allocation);
+        return;
+    }
+    allocation_t *allocation = allocation_at((uintptr_t)block.allocation);
+    td_intervals_remove(&on_accelerators, &allocation->span);
+    free(allocation);
+    devices[device].surplus += block.capacity;
+    TD_ARRAY_PUSH(&surplus, (spare_t){device, block});
+    has_surplus = true;
+}
+
+void td_memory_trim(void)
+{
+    if (!has_surplus) {
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    while (surplus.count > 0) {
+        spare_t spare = surplus.items[--surplus.count];
+        pthread_mutex_unlock(&lock);
+        accelerator_ops->release(spare.device, spare.block.allocation);
+        pthread_mutex_lock(&lock);
+        devices[spare.device].allocated -= spare.block.capacity;
+        devices[spare.device].surplus -= spare.block.capacity;
+        pthread_cond_broadcast(&freed);
+    }
+    has_surplus = false;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Also waits for the blocks that other threads are freeing. */
 static void empty_pool(int device)
 {
-    pthread_mutex_lock(&pool_lock);
-    while (pools[device].count > 0) {
-        release(device, take_at(&pools[device], 0));
+    pthread_mutex_lock(&lock);
+    while (devices[device].pool.count > 0) {
+        discard(device, td_block_pool_take_oldest(&devices[device].pool));
     }
-    pthread_mutex_unlock(&pool_lock);
+    while (devices[device].surplus > 0) {
+        if (surplus.count == 0) {
+            pthread_cond_wait(&freed, &lock);
+        }
+        pthread_mutex_unlock(&lock);
+        td_memory_trim();
+        pthread_mutex_lock(&lock);
+    }
+    pthread_mutex_unlock(&lock);
 }
 
-static size_t capacity_for(int device, size_t size)
+void td_memory_be_frugal(bool is_on)
 {
-    size_t alignment = td_memory_alignment(size), capacity = size + alignment;
-    return device != TD_CPU && capacity <= LARGEST_KEPT_BY_LLVM ? 2 * alignment : capacity;
+    is_frugal = is_on;
+}
+
+/* Returns zeros, and may raise *capacity_p, if the pool has none. Nothing is wasted on a device
+ * that is half full. */
+static td_block_t reuse(int device, size_t *capacity_p)
+{
+    device_t *state = &devices[device];
+    size_t least = *capacity_p;
+    pthread_mutex_lock(&lock);
+    size_t in_use = state->allocated - state->surplus - state->pool.bytes;
+    bool is_ample = least <= SMALL || (!is_frugal && in_use + least <= capacity_of(device) / 2);
+    td_block_t block = td_block_pool_take(&state->pool, least, is_ample ? 2 * least : least);
+    pthread_mutex_unlock(&lock);
+    size_t rounded = td_block_pool_round(least);
+    *capacity_p = is_ample && is_pooled(device, rounded) ? rounded : least;
+    return block;
 }
 
 td_status_t td_block_create(int device, uintptr_t original, size_t size, td_block_t *block_p)
 {
-    if (size > PTRDIFF_MAX) {
+    if (size > PTRDIFF_MAX / 4) {
         return TD_ERR_NO_MEMORY;
     }
-    size_t capacity = capacity_for(device, size);
-    char *allocation = is_pooled(device, capacity) ? reuse(device, capacity) : NULL;
-    if (allocation == NULL) {
-        allocation = allocate(device, capacity);
+    size_t needed = size + td_memory_alignment(size), capacity = needed;
+    td_block_t block = is_pooled(device, needed) ? reuse(device, &capacity) : (td_block_t){0};
+    if (block.allocation == NULL) {
+        block = allocate(device, capacity);
     }
-    if (allocation == NULL) {
+    if (block.allocation == NULL) {
         empty_pool(device);
-        allocation = allocate(device, capacity);
+        block = allocate(device, needed);
     }
-    if (allocation == NULL) {
+    if (block.allocation == NULL) {
         return TD_ERR_NO_MEMORY;
     }
-    *block_p = (td_block_t){td_memory_align_like(allocation, original, size), allocation, capacity};
+    block.address = td_memory_align_like(block.allocation, original, size);
+    *block_p = block;
     return TD_OK;
 }
 
-void td_block_destroy(int device, td_block_t block)
+static void give_up(int device, td_block_t block, bool may_reuse)
 {
     if (block.allocation == NULL) {
         return;
     }
-    if (!is_pooled(device, block.capacity)) {
-        release(device, block);
+    if (device == TD_CPU && !is_pooled(device, block.capacity)) {
+        free(block.allocation);
         return;
     }
-    pool_t *pool = &pools[device];
-    pthread_mutex_lock(&pool_lock);
-    while (pool->count == POOL_BLOCKS || pool->bytes + block.capacity > pool_limit(device)) {
-        release(device, take_at(pool, 0));
+    td_block_pool_t *pool = &devices[device].pool;
+    pthread_mutex_lock(&lock);
+    if (may_reuse && is_pooled(device, block.capacity)) {
+        td_block_pool_put(pool, block);
+    } else {
+        discard(device, block);
     }
-    pool->blocks[pool->count++] = block;
-    pool->bytes += block.capacity;
-    pthread_mutex_unlock(&pool_lock);
+    while (pool->bytes > pool_limit(device) ||
+           (device == TD_CPU && pool->count > MOST_POOLED_ON_CPU)) {
+        discard(device, td_block_pool_take_oldest(pool));
+    }
+    pthread_mutex_unlock(&lock);
 }
 
-td_status_t td_memory_write(int device, void *to, const void *host, size_t size)
+void td_block_destroy(int device, td_block_t block)
 {
-    return ops_of(device)->write(device, to, host, size);
+    give_up(device, block, true);
 }
 
-td_status_t td_memory_read(int device, void *host, const void *from, size_t size)
+void td_block_retire(int device, td_block_t block)
 {
-    return ops_of(device)->read(device, host, from, size);
+    give_up(device, block, device == TD_CPU || block.capacity <= SMALL);
+}
+
+int td_block_find(const void *address, td_block_t *block_p)
+{
+    pthread_mutex_lock(&lock);
+    const allocation_t *allocation = allocation_at((uintptr_t)address);
+    int device = allocation != NULL ? allocation->device : TD_NO_DEVICE;
+    if (allocation != NULL) {
+        *block_p = (td_block_t){.allocation = (char *)allocation->span.begin,
+                                .capacity = allocation->span.end - allocation->span.begin};
+    }
+    pthread_mutex_unlock(&lock);
+    return device;
+}
+
+int td_memory_owner(uintptr_t address)
+{
+    int device = td_block_find((const void *)address, &(td_block_t){0});
+    return device != TD_NO_DEVICE || accelerator_ops == NULL
+               ? device
+               : accelerator_ops->owner_of((const void *)address);
+}
+
+td_status_t td_memory_transfer(int to_device, void *to, int from_device, const void *from,
+                               size_t size)
+{
+    if (to_device != TD_CPU || from_device != TD_CPU) {
+        return accelerator_ops->copy(to_device, to, from_device, from, size);
+    }
+    memmove(to, from, size);
+    return TD_OK;
+}
+
+bool td_memory_are_peers(int to_device, int from_device)
+{
+    return accelerator_ops->are_peers(to_device, from_device);
 }

@@ -1,8 +1,13 @@
-/* memory.h: the memory of this rank's devices. Any thread, once the accelerators are added. */
+/* memory.h: the memory of this rank's devices. Any thread, once the accelerators are added.
+ *
+ * Allocating, freeing and copying may wait for an accelerator, so no lock is held around those.
+ * Destroying a block never waits: it goes to a pool, and td_memory_trim() frees the surplus later.
+ */
 #pragma once
 
 #include "support/status.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,9 +17,10 @@ enum { TD_NO_DEVICE = -1, TD_CPU = 0, TD_FIRST_ACCELERATOR = 1, TD_MAX_DEVICES =
 typedef struct {
     void *(*allocate)(int device, size_t size); /* NULL if there is no room */
     void (*release)(int device, void *memory);
-    td_status_t (*write)(int device, void *to, const void *host, size_t size);
-    td_status_t (*read)(int device, void *host, const void *from, size_t size);
-    size_t (*capacity)(int device); /* SIZE_MAX if only allocate() knows */
+    td_status_t (*copy)(int to_device, void *to, int from_device, const void *from, size_t size);
+    bool (*are_peers)(int to_device, int from_device);
+    int (*owner_of)(const void *address); /* of memory that the program got from the driver */
+    size_t (*capacity)(int device);       /* SIZE_MAX if only allocate() knows */
 } td_memory_ops_t;
 
 typedef struct {
@@ -35,11 +41,38 @@ char *td_memory_align_like(char *room, uintptr_t original, size_t size);
 /* Room for a copy of the bytes at `original`. Fails with TD_ERR_NO_MEMORY. */
 td_status_t td_block_create(int device, uintptr_t original, size_t size, td_block_t *block_p);
 
-/* Lets the next td_block_create() ask the device for what it has refused before. */
-void td_memory_forget_refusals(int device);
+/* Blocks are usually a little larger than needed, so that other sizes can reuse them. While this is
+ * on, the calling thread's are not. */
+void td_memory_be_frugal(bool is_on);
 
 /* Accepts a block of zeros. */
 void td_block_destroy(int device, td_block_t block);
 
-td_status_t td_memory_write(int device, void *to, const void *host, size_t size);
-td_status_t td_memory_read(int device, void *host, const void *from, size_t size);
+/* The same for a block whose address the program knows. Its own work on the GPU may still be using
+ * that, and only the driver waits for such work. */
+void td_block_retire(int device, td_block_t block);
+
+void td_memory_trim(void);
+
+/* The accelerator on which td_block_create() has made a block with this address, or TD_NO_DEVICE.
+ * Then sets the block's allocation and capacity. */
+int td_block_find(const void *address, td_block_t *block_p);
+
+/* The accelerator whose memory has the address, whoever has allocated it; or TD_NO_DEVICE. Does not
+ * wait. */
+int td_memory_owner(uintptr_t address);
+
+/* Two accelerators must be peers. */
+td_status_t td_memory_transfer(int to_device, void *to, int from_device, const void *from,
+                               size_t size);
+bool td_memory_are_peers(int to_device, int from_device);
+
+static inline td_status_t td_memory_write(int device, void *to, const void *host, size_t size)
+{
+    return td_memory_transfer(device, to, TD_CPU, host, size);
+}
+
+static inline td_status_t td_memory_read(int device, void *host, const void *from, size_t size)
+{
+    return td_memory_transfer(TD_CPU, host, device, from, size);
+}

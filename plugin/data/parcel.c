@@ -207,25 +207,22 @@ void td_parcels_cancel(const td_binding_t *binding)
 }
 
 /* Never waits for this thread: the ranges were gathered here, and none has been written since. */
-static td_status_t copy_out(const td_binding_t *binding)
+static void copy_out(const td_binding_t *binding)
 {
-    td_status_t status = TD_OK;
-    for (size_t i = 0; i < binding->count.pieces && status == TD_OK; i++) {
+    for (size_t i = 0; i < binding->count.pieces; i++) {
         const td_piece_t *piece = &binding->pieces[i];
         const td_buffer_t *buffer = &binding->buffers[piece->begin.buffer];
         uintptr_t begin = (uintptr_t)buffer->host + piece->begin.offset;
         if (buffer->kind == TD_BUFFER_RESIDENT) {
-            status =
-                td_range_copy_out(buffer->turn.range, (td_interval_t){begin, begin + piece->size});
+            td_range_copy_out(buffer->turn.range, (td_interval_t){begin, begin + piece->size});
         }
     }
-    return status;
 }
 
-td_status_t td_parcels_unpack(const td_binding_t *binding, int rank, const td_parcel_t *parcels)
+void td_parcels_unpack(const td_binding_t *binding, int rank, const td_parcel_t *parcels)
 {
     if (binding->resident_count == 0) {
-        return TD_OK;
+        return;
     }
     td_data_lock();
     TD_FOR_EACH_RESIDENT (buffer, binding) {
@@ -239,7 +236,6 @@ td_status_t td_parcels_unpack(const td_binding_t *binding, int rank, const td_pa
         }
     }
     end_absence(binding);
-    td_status_t status = copy_out(binding);
+    copy_out(binding);
     td_data_unlock();
-    return status;
 }

@@ -35,7 +35,7 @@ void td_parcels_note_holder(const td_binding_t *binding, int rank, const td_parc
 void td_parcels_cancel(const td_binding_t *binding);
 
 /* The task has run, and what it returns has arrived. */
-td_status_t td_parcels_unpack(const td_binding_t *binding, int rank, const td_parcel_t *parcels);
+void td_parcels_unpack(const td_binding_t *binding, int rank, const td_parcel_t *parcels);
 
 /* The bytes that lending a task would move. */
 typedef struct {

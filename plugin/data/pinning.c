@@ -2,6 +2,7 @@
 
 #include "data/environment.h"
 #include "data/lock.h"
+#include "data/transfers.h"
 #include "support/array.h"
 
 #include <stdlib.h>
@@ -33,30 +34,30 @@ static td_status_t move_to_anchor(td_range_t *range)
     if (status == TD_OK) {
         td_replica_claim(replica);
     }
-    if (range->variable != NULL) {
+    if (td_range_is_displaceable(range) && range->anchor != TD_CPU) {
+        td_data_unlock();
         td_variable_reserve(range->variable, range->anchor);
+        td_data_lock();
     }
     return status;
 }
 
-td_status_t td_pin_aim(td_range_t *holder, td_attachment_t *attachment, td_range_t *target)
+void td_pin_aim(td_range_t *holder, td_attachment_t *attachment, td_range_t *target)
 {
-    return td_replica_patch(td_replica_on(holder, holder->anchor), attachment,
-                            (uintptr_t)td_pin_address(target, attachment->host_value));
+    td_replica_patch(td_replica_on(holder, holder->anchor), attachment,
+                     (uintptr_t)td_pin_address(target, attachment->host_value));
 }
 
 /* A target that is not on the anchor yet was attached meanwhile, by a thread that will aim. */
-static td_status_t aim_all(td_range_t *range)
+static void aim_all(td_range_t *range)
 {
-    td_status_t status = TD_OK;
-    for (td_attachment_t *at = td_range_attachment_from(range, 0); at != NULL && status == TD_OK;
+    for (td_attachment_t *at = td_range_attachment_from(range, 0); at != NULL;
          at = td_range_attachment_from(range, at->slot.end)) {
         td_range_t *target = td_environment_target_of(range->environment, at);
         if (target != NULL && td_replica_on(target, target->anchor) != NULL) {
-            status = td_pin_aim(range, at, target);
+            td_pin_aim(range, at, target);
         }
     }
-    return status;
 }
 
 td_status_t td_pin(td_range_t *const *ranges, size_t count, td_stay_t reason)
@@ -78,7 +79,10 @@ td_status_t td_pin(td_range_t *const *ranges, size_t count, td_stay_t reason)
         status = move_to_anchor(all.items[i]);
     }
     for (size_t i = 0; i < all.count && status == TD_OK; i++) {
-        status = aim_all(all.items[i]);
+        aim_all(all.items[i]);
+    }
+    td_transfers_run(); /* a task that follows these pointers will not wait for them */
+    for (size_t i = 0; i < all.count && status == TD_OK; i++) {
         all.items[i]->is_pin_set = true;
         td_range_release(all.items[i]);
     }

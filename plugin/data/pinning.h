@@ -17,7 +17,7 @@ td_status_t td_pin(td_range_t *const *ranges, size_t count, td_stay_t reason);
 td_status_t td_pin_hand_out(td_range_t *range);
 
 /* Aims a pointer in one pinned range at another. */
-td_status_t td_pin_aim(td_range_t *holder, td_attachment_t *attachment, td_range_t *target);
+void td_pin_aim(td_range_t *holder, td_attachment_t *attachment, td_range_t *target);
 
 static inline char *td_pin_address(const td_range_t *range, uintptr_t host)
 {

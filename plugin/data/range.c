@@ -5,6 +5,7 @@
 #include "data/lock.h"
 #include "data/replica.h"
 #include "data/search.h"
+#include "data/transfers.h"
 #include "support/log.h"
 
 #include <search.h>
@@ -62,20 +63,17 @@ td_attachment_t *td_range_attachment_at(td_range_t *range, uintptr_t host_slot)
 }
 
 /* Copies the span piecewise, around the attached pointers. */
-static td_status_t copy(const td_replica_t *replica, td_interval_t span, bool is_inward)
+static void copy(td_replica_t *replica, td_interval_t span, bool is_inward)
 {
-    td_status_t status = TD_OK;
-    while (span.begin < span.end && status == TD_OK) {
+    while (span.begin < span.end) {
         const td_attachment_t *next = td_range_attachment_from(replica->range, span.begin);
         td_interval_t part = {
             span.begin, next != NULL && next->slot.begin < span.end ? next->slot.begin : span.end};
         if (part.begin < part.end) {
-            status = is_inward ? td_replica_write(replica, part, (const char *)part.begin)
-                               : td_replica_read(replica, part, (char *)part.begin);
+            td_transfer_span(replica, part, is_inward);
         }
         span.begin = next != NULL ? next->slot.end : span.end;
     }
-    return status;
 }
 
 /* Leaves valid those replicas that are worth keeping current through a write of this size. */
@@ -109,21 +107,22 @@ td_status_t td_range_copy_in(td_range_t *range, td_interval_t span)
         span.begin < span.end ? prepare_write(range, span.end - span.begin) : TD_OK;
     td_search_note_write(range, span);
     for (td_replica_t *at = range->replicas; at != NULL && status == TD_OK; at = at->next) {
-        status = at->is_valid ? copy(at, span, true) : TD_OK;
+        if (at->is_valid) {
+            copy(at, span, true);
+        }
     }
     return status;
 }
 
-td_status_t td_range_copy_out(td_range_t *range, td_interval_t span)
+void td_range_copy_out(td_range_t *range, td_interval_t span)
 {
     note_host_access(range);
     td_away_await(range, true);
-    const td_replica_t *source = td_replica_nearest(range);
-    if (source == NULL || span.begin == span.end) {
-        return TD_OK; /* the range is blank */
+    td_replica_t *source = td_replica_nearest(range); /* none if the range is blank */
+    if (source != NULL && span.begin < span.end) {
+        td_inputs_outdate(span);
+        copy(source, span, false);
     }
-    td_inputs_outdate(span);
-    return copy(source, span, false);
 }
 
 td_status_t td_range_fill_slot(td_range_t *range, td_attachment_t *attachment)
@@ -131,7 +130,9 @@ td_status_t td_range_fill_slot(td_range_t *range, td_attachment_t *attachment)
     td_status_t status = prepare_write(range, sizeof(void *));
     attachment->patched_filling = 0;
     for (td_replica_t *at = range->replicas; at != NULL && status == TD_OK; at = at->next) {
-        status = at->is_valid ? td_replica_patch(at, attachment, attachment->host_value) : TD_OK;
+        if (at->is_valid) {
+            td_replica_patch(at, attachment, attachment->host_value);
+        }
     }
     return status;
 }

@@ -28,6 +28,7 @@ typedef struct td_range {
     uintptr_t origin; /* the pointer that the section was indexed from */
     uint64_t serial;
     uint64_t creator; /* the construct that mapped it, or 0 */
+    uint64_t reader;  /* the latest attempt at an exit that has copied it out */
     int environment, anchor;
     td_variable_t *variable; /* or NULL */
     td_intervals_t attachments;
@@ -47,7 +48,7 @@ typedef struct td_range {
     struct td_replica *replicas;
     uint64_t content_id; /* changes with the content */
     bool is_blank;       /* nothing has been written yet, so there is nothing to copy */
-    bool is_copying;     /* between two replicas, off the lock */
+    bool is_copying;     /* by some thread, off the lock */
 
     td_interval_t unsearched; /* where the host may have written an address; see search.h */
     bool is_searched;         /* some kernel may follow what it finds here */
@@ -84,6 +85,12 @@ static inline size_t td_range_size(const td_range_t *range)
     return range->span.end - range->span.begin;
 }
 
+/* Whether it is a variable whose place on the anchor other tasks borrow; see variable.h. */
+static inline bool td_range_is_displaceable(const td_range_t *range)
+{
+    return range->variable != NULL && range->environment == 0;
+}
+
 /* How many tasks a copy on another rank is likely to serve before the host needs the range. */
 static inline size_t td_range_reuse(const td_range_t *range)
 {
@@ -97,9 +104,10 @@ void td_range_release(td_range_t *range);
 /* A number that no range or attachment is marked with yet. */
 uint64_t td_range_new_visit(void);
 
-/* These may wait, off the lock, for the content. Attached pointers keep their values. */
+/* These may wait, off the lock, for the content. Attached pointers keep their values. The bytes
+ * travel as transfers.h says. */
 td_status_t td_range_copy_in(td_range_t *range, td_interval_t span);
-td_status_t td_range_copy_out(td_range_t *range, td_interval_t span);
+void td_range_copy_out(td_range_t *range, td_interval_t span);
 
 /* The first attachment that ends after the address, or NULL. */
 td_attachment_t *td_range_attachment_from(const td_range_t *range, uintptr_t host);

@@ -80,8 +80,10 @@ static td_interval_t within(const td_sketch_t *sketch, td_interval_t part)
     return (td_interval_t){first < end ? first : end, end};
 }
 
-/* Of a device or of the host. Any word that cannot be seen may be one. */
-static bool may_hold_loose_address(const td_draft_t *draft, size_t buffer, td_interval_t part)
+/* Of a device or of the host. Any word that cannot be seen may be one. These two set *word_p to an
+ * address that they have seen. */
+static bool may_hold_loose_address(const td_draft_t *draft, size_t buffer, td_interval_t part,
+                                   uintptr_t *word_p)
 {
     const td_sketch_t *sketch = sketch_of(draft, buffer);
     const char *content = content_of(sketch);
@@ -95,6 +97,7 @@ static bool may_hold_loose_address(const td_draft_t *draft, size_t buffer, td_in
         bool is_suspect = content == NULL || (word != 0 && word >> 57 == 0);
         if (is_suspect && !is_attached(draft, buffer, at) &&
             (content == NULL || is_address(draft, word))) {
+            *word_p = word;
             return true;
         }
     }
@@ -114,7 +117,7 @@ static bool is_attached_in_buffer(const void *context, uintptr_t host)
 
 /* `is_distant`: the kernel can reach the buffer, but may well load no pointer from it. */
 static bool may_hold_host_address(const td_draft_t *draft, size_t buffer, td_interval_t part,
-                                  bool is_distant)
+                                  bool is_distant, uintptr_t *word_p)
 {
     const td_sketch_t *sketch = sketch_of(draft, buffer);
     const char *content = content_of(sketch);
@@ -129,10 +132,14 @@ static bool may_hold_host_address(const td_draft_t *draft, size_t buffer, td_int
         }
     }
     if (content == NULL) {
-        return is_away && !is_distant && may_hold_loose_address(draft, buffer, part);
+        return is_away && !is_distant && may_hold_loose_address(draft, buffer, part, word_p);
     }
-    return td_search_bytes(part, content + (part.begin - sketch->span.begin), is_attached_in_buffer,
-                           &(searched_t){draft, buffer}) < part.end;
+    uintptr_t found = td_search_bytes(part, content + (part.begin - sketch->span.begin),
+                                      is_attached_in_buffer, &(searched_t){draft, buffer});
+    if (found < part.end) {
+        memcpy(word_p, content + (found - sketch->span.begin), sizeof *word_p);
+    }
+    return found < part.end;
 }
 
 static bool has_content(const td_sketch_t *sketch)
@@ -147,10 +154,11 @@ static void check_for_loose_pointer(td_draft_t *draft, size_t buffer, td_interva
     if (!has_content(sketch) || draft->verdict.tie >= TD_TIE_CPU) {
         return;
     }
+    uintptr_t word = 0;
     if (td_environment_has_loose_addresses(draft->environment)
-            ? may_hold_loose_address(draft, buffer, within(sketch, part))
-            : may_hold_host_address(draft, buffer, within(sketch, part), is_distant)) {
-        td_draft_note_loose_pointer(draft, td_sketch_name(sketch));
+            ? may_hold_loose_address(draft, buffer, within(sketch, part), &word)
+            : may_hold_host_address(draft, buffer, within(sketch, part), is_distant, &word)) {
+        td_draft_note_loose_pointer(draft, word, td_sketch_name(sketch));
     }
 }
 
@@ -273,7 +281,9 @@ static void check_plain_value(td_draft_t *draft, size_t parameter)
                         : value != 0 && (!td_map_is_empty_section(map) ||
                                          td_environments[draft->environment].handed_out > 0);
     if (is_loose) {
-        td_draft_note_loose_pointer(draft, map->name);
+        td_draft_note_loose_pointer(draft, value, map->name);
+    } else if (!td_map_has(map, TD_MAP_LITERAL)) {
+        td_draft_note_device_pointer(draft, value, map->name);
     }
 }
 
@@ -357,10 +367,12 @@ static void assume_the_worst(td_draft_t *draft, const td_traits_t *traits)
     for (size_t i = 0; i < draft->buffers.count; i++) {
         td_sketch_t *sketch = sketch_of(draft, i);
         sketch->modes = TD_ALL_MODES;
+        uintptr_t word = 0;
         if (td_sketch_is_snapshot(sketch)) {
             check_for_loose_pointer(draft, i, EVERYWHERE, false);
         } else if (sketch->range == NULL && has_content(sketch) &&
-                   may_hold_host_address(draft, i, within(sketch, EVERYWHERE), false)) {
+                   may_hold_host_address(draft, i, within(sketch, EVERYWHERE), false, &word) &&
+                   !td_draft_note_device_pointer(draft, word, td_sketch_name(sketch))) {
             /* Often the remains in an output, which must not bar the GPU. But it may be a stream.
              */
             td_draft_note(draft, TD_STAY_HOST_ADDRESS, prints ? TD_TIE_CPU : TD_TIE_NONE,

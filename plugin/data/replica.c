@@ -3,6 +3,7 @@
 #include "data/away.h"
 #include "data/lock.h"
 #include "data/room.h"
+#include "data/transfers.h"
 #include "support/log.h"
 
 #include <stdlib.h>
@@ -69,17 +70,33 @@ td_replica_t *td_replica_adopt(td_range_t *range, int device, char *address)
     return add(range, device, (td_block_t){.address = address});
 }
 
+static td_status_t create_block(td_range_t *range, int device, td_block_t *block_p)
+{
+    if (device == TD_CPU) {
+        return td_block_create(device, range->span.begin, td_range_size(range), block_p);
+    }
+    range->users++;
+    td_data_unlock();
+    td_status_t status = td_block_create(device, range->span.begin, td_range_size(range), block_p);
+    td_data_lock();
+    td_range_release(range);
+    return status;
+}
+
 td_replica_t *td_replica_acquire(td_range_t *range, int device)
 {
-    td_replica_t *replica = td_replica_on(range, device);
+    td_block_t block = {0};
+    if (td_replica_on(range, device) == NULL && create_block(range, device, &block) != TD_OK) {
+        return NULL;
+    }
+    td_replica_t *replica = td_replica_on(range, device); /* another thread may have been quicker */
     if (replica == NULL) {
-        td_block_t block;
-        if (td_block_create(device, range->span.begin, td_range_size(range), &block) != TD_OK) {
-            return NULL;
-        }
         replica = add(range, device, block);
-    } else if (is_evictable(replica)) {
-        td_list_remove(&replica->idle_link);
+    } else {
+        td_block_destroy(device, block);
+        if (is_evictable(replica)) {
+            td_list_remove(&replica->idle_link);
+        }
     }
     replica->users++;
     return replica;
@@ -127,7 +144,7 @@ td_replica_t *td_replica_insist(td_range_t *range, int device)
 
 static bool is_behind_gate(const td_replica_t *replica)
 {
-    return replica->range->variable != NULL && replica->device != TD_CPU &&
+    return td_range_is_displaceable(replica->range) && replica->device != TD_CPU &&
            replica->block.allocation == NULL;
 }
 
@@ -158,15 +175,19 @@ td_status_t td_replica_read(const td_replica_t *replica, td_interval_t span, cha
     return transfer(replica, span, bytes, false);
 }
 
-td_status_t td_replica_patch(const td_replica_t *replica, td_attachment_t *attachment,
-                             uintptr_t value)
+void td_replica_patch(td_replica_t *replica, td_attachment_t *attachment, uintptr_t value)
 {
-    if (attachment->patched_filling == replica->filling && attachment->patched_value == value) {
-        return TD_OK;
+    td_range_t *range = replica->range;
+    while (range->is_copying) { /* perhaps this very pointer */
+        range->users++;
+        td_data_wait();
+        td_range_release(range);
     }
-    attachment->patched_filling = replica->filling;
-    attachment->patched_value = value;
-    return td_replica_write(replica, attachment->slot, (const char *)&value);
+    if (attachment->patched_filling != replica->filling || attachment->patched_value != value) {
+        attachment->patched_filling = replica->filling;
+        attachment->patched_value = value;
+        td_transfer_pointer(replica, attachment->slot, value);
+    }
 }
 
 void td_replica_accept(td_replica_t *replica)
@@ -175,16 +196,25 @@ void td_replica_accept(td_replica_t *replica)
     replica->filling = td_range_new_visit();
 }
 
-/* One of the two is the CPU's. Uses the source, since the lock is let go. */
+static bool can_copy_directly(const td_replica_t *target, const td_replica_t *source)
+{
+    return target->device == TD_CPU || source->device == TD_CPU ||
+           (target->range->variable == NULL && td_memory_are_peers(target->device, source->device));
+}
+
+/* Uses the source, since the lock is let go. */
 static td_status_t copy_between(td_replica_t *target, td_replica_t *source)
 {
     td_range_t *range = target->range;
     td_replica_acquire(range, source->device);
     range->is_copying = true;
     td_data_unlock();
-    td_status_t status = target->device == TD_CPU
-                             ? td_replica_read(source, range->span, target->block.address)
-                             : td_replica_write(target, range->span, source->block.address);
+    char *to = target->block.address, *from = source->block.address;
+    td_status_t status =
+        target->device == TD_CPU ? td_replica_read(source, range->span, to)
+        : source->device == TD_CPU
+            ? td_replica_write(target, range->span, from)
+            : td_memory_transfer(target->device, to, source->device, from, td_range_size(range));
     td_data_lock();
     range->is_copying = false;
     td_replica_release(source);
@@ -198,12 +228,15 @@ static td_status_t copy_between(td_replica_t *target, td_replica_t *source)
 td_status_t td_replica_fill(td_replica_t *replica)
 {
     td_range_t *range = replica->range;
+    if (!replica->is_valid) {
+        td_transfers_run(); /* they may change the source */
+    }
     td_away_await(range, true);
     if (replica->is_valid) {
         return TD_OK;
     }
     td_replica_t *source = td_replica_nearest(range);
-    if (source->device == TD_CPU || replica->device == TD_CPU) {
+    if (can_copy_directly(replica, source)) {
         return copy_between(replica, source);
     }
     td_replica_t *on_cpu = td_replica_acquire(range, TD_CPU);
@@ -248,7 +281,8 @@ static void destroy_at(td_replica_t **link)
     if (is_evictable(replica)) {
         td_list_remove(&replica->idle_link);
     }
-    td_block_destroy(replica->device, replica->block);
+    (replica->range->is_handed_out ? td_block_retire : td_block_destroy)(replica->device,
+                                                                         replica->block);
     free(replica);
 }
 

@@ -33,7 +33,8 @@ td_replica_t *td_replica_of_choice(td_range_t *range);
 /* Adds a replica in memory that belongs to the program or its code. */
 td_replica_t *td_replica_adopt(td_range_t *range, int device, char *address);
 
-/* Starts a use of the device's replica, which may be new. NULL if there is no room for it. */
+/* Starts a use of the device's replica, which may be new. NULL if there is no room for it. On an
+ * accelerator, a new one is allocated off the lock. */
 td_replica_t *td_replica_acquire(td_range_t *range, int device);
 void td_replica_release(td_replica_t *replica);
 
@@ -55,13 +56,14 @@ void td_replica_accept(td_replica_t *replica);
 void td_replicas_invalidate(td_range_t *range);
 void td_replicas_destroy(td_range_t *range);
 
-/* The spans are in host addresses. These need no lock for a replica in use. */
+/* The spans are in host addresses. The replica is in use, and no lock is held for an accelerator's.
+ */
 td_status_t td_replica_write(const td_replica_t *replica, td_interval_t span, const char *bytes);
 td_status_t td_replica_read(const td_replica_t *replica, td_interval_t span, char *bytes);
 
-/* Stores the value in the attachment's slot, unless it was the last one stored there. */
-td_status_t td_replica_patch(const td_replica_t *replica, td_attachment_t *attachment,
-                             uintptr_t value);
+/* Stores the value in the attachment's slot, unless it was the last one stored there. Waits, off
+ * the lock, while another thread copies the range. */
+void td_replica_patch(td_replica_t *replica, td_attachment_t *attachment, uintptr_t value);
 
 /* Without the lock. Frees the accelerator's replica that has been unused longest, saving its
  * content on the CPU if need be. False if there is none. */

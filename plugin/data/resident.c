@@ -4,6 +4,7 @@
 #include "data/claims.h"
 #include "data/lock.h"
 #include "data/pinning.h"
+#include "data/transfers.h"
 #include "support/log.h"
 
 static bool is_mapped(const td_map_t *map)
@@ -28,21 +29,61 @@ static td_range_t *create_range(td_venue_t venue, const td_maps_t *maps, const t
     return range;
 }
 
-/* `construct` tells this construct's new ranges from those that others add while it waits. */
-static td_range_t *map_item(td_venue_t venue, const td_maps_t *maps, const td_map_t *map,
-                            uint64_t construct)
+typedef struct {
+    td_venue_t venue;
+    const td_maps_t *maps;
+    uint64_t serial;       /* tells its new ranges from those that others add while it waits */
+    td_intervals_t spares; /* ranges that it is likely to add */
+} construct_t;
+
+/* An accelerator allocates off the lock. That is done first, so that no other thread finds a struct
+ * mapped and its members missing. */
+static void create_spares(construct_t *construct)
 {
+    TD_FOR_EACH_ITEM (map, construct->maps) {
+        if (is_mapped(map) && map->size > 0 &&
+            td_intervals_find(&construct->spares, td_map_span(map)) == NULL &&
+            td_environment_find(construct->venue.environment, construct->maps, map) == NULL) {
+            td_range_t *range = create_range(construct->venue, construct->maps, map);
+            td_intervals_add(&construct->spares, &range->span);
+        }
+    }
+}
+
+/* Some spare that overlaps the span, or NULL. */
+static td_range_t *take_spare(construct_t *construct, td_interval_t span)
+{
+    td_interval_t *found = td_intervals_find(&construct->spares, span);
+    if (found != NULL) {
+        td_intervals_remove(&construct->spares, found);
+    }
+    return (td_range_t *)found;
+}
+
+static td_range_t *obtain_range(construct_t *construct, const td_map_t *map)
+{
+    td_interval_t span = td_map_span(map);
+    const td_interval_t *spare = td_intervals_find(&construct->spares, span);
+    return spare != NULL && spare->begin == span.begin && spare->end == span.end
+               ? take_spare(construct, span)
+               : create_range(construct->venue, construct->maps, map);
+}
+
+static td_range_t *map_item(construct_t *construct, const td_map_t *map)
+{
+    td_venue_t venue = construct->venue;
+    const td_maps_t *maps = construct->maps;
     td_range_t *range = td_environment_find(venue.environment, maps, map);
     bool is_counted = !td_map_has(map, TD_MAP_UNCOUNTED);
     if (range == NULL && map->size > 0) {
-        td_range_t *fresh = create_range(venue, maps, map);
+        td_range_t *fresh = obtain_range(construct, map);
         /* Another thread may have been quicker while this one waited for room. */
         range = td_environment_find(venue.environment, maps, map);
         if (range != NULL) {
             td_range_destroy(fresh);
         } else {
             td_environment_add(venue.environment, range = fresh);
-            range->creator = construct;
+            range->creator = construct->serial;
             is_counted = true;
         }
     }
@@ -51,7 +92,7 @@ static td_range_t *map_item(td_venue_t venue, const td_maps_t *maps, const td_ma
     }
     range->references[count_of(map)] += is_counted;
     if (td_map_has(map, TD_MAP_TO) && td_range_covers(range, map) &&
-        (td_map_has(map, TD_MAP_ALWAYS) || range->creator == construct)) {
+        (td_map_has(map, TD_MAP_ALWAYS) || range->creator == construct->serial)) {
         td_map_require(maps, map, td_range_copy_in(range, td_map_span(map)));
     }
     return range;
@@ -89,7 +130,10 @@ static td_status_t attach(int environment, const td_map_t *map, td_range_t *targ
         return td_range_fill_slot(holder, attachment);
     }
     td_status_t status = td_pin((td_range_t *[]){holder, target}, 2, holder->pin);
-    return status == TD_OK ? td_pin_aim(holder, attachment, target) : status;
+    if (status == TD_OK) {
+        td_pin_aim(holder, attachment, target);
+    }
+    return status;
 }
 
 /* For `map(p, p[0:n])`, clang passes only the second item. */
@@ -101,24 +145,37 @@ static void map_pointer_along(td_venue_t venue, const td_maps_t *maps, const td_
         !td_claims_overlap(td_map_span(&pointer)) &&
         td_environment_look_up(venue.environment, &pointer) == NULL) {
         target->pointer = map->base;
-        target->pointer_serial = map_item(venue, maps, &pointer, 0)->serial;
+        construct_t on_cpu = {.venue = {venue.environment, TD_CPU, true}, .maps = maps};
+        target->pointer_serial = map_item(&on_cpu, &pointer)->serial;
     }
 }
 
+/* For a task that writes the host's bytes, or for another thread's construct that copies them. */
 static bool enter_must_wait(int environment, const td_maps_t *maps)
 {
     TD_FOR_EACH_ITEM (map, maps) {
-        if (is_mapped(map) && map->size > 0 && td_claims_overlap(td_map_span(map)) &&
-            td_environment_look_up(environment, map) == NULL) {
-            return true;
+        if (is_mapped(map) && map->size > 0) {
+            const td_range_t *range = td_environment_look_up(environment, map);
+            if (range != NULL ? range->is_copying : td_claims_overlap(td_map_span(map))) {
+                return true;
+            }
         }
     }
     return false;
 }
 
-static void enter_item(td_venue_t venue, const td_maps_t *maps, td_map_t *map, uint64_t construct)
+static void await_entry(int environment, const td_maps_t *maps)
 {
-    td_range_t *range = map_item(venue, maps, map, construct);
+    while (enter_must_wait(environment, maps)) {
+        td_data_wait();
+    }
+}
+
+static void enter_item(construct_t *construct, td_map_t *map)
+{
+    td_venue_t venue = construct->venue;
+    const td_maps_t *maps = construct->maps;
+    td_range_t *range = map_item(construct, map);
     const td_map_t *twin = td_map_has(map, TD_MAP_POINTEE) ? td_map_twin(maps, map) : NULL;
     if (twin != NULL && map->size > 0 && range != td_environment_look_up(venue.environment, twin)) {
         td_map_fatal(maps, map, TD_MAP_SPLIT);
@@ -136,14 +193,20 @@ static void enter_item(td_venue_t venue, const td_maps_t *maps, td_map_t *map, u
 
 void td_resident_enter(td_venue_t venue, const td_maps_t *maps)
 {
-    while (enter_must_wait(venue.environment, maps)) {
-        td_data_wait();
+    construct_t construct = {.venue = venue, .maps = maps, .serial = td_range_new_visit()};
+    await_entry(venue.environment, maps);
+    if (venue.device != TD_CPU) {
+        create_spares(&construct);
+        await_entry(venue.environment, maps);
     }
-    uint64_t construct = td_range_new_visit();
     TD_FOR_EACH_ITEM (map, maps) {
         if (is_mapped(map)) {
-            enter_item(venue, maps, map, construct);
+            enter_item(&construct, map);
         }
+    }
+    for (td_range_t *spare = NULL;
+         (spare = take_spare(&construct, (td_interval_t){0, UINTPTR_MAX})) != NULL;) {
+        td_range_destroy(spare);
     }
 }
 
@@ -243,18 +306,47 @@ static void end_range(td_range_t *range)
     td_environment_remove(range);
 }
 
-void td_resident_exit(td_venue_t venue, const td_maps_t *maps)
+static bool has_copied_out(int environment, const td_maps_t *maps, uint64_t attempt)
 {
-    uint64_t visit = 0;
-    do {
-        visit = plan_exit(venue.environment, maps);
-    } while (!is_ready_to_exit(venue.environment, maps));
     TD_FOR_EACH_ITEM (map, maps) {
-        td_range_t *range = range_to_leave(venue.environment, map);
-        if (range != NULL && copies_back(range, map)) {
-            td_map_require(maps, map, td_range_copy_out(range, td_map_span(map)));
+        const td_range_t *range = range_to_leave(environment, map);
+        if (range != NULL && copies_back(range, map) && range->reader != attempt) {
+            return false;
         }
     }
+    return true;
+}
+
+/* Returns the visit of a plan that holds, with the results at home. The ranges stay mapped while
+ * they are copied off the lock, and other threads may begin to use them. */
+static uint64_t copy_out_for_exit(int environment, const td_maps_t *maps)
+{
+    for (uint64_t attempt = 0;;) {
+        uint64_t visit = plan_exit(environment, maps);
+        if (!is_ready_to_exit(environment, maps)) {
+            attempt = 0;
+            continue;
+        }
+        if (attempt != 0 && has_copied_out(environment, maps, attempt)) {
+            return visit;
+        }
+        attempt = visit;
+        TD_FOR_EACH_ITEM (map, maps) {
+            td_range_t *range = range_to_leave(environment, map);
+            if (range != NULL && copies_back(range, map)) {
+                td_range_copy_out(range, td_map_span(map));
+                range->reader = attempt;
+            }
+        }
+        if (!td_transfers_run()) {
+            return visit;
+        }
+    }
+}
+
+void td_resident_exit(td_venue_t venue, const td_maps_t *maps)
+{
+    uint64_t visit = copy_out_for_exit(venue.environment, maps);
     TD_FOR_EACH_ITEM (map, maps) {
         td_range_t *range = range_to_leave(venue.environment, map);
         if (range != NULL) {
@@ -292,7 +384,7 @@ void td_resident_update(td_venue_t venue, const td_maps_t *maps)
             td_map_require(maps, map, td_range_copy_in(range, td_map_span(map)));
         }
         if (range != NULL && td_map_has(map, TD_MAP_FROM)) {
-            td_map_require(maps, map, td_range_copy_out(range, td_map_span(map)));
+            td_range_copy_out(range, td_map_span(map));
         }
     }
 }
@@ -313,17 +405,6 @@ static void require_pin(td_status_t status)
     }
 }
 
-/* Two environments with one accelerator as their anchor have its variables in common. */
-static void pin_if_shared(td_range_t *range)
-{
-    for (int other = 0; other < TD_ENVIRONMENTS && range->anchor != TD_CPU; other++) {
-        td_range_t *twin = td_environment_at(other, range->span.begin);
-        if (twin != NULL && twin != range && twin->anchor == range->anchor) {
-            require_pin(td_pin((td_range_t *[]){range, twin}, 2, TD_STAY_SHARED_VARIABLE));
-        }
-    }
-}
-
 void td_resident_add_variable(int environment, td_variable_t *variable, char *on_anchor,
                               char *on_cpu)
 {
@@ -339,7 +420,6 @@ void td_resident_add_variable(int environment, td_variable_t *variable, char *on
     if (variable->is_exposed) {
         require_pin(td_pin(&range, 1, TD_STAY_KEPT_ADDRESS));
     }
-    pin_if_shared(range);
 }
 
 /* The range at the address, once it has no users; or NULL. */

@@ -53,8 +53,9 @@ td_status_t td_room_enter(int device, td_status_t (*take)(void *context), void *
     while ((status = take(context)) == TD_ERR_NO_MEMORY) {
         if (!make_room(device, departures)) {
             /* An input may have ended, or another process may have freed memory. */
-            td_memory_forget_refusals(device);
+            td_memory_be_frugal(true);
             status = take(context);
+            td_memory_be_frugal(false);
             break;
         }
         departures = departures_so_far(device);

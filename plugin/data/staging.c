@@ -48,7 +48,7 @@ static bool is_foreign(const td_buffer_t *buffer, int device)
 /* Also a variable of another module, which the kernel reaches through a pointer. */
 static bool is_native(const td_buffer_t *buffer, int device)
 {
-    return buffer->kind == TD_BUFFER_RESIDENT && buffer->turn.range->variable != NULL &&
+    return buffer->kind == TD_BUFFER_RESIDENT && td_range_is_displaceable(buffer->turn.range) &&
            device == buffer->turn.range->anchor;
 }
 
@@ -183,19 +183,17 @@ static bool is_patched_ahead(const stage_t *stage, const td_pointer_t *pointer)
     return pointer->is_lasting && holder->replica != NULL && holder->foreign_value == NULL;
 }
 
-static td_status_t patch_replicas(const stage_t *stage)
+static void patch_replicas(const stage_t *stage)
 {
-    td_status_t status = TD_OK;
-    for (size_t i = 0; i < stage->binding->count.pointers && status == TD_OK; i++) {
+    for (size_t i = 0; i < stage->binding->count.pointers; i++) {
         const td_pointer_t *pointer = &stage->binding->pointers[i];
-        const td_replica_t *holder = stage->sites[pointer->slot.buffer].replica;
+        td_replica_t *holder = stage->sites[pointer->slot.buffer].replica;
         if (is_patched_ahead(stage, pointer)) {
             uintptr_t slot = holder->range->span.begin + pointer->slot.offset;
-            status = td_replica_patch(holder, td_range_attachment_at(holder->range, slot),
-                                      (uintptr_t)address_of(stage, pointer->target));
+            td_replica_patch(holder, td_range_attachment_at(holder->range, slot),
+                             (uintptr_t)address_of(stage, pointer->target));
         }
     }
-    return status;
 }
 
 /* While the kernel changes an installed value, the replica is no place for an update. */
@@ -222,7 +220,9 @@ static td_status_t begin_resident(const stage_t *stage)
     TD_FOR_EACH_RESIDENT (buffer, stage->binding) {
         buffer->turn.range->absent_writers += writes_elsewhere(stage, buffer);
     }
-    status = status == TD_OK ? patch_replicas(stage) : status;
+    if (status == TD_OK) {
+        patch_replicas(stage);
+    }
     td_data_unlock();
     return status;
 }
@@ -296,9 +296,8 @@ static td_status_t copy_pieces(const stage_t *stage)
         char *host = buffer->host + piece->begin.offset, *copy = address_of(stage, piece->begin);
         if (buffer->kind == TD_BUFFER_RESIDENT) {
             td_data_lock();
-            status =
-                td_range_copy_out(buffer->turn.range,
-                                  (td_interval_t){(uintptr_t)host, (uintptr_t)host + piece->size});
+            td_range_copy_out(buffer->turn.range,
+                              (td_interval_t){(uintptr_t)host, (uintptr_t)host + piece->size});
             td_data_unlock();
         } else if (copy != host && site_of(stage, buffer)->foreign_value == NULL) {
             status = td_memory_read(stage->device, host, copy, piece->size);

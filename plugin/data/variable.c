@@ -4,7 +4,6 @@
 #include "support/log.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 /* One variable on one device. */
@@ -27,7 +26,6 @@ typedef struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static gate_t gates[TD_MAX_DEVICES];
-static atomic_bool are_all_reserved;
 static char *(*locate)(int device, const td_variable_t *variable);
 
 static bool is_open(const gate_t *gate, td_gate_mode_t mode)
@@ -46,17 +44,23 @@ static bool is_open(const gate_t *gate, td_gate_mode_t mode)
     }
 }
 
+/* Off the lock, and meanwhile alone inside. */
 static td_status_t restore(gate_t *gate)
 {
     td_status_t status = TD_OK;
+    gate->inside[TD_GATE_FOREIGN]++;
     for (td_link_t *link = NULL; status == TD_OK && (link = td_list_pop(&gate->displaced));) {
         td_lodging_t *lodging = TD_CONTAINER(link, td_lodging_t, displaced_link);
+        pthread_mutex_unlock(&lock);
         status = td_memory_write(lodging->device, lodging->address, lodging->native_value,
                                  lodging->size);
+        pthread_mutex_lock(&lock);
         free(lodging->native_value);
         lodging->native_value = NULL;
         lodging->content_id = 0;
     }
+    gate->inside[TD_GATE_FOREIGN]--;
+    pthread_cond_broadcast(&changed);
     return status;
 }
 
@@ -74,7 +78,8 @@ td_status_t td_gate_enter(int device, td_gate_mode_t mode)
     }
     gate->waiting_alone -= is_alone;
     gate->inside[mode]++;
-    td_status_t status = mode == TD_GATE_FOREIGN ? TD_OK : restore(gate);
+    bool is_in_order = mode == TD_GATE_FOREIGN || td_list_is_empty(&gate->displaced);
+    td_status_t status = is_in_order ? TD_OK : restore(gate);
     pthread_mutex_unlock(&lock);
     return status;
 }
@@ -125,7 +130,7 @@ char *td_variable_locate(td_variable_t *variable, int device)
 
 static td_status_t displace(td_lodging_t *lodging)
 {
-    char *value = lodging->is_reserved || are_all_reserved ? NULL : malloc(lodging->size);
+    char *value = lodging->is_reserved ? NULL : malloc(lodging->size);
     td_status_t status =
         value == NULL ? TD_ERR_NO_MEMORY
                       : td_memory_read(lodging->device, value, lodging->address, lodging->size);
@@ -153,34 +158,14 @@ td_status_t td_variable_install(td_variable_t *variable, int device, const char 
     return status;
 }
 
-static void enter_to_reserve(int device)
+void td_variable_reserve(td_variable_t *variable, int device)
 {
     td_status_t status = td_gate_enter(device, TD_GATE_COPY);
     if (status != TD_OK) {
         td_fatal("cannot restore the declare target variables: %s", td_status_text(status));
     }
-}
-
-void td_variable_reserve(td_variable_t *variable, int device)
-{
-    if (device != TD_CPU) {
-        enter_to_reserve(device);
-        lodging_of(variable, device)->is_reserved = true;
-        td_gate_leave(device, TD_GATE_COPY);
-    }
-}
-
-void td_variables_reserve_all(void)
-{
-    static atomic_bool is_done;
-    if (!is_done) {
-        are_all_reserved = true;
-        for (int device = TD_FIRST_ACCELERATOR; device < TD_MAX_DEVICES; device++) {
-            enter_to_reserve(device);
-            td_gate_leave(device, TD_GATE_COPY);
-        }
-        is_done = true;
-    }
+    lodging_of(variable, device)->is_reserved = true;
+    td_gate_leave(device, TD_GATE_COPY);
 }
 
 void td_variable_retire(td_variable_t *variable)

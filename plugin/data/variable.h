@@ -1,9 +1,10 @@
 /* variable.h: `declare target` variables, and the gate in front of each device's set of them.
  * Any thread. Whoever is inside a gate must not take the data lock.
  *
- * A kernel finds a variable at a fixed address, and an accelerator has each only once. Its native
- * value belongs to the environment that is anchored there. Other tasks displace it with their own
- * value, and it is put back when next needed. The CPU has a separate set for other ranks' tasks.
+ * A kernel finds a variable at a fixed address, and an accelerator has one set for all ANY and
+ * OFFLOAD tasks. On their anchor, its native values are this rank's. Other tasks displace those
+ * with their own, and they are put back when next needed. The CPU has a separate set for other
+ * ranks' tasks, and DEVICE(n) has its own.
  */
 #pragma once
 
@@ -41,9 +42,9 @@ char *td_variable_locate(td_variable_t *variable, int device);
 td_status_t td_variable_install(td_variable_t *variable, int device, const char *value,
                                 uint64_t content_id);
 
-/* From now on the native value stays in place, because it can be reached around the gate. */
+/* From now on the native value stays in place on the accelerator, because it can be reached around
+ * the gate. The caller holds no lock. */
 void td_variable_reserve(td_variable_t *variable, int device);
-void td_variables_reserve_all(void);
 
 /* Before the variable's module is unloaded. No task may use it. */
 void td_variable_retire(td_variable_t *variable);

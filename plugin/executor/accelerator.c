@@ -1,11 +1,15 @@
 #include "executor/accelerator.h"
 
+#include "cuda/memory.h"
 #include "executor/answers.h"
+#include "executor/arena.h"
 #include "executor/ending.h"
+#include "executor/instances.h"
 #include "executor/loading.h"
 #include "executor/numbering.h"
 #include "executor/teams.h"
 #include "executor/topology.h"
+#include "support/linkage.h"
 #include "support/log.h"
 #include "support/sleep.h"
 #include "llvm/stock.h"
@@ -14,6 +18,10 @@
 
 /* A multiprocessor runs a data-parallel kernel about as fast as this many scalar CPU threads. */
 enum { THREADS_PER_MULTIPROCESSOR = 32 };
+
+static atomic_bool are_open;
+static bool is_shared_with_cuda;
+static int selected = TD_NO_DEVICE;
 
 static bool is_emulated(void)
 {
@@ -30,9 +38,24 @@ int td_accelerator_count(void)
     return td_topology_layout()->accelerators;
 }
 
+int td_accelerator_of_gpu(int gpu)
+{
+    int device = TD_FIRST_ACCELERATOR;
+    while (grant_of(device).gpu != gpu) {
+        device++;
+    }
+    return device;
+}
+
+int td_accelerator_gpu_number(int device)
+{
+    return device == TD_CPU || is_emulated() ? TD_NO_GPU : grant_of(device).gpu;
+}
+
 const td_gpu_t *td_accelerator_gpu(int device)
 {
-    return is_emulated() ? NULL : &td_cuda_gpus()->gpus[grant_of(device).gpu];
+    int gpu = td_accelerator_gpu_number(device);
+    return gpu != TD_NO_GPU ? &td_cuda_gpus()->gpus[gpu] : NULL;
 }
 
 int td_accelerator_llvm_number(int device)
@@ -46,7 +69,8 @@ size_t td_accelerator_capacity(int device)
     if (is_emulated()) {
         return td_config.emulated_memory == TD_AUTO ? SIZE_MAX : (size_t)td_config.emulated_memory;
     }
-    return td_accelerator_gpu(device)->memory / grant_of(device).sharers;
+    td_grant_t grant = grant_of(device);
+    return (td_accelerator_gpu(device)->memory - td_cuda_reserve(grant.gpu)) / grant.sharers;
 }
 
 int td_accelerator_roomiest(void)
@@ -81,9 +105,63 @@ void td_accelerator_assess(td_task_t *task)
     }
 }
 
+/* Under TD_DEFAULT_DEVICE, LLVM has no reason to give the thread a context. */
+static void notice_cuda(void)
+{
+    static const char *const calls[] = {"cudaMalloc", "cudaMallocAsync", "cudaMallocManaged",
+                                        "cudaSetDevice", "cuMemAlloc_v2"};
+    int gpu = td_cuda_current_gpu();
+    is_shared_with_cuda =
+        (gpu != TD_NO_GPU && td_config.default_device != TD_DEFAULT_DEVICE_OFF) ||
+        td_linkage_imports_any(calls, sizeof calls / sizeof *calls,
+                               "lib@(cu|nv|nccl|uc[cmpst]|mpi|open-pal|mca_|fabric|hwloc)*");
+    if (is_shared_with_cuda && gpu != TD_NO_GPU && td_numbering_of_gpu(gpu) >= 0) {
+        selected = td_accelerator_of_gpu(gpu);
+    }
+}
+
+static void open_all(void)
+{
+    if (!is_emulated() && td_accelerator_count() > 0) {
+        notice_cuda();
+    }
+    for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
+        int gpu = td_accelerator_gpu_number(device);
+        void *context = NULL;
+        if (gpu != TD_NO_GPU && !td_numbering_rules_out(gpu)) {
+            td_numbering_note_opening(gpu, td_cuda_context(gpu, &context));
+        }
+    }
+    are_open = true;
+}
+
+void td_accelerators_open(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!are_open) {
+        pthread_once(&once, open_all);
+    }
+}
+
+bool td_accelerators_are_open(void)
+{
+    return are_open;
+}
+
+bool td_accelerators_are_shared_with_cuda(void)
+{
+    return are_open && is_shared_with_cuda;
+}
+
+int td_accelerator_selected(void)
+{
+    return are_open ? selected : TD_NO_DEVICE;
+}
+
 void td_accelerators_explain(void)
 {
     static atomic_bool has_explained;
+    td_accelerators_open();
     if (has_explained || atomic_exchange(&has_explained, true) || is_emulated()) {
         return;
     }
@@ -127,10 +205,11 @@ static td_status_t launch(int device, const td_task_t *task, void **arguments)
     /* LLVM ends the process if a kernel faults, and then names this line. */
     llvm_ident_t ident = td_no_source;
     ident.source = task->location != NULL ? task->location : ident.source;
+    void *key = td_instances_key(task->kernel->module, task->environment, task->kernel->host_entry);
     td_loading_enter();
-    int error = td_stock.__tgt_target_kernel(&ident, td_accelerator_llvm_number(device),
-                                             task->launch.teams, (int32_t)task->launch.thread_limit,
-                                             task->kernel->host_entry, &args);
+    int error =
+        td_stock.__tgt_target_kernel(&ident, td_accelerator_llvm_number(device), task->launch.teams,
+                                     (int32_t)task->launch.thread_limit, key, &args);
     td_loading_leave();
     return error == LLVM_SUCCESS ? TD_OK : TD_ERR_DEVICE;
 }
@@ -162,15 +241,38 @@ td_status_t td_accelerator_launch(int device, td_task_t *task, void **arguments)
     if (is_emulated()) {
         return launch_emulated(device, task, arguments);
     }
-    return td_cuda_select(grant_of(device).gpu) ? launch(device, task, arguments) : TD_ERR_DEVICE;
+    td_arena_prepare(device);
+    /* LLVM selects the GPU for a copy, but not for a launch. */
+    if (td_cuda_was_left_current(grant_of(device).gpu)) {
+        return launch(device, task, arguments);
+    }
+    td_cuda_scope_t scope = td_cuda_enter(grant_of(device).gpu);
+    td_status_t status = scope.error ? TD_ERR_DEVICE : launch(device, task, arguments);
+    td_cuda_leave(scope);
+    return status;
 }
 
-char *td_accelerator_variable(int device, const td_variable_t *variable)
+char *td_accelerator_variable(int device, td_module_t *module, int environment,
+                              const td_variable_t *variable)
 {
     int number = td_accelerator_llvm_number(device);
+    const void *key = td_instances_key(module, environment, variable->host);
+    td_cuda_scope_t scope =
+        is_emulated() ? (td_cuda_scope_t){0} : td_cuda_enter(grant_of(device).gpu);
     td_loading_enter();
     td_loading_complete(number); /* until then LLVM knows no variables */
-    char *address = td_stock.omp_get_mapped_ptr(variable->host, number);
+    char *address = td_stock.omp_get_mapped_ptr(key, number);
     td_loading_leave();
+    td_cuda_leave(scope);
     return address;
+}
+
+char *td_accelerator_lodge(int device, const td_variable_t *variable)
+{
+    td_module_t *module = td_modules();
+    while ((uintptr_t)variable - (uintptr_t)module->variables >=
+           module->variable_count * sizeof *variable) {
+        module = module->next;
+    }
+    return td_accelerator_variable(device, module, TD_GUEST_ENVIRONMENT, variable);
 }

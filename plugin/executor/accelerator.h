@@ -2,13 +2,18 @@
  * thread. A `device` counts from TD_FIRST_ACCELERATOR. */
 #pragma once
 
-#include "executor/cuda.h"
+#include "cuda/driver.h"
 #include "task/task.h"
 
 /* Including those that the program has no code for. */
 int td_accelerator_count(void);
 
-/* NULL if the device is emulated. */
+/* The GPUs that the rank sees but leaves to others follow its own. They get only the tasks that use
+ * memory which the program itself has allocated there. */
+int td_accelerator_of_gpu(int gpu);
+
+/* TD_NO_GPU and NULL for the CPU, and if the device is emulated. */
+int td_accelerator_gpu_number(int device);
 const td_gpu_t *td_accelerator_gpu(int device);
 
 /* Negative if the program cannot use the device. */
@@ -29,7 +34,17 @@ static inline bool td_accelerator_exists(void)
  * would answer its queries otherwise. */
 void td_accelerator_assess(td_task_t *task);
 
-/* The first call warns of GPUs that cannot be used. */
+/* The first call opens the contexts of the rank's GPUs, and rules out those that refuse. The caller
+ * holds no lock. */
+void td_accelerators_open(void);
+bool td_accelerators_are_open(void);
+
+/* Once they are open: whether the program calls CUDA itself, and the accelerator that it has
+ * selected there, or TD_NO_DEVICE. */
+bool td_accelerators_are_shared_with_cuda(void);
+int td_accelerator_selected(void);
+
+/* Opens them. The first call warns of GPUs that cannot be used. */
 void td_accelerators_explain(void);
 
 /* A first guess at how many times longer than the device the CPU takes for a kernel. */
@@ -37,5 +52,9 @@ double td_accelerator_advantage(int device);
 
 td_status_t td_accelerator_launch(int device, td_task_t *task, void **arguments);
 
-/* The device's copy of a `declare target` variable, or NULL. */
-char *td_accelerator_variable(int device, const td_variable_t *variable);
+/* The environment's copy of a `declare target` variable on the device, or NULL. */
+char *td_accelerator_variable(int device, td_module_t *module, int environment,
+                              const td_variable_t *variable);
+
+/* The one that other ranks' tasks use. */
+char *td_accelerator_lodge(int device, const td_variable_t *variable);

@@ -83,11 +83,11 @@ static td_status_t launch(void *context, void **arguments)
 {
     const td_executor_t *self = context;
     atomic_store_explicit(&self->task->is_in_kernel, true, memory_order_relaxed);
-    td_status_t status = self->is_creator  ? launch_on_creator(self->task, arguments)
-                         : self->is_helper ? launch_on_helper(self->task, arguments)
-                         : self->device == TD_CPU
-                             ? launch_on_lane(self->task, self->lane, arguments)
-                             : td_accelerator_launch(self->device, self->task, arguments);
+    td_status_t status = self->device != TD_CPU
+                             ? td_accelerator_launch(self->device, self->task, arguments)
+                         : self->is_creator ? launch_on_creator(self->task, arguments)
+                         : self->is_helper  ? launch_on_helper(self->task, arguments)
+                                            : launch_on_lane(self->task, self->lane, arguments);
     atomic_store_explicit(&self->task->is_in_kernel, false, memory_order_relaxed);
     return status;
 }
@@ -127,6 +127,7 @@ static void run(td_executor_t *self, int index)
         return;
     }
     td_time_t now = td_now();
+    td_memory_trim();
     td_counters.busy_nanoseconds += now - task->started;
     if (self->device == TD_CPU) {
         td_verdict_learn(task, now - task->started);
@@ -139,7 +140,7 @@ static void run(td_executor_t *self, int index)
 void td_executors_run_own(td_task_t *task)
 {
     is_executor = true;
-    run(&(td_executor_t){.device = TD_CPU, .task = task, .is_creator = true}, 0);
+    run(&(td_executor_t){.device = task->running_on, .task = task, .is_creator = true}, 0);
     is_executor = false;
 }
 
@@ -180,7 +181,8 @@ static void *execute_on_accelerator(void *argument)
         td_balancer_take(&self);
         if (placed != td_topology_layout()) {
             placed = td_topology_layout();
-            td_topology_bind(&placed->executors[index]);
+            td_topology_bind(self.device <= placed->accelerators ? &placed->executors[index]
+                                                                 : &placed->allowed);
         }
         run(&self, (int)(index % td_config.executors_per_device));
     }
@@ -253,10 +255,30 @@ int td_executors_cpu_threads(void)
     return cpu_threads;
 }
 
+void td_executors_start_on(int device)
+{
+    static atomic_bool is_started[TD_MAX_DEVICES];
+    if (is_started[device] || td_accelerator_llvm_number(device) < 0 ||
+        atomic_exchange(&is_started[device], true)) {
+        return;
+    }
+    if (device <= td_accelerator_count()) {
+        if (td_is_tracing()) {
+            td_executors_describe();
+        }
+        td_balancer_add_accelerator(device, td_accelerator_advantage(device));
+    } else if (td_is_tracing()) {
+        describe_accelerator(device, td_topology_layout());
+    }
+    for (intptr_t i = 0; i < td_config.executors_per_device; i++) {
+        intptr_t index = (device - TD_FIRST_ACCELERATOR) * td_config.executors_per_device + i;
+        start_executor("td-accelerator", execute_on_accelerator, index);
+    }
+}
+
 /* An accelerator becomes usable when the first module with code for it is registered. */
 void td_executors_start(bool is_for_creator)
 {
-    static atomic_bool is_started[TD_MAX_DEVICES];
     size_cpu();
     /* libomp would count even an idle one, take the cores for oversubscribed, and yield in every
      * barrier. Beside accelerators, it reconsiders the tasks that the CPU has left to them. */
@@ -264,19 +286,9 @@ void td_executors_start(bool is_for_creator)
         atomic_compare_exchange_strong(&lanes, &(int){0}, 1)) {
         start_executor("td-cpu", execute_on_cpu, 0);
     }
-    for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
-        if (is_started[device] || td_accelerator_llvm_number(device) < 0 ||
-            atomic_exchange(&is_started[device], true)) {
-            continue;
-        }
-        if (td_is_tracing()) {
-            td_executors_describe();
-        }
-        td_balancer_add_accelerator(device, td_accelerator_advantage(device));
-        for (intptr_t i = 0; i < td_config.executors_per_device; i++) {
-            intptr_t index = (device - TD_FIRST_ACCELERATOR) * td_config.executors_per_device + i;
-            start_executor("td-accelerator", execute_on_accelerator, index);
-        }
+    int count = td_accelerators_are_open() ? td_accelerator_count() : 0;
+    for (int device = TD_FIRST_ACCELERATOR; device <= count; device++) {
+        td_executors_start_on(device);
     }
 }
 

@@ -7,6 +7,9 @@
  * idle and end with the process. */
 void td_executors_start(bool is_for_creator);
 
+/* Those of one accelerator, which may be another rank's GPU. */
+void td_executors_start_on(int device);
+
 bool td_executors_exist(void);
 
 /* For a task's creator, after its on_turn. */

@@ -57,6 +57,9 @@ void td_loading_leave(void)
 void td_loading_begin(void)
 {
     pthread_mutex_lock(&lock);
+    while (is_loading) {
+        pthread_cond_wait(&changed, &lock);
+    }
     is_loading = true;
     struct timespec until = td_timespec(latest_call + LONGEST_LOOK_UP);
     while (calls > 0 && pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &until) == 0) {
@@ -109,9 +112,9 @@ void td_loading_end(void)
     pthread_mutex_unlock(&lock);
 }
 
-void td_loading_forget_variables(const llvm_binary_t *binary)
+/* LLVM would take them for those of the next module in their place. */
+static void forget_variables(const llvm_binary_t *binary)
 {
-    TD_OWN_CALLS();
     for (const llvm_entry_t *entry = binary->entries_begin; entry < binary->entries_end; entry++) {
         for (int index = 0; entry->size > 0 && index < TD_MAX_DEVICES; index++) {
             int number = llvm_number_of(index);
@@ -120,4 +123,12 @@ void td_loading_forget_variables(const llvm_binary_t *binary)
             }
         }
     }
+}
+
+void td_loading_unregister(const llvm_binary_t *binary)
+{
+    TD_OWN_CALLS();
+    forget_variables(binary);
+    __tgt_rtl_init(); /* each unregistration gives up a reference */
+    td_stock.__tgt_unregister_lib(binary);
 }

@@ -19,8 +19,8 @@ void td_loading_leave(void);
 void td_loading_begin(void);
 void td_loading_end(void);
 
-/* Between those two. LLVM would take the variables for those of the next module in their place. */
-void td_loading_forget_variables(const llvm_binary_t *binary);
+/* Between those two. */
+void td_loading_unregister(const llvm_binary_t *binary);
 
 /* Makes LLVM load the images that the device with this number of its own lacks. */
 void td_loading_complete(int llvm_number);

@@ -1,6 +1,6 @@
 #include "executor/numbering.h"
 
-#include "executor/cuda.h"
+#include "cuda/driver.h"
 #include "executor/forks.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -15,6 +15,7 @@ enum { NEWEST_CAPABILITY = 90 };
 /* Numbers are stored plus one. The dynamic loader runs one registration at a time. */
 static atomic_int first_host_device, gpu_numbers[TD_MAX_DEVICES];
 static atomic_bool lacks_code[TD_MAX_DEVICES], is_out_of_step;
+static atomic_int opening_errors[TD_MAX_DEVICES];
 static int device_count, some_capability; /* negative if LLVM ignores that image */
 
 static bool runs_on(int image, int gpu)
@@ -22,11 +23,40 @@ static bool runs_on(int image, int gpu)
     return image / 10 == gpu / 10 && image <= gpu;
 }
 
-static void add_cubin(td_image_t image, bool *has_code)
+static td_image_t image_at(const llvm_image_t *at)
+{
+    return (td_image_t){at->begin, at->end - at->begin};
+}
+
+/* Negative if LLVM ignores the image. */
+static int capability_of(td_image_t image)
 {
     bool loads_all = LLVM_LOADS_CUDA13 || td_stock.set_target_hooks != NULL; /* or is patched */
-    int capability = td_image_is_from_cuda13(image) && !loads_all ? -1 : td_image_capability(image);
-    some_capability = capability;
+    return td_image_is_from_cuda13(image) && !loads_all ? -1 : td_image_capability(image);
+}
+
+bool td_numbering_hides_cpu(const llvm_binary_t *binary)
+{
+    if (first_host_device > 0 || td_config.emulated_accelerators > 0) {
+        return false;
+    }
+    if (binary->entries_begin == binary->entries_end) {
+        return td_cuda_gpus()->count > 0;
+    }
+    for (const llvm_image_t *at = binary->images; at < binary->images + binary->image_count; at++) {
+        int capability = capability_of(image_at(at));
+        for (int gpu = 0; capability > 0 && gpu < td_cuda_gpus()->count; gpu++) {
+            if (runs_on(capability, td_cuda_gpus()->gpus[gpu].capability)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void add_cubin(td_image_t image, bool *has_code)
+{
+    int capability = some_capability = capability_of(image);
     if (capability < 0) {
         td_warn("LLVM 19 ignores this program's GPU code, which was assembled by CUDA 13 or later; "
                 "rebuild it with --cuda-path set to the tools of CUDA 12, or use llvm-patches");
@@ -45,7 +75,7 @@ void td_numbering_add(const llvm_binary_t *binary)
 {
     bool has_code[TD_MAX_DEVICES] = {false};
     for (const llvm_image_t *at = binary->images; at < binary->images + binary->image_count; at++) {
-        td_image_t image = {at->begin, at->end - at->begin};
+        td_image_t image = image_at(at);
         if (td_image_is_for_cpu(image) && first_host_device == 0) {
             first_host_device = 1 + device_count;
             device_count += LLVM_HOST_DEVICES;
@@ -64,9 +94,24 @@ void td_numbering_check(void)
     is_out_of_step |= omp_get_num_devices() != device_count;
 }
 
+void td_numbering_note_opening(int gpu, int error)
+{
+    opening_errors[gpu] = error;
+}
+
 bool td_numbering_rules_out(int gpu)
 {
-    return is_out_of_step || lacks_code[gpu];
+    return is_out_of_step || lacks_code[gpu] || opening_errors[gpu] != CUDA_SUCCESS;
+}
+
+int td_numbering_gpu_at(int llvm_number)
+{
+    for (int gpu = 0; gpu < TD_MOST_GPUS && llvm_number >= 0 && !is_out_of_step; gpu++) {
+        if (gpu_numbers[gpu] == llvm_number + 1) {
+            return gpu;
+        }
+    }
+    return TD_NO_GPU;
 }
 
 int td_numbering_of_gpu(int gpu)
@@ -105,12 +150,13 @@ void td_numbering_explain(int gpu)
     char reason[256];
     if (card->capability / 10 > NEWEST_CAPABILITY / 10) {
         snprintf(reason, sizeof reason, "LLVM 19 supports GPUs up to sm_%d", NEWEST_CAPABILITY);
+    } else if (opening_errors[gpu] != CUDA_SUCCESS) {
+        snprintf(reason, sizeof reason, "%s; if it is in exclusive mode, only one rank can use it",
+                 td_cuda_error(opening_errors[gpu]).text);
     } else if (!lacks_code[gpu]) {
-        snprintf(
-            reason, sizeof reason,
-            "LLVM found %d devices where %d were expected; check nvidia-smi, and that the GPUs "
-            "are not in exclusive mode",
-            omp_get_num_devices(), device_count);
+        snprintf(reason, sizeof reason,
+                 "LLVM found %d devices where %d were expected; check nvidia-smi",
+                 omp_get_num_devices(), device_count);
     } else {
         char present[48] = "has no GPU code";
         if (gpu_numbers[gpu] > 0) {

@@ -10,6 +10,10 @@
 
 #include <stdbool.h>
 
+/* Whether LLVM should not see the binary's CPU image. Its host devices would come first, and take
+ * the numbers that the GPUs have in a build for GPUs alone. */
+bool td_numbering_hides_cpu(const llvm_binary_t *binary);
+
 /* Around LLVM's own registration of the binary. Warns of images that LLVM would silently ignore. */
 void td_numbering_add(const llvm_binary_t *binary);
 void td_numbering_check(void);
@@ -18,6 +22,12 @@ void td_numbering_check(void);
 int td_numbering_of_gpu(int gpu);
 int td_numbering_of_emulated(int index);
 int td_numbering_of_host_device(void); /* the first */
+
+/* Any thread. The driver's number for one of LLVM's, or TD_NO_GPU. */
+int td_numbering_gpu_at(int llvm_number);
+
+/* Any thread. With the driver's error, if the GPU has refused a context. */
+void td_numbering_note_opening(int gpu, int error);
 
 /* Any thread. Whether the GPU will get no number, whatever is registered later. */
 bool td_numbering_rules_out(int gpu);

@@ -262,6 +262,19 @@ static bool binds_like_another(const td_node_t *node)
     return false;
 }
 
+static void list_other_gpus(int gpus, td_layout_t *layout)
+{
+    uint64_t own = 0;
+    for (int i = 0; i < layout->accelerators; i++) {
+        own |= UINT64_C(1) << layout->grants[i].gpu;
+    }
+    for (int gpu = 0, next = layout->accelerators; gpu < gpus; gpu++) {
+        if ((own >> gpu & 1) == 0) {
+            layout->grants[next++] = (td_grant_t){gpu, 1};
+        }
+    }
+}
+
 td_layout_t *td_placement_plan(hwloc_topology_t topology, const td_node_t *node,
                                const td_config_t *config)
 {
@@ -271,6 +284,7 @@ td_layout_t *td_placement_plan(hwloc_topology_t topology, const td_node_t *node,
     layout->allowed = node->members[node->self].allowed;
     layout->team = share.cpus;
     layout->accelerators = grant_gpus(topology, node, layout->grants);
+    list_other_gpus(node->gpus, layout);
     if (config->management_count > 0) {
         if (!place_as_listed(config, layout)) {
             free(layout);

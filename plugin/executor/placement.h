@@ -37,7 +37,7 @@ typedef struct {
     int own_cpus; /* that no other rank counts on; 0 if the node has fewer than ranks */
     cpu_set_t cpu_executor, scheduler;
     int accelerators;
-    td_grant_t grants[TD_MAX_DEVICES];
+    td_grant_t grants[TD_MAX_DEVICES]; /* its own GPUs, and then the others that it sees */
     cpu_set_t executors[]; /* those of the first accelerator, then those of the second, ... */
 } td_layout_t;
 

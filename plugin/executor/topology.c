@@ -1,7 +1,7 @@
 #include "executor/topology.h"
 
+#include "cuda/driver.h"
 #include "executor/confinement.h"
-#include "executor/cuda.h"
 #include "executor/numbering.h"
 #include "support/hash.h"
 #include "support/log.h"
@@ -101,6 +101,11 @@ const td_layout_t *td_topology_layout(void)
         }
     }
     return current;
+}
+
+bool td_topology_is_settled(void)
+{
+    return current != NULL;
 }
 
 void td_topology_bind(const cpu_set_t *cpus)

@@ -17,6 +17,9 @@ void td_topology_divide(hwloc_topology_t topology, const td_member_t *members, i
  * has been called, and the result stays valid. */
 const td_layout_t *td_topology_layout(void);
 
+/* Whether that has been called, or the node divided. */
+bool td_topology_is_settled(void);
+
 /* Binds the calling thread. */
 void td_topology_bind(const cpu_set_t *cpus);
 

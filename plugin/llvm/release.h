@@ -11,6 +11,8 @@
 #define LLVM_PASS_PLUGIN_HEADER <llvm/Passes/PassPlugin.h>
 #define LLVM_MAP_ATTACH 0
 #define LLVM_LOADS_CUDA13 false
+/* Its CUDA device creates its context, streams and events where it keeps them. */
+#define LLVM_KEEPS_HANDLES_IN_PLACE true
 
 typedef struct {
     void *address;
@@ -34,6 +36,7 @@ static inline bool llvm_entry_is_for_openmp(const llvm_entry_t *entry)
 /* An item of its own that aims the pointer at `base` at the section that starts at `begin`. */
 #define LLVM_MAP_ATTACH 0x4000
 #define LLVM_LOADS_CUDA13 true
+#define LLVM_KEEPS_HANDLES_IN_PLACE false
 
 typedef struct {
     uint64_t reserved;

@@ -25,6 +25,7 @@ static void apply(void (*construct)(td_venue_t venue, const td_maps_t *maps),
     td_data_lock();
     construct(td_device_venue(target), &maps);
     td_data_unlock();
+    td_memory_trim();
     td_clauses_return_addresses(&maps, clauses, count);
     td_clauses_free(&maps, room);
 }
@@ -37,7 +38,6 @@ static void apply(void (*construct)(td_venue_t venue, const td_maps_t *maps),
             apply(construct, ident, device, count,                                                 \
                   &(llvm_maps_t){bases, begins, sizes, types, names, mappers}, is_nowait);         \
         } else {                                                                                   \
-            td_variables_reserve_all();                                                            \
             td_stock.name(ident, device, count, bases, begins, sizes, types, names, mappers);      \
         }                                                                                          \
     }

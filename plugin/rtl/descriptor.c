@@ -1,8 +1,11 @@
 #include "rtl/descriptor.h"
 
+#include "cuda/driver.h"
+#include "executor/instances.h"
 #include "executor/loading.h"
 #include "support/log.h"
 #include "support/redirect.h"
+#include "task/image.h"
 #include "llvm/stock.h"
 
 #include <string.h>
@@ -78,20 +81,41 @@ void td_descriptor_empty(const llvm_binary_t *binary)
     set_field((const void *)&binary->entries_end, &none);
 }
 
-void td_descriptor_withdraw(const llvm_binary_t *binary)
+void td_descriptor_set_images(const llvm_binary_t *binary, const llvm_image_t *images,
+                              int32_t count)
+{
+    set_field((const void *)&binary->images, images);
+    set_field(&binary->image_count, (const void *)(uintptr_t)count); /* padding follows it */
+}
+
+void td_descriptor_drop_cpu_images(const llvm_binary_t *binary)
+{
+    copy_t *copy = td_allocate(sizeof *copy);
+    *copy = (copy_t){copies, td_allocate_zeroed(binary->image_count + 1, sizeof *copy->images)};
+    copies = copy;
+    int32_t count = 0;
+    for (const llvm_image_t *at = binary->images; at < binary->images + binary->image_count; at++) {
+        if (!td_image_is_for_cpu((td_image_t){at->begin, at->end - at->begin})) {
+            copy->images[count++] = *at;
+        }
+    }
+    td_descriptor_set_images(binary, copy->images, count);
+}
+
+void td_descriptor_withdraw(td_module_t *module)
 {
     td_loading_begin();
-    td_loading_forget_variables(binary);
-    __tgt_rtl_init(); /* each unregistration gives up a reference */
-    td_stock.__tgt_unregister_lib(binary);
+    td_instances_withdraw(module);
+    td_loading_unregister(module->descriptor);
     td_loading_end();
-    td_descriptor_empty(binary);
+    td_descriptor_empty(module->descriptor);
 }
 
 void td_descriptor_release_runtime(void)
 {
     if (holds_runtime) {
         holds_runtime = false;
+        td_cuda_defer_contexts(true); /* it would open them only to close them */
         __tgt_rtl_deinit();
     }
 }

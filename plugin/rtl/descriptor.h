@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "task/module.h"
 #include "llvm/abi.h"
 
 bool td_descriptor_is_executable(const llvm_binary_t *binary);
@@ -13,9 +14,13 @@ bool td_descriptor_is_executable(const llvm_binary_t *binary);
 /* Before LLVM sees it: aims a library's descriptor at copies that are never freed. */
 void td_descriptor_make_lasting(const llvm_binary_t *binary);
 
-/* Unregisters the library with LLVM now, while no accelerator is in LLVM's tables. The plugin
- * manager tells of that once more. */
-void td_descriptor_withdraw(const llvm_binary_t *binary);
+/* These change the images that it lists. */
+void td_descriptor_drop_cpu_images(const llvm_binary_t *binary);
+void td_descriptor_set_images(const llvm_binary_t *binary, const llvm_image_t *images,
+                              int32_t count);
+
+/* Unregisters the library with LLVM now, while no accelerator is in LLVM's tables. */
+void td_descriptor_withdraw(td_module_t *module);
 
 /* LLVM's own unregistration will then leave the module registered. */
 void td_descriptor_empty(const llvm_binary_t *binary);

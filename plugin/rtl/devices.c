@@ -1,5 +1,6 @@
 #include "rtl/devices.h"
 
+#include "data/lock.h"
 #include "executor/accelerator.h"
 #include "executor/topology.h"
 #include "rtl/default_device.h"
@@ -128,14 +129,38 @@ int td_device_natural(td_target_t target)
     return target.affinity == TD_AFFINITY_CPU || device == TD_NO_DEVICE ? TD_CPU : device;
 }
 
+/* Device addresses must be valid in the program's own CUDA calls, and theirs in its regions. */
 int td_device_anchor(td_target_t target)
 {
-    return td_environment_anchor(target.environment, td_device_natural(target));
+    bool is_movable = target.environment == 0 && target.affinity != TD_AFFINITY_CPU;
+    if (is_movable && td_accelerators_are_shared_with_cuda()) {
+        td_environments[0].has_own_addresses = true;
+    }
+    int selected = is_movable ? td_accelerator_selected() : TD_NO_DEVICE;
+    return td_environment_anchor(target.environment,
+                                 selected != TD_NO_DEVICE ? selected : td_device_natural(target));
 }
 
 td_venue_t td_device_venue(td_target_t target)
 {
     int anchor = td_device_anchor(target);
     bool is_any = target.affinity == TD_AFFINITY_ANY;
-    return (td_venue_t){target.environment, is_any ? anchor : td_device_natural(target), is_any};
+    bool is_own = anchor <= td_accelerator_count();
+    return (td_venue_t){target.environment, is_any && is_own ? anchor : td_device_natural(target),
+                        is_any};
+}
+
+int td_device_llvm_number(int number)
+{
+    if (!td_device_routine_is_ours(&number)) {
+        return number;
+    }
+    if (td_device_offload_is_disabled()) {
+        return omp_get_initial_device();
+    }
+    td_target_t target = td_device_resolve(number);
+    td_data_lock();
+    int anchor = td_device_anchor(target);
+    td_data_unlock();
+    return anchor == TD_CPU ? omp_get_initial_device() : td_accelerator_llvm_number(anchor);
 }

@@ -1,6 +1,7 @@
 #include "rtl/ensemble.h"
 
 #include "executor/accelerator.h"
+#include "executor/arena.h"
 #include "executor/executor.h"
 #include "executor/topology.h"
 #include "support/settings.h"
@@ -34,4 +35,5 @@ static void set_seats(const int *cpu_seats)
     td_executors_set_seats(cpu_seats[td_job.rank]);
 }
 
-const td_ensemble_hooks_t td_ensemble_hooks_1 = {resources, set_seats};
+const td_ensemble_hooks_t td_ensemble_hooks_1 = {resources, set_seats, td_arenas_enable,
+                                                 td_arena_current};

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <stddef.h>
+
 typedef struct {
     int cpus;
     int accelerators;    /* that the program can use */
@@ -17,7 +19,12 @@ typedef struct {
     /* Every rank calls this, before any creates a task. The CPU of rank r then runs cpu_seats[r]
      * tasks at once, whatever threads they start, and an accelerator runs one. */
     void (*set_seats)(const int *cpu_seats);
+
+    /* As in executor/arena.h. */
+    void (*enable_arenas)(void);
+    char *(*current_arena)(size_t *size_p);
 } td_ensemble_hooks_t;
 
-/* The name under which the plugin exports them. It changes with these types. */
+/* The name under which the plugin exports them. It changes with these types, unless they only grow.
+ */
 #define TD_ENSEMBLE_HOOKS "td_ensemble_hooks_1"

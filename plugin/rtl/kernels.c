@@ -48,6 +48,9 @@ static void *conclude(td_task_t *task)
     }
     void *context = task->context;
     td_binding_release(task->data);
+    if (td_executor_is_current_thread()) {
+        td_memory_trim();
+    }
     td_kernel_release(task->kernel);
     td_pool_free(&records, task);
     return context;
@@ -92,9 +95,28 @@ static void bind_to_anchor(td_task_t *task, td_target_t target)
     }
 }
 
-static void obey(td_task_t *task, td_tie_t tie, td_target_t target)
+/* With DEVICE(n), the program may have enabled access to the other GPU. */
+static bool follows_pointer(const td_task_t *task, td_verdict_t verdict, td_target_t target)
 {
-    if (tie == TD_TIE_ANCHOR) {
+    if (verdict.device == TD_NO_DEVICE || target.device != TD_NO_DEVICE ||
+        target.affinity == TD_AFFINITY_CPU || td_accelerator_llvm_number(verdict.device) < 0) {
+        return false;
+    }
+    if (verdict.tie == TD_TIE_ANCHOR && td_device_anchor(target) != verdict.device) {
+        td_fatal("%s: this region has a pointer to GPU %d, but also device addresses or variables "
+                 "that are fixed elsewhere; call cudaSetDevice before the first target construct",
+                 td_source_of(task->location).text, td_accelerator_gpu_number(verdict.device));
+    }
+    return true;
+}
+
+static void obey(td_task_t *task, td_verdict_t verdict, td_target_t target)
+{
+    td_tie_t tie = verdict.tie;
+    if (follows_pointer(task, verdict, target)) {
+        task->affinity = target.affinity;
+        task->device = verdict.device;
+    } else if (tie == TD_TIE_ANCHOR) {
         bind_to_anchor(task, target);
     } else if (tie == TD_TIE_CPU && task->affinity == TD_AFFINITY_ANY) {
         task->affinity = TD_AFFINITY_CPU; /* host addresses are valid only there */
@@ -114,8 +136,11 @@ static td_verdict_t bind_data(td_task_t *task, const td_maps_t *maps, td_target_
 {
     const td_traits_t *traits = &task->kernel->traits;
     td_verdict_t verdict = {TD_STAY_SHARED_MEMORY,
-                            traits->module_state != NULL ? TD_TIE_ANCHOR : TD_TIE_CPU, NULL,
-                            TD_NO_DEVICE, TD_NO_RANK};
+                            traits->module_state != NULL ? TD_TIE_ANCHOR : TD_TIE_CPU,
+                            NULL,
+                            TD_NO_DEVICE,
+                            TD_NO_DEVICE,
+                            TD_NO_RANK};
     if (td_registry_requires_shared_memory()) {
         task->data = td_binding_create_shared(maps);
         if (td_environments[target.environment].handed_out > 0) {
@@ -142,15 +167,22 @@ static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_t
 {
     td_task_t *task = td_pool_allocate(&records);
     *task = *form;
+    if (td_accelerators_are_shared_with_cuda()) {
+        td_device_anchor(target);
+    }
     td_verdict_t verdict = bind_data(task, maps, target);
     task->stay = target.is_local ? TD_STAY_ASKED : verdict.stay;
     task->warm_device = verdict.warm_device;
     task->warm_rank = verdict.warm_rank;
     task->has_data_away = verdict.warm_rank != TD_NO_RANK;
     td_accelerator_assess(task);
-    obey(task, verdict.tie, target);
+    obey(task, verdict, target);
+    int device = task->device;
     td_balancer_submit(task, target.is_local ? NULL : verdict.culprit);
     td_data_unlock();
+    if (device > TD_CPU) {
+        td_executors_start_on(device);
+    }
 }
 
 static void await(sem_t *done)
@@ -183,11 +215,13 @@ static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t tar
     form->on_turn = !has_others && td_creator_begin(form) ? give_turn : NULL;
     prepare(form, target);
     submit_and_unlock(form, maps, target);
-    await(&creator.woken);
-    if (creator.turn != NULL) {
+    /* A device that has no room passes the task on. */
+    for (await(&creator.woken); creator.turn != NULL; await(&creator.woken)) {
+        td_task_t *task = creator.turn;
+        creator.turn = NULL;
         /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
         td_depnode_t *hold = has_deferred ? td_tasking_hold() : NULL;
-        td_executors_run_own(creator.turn);
+        td_executors_run_own(task);
         td_tasking_release(hold);
     }
     td_creator_end();
@@ -248,7 +282,6 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
 {
     int64_t named = device;
     if (!td_device_is_ours(&device)) {
-        td_variables_reserve_all(); /* LLVM's devices use the same ones */
         return td_stock.__tgt_target_kernel(ident, device, teams, thread_limit, host_entry, args);
     }
     if (td_device_offload_is_disabled()) {

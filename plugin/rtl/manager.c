@@ -1,6 +1,5 @@
 /* The second way in: a patched libomptarget loads the plugin and calls it through a table, and a
  * patched libomp through its hooks. Both lead to the code that the exported entry points run. */
-#include "data/variable.h"
 #include "rtl/clauses.h"
 #include "rtl/default_device.h"
 #include "rtl/devices.h"
@@ -26,9 +25,6 @@ static bool takes(int64_t device, llvm_use_t use)
         number != device) {
         return true;
     }
-    if (use == LLVM_USE_MAPPINGS || use == LLVM_USE_CONSTRUCT) {
-        td_variables_reserve_all(); /* LLVM's devices use the same ones */
-    }
     return use == LLVM_USE_HOST_MEMORY;
 }
 
@@ -52,12 +48,25 @@ static void release(void *memory, int device, llvm_memory_t kind)
     allocators[kind].release(memory, device);
 }
 
+/* Likewise, it tells of the plugin's own registrations. */
+#define UNLESS_OWN(name, function)                                                                 \
+    static void name(const llvm_binary_t *binary)                                                  \
+    {                                                                                              \
+        if (td_own_calls == 0) {                                                                   \
+            function(binary);                                                                      \
+        }                                                                                          \
+    }
+
+UNLESS_OWN(before_register, td_registry_announce)
+UNLESS_OWN(after_register, td_registry_add)
+UNLESS_OWN(before_unregister, td_registry_remove)
+
 static const llvm_plugin_t plugin = {
     .version = LLVM_PLUGIN_VERSION,
     .takes = takes,
-    .before_register = td_registry_announce,
-    .after_register = td_registry_add,
-    .before_unregister = td_registry_remove,
+    .before_register = before_register,
+    .after_register = after_register,
+    .before_unregister = before_unregister,
     .prepare_interop = td_interop_prepare,
     .kernel = __tgt_target_kernel,
     .data_begin = {__tgt_target_data_begin_mapper, __tgt_target_data_begin_nowait_mapper},

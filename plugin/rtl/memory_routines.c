@@ -1,119 +1,15 @@
-/* The omp_target_* routines. On one of our devices they work on the environment's anchor. */
+/* The omp_target_* routines that copy, or look at mappings. On one of our devices they work on the
+ * environment's anchor. */
+#include "cuda/copy.h"
 #include "data/lock.h"
 #include "data/resident.h"
-#include "executor/accelerator.h"
-#include "executor/transfer.h"
+#include "executor/numbering.h"
 #include "rtl/registry.h"
 #include "support/log.h"
 #include "llvm/stock.h"
 
-/* The number under which LLVM reaches the same memory. Counts an allocation or its end. */
-static int llvm_number(int device, int allocations)
-{
-    if (!td_device_routine_is_ours(&device)) {
-        return device;
-    }
-    if (td_device_offload_is_disabled()) {
-        return omp_get_initial_device();
-    }
-    td_target_t target = td_device_resolve(device);
-    td_data_lock();
-    int anchor = td_device_anchor(target);
-    td_environments[target.environment].handed_out += allocations;
-    td_data_unlock();
-    return anchor == TD_CPU ? omp_get_initial_device() : td_accelerator_llvm_number(anchor);
-}
-
-static void *allocate_on(llvm_alloc_t *stock, size_t size, int number)
-{
-    TD_OWN_CALLS();
-    return stock(size, number);
-}
-
-static void release_on(llvm_free_t *stock, void *memory, int number)
-{
-    TD_OWN_CALLS();
-    stock(memory, number);
-}
-
-static void *allocate(llvm_alloc_t *stock, size_t size, int device)
-{
-    void *memory = allocate_on(stock, size, llvm_number(device, 0));
-    llvm_number(device, memory != NULL);
-    return memory;
-}
-
-static void release(llvm_free_t *stock, void *memory, int device)
-{
-    release_on(stock, memory, llvm_number(device, -(memory != NULL)));
-}
-
-void *omp_target_alloc(size_t size, int device)
-{
-    return allocate(td_stock.omp_target_alloc, size, device);
-}
-
-void omp_target_free(void *memory, int device)
-{
-    release(td_stock.omp_target_free, memory, device);
-}
-
-void *llvm_omp_target_alloc_device(size_t size, int device)
-{
-    return allocate(td_stock.llvm_omp_target_alloc_device, size, device);
-}
-
-void llvm_omp_target_free_device(void *memory, int device)
-{
-    release(td_stock.llvm_omp_target_free_device, memory, device);
-}
-
-void *llvm_omp_target_alloc_shared(size_t size, int device)
-{
-    return allocate(td_stock.llvm_omp_target_alloc_shared, size, device);
-}
-
-void llvm_omp_target_free_shared(void *memory, int device)
-{
-    release(td_stock.llvm_omp_target_free_shared, memory, device);
-}
-
-static int host_or_llvm_number(int device)
-{
-    return td_device_routine_is_ours(&device) ? omp_get_initial_device() : device;
-}
-
-/* omp_alloc passes the default device, which is one of LLVM's host devices and pins nothing. */
-void *llvm_omp_target_alloc_host(size_t size, int device)
-{
-    void *memory = td_pinned_allocate(size);
-    return memory != NULL ? memory
-                          : allocate_on(td_stock.llvm_omp_target_alloc_host, size,
-                                        host_or_llvm_number(device));
-}
-
-void llvm_omp_target_free_host(void *memory, int device)
-{
-    if (!td_pinned_free(memory)) {
-        release_on(td_stock.llvm_omp_target_free_host, memory, host_or_llvm_number(device));
-    }
-}
-
-/* libomp calls these with the default device for an allocator with the `pinned` trait. They do
- * nothing on LLVM's CPU and CUDA devices either, but would reject our numbers. */
-void *llvm_omp_target_lock_mem(void *memory, size_t size, int device)
-{
-    return td_device_routine_is_ours(&device)
-               ? memory
-               : td_stock.llvm_omp_target_lock_mem(memory, size, device);
-}
-
-void llvm_omp_target_unlock_mem(void *memory, int device)
-{
-    if (!td_device_routine_is_ours(&device)) {
-        td_stock.llvm_omp_target_unlock_mem(memory, device);
-    }
-}
+#include <stdlib.h>
+#include <string.h>
 
 static bool has_mappings(void)
 {
@@ -145,7 +41,6 @@ int omp_target_is_present(const void *host, int device)
 void *omp_get_mapped_ptr(const void *host, int device)
 {
     if (!td_device_routine_is_ours(&device)) {
-        td_variables_reserve_all();
         return td_stock.omp_get_mapped_ptr(host, device);
     }
     if (!has_mappings()) {
@@ -156,13 +51,61 @@ void *omp_get_mapped_ptr(const void *host, int device)
     return address;
 }
 
+/* LLVM's copies lose a GPU's errors, so those are the plugin's own. */
+typedef struct {
+    int to_number, from_number;
+    int to_gpu, from_gpu;
+    bool has_gpu;
+} route_t;
+
+static bool exists(int llvm_number)
+{
+    return llvm_number >= 0 && llvm_number <= omp_get_initial_device();
+}
+
+static route_t route_of(int to_device, int from_device)
+{
+    int to = td_device_llvm_number(to_device), from = td_device_llvm_number(from_device);
+    route_t route = {to, from, td_numbering_gpu_at(to), td_numbering_gpu_at(from), false};
+    TD_OWN_CALLS();
+    route.has_gpu =
+        (route.to_gpu != TD_NO_GPU || route.from_gpu != TD_NO_GPU) && exists(to) && exists(from);
+    return route;
+}
+
+/* Few programs look at the result, and after such a failure the GPU is of no more use. */
+static int copy(route_t route, char *to, const char *from, size_t size)
+{
+    td_status_t status = td_cuda_copy(route.to_gpu, to, route.from_gpu, from, size);
+    if (status == TD_ERR_DEVICE) {
+        td_fatal("one of OpenMP's routines cannot copy %zu bytes", size);
+    }
+    return status == TD_OK ? LLVM_SUCCESS : LLVM_FAILURE;
+}
+
 int omp_target_memcpy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
                       int to_device, int from_device)
 {
-    int to_number = llvm_number(to_device, 0), from_number = llvm_number(from_device, 0);
+    route_t route = route_of(to_device, from_device);
+    if (route.has_gpu && to != NULL && from != NULL && size > 0) {
+        return copy(route, (char *)to + to_offset, (const char *)from + from_offset, size);
+    }
     TD_OWN_CALLS();
-    return td_stock.omp_target_memcpy(to, from, size, to_offset, from_offset, to_number,
-                                      from_number);
+    return td_stock.omp_target_memcpy(to, from, size, to_offset, from_offset, route.to_number,
+                                      route.from_number);
+}
+
+/* In bytes, of the block's row with that number. */
+static size_t offset_of_row(size_t row, size_t element_size, int dimensions, const size_t *volume,
+                            const size_t *offsets, const size_t *extents)
+{
+    size_t offset = offsets[dimensions - 1] * element_size, stride = element_size;
+    for (int i = dimensions - 2; i >= 0; i--) {
+        stride *= extents[i + 1];
+        offset += (offsets[i] + row % volume[i]) * stride;
+        row /= volume[i];
+    }
+    return offset;
 }
 
 int omp_target_memcpy_rect(void *to, const void *from, size_t element_size, int dimensions,
@@ -170,18 +113,47 @@ int omp_target_memcpy_rect(void *to, const void *from, size_t element_size, int 
                            const size_t *from_offsets, const size_t *to_extents,
                            const size_t *from_extents, int to_device, int from_device)
 {
-    int to_number = llvm_number(to_device, 0), from_number = llvm_number(from_device, 0);
-    TD_OWN_CALLS();
-    return td_stock.omp_target_memcpy_rect(to, from, element_size, dimensions, volume, to_offsets,
-                                           from_offsets, to_extents, from_extents, to_number,
-                                           from_number);
+    route_t route = route_of(to_device, from_device);
+    if (!route.has_gpu || !to || !from || element_size == 0 || dimensions < 1 || !volume ||
+        !to_offsets || !from_offsets || !to_extents || !from_extents) {
+        TD_OWN_CALLS();
+        return td_stock.omp_target_memcpy_rect(to, from, element_size, dimensions, volume,
+                                               to_offsets, from_offsets, to_extents, from_extents,
+                                               route.to_number, route.from_number);
+    }
+    size_t rows = 1, row_size = volume[dimensions - 1] * element_size;
+    for (int i = 0; i < dimensions - 1; i++) {
+        rows *= volume[i];
+    }
+    int result = LLVM_SUCCESS;
+    for (size_t row = 0; row < rows && row_size > 0 && result == LLVM_SUCCESS; row++) {
+        size_t to_offset =
+            offset_of_row(row, element_size, dimensions, volume, to_offsets, to_extents);
+        size_t from_offset =
+            offset_of_row(row, element_size, dimensions, volume, from_offsets, from_extents);
+        result = copy(route, (char *)to + to_offset, (const char *)from + from_offset, row_size);
+    }
+    return result;
 }
 
 void *omp_target_memset(void *memory, int value, size_t size, int device)
 {
-    int number = llvm_number(device, 0);
-    TD_OWN_CALLS();
-    return td_stock.omp_target_memset(memory, value, size, number);
+    enum { LARGEST_PART = 8 << 20 };
+    int number = td_device_llvm_number(device), gpu = td_numbering_gpu_at(number);
+    if (gpu == TD_NO_GPU || memory == NULL || size == 0) {
+        TD_OWN_CALLS();
+        return td_stock.omp_target_memset(memory, value, size, number);
+    }
+    size_t part = size < LARGEST_PART ? size : LARGEST_PART;
+    char *bytes = memset(td_allocate(part), value, part);
+    for (size_t at = 0; at < size; at += part) {
+        if (td_cuda_copy(gpu, (char *)memory + at, TD_NO_GPU, bytes,
+                         size - at < part ? size - at : part) != TD_OK) {
+            td_fatal("omp_target_memset cannot set %zu bytes at %p", size, memory);
+        }
+    }
+    free(bytes);
+    return memory;
 }
 
 int omp_target_associate_ptr(const void *host, const void *memory, size_t size, size_t offset,
@@ -193,7 +165,7 @@ int omp_target_associate_ptr(const void *host, const void *memory, size_t size, 
     if (host == NULL || memory == NULL || size == 0 || td_device_offload_is_disabled()) {
         return LLVM_FAILURE;
     }
-    llvm_number(device, 0); /* decides on the anchor */
+    td_device_llvm_number(device); /* decides on the anchor */
     int environment = lock_environment(device);
     bool is_done =
         td_resident_associate(environment, (td_interval_t){(uintptr_t)host, (uintptr_t)host + size},

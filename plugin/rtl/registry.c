@@ -1,10 +1,12 @@
 #include "rtl/registry.h"
 
 #include "balancer/balancer.h"
+#include "cuda/driver.h"
 #include "data/lock.h"
 #include "data/resident.h"
 #include "executor/accelerator.h"
 #include "executor/cpu.h"
+#include "executor/instances.h"
 #include "executor/loading.h"
 #include "executor/numbering.h"
 #include "rtl/callees.h"
@@ -27,6 +29,9 @@ static atomic_bool requires_shared_memory;
 
 /* Whoever tells of the first module tells of all. The dynamic loader runs one at a time. */
 static _Atomic enum { NOBODY, PROGRAM, MANAGER } informant;
+
+/* The descriptor that LLVM is registering, as clang has written it. */
+static llvm_binary_t announced;
 
 bool td_registry_requires_shared_memory(void)
 {
@@ -221,13 +226,40 @@ void td_registry_announce(const llvm_binary_t *binary)
     td_rebind_object_at(binary);
     td_descriptor_make_lasting(binary);
     td_loading_begin();
+    announced = *binary;
+    if (td_numbering_hides_cpu(binary)) {
+        td_descriptor_drop_cpu_images(binary);
+    }
     td_numbering_add(binary);
+    td_cuda_defer_contexts(true);
+}
+
+static void note_rpc_client(td_image_symbol_t symbol, void *has_client)
+{
+    *(bool *)has_client |= strcmp(symbol.name, "__llvm_libc_rpc_client") == 0;
+}
+
+/* Under shared memory, its variables are the host's. LLVM serves only one RPC client on a GPU. */
+static bool needs_instances(const td_module_t *module, const llvm_binary_t *shown)
+{
+    bool has_client = false, has_accelerator = td_config.emulated_accelerators > 0;
+    for (int32_t i = 0; i < shown->image_count && module->state != NULL; i++) {
+        if (td_image_capability(image_of(shown, i)) != 0) {
+            has_accelerator = true;
+            td_image_symbols(image_of(shown, i), note_rpc_client, &has_client);
+        }
+    }
+    return module->state != NULL && has_accelerator && !has_client && !requires_shared_memory;
 }
 
 void td_registry_add(const llvm_binary_t *binary)
 {
+    td_cuda_defer_contexts(false);
     td_numbering_check();
-    td_loading_end();
+    llvm_binary_t shown = *binary;
+    if (shown.images != announced.images) {
+        td_descriptor_set_images(binary, announced.images, announced.image_count);
+    }
 
     td_module_t *module = td_allocate_zeroed(1, sizeof *module);
     module->descriptor = binary;
@@ -237,6 +269,8 @@ void td_registry_add(const llvm_binary_t *binary)
         module->cpu_image = td_image_is_for_cpu(images[i]) ? images[i] : module->cpu_image;
     }
     read_entries(module, binary);
+    td_instances_init(module, &shown, needs_instances(module, &shown));
+    td_loading_end();
     td_module_identify(module);
     describe_kernels(module, images, binary->image_count);
     td_module_add(module);
@@ -277,7 +311,7 @@ void td_registry_remove(const llvm_binary_t *binary)
             td_module_remove(module);
             td_balancer_forget(module);
             unmap_globals(module);
-            td_descriptor_withdraw(binary);
+            td_descriptor_withdraw(module);
         }
     }
 }
@@ -368,7 +402,7 @@ static void map_function(td_module_t *module, const td_variable_t *function, td_
         char *const *pointer = (char **)find_on_cpu(module, target.environment, function->name);
         address = pointer != NULL ? *pointer : NULL;
     } else {
-        address = td_accelerator_variable(anchor, function);
+        address = td_accelerator_variable(anchor, module, target.environment, function);
     }
     td_data_lock();
     if (address != NULL && module->loaded) {
@@ -385,15 +419,22 @@ static void map_global(td_module_t *module, td_variable_t *variable, td_target_t
     if (anchor == TD_CPU || (target.environment == 0 && module->cpu_image.bytes != NULL)) {
         on_cpu = find_on_cpu(module, target.environment, variable->name);
     }
-    char *on_anchor = anchor == TD_CPU ? on_cpu : td_accelerator_variable(anchor, variable);
+    char *on_anchor = anchor == TD_CPU
+                          ? on_cpu
+                          : td_accelerator_variable(anchor, module, target.environment, variable);
     if (on_anchor == NULL && module->loaded) {
         td_fatal("the device code lacks the declare target variable %s", variable->name);
     }
-    td_data_lock();
-    if (module->loaded && requires_shared_memory) {
+    if (requires_shared_memory) {
         /* The variable is a pointer that clang has added, to the host's copy. */
-        td_memory_write(anchor, on_anchor, variable->host, variable->size);
-    } else if (module->loaded) {
+        if (module->loaded &&
+            td_memory_write(anchor, on_anchor, variable->host, variable->size) != TD_OK) {
+            td_fatal("cannot set the declare target variable %s", variable->name);
+        }
+        return;
+    }
+    td_data_lock();
+    if (module->loaded) {
         td_resident_add_variable(target.environment, variable, on_anchor, on_cpu);
     }
     td_data_unlock();

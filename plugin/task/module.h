@@ -75,6 +75,7 @@ struct td_module {
     atomic_bool loaded;
     atomic_size_t tasks;
     struct td_cpu_code *_Atomic cpu_code; /* owned by the CPU device */
+    struct td_instances *instances;       /* on accelerators; NULL if LLVM's serves all */
     td_module_t *next;
 };
 

@@ -85,8 +85,8 @@ typedef struct td_task {
     td_status_t result;
     int failed_on_rank; /* negative for this one */
 
-    /* If set, the CPU's turn goes to the task's creator in place of an executor. Called under the
-     * balancer's lock, when the task counts as running. */
+    /* If set, a device's turn may go to the task's creator in place of an executor. Called under
+     * the balancer's lock, when the task counts as running. */
     void (*on_turn)(struct td_task *task);
 
     /* Called once, on any thread, when the results are in place or the task has failed. */

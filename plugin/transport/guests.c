@@ -339,6 +339,9 @@ void td_guests_consider(int rank, const td_record_t *record, td_reader_t *tail,
     guest_t *guest = td_allocate_zeroed(1, sizeof *guest + buffers * sizeof *guest->rooms);
     guest->room_count = buffers;
     guest->offered = offered;
+    if (offer.task->affinity != TD_AFFINITY_CPU) {
+        td_accelerators_open();
+    }
     bool has_code = has_code_for(kernel->module, &offer);
     if (has_code && find_memory(guest, rank, &offer)) {
         admit(guest, uid, kernel, &offer, created);

@@ -51,7 +51,8 @@ static void finish(td_loan_t *loan)
     td_task_t *task = loan->task;
     if (loan->result == TD_OK) {
         td_loan_land_outputs(loan);
-        task->result = td_parcels_unpack(task->data, loan->rank, loan->parcels);
+        td_parcels_unpack(task->data, loan->rank, loan->parcels);
+        task->result = TD_OK;
     } else {
         td_parcels_cancel(task->data);
         task->result = loan->result;

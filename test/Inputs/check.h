@@ -25,6 +25,14 @@ static inline int launcher_rank(void)
     return rank != NULL ? atoi(rank) : 0;
 }
 
+/* Emulated ones, or those of the driver's double. */
+static inline int accelerator_count(void)
+{
+    const char *count = getenv("TD_EMULATE_ACCELERATORS");
+    count = count != NULL ? count : getenv("DOUBLE_GPUS");
+    return count != NULL ? atoi(count) : 0;
+}
+
 /* Kernels get the address as a plain number, which on this rank's CPU is valid. */
 static inline void set_flag(long flag, int value)
 {

@@ -50,7 +50,7 @@ static int draw_device(void)
     bool is_cpu = device == TARGETDART_CPU || device == TARGETDART_CPU_LOCAL;
     bool is_offload = device == TARGETDART_OFFLOAD || device == TARGETDART_OFFLOAD_LOCAL;
     // Pinned data lives on an accelerator if there is one, out of the reach of CPU regions.
-    if (getenv("TD_EMULATE_ACCELERATORS") != NULL ? is_cpu && pinned != NULL : is_offload) {
+    if (accelerator_count() > 0 ? is_cpu && pinned != NULL : is_offload) {
         device = TARGETDART_ANY;
     }
 #ifdef DEVICE

@@ -1,11 +1,10 @@
 // Tasks and their data go through LLVM's CUDA sub-plugin to the test double of the driver.
 // REQUIRES: cuda
-// RUN: %make-double
 // RUN: %td-cc --offload-arch=sm_90 %s -o %t
-// DEFINE: %{run} = %with-double TD_EXECUTORS_PER_DEVICE=1
+// DEFINE: %{run} = %with-double TD_EXECUTORS_PER_DEVICE=1 DOUBLE_LOG=1
 // DEFINE: %{check} = 2>&1 | FileCheck %s --implicit-check-not=warning --implicit-check-not=error
 
-// RUN: %{run} DOUBLE_DEVICES=90,90,90 %alone %t devices 3 %{check} --check-prefix=DEVICES
+// RUN: %{run} DOUBLE_GPUS=3 %alone %t devices 3 %{check} --check-prefix=DEVICES
 // DEVICES: device 0 launches __omp_offloading_{{.*}}_visit_l
 // DEVICES: DEVICE(0) is the driver's 0
 // DEVICES: DEVICE(1) is the driver's 1
@@ -14,72 +13,69 @@
 // DEVICES-NOT: launches
 // DEVICES: CPU is the driver's -1
 
-// RUN: %{run} DOUBLE_DEVICES=90,90,90,90 %mpirun -n 2 %t devices 2 %{check} --check-prefix=FEWER
+// RUN: %{run} DOUBLE_GPUS=4 %mpirun -n 2 %t devices 2 %{check} --check-prefix=FEWER
 // FEWER-DAG: rank 0: DEVICE(0) is the driver's 0
 // FEWER-DAG: rank 0: DEVICE(1) is the driver's 1
 // FEWER-DAG: rank 1: DEVICE(0) is the driver's 2
 // FEWER-DAG: rank 1: DEVICE(1) is the driver's 3
 
-// RUN: %{run} DOUBLE_DEVICES=90,90 %mpirun -n 3 %t devices 1 %{check} --check-prefix=MORE
+// RUN: %{run} DOUBLE_GPUS=2 %mpirun -n 3 %t devices 1 %{check} --check-prefix=MORE
 // MORE-DAG: DEVICE(0) is the driver's 0
 // MORE-DAG: DEVICE(0) is the driver's 0
 // MORE-DAG: DEVICE(0) is the driver's 1
 
 // A rank that sees no device hands its tasks to one that does.
-// RUN: %{run} %mpirun -n 1 %t devices 0 : -n 1 env DOUBLE_DEVICES=90 %t devices 0 \
+// RUN: %{run} %mpirun -n 1 %t devices 0 : -n 1 env DOUBLE_GPUS=1 %t devices 0 \
 // RUN:     %{check} --check-prefix=REMOTE
 // REMOTE: rank 0: OFFLOAD is the driver's 0
 
-// RUN: %{run} DOUBLE_DEVICES=90 OMP_NUM_TEAMS=5 %alone %t devices 1 %{check} --check-prefix=TEAMS
+// RUN: %{run} DOUBLE_GPUS=1 OMP_NUM_TEAMS=5 %alone %t devices 1 %{check} --check-prefix=TEAMS
 // TEAMS: launches {{.*}} teams=5
 
 // Emulated accelerators replace those of the driver.
-// RUN: %{run} DOUBLE_DEVICES=90 TD_EMULATE_ACCELERATORS=1 %alone %t devices 1 %{check} \
+// RUN: %{run} DOUBLE_GPUS=1 TD_EMULATE_ACCELERATORS=1 %alone %t devices 1 %{check} \
 // RUN:     --check-prefix=EMULATED --implicit-check-not=launches
 // EMULATED: DEVICE(0) is the driver's -1
 
 // Three tasks need one allocation on the device and one pinned buffer.
-// RUN: %{run} DOUBLE_DEVICES=90 %alone %t pageable 3 %{check} --check-prefix=PAGEABLE \
+// RUN: %{run} DOUBLE_GPUS=1 %alone %t pageable 3 %{check} --check-prefix=PAGEABLE \
 // RUN:     --implicit-check-not=allocates --implicit-check-not=pins --implicit-check-not=pageable
-// PAGEABLE: allocates 5124 KiB
+// PAGEABLE: allocates 5632 KiB
 // PAGEABLE: pins 4096 KiB
-// PAGEABLE: copies in 4096 KiB pinned
-// PAGEABLE-NEXT: copies in 1024 KiB pinned
-// PAGEABLE-NEXT: launches
-// PAGEABLE-NEXT: copies out 4096 KiB pinned
-// PAGEABLE-NEXT: copies out 1024 KiB pinned
+// PAGEABLE-COUNT-3: copies in 1280 KiB pinned
+// PAGEABLE: launches
+// PAGEABLE-COUNT-3: copies out 1280 KiB pinned
 // PAGEABLE-COUNT-2: launches
 
-// RUN: %{run} DOUBLE_DEVICES=90 %alone %t pinned 1 %{check} --check-prefix=PINNED \
+// RUN: %{run} DOUBLE_GPUS=1 %alone %t pinned 1 %{check} --check-prefix=PINNED \
 // RUN:     --implicit-check-not=pins
 // PINNED: pins 512{{[01]}} KiB
 // PINNED: copies in 5120 KiB pinned
-// PINNED-NEXT: launches
+// PINNED: launches
 // PINNED-NEXT: copies out 5120 KiB pinned
 // PINNED-NEXT: unpins 512{{[01]}} KiB
 
 // The system may refuse to pin memory.
-// RUN: %{run} DOUBLE_DEVICES=90 DOUBLE_FAIL=cuMemAllocHost_v2 %alone %t pageable 3 2>&1 \
+// RUN: %{run} DOUBLE_GPUS=1 DOUBLE_FAIL=cuMemHostAlloc %alone %t pageable 3 2>&1 \
 // RUN:     | FileCheck %s --check-prefix=UNPINNED
 // UNPINNED: copies in 5120 KiB pageable
 // UNPINNED-NOT: error
 
-// RUN: %{run} DOUBLE_DEVICES=90 %alone %t resident 2 %{check} --check-prefix=RESIDENT \
+// RUN: %{run} DOUBLE_GPUS=1 %alone %t resident 2 %{check} --check-prefix=RESIDENT \
 // RUN:     --implicit-check-not=copies
 // RESIDENT: copies in 64 KiB
 // RESIDENT-COUNT-2: launches
 // RESIDENT: copies out 64 KiB
 
 // There is room for one task at a time.
-// RUN: %with-double DOUBLE_DEVICES=90 DOUBLE_MEMORY=8 %alone %t crowd 12 %{check} \
+// RUN: %with-double DOUBLE_LOG=1 DOUBLE_GPUS=1 DOUBLE_MEMORY=8M %alone %t crowd 12 %{check} \
 // RUN:     --check-prefix=CROWD
 // CROWD-COUNT-12: launches
 
-// The same, but because another process holds most of the memory. LLVM reports each refusal.
-// RUN: %with-double DOUBLE_DEVICES=90 DOUBLE_FREE=8 %alone %t crowd 12 > %t.log 2>&1
-// RUN: FileCheck %s --check-prefix=CROWD < %t.log
-// RUN: test "$(grep -c 'Failure to alloc memory' %t.log)" -le 2
-#include "check.h"
+// The same, but because another process holds most of the memory.
+// RUN: %with-double DOUBLE_LOG=1 DOUBLE_GPUS=1 DOUBLE_FREE=24M %alone %t crowd 12 %{check} \
+// RUN:     --check-prefix=CROWD --implicit-check-not=refuses
+#include "../gpu/gpu.h"
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -94,7 +90,6 @@ static void fill(unsigned char *bytes, size_t size)
     }
 }
 
-/* The double adds one plus its device's number, and the real kernel adds nothing. */
 static int mark_on(const unsigned char *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
@@ -103,11 +98,16 @@ static int mark_on(const unsigned char *bytes, size_t size)
     return bytes[0];
 }
 
+/* The double's GPUs add one plus their number, and other devices nothing. */
 static void visit(int device, unsigned char *bytes, size_t size)
 {
-#pragma omp target teams distribute parallel for device(device) map(tofrom : bytes[0 : size]) nowait
-    for (size_t i = 0; i < size; i++) {
-        bytes[i] = i % 251;
+#pragma omp target teams device(device) map(tofrom : bytes[0 : size]) nowait
+    {
+        int mark = place() == ON_DOUBLE ? 1 + omp_get_device_num() : 0;
+#pragma omp distribute parallel for
+        for (size_t i = 0; i < size; i++) {
+            bytes[i] += mark;
+        }
     }
 }
 
@@ -122,7 +122,8 @@ static int round_trip(int device, unsigned char *bytes, size_t size)
 static void name_devices(int count)
 {
     static unsigned char bytes[SMALL];
-    int rank = launcher_rank();
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (int n = 0; n < count; n++) {
         fprintf(stderr, "rank %d: DEVICE(%d) is the driver's %d\n", rank, n,
                 round_trip(TARGETDART_DEVICE(n), bytes, SMALL));

@@ -1,6 +1,5 @@
 // --offload-arch puts a cubin that LLVM 19 loads beside the CPU's image.
 // REQUIRES: cuda
-// RUN: %make-double
 // RUN: rm -rf %t.d && mkdir -p %t.d && cd %t.d
 // DEFINE: %{program} =
 // DEFINE: %{inspect} = llvm-objcopy --dump-section=.llvm.offloading=images %{program} copy && \
@@ -40,7 +39,7 @@
 // RUN: %td-cc cpu.o libgpu.a -lm 2>&1 | FileCheck %s --check-prefix=LEFT-OUT
 // LEFT-OUT: warning: the code for sm_90 is left out, since cpu.o has none
 
-// RUN: %with-double DOUBLE_DEVICES=86,80 targetdart-cc --offload-arch=native --showme:compile \
+// RUN: %with-double DOUBLE_GPUS=2 DOUBLE_CAPABILITIES=86,80 targetdart-cc --offload-arch=native --showme:compile \
 // RUN:     | FileCheck %s --check-prefix=NATIVE
 // NATIVE: -march=sm_80
 // RUN: %with-double not targetdart-cc --offload-arch=native %s 2>&1 \

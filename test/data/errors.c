@@ -4,6 +4,7 @@
 // RUN: for case in negative present extension; do \
 // RUN:     not %alone %t $case 2>&1 | FileCheck %s --check-prefix=${case^^} || exit; \
 // RUN: done
+// RUN: %if double %{ %td-cc -w %s -o %t %}
 // RUN: env TD_EMULATE_ACCELERATORS=1 not %alone %t anchor 2>&1 | FileCheck %s --check-prefix=ANCHOR
 #include "check.h"
 

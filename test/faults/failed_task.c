@@ -1,8 +1,7 @@
 // A task that fails on another rank is reported by its own, with its line and where it ran.
 // REQUIRES: cuda
-// RUN: %make-double
 // RUN: %td-cc --offload-arch=sm_80 %s -o %t
-// RUN: not %mpirun -n 1 %t : -n 1 %with-double DOUBLE_DEVICES=80 DOUBLE_FAIL=cuMemcpyDtoHAsync_v2 \
+// RUN: not %mpirun -n 1 %t : -n 1 %with-double DOUBLE_GPUS=1 DOUBLE_CAPABILITIES=80 DOUBLE_FAIL=cuMemcpyDtoHAsync_v2 \
 // RUN:     %t 2>&1 | FileCheck %s --implicit-check-not="went on"
 #include "check.h"
 

@@ -1,9 +1,12 @@
-/* Helpers for the programs that run on a GPU, and on emulated accelerators where there is none.
+/* Helpers for the programs that run on a GPU, on the driver's double and on emulated accelerators.
  *
- * `./run gpu-bundle` takes every C file of this folder and reads two kinds of comment lines in it:
+ * `./run gpu-bundle` takes every C file of this folder and reads these comment lines in it:
  *   JOB         a job to run, with a word for each rank that says which GPUs it sees: all, one or
  *               none. Without such a line the program runs as `all` and as `all all`.
+ *   SETS        variables for its jobs.
+ *   FAILS       its jobs must not end with status 0.
  *   PRINTS-DAG  a line of output that each job must print under TD_SUMMARY=1, as for FileCheck.
+ * A program that includes driver.h is left out on emulated accelerators.
  */
 #pragma once
 
@@ -22,8 +25,19 @@
         }                                                                                          \
     } while (0)
 
+#define EXPECT_EQUAL(actual, expected) expect_equal(actual, expected, #actual, __FILE__, __LINE__)
+
+static inline void expect_equal(long actual, long expected, const char *text, const char *file,
+                                int line)
+{
+    if (actual != expected) {
+        fprintf(stderr, "%s:%d: %s is %ld, not %ld\n", file, line, text, actual, expected);
+        _exit(1);
+    }
+}
+
 enum { MIB = 1 << 20 };
-enum { NOWHERE, ON_CPU, ON_EMULATED, ON_GPU };
+enum { NOWHERE, ON_CPU, ON_EMULATED, ON_DOUBLE, ON_GPU };
 
 /* For kernels. LLVM falls back to the host in silence, so right results alone prove nothing. */
 static inline int place(void)
@@ -33,14 +47,18 @@ static inline int place(void)
 #else
     char thread[16] = "";
     prctl(PR_GET_NAME, thread);
-    return strcmp(thread, "td-accelerator") == 0 ? ON_EMULATED : ON_CPU;
+    return strcmp(thread, "td-accelerator") == 0 ? ON_EMULATED
+           : strcmp(thread, "double-gpu") == 0   ? ON_DOUBLE
+                                                 : ON_CPU;
 #endif
 }
 
 /* Where accelerator tasks must run. A value of 0 marks an emulated job's rank that has none. */
 static inline int accelerator(void)
 {
-    return getenv("TD_EMULATE_ACCELERATORS") != NULL ? ON_EMULATED : ON_GPU;
+    return getenv("TD_EMULATE_ACCELERATORS") != NULL ? ON_EMULATED
+           : getenv("DOUBLE_GPUS") != NULL           ? ON_DOUBLE
+                                                     : ON_GPU;
 }
 
 static inline int is_allowed(int device, int where)

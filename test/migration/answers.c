@@ -9,7 +9,7 @@
 // RUN: env KMP_TEAMS_THREAD_LIMIT=8 %mpirun -n 1 %{own} %t : -n 1 env OMP_NUM_THREADS=8 %t \
 // RUN:     | FileCheck %s -DTHREADS=4
 // RUN: %mpirun -n 1 env OMP_NUM_THREADS=1 %t : -n 1 %{own} %t | FileCheck %s -DTHREADS=1
-// RUN: env TD_EMULATE_ACCELERATORS=1 %{own} %alone %t | FileCheck %s -DTHREADS=4
+// RUN: %if !double %{ env TD_EMULATE_ACCELERATORS=1 %{own} %alone %t | FileCheck %s -DTHREADS=4 %}
 // RUN: %td-cc --no-access-pass %s -o %t
 // RUN: %mpirun -n 1 %{own} %t : -n 1 env OMP_NUM_THREADS=1 %{odd} %t | FileCheck %s -DTHREADS=4
 // RUN: %td-cc -DASKS_FOR_LEVEL %s -o %t
@@ -159,7 +159,7 @@ int main(void)
         run_elsewhere(run_deferred);
         compare("elsewhere");
         for (int kernel = 0; kernel < KERNELS; kernel++) {
-            EXPECT(found[kernel].process != getpid() || getenv("TD_EMULATE_ACCELERATORS") != NULL);
+            EXPECT(found[kernel].process != getpid() || accelerator_count() > 0);
         }
     }
     printf("%d threads, %d in a team, %d teams\n", expected[SERIAL].record.answers[0][0],

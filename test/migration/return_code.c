@@ -1,8 +1,8 @@
 // A task that a rank has admitted but cannot start comes back with its return code, and runs at
-// home. The accelerator has room for the data, but not for its alignment.
+// home. The accelerator has room for the data, but not for its alignment. A GPU also has a reserve.
 // RUN: %td-cc %s -o %t
-// RUN: env TD_SUMMARY=1 %mpirun -n 1 %t : -n 1 env TD_EMULATE_ACCELERATORS=1 TD_EMULATE_MEMORY=1M %t \
-// RUN:     2>&1 | FileCheck %s
+// RUN: env TD_SUMMARY=1 %mpirun -n 1 %t : -n 1 env TD_EMULATE_ACCELERATORS=1 \
+// RUN:     TD_EMULATE_MEMORY=%if double %{1065220%} %else %{1M%} %t 2>&1 | FileCheck %s
 // CHECK: rank 0: created=1 run=1 sent=1 received=0 bytes_sent=1048576 bytes_received=0
 #include "check.h"
 

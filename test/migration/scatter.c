@@ -5,13 +5,13 @@
 // RUN: not grep 'rank 0' %t.first
 // CHECK-DAG: td-cpu of rank 1
 // CHECK-DAG: td-cpu of rank 2
-// CHECK-DAG: td-accelerator of rank 1
-// CHECK-DAG: td-accelerator of rank 2
+// CHECK-DAG: {{td-accelerator|double-gpu}} of rank 1
+// CHECK-DAG: {{td-accelerator|double-gpu}} of rank 2
 // RUN: %{run} TD_SCATTER_SEED=1 %mpirun -n 3 %t | diff - %t.first
 // RUN: %{run} TD_SCATTER_SEED=2 %mpirun -n 3 %t > %t.second && not diff %t.first %t.second
 // RUN: %{run} %alone %t | FileCheck %s --check-prefix=ALONE
 // ALONE-DAG: td-cpu of rank 0
-// ALONE-DAG: td-accelerator of rank 0
+// ALONE-DAG: {{td-accelerator|double-gpu}} of rank 0
 #define _GNU_SOURCE
 #include "check.h"
 

@@ -46,7 +46,7 @@ static size_t setting(const char *name, size_t fallback)
 /* A task that must run on an accelerator stops the program if it does not fit. */
 static bool fits_accelerator(size_t size)
 {
-    return 2 * size + 32 * KIB <= setting("TD_EMULATE_MEMORY", SIZE_MAX);
+    return 2 * size + 32 * KIB <= setting("TD_EMULATE_MEMORY", setting("DOUBLE_MEMORY", SIZE_MAX));
 }
 
 int pick_shared_device(dice_t *dice, size_t size)
@@ -58,7 +58,7 @@ int pick_shared_device(dice_t *dice, size_t size)
 
 int pick_device(dice_t *dice, size_t size)
 {
-    size_t accelerators = setting("TD_EMULATE_ACCELERATORS", 0);
+    size_t accelerators = accelerator_count();
     return accelerators > 0 && fits_accelerator(size) && roll(dice, 16) == 0
                ? TARGETDART_DEVICE((int)roll(dice, accelerators))
                : pick_shared_device(dice, size);

@@ -13,6 +13,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Optional
 
 from job import Outcome, Runner, choose
 
@@ -34,16 +35,19 @@ def parse_arguments() -> argparse.Namespace:
                         metavar="P", help="jobs at a time; default: two for each CPU")
     parser.add_argument("--limit", type=positive, default=60, metavar="SECONDS",
                         help="after which a job counts as hung; default: 60")
+    parser.add_argument("--double", action="store_true",
+                        help="use the test double of the CUDA driver, not emulated accelerators")
     for name in ("--build", "--folder", "--program"):
         parser.add_argument(name, type=lambda text: Path(text).resolve(), help=argparse.SUPPRESS)
     parser.add_argument("--mpiexec", help=argparse.SUPPRESS)
     return parser.parse_args()
 
 
-def compile_program(build: Path, folder: Path) -> Path:
-    program = folder / "stress"
+def compile_program(build: Path, folder: Path, double: Optional[Path]) -> Path:
+    program = folder / ("stress-on-double" if double else "stress")
+    flags = [f"@{double}/pose.flags"] if double else []
     subprocess.run([build / "bin/targetdart-cc", "-O2", "-g", f"-I{SOURCES.parent}/Inputs",
-                    *sorted(SOURCES.glob("*.c")), "-o", program], check=True)
+                    *sorted(SOURCES.glob("*.c")), *flags, "-o", program], check=True)
     return program
 
 
@@ -53,7 +57,8 @@ def cpu_seconds() -> float:
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, option: str) -> None:
+        self.option = option  # that a repeat needs
         self.outcomes: list[Outcome] = []
         self.lock = threading.Lock()
         self.start, self.start_cpu = time.monotonic(), cpu_seconds()
@@ -66,7 +71,8 @@ class Tally:
             self.outcomes.append(outcome)
             if outcome.fault:
                 print(f"seed {outcome.plan.seed}: {outcome.fault}\n  output: {folder}\n"
-                      f"  repeat: ./run stress --jobs 1 --seed {outcome.plan.seed}", flush=True)
+                      f"  repeat: ./run stress --jobs 1 --seed {outcome.plan.seed}{self.option}",
+                      flush=True)
             if len(self.outcomes) % 500 == 0:
                 print(f"{len(self.outcomes)} jobs so far, {self.faults()} failed", flush=True)
 
@@ -97,9 +103,10 @@ def main() -> int:
     # Only the seed decides on the settings.
     for name in [name for name in os.environ if name.startswith(("TD_", "SKIP_FINE_"))]:
         del os.environ[name]
-    runner = Runner(arguments.program or compile_program(arguments.build, results),
-                    arguments.mpiexec, arguments.build / "bin/targetdart", arguments.limit)
-    tally = Tally()
+    double = arguments.build / "double" if arguments.double else None
+    runner = Runner(arguments.program or compile_program(arguments.build, results, double),
+                    arguments.mpiexec, arguments.build / "bin/targetdart", arguments.limit, double)
+    tally = Tally(" --double" if double else "")
 
     def run_job(seed: int) -> None:
         if not runner.is_interrupted:

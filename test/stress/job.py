@@ -12,6 +12,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Optional
 
 # A rank costs more CPU time than its tasks do, so small jobs are common.
 RANK_WEIGHTS = [70, 500, 230, 100, 30, 18, 12, 12, 4, 3, 3, 3, 3, 3, 3, 6]
@@ -26,6 +27,8 @@ QUICK_START = {
     "HWLOC_PLUGINS_PATH": "/nonexistent",
     "CUDA_VISIBLE_DEVICES": "",
 }
+ON_DOUBLE = {"TD_EMULATE_ACCELERATORS": "DOUBLE_GPUS", "TD_EMULATE_MEMORY": "DOUBLE_MEMORY",
+             "TD_EMULATE_SPEED": "DOUBLE_KERNEL_SPEED"}
 EXPECTED_WARNINGS = re.compile(r"no accelerator")
 
 
@@ -137,19 +140,26 @@ class Runner:
     mpiexec: str
     command: Path  # targetdart
     limit: float
+    double: Optional[Path]  # its folder, if it stands in for the emulated accelerators
     is_interrupted: bool = False
+
+    def assignment(self, name: str, value: object) -> str:
+        return f"{ON_DOUBLE.get(name, name) if self.double else name}={value}"
 
     def command_line(self, plan: Plan) -> list[str]:
         line = [self.mpiexec]
         for count in plan.accelerators:
-            line += ["-n", "1", "env", f"TD_EMULATE_ACCELERATORS={count}", str(self.program),
-                     str(plan.seed), *["freeze"] * plan.freezes, ":"]
+            line += ["-n", "1", "env", self.assignment("TD_EMULATE_ACCELERATORS", count),
+                     str(self.program), str(plan.seed), *["freeze"] * plan.freezes, ":"]
         return line[:-1]
 
     def launch(self, plan: Plan, folder: Path) -> str:
         settings = {**QUICK_START, **plan.settings, "TMPDIR": str(folder / "tmp"),
                     "TD_WATCHDOG": str(max(1, int(self.limit / 2)))}
-        line = ["env", *(f"{name}={value}" for name, value in settings.items()),
+        if self.double:
+            settings.update(LD_LIBRARY_PATH=str(self.double), DOUBLE_PRIVATE="1",
+                            DOUBLE_SEED=str(plan.seed), DOUBLE_PEERS=str(plan.seed % 3))
+        line = ["env", *(self.assignment(name, value) for name, value in settings.items()),
                 *self.command_line(plan)]
         (folder / "command").write_text(shlex.join(line) + "\n")
         with open(folder / "output", "w") as output:

@@ -61,3 +61,7 @@ extern const int td_ensemble_has_gpu_code, td_ensemble_has_parallel_regions;
  * TD_LARGEST_SPILL bytes, and all return before the task completes. It may block. */
 enum { TD_LARGEST_SPILL = 1 << 16 };
 void td_ensemble_spill(uint64_t id, int stream, uint64_t offset, const void *bytes, size_t size);
+
+/* Defined by the loader, for the thread that waits for a GPU's kernel: the memory there from which
+ * its instances allocate. NULL if there is none. */
+char *td_ensemble_arena(size_t *size_p);

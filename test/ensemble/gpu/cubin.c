@@ -11,13 +11,14 @@
 
 // RUN: %alone %t -t 2 -- 5 | grep -x 'the sum of 5 on the CPU is 38.64'
 
-// The double cannot run the kernel. It shows the stack's size, the RPC's ports and the teams.
-// RUN: %make-double
+// The double cannot run the kernel. It shows the stack's size, the RPC's ports, the arena
+// and the teams.
 // RUN: echo '{1..9}' > %t.txt
-// RUN: (%with-double DOUBLE_DEVICES=90 %alone %t -f %t.txt --device offload -n 9 -t 1024 2>&1 || true) \
-// RUN:     | FileCheck %s --check-prefix=LAUNCH
+// RUN: (%with-double DOUBLE_GPUS=1 DOUBLE_LOG=1 DOUBLE_KERNELS=0 %alone %t -f %t.txt --device offload \
+// RUN:     -n 9 -t 1024 2>&1 || true) | FileCheck %s --check-prefix=LAUNCH
 // LAUNCH: sets limit 0 to 16384
 // LAUNCH: pins 8288 KiB
+// LAUNCH: allocates 90{{[0-9][0-9][0-9][0-9]}} KiB
 // LAUNCH: launches __omp_offloading_{{.*}} teams=9 threads=1024
 #include <math.h>
 #include <stdio.h>

@@ -16,6 +16,10 @@
 // CHECK-NEXT: status 0
 // RUN: env LIBOMPTARGET_STACK_SIZE=4000000 %alone %t 1 deep | grep -x 'status 0'
 
+// An H100 holds 1,056 teams, which is more than the usual limit of descriptors.
+// RUN: (ulimit -n 1024 && env TEAMS=1056 REPEATS=16384 %alone %t 1 write) | grep -cx 'my own' \
+// RUN:     | grep -x 16384
+
 // The simulation cannot tell that a thread's own stack is out of the others' reach.
 // RUN: FileCheck %s --check-prefix=FRAMES --input-file=%t.ll
 // FRAMES-LABEL: define {{.*}} @frames(

@@ -19,7 +19,7 @@ set(nvptx --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -nogpu
 
 # Never built: this gives the linters their commands.
 add_library(targetdart_gpu_sources OBJECT EXCLUDE_FROM_ALL
-    ${library} ${openmp} ${runtime} ${machine} entry.c server.c)
+    ${library} ${openmp} ${runtime} ${machine} entry.c arena.c server.c)
 set_source_files_properties(${machine} PROPERTIES
     COMPILE_OPTIONS "${nvptx};-Wno-unused-command-line-argument")
 set_source_files_properties(entry.c PROPERTIES COMPILE_OPTIONS -fopenmp)
@@ -78,7 +78,7 @@ targetdart_add_bitcode(machine SOURCES ${machine} FLAGS ${nvptx})
 targetdart_add_bitcode(entry SOURCES entry.c
     FLAGS -fopenmp --offload-arch=sm_70 --offload-device-only -foffload-lto -nogpulib -nogpuinc
           -mllvm -openmp-opt-disable -Wno-unknown-cuda-version)
-targetdart_add_bitcode(server SOURCES server.c FLAGS -fPIC)
+targetdart_add_bitcode(server SOURCES arena.c server.c FLAGS -fPIC)
 add_custom_target(targetdart_gpu_bitcode ALL DEPENDS ${bitcode})
 
 if(TARGETDART_INSTALL)

@@ -2,8 +2,9 @@
  * RPC.
  *
  * rpc_host_call() needs the address of a host function, and returns nothing. So each team opens
- * TD_GREETING_PATH, reads the address, and keeps the host's FILE as its channel: the server pushes
- * each reply back into that, and the team reads it with fread(). */
+ * TD_GREETING_PATH, reads the address, and takes the host's FILE as its channel: the server pushes
+ * each reply back into that, and the team reads it with fread(). Its first call gets it a channel
+ * that has no descriptor. */
 #pragma once
 
 #include <stdint.h>
@@ -28,6 +29,9 @@ enum {
     TD_HOST_SPLIT_TIME = -6, /* seconds, whether local, struct tm */
     TD_HOST_MKTIME = -7,     /* struct tm, time_t */
     TD_HOST_STRFTIME = -8,   /* format, struct tm, text */
+    TD_HOST_CHANNEL = -9,    /* gives a FILE */
+    TD_HOST_ALLOCATE = -10,  /* size; gives an address on the GPU */
+    TD_HOST_FREE = -11,      /* address */
 };
 
 typedef enum {

@@ -1,4 +1,5 @@
 /* The host's end of host_call.h. It runs in whichever thread waits for the GPU in libomptarget. */
+#include "arena.h"
 #include "batch.h"
 #include "host_call.h"
 
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -48,11 +50,24 @@ static int64_t format_time(const char *format, const void *input, char *text, si
     return (int64_t)length;
 }
 
+/* A separate run of each instance would have the whole limit to itself. */
+static int64_t open_file(const char *path, int flags, mode_t mode)
+{
+    int file = open(path, flags | O_CLOEXEC, mode);
+    struct rlimit limit;
+    if (file < 0 && errno == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+        file = open(path, flags | O_CLOEXEC, mode);
+    }
+    return or_error(file);
+}
+
 static int64_t perform(const td_call_t *call, const uint64_t *value)
 {
     switch (call->what) {
     case TD_HOST_OPEN:
-        return or_error(open((char *)value[0], (int)value[1] | O_CLOEXEC, (mode_t)value[2]));
+        return open_file((char *)value[0], (int)value[1], (mode_t)value[2]);
     case TD_HOST_CLOSE:
         return or_error(close((int)value[0]));
     case TD_HOST_GETENV: {
@@ -68,6 +83,13 @@ static int64_t perform(const td_call_t *call, const uint64_t *value)
     case TD_HOST_STRFTIME:
         return format_time((char *)value[0], (void *)value[1], (char *)value[2],
                            call->arguments[2].size);
+    case TD_HOST_CHANNEL:
+        return (intptr_t)fopencookie(NULL, "r", (cookie_io_functions_t){0});
+    case TD_HOST_ALLOCATE:
+        return (int64_t)td_arena_allocate(value[0]);
+    case TD_HOST_FREE:
+        td_arena_free(value[0]);
+        return 0;
     default:
         return or_error(syscall(call->what, value[0], value[1], value[2], value[3]));
     }

@@ -1,5 +1,6 @@
 #include "ranks.h"
 
+#include "batch.h"
 #include "commands.h"
 #include "courier.h"
 #include "support/sleep.h"
@@ -16,6 +17,7 @@ td_ranks_t td_ranks = {.count = 1};
 
 static td_resources_t *resources;
 static bool has_started;
+static char *(*current_arena)(size_t *size_p);
 
 /* Under the plugin manager, the plugin is not linked. */
 static const td_ensemble_hooks_t *plugin(void)
@@ -27,6 +29,11 @@ static const td_ensemble_hooks_t *plugin(void)
                        library == NULL ? "none is loaded" : "another is loaded");
     }
     return hooks;
+}
+
+char *td_ensemble_arena(size_t *size_p)
+{
+    return current_arena(size_p);
 }
 
 /* The first rank passes NULL if nothing is to run, and the others always do. */
@@ -41,6 +48,8 @@ static void start(const int *at_once)
         MPI_Bcast(seats, td_ranks.count, MPI_INT, 0, td_ranks.comm);
     }
     if (seats[0] > 0) {
+        current_arena = plugin()->current_arena;
+        plugin()->enable_arenas();
         plugin()->set_seats(seats);
     }
     free(seats);

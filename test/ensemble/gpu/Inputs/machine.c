@@ -2,7 +2,10 @@
  *
  * usage: PROGRAM THREADS LINE...
  * One team runs an instance for each line, whose words are its arguments. Each instance's stdout,
- * stderr and status are printed in that order. It fails if memory or a file was not released. */
+ * stderr and status are printed in that order. It fails if memory or a file was not released.
+ * With TEAMS set, so many teams of one thread are at work at once. They run REPEATS of each line.
+ */
+#include "arena.h"
 #include "runtime/team.h"
 
 #include <dirent.h>
@@ -12,15 +15,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
-enum { MOST_LINES = 64, GARBAGE = 0xa5, GPU_MEMORY = 1 << 30 };
+enum { MOST_LINES = 1 << 14, GARBAGE = 0xa5, POISONED = 8 << 20, MOST_THREADS = 2048 };
+#define ARENA_SIZE ((size_t)3 << 29)
 
-static _Alignas(16) char memory[TD_TEAM_MEMORY];
+static _Thread_local char *memory;
 static _Thread_local uint32_t number;
-static uint32_t threads;
-static pthread_barrier_t barrier;
-static atomic_int regions;
+static uint32_t threads, teams, count;
+static pthread_barrier_t barrier, all_connected;
+static char *arena, *text;
 
 static td_request_t requests[MOST_LINES];
 static td_result_t results[MOST_LINES];
@@ -41,12 +47,15 @@ uint32_t td_thread_number(void)
     return number;
 }
 
-bool td_team_vote(bool agrees, uint32_t count)
+bool td_team_vote(bool agrees, uint32_t voters)
 {
     static _Atomic uint64_t last_refused[2];
     static _Thread_local uint64_t round;
-    if (count != threads) {
+    if (voters != threads) {
         abort();
+    }
+    if (threads == 1) {
+        return agrees;
     }
     round++;
     if (!agrees) {
@@ -63,28 +72,26 @@ void td_fence(void)
 
 void td_pause(void)
 {
-    sched_yield();
+    teams > 1 ? usleep(20000) : sched_yield();
 }
 
+/* A team first asks as it starts an instance. */
 uint64_t td_nanoseconds(void)
 {
+    static _Thread_local bool has_asked;
+    if (teams > 1 && !has_asked) {
+        has_asked = true;
+        pthread_barrier_wait(&all_connected);
+    }
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
-/* `simulate` puts these two in the place of the RPC client's. */
-void *device_malloc(size_t size)
+char *td_ensemble_arena(size_t *size_p)
 {
-    void *region = size < GPU_MEMORY ? malloc(size) : NULL;
-    regions += region != NULL;
-    return region != NULL ? memset(region, GARBAGE, size) : NULL;
-}
-
-void device_free(void *region)
-{
-    regions--;
-    free(region);
+    *size_p = ARENA_SIZE;
+    return arena;
 }
 
 /* On a GPU, a va_list is one pointer. */
@@ -111,29 +118,43 @@ void td_ensemble_spill(uint64_t id, int stream, uint64_t offset, const void *byt
     memcpy(*spill + offset, bytes, size);
 }
 
+static _Alignas(16) char memories[MOST_THREADS][TD_TEAM_MEMORY];
+
+static void prepare_team(uint32_t team)
+{
+    memory = memset(memories[team], GARBAGE, TD_TEAM_MEMORY);
+    td_team_prepare(requests, text, results, count, &results->taken);
+}
+
 static void *run_thread(void *argument)
 {
-    number = (uint32_t)(uintptr_t)argument;
+    number = (uint32_t)(uintptr_t)argument % threads;
+    memory = memories[(uintptr_t)argument / threads];
     td_team_run(threads);
     return NULL;
 }
 
 static int count_files(void)
 {
-    int count = 0;
+    int files = 0;
     DIR *folder = opendir("/proc/self/fd");
     while (folder != NULL && readdir(folder) != NULL) {
-        count++;
+        files++;
     }
-    return folder != NULL && closedir(folder) == 0 ? count : -1;
+    return folder != NULL && closedir(folder) == 0 ? files : -1;
 }
 
-static char *make_requests(const char *name, char **lines, uint32_t count)
+static uint32_t setting(const char *name)
 {
-    char *text = NULL;
+    const char *value = getenv(name);
+    return value != NULL ? atoi(value) : 1;
+}
+
+static void make_requests(const char *name, char **lines, uint32_t line_count)
+{
     size_t size = 0;
     FILE *file = open_memstream(&text, &size);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < line_count; i++) {
         requests[i] = (td_request_t){.id = i, .argc = 1, .text = ftell(file)};
         fprintf(file, "%s%c", name, '\0');
         for (char *word = strtok(lines[i], " "); word != NULL; word = strtok(NULL, " ")) {
@@ -142,7 +163,10 @@ static char *make_requests(const char *name, char **lines, uint32_t count)
         }
     }
     fclose(file);
-    return text;
+    for (count = line_count; count < line_count * setting("REPEATS"); count++) {
+        requests[count] = requests[count - line_count];
+        requests[count].id = count;
+    }
 }
 
 static void print_result(uint32_t line)
@@ -157,27 +181,33 @@ static void print_result(uint32_t line)
 
 int main(int argc, char **argv)
 {
-    static pthread_t team[TD_MOST_THREADS];
-    uint32_t count = argc - 2;
+    static pthread_t all[MOST_THREADS];
     int files = count_files();
     threads = atoi(argv[1]);
-    memset(memory, GARBAGE, sizeof memory);
-    memset(results, GARBAGE, sizeof results);
+    teams = setting("TEAMS");
+    arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    madvise(arena, ARENA_SIZE, MADV_NOHUGEPAGE);
+    memset(arena, GARBAGE, POISONED);
+    make_requests(argv[0], argv + 2, argc - 2);
+    memset(results, GARBAGE, count * sizeof *results);
     results->taken = 0;
-    td_team_prepare(requests, make_requests(argv[0], argv + 2, count), results, count,
-                    &results->taken);
-    pthread_barrier_init(&barrier, NULL, threads);
-    for (uintptr_t i = 0; i < threads; i++) {
-        pthread_create(&team[i], NULL, run_thread, (void *)i);
+    for (uint32_t team = 0; team < teams; team++) {
+        prepare_team(team);
     }
-    for (uint32_t i = 0; i < threads; i++) {
-        pthread_join(team[i], NULL);
+    pthread_barrier_init(&barrier, NULL, threads);
+    pthread_barrier_init(&all_connected, NULL, teams);
+    for (uint32_t i = 0; i < teams * threads; i++) {
+        pthread_create(&all[i], NULL, run_thread, (void *)(uintptr_t)i);
+    }
+    for (uint32_t i = 0; i < teams * threads; i++) {
+        pthread_join(all[i], NULL);
     }
     for (uint32_t i = 0; i < count; i++) {
         print_result(i);
     }
-    if (regions != 0 || count_files() != files) {
-        fprintf(stderr, "%d regions and %d files are left\n", regions, count_files() - files);
+    if (td_arena_allocate(ARENA_SIZE) == 0 || count_files() != files) {
+        fprintf(stderr, "memory or %d files are left\n", count_files() - files);
         return 1;
     }
     return 0;

@@ -24,9 +24,20 @@ static unsigned class_of(size_t *size_p)
     return 4 * (shift - 4) + (last >> shift);
 }
 
+static void *allocate_region(size_t size)
+{
+    int64_t address = td_host_call(&(td_call_t){TD_HOST_ALLOCATE, {{.value = size}}});
+    return address > 0 ? (void *)address : NULL;
+}
+
+static void free_region(td_region_t *region)
+{
+    td_host_call(&(td_call_t){TD_HOST_FREE, {{.value = (uintptr_t)region}}});
+}
+
 static char *add_region(td_heap_t *heap, size_t size)
 {
-    td_region_t *region = td_rpc_malloc(sizeof *region + size);
+    td_region_t *region = allocate_region(sizeof *region + size);
     if (region == NULL) {
         return NULL;
     }
@@ -44,7 +55,7 @@ static void remove_region(td_heap_t *heap, td_region_t *region)
     if (region->next != NULL) {
         region->next->previous = region->previous;
     }
-    td_rpc_free(region);
+    free_region(region);
 }
 
 static bool grow(td_heap_t *heap, size_t size)
@@ -52,7 +63,7 @@ static bool grow(td_heap_t *heap, size_t size)
     char *fresh;
     if (heap->growth == 0) {
         size = FIRST_REGION + (size_t)2 * TD_FIRST_SEGMENT * td_team_size();
-        heap->kept = heap->kept != NULL ? heap->kept : td_rpc_malloc(size);
+        heap->kept = heap->kept != NULL ? heap->kept : allocate_region(size);
         fresh = (char *)heap->kept;
     } else {
         size = size > heap->growth ? size : heap->growth;
@@ -138,6 +149,6 @@ void td_heap_clear(void)
 void td_heap_destroy(void)
 {
     if (td_team()->heap.kept != NULL) {
-        td_rpc_free(td_team()->heap.kept);
+        free_region(td_team()->heap.kept);
     }
 }

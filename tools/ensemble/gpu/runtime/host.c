@@ -4,14 +4,29 @@
 enum { BAD_DESCRIPTOR = 9, TOO_MANY_FILES = 24, NAME_TOO_LONG = 36 }; /* Linux's errno */
 enum { FIRST_FILE = 3 };
 
+static bool greet(td_host_t *host)
+{
+    void *file = host->message.channel = td_rpc_fopen(TD_GREETING_PATH, "re");
+    if (file == NULL) {
+        return false;
+    }
+    bool is_greeted =
+        td_rpc_fread(&host->greeting, 1, sizeof host->greeting, file) == sizeof host->greeting &&
+        host->greeting.magic == TD_GREETING_MAGIC;
+    int64_t channel = is_greeted ? td_host_call(&(td_call_t){.what = TD_HOST_CHANNEL}) : 0;
+    td_rpc_fclose(file);
+    host->message.channel = channel > 0 ? (void *)channel : NULL;
+    return channel > 0;
+}
+
+/* One team at a time, since a GPU holds more teams than a process usually has descriptors. */
 bool td_host_connect(void)
 {
-    td_host_t *host = &td_team()->host;
-    void *channel = host->message.channel = td_rpc_fopen(TD_GREETING_PATH, "re");
-    return channel != NULL &&
-           td_rpc_fread(&host->greeting, 1, sizeof host->greeting, channel) ==
-               sizeof host->greeting &&
-           host->greeting.magic == TD_GREETING_MAGIC;
+    static int lock;
+    td_lock(&lock);
+    bool is_connected = greet(&td_team()->host);
+    td_unlock(&lock);
+    return is_connected;
 }
 
 void td_host_disconnect(void)

@@ -15,9 +15,7 @@ void *td_team_memory(void);
 /* Waits until each of the team's threads has called it, from anywhere. True if all have agreed. */
 bool td_team_vote(bool agrees, uint32_t threads);
 
-/* These are carried out by the host. The memory is the GPU's. */
-void *td_rpc_malloc(size_t size) __asm__("malloc");
-void td_rpc_free(void *memory) __asm__("free");
+/* These are carried out by the host. */
 void *td_rpc_fopen(const char *path, const char *mode) __asm__("fopen");
 size_t td_rpc_fread(void *bytes, size_t size, size_t count, void *file) __asm__("fread");
 int td_rpc_fclose(void *file) __asm__("fclose");

@@ -1,0 +1,169 @@
+/* Modules, their variables, and launches. */
+#include "double.h"
+#include "support/log.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct symbol {
+    struct symbol *next;
+    const gpu_t *gpu;
+    char *name;
+    uintptr_t address; /* 0 for a kernel that only the cubin has */
+} symbol_t;
+
+typedef struct {
+    gpu_t *gpu;
+    const char *cubin;
+    uintptr_t library; /* its CPU image, in the GPU's process */
+    symbol_t *symbols;
+} module_t;
+
+typedef struct {
+    operation_t operation;
+    const symbol_t *kernel;
+    size_t size;
+    char parameters[];
+} launch_t;
+
+static int ask(gpu_t *gpu, request_t request, const void *bytes, reply_t *reply_p)
+{
+    pthread_mutex_unlock(&lock);
+    int error = ask_process(gpu, &request, bytes, reply_p);
+    pthread_mutex_lock(&lock);
+    return error;
+}
+
+int cuModuleLoadDataEx(module_t **module_p, const char *cubin)
+{
+    CALL(NEEDS_CONTEXT | MAY_WAIT);
+    module_t form = {.gpu = current, .cubin = cubin};
+    image_t image = cpu_image_beside(cubin);
+    int error = image.bytes != NULL
+                    ? ask(current, (request_t){LOAD, 0, image.size}, image.bytes, &form.library)
+                    : SUCCESS;
+    if (error != SUCCESS || (form.library == 0 && settings.runs_kernels)) {
+        return error ? error : INVALID_IMAGE;
+    }
+    note(current, "loads a module");
+    *module_p = td_allocate(sizeof form);
+    **module_p = form;
+    return SUCCESS;
+}
+
+int cuModuleUnload(void)
+{
+    CALL(NEEDS_NOTHING);
+    return SUCCESS;
+}
+
+/* Sets *is_new_p, and returns NULL if the cubin has no such symbol. */
+static symbol_t *look_up(module_t *module, const char *name, size_t *size_p, bool *is_new_p)
+{
+    if (!find_symbol(module->cubin, name, size_p)) {
+        return NULL;
+    }
+    symbol_t *symbol = module->symbols;
+    while (symbol != NULL && strcmp(symbol->name, name) != 0) {
+        symbol = symbol->next;
+    }
+    *is_new_p = symbol == NULL;
+    if (symbol == NULL) {
+        uintptr_t address = 0;
+        if (module->library != 0) {
+            ask(module->gpu, (request_t){LOOK_UP, module->library, strlen(name) + 1}, name,
+                &address);
+        }
+        symbol = td_allocate(sizeof *symbol);
+        *symbol = (symbol_t){module->symbols, module->gpu, strdup(name), address};
+        module->symbols = symbol;
+    }
+    return symbol;
+}
+
+int cuModuleGetFunction(const symbol_t **function, module_t *module, const char *name)
+{
+    CALL(NEEDS_CONTEXT | MAY_WAIT);
+    *function = look_up(module, name, &(size_t){0}, &(bool){false});
+    return *function != NULL ? SUCCESS : NOT_FOUND;
+}
+
+/* A variable of LLVM's device runtime. LLVM sets up its RPC client through one. */
+static uintptr_t add_stand_in(gpu_t *gpu, const char *name, size_t size)
+{
+    uintptr_t address = allocate_on(gpu, size);
+    if (strcmp(name, "__llvm_libc_rpc_client") == 0) {
+        uintptr_t client = allocate_on(gpu, 4096);
+        memcpy(place_of(address).bytes, &client, sizeof client);
+    }
+    return address;
+}
+
+int cuModuleGetGlobal_v2(uintptr_t *address, size_t *size, module_t *module, const char *name)
+{
+    CALL(NEEDS_CONTEXT | MAY_WAIT);
+    bool is_new = false;
+    symbol_t *symbol = look_up(module, name, size, &is_new);
+    if (symbol == NULL) {
+        return NOT_FOUND;
+    }
+    if (symbol->address == 0) {
+        symbol->address = add_stand_in(module->gpu, name, *size);
+    } else if (is_new) {
+        add_variable(module->gpu, symbol->address, *size);
+    }
+    *address = symbol->address;
+    return SUCCESS;
+}
+
+int cuFuncGetAttribute(int *value)
+{
+    CALL(NEEDS_NOTHING);
+    *value = 1024;
+    return SUCCESS;
+}
+
+static int run(gpu_t *gpu, operation_t *operation)
+{
+    const launch_t *launch = (launch_t *)operation;
+    td_time_t began = td_now();
+    int error = launch->kernel->address != 0
+                    ? ask_process(gpu, &(request_t){LAUNCH, launch->kernel->address, launch->size},
+                                  launch->parameters, &(reply_t){0})
+                    : SUCCESS;
+    if (settings.kernel_speed < 1) {
+        td_sleep((td_time_t)((double)(td_now() - began) * (1 / settings.kernel_speed - 1)));
+    }
+    return error;
+}
+
+/* LLVM passes the parameters as one buffer. */
+int cuLaunchKernel(const symbol_t *kernel, unsigned teams, unsigned grid_y, unsigned grid_z,
+                   unsigned threads, unsigned block_y, unsigned block_z, unsigned shared,
+                   stream_t *stream, void **parameters, void **extra)
+{
+    enum { MOST_THREADS = 1024, MOST_SHARED = 48 << 10, MOST_PARAMETERS = 32764 };
+    CALL(NEEDS_CONTEXT | MAY_WAIT);
+    size_t size = *(const size_t *)extra[3];
+    if (kernel->gpu != current) {
+        return INVALID_HANDLE;
+    }
+    if (teams * grid_y * grid_z == 0 || threads * block_y * block_z - 1 >= MOST_THREADS ||
+        shared > MOST_SHARED || size > MOST_PARAMETERS || parameters != NULL) {
+        return INVALID_VALUE;
+    }
+    note(current, "launches %s teams=%u threads=%u", kernel->name, teams, threads);
+    if (!settings.runs_kernels) {
+        return SUCCESS;
+    }
+    launch_t *launch = td_allocate(sizeof *launch + size);
+    *launch = (launch_t){
+        {.engine = KERNELS, .name = "kernel", .run = run, .duration = settings.kernel_time},
+        kernel,
+        size};
+    if (size > 0) {
+        memcpy(launch->parameters, extra[1], size);
+    }
+    return enqueue(stream, &launch->operation);
+}

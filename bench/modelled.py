@@ -28,7 +28,7 @@ def measure(names: list[str], options: Options, launcher: Launcher, report: Repo
         f" does nothing. Median and range of {pair_count(options)} runs.",
     )
     report.table("Figure", "Median", "Range", "Goal")
-    for size in (1, 4):
+    for size in (1, 8):
         tasks = runs(["tasks", str(TASKS), str(size)], f"DOUBLE_KERNEL_TIME={1e6 * KERNEL_SECONDS}")
         ratios = [run["offload"] / (TASKS * KERNEL_SECONDS) for run in tasks]
         report.row(f"Tasks with {size} MiB in and out, over their kernels' time",

@@ -278,6 +278,9 @@ int cuStreamWaitEvent(stream_t *stream, const event_t *event)
     if (!is_stream(stream) || (event->stream != NULL && event->stream->gpu != stream->gpu)) {
         return INVALID_HANDLE;
     }
+    if (event->stream == NULL || event->stream->done >= event->ticket) {
+        return SUCCESS;
+    }
     operation_t *wait = td_allocate(sizeof *wait);
     *wait = (operation_t){
         .engine = COPIES_IN, .name = "wait", .awaited = event->stream, .ticket = event->ticket};

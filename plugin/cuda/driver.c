@@ -14,7 +14,8 @@ td_driver_t td_driver;
 
 static td_gpus_t found;
 static void *_Atomic contexts[TD_MOST_GPUS];
-static _Thread_local void *left_current;
+static _Thread_local void *given; /* the context that the program has not asked for */
+static _Thread_local bool has_entered;
 static void (*_Atomic defer_contexts)(bool is_on);
 
 __asm__(".pushsection .rodata\n"
@@ -114,7 +115,8 @@ td_cuda_scope_t td_cuda_enter(int gpu)
     int error = td_cuda_context(gpu, &context);
     error = error ? error : td_driver.cuCtxGetCurrent(&previous);
     error = error || previous == context ? error : td_driver.cuCtxSetCurrent(context);
-    left_current = error == CUDA_SUCCESS ? context : NULL;
+    given = previous == NULL ? context : given;
+    has_entered = error == CUDA_SUCCESS && (previous == NULL || previous == context);
     return (td_cuda_scope_t){error, previous != context ? previous : NULL};
 }
 
@@ -122,19 +124,32 @@ void td_cuda_leave(td_cuda_scope_t scope)
 {
     if (scope.previous != NULL) {
         td_driver.cuCtxSetCurrent(scope.previous);
-        left_current = scope.previous;
     }
 }
 
-bool td_cuda_was_left_current(int gpu)
+void td_cuda_select(int gpu)
 {
-    return left_current != NULL && left_current == contexts[gpu];
+    if (!td_cuda_stays_current() && td_cuda_enter(gpu).previous != NULL) {
+        given = contexts[gpu];
+    }
+}
+
+bool td_cuda_stays_current(void)
+{
+    return has_entered && found.count == 1;
 }
 
 int td_cuda_current_gpu(void)
 {
     int gpu = TD_NO_GPU;
     return td_driver.cuCtxGetDevice(&gpu) == CUDA_SUCCESS && gpu < found.count ? gpu : TD_NO_GPU;
+}
+
+int td_cuda_selected_gpu(void)
+{
+    void *context = NULL;
+    td_driver.cuCtxGetCurrent(&context);
+    return context != given ? td_cuda_current_gpu() : TD_NO_GPU;
 }
 
 void td_cuda_defer_contexts(bool is_on)

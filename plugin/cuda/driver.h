@@ -79,11 +79,15 @@ typedef struct {
 td_cuda_scope_t td_cuda_enter(int gpu);
 void td_cuda_leave(td_cuda_scope_t scope);
 
-/* Whether the thread's latest scope has left the GPU current. Makes no call. */
-bool td_cuda_was_left_current(int gpu);
+/* Makes the GPU the thread's current one for good, if the driver lets it. */
+void td_cuda_select(int gpu);
 
-/* That of the thread's context, or TD_NO_GPU. */
+/* Whether the thread needs no scope, since it has the context of the only GPU. Makes no call. */
+bool td_cuda_stays_current(void);
+
+/* That of the thread's context, or TD_NO_GPU. The second leaves out one that it has from here. */
 int td_cuda_current_gpu(void);
+int td_cuda_selected_gpu(void);
 
 /* While this is on for a thread, LLVM opens no context there; see alias.c. Needs no driver. */
 void td_cuda_defer_contexts(bool is_on);

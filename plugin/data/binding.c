@@ -169,9 +169,16 @@ td_binding_t *td_binding_create(const td_maps_t *maps, int environment, const td
     return finish(draft, traits);
 }
 
-td_binding_t *td_binding_create_shared(const td_maps_t *maps)
+td_binding_t *td_binding_create_shared(const td_maps_t *maps, int *device_p)
 {
-    return finish(td_draft_start(maps, 0, true), &(td_traits_t){0});
+    td_draft_t *draft = td_draft_start(maps, 0, true);
+    for (size_t i = 0; i < draft->parameters.count; i++) {
+        if (draft->parameters.items[i].buffer == TD_NO_BUFFER) {
+            td_draft_note_device_pointer(draft, draft->parameters.items[i].offset, NULL);
+        }
+    }
+    *device_p = draft->verdict.device;
+    return finish(draft, &(td_traits_t){0});
 }
 
 void td_binding_release(td_binding_t *binding)

@@ -131,8 +131,9 @@ td_binding_t *td_binding_allocate(td_binding_counts_t count, size_t extra_bytes)
 td_binding_t *td_binding_create(const td_maps_t *maps, int environment, const td_traits_t *traits,
                                 td_verdict_t *verdict_p);
 
-/* The same under unified shared memory, where kernels use host addresses. */
-td_binding_t *td_binding_create_shared(const td_maps_t *maps);
+/* The same under unified shared memory, where kernels use host addresses. Sets only the verdict's
+ * device. */
+td_binding_t *td_binding_create_shared(const td_maps_t *maps, int *device_p);
 
 /* Lets go of the inputs and frees the binding. Its claims and turns must have left. */
 void td_binding_release(td_binding_t *binding);

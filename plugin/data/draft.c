@@ -41,10 +41,18 @@ static td_tie_t tie_of_pointer(const td_draft_t *draft)
 
 bool td_draft_note_device_pointer(td_draft_t *draft, uintptr_t value, const char *culprit)
 {
-    int device = value >> 32 != 0 ? td_memory_owner(value) : TD_NO_DEVICE;
+    if (value >> 32 == 0) {
+        return false;
+    }
+    td_environment_t *environment = &td_environments[draft->environment];
+    int own = td_block_find((const void *)value, &(td_block_t){0});
+    int device = own != TD_NO_DEVICE ? own : td_memory_owner((const void *)value);
     if (device != TD_NO_DEVICE) {
-        td_environments[draft->environment].has_own_addresses = true;
-        td_draft_note(draft, TD_STAY_LOOSE_POINTER, TD_TIE_NEAR_ANCHOR, culprit);
+        /* The driver's memory may be managed, and then works on the CPU too. */
+        bool is_fixed = environment->has_anchor && own == environment->anchor;
+        environment->has_own_addresses |= own == TD_NO_DEVICE;
+        td_draft_note(draft, TD_STAY_LOOSE_POINTER, is_fixed ? TD_TIE_ANCHOR : TD_TIE_NEAR_ANCHOR,
+                      culprit);
         draft->verdict.device = device;
     }
     return device != TD_NO_DEVICE;

@@ -204,28 +204,38 @@ static bool is_used_in_place(const td_input_t *input, int device)
     return input->is_wrapped && device == TD_CPU;
 }
 
+/* Without a block, NULL if there is no replica. With one, another thread may have been quicker. */
+static replica_t *pin(td_input_t *input, int device, const td_block_t *block)
+{
+    pthread_mutex_lock(&table_lock);
+    replica_t *replica = *find(&input->on_devices, device);
+    if (replica == NULL && block != NULL) {
+        replica = add(input, device);
+        replica->block = *block;
+        replica->pins = 1;
+    } else if (replica != NULL) {
+        td_block_destroy(device, block != NULL ? *block : (td_block_t){0});
+        if (replica->pins++ == 0) {
+            td_list_remove(&replica->unpinned_link);
+        }
+    }
+    pthread_mutex_unlock(&table_lock);
+    return replica;
+}
+
 td_status_t td_input_pin(td_input_t *input, int device, char **address_p)
 {
     if (is_used_in_place(input, device)) {
         *address_p = (char *)input->host;
         return TD_OK;
     }
-    pthread_mutex_lock(&table_lock);
-    replica_t *replica = *find(&input->on_devices, device);
-    if (replica != NULL && replica->pins++ == 0) {
-        td_list_remove(&replica->unpinned_link);
-    }
-    pthread_mutex_unlock(&table_lock);
+    replica_t *replica = pin(input, device, NULL);
     if (replica == NULL) {
         td_block_t block;
         if (td_block_create(device, (uintptr_t)input->host, input->size, &block) != TD_OK) {
             return TD_ERR_NO_MEMORY;
         }
-        pthread_mutex_lock(&table_lock);
-        replica = add(input, device);
-        replica->block = block;
-        replica->pins = 1;
-        pthread_mutex_unlock(&table_lock);
+        replica = pin(input, device, &block);
     }
     *address_p = replica->block.address;
     return TD_OK;

@@ -29,8 +29,7 @@ size_t td_input_holds(const td_input_t *input);
 /* Never reused on this rank. */
 uint64_t td_input_id(const td_input_t *input);
 
-/* Keeps room for the input on the device until td_input_unpin(). One thread at a time for a
- * device. Fails with TD_ERR_NO_MEMORY. */
+/* Keeps room for the input on the device until td_input_unpin(). Fails with TD_ERR_NO_MEMORY. */
 td_status_t td_input_pin(td_input_t *input, int device, char **address_p);
 void td_input_unpin(td_input_t *input, int device);
 

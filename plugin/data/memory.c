@@ -182,19 +182,21 @@ void td_memory_be_frugal(bool is_on)
     is_frugal = is_on;
 }
 
-/* Returns zeros, and may raise *capacity_p, if the pool has none. Nothing is wasted on a device
- * that is half full. */
+/* Returns zeros if the pool has none. If it holds other sizes, then sizes vary, and *capacity_p is
+ * rounded up. So a program's first arrays waste nothing. */
 static td_block_t reuse(int device, size_t *capacity_p)
 {
     device_t *state = &devices[device];
     size_t least = *capacity_p;
     pthread_mutex_lock(&lock);
     size_t in_use = state->allocated - state->surplus - state->pool.bytes;
-    bool is_ample = least <= SMALL || (!is_frugal && in_use + least <= capacity_of(device) / 2);
-    td_block_t block = td_block_pool_take(&state->pool, least, is_ample ? 2 * least : least);
+    bool is_ample = !is_frugal && in_use + 2 * least <= capacity_of(device);
+    td_block_t block =
+        td_block_pool_take(&state->pool, least, is_ample || least <= SMALL ? 2 * least : least);
+    bool rounds = is_ample && state->pool.count > 0;
     pthread_mutex_unlock(&lock);
     size_t rounded = td_block_pool_round(least);
-    *capacity_p = is_ample && is_pooled(device, rounded) ? rounded : least;
+    *capacity_p = rounds && is_pooled(device, rounded) ? rounded : least;
     return block;
 }
 
@@ -266,12 +268,9 @@ int td_block_find(const void *address, td_block_t *block_p)
     return device;
 }
 
-int td_memory_owner(uintptr_t address)
+int td_memory_owner(const void *address)
 {
-    int device = td_block_find((const void *)address, &(td_block_t){0});
-    return device != TD_NO_DEVICE || accelerator_ops == NULL
-               ? device
-               : accelerator_ops->owner_of((const void *)address);
+    return accelerator_ops->owner_of(address);
 }
 
 td_status_t td_memory_transfer(int to_device, void *to, int from_device, const void *from,

@@ -19,8 +19,8 @@ typedef struct {
     void (*release)(int device, void *memory);
     td_status_t (*copy)(int to_device, void *to, int from_device, const void *from, size_t size);
     bool (*are_peers)(int to_device, int from_device);
-    int (*owner_of)(const void *address); /* of memory that the program got from the driver */
-    size_t (*capacity)(int device);       /* SIZE_MAX if only allocate() knows */
+    int (*owner_of)(const void *address);
+    size_t (*capacity)(int device); /* SIZE_MAX if only allocate() knows */
 } td_memory_ops_t;
 
 typedef struct {
@@ -58,9 +58,8 @@ void td_memory_trim(void);
  * Then sets the block's allocation and capacity. */
 int td_block_find(const void *address, td_block_t *block_p);
 
-/* The accelerator whose memory has the address, whoever has allocated it; or TD_NO_DEVICE. Does not
- * wait. */
-int td_memory_owner(uintptr_t address);
+/* The same for memory that the program got from the driver. Does not wait. */
+int td_memory_owner(const void *address);
 
 /* Two accelerators must be peers. */
 td_status_t td_memory_transfer(int to_device, void *to, int from_device, const void *from,

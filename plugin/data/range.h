@@ -28,7 +28,6 @@ typedef struct td_range {
     uintptr_t origin; /* the pointer that the section was indexed from */
     uint64_t serial;
     uint64_t creator; /* the construct that mapped it, or 0 */
-    uint64_t reader;  /* the latest attempt at an exit that has copied it out */
     int environment, anchor;
     td_variable_t *variable; /* or NULL */
     td_intervals_t attachments;
@@ -62,6 +61,10 @@ typedef struct td_range {
 
     /* Since the host last read or wrote it, and in the stretch before. */
     size_t tasks, earlier_tasks;
+
+    struct {
+        uint64_t attempt, content_id;
+    } exit; /* the latest that has copied it out */
 
     struct {
         td_link_t waiting;

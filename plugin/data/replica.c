@@ -11,6 +11,9 @@
 /* Those that can be evicted, by device and oldest first. All zeros until first used. */
 static td_link_t idle[TD_MAX_DEVICES];
 
+/* Those that will join them soon, since they are only being allocated or copied. */
+static unsigned in_transit[TD_MAX_DEVICES];
+
 static bool is_evictable(const td_replica_t *replica)
 {
     return replica->users == 0 && replica->device != TD_CPU && replica->block.allocation != NULL;
@@ -76,10 +79,13 @@ static td_status_t create_block(td_range_t *range, int device, td_block_t *block
         return td_block_create(device, range->span.begin, td_range_size(range), block_p);
     }
     range->users++;
+    in_transit[device]++;
     td_data_unlock();
     td_status_t status = td_block_create(device, range->span.begin, td_range_size(range), block_p);
     td_data_lock();
-    td_range_release(range);
+    in_transit[device]--;
+    range->users--;
+    td_data_signal();
     return status;
 }
 
@@ -112,6 +118,26 @@ void td_replica_release(td_replica_t *replica)
     if (is_evictable(replica)) {
         td_list_append(list, &replica->idle_link);
     }
+}
+
+void td_replica_begin_copy(td_replica_t *replica)
+{
+    if (is_evictable(replica)) {
+        replica->is_in_transit = true;
+        in_transit[replica->device]++;
+    }
+    replica->range->users++;
+    td_replica_acquire(replica->range, replica->device);
+}
+
+void td_replica_end_copy(td_replica_t *replica)
+{
+    in_transit[replica->device] -= replica->is_in_transit;
+    replica->is_in_transit = false;
+    replica->range->is_copying = false;
+    replica->range->users--;
+    td_replica_release(replica);
+    td_data_signal();
 }
 
 typedef struct {
@@ -206,7 +232,7 @@ static bool can_copy_directly(const td_replica_t *target, const td_replica_t *so
 static td_status_t copy_between(td_replica_t *target, td_replica_t *source)
 {
     td_range_t *range = target->range;
-    td_replica_acquire(range, source->device);
+    td_replica_begin_copy(source);
     range->is_copying = true;
     td_data_unlock();
     char *to = target->block.address, *from = source->block.address;
@@ -216,12 +242,10 @@ static td_status_t copy_between(td_replica_t *target, td_replica_t *source)
             ? td_replica_write(target, range->span, from)
             : td_memory_transfer(target->device, to, source->device, from, td_range_size(range));
     td_data_lock();
-    range->is_copying = false;
-    td_replica_release(source);
+    td_replica_end_copy(source);
     if (status == TD_OK) {
         td_replica_accept(target);
     }
-    td_data_signal();
     return status;
 }
 
@@ -337,8 +361,12 @@ bool td_replicas_evict_one(int device)
 {
     td_data_lock();
     td_link_t *list = &idle[device];
-    bool has_evicted = list->next != NULL && !td_list_is_empty(list) &&
+    bool has_changed = list->next != NULL && !td_list_is_empty(list) &&
                        evict(TD_CONTAINER(list->next, td_replica_t, idle_link));
+    if (!has_changed && in_transit[device] > 0) {
+        td_data_wait();
+        has_changed = true;
+    }
     td_data_unlock();
-    return has_evicted;
+    return has_changed;
 }

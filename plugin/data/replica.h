@@ -10,8 +10,9 @@ typedef struct td_replica {
     int device;
     td_block_t block;
     bool is_valid;
-    uint64_t filling; /* changes when the whole content is replaced, and with it the pointers */
-    size_t users;     /* with any, it is neither evicted nor passed over by an update */
+    bool is_in_transit; /* a copy has made it busy */
+    uint64_t filling;   /* changes when the whole content is replaced, and with it the pointers */
+    size_t users;       /* with any, it is neither evicted nor passed over by an update */
     td_link_t idle_link;
 } td_replica_t;
 
@@ -37,6 +38,10 @@ td_replica_t *td_replica_adopt(td_range_t *range, int device, char *address);
  * accelerator, a new one is allocated off the lock. */
 td_replica_t *td_replica_acquire(td_range_t *range, int device);
 void td_replica_release(td_replica_t *replica);
+
+/* A use of an existing replica and its range, for which the caller sets is_copying. */
+void td_replica_begin_copy(td_replica_t *replica);
+void td_replica_end_copy(td_replica_t *replica);
 
 /* Ends a use that came to nothing, and frees the replica if it has no content and no other user. */
 void td_replica_abandon(td_replica_t *replica);
@@ -66,5 +71,6 @@ td_status_t td_replica_read(const td_replica_t *replica, td_interval_t span, cha
 void td_replica_patch(td_replica_t *replica, td_attachment_t *attachment, uintptr_t value);
 
 /* Without the lock. Frees the accelerator's replica that has been unused longest, saving its
- * content on the CPU if need be. False if there is none. */
+ * content on the CPU if need be, or waits for one that is about to be unused. False if there is
+ * none. */
 bool td_replicas_evict_one(int device);

@@ -310,7 +310,9 @@ static bool has_copied_out(int environment, const td_maps_t *maps, uint64_t atte
 {
     TD_FOR_EACH_ITEM (map, maps) {
         const td_range_t *range = range_to_leave(environment, map);
-        if (range != NULL && copies_back(range, map) && range->reader != attempt) {
+        if (range != NULL && copies_back(range, map) &&
+            (range->exit.attempt != attempt ||
+             (is_ending(range) && range->exit.content_id != range->content_id))) {
             return false;
         }
     }
@@ -335,7 +337,8 @@ static uint64_t copy_out_for_exit(int environment, const td_maps_t *maps)
             td_range_t *range = range_to_leave(environment, map);
             if (range != NULL && copies_back(range, map)) {
                 td_range_copy_out(range, td_map_span(map));
-                range->reader = attempt;
+                range->exit.attempt = attempt;
+                range->exit.content_id = range->content_id;
             }
         }
         if (!td_transfers_run()) {

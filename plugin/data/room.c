@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 typedef struct {
-    bool is_taking;
+    bool is_short;
     unsigned holders, departures;
 } door_t;
 
@@ -38,14 +38,20 @@ static bool make_room(int device, unsigned departures)
     return has_changed || td_replicas_evict_one(device);
 }
 
-td_status_t td_room_enter(int device, td_status_t (*take)(void *context), void *context)
+/* Returns with the lock. */
+static door_t *await_turn(int device)
 {
-    door_t *door = &doors[device];
     pthread_mutex_lock(&lock);
-    while (door->is_taking) {
+    while (doors[device].is_short) {
         pthread_cond_wait(&changed, &lock);
     }
-    door->is_taking = true;
+    return &doors[device];
+}
+
+static td_status_t take_alone(int device, td_status_t (*take)(void *context), void *context)
+{
+    door_t *door = await_turn(device);
+    door->is_short = true;
     unsigned departures = door->departures;
     pthread_mutex_unlock(&lock);
 
@@ -62,11 +68,22 @@ td_status_t td_room_enter(int device, td_status_t (*take)(void *context), void *
     }
 
     pthread_mutex_lock(&lock);
-    door->is_taking = false;
+    door->is_short = false;
     door->holders += status == TD_OK;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
     return status;
+}
+
+td_status_t td_room_enter(int device, td_status_t (*take)(void *context), void *context)
+{
+    await_turn(device)->holders++;
+    pthread_mutex_unlock(&lock);
+    td_status_t status = take(context);
+    if (status != TD_OK) {
+        td_room_leave(device);
+    }
+    return status == TD_ERR_NO_MEMORY ? take_alone(device, take, context) : status;
 }
 
 void td_room_leave(int device)

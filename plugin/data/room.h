@@ -1,7 +1,7 @@
 /* room.h: lets tasks wait for device memory without deadlock. Any thread.
  *
- * One task at a time takes memory on a device, and takes all that it needs or nothing. So whoever
- * holds memory is running and will give it back.
+ * A task takes all that it needs or nothing, so whoever holds memory is running and will give it
+ * back. While one waits for room, later ones wait behind it.
  */
 #pragma once
 

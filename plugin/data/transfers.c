@@ -38,8 +38,7 @@ static void note(transfer_t transfer)
         run(transfer);
         return;
     }
-    replica->range->users++;
-    td_replica_acquire(replica->range, replica->device);
+    td_replica_begin_copy(replica);
     TD_ARRAY_PUSH(&noted, transfer);
 }
 
@@ -69,12 +68,8 @@ bool td_transfers_run(void)
     }
     td_data_lock();
     for (size_t i = 0; i < own.count; i++) {
-        td_range_t *range = own.items[i].replica->range;
-        range->is_copying = false;
-        td_replica_release(own.items[i].replica);
-        td_range_release(range);
+        td_replica_end_copy(own.items[i].replica);
     }
-    td_data_signal();
     free(own.items);
     return true;
 }

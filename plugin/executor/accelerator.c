@@ -105,17 +105,16 @@ void td_accelerator_assess(td_task_t *task)
     }
 }
 
-/* Under TD_DEFAULT_DEVICE, LLVM has no reason to give the thread a context. */
 static void notice_cuda(void)
 {
     static const char *const calls[] = {"cudaMalloc", "cudaMallocAsync", "cudaMallocManaged",
                                         "cudaSetDevice", "cuMemAlloc_v2"};
-    int gpu = td_cuda_current_gpu();
+    int gpu = td_cuda_selected_gpu();
     is_shared_with_cuda =
-        (gpu != TD_NO_GPU && td_config.default_device != TD_DEFAULT_DEVICE_OFF) ||
+        gpu != TD_NO_GPU ||
         td_linkage_imports_any(calls, sizeof calls / sizeof *calls,
                                "lib@(cu|nv|nccl|uc[cmpst]|mpi|open-pal|mca_|fabric|hwloc)*");
-    if (is_shared_with_cuda && gpu != TD_NO_GPU && td_numbering_of_gpu(gpu) >= 0) {
+    if (gpu != TD_NO_GPU && td_numbering_of_gpu(gpu) >= 0) {
         selected = td_accelerator_of_gpu(gpu);
     }
 }
@@ -243,7 +242,7 @@ td_status_t td_accelerator_launch(int device, td_task_t *task, void **arguments)
     }
     td_arena_prepare(device);
     /* LLVM selects the GPU for a copy, but not for a launch. */
-    if (td_cuda_was_left_current(grant_of(device).gpu)) {
+    if (td_cuda_stays_current()) {
         return launch(device, task, arguments);
     }
     td_cuda_scope_t scope = td_cuda_enter(grant_of(device).gpu);

@@ -1,5 +1,7 @@
-/* The omp_target_*_async routines. On one of our devices, each is a deferred task whose body calls
- * the synchronous routine. */
+/* The omp_target_*_async routines. On one of our devices or a GPU, each is a deferred task whose
+ * body calls the synchronous routine. */
+#include "cuda/driver.h"
+#include "executor/numbering.h"
 #include "rtl/devices.h"
 #include "support/log.h"
 #include "llvm/stock.h"
@@ -28,18 +30,22 @@ typedef struct {
     int value, device;
 } fill_t;
 
-/* The caller fills the task's `shareds`. One of the two devices is ours. */
+/* The caller fills the task's `shareds`. */
 static llvm_task_t *create(llvm_task_body_t *body, size_t size, int device, int other_device)
 {
-    return __kmpc_omp_target_task_alloc(&td_no_source, __kmpc_global_thread_num(&td_no_source),
-                                        LLVM_TASK_TIED, sizeof(llvm_task_t), size, body,
-                                        td_device_number_is_ours(device) ? device : other_device);
+    return __kmpc_omp_target_task_alloc(
+        &td_no_source, __kmpc_global_thread_num(&td_no_source), LLVM_TASK_TIED, sizeof(llvm_task_t),
+        size, body,
+        td_device_number_is_ours(other_device) || device == omp_get_initial_device() ? other_device
+                                                                                     : device);
 }
 
-static bool is_either_ours(int *device_p, int *other_device_p)
+static bool is_for_plugin(int *device_p, int *other_device_p)
 {
     bool is_first_ours = td_device_routine_is_ours(device_p);
-    return td_device_routine_is_ours(other_device_p) || is_first_ours;
+    return td_device_routine_is_ours(other_device_p) || is_first_ours ||
+           td_numbering_gpu_at(*device_p) != TD_NO_GPU ||
+           td_numbering_gpu_at(*other_device_p) != TD_NO_GPU;
 }
 
 static bool is_list(int count, llvm_depobj_t *objects)
@@ -88,7 +94,7 @@ int omp_target_memcpy_async(void *to, const void *from, size_t size, size_t to_o
                             size_t from_offset, int to_device, int from_device, int count,
                             llvm_depobj_t *objects)
 {
-    if (!is_either_ours(&to_device, &from_device)) {
+    if (!is_for_plugin(&to_device, &from_device)) {
         return td_stock.omp_target_memcpy_async(to, from, size, to_offset, from_offset, to_device,
                                                 from_device, count, objects);
     }
@@ -132,7 +138,7 @@ int omp_target_memcpy_rect_async(void *to, const void *from, size_t element_size
                                  int count, llvm_depobj_t *objects)
 {
     /* Two null pointers ask for the most dimensions, on any device. */
-    if (!is_either_ours(&to_device, &from_device) || (to == NULL && from == NULL)) {
+    if (!is_for_plugin(&to_device, &from_device) || (to == NULL && from == NULL)) {
         return td_stock.omp_target_memcpy_rect_async(
             to, from, element_size, dimensions, volume, to_offsets, from_offsets, to_extents,
             from_extents, to_device, from_device, count, objects);
@@ -171,7 +177,7 @@ static int32_t run_fill(int32_t thread, llvm_task_t *task)
 void *omp_target_memset_async(void *memory, int value, size_t size, int device, int count,
                               llvm_depobj_t *objects)
 {
-    if (!td_device_routine_is_ours(&device)) {
+    if (!is_for_plugin(&device, &device)) {
         return td_stock.omp_target_memset_async(memory, value, size, device, count, objects);
     }
     if (!is_list(count, objects)) {

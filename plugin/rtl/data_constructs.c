@@ -38,7 +38,9 @@ static void apply(void (*construct)(td_venue_t venue, const td_maps_t *maps),
             apply(construct, ident, device, count,                                                 \
                   &(llvm_maps_t){bases, begins, sizes, types, names, mappers}, is_nowait);         \
         } else {                                                                                   \
+            bool is_gpu = td_device_enter_llvm(device);                                            \
             td_stock.name(ident, device, count, bases, begins, sizes, types, names, mappers);      \
+            td_device_leave_llvm(is_gpu);                                                          \
         }                                                                                          \
     }
 

@@ -2,6 +2,8 @@
 
 #include "data/lock.h"
 #include "executor/accelerator.h"
+#include "executor/loading.h"
+#include "executor/numbering.h"
 #include "executor/topology.h"
 #include "rtl/default_device.h"
 #include "support/log.h"
@@ -50,6 +52,39 @@ bool td_device_routine_is_ours(int *number_p)
 {
     *number_p = (int)td_device_translate(*number_p);
     return td_device_number_is_ours(*number_p);
+}
+
+static int gpu_at(int64_t number)
+{
+    if (td_numbering_gpu_at(0) == TD_NO_GPU) {
+        return TD_NO_GPU;
+    }
+    return td_numbering_gpu_at(
+        (int)(number == LLVM_DEFAULT_DEVICE ? omp_get_default_device() : number));
+}
+
+bool td_device_is_llvm_gpu(int64_t number)
+{
+    return gpu_at(number) != TD_NO_GPU;
+}
+
+/* For a launch, LLVM counts on the context that its start-up or its latest copy has left. */
+bool td_device_enter_llvm(int64_t number)
+{
+    int gpu = gpu_at(number);
+    if (gpu == TD_NO_GPU || td_device_offload_is_disabled()) {
+        return false;
+    }
+    td_cuda_select(gpu);
+    td_loading_enter();
+    return true;
+}
+
+void td_device_leave_llvm(bool is_gpu)
+{
+    if (is_gpu) {
+        td_loading_leave();
+    }
 }
 
 bool td_device_offload_is_disabled(void)

@@ -20,6 +20,13 @@ bool td_device_is_ours(int64_t *number_p);
 /* The same for the omp_target_* routines, in which no number stands for the default device. */
 bool td_device_routine_is_ours(int *number_p);
 
+/* For one of LLVM's numbers, which may be "the default device". */
+bool td_device_is_llvm_gpu(int64_t number);
+
+/* Around a construct that is passed on to LLVM. The second takes the result of the first. */
+bool td_device_enter_llvm(int64_t number);
+void td_device_leave_llvm(bool is_gpu);
+
 /* The number must be ours. The caller holds no lock. */
 td_target_t td_device_resolve(int64_t number);
 

@@ -7,11 +7,15 @@ int32_t td_interop_prepare(const llvm_ident_t *ident, int32_t thread, int32_t de
                            int32_t *count_p, llvm_dependence_t *dependences)
 {
     int64_t number = device;
-    if (td_device_is_ours(&number) && *count_p > 0) {
+    if (!td_device_is_ours(&number)) {
+        return (int32_t)number;
+    }
+    if (*count_p > 0) {
         __kmpc_omp_taskwait_deps_51(ident, thread, *count_p, dependences, 0, NULL, false);
         *count_p = 0;
     }
-    return (int32_t)number;
+    int anchor = td_device_llvm_number((int)number);
+    return td_device_is_llvm_gpu(anchor) ? anchor : (int32_t)number;
 }
 
 void __tgt_interop_init(const llvm_ident_t *ident, int32_t thread, void **object_p, int32_t type,

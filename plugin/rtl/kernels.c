@@ -142,7 +142,7 @@ static td_verdict_t bind_data(td_task_t *task, const td_maps_t *maps, td_target_
                             TD_NO_DEVICE,
                             TD_NO_RANK};
     if (td_registry_requires_shared_memory()) {
-        task->data = td_binding_create_shared(maps);
+        task->data = td_binding_create_shared(maps, &verdict.device);
         if (td_environments[target.environment].handed_out > 0) {
             verdict.tie = TD_TIE_ANCHOR;
         }
@@ -282,7 +282,11 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
 {
     int64_t named = device;
     if (!td_device_is_ours(&device)) {
-        return td_stock.__tgt_target_kernel(ident, device, teams, thread_limit, host_entry, args);
+        bool is_gpu = td_device_enter_llvm(device);
+        int result =
+            td_stock.__tgt_target_kernel(ident, device, teams, thread_limit, host_entry, args);
+        td_device_leave_llvm(is_gpu);
+        return result;
     }
     if (td_device_offload_is_disabled()) {
         return LLVM_FAILURE; /* the caller then runs the region on the host */

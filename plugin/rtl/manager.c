@@ -25,7 +25,8 @@ static bool takes(int64_t device, llvm_use_t use)
         number != device) {
         return true;
     }
-    return use == LLVM_USE_HOST_MEMORY;
+    return use == LLVM_USE_HOST_MEMORY ||
+           (use == LLVM_USE_CONSTRUCT && td_device_is_llvm_gpu(device));
 }
 
 static const struct {

@@ -30,7 +30,8 @@ static void use_routines(void)
     int value = 0;
     size_t one = 1, zero = 0;
     omp_target_memset(here, 1, sizeof(int), first);
-    omp_target_memcpy(there, here, sizeof(int), 0, 0, second, first);
+    omp_target_memcpy_async(there, here, sizeof(int), 0, 0, 1, 0, 0, NULL);
+#pragma omp taskwait
     omp_target_memcpy_rect(&value, there, sizeof(int), 1, &one, &zero, &zero, &one, &one, host,
                            second);
     check(value, 0x01010101);

@@ -40,7 +40,7 @@
 // Three tasks need one allocation on the device and one pinned buffer.
 // RUN: %{run} DOUBLE_GPUS=1 %alone %t pageable 3 %{check} --check-prefix=PAGEABLE \
 // RUN:     --implicit-check-not=allocates --implicit-check-not=pins --implicit-check-not=pageable
-// PAGEABLE: allocates 5632 KiB
+// PAGEABLE: allocates 5124 KiB
 // PAGEABLE: pins 4096 KiB
 // PAGEABLE-COUNT-3: copies in 1280 KiB pinned
 // PAGEABLE: launches

@@ -34,6 +34,22 @@ static void use(int gpu, int *counter)
     EXPECT_EQUAL(selected_gpu(), 0);
 }
 
+static void switch_gpus(int other)
+{
+    omp_interop_t object = omp_interop_none;
+#pragma omp target data device(TARGETDART_DEVICE(0)) map(tofrom : resident)
+    for (int i = 0; i < 4; i++) {
+        select_gpu(i % 2 * other);
+#pragma omp target device(TARGETDART_DEVICE(0))
+        resident[LENGTH - 1]++;
+        EXPECT_EQUAL(selected_gpu(), i % 2 * other);
+    }
+    EXPECT_EQUAL(resident[LENGTH - 1], 4);
+#pragma omp interop init(targetsync : object) device(TARGETDART_DEVICE(0))
+    CU(cuStreamSynchronize, omp_get_interop_ptr(object, omp_ipr_targetsync, &(int){0}));
+#pragma omp interop destroy(object) device(TARGETDART_DEVICE(0))
+}
+
 int main(void)
 {
     int count = gpu_count(), are_peers = 0;
@@ -49,6 +65,7 @@ int main(void)
     for (int gpu = 0; gpu < count; gpu++) {
         EXPECT_EQUAL(resident[gpu], REPEATS);
     }
+    switch_gpus(count - 1);
     if (accelerator() == ON_DOUBLE) {
         CU(cuDeviceCanAccessPeer, &are_peers, 0, 1);
         EXPECT_EQUAL(seen("direct") >= REPEATS * count - 1, are_peers);

@@ -7,6 +7,8 @@
 
 #include <mpi.h>
 
+static int resident[10];
+
 int main(int argc, char **argv)
 {
     int rank = 0, where = NOWHERE, number = -1;
@@ -14,6 +16,13 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     EXPECT(omp_get_num_devices() == gpu_count() && omp_get_initial_device() == gpu_count());
     int own = rank % omp_get_num_devices();
+    /* The thread's first use of the GPU is a launch that copies nothing. */
+#pragma omp target enter data device(own) map(to : resident) nowait
+#pragma omp taskwait
+#pragma omp target device(own)
+    resident[0] = place();
+#pragma omp target exit data device(own) map(from : resident)
+    EXPECT_EQUAL(resident[0], accelerator());
 #pragma omp target device(own) map(from : where, number)
     where = place(), number = omp_get_device_num();
     EXPECT_EQUAL(where, accelerator());

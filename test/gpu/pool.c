@@ -2,7 +2,7 @@
 // REQUIRES: cuda
 // JOB: one
 // RUN: %td-cc --offload-arch=sm_90 %s -o %t
-// RUN: %with-double DOUBLE_GPUS=1 DOUBLE_SEED=0 %alone %t
+// RUN: %with-double DOUBLE_GPUS=1 DOUBLE_SEED=0 DOUBLE_MEMORY=200M %alone %t
 #include "driver.h"
 
 enum { STEPS = 300, LARGEST = 2 * MIB };
@@ -29,6 +29,8 @@ int main(void)
     char *in = allocate(LARGEST), *out = allocate(LARGEST);
     unsigned seed = 1;
     select_gpu(0);
+    static char resident[120 * MIB]; /* more than half of the double's memory */
+#pragma omp target enter data device(TARGETDART_OFFLOAD) map(alloc : resident)
     step(in, out, 1);
     size_t before = free_memory();
     for (int i = 0; i < STEPS; i++) {

@@ -91,7 +91,7 @@ int main(void)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     for (request_t request; receive(&request, sizeof request);) {
-        void *bytes = malloc(request.size + 1);
+        void *bytes = calloc(1, request.size + sizeof(layout_t));
         reply_t reply = receive(bytes, request.size) ? serve(request, bytes) : 0;
         free(bytes);
         send(SOCKET_DESCRIPTOR, &reply, sizeof reply, MSG_NOSIGNAL);

@@ -20,6 +20,7 @@ static bool send_all(int socket, const void *bytes, size_t size)
 static bool exchange(int socket, const request_t *request, const void *bytes, reply_t *reply_p)
 {
     return send_all(socket, request, sizeof *request) && send_all(socket, bytes, request->size) &&
+           // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): the lock is for that
            recv(socket, reply_p, sizeof *reply_p, MSG_WAITALL) == sizeof *reply_p;
 }
 

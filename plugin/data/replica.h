@@ -61,8 +61,7 @@ void td_replica_accept(td_replica_t *replica);
 void td_replicas_invalidate(td_range_t *range);
 void td_replicas_destroy(td_range_t *range);
 
-/* The spans are in host addresses. The replica is in use, and no lock is held for an accelerator's.
- */
+/* The spans are in host addresses. An accelerator's replica is in use, and no lock is held. */
 td_status_t td_replica_write(const td_replica_t *replica, td_interval_t span, const char *bytes);
 td_status_t td_replica_read(const td_replica_t *replica, td_interval_t span, char *bytes);
 

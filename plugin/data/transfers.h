@@ -8,8 +8,7 @@
 
 #include "data/replica.h"
 
-/* No other thread may be copying the range. The first copies the span from or to its own address.
- */
+/* No other thread may be copying the range. A span is copied from or to its own address. */
 void td_transfer_span(td_replica_t *replica, td_interval_t span, bool is_inward);
 void td_transfer_pointer(td_replica_t *replica, td_interval_t slot, uintptr_t value);
 

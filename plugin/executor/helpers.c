@@ -172,8 +172,7 @@ static void *serve(void *argument)
     return NULL;
 }
 
-/* Only once the one before it is ready. If Linux refuses a thread, the rank does with those it has.
- */
+/* Only once the one before it is ready. If Linux refuses, the rank does with those it has. */
 static void start_helper(void)
 {
     int index = own_entry()->helpers;

@@ -25,6 +25,5 @@ typedef struct {
     char *(*current_arena)(size_t *size_p);
 } td_ensemble_hooks_t;
 
-/* The name under which the plugin exports them. It changes with these types, unless they only grow.
- */
+/* The name under which the plugin exports them. It changes when these types do more than grow. */
 #define TD_ENSEMBLE_HOOKS "td_ensemble_hooks_1"

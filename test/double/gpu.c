@@ -66,11 +66,6 @@ static void launch(void (*kernel)(void), void **parameters, unsigned count)
 static reply_t serve(request_t request, void *bytes)
 {
     switch (request.kind) {
-    case BEGIN:
-        number = (int)request.subject;
-        map_part(bytes, 0);
-        map_part(bytes, 1 + request.subject);
-        return 0;
     case LOAD:
         return (reply_t)load(bytes, request.size);
     case LOOK_UP:
@@ -90,8 +85,14 @@ int main(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    layout_t layout;
+    if (!receive(&number, sizeof number) || !receive(&layout, sizeof layout)) {
+        return EXIT_FAILURE;
+    }
+    map_part(&layout, 0);
+    map_part(&layout, 1 + number);
     for (request_t request; receive(&request, sizeof request);) {
-        void *bytes = calloc(1, request.size + sizeof(layout_t));
+        void *bytes = malloc(request.size + 1);
         reply_t reply = receive(bytes, request.size) ? serve(request, bytes) : 0;
         free(bytes);
         send(SOCKET_DESCRIPTOR, &reply, sizeof reply, MSG_NOSIGNAL);

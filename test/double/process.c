@@ -65,7 +65,8 @@ void start_process(gpu_t *gpu)
     close(sockets[1]);
     close(socket);
     close(memory);
-    exchange(sockets[0], &(request_t){BEGIN, gpu->number, sizeof layout}, &layout, &(reply_t){0});
+    send_all(sockets[0], &gpu->number, sizeof gpu->number);
+    send_all(sockets[0], &layout, sizeof layout);
     gpu->socket = sockets[0];
     gpu->process = process;
 }

@@ -14,10 +14,9 @@ typedef struct {
     int file;
 } layout_t;
 
-/* `size` bytes follow it. */
+/* The process first gets its GPU's number and the layout, and then these. `size` bytes follow. */
 typedef struct {
     enum {
-        BEGIN,   /* GPU number; a layout_t */
         LOAD,    /* an image; gives a library, or 0 */
         LOOK_UP, /* library; a name; gives an address, or 0 */
         LAUNCH,  /* function; its parameters */

@@ -168,14 +168,17 @@ void llvm_omp_target_free_host(void *memory, int device)
  * nothing on LLVM's CPU and CUDA devices either, but would reject our numbers. */
 void *llvm_omp_target_lock_mem(void *memory, size_t size, int device)
 {
-    return td_device_routine_is_ours(&device)
-               ? memory
-               : td_stock.llvm_omp_target_lock_mem(memory, size, device);
+    if (td_device_routine_is_ours(&device)) {
+        return memory;
+    }
+    TD_OWN_CALLS();
+    return td_stock.llvm_omp_target_lock_mem(memory, size, device);
 }
 
 void llvm_omp_target_unlock_mem(void *memory, int device)
 {
     if (!td_device_routine_is_ours(&device)) {
+        TD_OWN_CALLS();
         td_stock.llvm_omp_target_unlock_mem(memory, device);
     }
 }

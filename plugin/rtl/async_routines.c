@@ -139,6 +139,7 @@ int omp_target_memcpy_rect_async(void *to, const void *from, size_t element_size
 {
     /* Two null pointers ask for the most dimensions, on any device. */
     if (!is_for_plugin(&to_device, &from_device) || (to == NULL && from == NULL)) {
+        TD_OWN_CALLS();
         return td_stock.omp_target_memcpy_rect_async(
             to, from, element_size, dimensions, volume, to_offsets, from_offsets, to_extents,
             from_extents, to_device, from_device, count, objects);

@@ -25,8 +25,9 @@ static bool takes(int64_t device, llvm_use_t use)
         number != device) {
         return true;
     }
-    return use == LLVM_USE_HOST_MEMORY ||
-           (use == LLVM_USE_CONSTRUCT && td_device_is_llvm_gpu(device));
+    /* On LLVM's own GPUs, the plugin sees to the context and to failed copies. */
+    bool may_use_gpu = use == LLVM_USE_CONSTRUCT || (use == LLVM_USE_MEMORY && device >= 0);
+    return use == LLVM_USE_HOST_MEMORY || (may_use_gpu && td_device_is_llvm_gpu(device));
 }
 
 static const struct {

@@ -107,7 +107,7 @@ static int on_finalize(MPI_Comm self, int key, void *value, void *state)
     return MPI_SUCCESS;
 }
 
-/* For a library that is opened later and calls PMPI_Finalize, as Fortran's bindings do. */
+/* For a caller that has looked up MPI's own function before the plugin was loaded. */
 static void watch_for_finalize(void)
 {
     int key = MPI_KEYVAL_INVALID;

@@ -157,6 +157,14 @@ void td_rebind_program(bool takes_mpi)
     if (takes_mpi && (td_rebind_is_managed() || !td_rebind_is_first("MPI_Init"))) {
         td_redirect_exports(&mpi, replacement_for_export, "MPI_");
     }
+    /* Fortran's bindings call this. Once inside, MPICH no longer takes or releases its locks, so
+     * the scheduler must have stopped before. */
+    if (takes_mpi) {
+        const td_stand_in_t ends[] = {
+            {"PMPI_Finalize", (void (*)(void))(uintptr_t)own_version("MPI_Finalize")},
+            {NULL, NULL}};
+        td_redirect_exports(&mpi, td_redirect_by_table, ends);
+    }
     td_object_t libomp;
     if (rebinds_libomp && td_object_of(td_stock.libomp, &libomp)) {
         td_redirect_exports(&libomp, replacement_for_export, "__kmpc_");

@@ -1,6 +1,10 @@
 /* With LIBRARY, a library without offload code; otherwise a program that leaves MPI's start and end
  * to it, and opens it only in main. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
 
 #ifdef LIBRARY
 void begin(void)
@@ -13,14 +17,17 @@ void meet(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* Inside MPI's own function, it would be too late to stop the plugin's threads. */
 void end(void)
 {
+    Dl_info place;
+    if (!dladdr((void *)PMPI_Finalize, &place) || strstr(place.dli_fname, "targetdart") == NULL) {
+        abort();
+    }
     PMPI_Finalize();
 }
 #else
 #include "check.h"
-
-#include <dlfcn.h>
 
 static int ran_on = -1;
 

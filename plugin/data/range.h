@@ -50,6 +50,7 @@ typedef struct td_range {
     bool is_copying;     /* by some thread, off the lock */
 
     td_interval_t unsearched; /* where the host may have written an address; see search.h */
+    uintptr_t device_pointer; /* one from the GPU's driver that the host has written here, or 0 */
     bool is_searched;         /* some kernel may follow what it finds here */
 
     td_holders_t holders;

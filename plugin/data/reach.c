@@ -158,6 +158,7 @@ static void check_for_loose_pointer(td_draft_t *draft, size_t buffer, td_interva
     if (td_environment_has_loose_addresses(draft->environment)
             ? may_hold_loose_address(draft, buffer, within(sketch, part), &word)
             : may_hold_host_address(draft, buffer, within(sketch, part), is_distant, &word)) {
+        word = word == 0 && sketch->range != NULL ? sketch->range->device_pointer : word;
         td_draft_note_loose_pointer(draft, word, td_sketch_name(sketch));
     }
 }

@@ -1,5 +1,6 @@
 #include "data/search.h"
 
+#include "data/environment.h"
 #include "support/array.h"
 #include "support/process.h"
 
@@ -78,9 +79,29 @@ static bool is_attached_in_range(const void *range, uintptr_t host)
     return attachment != NULL && attachment->slot.begin <= host;
 }
 
+/* Once the bytes are on a GPU, they cannot be looked at. */
+static void note_device_pointer(td_range_t *range, td_interval_t span)
+{
+    enum { LONGEST = 4096 };
+    span.end = span.end > span.begin + LONGEST ? span.begin + LONGEST : span.end;
+    for (uintptr_t at = span.begin, word = 0; at + sizeof word <= span.end; at += sizeof word) {
+        memcpy(&word, (const void *)at, sizeof word);
+        if (word >> 32 != 0 && word >> 57 == 0 &&
+            td_memory_owner((const void *)word) != TD_NO_DEVICE) {
+            range->device_pointer = word;
+            return;
+        }
+    }
+    bool is_whole = span.begin <= range->span.begin && span.end == range->span.end;
+    range->device_pointer = is_whole ? 0 : range->device_pointer;
+}
+
 void td_search_note_write(td_range_t *range, td_interval_t span)
 {
     span.begin = (span.begin + sizeof(void *) - 1) & ~(sizeof(void *) - 1);
+    if (range->anchor != TD_CPU && td_environments[range->environment].has_own_addresses) {
+        note_device_pointer(range, span);
+    }
     /* At once, or the two ends of a halo would have all between them searched again. */
     if (range->is_searched && span.begin < span.end) {
         span.begin = td_search_bytes(span, (const char *)span.begin, is_attached_in_range, range);

@@ -20,7 +20,7 @@ static int resident[LENGTH];
 static void use(int gpu, int *counter)
 {
     holder_t holder = {counter};
-    int numbers[3] = {-1, -1, -1};
+    int numbers[4] = {-1, -1, -1, -1};
 #pragma omp target device(TARGETDART_ANY) map(from : numbers[0 : 1]) is_device_ptr(counter)
     *counter = 1, resident[gpu]++, numbers[0] = place() == ON_CPU ? -1 : omp_get_device_num();
 #pragma omp target device(TARGETDART_ANY) map(from : numbers[1 : 1]) nowait
@@ -28,6 +28,10 @@ static void use(int gpu, int *counter)
 #pragma omp taskwait
 #pragma omp target device(TARGETDART_OFFLOAD) map(from : numbers[2 : 1]) map(to : holder)
     numbers[2] = ++*holder.counter;
+#pragma omp target data device(TARGETDART_ANY) map(to : holder)
+#pragma omp target device(TARGETDART_ANY) map(from : numbers[3 : 1])
+    numbers[3] = ++*holder.counter;
+    EXPECT_EQUAL(numbers[3], 4);
     EXPECT_EQUAL(numbers[0], gpu);
     EXPECT_EQUAL(numbers[1], gpu);
     EXPECT_EQUAL(numbers[2], 3);

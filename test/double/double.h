@@ -52,7 +52,7 @@ typedef enum { COPIES_IN, COPIES_OUT, KERNELS, ENGINES } engine_kind_t;
 /* Also its primary context. */
 typedef struct {
     int number;
-    bool is_open, is_held;
+    bool is_open;
     int error; /* sticky */
     unsigned peers;
     size_t used;

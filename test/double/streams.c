@@ -83,7 +83,7 @@ static stream_t *choose(engine_t *engine)
         }
         candidates += next != NULL && next->engine == engine->kind;
     }
-    return engine->gpu->is_held && engine->kind == KERNELS ? NULL : chosen;
+    return chosen;
 }
 
 /* Its time counts from when the engine was due to be free, so late wake-ups do not add up. */
@@ -196,15 +196,6 @@ int await_gpu(gpu_t *gpu)
         await_ticket(end->stream, end->ticket);
     }
     return gpu->error;
-}
-
-/* For tests: while this is on, the GPU starts no kernel. */
-void double_hold(int gpu, bool is_on)
-{
-    pthread_mutex_lock(&lock);
-    gpus[gpu].is_held = is_on;
-    wake_engines(&gpus[gpu]);
-    pthread_mutex_unlock(&lock);
 }
 
 int cuStreamCreate(stream_t **stream_p)

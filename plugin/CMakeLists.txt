@@ -1,30 +1,30 @@
 # Everything but the entry points, so that the command and the unit tests can link its parts.
 add_library(targetdart_core STATIC
-    balancer/balancer.c
-    balancer/borrowing.c
+    analysis/arena.c
+    analysis/flow_hazards.c
+    analysis/flow_memory.c
+    analysis/flow_program.c
+    analysis/flow_solver.c
+    analysis/image.c
+    analysis/portable.c
+    analysis/summary.c
+    balancer/agent.c
+    balancer/agent_offers.c
+    balancer/coarse.c
     balancer/contacts.c
-    balancer/costs.c
     balancer/deal.c
-    balancer/description.c
-    balancer/devices.c
-    balancer/dispatch.c
-    balancer/donor.c
     balancer/forecast.c
-    balancer/fit.c
-    balancer/gauge.c
-    balancer/ledger.c
-    balancer/lending.c
-    balancer/memo.c
-    balancer/model.c
+    balancer/link_estimator.c
+    balancer/matching.c
+    balancer/overdue.c
+    balancer/pings.c
+    balancer/policies.c
     balancer/policy_coarse.c
     balancer/policy_demand.c
-    balancer/policy_devices.c
     balancer/policy_fine.c
+    balancer/policy_predictive.c
     balancer/policy_scatter.c
-    balancer/predictive.c
-    balancer/queues.c
-    balancer/restraint.c
-    balancer/steps.c
+    balancer/slots.c
     cores/activity.c
     cores/neighbours.c
     cores/node.c
@@ -37,22 +37,22 @@ add_library(targetdart_core STATIC
     cuda/memory.c
     data/away.c
     data/binding.c
+    data/builder.c
     data/claims.c
-    data/draft.c
+    data/descriptor.c
     data/environment.c
     data/holders.c
     data/input.c
     data/lock.c
     data/map.c
     data/memory.c
-    data/parcel.c
     data/pinning.c
     data/pool.c
     data/range.c
     data/reach.c
     data/replica.c
+    data/reservation.c
     data/resident.c
-    data/room.c
     data/search.c
     data/staging.c
     data/transfers.c
@@ -79,16 +79,43 @@ add_library(targetdart_core STATIC
     executor/topology.c
     executor/transfer.c
     executor/worksharing.c
+    job/agreement.c
+    job/imbalance.c
+    job/job.c
+    job/neighbourhood.c
+    job/ucx_exit.c
     libomp/nappers.c
     libomp/record.c
     libomp/tasks.c
     llvm/files.c
     llvm/stock.c
+    migration/cache.c
+    migration/fetch.c
+    migration/invalidations.c
+    migration/outgoing.c
+    migration/progress.c
+    migration/remote.c
+    migration/shipment.c
+    migration/targets.c
+    scheduler/contest.c
+    scheduler/costs.c
+    scheduler/description.c
+    scheduler/devices.c
+    scheduler/dispatch.c
+    scheduler/fit.c
+    scheduler/ledger.c
+    scheduler/lent_cores.c
+    scheduler/memo.c
+    scheduler/model.c
+    scheduler/queues.c
+    scheduler/restraint.c
+    scheduler/scheduler.c
+    scheduler/steps.c
+    scheduler/surplus.c
     slices/contention.c
     slices/cut.c
     slices/grains.c
     slices/partials.c
-    slices/verdict.c
     support/census.c
     support/cores.c
     support/intervals.c
@@ -102,18 +129,10 @@ add_library(targetdart_core STATIC
     support/settings.c
     support/sleep.c
     support/thread.c
-    task/arena.c
     task/controls.c
     task/counters.c
-    task/flow_hazards.c
-    task/flow_memory.c
-    task/flow_program.c
-    task/flow_solver.c
-    task/image.c
     task/module.c
-    task/portable.c
-    task/stall.c
-    task/summary.c
+    task/verdict.c
     tasking/graph.c
     trace/batch.c
     trace/buffer.c
@@ -129,31 +148,12 @@ add_library(targetdart_core STATIC
     trace/record.c
     trace/schema.c
     trace/sender.c
+    trace/stall.c
     trace/trace.c
     trace/tracks.c
     trace/values.c
-    transport/agreement.c
-    transport/borrowers.c
-    transport/broker.c
     transport/channel.c
-    transport/coarse.c
-    transport/dock.c
-    transport/farewells.c
-    transport/guests.c
-    transport/imbalance.c
-    transport/job.c
-    transport/lender.c
-    transport/links.c
-    transport/loan.c
-    transport/matching.c
-    transport/neighbourhood.c
-    transport/overdue.c
-    transport/planner.c
-    transport/recall.c
-    transport/scheduler.c
-    transport/seats.c
-    transport/store.c
-    transport/ucx_exit.c
+    transport/shm.c
     transport/wire.c
 )
 target_include_directories(targetdart_core PUBLIC . include)

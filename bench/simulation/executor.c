@@ -33,7 +33,7 @@ sim_task_t *sim_queue_pop(sim_queue_t *queue)
 
 td_time_t sim_executor_count(const sim_rank_t *rank)
 {
-    return rank->fixed.count + rank->borrowed.count + rank->movable.count + rank->arriving.count +
+    return rank->fixed.count + rank->remote.count + rank->movable.count + rank->arriving.count +
            (rank->running != NULL);
 }
 
@@ -54,9 +54,9 @@ static void finish(sim_rank_t *rank)
 
 static void start_next(sim_rank_t *rank)
 {
-    sim_queue_t *queue = rank->fixed.count > 0      ? &rank->fixed
-                         : rank->borrowed.count > 0 ? &rank->borrowed
-                                                    : &rank->movable;
+    sim_queue_t *queue = rank->fixed.count > 0    ? &rank->fixed
+                         : rank->remote.count > 0 ? &rank->remote
+                                                  : &rank->movable;
     sim_task_t *task = rank->running = sim_queue_pop(queue);
     if (task != NULL) {
         task->runs++;
@@ -109,11 +109,11 @@ td_time_t sim_executor_predict(const sim_rank_t *rank, const sim_task_t *task)
 td_forecast_t sim_executor_forecast(const sim_rank_t *rank)
 {
     td_forecast_t own = {.surplus = predict(rank, &rank->movable),
-                         .borrowed = predict(rank, &rank->borrowed),
+                         .remote = predict(rank, &rank->remote),
                          .busy_for = rank->now - rank->busy_since,
                          .width = 1};
     own.backlog =
-        predict(rank, &rank->fixed) + own.surplus + own.borrowed + rank->arriving.agreed_time;
+        predict(rank, &rank->fixed) + own.surplus + own.remote + rank->arriving.agreed_time;
     td_time_t total = own.backlog, count = sim_executor_count(rank);
     bool knows = rank->time_per_size.value > 0 || rank->time_per_size_elsewhere.value > 0;
     td_time_t unknown = knows ? 0 : rank->fixed.count + rank->movable.count;

@@ -31,8 +31,8 @@ sim_job_t *sim_job_create(int ranks, sim_machine_t machine)
                              .due = TD_NEVER,
                              /* Ranks do not poll in step. */
                              .free_at = 1236067L * self % (machine.longest_nap + 1)};
-        td_link_t *lists[] = {&rank->unborn,         &rank->inbox,          &rank->outbox,
-                              &rank->fixed.tasks,    &rank->borrowed.tasks, &rank->movable.tasks,
+        td_link_t *lists[] = {&rank->unborn,         &rank->inbox,         &rank->outbox,
+                              &rank->fixed.tasks,    &rank->remote.tasks,  &rank->movable.tasks,
                               &rank->arriving.tasks, &rank->finished.tasks};
         for (size_t i = 0; i < sizeof lists / sizeof(td_link_t *); i++) {
             td_list_init(lists[i]);

@@ -6,11 +6,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* How long a rank's scheduler takes, and how it learns of messages. */
+/* How long a rank's progress thread takes, and how it learns of messages. */
 typedef struct {
     td_time_t message_time, record_time; /* to send or to read one */
     td_time_t wake_time;
-    td_time_t longest_nap; /* between polls; 0 if a message wakes the scheduler */
+    td_time_t longest_nap; /* between polls; 0 if a message wakes the progress thread */
 } sim_machine_t;
 
 extern const sim_machine_t sim_one_node, sim_cluster;

@@ -1,4 +1,4 @@
-/* How simulated ranks lend tasks: offer, answer, inputs, and result or return. */
+/* How simulated ranks send tasks: offer, answer, inputs, and result or return. */
 #include "rank.h"
 
 enum { MOST_CANDIDATES = 8, MOST_RETURNS = 3, DESCRIPTION_BYTES = 256 };
@@ -32,7 +32,7 @@ static sim_task_t *take_best(sim_rank_t *rank, sim_queue_t *queue, const td_deal
     return best != NULL ? sim_queue_remove(queue, best) : NULL;
 }
 
-static bool lend(void *context, const td_deal_t *deal, td_candidate_t *task_p)
+static bool offer(void *context, const td_deal_t *deal, td_candidate_t *task_p)
 {
     sim_rank_t *rank = context;
     sim_task_t *task = take_best(rank, &rank->movable, deal, task_p);
@@ -47,7 +47,7 @@ static bool lend(void *context, const td_deal_t *deal, td_candidate_t *task_p)
 static bool give_back(void *context, const td_deal_t *deal, td_candidate_t *task_p, int *origin_p)
 {
     sim_rank_t *rank = context;
-    sim_task_t *task = take_best(rank, &rank->borrowed, deal, task_p);
+    sim_task_t *task = take_best(rank, &rank->remote, deal, task_p);
     if (task != NULL) {
         *origin_p = task->origin;
         post(rank, task->origin, SIM_RETURN, task, 0);
@@ -60,14 +60,14 @@ static void greet(void *context, int to)
     post(context, to, SIM_GREETING, NULL, 0);
 }
 
-static void hint(void *context, int to, int donor, uint64_t span)
+static void hint(void *context, int to, int origin, uint64_t span)
 {
-    sim_scheduler_post(context, to, (sim_record_t){SIM_HINT, NULL, donor, span}, 0);
+    sim_scheduler_post(context, to, (sim_record_t){SIM_HINT, NULL, origin, span}, 0);
 }
 
 td_actions_t sim_loans_actions(sim_rank_t *rank)
 {
-    return (td_actions_t){rank, lend, give_back, greet, hint};
+    return (td_actions_t){rank, offer, give_back, greet, hint};
 }
 
 static void answer(sim_rank_t *rank, sim_task_t *task)
@@ -86,7 +86,7 @@ static void take_inputs(sim_rank_t *rank, sim_task_t *task)
     td_time_t since = sim_later(task->accepted_at, rank->transferred_at);
     td_agent_transferred(rank->agent, task->work.bytes_out, rank->now - since);
     rank->transferred_at = rank->now;
-    sim_queue_push(&rank->borrowed, sim_queue_remove(&rank->arriving, task));
+    sim_queue_push(&rank->remote, sim_queue_remove(&rank->arriving, task));
 }
 
 static void queue_again(sim_rank_t *rank, sim_task_t *task)
@@ -113,7 +113,7 @@ void sim_loans_read(sim_rank_t *rank, int from, sim_record_t record)
     case SIM_GREETING:
         break;
     case SIM_HINT:
-        td_agent_hint(rank->agent, record.donor, record.span, &actions);
+        td_agent_hint(rank->agent, record.origin, record.span, &actions);
         break;
     case SIM_OFFER:
         answer(rank, task);

@@ -1,10 +1,10 @@
 /* rank.h: the model of a rank. It drives its agent as the runtime does, with one executor and one
- * scheduler. */
+ * progress thread. */
 #pragma once
 
-#include "balancer/predictive.h"
-#include "balancer/trend.h"
+#include "balancer/agent.h"
 #include "job.h"
+#include "scheduler/trend.h"
 #include "support/array.h"
 #include "support/list.h"
 
@@ -32,7 +32,7 @@ typedef enum {
 typedef struct {
     sim_kind_t kind;
     sim_task_t *task;
-    int donor;
+    int origin;
     uint64_t span;
 } sim_record_t;
 
@@ -66,11 +66,11 @@ typedef struct {
     double slowness;
     td_trend_t time_per_size, time_per_size_elsewhere;
     td_link_t unborn;
-    sim_queue_t fixed, borrowed, movable, arriving, finished;
+    sim_queue_t fixed, remote, movable, arriving, finished;
     sim_task_t *running;
     td_time_t started_at, ends_at, busy_since, last_time;
 
-    /* The scheduler. */
+    /* The progress thread. */
     td_link_t inbox, outbox;
     void *outbox_by_rank;
     td_time_t due, free_at, moved_at, transferred_at, count_at_step;

@@ -1,4 +1,4 @@
-/* When a simulated rank's scheduler wakes, and what its messages cost it. */
+/* When a simulated rank's progress thread wakes, and what its messages cost it. */
 #include "network.h"
 
 #include <search.h>

@@ -1,48 +1,153 @@
-/* agent.h: the state that the parts of the predictive policy share. */
+/* agent.h: one rank's side of the predictive policy. Pure: it has no clock, lock or global,
+ * and acts through callbacks.
+ *
+ * A rank talks to its neighbours, of which there are about 2 log2(ranks), and to the ranks that it
+ * exchanges tasks with. Every message carries the sender's outlook. A rank that is about to run dry
+ * says so, once; those with more to do then send it tasks, and keep it supplied. An origin that
+ * could feed more ranks than it knows has a hint spread along a tree, to more ranks for as long as
+ * they respond. One whose data would take too long to send by then starts before it is asked.
+ */
 #pragma once
 
-#include "balancer/contacts.h"
+#include "balancer/link_estimator.h"
 
-/* A rank is slow, or fast, if its pace is off by this factor. */
-#define NOTABLE_PACE 1.3
+#include <stdbool.h>
+#include <stddef.h>
 
-/* The ranks that take this one's tasks, without the slow ones. Rates are in this rank's units. */
-typedef struct {
-    double rate, work;
-    size_t members;
-    td_time_t counted_at;
-} td_crew_t;
+/* About two years. Sums of such times cannot overflow. */
+#define TD_LONGEST_TIME ((td_time_t)1 << 56)
 
-struct td_agent {
-    int self, ranks;
-    td_contacts_t contacts;
-    td_trend_t round_trip, byte_time, transfer_time, loan_bytes;
-    td_trend_t pace;         /* of the ranks that have run this one's tasks */
-    td_time_t latest_finish; /* the largest backlog of a known donor, at the last step */
-    td_time_t link_free_at;  /* the slow links are taken to be one, the node's own */
-    td_time_t traded_at;     /* when it last lent or held a guest, or first had work; or 0 */
-    td_crew_t crew;
-    struct {
-        int stride, cursor;
-        size_t recruits; /* since the last hint */
-        td_time_t sent_at;
-    } hints;
-};
-
-/* One step's inputs, and when the next is due. */
-typedef struct {
-    td_agent_t *agent;
-    td_forecast_t own; /* follows the tasks that leave */
-    td_time_t now, due;
-    const td_actions_t *actions;
-} td_step_t;
-
-static inline void td_step_again_in(td_step_t *step, td_time_t delay)
+static inline td_time_t td_time_of(double time)
 {
-    td_time_t due = step->now + (delay > 100 * TD_MICROSECOND ? delay : 100 * TD_MICROSECOND);
-    step->due = due < step->due ? due : step->due;
+    const double longest = (double)TD_LONGEST_TIME;
+    return (td_time_t)(time > longest ? longest : time < -longest ? -longest : time);
 }
 
-/* In donor.c. */
-void td_step_lend(td_step_t *step);
-void td_step_give_back(td_step_t *step);
+/* A rank's own work. All times are predictions. */
+typedef struct {
+    td_time_t backlog;   /* until all that is here or arriving has run */
+    td_time_t surplus;   /* the part of it that could go to other ranks */
+    td_time_t remote;    /* the part that is other ranks' tasks and has not started */
+    td_time_t overrun;   /* the part that is running tasks which have outlasted their prediction */
+    td_time_t task_time; /* of a typical task, alone on its device */
+    td_time_t reserve;   /* the backlog that a slow device needs in order to get a share; or 0 */
+    td_time_t busy_for;  /* since the backlog last rose from nothing */
+    double width;        /* how many tasks the rank gets done in the time of one; at least 1 */
+    bool is_overfed;     /* the remote tasks are much longer than their origins thought */
+    bool is_guess; /* most tasks are of unknown length, and count as long as one has run so far */
+} td_forecast_t;
+
+typedef struct {
+    td_time_t backlog, surplus;
+    td_time_t horizon; /* the sender wants the recipient's tasks while its backlog is below this */
+    float width;
+    float byte_time; /* nanoseconds to send it a byte; 0 if unknown */
+    float pace;      /* of the recipient, as the sender expects it; 0 if unknown */
+} td_outlook_t;
+
+/* A task that could move. */
+typedef struct {
+    td_time_t time;       /* alone on its best device here */
+    size_t bytes_out;     /* that the other rank lacks */
+    size_t bytes_back;    /* that it must return */
+    size_t bytes_spent;   /* what of bytes_out costs this rank time, and serves no later task */
+    size_t bytes_fetched; /* its part of bytes_back that the program will ask and wait for */
+} td_candidate_t;
+
+/* What it would take to finish a task here, and on another rank. */
+typedef struct {
+    int rank;
+    td_time_t own_backlog, own_overrun, other_backlog, latency;
+    double own_width, other_width;
+    double pace; /* the other rank's time for a task, over this one's */
+    double byte_time;
+    bool sends_by_cpu;      /* and not by the network's own hardware */
+    double core_distance;   /* at which the rank lends its cores, or 0; see cores/neighbours.h */
+    td_time_t link_wait;    /* until a slow link is through with earlier tasks */
+    td_time_t longest_haul; /* that a task may spend on a slow link; 0 for other links */
+    double early_tasks; /* how many this rank could send, if the other has asked for none; else 0 */
+    bool is_urgent;     /* the task should leave before this rank starts another */
+    td_time_t batch;    /* how far beyond its horizon the other rank is being supplied */
+} td_deal_t;
+
+/* Positive if the task should move; among such tasks, the higher the better. */
+double td_deal_merit(const td_deal_t *deal, td_candidate_t task);
+
+/* Travels with an offer. */
+typedef struct {
+    td_time_t time;     /* that the task is expected to add to the backlog there */
+    td_time_t deadline; /* it is no use there if it must wait longer than this to start */
+    td_time_t batch;
+    uint32_t is_urgent, is_early;
+} td_terms_t;
+
+td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task);
+
+typedef struct {
+    void *context;
+    /* Offers deal->rank an own task of positive merit, under td_deal_terms(). False if there is
+     * none. td_agent_answered() must follow. */
+    bool (*offer)(void *context, const td_deal_t *deal, td_candidate_t *task_p);
+    /* Returns a remote task of positive merit to its origin, which is deal->rank or can pass it
+     * on to that rank. False if there is none. */
+    bool (*give_back)(void *context, const td_deal_t *deal, td_candidate_t *task_p, int *origin_p);
+    /* The rank must get a message. */
+    void (*greet)(void *context, int rank);
+    /* The rank must get a message that calls td_agent_hint() there. */
+    void (*hint)(void *context, int rank, int origin, uint64_t span);
+} td_actions_t;
+
+typedef struct td_agent td_agent_t;
+
+td_agent_t *td_agent_create(int self, int ranks);
+void td_agent_destroy(td_agent_t *agent);
+
+/* Decides what to send. Returns when it should be called again if no message comes, no task is
+ * created and the forecast holds; TD_NEVER if there is no need. */
+td_time_t td_agent_step(td_agent_t *agent, td_forecast_t own, td_time_t now,
+                        const td_actions_t *actions);
+
+#define TD_NEVER INT64_MAX
+
+/* The backlog below which the rank starts asking for tasks. */
+td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own);
+
+/* The time between two looks at work that brings no news. Each interrupts a kernel, so it grows
+ * while no task moves. */
+td_time_t td_agent_pause(const td_agent_t *agent, td_time_t now);
+
+/* For each message that is sent, and each that arrives; the latter before its records. */
+td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_time_t now);
+void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t now);
+
+/* The origin has work to spare. This many ranks are to hear of it through this one, which counts.
+ */
+void td_agent_hint(td_agent_t *agent, int origin, uint64_t span, const td_actions_t *actions);
+
+/* Whether to accept an offer. The forecast includes the offers accepted before it. */
+bool td_agent_admit(const td_agent_t *agent, td_forecast_t own, td_terms_t terms);
+
+/* A remote task's inputs have arrived, or its outputs have left. The time is the part of the wait
+ * that no earlier transfer accounts for. */
+void td_agent_transferred(td_agent_t *agent, size_t bytes, td_time_t time);
+
+/* The rank has accepted or refused an offer, which was made `round_trip` ago. */
+void td_agent_answered(td_agent_t *agent, int rank, td_terms_t terms, td_time_t round_trip);
+
+/* The rank has refused a task and holds no other, so no result will bring news of it. */
+void td_agent_refused_all(td_agent_t *agent, int rank);
+
+/* Pings have measured the link to the rank. */
+void td_agent_link_measured(td_agent_t *agent, int rank, td_link_speed_t speed);
+
+/* The rank lacks memory or code, and gets no offers before this time. */
+void td_agent_rest(td_agent_t *agent, int rank, td_time_t until);
+
+/* A task has taken the rank `time`, and would have taken `own_time` here. */
+void td_agent_timed(td_agent_t *agent, int rank, td_time_t own_time, td_time_t time);
+
+/* Whether the rank has a task only so that it can be timed again. */
+bool td_agent_is_probing(td_agent_t *agent, int rank);
+
+/* As in td_deal_t. */
+double td_agent_pace(td_agent_t *agent, int rank);

@@ -7,7 +7,7 @@
 /* Up to this many ranks are all neighbours. */
 enum { SMALL_JOB = 8 };
 
-enum { MOST_OTHER_DONORS = 4 };
+enum { MOST_OTHER_ORIGINS = 4 };
 
 static int compare(const void *left, const void *right)
 {
@@ -56,7 +56,7 @@ void td_contacts_destroy(td_contacts_t *contacts)
     free((void *)contacts->hungry.items);
 }
 
-void td_contacts_note_donor(td_contacts_t *contacts, td_contact_t *contact)
+void td_contacts_note_origin(td_contacts_t *contacts, td_contact_t *contact)
 {
     td_contact_list_t *informed = &contacts->informed;
     if (contact->is_neighbour) {
@@ -66,7 +66,7 @@ void td_contacts_note_donor(td_contacts_t *contacts, td_contact_t *contact)
     while (index < informed->count && informed->items[index] != contact) {
         index++;
     }
-    if (index == contacts->neighbour_count + MOST_OTHER_DONORS) {
+    if (index == contacts->neighbour_count + MOST_OTHER_ORIGINS) {
         index = contacts->neighbour_count; /* the oldest makes way */
     } else if (index == informed->count) {
         TD_ARRAY_PUSH(informed, contact);
@@ -85,7 +85,7 @@ void td_contacts_note_hunger(td_contacts_t *contacts, td_contact_t *contact)
     }
 }
 
-void td_contacts_note_loan(td_contacts_t *contacts, td_contact_t *contact, td_time_t now)
+void td_contacts_note_offer(td_contacts_t *contacts, td_contact_t *contact, td_time_t now)
 {
     contact->fed_at = now;
     if (!contact->is_listed_fed) {

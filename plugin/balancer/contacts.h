@@ -1,8 +1,8 @@
 /* contacts.h: what one rank believes of the others that it talks to. Pure. */
 #pragma once
 
-#include "balancer/predictive.h"
-#include "balancer/trend.h"
+#include "balancer/agent.h"
+#include "scheduler/trend.h"
 #include "support/array.h"
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef TD_ARRAY(td_contact_t *) td_contact_list_t;
 
 typedef struct {
     void *by_rank;
-    /* Those that this rank keeps informed: its neighbours, and then its latest other donors. */
+    /* Those that this rank keeps informed: its neighbours, and then its latest other origins. */
     td_contact_list_t informed;
     size_t neighbour_count;
     td_contact_list_t hungry, fed; /* may hold some that no longer are */
@@ -38,9 +38,9 @@ void td_contacts_destroy(td_contacts_t *contacts);
 /* Adds the contact if it is new. It lasts as long as the others. */
 td_contact_t *td_contacts_find(td_contacts_t *contacts, int rank);
 
-void td_contacts_note_donor(td_contacts_t *contacts, td_contact_t *contact);
+void td_contacts_note_origin(td_contacts_t *contacts, td_contact_t *contact);
 void td_contacts_note_hunger(td_contacts_t *contacts, td_contact_t *contact);
-void td_contacts_note_loan(td_contacts_t *contacts, td_contact_t *contact, td_time_t now);
+void td_contacts_note_offer(td_contacts_t *contacts, td_contact_t *contact, td_time_t now);
 
 static inline bool td_contact_is_hungry(const td_contact_t *contact)
 {
@@ -54,7 +54,7 @@ static inline td_time_t td_contact_backlog(const td_contact_t *contact, td_time_
     return (left > 0 ? left : 0) + contact->unanswered;
 }
 
-/* Only a lender can measure it. */
+/* Only an origin can measure it. */
 static inline double td_contact_pace(const td_contact_t *contact)
 {
     return td_trend_or(&contact->pace, contact->heard.pace > 0 ? 1 / contact->heard.pace : 1);

@@ -1,5 +1,5 @@
 /* Whether one task finishes sooner on another rank. */
-#include "balancer/predictive.h"
+#include "balancer/agent.h"
 
 #include <math.h>
 

@@ -1,12 +1,12 @@
 #include "balancer/forecast.h"
 
-#include "balancer/costs.h"
-#include "balancer/devices.h"
-#include "balancer/doubt.h"
-#include "balancer/ledger.h"
-#include "balancer/state.h"
+#include "data/descriptor.h"
 #include "data/lock.h"
-#include "data/parcel.h"
+#include "scheduler/change_detector.h"
+#include "scheduler/costs.h"
+#include "scheduler/devices.h"
+#include "scheduler/ledger.h"
+#include "scheduler/state.h"
 
 /* A device that stands for all other ranks, at this rank's pace. */
 enum { ELSEWHERE = TD_MAX_DEVICES };
@@ -28,9 +28,9 @@ static bool is_familiar_here(const td_task_t *task)
 static td_estimate_t estimate(const td_task_t *task)
 {
     td_estimate_t here = td_dispatch_estimate(task);
-    td_time_t other = task->is_guest ? task->expected_time : td_costs_predict(task, ELSEWHERE);
+    td_time_t other = task->is_remote ? task->expected_time : td_costs_predict(task, ELSEWHERE);
     bool is_better =
-        other > 0 && (here.latency == 0 || (!task->is_guest && !is_familiar_here(task) &&
+        other > 0 && (here.latency == 0 || (!task->is_remote && !is_familiar_here(task) &&
                                             td_costs_are_familiar(task, ELSEWHERE)));
     if (!is_better) {
         return here;
@@ -49,7 +49,7 @@ static double error_here(const td_task_t *task)
 {
     double error = fmax(td_costs_error(task, TD_CPU), td_costs_error(task, TD_FIRST_ACCELERATOR));
     td_time_t now = td_now();
-    TD_LIST_FOR_EACH (link, &td_balancer.running) {
+    TD_LIST_FOR_EACH (link, &td_scheduler.running) {
         const td_task_t *other = task_at(link);
         td_time_t time = other->kernel == task->kernel ? td_dispatch_estimate(other).latency : 0;
         td_time_t elapsed = td_dispatch_time_spent(other, now);
@@ -67,36 +67,36 @@ static bool may_take_as_long_here(const td_task_t *task, td_time_t predicted, td
     return deviation > -4 * error && deviation < 2 * error;
 }
 
-td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace)
+td_time_t td_forecast_compare(const td_task_t *task, td_time_t time, double pace)
 {
-    pthread_mutex_lock(&td_balancer.lock);
+    pthread_mutex_lock(&td_scheduler.lock);
     td_time_t own_time = is_familiar_here(task) ? td_dispatch_estimate(task).latency : 0;
     if (own_time == 0) {
         td_costs_learn(task, ELSEWHERE, (td_time_t)((double)time / pace));
     } else if (may_take_as_long_here(task, own_time, time)) {
         own_time = time;
     }
-    pthread_mutex_unlock(&td_balancer.lock);
+    pthread_mutex_unlock(&td_scheduler.lock);
     return own_time;
 }
 
-td_time_t td_balancer_time_here(const td_task_t *task, bool *is_known_p)
+td_time_t td_forecast_time_here(const td_task_t *task, bool *is_known_p)
 {
-    pthread_mutex_lock(&td_balancer.lock);
+    pthread_mutex_lock(&td_scheduler.lock);
     td_time_t time = estimate(task).latency, now = td_now();
     *is_known_p = time > 0;
-    TD_LIST_FOR_EACH (link, &td_balancer.running) {
+    TD_LIST_FOR_EACH (link, &td_scheduler.running) {
         td_time_t elapsed = td_dispatch_time_spent(task_at(link), now);
         bool is_bound = !*is_known_p && task_at(link)->kernel == task->kernel;
         time = is_bound && elapsed > time ? elapsed : time;
     }
-    pthread_mutex_unlock(&td_balancer.lock);
+    pthread_mutex_unlock(&td_scheduler.lock);
     return time;
 }
 
-void td_balancer_book_lent(const td_task_t *task, td_time_t time)
+void td_forecast_book_sent(const td_task_t *task, td_time_t time)
 {
-    pthread_mutex_lock(&td_balancer.lock);
+    pthread_mutex_lock(&td_scheduler.lock);
     td_estimate_t here = td_dispatch_estimate(task);
     bool differs = here.latency > 0 && is_familiar_here(task) &&
                    !may_take_as_long_here(task, here.latency, time);
@@ -104,8 +104,8 @@ void td_balancer_book_lent(const td_task_t *task, td_time_t time)
                   : task->affinity == TD_AFFINITY_OFFLOAD
                       ? 1
                       : (double)td_devices_width(task) / td_devices_cpu_threads();
-    td_ledger_add_lent(part * (double)(differs ? here.latency : time));
-    pthread_mutex_unlock(&td_balancer.lock);
+    td_ledger_add_sent(part * (double)(differs ? here.latency : time));
+    pthread_mutex_unlock(&td_scheduler.lock);
 }
 
 typedef struct {
@@ -124,7 +124,7 @@ static td_estimate_t count(tally_t *tally, const td_task_t *task)
     tally->slowest = time.slowest > tally->slowest ? time.slowest : tally->slowest;
     tally->latency += (double)time.latency;
     tally->share += (double)time.share;
-    tally->promised += task->is_guest ? (double)task->expected_time : 0;
+    tally->promised += task->is_remote ? (double)task->expected_time : 0;
     return time;
 }
 
@@ -153,18 +153,18 @@ static td_time_t total_of(tally_t tally, size_t tasks)
 static void make_guess(td_time_t now)
 {
     td_time_t longest = 0;
-    TD_LIST_FOR_EACH (link, &td_balancer.running) {
+    TD_LIST_FOR_EACH (link, &td_scheduler.running) {
         td_time_t elapsed = td_dispatch_time_spent(task_at(link), now);
         longest = elapsed > longest && estimate(task_at(link)).latency == 0 ? elapsed : longest;
     }
-    guess = longest > 0 ? longest : td_balancer.mean_run_time;
+    guess = longest > 0 ? longest : td_scheduler.mean_run_time;
     guess = guess > TD_MICROSECOND ? guess : TD_MICROSECOND;
 }
 
 /* A task that has outlasted its prediction may well take as long again. */
 static void add_running(td_forecast_t *forecast, tally_t *all, td_time_t now)
 {
-    TD_LIST_FOR_EACH (link, &td_balancer.running) {
+    TD_LIST_FOR_EACH (link, &td_scheduler.running) {
         size_t unknown = all->unknown;
         td_estimate_t time = count(all, task_at(link));
         td_time_t elapsed = td_dispatch_time_spent(task_at(link), now);
@@ -193,24 +193,24 @@ static void promote_long_tasks(td_link_t *queue, td_time_t shortest, td_time_t b
 
 static void add_queued(td_forecast_t *forecast, tally_t *all)
 {
-    td_queues_t *queues = &td_balancer.queues;
-    tally_t fixed = {0}, borrowed = {0}, movable = {0};
+    td_queues_t *queues = &td_scheduler.queues;
+    tally_t fixed = {0}, remote = {0}, movable = {0};
     for (size_t device = 0; device < TD_MAX_DEVICES; device++) {
         sample(&fixed, &queues->of_device[device]);
     }
     for (size_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
         sample(&fixed, &queues->of_affinity[affinity][TD_QUEUE_LOCAL]);
-        sample(&borrowed, &queues->of_affinity[affinity][TD_QUEUE_REMOTE]);
+        sample(&remote, &queues->of_affinity[affinity][TD_QUEUE_REMOTE]);
         sample(&movable, &queues->of_affinity[affinity][TD_QUEUE_MIGRATABLE]);
         sample(&movable, &queues->of_affinity[affinity][TD_QUEUE_DATA_AWAY]);
     }
-    size_t others = td_balancer.backlog - all->tasks - queues->migratable - queues->borrowed;
+    size_t others = td_scheduler.backlog - all->tasks - queues->migratable - queues->remote;
     forecast->surplus = total_of(movable, queues->migratable);
-    forecast->borrowed = total_of(borrowed, queues->borrowed);
-    forecast->is_overfed = borrowed.share > 3 * borrowed.promised;
+    forecast->remote = total_of(remote, queues->remote);
+    forecast->is_overfed = remote.share > 3 * remote.promised;
     /* Tasks that wait for earlier ones are like those. If all wait, the rank is idle. */
     forecast->backlog +=
-        forecast->surplus + forecast->borrowed + total_of(fixed.tasks > 0 ? fixed : *all, others);
+        forecast->surplus + forecast->remote + total_of(fixed.tasks > 0 ? fixed : *all, others);
     bool is_mixed = movable.latency > 1.05 * (double)movable.shortest * (double)movable.tasks;
     for (size_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
         if (is_mixed && movable.latency > (double)SHORT_TASK * (double)movable.tasks) {
@@ -218,27 +218,27 @@ static void add_queued(td_forecast_t *forecast, tally_t *all)
                                movable.shortest, forecast->backlog);
         }
     }
-    all->tasks += fixed.tasks + borrowed.tasks + movable.tasks;
-    all->unknown += fixed.unknown + borrowed.unknown + movable.unknown;
-    all->latency += fixed.latency + borrowed.latency + movable.latency;
-    all->share += fixed.share + borrowed.share + movable.share;
+    all->tasks += fixed.tasks + remote.tasks + movable.tasks;
+    all->unknown += fixed.unknown + remote.unknown + movable.unknown;
+    all->latency += fixed.latency + remote.latency + movable.latency;
+    all->share += fixed.share + remote.share + movable.share;
 }
 
-td_forecast_t td_balancer_forecast(void)
+td_forecast_t td_forecast_take(void)
 {
     static td_forecast_t last = {.task_time = 1, .width = 1};
     td_forecast_t forecast = {
         .task_time = last.task_time, .width = last.width, .reserve = last.reserve};
     tally_t all = {0};
-    pthread_mutex_lock(&td_balancer.lock);
-    if (td_balancer.backlog > 0) {
+    pthread_mutex_lock(&td_scheduler.lock);
+    if (td_scheduler.backlog > 0) {
         td_time_t now = td_now();
         make_guess(now);
         add_running(&forecast, &all, now);
         add_queued(&forecast, &all);
-        forecast.busy_for = now - td_balancer.busy_since;
+        forecast.busy_for = now - td_scheduler.busy_since;
     }
-    pthread_mutex_unlock(&td_balancer.lock);
+    pthread_mutex_unlock(&td_scheduler.lock);
     if (all.tasks > 0) {
         forecast.task_time = (td_time_t)(all.latency / (double)all.tasks);
         forecast.width = all.latency > all.share ? all.latency / all.share : 1;
@@ -260,17 +260,17 @@ static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
 {
     td_time_t time = estimate(task).latency;
     td_candidate_t candidate = {.time = time > 0 ? time : guess};
-    if (task->is_guest) {
+    if (task->is_remote) {
         candidate.bytes_out =
             task->uid.rank == (uint64_t)choice->deal->rank ? 0 : td_binding_bytes(task->data);
     } else {
-        td_freight_t bytes =
-            td_parcels_measure(task->data, choice->deal->rank, choice->deal->sends_by_cpu);
+        td_traffic_t bytes =
+            td_descriptors_measure(task->data, choice->deal->rank, choice->deal->sends_by_cpu);
         candidate =
             (td_candidate_t){candidate.time, bytes.out, bytes.back, bytes.spent, bytes.fetched};
     }
-    if (td_borrowing_beats_copy(task, choice->deal->core_distance,
-                                candidate.bytes_out + candidate.bytes_back)) {
+    if (td_lent_cores_beats_copy(task, choice->deal->core_distance,
+                                 candidate.bytes_out + candidate.bytes_back)) {
         return;
     }
     double merit = td_deal_merit(choice->deal, candidate);
@@ -284,7 +284,7 @@ static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
 
 static void consider_queue(choice_t *choice, td_affinity_t affinity, td_queue_kind_t kind)
 {
-    const td_link_t *queue = &td_balancer.queues.of_affinity[affinity][kind];
+    const td_link_t *queue = &td_scheduler.queues.of_affinity[affinity][kind];
     const td_link_t *back = queue->previous;
     for (int i = 0; i < SAMPLE && back != queue; i++, back = back->previous) {
         consider(choice, task_at(back), kind);
@@ -303,15 +303,15 @@ static void consider_queue(choice_t *choice, td_affinity_t affinity, td_queue_ki
 static td_task_t *take(const choice_t *choice, td_candidate_t *candidate_p)
 {
     *candidate_p = choice->candidate;
-    return choice->task != NULL ? td_queues_take(&td_balancer.queues, choice->task, choice->kind)
+    return choice->task != NULL ? td_queues_take(&td_scheduler.queues, choice->task, choice->kind)
                                 : NULL;
 }
 
-td_task_t *td_balancer_lend_under(const td_deal_t *deal, bool allow_offload,
-                                  td_candidate_t *candidate_p)
+td_task_t *td_forecast_choose(const td_deal_t *deal, bool allow_offload,
+                              td_candidate_t *candidate_p)
 {
     td_data_lock();
-    pthread_mutex_lock(&td_balancer.lock);
+    pthread_mutex_lock(&td_scheduler.lock);
     td_task_t *task = NULL;
     do {
         choice_t choice = {.deal = deal};
@@ -322,19 +322,19 @@ td_task_t *td_balancer_lend_under(const td_deal_t *deal, bool allow_offload,
             }
         }
         task = take(&choice, candidate_p);
-    } while (task != NULL && !td_lending_may_leave(task));
-    td_balancer.backlog -= task != NULL;
-    pthread_mutex_unlock(&td_balancer.lock);
+    } while (task != NULL && !td_surplus_may_leave(task));
+    td_scheduler.backlog -= task != NULL;
+    pthread_mutex_unlock(&td_scheduler.lock);
     td_data_unlock();
     return task;
 }
 
-td_task_t *td_balancer_return_under(const td_deal_t *deal, td_candidate_t *candidate_p)
+td_task_t *td_forecast_choose_return(const td_deal_t *deal, td_candidate_t *candidate_p)
 {
-    pthread_mutex_lock(&td_balancer.lock);
+    pthread_mutex_lock(&td_scheduler.lock);
     choice_t choice = {.deal = deal};
     for (td_affinity_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
-        const td_link_t *queue = &td_balancer.queues.of_affinity[affinity][TD_QUEUE_REMOTE];
+        const td_link_t *queue = &td_scheduler.queues.of_affinity[affinity][TD_QUEUE_REMOTE];
         const td_link_t *back = queue->previous;
         for (int i = 0; i < SAMPLE && back != queue; i++, back = back->previous) {
             if (task_at(back)->may_return) {
@@ -343,7 +343,7 @@ td_task_t *td_balancer_return_under(const td_deal_t *deal, td_candidate_t *candi
         }
     }
     td_task_t *task = take(&choice, candidate_p);
-    td_balancer.backlog -= task != NULL;
-    pthread_mutex_unlock(&td_balancer.lock);
+    td_scheduler.backlog -= task != NULL;
+    pthread_mutex_unlock(&td_scheduler.lock);
     return task;
 }

@@ -1,27 +1,27 @@
 /* forecast.h: this rank's work in predicted time, and the tasks that are worth moving. Only the
- * scheduler's thread. */
+ * progress thread's thread. */
 #pragma once
 
-#include "balancer/predictive.h"
+#include "balancer/agent.h"
 #include "task/task.h"
 
 /* Also moves tasks ahead that are too long to be left until last. */
-td_forecast_t td_balancer_forecast(void);
+td_forecast_t td_forecast_take(void);
 
-/* The own task, or the borrowed one, of highest merit; NULL if none has any. */
-td_task_t *td_balancer_lend_under(const td_deal_t *deal, bool allow_offload,
-                                  td_candidate_t *candidate_p);
-td_task_t *td_balancer_return_under(const td_deal_t *deal, td_candidate_t *candidate_p);
+/* The own task, or the remote one, of highest merit; NULL if none has any. */
+td_task_t *td_forecast_choose(const td_deal_t *deal, bool allow_offload,
+                              td_candidate_t *candidate_p);
+td_task_t *td_forecast_choose_return(const td_deal_t *deal, td_candidate_t *candidate_p);
 
-/* A lent task has taken this long, on a rank of this pace. Returns how long it would have taken
- * here, which is the same if the prediction's error explains the difference; or 0 if that is not
- * known, and then learns it from this. */
-td_time_t td_balancer_compare(const td_task_t *task, td_time_t time, double pace);
+/* An outgoing task has taken this long, on a rank of this pace. Returns how long it would have
+ * taken here, which is the same if the prediction's error explains the difference; or 0 if that is
+ * not known, and then learns it from this. */
+td_time_t td_forecast_compare(const td_task_t *task, td_time_t time, double pace);
 
-/* How long a lent task would take here. If that is not known, for how long another of its kernel
- * has been running. */
-td_time_t td_balancer_time_here(const td_task_t *task, bool *is_known_p);
+/* How long an outgoing task would take here. If that is not known, for how long another of its
+ * kernel has been running. */
+td_time_t td_forecast_time_here(const td_task_t *task, bool *is_known_p);
 
-/* Enters in the ledger what a lent task would have cost here. That is the time that it took, unless
- * this rank's own runs predict otherwise. */
-void td_balancer_book_lent(const td_task_t *task, td_time_t time);
+/* Enters in the ledger what an outgoing task would have cost here. That is the time that it took,
+ * unless this rank's own runs predict otherwise. */
+void td_forecast_book_sent(const td_task_t *task, td_time_t time);

@@ -1,4 +1,4 @@
-/* policy.h: which tasks move where. Pure: a policy decides, and the scheduler acts. */
+/* policy.h: which tasks move where. Pure: a policy decides, and the progress thread acts. */
 #pragma once
 
 #include "support/sleep.h"
@@ -32,8 +32,8 @@ typedef struct {
      * ride on other messages, and plan() is asked until it keeps everything. */
     bool works_in_rounds;
     td_move_t (*plan)(const td_view_t *view);
-    /* Whether a rank takes a task from a donor whose backlog includes that task. */
-    bool (*admit)(td_load_t own, uint64_t donor_backlog);
+    /* Whether a rank takes a task from an origin whose backlog includes that task. */
+    bool (*admit)(td_load_t own, uint64_t origin_backlog);
 } td_policy_t;
 
 extern const td_policy_t td_policy_demand, td_policy_fine, td_policy_scatter;

@@ -1,59 +1,305 @@
 #include "balancer/policy_coarse.h"
 
-/* Stands in while no rank knows a time, so that the round balances counts. */
-#define NOMINAL_TIME TD_MILLISECOND
+#include "balancer/forecast.h"
+#include "balancer/matching.h"
+#include "job/job.h"
+#include "migration/remote.h"
+#include "scheduler/surplus.h"
+#include "support/settings.h"
+#include "task/counters.h"
 
-/* Shares of the mean load. The least room bounds the number of ranks that a broker hears from. */
-enum { TOLERANCE_PERCENT = 2, LEAST_ROOM_PERCENT = 1 };
+#include <pthread.h>
 
-td_time_t td_coarse_task_time(td_time_t own, td_time_t typical)
+/* Before a round, a rank waits until it has stopped creating tasks, and for its own call if another
+ * rank has made one. Otherwise the first rank of a balanced job would seem to have all the work. */
+#define QUIET (1 * TD_MILLISECOND)
+#define LONGEST_WAIT (10 * TD_MILLISECOND)
+
+#define SHORTEST_PAUSE (2 * TD_MILLISECOND)
+#define LONGEST_PAUSE (250 * TD_MILLISECOND)
+#define LONGEST_POLL (1 * TD_MILLISECOND)
+#define SHORTEST_TASK (20 * TD_MICROSECOND) /* that is worth moving */
+
+enum { ROUNDS_PER_CALL = 5, TASKS_TO_KNOW_TIME = 3 };
+
+typedef struct {
+    int64_t calls, timed_tasks, time;
+} census_t;
+
+/* The latest round. A rank joins the census once its earlier offers are answered, and takes its
+ * load only after that has ended, so a task in flight counts once. */
+static struct {
+    uint64_t number;
+    enum { OVER, TAKING_CENSUS, SUMMING_LOADS, SUMMING_GAPS } stage;
+    td_time_t stage_since;
+    MPI_Request requests[2];
+    census_t own_census, census;
+    td_coarse_load_t load;
+    td_time_t own_time, total_time, mean;
+    td_coarse_gap_t gap, gaps_before;
+    td_time_t total_surplus;
+} latest = {.requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
+
+static struct {
+    int rounds_left;     /* of the last call; the same on all ranks */
+    td_time_t pause_end; /* only a call cuts the pause short */
+    uint64_t wanted;     /* the highest round that some rank is known to want */
+    td_time_t wanted_at;
+    bool is_for_call;
+    uint64_t created;
+    td_time_t quiet_from;
+} next;
+
+static MPI_Comm communicator;
+static atomic_bool is_called;
+static pthread_mutex_t bell_lock = PTHREAD_MUTEX_INITIALIZER;
+static td_bell_t *own_bell; /* NULL unless open */
+
+static td_coarse_load_t own_load(void)
 {
-    if (typical == 0) {
-        return NOMINAL_TIME;
+    td_workload_t workload = td_scheduler_workload();
+    /* Before that, the time is a cold start's, or only how long the first task has run so far. */
+    bool is_timed = td_counters.run_on_cpu + td_counters.run_on_accelerators >= TASKS_TO_KNOW_TIME;
+    td_forecast_t forecast = td_forecast_take();
+    td_time_t time = is_timed && !forecast.is_guess && workload.backlog > 0
+                         ? (td_time_t)((double)forecast.task_time / forecast.width)
+                         : 0;
+    return (td_coarse_load_t){
+        .tasks = (int64_t)(workload.backlog + td_remote_arriving()),
+        .movable = time > 0 && time < SHORTEST_TASK ? 0 : (int64_t)workload.migratable,
+        .task_time = time};
+}
+
+static void set_bell(td_bell_t *bell)
+{
+    pthread_mutex_lock(&bell_lock);
+    own_bell = bell;
+    pthread_mutex_unlock(&bell_lock);
+}
+
+void td_coarse_request(void)
+{
+    if (!atomic_exchange(&is_called, true)) {
+        pthread_mutex_lock(&bell_lock);
+        if (own_bell != NULL) {
+            td_bell_ring_one(own_bell);
+        }
+        pthread_mutex_unlock(&bell_lock);
     }
-    /* Equal tasks are never measured as equal, and that must not move any. */
-    bool differs = own > typical + typical / 4 || (own > 0 && own < typical - typical / 5);
-    return differs ? own : typical;
 }
 
-td_time_t td_coarse_mean(td_time_t total, int ranks)
+bool td_coarse_is_alone(void)
 {
-    return (total + ranks - 1) / ranks;
+    return td_config.policy == TD_POLICY_COARSE ||
+           (td_config.skips_fine && td_config.policy != TD_POLICY_SCATTER);
 }
 
-td_coarse_gap_t td_coarse_gap(td_coarse_load_t load, td_time_t mean)
+static bool needs_no_call(void)
 {
-    td_time_t excess = load.tasks * load.task_time - mean;
-    if (excess < 0) {
-        td_time_t least = mean / 100 * LEAST_ROOM_PERCENT;
-        return (td_coarse_gap_t){.room = -excess > least ? -excess : least};
+    return td_config.policy == TD_POLICY_COARSE && !td_config.skips_fine;
+}
+
+void td_coarse_open(td_bell_t *bell)
+{
+    PMPI_Comm_dup(td_job.world, &communicator);
+    set_bell(bell);
+}
+
+static void enter(int stage)
+{
+    latest.stage = stage;
+    latest.stage_since = td_now();
+}
+
+static void take_census(void)
+{
+    td_coarse_load_t load = own_load();
+    latest.number++;
+    latest.own_census =
+        (census_t){atomic_exchange(&is_called, false), load.task_time > 0 ? load.tasks : 0,
+                   load.tasks * load.task_time};
+    PMPI_Iallreduce(&latest.own_census, &latest.census, sizeof(census_t) / sizeof(int64_t),
+                    MPI_INT64_T, MPI_SUM, communicator, &latest.requests[0]);
+    enter(TAKING_CENSUS);
+}
+
+static void sum_loads(void)
+{
+    census_t census = latest.census;
+    latest.load = own_load();
+    latest.load.task_time = td_coarse_task_time(
+        latest.load.task_time, census.timed_tasks > 0 ? census.time / census.timed_tasks : 0);
+    latest.own_time = latest.load.tasks * latest.load.task_time;
+    PMPI_Iallreduce(&latest.own_time, &latest.total_time, 1, MPI_INT64_T, MPI_SUM, communicator,
+                    &latest.requests[0]);
+    enter(SUMMING_LOADS);
+}
+
+static void sum_gaps(void)
+{
+    latest.mean = td_coarse_mean(latest.total_time, td_job.ranks);
+    latest.gap = td_coarse_gap(latest.load, latest.mean);
+    PMPI_Iexscan(&latest.gap, &latest.gaps_before, sizeof latest.gap / sizeof(int64_t), MPI_INT64_T,
+                 MPI_SUM, communicator, &latest.requests[0]);
+    PMPI_Iallreduce(&latest.gap.surplus, &latest.total_surplus, 1, MPI_INT64_T, MPI_SUM,
+                    communicator, &latest.requests[1]);
+    enter(SUMMING_GAPS);
+}
+
+/* Tests the current stage and begins the next. Returns whether the round has just ended. */
+static bool advance(void)
+{
+    while (latest.stage != OVER) {
+        int is_complete = 0;
+        MPI_Status statuses[2];
+        PMPI_Testall(2, latest.requests, &is_complete, statuses);
+        if (!is_complete) {
+            return false;
+        }
+        if (latest.stage == SUMMING_GAPS) {
+            enter(OVER);
+            return true;
+        }
+        (latest.stage == TAKING_CENSUS ? sum_loads : sum_gaps)();
     }
-    /* Rounding down keeps a donor from having room in the next round. */
-    int64_t tasks = excess > mean / 100 * TOLERANCE_PERCENT ? excess / load.task_time : 0;
-    return (td_coarse_gap_t){.surplus =
-                                 (tasks < load.movable ? tasks : load.movable) * load.task_time};
+    return false;
 }
 
-td_stretch_t td_coarse_overlap(td_stretch_t a, td_stretch_t b)
+static void move_surplus(void)
 {
-    return (td_stretch_t){a.begin > b.begin ? a.begin : b.begin, a.end < b.end ? a.end : b.end};
+    td_coarse_gap_t before = td_job.rank > 0 ? latest.gaps_before : (td_coarse_gap_t){0};
+    td_stretch_t surplus = {before.surplus, before.surplus + latest.gap.surplus};
+    td_stretch_t room =
+        td_coarse_overlap((td_stretch_t){before.room, before.room + latest.gap.room},
+                          (td_stretch_t){0, latest.total_surplus});
+    td_matching_start(latest.number, latest.mean, surplus, room, latest.load.task_time);
 }
 
-bool td_coarse_cut(td_stretch_t *rest, td_time_t mean, td_stretch_t *part_p, int *broker_p)
+/* A call's rounds spread over the work, and ever further apart in case more is being created. If
+ * the call came before any work, they wait for some. */
+static void plan_next_round(void)
 {
-    if (rest->begin >= rest->end) {
-        return false;
+    next.rounds_left = latest.census.calls > 0 ? ROUNDS_PER_CALL : next.rounds_left;
+    td_time_t least = SHORTEST_PAUSE, pause = latest.mean / 8;
+    if (next.rounds_left > 0 && (next.rounds_left < ROUNDS_PER_CALL || latest.mean > 0)) {
+        least <<= 2 * (ROUNDS_PER_CALL - next.rounds_left--);
     }
-    int64_t segment = rest->begin / mean;
-    *part_p = td_coarse_overlap(*rest, (td_stretch_t){segment * mean, (segment + 1) * mean});
-    *broker_p = (int)segment;
-    rest->begin = part_p->end;
-    return true;
+    if (needs_no_call()) {
+        next.rounds_left = 0; /* work starts rounds anyway */
+        least = SHORTEST_PAUSE;
+    }
+    next.pause_end = td_now() + (pause < least           ? least
+                                 : pause < LONGEST_PAUSE ? pause
+                                                         : LONGEST_PAUSE);
 }
 
-/* A task belongs to the part that holds its middle. */
-int64_t td_coarse_tasks_in(td_stretch_t part, td_stretch_t surplus, td_time_t task_time)
+/* Each rank passes the news on once, to the ranks that are a power of two ahead. */
+static void want(uint64_t round, td_coarse_news_t news)
 {
-    td_time_t origin = surplus.begin - task_time / 2;
-    return (part.end - origin) / task_time - (part.begin - origin) / task_time;
+    if (round <= next.wanted || round <= latest.number) {
+        return;
+    }
+    next.wanted = round;
+    next.wanted_at = td_now();
+    next.is_for_call = news == TD_COARSE_CALL;
+    for (int distance = 1; distance < td_job.ranks; distance *= 2) {
+        td_channel_post((td_job.rank + distance) % td_job.ranks,
+                        (td_record_t){TD_RECORD_COARSE, round, news});
+    }
+}
+
+void td_coarse_handle(int rank, const td_record_t *record, td_reader_t *tail)
+{
+    if (record->value == TD_COARSE_CALL || record->value == TD_COARSE_WORK) {
+        want(record->subject, (td_coarse_news_t)record->value);
+    } else {
+        td_matching_handle(rank, record, tail);
+    }
+}
+
+/* Wants a round if this rank has tasks to spare. Returns when to look again. */
+static td_time_t look_for_work(td_time_t now)
+{
+    if (now < next.pause_end) {
+        return next.pause_end - now;
+    }
+    td_coarse_load_t load = own_load();
+    if (load.movable > 0 && load.tasks > 1) {
+        want(latest.number + 1, TD_COARSE_WORK);
+    } else if (load.tasks > 1 || now < next.quiet_from) {
+        return SHORTEST_PAUSE; /* a stream of tiny tasks would ring for each one */
+    } else if (td_coarse_is_alone()) {
+        td_scheduler_watch(own_bell, 0, 2);
+    }
+    return TD_UNTIL_RUNG;
+}
+
+/* Returns how long until this rank joins the next round; it is due if that is not positive. */
+static td_time_t time_to_next_round(void)
+{
+    td_time_t now = td_now(), nap = TD_UNTIL_RUNG;
+    if (next.created != td_counters.created) {
+        next.created = td_counters.created;
+        next.quiet_from = now + QUIET;
+    }
+    if (is_called) {
+        want(latest.number + 1, TD_COARSE_CALL);
+    } else if (next.rounds_left > 0 || needs_no_call()) {
+        bool is_agreed = next.rounds_left > 0 && next.rounds_left < ROUNDS_PER_CALL;
+        if (is_agreed && now >= next.pause_end) {
+            want(latest.number + 1, TD_COARSE_WORK);
+        }
+        nap = is_agreed ? next.pause_end - now : look_for_work(now);
+    }
+    if (next.wanted <= latest.number) {
+        return nap;
+    }
+    td_time_t last = next.wanted_at + LONGEST_WAIT;
+    bool awaits_call = next.is_for_call && !is_called;
+    return (awaits_call || next.quiet_from > last ? last : next.quiet_from) - now;
+}
+
+td_time_t td_coarse_step(bool is_leaving)
+{
+    if (td_coarse_is_alone()) {
+        td_scheduler_watch(own_bell, 0, UINT64_MAX);
+    }
+    if (td_config.policy == TD_POLICY_SCATTER) {
+        return TD_UNTIL_RUNG;
+    }
+    if (advance()) {
+        move_surplus();
+        plan_next_round();
+    }
+    if (latest.stage == OVER) {
+        td_time_t nap = td_matching_progress(is_leaving) ? time_to_next_round() : TD_UNTIL_RUNG;
+        if (nap > 0) {
+            return nap;
+        }
+        take_census();
+    }
+    /* No bell rings for a collective. */
+    return td_backoff(td_now() - latest.stage_since, LONGEST_POLL);
+}
+
+void td_coarse_close(void)
+{
+    set_bell(NULL);
+    /* No rank ends a round without the others, so they are at most one apart. */
+    uint64_t last = 0;
+    MPI_Request request;
+    PMPI_Iallreduce(&latest.number, &last, 1, MPI_UINT64_T, MPI_MAX, td_job.world, &request);
+    int is_agreed = 0;
+    for (td_time_t start = td_now();; td_sleep(td_backoff(td_now() - start, LONGEST_POLL))) {
+        PMPI_Test(&request, &is_agreed, MPI_STATUS_IGNORE);
+        advance();
+        if (is_agreed && latest.stage == OVER) {
+            if (latest.number == last) {
+                break;
+            }
+            take_census();
+        }
+    }
+    PMPI_Comm_free(&communicator);
+    td_matching_close();
 }

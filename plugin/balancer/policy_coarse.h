@@ -1,49 +1,25 @@
-/* policy_coarse.h: one round of the coarse policy. Pure.
- *
- * Prefix sums lay the ranks' surpluses end to end on one line, and their room on another. Surplus
- * goes to the rank whose room lies at the same place. The lines are cut into segments as long as
- * the mean load, and rank k, the broker of segment k, tells the donors in it whose room they lie
- * over.
- *
- * The original lays out whole loads, which needs no broker. But then a rank must pass on as much as
- * it gets, which it cannot do with other ranks' tasks, so a later round could make things worse.
- */
+/* policy_coarse.h: starts and runs the rounds of the coarse policy. Only the progress thread,
+ * unless stated. */
 #pragma once
 
-#include "support/sleep.h"
+#include "transport/channel.h"
 
-#include <stdbool.h>
+/* Asks for five rounds. Any thread, at any time; it never waits for a rank. */
+void td_coarse_request(void);
 
-typedef struct {
-    int64_t tasks;       /* waiting, running or arriving */
-    int64_t movable;     /* among them */
-    td_time_t task_time; /* their mean; 0 if unknown */
-} td_coarse_load_t;
+/* Whether the settings leave balancing to these rounds. td_coarse_step() then owns the scheduler's
+ * watch, and must come before the look for stranded tasks. */
+bool td_coarse_is_alone(void);
 
-/* The task time to count with, given the mean over the tasks of the ranks that know theirs, or 0.
- * It is positive. */
-td_time_t td_coarse_task_time(td_time_t own, td_time_t typical);
+/* Collective. The bell rings on a request. */
+void td_coarse_open(td_bell_t *bell);
 
-/* Rounded up, so that there is room for all surplus. */
-td_time_t td_coarse_mean(td_time_t total, int ranks);
+/* Returns how long the progress thread may sleep. A leaving rank still takes part. */
+td_time_t td_coarse_step(bool is_leaving);
 
-/* At most one is not 0. */
-typedef struct {
-    td_time_t surplus, room;
-} td_coarse_gap_t;
+/* Takes a COARSE record. */
+void td_coarse_handle(int rank, const td_record_t *record, td_reader_t *tail);
 
-/* The load has the task time to count with. */
-td_coarse_gap_t td_coarse_gap(td_coarse_load_t load, td_time_t mean);
-
-/* Empty unless begin < end. */
-typedef struct {
-    td_time_t begin, end;
-} td_stretch_t;
-
-td_stretch_t td_coarse_overlap(td_stretch_t a, td_stretch_t b);
-
-/* Cuts off the part that lies in one segment. False if nothing is left. */
-bool td_coarse_cut(td_stretch_t *rest, td_time_t mean, td_stretch_t *part_p, int *broker_p);
-
-/* How many tasks a part of a donor's surplus stands for. Over all parts, each counts once. */
-int64_t td_coarse_tasks_in(td_stretch_t part, td_stretch_t surplus, td_time_t task_time);
+/* Collective, and it does wait: ends the round that some ranks may have begun. For the thread that
+ * has joined the progress thread's. */
+void td_coarse_close(void);

@@ -2,7 +2,7 @@
  * rank, or one with shorter tasks, runs dry more often and so gets more. */
 #include "balancer/policy.h"
 
-/* Asking for a task and getting it, with room for a scheduler that wakes late. */
+/* Asking for a task and getting it, with room for a progress thread that wakes late. */
 #define REFILL_TIME (4 * TD_MILLISECOND)
 
 /* Sending a task costs its rank about as much as running one of this length. */
@@ -20,9 +20,9 @@ uint64_t td_policy_window(size_t executors, td_time_t task_time)
 }
 
 /* The gap of two keeps an odd task from changing sides for nothing. */
-static bool admit(td_load_t own, uint64_t donor_backlog)
+static bool admit(td_load_t own, uint64_t origin_backlog)
 {
-    return own.backlog < own.window && own.backlog + 2 <= donor_backlog;
+    return own.backlog < own.window && own.backlog + 2 <= origin_backlog;
 }
 
 /* One task at a time, so that a few tasks spread over as many ranks. */
@@ -34,7 +34,7 @@ static td_move_t plan(const td_view_t *view)
         backlog <= (uint64_t)(SHORTEST_BACKLOG / view->task_time)) {
         return move;
     }
-    /* Starting behind itself, each donor prefers a different peer among equals. */
+    /* Starting behind itself, each origin prefers a different peer among equals. */
     for (size_t step = 1; step < view->ranks; step++) {
         size_t rank = (view->self + step) % view->ranks;
         if (admit(view->loads[rank], backlog) &&

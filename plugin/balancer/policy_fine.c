@@ -30,10 +30,10 @@ static td_move_t plan(const td_view_t *view)
     return (td_move_t){.to_rank = partner, .tasks = is_heavier};
 }
 
-static bool admit(td_load_t own, uint64_t donor_backlog)
+static bool admit(td_load_t own, uint64_t origin_backlog)
 {
     (void)own;
-    (void)donor_backlog;
+    (void)origin_backlog;
     return true;
 }
 

@@ -38,7 +38,7 @@ static const void *_Atomic keeper;
 static _Thread_local char identity;
 
 static struct {
-    pthread_mutex_t lock; /* taken after the balancer's; never held across a look */
+    pthread_mutex_t lock; /* taken after the scheduler's; never held across a look */
     core_t *cores;
     int out;
     bool is_steward, has_rested_threads, floats;

@@ -16,32 +16,32 @@ static td_pool_t small_bindings = {.size = 376};
 
 /* A `tofrom` section that the kernel only reads becomes an input, which tasks can share. It keeps
  * its place in the order of the tasks that write there. */
-static bool is_needless_output(const td_sketch_t *sketch)
+static bool is_needless_output(const td_operand_t *operand)
 {
-    return sketch->range == NULL && (sketch->modes & TD_WRITES) == 0 &&
-           (sketch->flags & TD_MAP_TO) != 0 && (sketch->flags & TD_MAP_FROM) != 0 &&
-           !td_claims_are_queued(sketch->span);
+    return operand->range == NULL && (operand->modes & TD_WRITES) == 0 &&
+           (operand->flags & TD_MAP_TO) != 0 && (operand->flags & TD_MAP_FROM) != 0 &&
+           !td_claims_are_queued(operand->span);
 }
 
-static void drop_needless_outputs(td_draft_t *draft)
+static void drop_needless_outputs(td_builder_t *builder)
 {
-    for (size_t i = 0; i < draft->buffers.count; i++) {
-        td_sketch_t *sketch = &draft->buffers.items[i];
-        if (is_needless_output(sketch)) {
-            sketch->flags = (sketch->flags & ~(unsigned)TD_MAP_FROM) | TD_MAP_UNWRITTEN;
+    for (size_t i = 0; i < builder->buffers.count; i++) {
+        td_operand_t *operand = &builder->buffers.items[i];
+        if (is_needless_output(operand)) {
+            operand->flags = (operand->flags & ~(unsigned)TD_MAP_FROM) | TD_MAP_UNWRITTEN;
         }
     }
     size_t kept = 0;
-    for (size_t i = 0; i < draft->pieces.count; i++) {
-        td_piece_t piece = draft->pieces.items[i];
-        if ((draft->buffers.items[piece.begin.buffer].flags & TD_MAP_UNWRITTEN) == 0) {
-            draft->pieces.items[kept++] = piece;
+    for (size_t i = 0; i < builder->pieces.count; i++) {
+        td_piece_t piece = builder->pieces.items[i];
+        if ((builder->buffers.items[piece.begin.buffer].flags & TD_MAP_UNWRITTEN) == 0) {
+            builder->pieces.items[kept++] = piece;
         }
     }
-    draft->pieces.count = kept;
+    builder->pieces.count = kept;
 }
 
-static void add_to_claim(td_binding_t *binding, td_piece_t piece, const td_sketch_t *sketch)
+static void add_to_claim(td_binding_t *binding, td_piece_t piece, const td_operand_t *operand)
 {
     td_buffer_t *buffer = &binding->buffers[piece.begin.buffer];
     uintptr_t begin = (uintptr_t)buffer->host + piece.begin.offset;
@@ -51,7 +51,7 @@ static void add_to_claim(td_binding_t *binding, td_piece_t piece, const td_sketc
         .owner = binding};
     /* Where that is cheap, a kernel that looks at the address sees one of a device. */
     bool is_observed = buffer->size <= LARGEST_PRESERVED &&
-                       ((sketch->modes & TD_KEEPS) != 0 || sketch->is_pointee);
+                       ((operand->modes & TD_KEEPS) != 0 || operand->is_pointee);
     if (piece.size == buffer->size && !buffer->holds_pointers && !is_observed) {
         buffer->kind = TD_BUFFER_DIRECT;
     }
@@ -65,29 +65,29 @@ static td_variable_t *variable_of(const td_range_t *range, const td_traits_t *tr
                                                                             : NULL;
 }
 
-static td_buffer_t settle(const td_sketch_t *sketch, const td_traits_t *traits, char **room)
+static td_buffer_t settle(const td_operand_t *operand, const td_traits_t *traits, char **room)
 {
-    td_buffer_t buffer = {.host = (char *)sketch->span.begin,
-                          .size = td_sketch_size(sketch),
+    td_buffer_t buffer = {.host = (char *)operand->span.begin,
+                          .size = td_operand_size(operand),
                           .kind = TD_BUFFER_STAGED,
-                          .needs_content = (sketch->flags & TD_MAP_TO) != 0,
-                          .is_written = (sketch->modes & TD_WRITES) != 0,
-                          .holds_pointers = sketch->holds_pointers,
+                          .needs_content = (operand->flags & TD_MAP_TO) != 0,
+                          .is_written = (operand->modes & TD_WRITES) != 0,
+                          .holds_pointers = operand->holds_pointers,
                           .claim = {.owner = NULL}};
-    if (sketch->range != NULL) {
+    if (operand->range != NULL) {
         buffer.kind = TD_BUFFER_RESIDENT;
-        buffer.variable = variable_of(sketch->range, traits);
-        buffer.turn.range = sketch->range;
-    } else if (td_sketch_is_snapshot(sketch)) {
-        char *snapshot = td_memory_align_like(*room, sketch->span.begin, buffer.size);
+        buffer.variable = variable_of(operand->range, traits);
+        buffer.turn.range = operand->range;
+    } else if (td_operand_is_snapshot(operand)) {
+        char *snapshot = td_memory_align_like(*room, operand->span.begin, buffer.size);
         buffer.kind = TD_BUFFER_DIRECT;
         buffer.host = memcpy(snapshot, buffer.host, buffer.size);
         *room = snapshot + buffer.size;
-    } else if ((sketch->flags & (TD_MAP_TO | TD_MAP_FROM)) == TD_MAP_TO) {
-        buffer.precedes_writers = (sketch->flags & TD_MAP_UNWRITTEN) != 0;
-        if (!sketch->holds_pointers) {
-            if ((sketch->flags & TD_MAP_ALWAYS) != 0) {
-                td_inputs_outdate(sketch->span);
+    } else if ((operand->flags & (TD_MAP_TO | TD_MAP_FROM)) == TD_MAP_TO) {
+        buffer.precedes_writers = (operand->flags & TD_MAP_UNWRITTEN) != 0;
+        if (!operand->holds_pointers) {
+            if ((operand->flags & TD_MAP_ALWAYS) != 0) {
+                td_inputs_outdate(operand->span);
             }
             buffer.kind = TD_BUFFER_INPUT;
             buffer.input = td_input_acquire(buffer.host, buffer.size);
@@ -120,37 +120,38 @@ td_binding_t *td_binding_allocate(td_binding_counts_t count, size_t extra_bytes)
     return binding;
 }
 
-static td_binding_t *finish(const td_draft_t *draft, const td_traits_t *traits)
+static td_binding_t *finish(const td_builder_t *builder, const td_traits_t *traits)
 {
-    td_binding_counts_t count = {draft->buffers.count, draft->parameters.count,
-                                 draft->pointers.count, draft->pieces.count};
+    td_binding_counts_t count = {builder->buffers.count, builder->parameters.count,
+                                 builder->pointers.count, builder->pieces.count};
     size_t snapshot_bytes = 0;
     for (size_t i = 0; i < count.buffers; i++) {
-        size_t size = td_sketch_size(&draft->buffers.items[i]);
-        snapshot_bytes +=
-            td_sketch_is_snapshot(&draft->buffers.items[i]) ? size + td_memory_alignment(size) : 0;
+        size_t size = td_operand_size(&builder->buffers.items[i]);
+        snapshot_bytes += td_operand_is_snapshot(&builder->buffers.items[i])
+                              ? size + td_memory_alignment(size)
+                              : 0;
     }
     size_t size = size_of(count, snapshot_bytes);
     bool is_pooled = size <= small_bindings.size;
     td_binding_t *binding =
         lay_out(is_pooled ? td_pool_allocate(&small_bindings) : td_allocate(size), count);
     binding->is_pooled = is_pooled;
-    binding->resident_count = count.buffers - draft->first_resident;
+    binding->resident_count = count.buffers - builder->first_resident;
     char *room = (char *)(binding->pieces + count.pieces);
     for (size_t i = 0; i < count.buffers; i++) {
-        binding->buffers[i] = settle(&draft->buffers.items[i], traits, &room);
+        binding->buffers[i] = settle(&builder->buffers.items[i], traits, &room);
     }
     for (size_t i = 0; i < count.parameters; i++) {
-        binding->parameters[i] = draft->parameters.items[i];
+        binding->parameters[i] = builder->parameters.items[i];
     }
     for (size_t i = 0; i < count.pointers; i++) {
-        binding->pointers[i] = draft->pointers.items[i];
+        binding->pointers[i] = builder->pointers.items[i];
     }
     for (size_t i = 0; i < count.pieces; i++) {
-        binding->pieces[i] = draft->pieces.items[i];
+        binding->pieces[i] = builder->pieces.items[i];
         size_t buffer = binding->pieces[i].begin.buffer;
-        if (buffer < draft->first_resident) {
-            add_to_claim(binding, binding->pieces[i], &draft->buffers.items[buffer]);
+        if (buffer < builder->first_resident) {
+            add_to_claim(binding, binding->pieces[i], &builder->buffers.items[buffer]);
         }
     }
     return binding;
@@ -160,25 +161,25 @@ td_binding_t *td_binding_create(const td_maps_t *maps, int environment, const td
                                 td_verdict_t *verdict_p)
 {
     td_resident_prepare_kernel(environment, maps);
-    td_draft_t *draft = NULL;
+    td_builder_t *builder = NULL;
     do {
-        draft = td_draft_start(maps, environment, false);
-    } while (!td_reach_complete(draft, traits));
-    drop_needless_outputs(draft);
-    *verdict_p = draft->verdict;
-    return finish(draft, traits);
+        builder = td_builder_start(maps, environment, false);
+    } while (!td_reach_complete(builder, traits));
+    drop_needless_outputs(builder);
+    *verdict_p = builder->verdict;
+    return finish(builder, traits);
 }
 
 td_binding_t *td_binding_create_shared(const td_maps_t *maps, int *device_p)
 {
-    td_draft_t *draft = td_draft_start(maps, 0, true);
-    for (size_t i = 0; i < draft->parameters.count; i++) {
-        if (draft->parameters.items[i].buffer == TD_NO_BUFFER) {
-            td_draft_note_device_pointer(draft, draft->parameters.items[i].offset, NULL);
+    td_builder_t *builder = td_builder_start(maps, 0, true);
+    for (size_t i = 0; i < builder->parameters.count; i++) {
+        if (builder->parameters.items[i].buffer == TD_NO_BUFFER) {
+            td_builder_note_device_pointer(builder, builder->parameters.items[i].offset, NULL);
         }
     }
-    *device_p = draft->verdict.device;
-    return finish(draft, &(td_traits_t){0});
+    *device_p = builder->verdict.device;
+    return finish(builder, &(td_traits_t){0});
 }
 
 void td_binding_release(td_binding_t *binding)

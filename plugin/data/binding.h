@@ -1,7 +1,7 @@
 /* binding.h: the data of one task, in a form that any device or rank can run it from. */
 #pragma once
 
-#include "data/access.h"
+#include "analysis/access.h"
 #include "data/input.h"
 #include "data/map.h"
 #include "data/range.h"
@@ -105,10 +105,10 @@ typedef struct {
 /* Which devices suit a task that stays, from the weakest tie to the strongest. */
 typedef enum {
     TD_TIE_NONE,
-    TD_TIE_ONE_DEVICE, /* the anchor, unless the task asks for another kind of device */
+    TD_TIE_ONE_DEVICE, /* the home device, unless the task asks for another kind of device */
     TD_TIE_CPU,        /* unless it asks for an accelerator */
-    TD_TIE_NEAR_ANCHOR,
-    TD_TIE_ANCHOR,
+    TD_TIE_NEAR_HOME,
+    TD_TIE_HOME,
 } td_tie_t;
 
 typedef struct {

@@ -2,20 +2,20 @@
 
 td_environment_t td_environments[TD_ENVIRONMENTS];
 
-int td_environment_anchor(int environment, int proposed)
+int td_environment_home(int environment, int proposed)
 {
     td_environment_t *state = &td_environments[environment];
-    if (!state->has_anchor) {
-        state->has_anchor = true;
-        state->anchor = proposed;
+    if (!state->has_home) {
+        state->has_home = true;
+        state->home = proposed;
     }
-    return state->anchor;
+    return state->home;
 }
 
 void td_environment_add(int environment, td_range_t *range)
 {
     range->environment = environment;
-    range->anchor = td_environments[environment].anchor;
+    range->home = td_environments[environment].home;
     td_intervals_add(&td_environments[environment].ranges, &range->span);
 }
 

@@ -2,7 +2,7 @@
  * lock.
  *
  * Environment 0 belongs to the ANY, CPU and OFFLOAD devices, and 1 + n to TARGETDART_DEVICE(n).
- * Whatever must have one fixed address lives on one device of this rank, the anchor.
+ * Whatever must have one fixed address lives on one device of this rank, the home device.
  */
 #pragma once
 
@@ -13,17 +13,18 @@ enum { TD_ENVIRONMENTS = TD_MAX_DEVICES };
 
 typedef struct {
     td_intervals_t ranges;
-    long handed_out; /* ranges and allocations on the anchor whose addresses the program knows */
+    long handed_out; /* ranges and allocations on the home device whose addresses the program knows
+                      */
     long kept;       /* those whose addresses kernels may have stored */
-    int anchor;
-    bool has_anchor;
+    int home;
+    bool has_home;
     bool has_own_addresses; /* of a kernel's heap, code or constants, or from the GPU's driver */
 } td_environment_t;
 
 extern td_environment_t td_environments[TD_ENVIRONMENTS];
 
-/* The environment's anchor; the first call makes the proposed device the anchor. */
-int td_environment_anchor(int environment, int proposed);
+/* The environment's home device; the first call makes the proposed device the home device. */
+int td_environment_home(int environment, int proposed);
 
 /* Whether a pointer that no clause has attached may still be a valid device address. */
 static inline bool td_environment_has_loose_addresses(int environment)
@@ -32,7 +33,7 @@ static inline bool td_environment_has_loose_addresses(int environment)
     return state->handed_out + state->kept > 0 || state->has_own_addresses;
 }
 
-/* Needs the anchor. The range must overlap no other. */
+/* Needs the home device. The range must overlap no other. */
 void td_environment_add(int environment, td_range_t *range);
 
 /* Destroys the range, which must have no users. */

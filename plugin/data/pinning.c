@@ -24,19 +24,19 @@ static void include(ranges_t *all, td_range_t *range, uint64_t visit, td_stay_t 
 }
 
 /* The use of the replica never ends. */
-static td_status_t move_to_anchor(td_range_t *range)
+static td_status_t move_to_home(td_range_t *range)
 {
     while (range->turns.roamers > 0) {
         td_data_wait();
     }
-    td_replica_t *replica = td_replica_insist(range, range->anchor);
+    td_replica_t *replica = td_replica_insist(range, range->home);
     td_status_t status = replica != NULL ? td_replica_fill(replica) : TD_ERR_NO_MEMORY;
     if (status == TD_OK) {
         td_replica_claim(replica);
     }
-    if (td_range_is_displaceable(range) && range->anchor != TD_CPU) {
+    if (td_range_is_displaceable(range) && range->home != TD_CPU) {
         td_data_unlock();
-        td_variable_reserve(range->variable, range->anchor);
+        td_variable_reserve(range->variable, range->home);
         td_data_lock();
     }
     return status;
@@ -44,17 +44,17 @@ static td_status_t move_to_anchor(td_range_t *range)
 
 void td_pin_aim(td_range_t *holder, td_attachment_t *attachment, td_range_t *target)
 {
-    td_replica_patch(td_replica_on(holder, holder->anchor), attachment,
+    td_replica_patch(td_replica_on(holder, holder->home), attachment,
                      (uintptr_t)td_pin_address(target, attachment->host_value));
 }
 
-/* A target that is not on the anchor yet was attached meanwhile, by a thread that will aim. */
+/* A target that is not on the home device yet was attached meanwhile, by a thread that will aim. */
 static void aim_all(td_range_t *range)
 {
     for (td_attachment_t *at = td_range_attachment_from(range, 0); at != NULL;
          at = td_range_attachment_from(range, at->slot.end)) {
         td_range_t *target = td_environment_target_of(range->environment, at);
-        if (target != NULL && td_replica_on(target, target->anchor) != NULL) {
+        if (target != NULL && td_replica_on(target, target->home) != NULL) {
             td_pin_aim(range, at, target);
         }
     }
@@ -76,7 +76,7 @@ td_status_t td_pin(td_range_t *const *ranges, size_t count, td_stay_t reason)
     }
     td_status_t status = TD_OK;
     for (size_t i = 0; i < all.count && status == TD_OK; i++) {
-        status = move_to_anchor(all.items[i]);
+        status = move_to_home(all.items[i]);
     }
     for (size_t i = 0; i < all.count && status == TD_OK; i++) {
         aim_all(all.items[i]);

@@ -2,7 +2,7 @@
  * lock.
  *
  * Such an address can be used at any time and by any kernel. So a pinned range remains on the
- * anchor until it is unmapped, with all that its attached pointers lead to, and its tasks run
+ * home device until it is unmapped, with all that its attached pointers lead to, and its tasks run
  * there.
  */
 #pragma once
@@ -13,7 +13,7 @@
  * TD_ERR_DEVICE, after which the process must stop. */
 td_status_t td_pin(td_range_t *const *ranges, size_t count, td_stay_t reason);
 
-/* Pins the range for the program, which may then have addresses in the anchor's replica. */
+/* Pins the range for the program, which may then have addresses in the home device's replica. */
 td_status_t td_pin_hand_out(td_range_t *range);
 
 /* Aims a pointer in one pinned range at another. */
@@ -21,5 +21,5 @@ void td_pin_aim(td_range_t *holder, td_attachment_t *attachment, td_range_t *tar
 
 static inline char *td_pin_address(const td_range_t *range, uintptr_t host)
 {
-    return td_replica_address(td_replica_on(range, range->anchor), host);
+    return td_replica_address(td_replica_on(range, range->home), host);
 }

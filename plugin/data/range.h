@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "analysis/stay.h"
 #include "data/holders.h"
-#include "data/stay.h"
 #include "data/variable.h"
 #include "support/intervals.h"
 #include "support/list.h"
@@ -28,7 +28,7 @@ typedef struct td_range {
     uintptr_t origin; /* the pointer that the section was indexed from */
     uint64_t serial;
     uint64_t creator; /* the construct that mapped it, or 0 */
-    int environment, anchor;
+    int environment, home;
     td_variable_t *variable; /* or NULL */
     td_intervals_t attachments;
 
@@ -40,7 +40,7 @@ typedef struct td_range {
     uintptr_t pointer;
     uint64_t pointer_serial;
 
-    td_stay_t pin;      /* TD_MAY_MOVE, or why it must remain on the anchor; see pinning.h */
+    td_stay_t pin;      /* TD_MAY_MOVE, or why it must remain on the home device; see pinning.h */
     bool is_pin_set;    /* it is there, and so is all that it points to */
     bool is_handed_out; /* the program knows its address */
 
@@ -71,7 +71,7 @@ typedef struct td_range {
         td_link_t waiting;
         size_t granted, writers;
         int device;     /* that all granted tasks are bound to, or TD_NO_DEVICE */
-        size_t roamers; /* pending tasks that are not bound to the anchor */
+        size_t roamers; /* pending tasks that are not bound to the home device */
     } turns;
 
     struct {
@@ -89,7 +89,7 @@ static inline size_t td_range_size(const td_range_t *range)
     return range->span.end - range->span.begin;
 }
 
-/* Whether it is a variable whose place on the anchor other tasks borrow; see variable.h. */
+/* Whether it is a variable whose place on the home device other tasks borrow; see variable.h. */
 static inline bool td_range_is_displaceable(const td_range_t *range)
 {
     return range->variable != NULL && range->environment == 0;

@@ -25,9 +25,9 @@ enum { MOST_RANGES = 4096 };
 /* Buffers whose modes_beyond have grown and are yet to be passed on. */
 static TD_ARRAY(size_t) unvisited;
 
-static td_sketch_t *sketch_of(const td_draft_t *draft, size_t buffer)
+static td_operand_t *operand_of(const td_builder_t *builder, size_t buffer)
 {
-    return &draft->buffers.items[buffer];
+    return &builder->buffers.items[buffer];
 }
 
 static bool is_followed(unsigned modes)
@@ -35,68 +35,69 @@ static bool is_followed(unsigned modes)
     return (modes & ~(unsigned)TD_KEEPS) != 0;
 }
 
-static bool is_address(const td_draft_t *draft, uintptr_t word)
+static bool is_address(const td_builder_t *builder, uintptr_t word)
 {
     bool may_be_on_gpu = word >> 32 != 0 && word >> 57 == 0;
-    return (may_be_on_gpu && td_environment_has_loose_addresses(draft->environment)) ||
+    return (may_be_on_gpu && td_environment_has_loose_addresses(builder->environment)) ||
            td_process_has_address(word);
 }
 
-static bool is_attached(const td_draft_t *draft, size_t buffer, uintptr_t host)
+static bool is_attached(const td_builder_t *builder, size_t buffer, uintptr_t host)
 {
-    const td_range_t *range = sketch_of(draft, buffer)->range;
+    const td_range_t *range = operand_of(builder, buffer)->range;
     const td_attachment_t *attachment =
         range != NULL ? td_range_attachment_from(range, host) : NULL;
     /* Once the target is unmapped, a kernel may store any device address in the slot. */
     if (attachment != NULL && attachment->slot.begin <= host &&
-        (!td_environment_has_loose_addresses(draft->environment) ||
-         td_environment_target_of(draft->environment, attachment) != NULL)) {
+        (!td_environment_has_loose_addresses(builder->environment) ||
+         td_environment_target_of(builder->environment, attachment) != NULL)) {
         return true;
     }
-    td_value_t place = td_draft_value(draft, buffer, host);
-    size_t index = td_draft_pointer_from(draft, place);
-    return index < draft->clause_pointers && draft->pointers.items[index].slot.buffer == buffer &&
-           draft->pointers.items[index].slot.offset <= place.offset;
+    td_value_t place = td_builder_value(builder, buffer, host);
+    size_t index = td_builder_pointer_from(builder, place);
+    return index < builder->clause_pointers &&
+           builder->pointers.items[index].slot.buffer == buffer &&
+           builder->pointers.items[index].slot.offset <= place.offset;
 }
 
 /* The bytes that the kernel will find in the buffer, or NULL if they cannot be known cheaply. */
-static const char *content_of(const td_sketch_t *sketch)
+static const char *content_of(const td_operand_t *operand)
 {
-    if (sketch->range == NULL) {
-        return (const char *)sketch->span.begin;
+    if (operand->range == NULL) {
+        return (const char *)operand->span.begin;
     }
-    const td_replica_t *replica = td_replica_on(sketch->range, TD_CPU);
+    const td_replica_t *replica = td_replica_on(operand->range, TD_CPU);
     bool is_known =
-        replica != NULL && replica->is_valid && !td_turns_are_contested(sketch->range, false);
+        replica != NULL && replica->is_valid && !td_turns_are_contested(operand->range, false);
     return is_known ? replica->block.address : NULL;
 }
 
 /* The words of the part that lie in the buffer. */
-static td_interval_t within(const td_sketch_t *sketch, td_interval_t part)
+static td_interval_t within(const td_operand_t *operand, td_interval_t part)
 {
     uintptr_t first =
-        part.begin >= sketch->span.begin ? part.begin : (sketch->span.begin + 7) & ~7UL;
-    uintptr_t end = part.end < sketch->span.end ? part.end : sketch->span.end;
+        part.begin >= operand->span.begin ? part.begin : (operand->span.begin + 7) & ~7UL;
+    uintptr_t end = part.end < operand->span.end ? part.end : operand->span.end;
     return (td_interval_t){first < end ? first : end, end};
 }
 
 /* Of a device or of the host. Any word that cannot be seen may be one. These two set *word_p to an
  * address that they have seen. */
-static bool may_hold_loose_address(const td_draft_t *draft, size_t buffer, td_interval_t part,
+static bool may_hold_loose_address(const td_builder_t *builder, size_t buffer, td_interval_t part,
                                    uintptr_t *word_p)
 {
-    const td_sketch_t *sketch = sketch_of(draft, buffer);
-    const char *content = content_of(sketch);
+    const td_operand_t *operand = operand_of(builder, buffer);
+    const char *content = content_of(operand);
     for (uintptr_t at = part.begin, word = 0; at + sizeof word <= part.end; at += sizeof word) {
         if (at - part.begin == LONGEST_DEVICE_SEARCH) {
             return true;
         }
         if (content != NULL) {
-            memcpy(&word, content + (at - sketch->span.begin), sizeof word);
+            memcpy(&word, content + (at - operand->span.begin), sizeof word);
         }
         bool is_suspect = content == NULL || (word != 0 && word >> 57 == 0);
-        if (is_suspect && !is_attached(draft, buffer, at) &&
-            (content == NULL || is_address(draft, word))) {
+        if (is_suspect && !is_attached(builder, buffer, at) &&
+            (content == NULL || is_address(builder, word))) {
             *word_p = word;
             return true;
         }
@@ -105,26 +106,26 @@ static bool may_hold_loose_address(const td_draft_t *draft, size_t buffer, td_in
 }
 
 typedef struct {
-    const td_draft_t *draft;
+    const td_builder_t *builder;
     size_t buffer;
 } searched_t;
 
 static bool is_attached_in_buffer(const void *context, uintptr_t host)
 {
     const searched_t *searched = context;
-    return is_attached(searched->draft, searched->buffer, host);
+    return is_attached(searched->builder, searched->buffer, host);
 }
 
 /* `is_distant`: the kernel can reach the buffer, but may well load no pointer from it. */
-static bool may_hold_host_address(const td_draft_t *draft, size_t buffer, td_interval_t part,
+static bool may_hold_host_address(const td_builder_t *builder, size_t buffer, td_interval_t part,
                                   bool is_distant, uintptr_t *word_p)
 {
-    const td_sketch_t *sketch = sketch_of(draft, buffer);
-    const char *content = content_of(sketch);
-    bool is_away = sketch->range != NULL && sketch->range->away_rank != TD_NO_RANK;
-    if (sketch->range != NULL && is_distant) {
+    const td_operand_t *operand = operand_of(builder, buffer);
+    const char *content = content_of(operand);
+    bool is_away = operand->range != NULL && operand->range->away_rank != TD_NO_RANK;
+    if (operand->range != NULL && is_distant) {
         /* Otherwise a pending writer keeps the task here, or the data is on an accelerator. */
-        if (td_search_range(sketch->range, content) && (content != NULL || is_away)) {
+        if (td_search_range(operand->range, content) && (content != NULL || is_away)) {
             return true;
         }
         if (part.end - part.begin > LONGEST_REPEATED_SEARCH) {
@@ -132,90 +133,90 @@ static bool may_hold_host_address(const td_draft_t *draft, size_t buffer, td_int
         }
     }
     if (content == NULL) {
-        return is_away && !is_distant && may_hold_loose_address(draft, buffer, part, word_p);
+        return is_away && !is_distant && may_hold_loose_address(builder, buffer, part, word_p);
     }
-    uintptr_t found = td_search_bytes(part, content + (part.begin - sketch->span.begin),
-                                      is_attached_in_buffer, &(searched_t){draft, buffer});
+    uintptr_t found = td_search_bytes(part, content + (part.begin - operand->span.begin),
+                                      is_attached_in_buffer, &(searched_t){builder, buffer});
     if (found < part.end) {
-        memcpy(word_p, content + (found - sketch->span.begin), sizeof *word_p);
+        memcpy(word_p, content + (found - operand->span.begin), sizeof *word_p);
     }
     return found < part.end;
 }
 
-static bool has_content(const td_sketch_t *sketch)
+static bool has_content(const td_operand_t *operand)
 {
-    return sketch->range != NULL ? !sketch->range->is_blank : (sketch->flags & TD_MAP_TO) != 0;
+    return operand->range != NULL ? !operand->range->is_blank : (operand->flags & TD_MAP_TO) != 0;
 }
 
-static void check_for_loose_pointer(td_draft_t *draft, size_t buffer, td_interval_t part,
+static void check_for_loose_pointer(td_builder_t *builder, size_t buffer, td_interval_t part,
                                     bool is_distant)
 {
-    const td_sketch_t *sketch = sketch_of(draft, buffer);
-    if (!has_content(sketch) || draft->verdict.tie >= TD_TIE_CPU) {
+    const td_operand_t *operand = operand_of(builder, buffer);
+    if (!has_content(operand) || builder->verdict.tie >= TD_TIE_CPU) {
         return;
     }
     uintptr_t word = 0;
-    if (td_environment_has_loose_addresses(draft->environment)
-            ? may_hold_loose_address(draft, buffer, within(sketch, part), &word)
-            : may_hold_host_address(draft, buffer, within(sketch, part), is_distant, &word)) {
-        word = word == 0 && sketch->range != NULL ? sketch->range->device_pointer : word;
-        td_draft_note_loose_pointer(draft, word, td_sketch_name(sketch));
+    if (td_environment_has_loose_addresses(builder->environment)
+            ? may_hold_loose_address(builder, buffer, within(operand, part), &word)
+            : may_hold_host_address(builder, buffer, within(operand, part), is_distant, &word)) {
+        word = word == 0 && operand->range != NULL ? operand->range->device_pointer : word;
+        td_builder_note_loose_pointer(builder, word, td_operand_name(operand));
     }
 }
 
 /* A sum with a mapped pointer can leave the mapped data only for another known device address. */
-static bool is_forged(const td_draft_t *draft, unsigned modes)
+static bool is_forged(const td_builder_t *builder, unsigned modes)
 {
     return (modes & TD_FORGED) != 0 || ((modes & TD_MAY_BE_FORGED) != 0 &&
-                                        td_environment_has_loose_addresses(draft->environment));
+                                        td_environment_has_loose_addresses(builder->environment));
 }
 
 /* Any bits can be made into an address, so only an attached pointer is harmless. */
-static void check_for_number(td_draft_t *draft, size_t buffer, td_interval_t part)
+static void check_for_number(td_builder_t *builder, size_t buffer, td_interval_t part)
 {
-    const td_sketch_t *sketch = sketch_of(draft, buffer);
-    uintptr_t at = part.begin > sketch->span.begin ? part.begin : sketch->span.begin;
-    uintptr_t end = part.end < sketch->span.end ? part.end : sketch->span.end;
-    while (at < end && is_attached(draft, buffer, at)) {
+    const td_operand_t *operand = operand_of(builder, buffer);
+    uintptr_t at = part.begin > operand->span.begin ? part.begin : operand->span.begin;
+    uintptr_t end = part.end < operand->span.end ? part.end : operand->span.end;
+    while (at < end && is_attached(builder, buffer, at)) {
         at += sizeof at;
     }
-    if (at < end && has_content(sketch)) {
-        td_draft_note_forged_pointer(draft, td_sketch_name(sketch));
+    if (at < end && has_content(operand)) {
+        td_builder_note_forged_pointer(builder, td_operand_name(operand));
     }
 }
 
-static void touch(td_draft_t *draft, size_t buffer, unsigned modes, unsigned modes_beyond)
+static void touch(td_builder_t *builder, size_t buffer, unsigned modes, unsigned modes_beyond)
 {
-    td_sketch_t *sketch = sketch_of(draft, buffer);
-    sketch->modes |= modes;
-    if ((modes_beyond & ~sketch->modes_beyond) != 0) {
-        sketch->modes_beyond |= modes_beyond;
+    td_operand_t *operand = operand_of(builder, buffer);
+    operand->modes |= modes;
+    if ((modes_beyond & ~operand->modes_beyond) != 0) {
+        operand->modes_beyond |= modes_beyond;
         TD_ARRAY_PUSH(&unvisited, buffer);
     }
 }
 
-static void follow_attachment(td_draft_t *draft, size_t holder, td_attachment_t *attachment,
+static void follow_attachment(td_builder_t *builder, size_t holder, td_attachment_t *attachment,
                               unsigned modes, unsigned modes_beyond)
 {
-    td_range_t *range = td_environment_target_of(draft->environment, attachment);
+    td_range_t *range = td_environment_target_of(builder->environment, attachment);
     if (range == NULL) {
         return;
     }
-    size_t target = td_draft_add_resident(draft, range);
-    if (attachment->visit != draft->visit) {
-        attachment->visit = draft->visit;
-        sketch_of(draft, holder)->holds_pointers = true;
-        TD_ARRAY_PUSH(&draft->pointers,
-                      (td_pointer_t){td_draft_value(draft, holder, attachment->slot.begin),
-                                     td_draft_value(draft, target, attachment->host_value),
+    size_t target = td_builder_add_resident(builder, range);
+    if (attachment->visit != builder->visit) {
+        attachment->visit = builder->visit;
+        operand_of(builder, holder)->holds_pointers = true;
+        TD_ARRAY_PUSH(&builder->pointers,
+                      (td_pointer_t){td_builder_value(builder, holder, attachment->slot.begin),
+                                     td_builder_value(builder, target, attachment->host_value),
                                      attachment->host_value, true});
     }
-    touch(draft, target, modes, modes_beyond);
+    touch(builder, target, modes, modes_beyond);
 }
 
-static bool has_too_many_ranges(const td_draft_t *draft)
+static bool has_too_many_ranges(const td_builder_t *builder)
 {
-    return draft->buffers.count - draft->first_resident > MOST_RANGES;
+    return builder->buffers.count - builder->first_resident > MOST_RANGES;
 }
 
 /* The pass can lose track of a pointer that is copied as a number. Resident data is then pinned. */
@@ -225,19 +226,19 @@ static unsigned with_hidden_writes(unsigned modes)
 }
 
 /* Applies the modes to the targets of the pointers that lie in a part of the buffer. */
-static void follow(td_draft_t *draft, size_t buffer, td_interval_t part, unsigned modes,
+static void follow(td_builder_t *builder, size_t buffer, td_interval_t part, unsigned modes,
                    unsigned modes_beyond, bool is_distant)
 {
-    td_sketch_t holder = *sketch_of(draft, buffer);
+    td_operand_t holder = *operand_of(builder, buffer);
     uintptr_t first = part.begin > holder.span.begin ? part.begin : holder.span.begin;
-    for (size_t i = td_draft_pointer_from(draft, td_draft_value(draft, buffer, first));
-         i < draft->clause_pointers; i++) {
-        td_pointer_t pointer = draft->pointers.items[i];
+    for (size_t i = td_builder_pointer_from(builder, td_builder_value(builder, buffer, first));
+         i < builder->clause_pointers; i++) {
+        td_pointer_t pointer = builder->pointers.items[i];
         if (pointer.slot.buffer != buffer || holder.span.begin + pointer.slot.offset >= part.end) {
             break;
         }
         if (pointer.target.buffer != TD_NO_BUFFER) {
-            touch(draft, pointer.target.buffer, with_hidden_writes(modes),
+            touch(builder, pointer.target.buffer, with_hidden_writes(modes),
                   with_hidden_writes(modes_beyond));
         }
     }
@@ -246,26 +247,26 @@ static void follow(td_draft_t *draft, size_t buffer, td_interval_t part, unsigne
         return;
     }
     for (td_attachment_t *at = holder.range ? td_range_attachment_from(holder.range, first) : NULL;
-         at != NULL && at->slot.begin < part.end && !has_too_many_ranges(draft);
+         at != NULL && at->slot.begin < part.end && !has_too_many_ranges(builder);
          at = td_range_attachment_from(holder.range, at->slot.end)) {
-        follow_attachment(draft, buffer, at, modes, modes_beyond);
+        follow_attachment(builder, buffer, at, modes, modes_beyond);
     }
     if (is_followed(modes | modes_beyond)) {
-        check_for_loose_pointer(draft, buffer, part, is_distant);
+        check_for_loose_pointer(builder, buffer, part, is_distant);
     }
-    if (is_forged(draft, modes)) {
-        check_for_number(draft, buffer, part);
+    if (is_forged(builder, modes)) {
+        check_for_number(builder, buffer, part);
     }
 }
 
-static void apply_use(td_draft_t *draft, td_value_t root, const td_use_t *use)
+static void apply_use(td_builder_t *builder, td_value_t root, const td_use_t *use)
 {
-    uintptr_t host = sketch_of(draft, root.buffer)->span.begin + root.offset;
-    touch(draft, root.buffer, use->modes, 0);
+    uintptr_t host = operand_of(builder, root.buffer)->span.begin + root.offset;
+    touch(builder, root.buffer, use->modes, 0);
     for (size_t i = 0; i < use->field_count; i++) {
         const td_field_use_t *field = &use->fields[i];
         uintptr_t slot = host + (uintptr_t)field->offset;
-        follow(draft, root.buffer,
+        follow(builder, root.buffer,
                field->offset == TD_ANY_OFFSET ? EVERYWHERE
                                               : (td_interval_t){slot, slot + sizeof slot},
                field->pointee, field->beyond, false);
@@ -273,138 +274,141 @@ static void apply_use(td_draft_t *draft, td_value_t root, const td_use_t *use)
 }
 
 /* is_device_ptr looks like any other 64-bit scalar. */
-static void check_plain_value(td_draft_t *draft, size_t parameter)
+static void check_plain_value(td_builder_t *builder, size_t parameter)
 {
-    const td_map_t *map = draft->parameter_maps.items[parameter];
-    uintptr_t value = draft->parameters.items[parameter].offset;
-    bool is_loose = td_map_has(map, TD_MAP_LITERAL)
-                        ? (map->size == sizeof value || map->size == 0) && is_address(draft, value)
-                        : value != 0 && (!td_map_is_empty_section(map) ||
-                                         td_environments[draft->environment].handed_out > 0);
+    const td_map_t *map = builder->parameter_maps.items[parameter];
+    uintptr_t value = builder->parameters.items[parameter].offset;
+    bool is_loose =
+        td_map_has(map, TD_MAP_LITERAL)
+            ? (map->size == sizeof value || map->size == 0) && is_address(builder, value)
+            : value != 0 && (!td_map_is_empty_section(map) ||
+                             td_environments[builder->environment].handed_out > 0);
     if (is_loose) {
-        td_draft_note_loose_pointer(draft, value, map->name);
+        td_builder_note_loose_pointer(builder, value, map->name);
     } else if (!td_map_has(map, TD_MAP_LITERAL)) {
-        td_draft_note_device_pointer(draft, value, map->name);
+        td_builder_note_device_pointer(builder, value, map->name);
     }
 }
 
-static td_range_t *range_of(const td_draft_t *draft, const td_variable_t *variable)
+static td_range_t *range_of(const td_builder_t *builder, const td_variable_t *variable)
 {
-    td_range_t *range =
-        variable != NULL ? td_environment_at(draft->environment, (uintptr_t)variable->host) : NULL;
+    td_range_t *range = variable != NULL
+                            ? td_environment_at(builder->environment, (uintptr_t)variable->host)
+                            : NULL;
     return range != NULL && range->variable == variable ? range : NULL;
 }
 
 /* Returns whether the parameter is stdout or stderr, which it then is on any rank. */
-static bool take_as_console(td_draft_t *draft, size_t parameter)
+static bool take_as_console(td_builder_t *builder, size_t parameter)
 {
-    td_value_t *value = &draft->parameters.items[parameter];
+    td_value_t *value = &builder->parameters.items[parameter];
     return value->buffer == TD_NO_BUFFER && td_console_mark(&value->offset);
 }
 
-static void apply_access(td_draft_t *draft, const td_traits_t *traits)
+static void apply_access(td_builder_t *builder, const td_traits_t *traits)
 {
     const td_access_t *access = traits->access;
     for (size_t i = 0; i < access->parameter_count; i++) {
         const td_use_t *use = &access->parameters[i];
         if ((use->modes & TD_PRINTS) != 0) {
-            if (take_as_console(draft, i)) {
+            if (take_as_console(builder, i)) {
                 continue;
             }
-            td_draft_note(draft, TD_STAY_PROCESS_STATE, TD_TIE_CPU, traits->obstacle.printer);
+            td_builder_note(builder, TD_STAY_PROCESS_STATE, TD_TIE_CPU, traits->obstacle.printer);
         }
-        if (draft->parameters.items[i].buffer != TD_NO_BUFFER) {
-            apply_use(draft, draft->parameters.items[i], use);
+        if (builder->parameters.items[i].buffer != TD_NO_BUFFER) {
+            apply_use(builder, builder->parameters.items[i], use);
         } else if (is_followed(use->modes) || use->field_count > 0) {
-            check_plain_value(draft, i);
-            if (is_forged(draft, use->modes)) {
-                td_draft_note_forged_pointer(draft, draft->parameter_maps.items[i]->name);
+            check_plain_value(builder, i);
+            if (is_forged(builder, use->modes)) {
+                td_builder_note_forged_pointer(builder, builder->parameter_maps.items[i]->name);
             }
         }
     }
     for (size_t i = 0; i < access->variable_count; i++) {
-        td_range_t *range = range_of(draft, traits->named[i]);
+        td_range_t *range = range_of(builder, traits->named[i]);
         if (range != NULL) {
-            apply_use(draft, (td_value_t){td_draft_add_resident(draft, range), 0},
+            apply_use(builder, (td_value_t){td_builder_add_resident(builder, range), 0},
                       &access->variables[i].use);
         } else {
-            td_draft_note(draft, TD_STAY_HIDDEN_VARIABLE, TD_TIE_ANCHOR, access->variables[i].name);
+            td_builder_note(builder, TD_STAY_HIDDEN_VARIABLE, TD_TIE_HOME,
+                            access->variables[i].name);
         }
     }
     while (unvisited.count > 0) {
         size_t buffer = unvisited.items[--unvisited.count];
-        unsigned modes = sketch_of(draft, buffer)->modes_beyond;
-        follow(draft, buffer, EVERYWHERE, modes, modes, true);
+        unsigned modes = operand_of(builder, buffer)->modes_beyond;
+        follow(builder, buffer, EVERYWHERE, modes, modes, true);
     }
     if (access->leaves_own_address) {
-        td_environments[draft->environment].has_own_addresses = true;
-        td_draft_note(draft, TD_STAY_OWN_ADDRESS, TD_TIE_NEAR_ANCHOR, NULL);
+        td_environments[builder->environment].has_own_addresses = true;
+        td_builder_note(builder, TD_STAY_OWN_ADDRESS, TD_TIE_NEAR_HOME, NULL);
     }
 }
 
-static void assume_the_worst(td_draft_t *draft, const td_traits_t *traits)
+static void assume_the_worst(td_builder_t *builder, const td_traits_t *traits)
 {
     if (traits->module_state != NULL) {
-        td_draft_note(draft,
-                      traits->is_state_foreign ? TD_STAY_LIBRARY_VARIABLE : TD_STAY_UNANALYSED,
-                      TD_TIE_ANCHOR, traits->module_state);
+        td_builder_note(builder,
+                        traits->is_state_foreign ? TD_STAY_LIBRARY_VARIABLE : TD_STAY_UNANALYSED,
+                        TD_TIE_HOME, traits->module_state);
     }
-    if (td_environments[draft->environment].handed_out > 0) {
-        td_draft_note(draft, TD_STAY_UNANALYSED, TD_TIE_ANCHOR, NULL);
+    if (td_environments[builder->environment].handed_out > 0) {
+        td_builder_note(builder, TD_STAY_UNANALYSED, TD_TIE_HOME, NULL);
     }
     for (size_t i = 0; i < traits->module_variable_count; i++) {
-        td_range_t *range = range_of(draft, &traits->module_variables[i]);
+        td_range_t *range = range_of(builder, &traits->module_variables[i]);
         if (range != NULL && !range->is_pin_set) {
-            td_draft_add_resident(draft, range);
+            td_builder_add_resident(builder, range);
         }
     }
     bool prints = traits->obstacle.printer[0] != '\0';
-    for (size_t i = 0; i < draft->parameters.count; i++) {
-        if (draft->parameters.items[i].buffer == TD_NO_BUFFER &&
-            !(prints && take_as_console(draft, i))) {
-            check_plain_value(draft, i);
+    for (size_t i = 0; i < builder->parameters.count; i++) {
+        if (builder->parameters.items[i].buffer == TD_NO_BUFFER &&
+            !(prints && take_as_console(builder, i))) {
+            check_plain_value(builder, i);
         }
     }
-    for (size_t i = 0; i < draft->buffers.count; i++) {
-        td_sketch_t *sketch = sketch_of(draft, i);
-        sketch->modes = TD_ALL_MODES;
+    for (size_t i = 0; i < builder->buffers.count; i++) {
+        td_operand_t *operand = operand_of(builder, i);
+        operand->modes = TD_ALL_MODES;
         uintptr_t word = 0;
-        if (td_sketch_is_snapshot(sketch)) {
-            check_for_loose_pointer(draft, i, EVERYWHERE, false);
-        } else if (sketch->range == NULL && has_content(sketch) &&
-                   may_hold_host_address(draft, i, within(sketch, EVERYWHERE), false, &word) &&
-                   !td_draft_note_device_pointer(draft, word, td_sketch_name(sketch))) {
+        if (td_operand_is_snapshot(operand)) {
+            check_for_loose_pointer(builder, i, EVERYWHERE, false);
+        } else if (operand->range == NULL && has_content(operand) &&
+                   may_hold_host_address(builder, i, within(operand, EVERYWHERE), false, &word) &&
+                   !td_builder_note_device_pointer(builder, word, td_operand_name(operand))) {
             /* Often the remains in an output, which must not bar the GPU. But it may be a stream.
              */
-            td_draft_note(draft, TD_STAY_HOST_ADDRESS, prints ? TD_TIE_CPU : TD_TIE_NONE,
-                          td_sketch_name(sketch));
+            td_builder_note(builder, TD_STAY_HOST_ADDRESS, prints ? TD_TIE_CPU : TD_TIE_NONE,
+                            td_operand_name(operand));
         }
     }
 }
 
 /* Returns whether there was anything to pin. */
-static bool pin_kept_ranges(td_draft_t *draft, td_stay_t reason)
+static bool pin_kept_ranges(td_builder_t *builder, td_stay_t reason)
 {
     bool keeps_any = false;
-    for (size_t i = draft->first_resident; i < draft->buffers.count; i++) {
-        keeps_any |= (sketch_of(draft, i)->modes & TD_KEEPS) != 0;
+    for (size_t i = builder->first_resident; i < builder->buffers.count; i++) {
+        keeps_any |= (operand_of(builder, i)->modes & TD_KEEPS) != 0;
     }
     TD_ARRAY(td_range_t *) ranges = {0};
-    for (size_t i = draft->first_resident; i < draft->buffers.count; i++) {
-        const td_sketch_t *sketch = sketch_of(draft, i);
+    for (size_t i = builder->first_resident; i < builder->buffers.count; i++) {
+        const td_operand_t *operand = operand_of(builder, i);
         /* The address may replace an attached pointer, which must then be left as it is. */
-        bool is_rewired = keeps_any && (sketch->modes & TD_WRITES) != 0 &&
-                          sketch->range->attachments.root != NULL;
-        bool needs_pin = (sketch->modes & TD_KEEPS) != 0 || is_rewired ||
-                         reason == TD_STAY_TOO_MANY_RANGES || sketch->range->pin != TD_MAY_MOVE;
-        if (needs_pin && !sketch->range->is_pin_set) {
-            TD_ARRAY_PUSH(&ranges, sketch->range);
+        bool is_rewired = keeps_any && (operand->modes & TD_WRITES) != 0 &&
+                          operand->range->attachments.root != NULL;
+        bool needs_pin = (operand->modes & TD_KEEPS) != 0 || is_rewired ||
+                         reason == TD_STAY_TOO_MANY_RANGES || operand->range->pin != TD_MAY_MOVE;
+        if (needs_pin && !operand->range->is_pin_set) {
+            TD_ARRAY_PUSH(&ranges, operand->range);
         }
     }
     if (ranges.count == 0) {
         return false;
     }
-    const char *location = draft->maps->location;
+    const char *location = builder->maps->location;
     td_status_t status = td_pin(ranges.items, ranges.count, reason);
     if (status != TD_OK) {
         td_fatal("%s: the region's resident data cannot be brought to one device: %s",
@@ -414,65 +418,67 @@ static bool pin_kept_ranges(td_draft_t *draft, td_stay_t reason)
     return true;
 }
 
-static void judge_resident(td_draft_t *draft, const td_sketch_t *sketch, size_t *largest_p)
+static void judge_resident(td_builder_t *builder, const td_operand_t *operand, size_t *largest_p)
 {
-    const td_range_t *range = sketch->range;
+    const td_range_t *range = operand->range;
     if (range->pin != TD_MAY_MOVE) {
-        td_draft_note(draft, range->pin, TD_TIE_ANCHOR, td_sketch_name(sketch));
-    } else if ((sketch->modes & TD_POLLS) != 0) {
-        td_draft_note(draft, TD_STAY_POLLING, TD_TIE_ONE_DEVICE, td_sketch_name(sketch));
-    } else if (td_turns_are_contested(range, (sketch->modes & TD_WRITES) != 0)) {
-        td_draft_note(draft, TD_STAY_SHARED_RESIDENT, TD_TIE_ONE_DEVICE, td_sketch_name(sketch));
+        td_builder_note(builder, range->pin, TD_TIE_HOME, td_operand_name(operand));
+    } else if ((operand->modes & TD_POLLS) != 0) {
+        td_builder_note(builder, TD_STAY_POLLING, TD_TIE_ONE_DEVICE, td_operand_name(operand));
+    } else if (td_turns_are_contested(range, (operand->modes & TD_WRITES) != 0)) {
+        td_builder_note(builder, TD_STAY_SHARED_RESIDENT, TD_TIE_ONE_DEVICE,
+                        td_operand_name(operand));
     }
     if (range->is_searched) { /* before this task takes the content out of sight */
-        td_search_range(sketch->range, content_of(sketch));
+        td_search_range(operand->range, content_of(operand));
     }
     if (range->away_rank != TD_NO_RANK) {
-        draft->verdict.warm_rank = range->away_rank;
+        builder->verdict.warm_rank = range->away_rank;
     }
     for (const td_replica_t *replica = range->replicas; replica != NULL; replica = replica->next) {
         if (replica->is_valid && replica->device != TD_CPU && td_range_size(range) > *largest_p) {
             *largest_p = td_range_size(range);
-            draft->verdict.warm_device = replica->device;
+            builder->verdict.warm_device = replica->device;
         }
     }
 }
 
-static void judge_code(td_draft_t *draft, const td_obstacle_t *obstacle)
+static void judge_code(td_builder_t *builder, const td_obstacle_t *obstacle)
 {
     if (obstacle->reason == TD_STAY_FORGED_POINTER) {
-        td_draft_note_forged_pointer(draft, NULL);
+        td_builder_note_forged_pointer(builder, NULL);
     } else if (obstacle->reason == TD_STAY_MODULE_IMPORT) {
-        td_draft_note(draft, obstacle->reason, TD_TIE_NONE, obstacle->culprit);
+        td_builder_note(builder, obstacle->reason, TD_TIE_NONE, obstacle->culprit);
     } else if (obstacle->reason != TD_MAY_MOVE) {
         /* A GPU's locks are not libomp's. */
         td_tie_t tie = obstacle->reason == TD_STAY_LOCK ? TD_TIE_ONE_DEVICE : TD_TIE_NONE;
-        td_draft_note(draft, obstacle->reason, tie, NULL);
+        td_builder_note(builder, obstacle->reason, tie, NULL);
         /* No change to the data would let the task move, so this is the reason to tell. */
-        draft->verdict.stay = obstacle->reason;
-        draft->verdict.culprit = obstacle->culprit;
+        builder->verdict.stay = obstacle->reason;
+        builder->verdict.culprit = obstacle->culprit;
     }
 }
 
-bool td_reach_complete(td_draft_t *draft, const td_traits_t *traits)
+bool td_reach_complete(td_builder_t *builder, const td_traits_t *traits)
 {
     td_stay_t reason = TD_STAY_UNANALYSED;
-    if (traits->access != NULL && traits->access->parameter_count == draft->parameters.count) {
-        apply_access(draft, traits);
-        reason = has_too_many_ranges(draft) ? TD_STAY_TOO_MANY_RANGES : TD_STAY_KEPT_ADDRESS;
+    if (traits->access != NULL && traits->access->parameter_count == builder->parameters.count) {
+        apply_access(builder, traits);
+        reason = has_too_many_ranges(builder) ? TD_STAY_TOO_MANY_RANGES : TD_STAY_KEPT_ADDRESS;
     } else {
-        assume_the_worst(draft, traits);
+        assume_the_worst(builder, traits);
     }
-    if (pin_kept_ranges(draft, reason)) {
+    if (pin_kept_ranges(builder, reason)) {
         return false;
     }
     size_t largest = 0;
-    for (size_t i = draft->first_resident; i < draft->buffers.count; i++) {
-        judge_resident(draft, sketch_of(draft, i), &largest);
+    for (size_t i = builder->first_resident; i < builder->buffers.count; i++) {
+        judge_resident(builder, operand_of(builder, i), &largest);
     }
-    if ((draft->buffers.count | draft->pointers.count | draft->pieces.count) >= TD_MOST_ITEMS) {
-        td_draft_note(draft, TD_STAY_TOO_MANY_RANGES, TD_TIE_NONE, NULL);
+    if ((builder->buffers.count | builder->pointers.count | builder->pieces.count) >=
+        TD_MOST_ITEMS) {
+        td_builder_note(builder, TD_STAY_TOO_MANY_RANGES, TD_TIE_NONE, NULL);
     }
-    judge_code(draft, &traits->obstacle);
+    judge_code(builder, &traits->obstacle);
     return true;
 }

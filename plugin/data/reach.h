@@ -2,8 +2,8 @@
  * and whether that ties it to this rank. The caller holds the data lock. */
 #pragma once
 
-#include "data/draft.h"
+#include "data/builder.h"
 
-/* Completes the draft's buffers, modes and verdict. Returns false if it had to pin ranges first:
- * the draft is then void, since the lock may have been let go. */
-bool td_reach_complete(td_draft_t *draft, const td_traits_t *traits);
+/* Completes the builder's buffers, modes and verdict. Returns false if it had to pin ranges first:
+ * the builder is then void, since the lock may have been let go. */
+bool td_reach_complete(td_builder_t *builder, const td_traits_t *traits);

@@ -2,7 +2,7 @@
 
 #include "data/away.h"
 #include "data/lock.h"
-#include "data/room.h"
+#include "data/reservation.h"
 #include "data/transfers.h"
 #include "support/log.h"
 
@@ -160,8 +160,8 @@ td_replica_t *td_replica_insist(td_range_t *range, int device)
     request_t request = {range, device, td_replica_acquire(range, device)};
     if (request.replica == NULL) {
         td_data_unlock();
-        if (td_room_enter(device, try_to_acquire, &request) == TD_OK) {
-            td_room_leave(device);
+        if (td_reservation_begin(device, try_to_acquire, &request) == TD_OK) {
+            td_reservation_end(device);
         }
         td_data_lock();
     }

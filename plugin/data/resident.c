@@ -17,12 +17,14 @@ static size_t count_of(const td_map_t *map)
     return td_map_has(map, TD_MAP_HOLD);
 }
 
-static td_range_t *create_range(td_venue_t venue, const td_maps_t *maps, const td_map_t *map)
+static td_range_t *create_range(td_destination_t destination, const td_maps_t *maps,
+                                const td_map_t *map)
 {
     td_range_t *range = td_range_create(td_map_span(map), td_map_origin(map));
-    td_replica_t *replica = venue.may_use_cpu ? td_replica_acquire(range, venue.device) : NULL;
+    td_replica_t *replica =
+        destination.may_use_cpu ? td_replica_acquire(range, destination.device) : NULL;
     if (replica == NULL) {
-        replica = td_replica_insist(range, venue.may_use_cpu ? TD_CPU : venue.device);
+        replica = td_replica_insist(range, destination.may_use_cpu ? TD_CPU : destination.device);
     }
     td_map_require(maps, map, replica != NULL ? TD_OK : TD_ERR_NO_MEMORY);
     td_replica_release(replica);
@@ -30,7 +32,7 @@ static td_range_t *create_range(td_venue_t venue, const td_maps_t *maps, const t
 }
 
 typedef struct {
-    td_venue_t venue;
+    td_destination_t destination;
     const td_maps_t *maps;
     uint64_t serial;       /* tells its new ranges from those that others add while it waits */
     td_intervals_t spares; /* ranges that it is likely to add */
@@ -43,8 +45,8 @@ static void create_spares(construct_t *construct)
     TD_FOR_EACH_ITEM (map, construct->maps) {
         if (is_mapped(map) && map->size > 0 &&
             td_intervals_find(&construct->spares, td_map_span(map)) == NULL &&
-            td_environment_find(construct->venue.environment, construct->maps, map) == NULL) {
-            td_range_t *range = create_range(construct->venue, construct->maps, map);
+            td_environment_find(construct->destination.environment, construct->maps, map) == NULL) {
+            td_range_t *range = create_range(construct->destination, construct->maps, map);
             td_intervals_add(&construct->spares, &range->span);
         }
     }
@@ -66,23 +68,23 @@ static td_range_t *obtain_range(construct_t *construct, const td_map_t *map)
     const td_interval_t *spare = td_intervals_find(&construct->spares, span);
     return spare != NULL && spare->begin == span.begin && spare->end == span.end
                ? take_spare(construct, span)
-               : create_range(construct->venue, construct->maps, map);
+               : create_range(construct->destination, construct->maps, map);
 }
 
 static td_range_t *map_item(construct_t *construct, const td_map_t *map)
 {
-    td_venue_t venue = construct->venue;
+    td_destination_t destination = construct->destination;
     const td_maps_t *maps = construct->maps;
-    td_range_t *range = td_environment_find(venue.environment, maps, map);
+    td_range_t *range = td_environment_find(destination.environment, maps, map);
     bool is_counted = !td_map_has(map, TD_MAP_UNCOUNTED);
     if (range == NULL && map->size > 0) {
         td_range_t *fresh = obtain_range(construct, map);
         /* Another thread may have been quicker while this one waited for room. */
-        range = td_environment_find(venue.environment, maps, map);
+        range = td_environment_find(destination.environment, maps, map);
         if (range != NULL) {
             td_range_destroy(fresh);
         } else {
-            td_environment_add(venue.environment, range = fresh);
+            td_environment_add(destination.environment, range = fresh);
             range->creator = construct->serial;
             is_counted = true;
         }
@@ -137,15 +139,15 @@ static td_status_t attach(int environment, const td_map_t *map, td_range_t *targ
 }
 
 /* For `map(p, p[0:n])`, clang passes only the second item. */
-static void map_pointer_along(td_venue_t venue, const td_maps_t *maps, const td_map_t *map,
-                              td_range_t *target)
+static void map_pointer_along(td_destination_t destination, const td_maps_t *maps,
+                              const td_map_t *map, td_range_t *target)
 {
     td_map_t pointer = {map->base, map->base, sizeof(void *), 0, map->name};
     if (!td_map_has(map, TD_MAP_MEMBER) && target->pointer == 0 && !target->is_permanent &&
         !td_claims_overlap(td_map_span(&pointer)) &&
-        td_environment_look_up(venue.environment, &pointer) == NULL) {
+        td_environment_look_up(destination.environment, &pointer) == NULL) {
         target->pointer = map->base;
-        construct_t on_cpu = {.venue = {venue.environment, TD_CPU, true}, .maps = maps};
+        construct_t on_cpu = {.destination = {destination.environment, TD_CPU, true}, .maps = maps};
         target->pointer_serial = map_item(&on_cpu, &pointer)->serial;
     }
 }
@@ -173,16 +175,17 @@ static void await_entry(int environment, const td_maps_t *maps)
 
 static void enter_item(construct_t *construct, td_map_t *map)
 {
-    td_venue_t venue = construct->venue;
+    td_destination_t destination = construct->destination;
     const td_maps_t *maps = construct->maps;
     td_range_t *range = map_item(construct, map);
     const td_map_t *twin = td_map_has(map, TD_MAP_POINTEE) ? td_map_twin(maps, map) : NULL;
-    if (twin != NULL && map->size > 0 && range != td_environment_look_up(venue.environment, twin)) {
+    if (twin != NULL && map->size > 0 &&
+        range != td_environment_look_up(destination.environment, twin)) {
         td_map_fatal(maps, map, TD_MAP_SPLIT);
     }
     if (range != NULL && td_map_has(map, TD_MAP_POINTEE)) {
-        map_pointer_along(venue, maps, map, range);
-        td_map_require(maps, map, attach(venue.environment, map, range));
+        map_pointer_along(destination, maps, map, range);
+        td_map_require(maps, map, attach(destination.environment, map, range));
     }
     if (td_map_has(map, TD_MAP_WANT_ADDRESS)) {
         uintptr_t origin = td_map_origin(map);
@@ -191,13 +194,14 @@ static void enter_item(construct_t *construct, td_map_t *map)
     }
 }
 
-void td_resident_enter(td_venue_t venue, const td_maps_t *maps)
+void td_resident_enter(td_destination_t destination, const td_maps_t *maps)
 {
-    construct_t construct = {.venue = venue, .maps = maps, .serial = td_range_new_visit()};
-    await_entry(venue.environment, maps);
-    if (venue.device != TD_CPU) {
+    construct_t construct = {
+        .destination = destination, .maps = maps, .serial = td_range_new_visit()};
+    await_entry(destination.environment, maps);
+    if (destination.device != TD_CPU) {
         create_spares(&construct);
-        await_entry(venue.environment, maps);
+        await_entry(destination.environment, maps);
     }
     TD_FOR_EACH_ITEM (map, maps) {
         if (is_mapped(map)) {
@@ -347,18 +351,18 @@ static uint64_t copy_out_for_exit(int environment, const td_maps_t *maps)
     }
 }
 
-void td_resident_exit(td_venue_t venue, const td_maps_t *maps)
+void td_resident_exit(td_destination_t destination, const td_maps_t *maps)
 {
-    uint64_t visit = copy_out_for_exit(venue.environment, maps);
+    uint64_t visit = copy_out_for_exit(destination.environment, maps);
     TD_FOR_EACH_ITEM (map, maps) {
-        td_range_t *range = range_to_leave(venue.environment, map);
+        td_range_t *range = range_to_leave(destination.environment, map);
         if (range != NULL) {
             range->references[0] = range->mark.values[0];
             range->references[1] = range->mark.values[1];
         }
     }
     TD_FOR_EACH_ITEM (map, maps) {
-        td_range_t *range = range_to_leave(venue.environment, map);
+        td_range_t *range = range_to_leave(destination.environment, map);
         /* Once its range has ended, an item may match another, which the plan does not cover. */
         if (range != NULL && range->mark.visit == visit && is_ending(range)) {
             end_range(range);
@@ -372,17 +376,17 @@ static td_range_t *range_to_update(int environment, const td_map_t *map)
     return range != NULL && td_range_covers(range, map) ? range : NULL;
 }
 
-void td_resident_update(td_venue_t venue, const td_maps_t *maps)
+void td_resident_update(td_destination_t destination, const td_maps_t *maps)
 {
     TD_FOR_EACH_ITEM (map, maps) {
-        td_range_t *range = range_to_update(venue.environment, map);
+        td_range_t *range = range_to_update(destination.environment, map);
         td_map_check_presence(maps, map, range != NULL);
         if (range != NULL && td_map_has(map, TD_MAP_FROM)) {
             td_away_fetch(range);
         }
     }
     TD_FOR_EACH_ITEM (map, maps) {
-        td_range_t *range = map->size > 0 ? range_to_update(venue.environment, map) : NULL;
+        td_range_t *range = map->size > 0 ? range_to_update(destination.environment, map) : NULL;
         if (range != NULL && td_map_has(map, TD_MAP_TO)) {
             td_map_require(maps, map, td_range_copy_in(range, td_map_span(map)));
         }
@@ -392,12 +396,12 @@ void td_resident_update(td_venue_t venue, const td_maps_t *maps)
     }
 }
 
-static td_range_t *add_permanent(int environment, td_interval_t span, char *on_anchor)
+static td_range_t *add_permanent(int environment, td_interval_t span, char *on_home)
 {
     td_range_t *range = td_range_create(span, span.begin);
     range->is_permanent = true;
     td_environment_add(environment, range);
-    td_replica_claim(td_replica_adopt(range, range->anchor, on_anchor));
+    td_replica_claim(td_replica_adopt(range, range->home, on_home));
     return range;
 }
 
@@ -408,16 +412,15 @@ static void require_pin(td_status_t status)
     }
 }
 
-void td_resident_add_variable(int environment, td_variable_t *variable, char *on_anchor,
-                              char *on_cpu)
+void td_resident_add_variable(int environment, td_variable_t *variable, char *on_home, char *on_cpu)
 {
     td_interval_t span = {(uintptr_t)variable->host, (uintptr_t)variable->host + variable->size};
     if (td_environment_overlapping(environment, span) != NULL) {
         return;
     }
-    td_range_t *range = add_permanent(environment, span, on_anchor);
+    td_range_t *range = add_permanent(environment, span, on_home);
     range->variable = variable;
-    if (range->anchor != TD_CPU && on_cpu != NULL) {
+    if (range->home != TD_CPU && on_cpu != NULL) {
         td_replica_adopt(range, TD_CPU, on_cpu);
     }
     if (variable->is_exposed) {
@@ -443,14 +446,14 @@ void td_resident_remove_variable(int environment, const td_variable_t *variable)
     }
 }
 
-bool td_resident_associate(int environment, td_interval_t span, char *on_anchor)
+bool td_resident_associate(int environment, td_interval_t span, char *on_home)
 {
     td_range_t *range = td_environment_overlapping(environment, span);
     if (range != NULL) {
         return range->is_pin_set && range->span.begin == span.begin &&
-               range->span.end == span.end && td_pin_address(range, span.begin) == on_anchor;
+               range->span.end == span.end && td_pin_address(range, span.begin) == on_home;
     }
-    require_pin(td_pin_hand_out(add_permanent(environment, span, on_anchor)));
+    require_pin(td_pin_hand_out(add_permanent(environment, span, on_home)));
     return true;
 }
 

@@ -99,7 +99,7 @@ static void note_device_pointer(td_range_t *range, td_interval_t span)
 void td_search_note_write(td_range_t *range, td_interval_t span)
 {
     span.begin = (span.begin + sizeof(void *) - 1) & ~(sizeof(void *) - 1);
-    if (range->anchor != TD_CPU && td_environments[range->environment].has_own_addresses) {
+    if (range->home != TD_CPU && td_environments[range->environment].has_own_addresses) {
         note_device_pointer(range, span);
     }
     /* At once, or the two ends of a halo would have all between them searched again. */

@@ -4,7 +4,7 @@
 #include "data/console.h"
 #include "data/lock.h"
 #include "data/replica.h"
-#include "data/room.h"
+#include "data/reservation.h"
 #include "support/log.h"
 
 #include <stdlib.h>
@@ -42,14 +42,14 @@ static site_t *site_of(const stage_t *stage, const td_buffer_t *buffer)
 static bool is_foreign(const td_buffer_t *buffer, int device)
 {
     return buffer->variable != NULL && (buffer->kind != TD_BUFFER_RESIDENT ||
-                                        (device != TD_CPU && device != buffer->turn.range->anchor));
+                                        (device != TD_CPU && device != buffer->turn.range->home));
 }
 
 /* Also a variable of another module, which the kernel reaches through a pointer. */
 static bool is_native(const td_buffer_t *buffer, int device)
 {
     return buffer->kind == TD_BUFFER_RESIDENT && td_range_is_displaceable(buffer->turn.range) &&
-           device == buffer->turn.range->anchor;
+           device == buffer->turn.range->home;
 }
 
 static void use_gate(stage_t *stage, td_gate_mode_t mode)
@@ -357,10 +357,10 @@ td_status_t td_binding_run(const td_binding_t *binding, int device,
         place_buffers(&stage);
         status = run_placed(&stage, run, context);
     } else if (status == TD_OK &&
-               (status = td_room_enter(device, place_buffers, &stage)) == TD_OK) {
+               (status = td_reservation_begin(device, place_buffers, &stage)) == TD_OK) {
         status = run_placed(&stage, run, context);
         give_back(&stage, binding->count.buffers, td_replica_release);
-        td_room_leave(device);
+        td_reservation_end(device);
     }
     if (!has_few) {
         free(stage.sites);

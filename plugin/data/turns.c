@@ -33,7 +33,7 @@ void td_turns_enter(td_binding_t *binding)
         buffer->turn.owner = binding;
         range->users++;
         range->tasks++;
-        range->turns.roamers += binding->device != range->anchor;
+        range->turns.roamers += binding->device != range->home;
         if (!td_list_is_empty(&range->turns.waiting) || !try_to_grant(buffer)) {
             td_list_append(&range->turns.waiting, &buffer->turn.link);
             binding->predecessors++;
@@ -61,7 +61,7 @@ void td_turns_leave(td_binding_t *binding, void (*on_ready)(td_binding_t *bindin
         td_range_t *range = buffer->turn.range;
         range->turns.granted--;
         range->turns.writers -= buffer->is_written;
-        range->turns.roamers -= binding->device != range->anchor;
+        range->turns.roamers -= binding->device != range->home;
         grant_next(range, on_ready);
         if (range->pin != TD_MAY_MOVE && !range->is_pin_set) {
             td_data_signal();

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 /* One variable on one device. */
-typedef struct td_lodging {
-    struct td_lodging *next;
+typedef struct td_variable_copy {
+    struct td_variable_copy *next;
     int device;
     char *address;
     size_t size;
@@ -16,7 +16,7 @@ typedef struct td_lodging {
     char *native_value; /* NULL unless displaced */
     uint64_t content_id;
     td_link_t displaced_link;
-} td_lodging_t;
+} td_variable_copy_t;
 
 typedef struct {
     unsigned inside[TD_GATE_FOREIGN + 1], waiting_alone;
@@ -50,14 +50,13 @@ static td_status_t restore(gate_t *gate)
     td_status_t status = TD_OK;
     gate->inside[TD_GATE_FOREIGN]++;
     for (td_link_t *link = NULL; status == TD_OK && (link = td_list_pop(&gate->displaced));) {
-        td_lodging_t *lodging = TD_CONTAINER(link, td_lodging_t, displaced_link);
+        td_variable_copy_t *copy = TD_CONTAINER(link, td_variable_copy_t, displaced_link);
         pthread_mutex_unlock(&lock);
-        status = td_memory_write(lodging->device, lodging->address, lodging->native_value,
-                                 lodging->size);
+        status = td_memory_write(copy->device, copy->address, copy->native_value, copy->size);
         pthread_mutex_lock(&lock);
-        free(lodging->native_value);
-        lodging->native_value = NULL;
-        lodging->content_id = 0;
+        free(copy->native_value);
+        copy->native_value = NULL;
+        copy->content_id = 0;
     }
     gate->inside[TD_GATE_FOREIGN]--;
     pthread_cond_broadcast(&changed);
@@ -97,50 +96,50 @@ void td_variables_set_locator(char *(*locator)(int device, const td_variable_t *
     locate = locator;
 }
 
-static td_lodging_t *lodging_of(td_variable_t *variable, int device)
+static td_variable_copy_t *copy_of(td_variable_t *variable, int device)
 {
     pthread_mutex_lock(&lock);
-    td_lodging_t *lodging = variable->lodgings;
-    while (lodging != NULL && lodging->device != device) {
-        lodging = lodging->next;
+    td_variable_copy_t *copy = variable->copies;
+    while (copy != NULL && copy->device != device) {
+        copy = copy->next;
     }
-    if (lodging == NULL) {
-        lodging = td_allocate(sizeof *lodging);
-        *lodging = (td_lodging_t){variable->lodgings, device, .size = variable->size};
-        variable->lodgings = lodging;
+    if (copy == NULL) {
+        copy = td_allocate(sizeof *copy);
+        *copy = (td_variable_copy_t){variable->copies, device, .size = variable->size};
+        variable->copies = copy;
     }
     pthread_mutex_unlock(&lock);
-    return lodging;
+    return copy;
 }
 
 char *td_variable_locate(td_variable_t *variable, int device)
 {
-    td_lodging_t *lodging = lodging_of(variable, device);
+    td_variable_copy_t *copy = copy_of(variable, device);
     pthread_mutex_lock(&lock);
-    char *address = lodging->address;
+    char *address = copy->address;
     pthread_mutex_unlock(&lock);
     if (address == NULL) {
-        address = device == TD_CPU ? variable->for_guests : locate(device, variable);
+        address = device == TD_CPU ? variable->for_remote_tasks : locate(device, variable);
         pthread_mutex_lock(&lock);
-        lodging->address = lodging->address != NULL ? lodging->address : address;
+        copy->address = copy->address != NULL ? copy->address : address;
         pthread_mutex_unlock(&lock);
     }
     return address;
 }
 
-static td_status_t displace(td_lodging_t *lodging)
+static td_status_t displace(td_variable_copy_t *copy)
 {
-    char *value = lodging->is_reserved ? NULL : malloc(lodging->size);
-    td_status_t status =
-        value == NULL ? TD_ERR_NO_MEMORY
-                      : td_memory_read(lodging->device, value, lodging->address, lodging->size);
+    char *value = copy->is_reserved ? NULL : malloc(copy->size);
+    td_status_t status = value == NULL
+                             ? TD_ERR_NO_MEMORY
+                             : td_memory_read(copy->device, value, copy->address, copy->size);
     if (status != TD_OK) {
         free(value);
         return status;
     }
-    lodging->native_value = value;
+    copy->native_value = value;
     pthread_mutex_lock(&lock);
-    td_list_append(&gates[lodging->device].displaced, &lodging->displaced_link);
+    td_list_append(&gates[copy->device].displaced, &copy->displaced_link);
     pthread_mutex_unlock(&lock);
     return TD_OK;
 }
@@ -148,12 +147,11 @@ static td_status_t displace(td_lodging_t *lodging)
 td_status_t td_variable_install(td_variable_t *variable, int device, const char *value,
                                 uint64_t content_id)
 {
-    td_lodging_t *lodging = lodging_of(variable, device);
-    td_status_t status =
-        device != TD_CPU && lodging->native_value == NULL ? displace(lodging) : TD_OK;
-    if (status == TD_OK && (content_id == 0 || content_id != lodging->content_id)) {
-        status = td_memory_write(device, lodging->address, value, lodging->size);
-        lodging->content_id = status == TD_OK ? content_id : 0;
+    td_variable_copy_t *copy = copy_of(variable, device);
+    td_status_t status = device != TD_CPU && copy->native_value == NULL ? displace(copy) : TD_OK;
+    if (status == TD_OK && (content_id == 0 || content_id != copy->content_id)) {
+        status = td_memory_write(device, copy->address, value, copy->size);
+        copy->content_id = status == TD_OK ? content_id : 0;
     }
     return status;
 }
@@ -164,25 +162,25 @@ void td_variable_reserve(td_variable_t *variable, int device)
     if (status != TD_OK) {
         td_fatal("cannot restore the declare target variables: %s", td_status_text(status));
     }
-    lodging_of(variable, device)->is_reserved = true;
+    copy_of(variable, device)->is_reserved = true;
     td_gate_leave(device, TD_GATE_COPY);
 }
 
 void td_variable_retire(td_variable_t *variable)
 {
     pthread_mutex_lock(&lock);
-    while (variable->lodgings != NULL) {
-        td_lodging_t *lodging = variable->lodgings;
-        if (gates[lodging->device].inside[TD_GATE_FOREIGN] > 0) {
+    while (variable->copies != NULL) {
+        td_variable_copy_t *copy = variable->copies;
+        if (gates[copy->device].inside[TD_GATE_FOREIGN] > 0) {
             pthread_cond_wait(&changed, &lock);
             continue;
         }
-        if (lodging->native_value != NULL) {
-            td_list_remove(&lodging->displaced_link);
+        if (copy->native_value != NULL) {
+            td_list_remove(&copy->displaced_link);
         }
-        variable->lodgings = lodging->next;
-        free(lodging->native_value);
-        free(lodging);
+        variable->copies = copy->next;
+        free(copy->native_value);
+        free(copy);
     }
     pthread_mutex_unlock(&lock);
 }

@@ -2,9 +2,9 @@
  * Any thread. Whoever is inside a gate must not take the data lock.
  *
  * A kernel finds a variable at a fixed address, and an accelerator has one set for all ANY and
- * OFFLOAD tasks. On their anchor, its native values are this rank's. Other tasks displace those
- * with their own, and they are put back when next needed. The CPU has a separate set for other
- * ranks' tasks, and DEVICE(n) has its own.
+ * OFFLOAD tasks. On their home device, its native values are this rank's. Other tasks displace
+ * those with their own, and they are put back when next needed. The CPU has a separate set for
+ * other ranks' tasks, and DEVICE(n) has its own.
  */
 #pragma once
 
@@ -16,9 +16,9 @@ typedef struct {
     char *host;
     size_t size;
     const char *name;
-    bool is_exposed;  /* an initialiser or a constructor may have stored its address */
-    char *for_guests; /* on the CPU */
-    struct td_lodging *lodgings;
+    bool is_exposed;        /* an initialiser or a constructor may have stored its address */
+    char *for_remote_tasks; /* on the CPU */
+    struct td_variable_copy *copies;
 } td_variable_t;
 
 typedef enum {

@@ -266,12 +266,12 @@ char *td_accelerator_variable(int device, td_module_t *module, int environment,
     return address;
 }
 
-char *td_accelerator_lodge(int device, const td_variable_t *variable)
+char *td_accelerator_locate(int device, const td_variable_t *variable)
 {
     td_module_t *module = td_modules();
     while ((uintptr_t)variable - (uintptr_t)module->variables >=
            module->variable_count * sizeof *variable) {
         module = module->next;
     }
-    return td_accelerator_variable(device, module, TD_GUEST_ENVIRONMENT, variable);
+    return td_accelerator_variable(device, module, TD_REMOTE_ENVIRONMENT, variable);
 }

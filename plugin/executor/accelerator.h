@@ -57,4 +57,4 @@ char *td_accelerator_variable(int device, td_module_t *module, int environment,
                               const td_variable_t *variable);
 
 /* The one that other ranks' tasks use. */
-char *td_accelerator_lodge(int device, const td_variable_t *variable);
+char *td_accelerator_locate(int device, const td_variable_t *variable);

@@ -7,8 +7,9 @@
 
 #include "task/task.h"
 
-/* Loads the module's code for the environment, once. Any thread but an executor or the scheduler,
- * which must not wait for the dynamic loader. Fails with TD_ERR_NO_IMAGE; *why_p is then set. */
+/* Loads the module's code for the environment, once. Any thread but an executor or the progress
+ * thread, which must not wait for the dynamic loader. Fails with TD_ERR_NO_IMAGE; *why_p is then
+ * set. */
 td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p);
 
 bool td_cpu_is_loaded(const td_module_t *module, int environment);

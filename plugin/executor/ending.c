@@ -12,52 +12,52 @@
 #include <unistd.h>
 
 /* One kernel that is running. The threads of a kernel's team have no way to their task. */
-typedef struct seat {
-    struct seat *next;
+typedef struct slot {
+    struct slot *next;
     const td_kernel_t *_Atomic kernel; /* NULL between kernels */
     const char *_Atomic location;
     atomic_int origin; /* negative for this rank */
     atomic_int device;
     atomic_bool is_taken;
-} seat_t;
+} slot_t;
 
-static seat_t *_Atomic seats;
-static _Thread_local seat_t *own_seat; /* NULL between kernels */
+static slot_t *_Atomic slots;
+static _Thread_local slot_t *own_slot; /* NULL between kernels */
 
 /* Seats belong to no thread, since those of the program come and go. */
-static seat_t *take_seat(void)
+static slot_t *take_slot(void)
 {
-    static _Thread_local seat_t *latest;
+    static _Thread_local slot_t *latest;
     if (latest != NULL && !atomic_exchange(&latest->is_taken, true)) {
         return latest;
     }
-    for (latest = seats; latest != NULL; latest = latest->next) {
+    for (latest = slots; latest != NULL; latest = latest->next) {
         if (!atomic_exchange(&latest->is_taken, true)) {
             return latest;
         }
     }
     latest = td_allocate(sizeof *latest);
-    *latest = (seat_t){.next = seats, .is_taken = true};
-    while (!atomic_compare_exchange_weak(&seats, &latest->next, latest)) {
+    *latest = (slot_t){.next = slots, .is_taken = true};
+    while (!atomic_compare_exchange_weak(&slots, &latest->next, latest)) {
     }
     return latest;
 }
 
 void td_ending_enter_kernel(const td_task_t *task, int device)
 {
-    seat_t *seat = own_seat = take_seat();
-    atomic_store_explicit(&seat->device, device, memory_order_relaxed);
-    atomic_store_explicit(&seat->location, task->location, memory_order_relaxed);
-    atomic_store_explicit(&seat->origin, task->is_guest ? (int)task->uid.rank : -1,
+    slot_t *slot = own_slot = take_slot();
+    atomic_store_explicit(&slot->device, device, memory_order_relaxed);
+    atomic_store_explicit(&slot->location, task->location, memory_order_relaxed);
+    atomic_store_explicit(&slot->origin, task->is_remote ? (int)task->uid.rank : -1,
                           memory_order_relaxed);
-    atomic_store_explicit(&seat->kernel, task->kernel, memory_order_release);
+    atomic_store_explicit(&slot->kernel, task->kernel, memory_order_release);
 }
 
 void td_ending_leave_kernel(void)
 {
-    atomic_store_explicit(&own_seat->kernel, NULL, memory_order_relaxed);
-    atomic_store_explicit(&own_seat->is_taken, false, memory_order_release);
-    own_seat = NULL;
+    atomic_store_explicit(&own_slot->kernel, NULL, memory_order_relaxed);
+    atomic_store_explicit(&own_slot->is_taken, false, memory_order_release);
+    own_slot = NULL;
 }
 
 /* A task of another rank comes without its location, but the module's constants hold that. */
@@ -82,32 +82,32 @@ static td_source_t search_source(const td_kernel_t *kernel)
     return source;
 }
 
-static void describe(const seat_t *seat, const td_kernel_t *kernel, const char *event,
+static void describe(const slot_t *slot, const td_kernel_t *kernel, const char *event,
                      bool is_certain)
 {
     char origin[32] = "";
-    if (seat->origin >= 0) {
-        snprintf(origin, sizeof origin, " of rank %d", seat->origin);
+    if (slot->origin >= 0) {
+        snprintf(origin, sizeof origin, " of rank %d", slot->origin);
     }
-    const char *location = seat->location;
+    const char *location = slot->location;
     td_source_t source = location != NULL && td_source_is_known(location) ? td_source_of(location)
                                                                           : search_source(kernel);
     td_note("error: %s: the target region%s%s %s on this rank's %s", source.text, origin,
             is_certain ? "" : ", or another that ran beside it,", event,
-            seat->device == TD_CPU ? "CPU" : "emulated accelerator");
+            slot->device == TD_CPU ? "CPU" : "emulated accelerator");
 }
 
 static void report(const char *event)
 {
     int running = 0;
-    for (const seat_t *seat = seats; seat != NULL; seat = seat->next) {
-        running += seat->kernel != NULL;
+    for (const slot_t *slot = slots; slot != NULL; slot = slot->next) {
+        running += slot->kernel != NULL;
     }
-    bool is_executor = own_seat != NULL;
-    for (const seat_t *seat = seats; seat != NULL; seat = seat->next) {
-        const td_kernel_t *kernel = seat->kernel;
-        if (kernel != NULL && (seat == own_seat || !is_executor)) {
-            describe(seat, kernel, event, is_executor || running == 1);
+    bool is_executor = own_slot != NULL;
+    for (const slot_t *slot = slots; slot != NULL; slot = slot->next) {
+        const td_kernel_t *kernel = slot->kernel;
+        if (kernel != NULL && (slot == own_slot || !is_executor)) {
+            describe(slot, kernel, event, is_executor || running == 1);
         }
     }
 }

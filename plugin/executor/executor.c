@@ -1,15 +1,15 @@
 #include "executor/executor.h"
 
-#include "balancer/balancer.h"
 #include "data/staging.h"
 #include "executor/accelerator.h"
 #include "executor/cpu.h"
 #include "executor/creator.h"
 #include "executor/teams.h"
 #include "executor/topology.h"
-#include "slices/verdict.h"
+#include "scheduler/scheduler.h"
 #include "support/thread.h"
 #include "task/counters.h"
+#include "task/verdict.h"
 #include "trace/events.h"
 #include "llvm/abi.h"
 
@@ -17,7 +17,7 @@
 #define LONGEST_START (5 * TD_SECOND)
 
 static _Thread_local bool is_executor;
-static atomic_int cpu_threads, lanes, seats;
+static atomic_int cpu_threads, lanes, slots;
 static atomic_bool has_executors;
 static atomic_int newcomers; /* executors that libomp does not know yet */
 
@@ -39,7 +39,7 @@ bool td_executors_enlist(void)
 {
     has_executors = true;
     newcomers++;
-    if (!td_balancer_has_backlog()) {
+    if (!td_scheduler_has_backlog()) {
         newcomers--; /* the process may be ending */
         return false;
     }
@@ -99,18 +99,18 @@ static bool redirect(td_task_t *task, int own_device)
         return false;
     }
     if (task->affinity == TD_AFFINITY_ANY) {
-        td_balancer_retarget(task, TD_AFFINITY_CPU, TD_CPU);
+        td_scheduler_retarget(task, TD_AFFINITY_CPU, TD_CPU);
         return true;
     }
     task->too_full |= UINT64_C(1) << (own_device - TD_FIRST_ACCELERATOR);
     for (int device = TD_FIRST_ACCELERATOR; device <= td_accelerator_count(); device++) {
         if ((task->too_full >> (device - TD_FIRST_ACCELERATOR) & 1) == 0 &&
             td_accelerator_llvm_number(device) >= 0) {
-            td_balancer_retarget(task, task->affinity, device);
+            td_scheduler_retarget(task, task->affinity, device);
             return true;
         }
     }
-    td_balancer_retarget(task, task->affinity, td_accelerator_roomiest()); /* for the message */
+    td_scheduler_retarget(task, task->affinity, td_accelerator_roomiest()); /* for the message */
     return false;
 }
 
@@ -123,7 +123,7 @@ static void run(td_executor_t *self, int index)
     }
     task->result = td_binding_run(task->data, self->device, launch, self);
     if (task->result == TD_ERR_NO_MEMORY && redirect(task, self->device)) {
-        td_balancer_pass_on(self);
+        td_scheduler_pass_on(self);
         return;
     }
     td_time_t now = td_now();
@@ -134,7 +134,7 @@ static void run(td_executor_t *self, int index)
         td_counters_note_slices(task, now - task->started);
     }
     *(self->device == TD_CPU ? &td_counters.run_on_cpu : &td_counters.run_on_accelerators) += 1;
-    td_balancer_finish(self, now);
+    td_scheduler_finish(self, now);
 }
 
 void td_executors_run_own(td_task_t *task)
@@ -159,7 +159,7 @@ static void *execute_on_cpu(void *lane)
     td_thread_prefer_throughput();
     become_executor();
     for (;;) {
-        const td_task_t *task = td_balancer_take(&self);
+        const td_task_t *task = td_scheduler_take(&self);
         int next = lanes;
         if (self.is_last && task->width < cpu_threads && next < cpu_threads &&
             atomic_compare_exchange_strong(&lanes, &next, next + 1)) {
@@ -178,7 +178,7 @@ static void *execute_on_accelerator(void *argument)
     become_executor();
     td_thread_prefer_latency();
     for (const td_layout_t *placed = NULL;;) {
-        td_balancer_take(&self);
+        td_scheduler_take(&self);
         if (placed != td_topology_layout()) {
             placed = td_topology_layout();
             td_topology_bind(self.device <= placed->accelerators ? &placed->executors[index]
@@ -197,16 +197,16 @@ static void describe_accelerator(int device, const td_layout_t *layout)
                     gpu != NULL ? gpu->name : "");
 }
 
-/* A task with a seat counts as one thread. */
+/* A task with a slot counts as one thread. */
 static int count_cpu_threads(void)
 {
-    return seats > 0 ? seats : td_teams_cpu_threads();
+    return slots > 0 ? slots : td_teams_cpu_threads();
 }
 
-void td_executors_set_seats(int cpu_seats)
+void td_executors_set_slots(int cpu_slots)
 {
-    seats = cpu_seats;
-    td_balancer_use_seats();
+    slots = cpu_slots;
+    td_scheduler_use_slots();
 }
 
 void td_executors_describe(void)
@@ -244,7 +244,7 @@ static void size_cpu(void)
         td_executors_describe();
     }
     cpu_threads = count_cpu_threads();
-    td_balancer_size_cpu(cpu_threads, omp_get_max_teams());
+    td_scheduler_size_cpu(cpu_threads, omp_get_max_teams());
     sized = layout;
     pthread_mutex_unlock(&lock);
 }
@@ -266,7 +266,7 @@ void td_executors_start_on(int device)
         if (td_is_tracing()) {
             td_executors_describe();
         }
-        td_balancer_add_accelerator(device, td_accelerator_advantage(device));
+        td_scheduler_add_accelerator(device, td_accelerator_advantage(device));
     } else if (td_is_tracing()) {
         describe_accelerator(device, td_topology_layout());
     }
@@ -299,7 +299,7 @@ bool td_executors_exist(void)
 
 size_t td_executor_count(void)
 {
-    return td_balancer_side_by_side() + td_accelerator_count() * td_config.executors_per_device;
+    return td_scheduler_side_by_side() + td_accelerator_count() * td_config.executors_per_device;
 }
 
 bool td_executor_is_current_thread(void)

@@ -1,7 +1,7 @@
-/* executor.h: the threads that take tasks from the balancer and run them. Any thread. */
+/* executor.h: the threads that take tasks from the scheduler and run them. Any thread. */
 #pragma once
 
-#include "balancer/balancer.h"
+#include "scheduler/scheduler.h"
 
 /* Starts those that are missing for a task, which its creator may be able to run. They sleep when
  * idle and end with the process. */
@@ -27,7 +27,7 @@ int td_executors_cpu_threads(void);
 void td_executors_settle(void);
 
 /* As in rtl/ensemble.h. */
-void td_executors_set_seats(int cpu_seats);
+void td_executors_set_slots(int cpu_slots);
 
 /* Tells the trace of the devices that are new or have changed, whether or not they have run a task.
  */

@@ -1,10 +1,10 @@
 #include "executor/forks.h"
 
-#include "balancer/balancer.h"
 #include "executor/answers.h"
 #include "executor/calls.h"
 #include "executor/slices.h"
 #include "executor/worksharing.h"
+#include "scheduler/scheduler.h"
 #include "support/log.h"
 #include "support/redirect.h"
 #include "llvm/stock.h"
@@ -111,7 +111,7 @@ static void fork_team(const llvm_ident_t *ident, int32_t count, td_outlined_body
         watched = NULL;
         task->kernel->forking = TD_FORKS;
         if (!td_teams_are_fixed()) {
-            td_balancer_widen(task);
+            td_scheduler_widen(task);
         }
     }
     if (td_view.answers.questions == 0 && td_view.league == NULL) {

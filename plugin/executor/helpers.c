@@ -1,9 +1,9 @@
 #include "executor/helpers.h"
 
-#include "balancer/balancer.h"
 #include "cores/quiet.h"
 #include "executor/executor.h"
 #include "executor/slices.h"
+#include "scheduler/scheduler.h"
 #include "support/log.h"
 #include "support/thread.h"
 #include "task/counters.h"
@@ -101,13 +101,13 @@ static bool settle(stay_t *stay, td_time_t now)
 
 static bool work(stay_t *stay, td_executor_t *executor)
 {
-    if (td_balancer_take_for_helper(executor) != NULL) {
+    if (td_scheduler_take_for_helper(executor) != NULL) {
         td_counters.run_on_lent_cores++;
         td_executors_run_taken(executor);
     } else if (!run_slice(stay->loan.helper)) {
         td_time_t now = td_now();
         stay->idle_since = stay->idle_since != 0 ? stay->idle_since : now;
-        return now - stay->idle_since < BETWEEN_TASKS && td_balancer_has_queued_slices();
+        return now - stay->idle_since < BETWEEN_TASKS && td_scheduler_has_queued_slices();
     }
     stay->idle_since = 0;
     stay->has_run = true;

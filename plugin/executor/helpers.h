@@ -9,7 +9,7 @@ void td_helpers_init(const td_core_node_t *node, int most);
 
 bool td_helpers_may_come(void);
 
-/* How many could be kept busy with whole tasks. The caller holds the balancer's lock. */
+/* How many could be kept busy with whole tasks. The caller holds the scheduler's lock. */
 void td_helpers_want_for_tasks(int count);
 bool td_helpers_are_wanted_for_tasks(void);
 

@@ -1,10 +1,10 @@
 #include "executor/numbering.h"
 
+#include "analysis/image.h"
 #include "cuda/driver.h"
 #include "executor/forks.h"
 #include "support/log.h"
 #include "support/settings.h"
-#include "task/image.h"
 #include "llvm/stock.h"
 
 #include <stdio.h>

@@ -188,7 +188,7 @@ static cpu_set_t one_cpu(const td_layout_t *layout, int64_t index)
     return cpus;
 }
 
-/* One thread is both scheduler and receiver, and gets the CPUs of both. */
+/* One thread is both progress thread and receiver, and gets the CPUs of both. */
 static void place_scheduler(td_layout_t *layout, int64_t scheduler, int64_t receiver)
 {
     layout->scheduler = one_cpu(layout, scheduler);

@@ -5,10 +5,10 @@
 #include "slices/cut.h"
 #include "slices/grains.h"
 #include "slices/partials.h"
-#include "slices/verdict.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "task/counters.h"
+#include "task/verdict.h"
 #include "llvm/stock.h"
 
 #include <math.h>

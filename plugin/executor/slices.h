@@ -4,7 +4,7 @@
 
 #include "executor/calls.h"
 #include "executor/league.h"
-#include "executor/stock_calls.h"
+#include "llvm/stock_calls.h"
 
 /* One launch. */
 typedef struct td_slicing td_slicing_t;

@@ -57,5 +57,5 @@ void td_transfer_init(void)
     static const td_memory_ops_t ops = {allocate,  release,  copy,
                                         are_peers, owner_of, td_accelerator_capacity};
     td_memory_set_accelerator_ops(&ops);
-    td_variables_set_locator(td_accelerator_lodge);
+    td_variables_set_locator(td_accelerator_locate);
 }

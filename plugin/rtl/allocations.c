@@ -1,7 +1,7 @@
-/* The routines that allocate. On one of our devices they use the environment's anchor. */
+/* The routines that allocate. On one of our devices they use the environment's home device. */
 #include "cuda/memory.h"
 #include "data/lock.h"
-#include "data/room.h"
+#include "data/reservation.h"
 #include "executor/accelerator.h"
 #include "executor/numbering.h"
 #include "executor/topology.h"
@@ -9,7 +9,7 @@
 #include "rtl/lifecycle.h"
 #include "llvm/stock.h"
 
-/* Counts an allocation or its end. Returns the anchor, or TD_NO_DEVICE if that is not ours. */
+/* Counts an allocation or its end. Returns the home device, or TD_NO_DEVICE if that is not ours. */
 static int count(int device, int allocations)
 {
     if (!td_device_routine_is_ours(&device) || td_device_offload_is_disabled()) {
@@ -17,10 +17,10 @@ static int count(int device, int allocations)
     }
     td_target_t target = td_device_resolve(device);
     td_data_lock();
-    int anchor = td_device_anchor(target);
+    int home = td_device_home(target);
     td_environments[target.environment].handed_out += allocations;
     td_data_unlock();
-    return anchor;
+    return home;
 }
 
 static void *allocate_by_llvm(llvm_alloc_t *stock, size_t size, int number)
@@ -57,8 +57,8 @@ static void *allocate_on_accelerator(int device, size_t size)
 {
     request_t request = {.device = device, .size = size};
     if (size > 0 && size <= td_accelerator_capacity(device) && take_block(&request) != TD_OK &&
-        td_room_enter(device, take_block, &request) == TD_OK) {
-        td_room_leave(device);
+        td_reservation_begin(device, take_block, &request) == TD_OK) {
+        td_reservation_end(device);
     }
     return request.block.address;
 }
@@ -66,9 +66,9 @@ static void *allocate_on_accelerator(int device, size_t size)
 /* A forked child has none of the parent's threads, whose locks may be held. */
 static void *allocate(llvm_alloc_t *stock, size_t size, int device)
 {
-    int anchor = count(device, 0);
-    void *memory = anchor > TD_CPU && !td_lifecycle_is_forked()
-                       ? allocate_on_accelerator(anchor, size)
+    int home = count(device, 0);
+    void *memory = home > TD_CPU && !td_lifecycle_is_forked()
+                       ? allocate_on_accelerator(home, size)
                        : allocate_by_llvm(stock, size, td_device_llvm_number(device));
     count(device, memory != NULL);
     return memory;
@@ -76,12 +76,12 @@ static void *allocate(llvm_alloc_t *stock, size_t size, int device)
 
 static void release(llvm_free_t *stock, void *memory, int device)
 {
-    int anchor = count(device, -(memory != NULL));
-    if (anchor > TD_CPU && td_lifecycle_is_forked()) {
+    int home = count(device, -(memory != NULL));
+    if (home > TD_CPU && td_lifecycle_is_forked()) {
         return;
     }
     td_block_t block;
-    int owner = anchor > TD_CPU ? td_block_find(memory, &block) : TD_NO_DEVICE;
+    int owner = home > TD_CPU ? td_block_find(memory, &block) : TD_NO_DEVICE;
     if (owner != TD_NO_DEVICE) {
         td_block_retire(owner, block);
         td_memory_trim();

@@ -68,7 +68,7 @@ static void count_import(const char *name, void *context)
 {
     search_t *search = context;
     const td_object_t *linked =
-        holder_of(search, td_cpu_symbol(search->module, TD_GUEST_ENVIRONMENT, name));
+        holder_of(search, td_cpu_symbol(search->module, TD_REMOTE_ENVIRONMENT, name));
     if (linked == NULL || !is_runtime(linked)) {
         const td_object_t *global = holder_of(search, dlsym(RTLD_DEFAULT, name));
         const td_object_t *callee = global != NULL ? global : linked;

@@ -2,11 +2,11 @@
 #define TARGETDART_LINKED
 #include "targetdart.h"
 
+#include "balancer/policy_coarse.h"
 #include "rtl/lifecycle.h"
 #include "task/counters.h"
 #include "tasking/tasking.h"
 #include "trace/events.h"
-#include "transport/coarse.h"
 
 int td_init(void *main_function)
 {

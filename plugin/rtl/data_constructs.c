@@ -7,7 +7,7 @@
 #include "tasking/tasking.h"
 #include "llvm/stock.h"
 
-static void apply(void (*construct)(td_venue_t venue, const td_maps_t *maps),
+static void apply(void (*construct)(td_destination_t destination, const td_maps_t *maps),
                   const llvm_ident_t *ident, int64_t device, size_t count,
                   const llvm_maps_t *clauses, bool is_nowait)
 {
@@ -23,7 +23,7 @@ static void apply(void (*construct)(td_venue_t venue, const td_maps_t *maps),
     td_target_t target = td_device_resolve(device);
     td_registry_map_globals(target);
     td_data_lock();
-    construct(td_device_venue(target), &maps);
+    construct(td_device_destination(target), &maps);
     td_data_unlock();
     td_memory_trim();
     td_clauses_return_addresses(&maps, clauses, count);

@@ -1,11 +1,11 @@
 #include "rtl/descriptor.h"
 
+#include "analysis/image.h"
 #include "cuda/driver.h"
 #include "executor/instances.h"
 #include "executor/loading.h"
 #include "support/log.h"
 #include "support/redirect.h"
-#include "task/image.h"
 #include "llvm/stock.h"
 
 #include <string.h>

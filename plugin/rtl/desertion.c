@@ -1,9 +1,9 @@
 #include "rtl/desertion.h"
 
+#include "job/job.h"
 #include "rtl/registry.h"
 #include "support/log.h"
 #include "support/redirect.h"
-#include "transport/job.h"
 
 #include <signal.h>
 #include <stdio.h>

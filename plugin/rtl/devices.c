@@ -165,24 +165,24 @@ int td_device_natural(td_target_t target)
 }
 
 /* Device addresses must be valid in the program's own CUDA calls, and theirs in its regions. */
-int td_device_anchor(td_target_t target)
+int td_device_home(td_target_t target)
 {
     bool is_movable = target.environment == 0 && target.affinity != TD_AFFINITY_CPU;
     if (is_movable && td_accelerators_are_shared_with_cuda()) {
         td_environments[0].has_own_addresses = true;
     }
     int selected = is_movable ? td_accelerator_selected() : TD_NO_DEVICE;
-    return td_environment_anchor(target.environment,
-                                 selected != TD_NO_DEVICE ? selected : td_device_natural(target));
+    return td_environment_home(target.environment,
+                               selected != TD_NO_DEVICE ? selected : td_device_natural(target));
 }
 
-td_venue_t td_device_venue(td_target_t target)
+td_destination_t td_device_destination(td_target_t target)
 {
-    int anchor = td_device_anchor(target);
+    int home = td_device_home(target);
     bool is_any = target.affinity == TD_AFFINITY_ANY;
-    bool is_own = anchor <= td_accelerator_count();
-    return (td_venue_t){target.environment, is_any && is_own ? anchor : td_device_natural(target),
-                        is_any};
+    bool is_own = home <= td_accelerator_count();
+    return (td_destination_t){target.environment,
+                              is_any && is_own ? home : td_device_natural(target), is_any};
 }
 
 int td_device_llvm_number(int number)
@@ -195,7 +195,7 @@ int td_device_llvm_number(int number)
     }
     td_target_t target = td_device_resolve(number);
     td_data_lock();
-    int anchor = td_device_anchor(target);
+    int home = td_device_home(target);
     td_data_unlock();
-    return anchor == TD_CPU ? omp_get_initial_device() : td_accelerator_llvm_number(anchor);
+    return home == TD_CPU ? omp_get_initial_device() : td_accelerator_llvm_number(home);
 }

@@ -45,11 +45,12 @@ _Noreturn void td_device_fatal_size(const td_task_t *task, int device);
 int td_device_natural(td_target_t target);
 
 /* The number under which LLVM reaches the memory that the omp_target_* routines mean by this one:
- * that of the environment's anchor, if it is ours. The caller holds no lock. */
+ * that of the environment's home device, if it is ours. The caller holds no lock. */
 int td_device_llvm_number(int number);
 
-/* The caller of these holds the data lock. The first for an environment decides on its anchor. */
-int td_device_anchor(td_target_t target);
-td_venue_t td_device_venue(td_target_t target);
+/* The caller of these holds the data lock. The first for an environment decides on its home device.
+ */
+int td_device_home(td_target_t target);
+td_destination_t td_device_destination(td_target_t target);
 
 bool td_device_offload_is_disabled(void);

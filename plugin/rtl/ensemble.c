@@ -1,12 +1,12 @@
 #include "rtl/ensemble.h"
 
+#include "balancer/slots.h"
 #include "executor/accelerator.h"
 #include "executor/arena.h"
 #include "executor/executor.h"
 #include "executor/topology.h"
+#include "job/job.h"
 #include "support/settings.h"
-#include "transport/job.h"
-#include "transport/seats.h"
 
 static td_resources_t resources(void)
 {
@@ -25,15 +25,15 @@ static td_resources_t resources(void)
     return own;
 }
 
-static void set_seats(const int *cpu_seats)
+static void set_slots(const int *cpu_slots)
 {
     /* An instance writes files, and its output does not travel with its task. */
     td_config.speculates = false;
     if (td_job.ranks > 1) {
-        td_seats_set(cpu_seats);
+        td_slots_set(cpu_slots);
     }
-    td_executors_set_seats(cpu_seats[td_job.rank]);
+    td_executors_set_slots(cpu_slots[td_job.rank]);
 }
 
-const td_ensemble_hooks_t td_ensemble_hooks_1 = {resources, set_seats, td_arenas_enable,
+const td_ensemble_hooks_t td_ensemble_hooks_1 = {resources, set_slots, td_arenas_enable,
                                                  td_arena_current};

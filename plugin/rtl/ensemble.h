@@ -1,7 +1,7 @@
 /* ensemble.h: what the loader of ensembles asks of the plugin. It is no public interface.
  *
  * Its tasks are whole programs. Their number at once is the user's choice, and nothing predicts
- * their times. So each device has a fixed number of "seats", and the balancer keeps those filled.
+ * their times. So each device has a fixed number of "slots", and the scheduler keeps those filled.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ typedef struct {
 
     /* Every rank calls this, before any creates a task. The CPU of rank r then runs cpu_seats[r]
      * tasks at once, whatever threads they start, and an accelerator runs one. */
-    void (*set_seats)(const int *cpu_seats);
+    void (*set_slots)(const int *cpu_slots);
 
     /* As in executor/arena.h. */
     void (*enable_arenas)(void);

@@ -1,9 +1,9 @@
 #include "rtl/imports.h"
 
+#include "analysis/flow_program.h"
+#include "analysis/portable.h"
 #include "executor/cpu.h"
 #include "support/objects.h"
-#include "task/flow_program.h"
-#include "task/portable.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -35,8 +35,8 @@ static void match_definition(td_image_symbol_t symbol, void *context)
 static void *address_of(const td_module_t *module, const char *name)
 {
     void *address = dlsym(RTLD_DEFAULT, name);
-    if (address == NULL && td_cpu_is_loaded(module, TD_GUEST_ENVIRONMENT)) {
-        address = td_cpu_symbol(module, TD_GUEST_ENVIRONMENT, name);
+    if (address == NULL && td_cpu_is_loaded(module, TD_REMOTE_ENVIRONMENT)) {
+        address = td_cpu_symbol(module, TD_REMOTE_ENVIRONMENT, name);
     }
     return address;
 }

@@ -1,8 +1,8 @@
 /* imports.h: judges what a module's CPU image takes from other objects. For constructors. */
 #pragma once
 
+#include "analysis/summary.h"
 #include "task/module.h"
-#include "task/summary.h"
 
 /* Sets the module's `unportable`, `printer` and `reads_changed_environment`, and tells the
  * summaries which imports are portable device code of other modules. */

@@ -14,8 +14,8 @@ int32_t td_interop_prepare(const llvm_ident_t *ident, int32_t thread, int32_t de
         __kmpc_omp_taskwait_deps_51(ident, thread, *count_p, dependences, 0, NULL, false);
         *count_p = 0;
     }
-    int anchor = td_device_llvm_number((int)number);
-    return td_device_is_llvm_gpu(anchor) ? anchor : (int32_t)number;
+    int home = td_device_llvm_number((int)number);
+    return td_device_is_llvm_gpu(home) ? home : (int32_t)number;
 }
 
 void __tgt_interop_init(const llvm_ident_t *ident, int32_t thread, void **object_p, int32_t type,

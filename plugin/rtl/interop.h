@@ -1,5 +1,6 @@
-/* interop.h: `interop` on one of our devices, which means its anchor if that is a GPU. LLVM gives a
- * number that it does not know an object without a foreign runtime, and ignores the dependences. */
+/* interop.h: `interop` on one of our devices, which means its home device if that is a GPU. LLVM
+ * gives a number that it does not know an object without a foreign runtime, and ignores the
+ * dependences. */
 #pragma once
 
 #include "llvm/abi.h"

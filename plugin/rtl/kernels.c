@@ -1,6 +1,4 @@
 /* Turns a target region on one of our devices into a task. */
-#include "balancer/balancer.h"
-#include "balancer/steps.h"
 #include "cores/steward.h"
 #include "data/away.h"
 #include "data/lock.h"
@@ -13,11 +11,13 @@
 #include "rtl/devices.h"
 #include "rtl/lifecycle.h"
 #include "rtl/registry.h"
+#include "scheduler/scheduler.h"
+#include "scheduler/steps.h"
 #include "support/log.h"
 #include "support/pool.h"
 #include "task/counters.h"
-#include "task/stall.h"
 #include "tasking/tasking.h"
+#include "trace/stall.h"
 #include "llvm/stock.h"
 
 #include <semaphore.h>
@@ -81,9 +81,9 @@ static void give_turn(td_task_t *task)
     sem_post(&creator->woken);
 }
 
-static void bind_to_anchor(td_task_t *task, td_target_t target)
+static void bind_to_home(td_task_t *task, td_target_t target)
 {
-    task->device = td_device_anchor(target);
+    task->device = td_device_home(target);
     bool is_on_cpu = task->device == TD_CPU;
     if (is_on_cpu && target.affinity == TD_AFFINITY_OFFLOAD && !td_accelerator_exists()) {
         td_device_accept_cpu();
@@ -102,7 +102,7 @@ static bool follows_pointer(const td_task_t *task, td_verdict_t verdict, td_targ
         target.affinity == TD_AFFINITY_CPU || td_accelerator_llvm_number(verdict.device) < 0) {
         return false;
     }
-    if (verdict.tie == TD_TIE_ANCHOR && td_device_anchor(target) != verdict.device) {
+    if (verdict.tie == TD_TIE_HOME && td_device_home(target) != verdict.device) {
         td_fatal("%s: this region has a pointer to GPU %d, but also device addresses or variables "
                  "that are fixed elsewhere; call cudaSetDevice before the first target construct",
                  td_source_of(task->location).text, td_accelerator_gpu_number(verdict.device));
@@ -116,15 +116,14 @@ static void obey(td_task_t *task, td_verdict_t verdict, td_target_t target)
     if (follows_pointer(task, verdict, target)) {
         task->affinity = target.affinity;
         task->device = verdict.device;
-    } else if (tie == TD_TIE_ANCHOR) {
-        bind_to_anchor(task, target);
+    } else if (tie == TD_TIE_HOME) {
+        bind_to_home(task, target);
     } else if (tie == TD_TIE_CPU && task->affinity == TD_AFFINITY_ANY) {
         task->affinity = TD_AFFINITY_CPU; /* host addresses are valid only there */
-    } else if (tie == TD_TIE_ONE_DEVICE || tie == TD_TIE_NEAR_ANCHOR) {
-        int anchor = td_device_anchor(target);
+    } else if (tie == TD_TIE_ONE_DEVICE || tie == TD_TIE_NEAR_HOME) {
+        int home = td_device_home(target);
         target.affinity = task->affinity;
-        int device =
-            td_affinity_allows(task->affinity, anchor) ? anchor : td_device_natural(target);
+        int device = td_affinity_allows(task->affinity, home) ? home : td_device_natural(target);
         task->device = td_affinity_allows(task->affinity, device) ? device : task->device;
     }
     task->is_bound = task->device != TD_NO_DEVICE;
@@ -136,7 +135,7 @@ static td_verdict_t bind_data(td_task_t *task, const td_maps_t *maps, td_target_
 {
     const td_traits_t *traits = &task->kernel->traits;
     td_verdict_t verdict = {TD_STAY_SHARED_MEMORY,
-                            traits->module_state != NULL ? TD_TIE_ANCHOR : TD_TIE_CPU,
+                            traits->module_state != NULL ? TD_TIE_HOME : TD_TIE_CPU,
                             NULL,
                             TD_NO_DEVICE,
                             TD_NO_DEVICE,
@@ -144,7 +143,7 @@ static td_verdict_t bind_data(td_task_t *task, const td_maps_t *maps, td_target_
     if (td_registry_requires_shared_memory()) {
         task->data = td_binding_create_shared(maps, &verdict.device);
         if (td_environments[target.environment].handed_out > 0) {
-            verdict.tie = TD_TIE_ANCHOR;
+            verdict.tie = TD_TIE_HOME;
         }
     } else {
         task->data = td_binding_create(maps, target.environment, traits, &verdict);
@@ -168,7 +167,7 @@ static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_t
     td_task_t *task = td_pool_allocate(&records);
     *task = *form;
     if (td_accelerators_are_shared_with_cuda()) {
-        td_device_anchor(target);
+        td_device_home(target);
     }
     td_verdict_t verdict = bind_data(task, maps, target);
     task->stay = target.is_local ? TD_STAY_ASKED : verdict.stay;
@@ -178,7 +177,7 @@ static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_t
     td_accelerator_assess(task);
     obey(task, verdict, target);
     int device = task->device;
-    td_balancer_submit(task, target.is_local ? NULL : verdict.culprit);
+    td_scheduler_submit(task, target.is_local ? NULL : verdict.culprit);
     td_data_unlock();
     if (device > TD_CPU) {
         td_executors_start_on(device);
@@ -233,7 +232,7 @@ static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t tar
 static bool may_wait_for_tasks(td_target_t target)
 {
     return td_environments[target.environment].ranges.root != NULL &&
-           (td_counters.created > td_balancer_finished() + 1 || !td_away_is_empty());
+           (td_counters.created > td_scheduler_finished() + 1 || !td_away_is_empty());
 }
 
 /* Returns false if the caller must wait for the region. */

@@ -1,6 +1,5 @@
 #include "rtl/lifecycle.h"
 
-#include "balancer/balancer.h"
 #include "cores/node.h"
 #include "cores/steward.h"
 #include "data/lock.h"
@@ -8,6 +7,9 @@
 #include "executor/loading.h"
 #include "executor/topology.h"
 #include "executor/transfer.h"
+#include "job/imbalance.h"
+#include "job/job.h"
+#include "migration/progress.h"
 #include "rtl/default_device.h"
 #include "rtl/descriptor.h"
 #include "rtl/desertion.h"
@@ -20,6 +22,7 @@
 #include "rtl/rebind.h"
 #include "rtl/registry.h"
 #include "rtl/watchdog.h"
+#include "scheduler/scheduler.h"
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/process.h"
@@ -30,9 +33,6 @@
 #include "trace/events.h"
 #include "trace/names.h"
 #include "trace/trace.h"
-#include "transport/imbalance.h"
-#include "transport/job.h"
-#include "transport/scheduler.h"
 #include "llvm/files.h"
 #include "llvm/stock.h"
 
@@ -73,7 +73,7 @@ static void print_summary_once(void)
 static void finish_tasks(void)
 {
     td_tasking_finish();
-    td_balancer_drain();
+    td_scheduler_drain();
 }
 
 static void leave_job(void)
@@ -82,7 +82,7 @@ static void leave_job(void)
         finish_tasks();
         td_watchdog_await_ranks("finish");
         td_steward_begin_wait();
-        td_scheduler_stop();
+        td_progress_stop();
         td_steward_end_wait();
         td_steward_stop();
         membership = LEFT;
@@ -116,7 +116,7 @@ static void watch_for_finalize(void)
     PMPI_Comm_free_keyval(&key);
 }
 
-/* Collective. The first rank that cannot have a scheduler says why. */
+/* Collective. The first rank that cannot have a progress thread says why. */
 static bool may_all_balance(const char *obstacle)
 {
     int own = obstacle != NULL ? td_job.rank : td_job.ranks, first = 0;
@@ -147,9 +147,10 @@ static int start_mpi(int *argc, char ***argv, int required, bool is_unasked, int
     td_mpi_waiter_t *wait = td_mpi_wait_begin(); /* the ranks may share a core */
     td_trace_join(td_job.world, td_executors_describe);
     td_desertion_watch();
-    /* Last: while it runs, only the scheduler may call collectives on the job's communicator. */
+    /* Last: while it runs, only the progress thread may call collectives on the job's communicator.
+     */
     if (may_all_balance(obstacle)) {
-        td_scheduler_start();
+        td_progress_start();
     }
     td_mpi_wait_end(wait);
     membership = JOINED;
@@ -203,7 +204,7 @@ static void begin_exit(void)
     is_exiting = is_in_exit = true;
     if (td_lifecycle_may_wait()) {
         holds++;
-        td_balancer_drain();
+        td_scheduler_drain();
         td_executors_settle();
         holds--;
     }
@@ -246,7 +247,7 @@ static void on_process_exit(void)
     if (td_lifecycle_may_wait() &&
         (owns_mpi || (membership == JOINED && td_desertion_is_general()))) {
         stop_mpi();
-        td_executors_settle(); /* those that guests have started meanwhile */
+        td_executors_settle(); /* those that remote tasks have started meanwhile */
     }
     int is_started = 0;
     PMPI_Initialized(&is_started);
@@ -257,7 +258,7 @@ static void on_process_exit(void)
                 ? "MPI was started by a library that was loaded later, or as a session"
                 : "the program or one of its libraries refers to MPI_Init, but never called it");
     }
-    td_scheduler_abandon();
+    td_progress_abandon();
     td_trace_close();
     print_summary_once();
     if (membership == JOINED) {
@@ -272,7 +273,7 @@ static void on_process_exit(void)
 
 static bool becomes_idle(void)
 {
-    for (td_time_t start = td_now(); td_balancer_has_work(); td_sleep(TD_MILLISECOND)) {
+    for (td_time_t start = td_now(); td_scheduler_has_work(); td_sleep(TD_MILLISECOND)) {
         if (td_now() - start > SUDDEN_PATIENCE) {
             return false;
         }
@@ -393,7 +394,7 @@ static void init(void)
     if (!td_program_has_offload_code()) {
         td_default_device_init();
     }
-    td_balancer_init(td_device_lacks_accelerator);
+    td_scheduler_init(td_device_lacks_accelerator);
     td_transfer_init();
     td_watchdog_start();
     /* A child may still free device memory, also in its exit handlers. */

@@ -1,5 +1,5 @@
 /* The omp_target_* routines that copy, or look at mappings. On one of our devices they work on the
- * environment's anchor. */
+ * environment's home device. */
 #include "cuda/copy.h"
 #include "data/lock.h"
 #include "data/resident.h"
@@ -165,7 +165,7 @@ int omp_target_associate_ptr(const void *host, const void *memory, size_t size, 
     if (host == NULL || memory == NULL || size == 0 || td_device_offload_is_disabled()) {
         return LLVM_FAILURE;
     }
-    td_device_llvm_number(device); /* decides on the anchor */
+    td_device_llvm_number(device); /* decides on the home device */
     int environment = lock_environment(device);
     bool is_done =
         td_resident_associate(environment, (td_interval_t){(uintptr_t)host, (uintptr_t)host + size},

@@ -1,11 +1,11 @@
 #include "rtl/mpi_wait.h"
 
-#include "balancer/balancer.h"
 #include "cores/owner.h"
+#include "job/job.h"
+#include "scheduler/scheduler.h"
 #include "support/cores.h"
 #include "task/counters.h"
 #include "tasking/tasking.h"
-#include "transport/job.h"
 
 #include <sys/prctl.h>
 
@@ -36,18 +36,18 @@ void td_mpi_wait_announce(MPI_Comm comm)
         return;
     }
     td_node_board_t *board = td_job.board;
-    uint64_t entered = ++td_job_door(td_job.rank)->collectives;
+    uint64_t entered = ++td_job_endpoint(td_job.rank)->collectives;
     if (board->sleepers == 0) {
         return;
     }
-    for (int i = 0; i < td_job.door_count; i++) {
-        if (board->doors[i].collectives < entered) {
+    for (int i = 0; i < td_job.endpoint_count; i++) {
+        if (board->endpoints[i].collectives < entered) {
             return;
         }
     }
     board->meetings++;
-    for (int i = 0; i < td_job.door_count; i++) {
-        td_bell_ring_all(&board->doors[i].waiters);
+    for (int i = 0; i < td_job.endpoint_count; i++) {
+        td_bell_ring_all(&board->endpoints[i].waiters);
     }
 }
 
@@ -86,7 +86,7 @@ static void nap(td_mpi_waiter_t *wait, td_time_t quiet, unsigned rings, td_owner
         wait->hold = td_tasking_hold();
     }
     td_node_board_t *board = td_job.board;
-    td_bell_t *bell = &td_job_door(td_job.rank)->waiters;
+    td_bell_t *bell = &td_job_endpoint(td_job.rank)->waiters;
     unsigned meetings = board->meetings;
     board->sleepers++;
     if (state == TD_OWNER_LENDS_THIS) {
@@ -123,10 +123,10 @@ void td_mpi_wait_end_round(td_mpi_waiter_t *wait)
     }
     wait->is_long = true;
     set_idle(wait, true);
-    if (wait->idle_since == 0 && !td_balancer_has_work()) {
+    if (wait->idle_since == 0 && !td_scheduler_has_work()) {
         wait->idle_since = now;
     }
-    unsigned rings = td_bell_read(&td_job_door(td_job.rank)->waiters);
+    unsigned rings = td_bell_read(&td_job_endpoint(td_job.rank)->waiters);
     td_owner_state_t state = td_owner_lend(false);
     /* The borrower's next kernel is not to find this thread asleep. */
     wait->quiet_since = state >= TD_OWNER_LENDS_OTHERS ? now : wait->quiet_since;

@@ -158,7 +158,7 @@ void td_rebind_program(bool takes_mpi)
         td_redirect_exports(&mpi, replacement_for_export, "MPI_");
     }
     /* Fortran's bindings call this. Once inside, MPICH no longer takes or releases its locks, so
-     * the scheduler must have stopped before. */
+     * the progress thread must have stopped before. */
     if (takes_mpi) {
         const td_stand_in_t ends[] = {
             {"PMPI_Finalize", (void (*)(void))(uintptr_t)own_version("MPI_Finalize")},

@@ -1,6 +1,6 @@
 #include "rtl/registry.h"
 
-#include "balancer/balancer.h"
+#include "analysis/summary.h"
 #include "cuda/driver.h"
 #include "data/lock.h"
 #include "data/resident.h"
@@ -15,10 +15,10 @@
 #include "rtl/lifecycle.h"
 #include "rtl/program.h"
 #include "rtl/rebind.h"
+#include "scheduler/scheduler.h"
 #include "support/log.h"
 #include "support/process.h"
 #include "support/settings.h"
-#include "task/summary.h"
 #include "llvm/stock.h"
 
 #include <dlfcn.h>
@@ -105,25 +105,25 @@ static void inherit_state(const char *name, void *context)
     callees_t *callees = context;
     if (callees->state == NULL) {
         const td_module_t *callee =
-            td_module_at((uintptr_t)td_cpu_symbol(callees->module, TD_GUEST_ENVIRONMENT, name));
+            td_module_at((uintptr_t)td_cpu_symbol(callees->module, TD_REMOTE_ENVIRONMENT, name));
         callees->state = callee != NULL ? callee->reachable_state : NULL;
     }
 }
 
 /* Returns a variable of another module that the kernels may reach by calling into it, or NULL. A
  * failure to load counts only once this rank needs the code itself. */
-static const char *load_for_guests(td_module_t *module)
+static const char *load_for_remote_tasks(td_module_t *module)
 {
     const char *why = NULL;
     /* With variables, this is a second copy, and runs their constructors again. */
     bool is_needed = module->state == NULL ||
                      (td_config.policy != TD_POLICY_OFF && td_process_is_one_of_many_ranks());
-    if (!is_needed || td_cpu_load(module, TD_GUEST_ENVIRONMENT, &why) != TD_OK) {
+    if (!is_needed || td_cpu_load(module, TD_REMOTE_ENVIRONMENT, &why) != TD_OK) {
         return NULL;
     }
     for (size_t i = 0; i < module->variable_count; i++) {
-        module->variables[i].for_guests =
-            td_cpu_symbol(module, TD_GUEST_ENVIRONMENT, module->variables[i].name);
+        module->variables[i].for_remote_tasks =
+            td_cpu_symbol(module, TD_REMOTE_ENVIRONMENT, module->variables[i].name);
     }
     callees_t callees = {module, NULL};
     td_image_imports(module->cpu_image, inherit_state, &callees);
@@ -149,7 +149,7 @@ static td_variable_t *const *resolve_variables(const td_module_t *module, const 
 
 static void describe_kernels(td_module_t *module, const td_image_t *images, size_t image_count)
 {
-    const char *foreign_state = load_for_guests(module);
+    const char *foreign_state = load_for_remote_tasks(module);
     module->reachable_state = foreign_state != NULL ? foreign_state : module->state;
     td_summaries_t *summaries = td_summaries_read(images, image_count);
     for (size_t i = 0; i < module->variable_count; i++) {
@@ -309,7 +309,7 @@ void td_registry_remove(const llvm_binary_t *binary)
     for (td_module_t *module = td_modules(); module != NULL; module = module->next) {
         if (module->loaded && module->descriptor == binary) {
             td_module_remove(module);
-            td_balancer_forget(module);
+            td_scheduler_forget(module);
             unmap_globals(module);
             td_descriptor_withdraw(module);
         }
@@ -385,24 +385,24 @@ static char *find_on_cpu(td_module_t *module, int environment, const char *name)
     return td_cpu_symbol(module, environment, name);
 }
 
-static int anchor_of(td_target_t target)
+static int home_of(td_target_t target)
 {
     td_data_lock();
-    int anchor = td_device_anchor(target);
+    int home = td_device_home(target);
     td_data_unlock();
-    return anchor;
+    return home;
 }
 
-/* The host's function is mapped to the anchor's, so that pointers to it are translated. */
+/* The host's function is mapped to the home device's, so that pointers to it are translated. */
 static void map_function(td_module_t *module, const td_variable_t *function, td_target_t target)
 {
-    int anchor = anchor_of(target);
+    int home = home_of(target);
     char *address = NULL;
-    if (anchor == TD_CPU) {
+    if (home == TD_CPU) {
         char *const *pointer = (char **)find_on_cpu(module, target.environment, function->name);
         address = pointer != NULL ? *pointer : NULL;
     } else {
-        address = td_accelerator_variable(anchor, module, target.environment, function);
+        address = td_accelerator_variable(home, module, target.environment, function);
     }
     td_data_lock();
     if (address != NULL && module->loaded) {
@@ -414,28 +414,28 @@ static void map_function(td_module_t *module, const td_variable_t *function, td_
 
 static void map_global(td_module_t *module, td_variable_t *variable, td_target_t target)
 {
-    int anchor = anchor_of(target);
+    int home = home_of(target);
     char *on_cpu = NULL;
-    if (anchor == TD_CPU || (target.environment == 0 && module->cpu_image.bytes != NULL)) {
+    if (home == TD_CPU || (target.environment == 0 && module->cpu_image.bytes != NULL)) {
         on_cpu = find_on_cpu(module, target.environment, variable->name);
     }
-    char *on_anchor = anchor == TD_CPU
-                          ? on_cpu
-                          : td_accelerator_variable(anchor, module, target.environment, variable);
-    if (on_anchor == NULL && module->loaded) {
+    char *on_home = home == TD_CPU
+                        ? on_cpu
+                        : td_accelerator_variable(home, module, target.environment, variable);
+    if (on_home == NULL && module->loaded) {
         td_fatal("the device code lacks the declare target variable %s", variable->name);
     }
     if (requires_shared_memory) {
         /* The variable is a pointer that clang has added, to the host's copy. */
         if (module->loaded &&
-            td_memory_write(anchor, on_anchor, variable->host, variable->size) != TD_OK) {
+            td_memory_write(home, on_home, variable->host, variable->size) != TD_OK) {
             td_fatal("cannot set the declare target variable %s", variable->name);
         }
         return;
     }
     td_data_lock();
     if (module->loaded) {
-        td_resident_add_variable(target.environment, variable, on_anchor, on_cpu);
+        td_resident_add_variable(target.environment, variable, on_home, on_cpu);
     }
     td_data_unlock();
 }

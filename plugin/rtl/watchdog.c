@@ -1,12 +1,12 @@
 #include "rtl/watchdog.h"
 
-#include "balancer/balancer.h"
+#include "migration/progress.h"
+#include "scheduler/scheduler.h"
 #include "support/settings.h"
 #include "support/thread.h"
 #include "task/counters.h"
-#include "task/stall.h"
 #include "trace/names.h"
-#include "transport/scheduler.h"
+#include "trace/stall.h"
 
 #include <inttypes.h>
 
@@ -22,13 +22,13 @@ void td_watchdog_await_ranks(const char *to_do)
 /* Creating tasks is no progress, and neither is passing them back and forth. */
 static uint64_t progress(void)
 {
-    return td_balancer_finished() + td_counters.run_on_cpu + td_counters.run_on_accelerators +
+    return td_scheduler_finished() + td_counters.run_on_cpu + td_counters.run_on_accelerators +
            td_counters.transfers;
 }
 
 static bool has_work(void)
 {
-    return td_balancer_has_work() || td_scheduler_has_work();
+    return td_scheduler_has_work() || td_progress_has_work();
 }
 
 static double in_seconds(td_time_t time)
@@ -38,12 +38,12 @@ static double in_seconds(td_time_t time)
 
 static void report(td_time_t quiet)
 {
-    uint64_t finished = td_balancer_finished();
+    uint64_t finished = td_scheduler_finished();
     td_stall_note("stall: no task or transfer has ended for %.1f s; %" PRIu64
                   " tasks of this rank are pending",
                   in_seconds(quiet), td_counters.created - finished);
-    td_balancer_describe();
     td_scheduler_describe();
+    td_progress_describe();
 }
 
 static void *watch(void *unused)

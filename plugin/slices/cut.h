@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "task/loop.h"
+#include "analysis/loop.h"
 
 /* Of all the variables that a sliced kernel reduces. Each slice fills and adds a copy. */
 enum { TD_LARGEST_REDUCTION = 64 << 10 };

@@ -2,8 +2,8 @@
  * Pure. A list is what a team hands to __kmpc_reduce; see td_loop_t. */
 #pragma once
 
-#include "executor/stock_calls.h"
-#include "task/loop.h"
+#include "analysis/loop.h"
+#include "llvm/stock_calls.h"
 
 /* Of one slice's part, with the lengths that this list gives. */
 size_t td_partials_measure(const td_loop_t *loop, void *const *list);

@@ -19,7 +19,7 @@ void td_cores_share(td_cores_t share);
 /* The threads that run tasks. One thread at a time. */
 void td_cores_set_working(int threads);
 
-/* Whether the scheduler's thread is awake. */
+/* Whether the progress thread is awake. */
 void td_cores_set_scheduling(bool is_awake);
 
 /* Changes the number of threads that wait for a lock which pollers hold most of the time. */

@@ -151,7 +151,7 @@ void td_counters_note_slices(const td_task_t *task, td_time_t time)
     td_whole_t reason =
         task->whole != TD_WHOLE_UNANALYSED ? task->whole : task->kernel->loop.verdict;
     if ((td_config.summary || td_config.trace) && reason != TD_WHOLE_ALONE &&
-        reason != TD_SLICEABLE && !task->is_guest &&
+        reason != TD_SLICEABLE && !task->is_remote &&
         (task->launch.teams >= 0 || (!task->is_deferred && time > TD_MILLISECOND))) {
         count_task(task, &task->kernel->whole_counts, &end, reason,
                    reason == TD_WHOLE_PROCESS_STATE ? task->kernel->traits.obstacle.culprit : NULL);

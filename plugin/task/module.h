@@ -2,14 +2,14 @@
  * Any thread. Records are never freed, so look-ups need no lock. */
 #pragma once
 
-#include "balancer/restraint.h"
+#include "analysis/image.h"
+#include "analysis/loop.h"
+#include "analysis/portable.h"
 #include "data/binding.h"
+#include "scheduler/restraint.h"
 #include "slices/contention.h"
 #include "support/intervals.h"
 #include "support/sleep.h"
-#include "task/image.h"
-#include "task/loop.h"
-#include "task/portable.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -38,7 +38,7 @@ typedef struct {
     td_contention_t contention;
     _Atomic td_forking_t forking;
     atomic_bool is_one_loop;  /* as far as is known, `distribute` is all that its teams do */
-    struct td_cost *costs;    /* under the balancer's lock */
+    struct td_cost *costs;    /* under the scheduler's lock */
     td_restraint_t restraint; /* likewise; of the steps that it begins */
     struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts;
     char *_Atomic traced_name;
@@ -46,7 +46,7 @@ typedef struct {
 } td_kernel_t;
 
 /* The data environment of other ranks' tasks, as far as it has variables. */
-enum { TD_GUEST_ENVIRONMENT = -1 };
+enum { TD_REMOTE_ENVIRONMENT = -1 };
 
 struct td_module {
     /* Filled by the caller of td_module_identify(). */

@@ -65,17 +65,18 @@ typedef struct td_task {
     bool fits_accelerator; /* this rank has one with the code and the memory for it */
     bool has_data_away;
     bool is_bound;    /* to its device even if that is full */
-    bool is_guest;    /* created on another rank */
+    bool is_remote;   /* created on another rank */
     bool is_deferred; /* its creator does not wait for it at once */
     bool is_narrow;   /* takes one thread of the CPU, however many its kernel could use */
     bool is_on_lent_core;
-    bool may_return;  /* a guest that its own rank could run, and that has not bounced too often */
+    bool may_return;  /* a remote task that its own rank could run, and that has not bounced too
+                         often */
     bool was_refused; /* for lack of memory or code */
     uint8_t returns;
     atomic_bool is_in_kernel; /* for the watchdog */
     int running_on;           /* or where it has run, also on another rank */
     td_time_t expected_time;  /* as its own rank predicted it when lending it; or 0 */
-    td_time_t created;        /* only in a traced job; for a guest, on the job's clock */
+    td_time_t created;        /* only in a traced job; for a remote task, on the job's clock */
     td_time_t started;        /* 0 unless it is running */
     td_time_t run_time;       /* once it has run: how long it held its device up */
     uint64_t helped;          /* its slices on lent cores */
@@ -86,7 +87,7 @@ typedef struct td_task {
     int failed_on_rank; /* negative for this one */
 
     /* If set, a device's turn may go to the task's creator in place of an executor. Called under
-     * the balancer's lock, when the task counts as running. */
+     * the scheduler's lock, when the task counts as running. */
     void (*on_turn)(struct td_task *task);
 
     /* Called once, on any thread, when the results are in place or the task has failed. */

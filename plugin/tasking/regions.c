@@ -1,9 +1,9 @@
 /* The task of a `nowait` construct, from its creation to its end. */
 #include "tasking/tasking.h"
 
-#include "balancer/balancer.h"
 #include "data/away.h"
 #include "executor/accelerator.h"
+#include "scheduler/scheduler.h"
 #include "support/log.h"
 #include "task/module.h"
 #include "tasking/gates.h"
@@ -313,7 +313,7 @@ bool td_tasking_postpone_transfer(void)
         return false;
     }
     current->is_postponed =
-        td_balancer_has_work() || !td_away_is_empty() || td_accelerator_exists();
+        td_scheduler_has_work() || !td_away_is_empty() || td_accelerator_exists();
     return current->is_postponed;
 }
 

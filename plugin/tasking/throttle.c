@@ -1,6 +1,6 @@
 #include "tasking/throttle.h"
 
-#include "balancer/balancer.h"
+#include "scheduler/scheduler.h"
 #include "tasking/depnodes.h"
 
 enum { USUAL_LIMIT = 1 << 16, REGIONS_BETWEEN_CHECKS = 1 << 9 };
@@ -15,7 +15,7 @@ static _Atomic int64_t limit = USUAL_LIMIT;
 /* A host task that has its turn only in a wait may be all that can go on. */
 static bool needs_creator(void)
 {
-    return td_depnodes_await_turns() && !td_balancer_has_work();
+    return td_depnodes_await_turns() && !td_scheduler_has_work();
 }
 
 static void wait_for_room(void)
@@ -32,7 +32,7 @@ static void wait_for_room(void)
             last_change = td_now();
             continue;
         }
-        td_balancer_hurry();
+        td_scheduler_hurry();
         td_sleep(TD_MILLISECOND / 4 + td_backoff(waited, TD_MILLISECOND));
         int64_t before = pending;
         pending = td_tasking_pending();
@@ -47,13 +47,13 @@ static void let_brief_regions_finish(int32_t thread)
     static _Thread_local bool was_in_vain;
     if (td_tasking_pending() < REGIONS_BETWEEN_CHECKS / 4) {
         was_in_vain = false;
-    } else if (!was_in_vain && td_balancer_runs_brief_tasks()) {
+    } else if (!was_in_vain && td_scheduler_runs_brief_tasks()) {
         td_context_t context = td_libomp_context(thread);
         td_bell_t *bell = td_team_bell(context.team);
         unsigned rings = td_bell_read(bell);
         int64_t before = td_tasking_pending();
         if (td_depnodes_look(&context, TD_CHILDREN, false).is_pending) {
-            td_balancer_hurry();
+            td_scheduler_hurry();
             td_bell_wait(bell, rings, LONGEST_BRIEF_WAIT);
             was_in_vain = td_tasking_pending() > before - REGIONS_BETWEEN_CHECKS / 8;
         }

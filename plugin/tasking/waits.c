@@ -3,10 +3,10 @@
  * where nappers let its threads sleep. */
 #include "tasking/waits.h"
 
-#include "balancer/balancer.h"
 #include "cores/steward.h"
 #include "executor/executor.h"
 #include "rtl/lifecycle.h"
+#include "scheduler/scheduler.h"
 #include "support/thread.h"
 #include "tasking/gates.h"
 #include "llvm/stock.h"
@@ -66,7 +66,7 @@ static void nap(const td_context_t *context, unsigned rings, td_time_t *idle_sin
     td_time_t now = td_now();
     *idle_since_p = *idle_since_p != 0 ? *idle_since_p : now;
     td_time_t waited = now - *idle_since_p;
-    td_balancer_hurry();
+    td_scheduler_hurry();
     td_steward_begin_wait();
     td_bell_t *bell = td_team_bell(context->team);
     if (expects_host_tasks) {

@@ -131,7 +131,7 @@ void td_trace_task_begin(const td_task_t *task, int device, int index)
         &(td_event_t){.kind = TD_EVENT_TASK_BEGIN,
                       .track = self.task_track,
                       .time = task->started,
-                      .begin = {.origin = task->is_guest ? (int32_t)task->uid.rank : TD_OWN_RANK,
+                      .begin = {.origin = task->is_remote ? (int32_t)task->uid.rank : TD_OWN_RANK,
                                 .threads = task->is_on_lent_core ? 0 : task->width,
                                 .stay = task->stay,
                                 .was_refused = task->was_refused,

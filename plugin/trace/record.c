@@ -1,9 +1,9 @@
 #include "trace/record.h"
 
+#include "analysis/loop.h"
+#include "analysis/stay.h"
 #include "data/memory.h"
-#include "data/stay.h"
 #include "support/log.h"
-#include "task/loop.h"
 
 #include <string.h>
 

@@ -68,7 +68,7 @@ typedef struct {
             uint16_t threads;
             uint8_t stay, was_refused;
             uint64_t serial, trips;
-            td_time_t created; /* like `time`; but for a guest, always on the job's clock */
+            td_time_t created; /* like `time`; but for a remote task, always on the job's clock */
         } begin;
         struct {
             uint64_t threads;

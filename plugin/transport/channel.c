@@ -1,9 +1,9 @@
 #include "transport/channel.h"
 
+#include "job/job.h"
 #include "support/array.h"
 #include "task/counters.h"
-#include "task/stall.h"
-#include "transport/job.h"
+#include "trace/stall.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +16,9 @@ enum { MESSAGE_TAG = 0, MOST_PROBES = 16 };
 /* A test that takes this long has copied part of a transfer. */
 #define BUSY_TEST (15 * TD_MICROSECOND)
 
-/* A rank that flushes a window keeps MPICH from its own scheduler until the target has polled. The
- * target's program may be waiting for that scheduler, so this one polls now and then unasked. */
+/* A rank that flushes a window keeps MPICH from its own progress thread until the target has
+ * polled. The target's program may be waiting for that progress thread, so this one polls now and
+ * then unasked. */
 #define LONGEST_SILENCE (2 * TD_MILLISECOND)
 
 typedef struct {
@@ -114,12 +115,12 @@ bool td_channel_flush(td_header_t (*header_for)(int rank))
                        add_request((purpose_t){NULL, message.bytes, rank, MESSAGE_TAG, message.size,
                                                false}));
             messages_sent[rank]++;
-            if (td_job_door(rank) != NULL) {
-                td_job_door(rank)->messages++;
+            if (td_job_endpoint(rank) != NULL) {
+                td_job_endpoint(rank)->messages++;
             }
         }
-        if (td_job_door(rank) != NULL) {
-            td_bell_ring_one(&td_job_door(rank)->bell);
+        if (td_job_endpoint(rank) != NULL) {
+            td_bell_ring_one(&td_job_endpoint(rank)->bell);
         }
     }
     return has_news;
@@ -161,10 +162,10 @@ void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdo
     atomic_thread_fence(memory_order_release);
     PMPI_Isend(NULL, 0, MPI_BYTE, rank, stream, td_job.world,
                add_request((purpose_t){countdown, NULL, rank, stream, 0, false}));
-    td_job_door(rank)->tokens++;
+    td_job_endpoint(rank)->tokens++;
     /* The first input need not wait for the copies of the rest of a batch. */
     if (stream == TD_STREAM_INPUTS && !peers[rank].is_touched) {
-        td_bell_ring_one(&td_job_door(rank)->bell);
+        td_bell_ring_one(&td_job_endpoint(rank)->bell);
     }
     touch(rank);
 }
@@ -235,7 +236,7 @@ static bool find_message(void)
         arrival.bytes = td_allocate(arrival.size + 1);
         PMPI_Imrecv(arrival.bytes, arrival.size, MPI_BYTE, &handle, &arrival.request);
         TD_ARRAY_PUSH(&arrivals, arrival);
-        messages_from_node += td_job_door(arrival.rank) != NULL;
+        messages_from_node += td_job_endpoint(arrival.rank) != NULL;
     }
     return is_there;
 }
@@ -268,7 +269,7 @@ static bool deliver_messages(void (*on_message)(int rank, td_reader_t message))
 
 static bool is_message_due(void)
 {
-    return messages_from_node < td_job_door(td_job.rank)->messages;
+    return messages_from_node < td_job_endpoint(td_job.rank)->messages;
 }
 
 bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
@@ -276,7 +277,7 @@ bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
     static td_time_t last_poll;
     td_time_t start = td_now();
     /* A probe may only fetch a message, or something ahead of it, for a later probe to find. */
-    int least = td_job.door_count < td_job.ranks || start - last_poll > LONGEST_SILENCE ? 3 : 0;
+    int least = td_job.endpoint_count < td_job.ranks || start - last_poll > LONGEST_SILENCE ? 3 : 0;
     last_poll = least > 0 ? start : last_poll;
     bool has_moved = deliver_messages(on_message);
     for (int probe = 0; probe < MOST_PROBES && (probe < least || is_message_due()); probe++) {
@@ -292,8 +293,9 @@ bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
 bool td_channel_has_transfers(void)
 {
     /* A token is rung for, so there is no need to poll before it is sent. */
-    return request_count > awaited_tokens || tokens_received < td_job_door(td_job.rank)->tokens ||
-           arrivals.count > 0 || is_message_due();
+    return request_count > awaited_tokens ||
+           tokens_received < td_job_endpoint(td_job.rank)->tokens || arrivals.count > 0 ||
+           is_message_due();
 }
 
 /* A record that arrives and needs an answer gets one, so those that leave are enough to count. */

@@ -1,4 +1,4 @@
-/* channel.h: ordered messages and byte streams between ranks. Only the scheduler's thread; no call
+/* channel.h: ordered messages and byte streams between ranks. Only the progress thread; no call
  * waits for a peer. */
 #pragma once
 
@@ -43,7 +43,8 @@ void td_channel_send(int rank, td_stream_t stream, const char *bytes, size_t siz
 void td_channel_receive(int rank, td_stream_t stream, char *bytes, size_t size,
                         td_countdown_t *countdown);
 
-/* In place of a transfer, for bytes that are copied through a dock. Each adds one step. */
+/* In place of a transfer, for bytes that are copied through a shared segment. Each adds one step.
+ */
 void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdown);
 void td_channel_receive_token(int rank, td_stream_t stream, td_countdown_t *countdown);
 

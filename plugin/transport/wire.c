@@ -90,8 +90,8 @@ static bool is_in_range(const td_record_t *record, uint64_t ranks)
         return (uint32_t)record->value < TD_STATUS_COUNT && record->value >> 32 < TD_MAX_DEVICES;
     case TD_RECORD_HINT:
         return record->subject < ranks && record->value <= ranks;
-    case TD_RECORD_ECHO:
-        return record->subject <= TD_LARGEST_ECHO && record->value <= TD_ECHO_ANSWER;
+    case TD_RECORD_PING:
+        return record->subject <= TD_LARGEST_PING && record->value <= TD_PING_ANSWER;
     default:
         return record->kind < TD_RECORD_KINDS;
     }
@@ -114,7 +114,7 @@ size_t td_wire_piece_count(const td_binding_t *data)
 }
 
 size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
-                         const td_parcel_t *parcels, td_terms_t terms, bool may_dock)
+                         const td_descriptor_t *descriptors, td_terms_t terms, bool may_use_shm)
 {
     const td_binding_t *data = task->data;
     td_wire_task_t head;
@@ -124,20 +124,21 @@ size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_ta
     head.count = data->count;
     head.count.pieces = td_wire_piece_count(data);
     head.terms = terms;
-    head.may_dock = may_dock;
+    head.may_use_shm = may_use_shm;
     head.affinity = task->affinity;
     head.may_return = terms.time > 0 && task->returns < TD_MOST_RETURNS;
     td_wire_put(writer, &head, sizeof head);
-    td_wire_put(writer, parcels, head.count.buffers * sizeof *parcels);
+    td_wire_put(writer, descriptors, head.count.buffers * sizeof *descriptors);
     td_wire_put(writer, data->parameters, head.count.parameters * sizeof *data->parameters);
     td_wire_put(writer, data->pointers, head.count.pointers * sizeof *data->pointers);
     td_wire_put(writer, data->pieces, head.count.pieces * sizeof *data->pieces);
 
     size_t content = 0;
-    for (const td_parcel_t *parcel = parcels; parcel < parcels + head.count.buffers; parcel++) {
-        if (parcel->needs_content && td_wire_is_inline(parcel->size)) {
-            td_wire_put(writer, (const void *)parcel->address, parcel->size);
-            content += parcel->size;
+    for (const td_descriptor_t *descriptor = descriptors;
+         descriptor < descriptors + head.count.buffers; descriptor++) {
+        if (descriptor->needs_content && td_wire_is_inline(descriptor->size)) {
+            td_wire_put(writer, (const void *)descriptor->address, descriptor->size);
+            content += descriptor->size;
         }
     }
     return content;
@@ -153,7 +154,7 @@ static bool is_writable(const td_offer_t *offer, td_value_t begin, uint64_t size
     if (begin.buffer >= offer->task->count.buffers) {
         return false;
     }
-    const td_parcel_t *buffer = &offer->buffers[begin.buffer];
+    const td_descriptor_t *buffer = &offer->buffers[begin.buffer];
     return buffer->content_id == 0 && begin.offset <= buffer->size &&
            size <= buffer->size - begin.offset;
 }
@@ -179,9 +180,10 @@ static bool is_consistent(const td_offer_t *offer)
     for (size_t i = 0; i < count.pieces; i++) {
         valid &= is_writable(offer, offer->pieces[i].begin, offer->pieces[i].size);
     }
-    for (const td_parcel_t *parcel = offer->buffers; parcel < offer->buffers + count.buffers;
-         parcel++) {
-        valid &= parcel->content_id != 0 ? !parcel->returns_whole : parcel->result_id == 0;
+    for (const td_descriptor_t *descriptor = offer->buffers;
+         descriptor < offer->buffers + count.buffers; descriptor++) {
+        valid &=
+            descriptor->content_id != 0 ? !descriptor->returns_whole : descriptor->result_id == 0;
     }
     return valid;
 }
@@ -189,7 +191,7 @@ static bool is_consistent(const td_offer_t *offer)
 static bool skip_contents(const td_offer_t *offer, td_reader_t *reader)
 {
     for (size_t i = 0; i < offer->task->count.buffers; i++) {
-        const td_parcel_t *buffer = &offer->buffers[i];
+        const td_descriptor_t *buffer = &offer->buffers[i];
         bool is_inline = td_wire_is_inline(buffer->size);
         if (buffer->size >> 47 != 0 || (is_inline && buffer->content_id != 0) ||
             (is_inline && buffer->needs_content && td_wire_get(reader, buffer->size) == NULL)) {

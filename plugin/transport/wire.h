@@ -7,9 +7,9 @@
  */
 #pragma once
 
+#include "balancer/agent.h"
 #include "balancer/policy.h"
-#include "balancer/predictive.h"
-#include "data/parcel.h"
+#include "data/descriptor.h"
 #include "task/task.h"
 
 enum { TD_WIRE_VERSION = 7, TD_WIRE_INLINE = TD_LARGEST_UNKEPT };
@@ -29,15 +29,15 @@ typedef enum {
     TD_RECORD_FORGET,   /* subject: content that no task will use again */
     TD_RECORD_FETCH,    /* subject: a kept result, which is to be streamed */
     TD_RECORD_RECLAIM,  /* the sender needs the room of the results that it keeps */
-    TD_RECORD_HINT,     /* subject: a donor; value: how many ranks are to hear of it */
+    TD_RECORD_HINT,     /* subject: an origin; value: how many ranks are to hear of it */
     TD_RECORD_COARSE,   /* subject: a round; value: a td_coarse_news_t */
     TD_RECORD_WITHDRAW, /* the task is to come back, unless it has started */
-    TD_RECORD_ECHO,     /* subject: a size; value: a td_echo_t; then that many bytes */
+    TD_RECORD_PING,     /* subject: a size; value: a td_ping_t; then that many bytes */
     TD_RECORD_KINDS
 } td_record_kind_t;
 
 typedef enum { TD_REFUSED_BUSY, TD_REFUSED_MEMORY, TD_REFUSED_CODE } td_refusal_t;
-typedef enum { TD_ECHO_CALL, TD_ECHO_ANSWER } td_echo_t;
+typedef enum { TD_PING_CALL, TD_PING_ANSWER } td_ping_t;
 
 /* The return code in the low half, and the device in the high. */
 static inline uint64_t td_wire_outcome(td_status_t code, int device)
@@ -79,23 +79,24 @@ typedef struct {
     td_binding_counts_t count;
     td_terms_t terms; /* zeros unless the policy predicts */
     uint32_t affinity;
-    uint16_t may_return, may_dock; /* the latter: the sender has mapped the recipient's dock */
+    uint16_t may_return,
+        may_use_shm; /* the latter: the sender has mapped the recipient's shared segment */
 } td_wire_task_t;
 
 /* What the accepting rank has made of one buffer. */
 typedef struct {
     uint64_t lacks_content;
-    uint64_t dock_offset; /* or TD_NOT_DOCKED */
+    uint64_t shm_offset; /* or TD_NOT_IN_SHM */
 } td_berth_t;
 
 #define TD_MUST_MOVE UINT64_MAX
 
-/* An offer, pointing into its message. The record's value is the donor's backlog, or TD_MUST_MOVE
- * for a task that the donor cannot run. */
+/* An offer, pointing into its message. The record's value is the origin's backlog, or TD_MUST_MOVE
+ * for a task that the origin cannot run. */
 typedef struct {
     const td_wire_task_t *task;
     td_terms_t terms; /* clamped */
-    const td_parcel_t *buffers;
+    const td_descriptor_t *buffers;
     const td_value_t *parameters;
     const td_pointer_t *pointers;
     const td_piece_t *pieces;
@@ -112,7 +113,7 @@ size_t td_wire_piece_count(const td_binding_t *data);
 
 /* Writes what follows the record. Returns the number of content bytes among it. */
 size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
-                         const td_parcel_t *parcels, td_terms_t terms, bool may_dock);
+                         const td_descriptor_t *descriptors, td_terms_t terms, bool may_use_shm);
 
 /* Fails with TD_ERR_INVALID if the offer is cut off or refers outside its own buffers. */
 td_status_t td_wire_get_offer(td_reader_t *reader, td_offer_t *offer_p);

@@ -9,7 +9,7 @@
 #include <mpi.h>
 #include <stdint.h>
 
-enum { CHARTER_SIZE = 2048 }; // It starts with the version; see transport/agreement.c.
+enum { CHARTER_SIZE = 2048 }; // It starts with the version; see job/agreement.c.
 
 int PMPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Comm communicator)
 {

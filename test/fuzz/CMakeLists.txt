@@ -26,4 +26,4 @@ endforeach()
 
 target_link_libraries(fuzz_arguments PRIVATE targetdart_loader)
 target_link_options(fuzz_arguments PRIVATE LINKER:--wrap=td_fail_usage,--wrap=td_caution)
-target_link_options(fuzz_wire PRIVATE LINKER:--wrap=td_dock_of,--wrap=td_dock_prepare)
+target_link_options(fuzz_wire PRIVATE LINKER:--wrap=td_shm_of,--wrap=td_shm_prepare)

@@ -1,9 +1,9 @@
 /* The input is the text that the access pass leaves in an image. It is read as it is, and as a unit
  * with the right length and checksum, and then the function `kernel` is solved. */
-#include "task/summary.h"
+#include "analysis/summary.h"
+#include "analysis/flow.h"
 #include "fuzz.h"
 #include "support/hash.h"
-#include "task/flow.h"
 
 #include <elf.h>
 #include <stdio.h>

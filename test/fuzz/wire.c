@@ -1,18 +1,19 @@
 /* The input is a message from rank 1. What passes the checks is then used: an offer is laid out as
- * a guest's would be, answers and results go to a loan, and the loads to the predictive policy. */
+ * a remote task's would be, answers and results go to an outgoing task, and the loads to the
+ * predictive policy. */
 #include "fuzz.h"
+#include "migration/shipment.h"
 #include "support/log.h"
-#include "transport/dock.h"
-#include "transport/loan.h"
+#include "transport/shm.h"
 
 #include <setjmp.h>
 #include <string.h>
 
 enum { RANKS = 12, PEER = 1, SMALL = 24, LARGE = TD_WIRE_INLINE + 8, LARGEST_LAID_OUT = 1 << 16 };
-#define DOCK_SIZE ((size_t)64 << 20)
+#define SHM_SIZE ((size_t)64 << 20)
 
 static jmp_buf rejected;
-static char dock[DOCK_SIZE];
+static char shm[SHM_SIZE];
 
 /* In place of channel.c. Like MPI, the transfers touch all their bytes. */
 _Noreturn void td_channel_reject(int rank, const char *what)
@@ -25,7 +26,7 @@ void td_channel_send(int rank, td_stream_t stream, const char *bytes, size_t siz
                      td_countdown_t *countdown)
 {
     REQUIRE(rank == PEER && stream == TD_STREAM_INPUTS && countdown != NULL);
-    memcpy(dock, bytes, size);
+    memcpy(shm, bytes, size);
 }
 
 void td_channel_receive(int rank, td_stream_t stream, char *bytes, size_t size,
@@ -46,14 +47,14 @@ td_writer_t *td_channel_post(int rank, td_record_t record)
     return NULL;
 }
 
-char *__wrap_td_dock_of(int rank)
+char *__wrap_td_shm_of(int rank)
 {
-    return rank == PEER ? dock : NULL;
+    return rank == PEER ? shm : NULL;
 }
 
-void __wrap_td_dock_prepare(int rank, uint64_t offset, size_t size)
+void __wrap_td_shm_prepare(int rank, uint64_t offset, size_t size)
 {
-    REQUIRE(rank == PEER && offset + size <= DOCK_SIZE);
+    REQUIRE(rank == PEER && offset + size <= SHM_SIZE);
 }
 
 static void touch(char *const *rooms, td_value_t begin, size_t size)
@@ -93,31 +94,31 @@ static void lay_out(td_offer_t offer)
 }
 
 /* The tail holds the answer to an offer, and then its result. */
-static bool complete_loan(td_reader_t *tail)
+static bool complete_outgoing(td_reader_t *tail)
 {
     td_binding_t *data = td_binding_allocate((td_binding_counts_t){.buffers = 2, .pieces = 2}, 0);
     data->pieces[0] = (td_piece_t){{0, 8}, SMALL - 8};
     data->pieces[1] = (td_piece_t){{1, 0}, LARGE};
     td_task_t task = {.data = data};
-    td_loan_t *loan = td_loan_create(&task, PEER, NULL);
+    td_shipment_t *outgoing = td_shipment_create(&task, PEER, NULL);
     char *small = td_allocate_zeroed(SMALL, 1), *large = td_allocate_zeroed(LARGE, 1);
-    loan->parcels[0] = (td_parcel_t){(uintptr_t)small, SMALL, .needs_content = true};
-    loan->parcels[1] = (td_parcel_t){(uintptr_t)large, LARGE, .needs_content = true};
+    outgoing->descriptors[0] = (td_descriptor_t){(uintptr_t)small, SMALL, .needs_content = true};
+    outgoing->descriptors[1] = (td_descriptor_t){(uintptr_t)large, LARGE, .needs_content = true};
     volatile bool is_valid = false;
     if (setjmp(rejected) == 0) {
-        td_loan_send_inputs(loan, tail);
-        td_loan_receive_outputs(loan, tail);
+        td_shipment_send_inputs(outgoing, tail);
+        td_shipment_receive_outputs(outgoing, tail);
         REQUIRE(small[0] == 0);
         is_valid = true;
     }
-    td_loan_destroy(loan);
+    td_shipment_destroy(outgoing);
     free(small);
     free(large);
     free(data);
     return is_valid;
 }
 
-static bool lend(void *left, const td_deal_t *deal, td_candidate_t *task_p)
+static bool offer(void *left, const td_deal_t *deal, td_candidate_t *task_p)
 {
     *task_p = (td_candidate_t){TD_MILLISECOND, LARGE, LARGE, LARGE, 0};
     return (*(int *)left)-- > 0 && td_deal_merit(deal, *task_p) > 0;
@@ -128,10 +129,10 @@ static void greet(void *context, int rank)
     REQUIRE(context != NULL && rank >= 0 && rank < RANKS);
 }
 
-static void hint(void *context, int rank, int donor, uint64_t span)
+static void hint(void *context, int rank, int origin, uint64_t span)
 {
     greet(context, rank);
-    REQUIRE(donor >= 0 && donor < RANKS && span <= RANKS);
+    REQUIRE(origin >= 0 && origin < RANKS && span <= RANKS);
 }
 
 static void read_records(td_reader_t message, td_agent_t *agent, td_forecast_t own,
@@ -148,7 +149,7 @@ static void read_records(td_reader_t message, td_agent_t *agent, td_forecast_t o
             }
             td_agent_admit(agent, own, offer.terms);
             lay_out(offer);
-        } else if (record->kind == TD_RECORD_ACCEPT && !complete_loan(&message)) {
+        } else if (record->kind == TD_RECORD_ACCEPT && !complete_outgoing(&message)) {
             return;
         }
     }
@@ -162,7 +163,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     int tasks = 20;
-    const td_actions_t actions = {&tasks, lend, NULL, greet, hint};
+    const td_actions_t actions = {&tasks, offer, NULL, greet, hint};
     const td_forecast_t own = {.backlog = TD_SECOND,
                                .surplus = TD_SECOND / 2,
                                .task_time = TD_MILLISECOND,

@@ -1,5 +1,5 @@
 // RUN: %unit/coarse
-#include "balancer/policy_coarse.h"
+#include "balancer/coarse.h"
 #include "unit.h"
 
 enum { MOST_RANKS = 300 };
@@ -37,9 +37,9 @@ static int64_t run_round(job_t *job)
         sum = (td_coarse_gap_t){surpluses[rank].end, rooms[rank].end};
     }
     int64_t moved = 0;
-    for (int donor = 0; donor < job->ranks; donor++) {
-        td_coarse_load_t *load = &job->loads[donor];
-        td_stretch_t surplus = surpluses[donor], rest = surplus, part;
+    for (int origin = 0; origin < job->ranks; origin++) {
+        td_coarse_load_t *load = &job->loads[origin];
+        td_stretch_t surplus = surpluses[origin], rest = surplus, part;
         int64_t given = 0;
         for (int broker = 0; td_coarse_cut(&rest, mean, &part, &broker);) {
             assert_in_range(broker, 0, job->ranks - 1);
@@ -51,7 +51,7 @@ static int64_t run_round(job_t *job)
                 given += tasks;
             }
         }
-        // No task is lost or doubled, and the donor will not want any back.
+        // No task is lost or doubled, and the origin will not want any back.
         assert_int_equal(given * load->task_time, surplus.end - surplus.begin);
         assert_true(given <= load->movable);
         load->tasks -= given;

@@ -1,5 +1,5 @@
 // RUN: %unit/ledger
-#include "balancer/ledger.h"
+#include "scheduler/ledger.h"
 #include "unit.h"
 
 static void expect_load(double before, double after)
@@ -8,7 +8,7 @@ static void expect_load(double before, double after)
     assert_float_equal(td_ledger_load().after, after, 1e-6);
 }
 
-TEST(guests_and_lent_tasks_make_the_difference)
+TEST(remotes_and_lent_tasks_make_the_difference)
 {
     expect_load(0, 0);
 
@@ -24,8 +24,8 @@ TEST(guests_and_lent_tasks_make_the_difference)
     td_ledger_stop(23 * TD_SECOND);
     expect_load(1, 4);
 
-    td_ledger_add_lent(5.0 * TD_SECOND);
+    td_ledger_add_sent(5.0 * TD_SECOND);
     expect_load(6, 4);
 }
 
-RUN_TESTS(cmocka_unit_test(guests_and_lent_tasks_make_the_difference))
+RUN_TESTS(cmocka_unit_test(remotes_and_lent_tasks_make_the_difference))

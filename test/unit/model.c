@@ -1,6 +1,6 @@
 // RUN: %unit/model
-#include "balancer/model.h"
-#include "balancer/costs.h"
+#include "scheduler/model.h"
+#include "scheduler/costs.h"
 #include "unit.h"
 
 #include <math.h>

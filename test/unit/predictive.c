@@ -1,5 +1,5 @@
 // RUN: %unit/predictive
-#include "balancer/predictive.h"
+#include "balancer/agent.h"
 #include "simulation/job.h"
 #include "unit.h"
 
@@ -124,7 +124,7 @@ TEST(empty_ranks_get_their_share)
     }
 }
 
-// With more ranks than these, one scheduler cannot hand out such tasks fast enough.
+// With more ranks than these, one progress thread cannot hand out such tasks fast enough.
 TEST(short_tasks_balance)
 {
     for (int n = 2; n <= 8; n *= 2) {
@@ -168,7 +168,7 @@ TEST(static_shares_balance)
 }
 
 // One of its tasks is 4% of the first case's time.
-TEST(a_slow_donor_hands_over)
+TEST(a_slow_origin_hands_over)
 {
     for (size_t i = 0; i < COUNT(rank_counts); i++) {
         int n = rank_counts[i];
@@ -191,7 +191,7 @@ static sim_outcome_t run_short_round(sim_job_t *job, int ranks)
     return run_round(job);
 }
 
-// It would need longer for one task than the donor for all, so it would never be timed again.
+// It would need longer for one task than the origin for all, so it would never be timed again.
 TEST(a_rank_that_was_slow_once_gets_tasks_again)
 {
     for (int n = 2; n <= 8; n *= 2) {
@@ -285,8 +285,8 @@ TEST(balanced_work_stays_put)
     }
 }
 
-// Rank 1 has borrowed tasks queued when one of its own turns out 500 times as long.
-TEST(borrowed_tasks_leave_a_rank_that_is_stuck)
+// Rank 1 has remote tasks queued when one of its own turns out 500 times as long.
+TEST(remote_tasks_leave_a_rank_that_is_stuck)
 {
     for (int n = 2; n <= 16; n *= 2) {
         sim_job_t *job = sim_job_create(n, sim_cluster);
@@ -365,7 +365,7 @@ RUN_TESTS(cmocka_unit_test(the_distributions_of_the_thesis_balance),
           cmocka_unit_test(mixed_sizes_balance),
           cmocka_unit_test(noisy_and_wrong_predictions_balance),
           cmocka_unit_test(late_tasks_balance), cmocka_unit_test(static_shares_balance),
-          cmocka_unit_test(a_slow_donor_hands_over), cmocka_unit_test(a_slow_taker_gets_less),
+          cmocka_unit_test(a_slow_origin_hands_over), cmocka_unit_test(a_slow_taker_gets_less),
           cmocka_unit_test(a_rank_that_was_slow_once_gets_tasks_again),
           cmocka_unit_test(a_rank_that_stays_slow_is_seldom_tried),
           cmocka_unit_test(data_leaves_ahead_of_need),
@@ -374,7 +374,7 @@ RUN_TESTS(cmocka_unit_test(the_distributions_of_the_thesis_balance),
           cmocka_unit_test(few_tasks_spread_over_the_ranks),
           cmocka_unit_test(tasks_do_not_go_back_and_forth),
           cmocka_unit_test(balanced_work_stays_put),
-          cmocka_unit_test(borrowed_tasks_leave_a_rank_that_is_stuck),
+          cmocka_unit_test(remote_tasks_leave_a_rank_that_is_stuck),
           cmocka_unit_test(idle_ranks_are_silent),
           cmocka_unit_test(control_traffic_grows_with_the_logarithm),
           cmocka_unit_test(any_job_runs_each_task_once_and_comes_to_rest))

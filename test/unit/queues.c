@@ -1,12 +1,12 @@
 // RUN: %unit/queues
-#include "balancer/queues.h"
+#include "scheduler/queues.h"
 #include "unit.h"
 
 static td_task_t make(td_affinity_t affinity, td_queue_kind_t kind)
 {
     return (td_task_t){.affinity = affinity,
                        .device = TD_NO_DEVICE,
-                       .is_guest = kind == TD_QUEUE_REMOTE,
+                       .is_remote = kind == TD_QUEUE_REMOTE,
                        .stay = kind == TD_QUEUE_LOCAL ? TD_STAY_ASKED : TD_MAY_MOVE};
 }
 

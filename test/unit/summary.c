@@ -1,7 +1,7 @@
 // RUN: %unit/summary
-#include "task/summary.h"
+#include "analysis/summary.h"
+#include "analysis/flow.h"
 #include "support/hash.h"
-#include "task/flow.h"
 #include "unit.h"
 
 #include <elf.h>

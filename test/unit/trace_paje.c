@@ -9,9 +9,9 @@
 // RUN: sed -n '/^```paje/,/^```$/{/^```/d;p}' %source/docs/trace-format.md > %t.example
 // RUN: pj_dump -q %t.example
 // RUN: diff <(sed '/"targetDART"/q' %t.example) <(sed '/^ *$/d; /"targetDART"/q' %t.paje)
+#include "analysis/loop.h"
+#include "analysis/stay.h"
 #include "data/memory.h"
-#include "data/stay.h"
-#include "task/loop.h"
 #include "trace/file.h"
 #include "trace/paje.h"
 #include "unit.h"

@@ -9,15 +9,15 @@ static char small[5] = "abcd", large[TD_WIRE_INLINE + 1];
 static td_writer_t write_offer(void)
 {
     td_binding_t *data = td_binding_allocate((td_binding_counts_t){2, 2, 1, 1}, 0);
-    td_parcel_t parcels[] = {{(uintptr_t)large, sizeof large, .needs_content = true},
-                             {(uintptr_t)small, sizeof small, .needs_content = true}};
+    td_descriptor_t descriptors[] = {{(uintptr_t)large, sizeof large, .needs_content = true},
+                                     {(uintptr_t)small, sizeof small, .needs_content = true}};
     data->parameters[0] = (td_value_t){TD_NO_BUFFER, 42};
     data->parameters[1] = (td_value_t){1, -8};
     data->pointers[0] = (td_pointer_t){{0, 16}, {1, 0}, 7, false};
     data->pieces[0] = (td_piece_t){{0, 1}, TD_WIRE_INLINE};
     td_task_t task = {.launch = {.trip_count = 1000}, .data = data, .affinity = TD_AFFINITY_CPU};
     td_writer_t writer = {0};
-    assert_int_equal(td_wire_put_offer(&writer, (td_kernel_id_t){11, 12}, &task, parcels,
+    assert_int_equal(td_wire_put_offer(&writer, (td_kernel_id_t){11, 12}, &task, descriptors,
                                        (td_terms_t){0}, false),
                      sizeof small);
     free(data);

@@ -1,7 +1,7 @@
 /* body.h: the steps of one function or initialiser, while they are being collected. */
 #pragma once
 
-#include "task/flow.h"
+#include "analysis/flow.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>

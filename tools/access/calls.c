@@ -1,9 +1,9 @@
 #include "calls.h"
 
-#include "data/access.h"
+#include "analysis/access.h"
+#include "analysis/portable.h"
 #include "library.h"
 #include "models.h"
-#include "task/portable.h"
 #include "values.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "instructions.h"
 
+#include "analysis/access.h"
 #include "calls.h"
-#include "data/access.h"
 #include "values.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "library.h"
 
-#include "task/portable.h"
+#include "analysis/portable.h"
 #include "values.h"
 
 /* The first match counts. */

@@ -1,10 +1,10 @@
 #include "loops.h"
 
-#include "executor/stock_calls.h"
+#include "analysis/portable.h"
 #include "lastprivate.h"
-#include "task/portable.h"
 #include "values.h"
 #include "weight.h"
+#include "llvm/stock_calls.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * any part of the loop. */
 #pragma once
 
-#include "task/loop.h"
+#include "analysis/loop.h"
 
 #include <llvm-c/Types.h>
 

@@ -1,6 +1,6 @@
 #include "models.h"
 
-#include "data/access.h"
+#include "analysis/access.h"
 #include "values.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* unit.h: the access pass. Describes a translation unit in the steps of task/flow.h. */
+/* unit.h: the access pass. Describes a translation unit in the steps of analysis/flow.h. */
 #pragma once
 
 #include <llvm-c/Types.h>

@@ -1,6 +1,6 @@
 #include "values.h"
 
-#include "data/access.h"
+#include "analysis/access.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "weight.h"
 
-#include "task/loop.h"
-#include "task/portable.h"
+#include "analysis/loop.h"
+#include "analysis/portable.h"
 #include "values.h"
 
 #include <stdlib.h>

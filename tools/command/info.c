@@ -2,11 +2,11 @@
 
 #include "executor/accelerator.h"
 #include "executor/topology.h"
+#include "job/job.h"
 #include "support/log.h"
 #include "support/process.h"
 #include "support/settings.h"
 #include "targetdart.h"
-#include "transport/job.h"
 
 #include <hwloc.h>
 #include <stdio.h>

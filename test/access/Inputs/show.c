@@ -5,9 +5,9 @@
  *
  * Modes are r, w, k and p. A field is [offset:pointee/beyond], with * for any offset. Parameters
  * without modes are left out, and "own" is leaves_own_address. */
+#include "analysis/summary.h"
 #include "support/log.h"
 #include "task/counters.h"
-#include "task/summary.h"
 
 #include <inttypes.h>
 #include <stdio.h>

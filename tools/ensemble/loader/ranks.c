@@ -50,7 +50,7 @@ static void start(const int *at_once)
     if (seats[0] > 0) {
         current_arena = plugin()->current_arena;
         plugin()->enable_arenas();
-        plugin()->set_seats(seats);
+        plugin()->set_slots(seats);
     }
     free(seats);
     if (td_ranks.count > 1) {

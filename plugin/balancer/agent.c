@@ -1,0 +1,231 @@
+/* What a rank tells the others, and when it asks for tasks. */
+#include "balancer/agent_state.h"
+
+#include <stdlib.h>
+
+/* Asking for a task and getting it, with room for progress threads that wake late. */
+#define REFILL_TIME (3 * TD_MILLISECOND)
+
+#define LONGEST_PAUSE (16 * TD_MILLISECOND)
+
+/* Smaller transfers say more about latency than about bandwidth. */
+enum { SMALLEST_TIMED = 64 << 10 };
+
+static int common_divisor(int a, int b)
+{
+    while (b != 0) {
+        int rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+td_agent_t *td_agent_create(int self, int ranks)
+{
+    td_agent_t *agent = td_allocate(sizeof *agent);
+    *agent = (td_agent_t){.self = self, .ranks = ranks};
+    td_contacts_init(&agent->contacts, self, ranks, REFILL_TIME);
+    /* Steps of the golden ratio visit every rank, and any run of them is spread over the job. */
+    agent->hints.stride = 1 + (int)(0.618 * ranks);
+    while (common_divisor(agent->hints.stride, ranks) != 1) {
+        agent->hints.stride++;
+    }
+    agent->hints.cursor = self;
+    return agent;
+}
+
+void td_agent_destroy(td_agent_t *agent)
+{
+    td_contacts_destroy(&agent->contacts);
+    free(agent);
+}
+
+/* The running task may end early, and the next one's data must arrive first. */
+td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own)
+{
+    td_time_t ahead = td_time_of((double)own.task_time * (1.25 - 1 / own.width));
+    ahead = own.reserve > ahead ? own.reserve : ahead;
+    return REFILL_TIME + ahead + (td_time_t)(2 * agent->transfer_time.value);
+}
+
+td_time_t td_agent_pause(const td_agent_t *agent, td_time_t now)
+{
+    td_time_t part = agent->traded_at != 0 ? (now - agent->traded_at) / 16 : 0;
+    return part < TD_MILLISECOND ? TD_MILLISECOND : part < LONGEST_PAUSE ? part : LONGEST_PAUSE;
+}
+
+/* The busiest origins are asked first, so that the others need not take in later what they send. */
+static td_time_t horizon_for(const td_agent_t *agent, const td_contact_t *contact,
+                             td_time_t horizon, td_time_t now)
+{
+    return 5 * td_contact_backlog(contact, now) >= 4 * agent->latest_finish ? horizon : horizon / 2;
+}
+
+td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_time_t now)
+{
+    td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
+    td_time_t horizon = horizon_for(agent, contact, td_agent_horizon(agent, own), now);
+    contact->knows_hunger = own.backlog < horizon;
+    /* A rank that has found itself slow warns those that have yet to. */
+    double usual_pace = agent->pace.value * NOTABLE_PACE < 1 ? agent->pace.value : 0;
+    return (td_outlook_t){.backlog = own.backlog,
+                          .surplus = own.surplus,
+                          .horizon = horizon,
+                          .width = (float)own.width,
+                          .byte_time = (float)agent->byte_time.value,
+                          .pace = (float)td_trend_or(&contact->pace, usual_pace)};
+}
+
+void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t now)
+{
+    td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
+    contact->warned_at = outlook.pace != contact->heard.pace ? now : contact->warned_at;
+    if (outlook.byte_time > 2 * contact->heard.byte_time ||
+        2 * outlook.pace < contact->heard.pace) {
+        contact->probes = 0;
+    }
+    contact->heard = outlook;
+    contact->heard_at = now;
+    contact->has_spoken = true;
+    if (td_contact_is_hungry(contact)) {
+        td_contacts_note_hunger(&agent->contacts, contact);
+    }
+    if (outlook.surplus > 0) {
+        td_contacts_note_origin(&agent->contacts, contact);
+    }
+}
+
+void td_agent_hint(td_agent_t *agent, int origin, uint64_t span, const td_actions_t *actions)
+{
+    for (uint64_t half = span / 2; half > 0; span -= half, half = span / 2) {
+        uint64_t rank = (agent->self + (span - half) * agent->hints.stride) % agent->ranks;
+        actions->hint(actions->context, (int)rank, origin, half);
+    }
+    if (origin != agent->self) {
+        td_contact_t *contact = td_contacts_find(&agent->contacts, origin);
+        if (!contact->is_neighbour) {
+            contact->heard.surplus += contact->heard.surplus == 0;
+            contact->has_spoken = contact->knows_hunger = false;
+            td_contacts_note_origin(&agent->contacts, contact);
+        }
+    }
+}
+
+bool td_agent_admit(const td_agent_t *agent, td_forecast_t own, td_terms_t terms)
+{
+    /* Own tasks that have only just started are probably as long as the offered one. */
+    if (own.is_guess && own.task_time < terms.time) {
+        own.backlog = td_time_of((double)own.backlog * (double)terms.time / (double)own.task_time);
+    }
+    td_time_t ahead = own.backlog - (terms.is_early ? own.surplus + own.task_time : 0);
+    return own.backlog <= terms.deadline &&
+           (terms.is_urgent || 2 * (ahead - terms.batch) < 3 * td_agent_horizon(agent, own));
+}
+
+void td_agent_transferred(td_agent_t *agent, size_t bytes, td_time_t time)
+{
+    td_trend_add(&agent->transfer_time, 1 + (double)time);
+    if (bytes >= SMALLEST_TIMED) {
+        td_trend_add(&agent->byte_time, (1 + (double)time) / (double)bytes);
+    }
+}
+
+void td_agent_answered(td_agent_t *agent, int rank, td_terms_t terms, td_time_t round_trip)
+{
+    td_contacts_find(&agent->contacts, rank)->unanswered -= terms.time;
+    td_trend_add(&agent->round_trip, 1 + (double)round_trip);
+}
+
+void td_agent_refused_all(td_agent_t *agent, int rank)
+{
+    td_contacts_find(&agent->contacts, rank)->fed_at = 0;
+}
+
+void td_agent_link_measured(td_agent_t *agent, int rank, td_link_speed_t speed)
+{
+    td_contacts_find(&agent->contacts, rank)->link = speed;
+}
+
+void td_agent_rest(td_agent_t *agent, int rank, td_time_t until)
+{
+    td_contacts_find(&agent->contacts, rank)->rest_until = until;
+}
+
+void td_agent_timed(td_agent_t *agent, int rank, td_time_t own_time, td_time_t time)
+{
+    /* The same small sum on both sides hides the noise in the times of tiny tasks. */
+    const double noise = 10 * TD_MICROSECOND;
+    double pace = ((double)time + noise) / ((double)own_time + noise);
+    td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
+    double believed = td_contact_pace(contact);
+    if (contact->is_probed && pace * NOTABLE_PACE < believed) {
+        contact->pace = (td_trend_t){0};
+    }
+    contact->is_probed = false;
+    td_trend_add(&contact->pace, pace);
+    contact->probes = contact->pace.value > 2 * believed ? 0 : contact->probes;
+    td_trend_add(&agent->pace, pace);
+}
+
+bool td_agent_is_probing(td_agent_t *agent, int rank)
+{
+    return td_contacts_find(&agent->contacts, rank)->is_probed;
+}
+
+double td_agent_pace(td_agent_t *agent, int rank)
+{
+    return td_contact_pace(td_contacts_find(&agent->contacts, rank));
+}
+
+static void find_latest_finish(td_agent_t *agent, td_time_t now)
+{
+    agent->latest_finish = 0;
+    for (size_t i = 0; i < agent->contacts.informed.count; i++) {
+        const td_contact_t *contact = agent->contacts.informed.items[i];
+        td_time_t finish = contact->heard.surplus > 0 ? td_contact_backlog(contact, now) : 0;
+        agent->latest_finish = finish > agent->latest_finish ? finish : agent->latest_finish;
+    }
+}
+
+/* Between hungry and well supplied, a rank that is being fed stays silent. */
+static void inform(td_step_t *step, td_contact_t *contact, td_time_t horizon)
+{
+    td_time_t backlog = step->own.backlog;
+    td_time_t threshold = horizon_for(step->agent, contact, horizon, step->now);
+    bool is_supplied = backlog - step->own.remote > 2 * horizon + step->own.task_time;
+    if (contact->knows_hunger ? contact->is_neighbour && is_supplied : backlog < threshold) {
+        contact->knows_hunger = !contact->knows_hunger;
+        step->actions->greet(step->actions->context, contact->rank);
+    }
+    if (!contact->knows_hunger) {
+        td_step_again_in(step, backlog - (backlog < horizon ? threshold : horizon));
+    }
+}
+
+td_time_t td_agent_step(td_agent_t *agent, td_forecast_t own, td_time_t now,
+                        const td_actions_t *actions)
+{
+    td_step_t step = {agent, own, now, TD_NEVER, actions};
+    if (own.remote > 0 || (agent->traded_at == 0 && own.backlog > 0)) {
+        agent->traded_at = now;
+    }
+    find_latest_finish(agent, now);
+    if (own.surplus > 0) {
+        td_step_offer(&step);
+    }
+    if (own.remote > 0) {
+        td_step_give_back(&step);
+    }
+    td_time_t horizon = td_agent_horizon(agent, step.own);
+    for (size_t i = 0; i < agent->contacts.informed.count; i++) {
+        td_contact_t *contact = agent->contacts.informed.items[i];
+        if (contact->is_neighbour || contact->heard.surplus > 0) {
+            inform(&step, contact, horizon);
+        }
+    }
+    if (own.is_guess) {
+        td_step_again_in(&step, own.task_time);
+    }
+    return step.due;
+}

@@ -1,0 +1,256 @@
+#include "migration/progress.h"
+
+#include "balancer/overdue.h"
+#include "balancer/pings.h"
+#include "balancer/policies.h"
+#include "balancer/policy_coarse.h"
+#include "balancer/policy_predictive.h"
+#include "executor/topology.h"
+#include "job/job.h"
+#include "migration/cache.h"
+#include "migration/fetch.h"
+#include "migration/invalidations.h"
+#include "migration/outgoing.h"
+#include "migration/remote.h"
+#include "migration/targets.h"
+#include "support/cores.h"
+#include "support/settings.h"
+#include "support/thread.h"
+#include "task/counters.h"
+#include "trace/stall.h"
+#include "transport/shm.h"
+
+/* The longest naps. A transfer needs both sides to call MPI, and nobody rings for a message from
+ * another node or for the last barrier. With bells, the limit serves overdue outgoing tasks and the
+ * watchdog. */
+#define NAP_IN_TRANSFER (1 * TD_MILLISECOND)
+#define NAP_WITH_DELAYED_OFFER (500 * TD_MICROSECOND)
+#define NAP_WITHOUT_BELLS (2 * TD_MILLISECOND)
+#define NAP_IN_BARRIER (5 * TD_MILLISECOND)
+#define NAP_WITH_BELLS (50 * TD_MILLISECOND)
+
+/* Where ranks have long sent each other only their loads, a later answer does not show. */
+enum { NAPS_PER_SILENCE = 64 };
+#define NAP_IN_SILENCE (16 * TD_MILLISECOND)
+
+static _Atomic enum { OFF, SERVING, LEAVING, ABANDONED } state;
+static pthread_t thread;
+
+static atomic_bool is_running, has_work, is_description_wanted;
+
+static void handle(int rank, const td_record_t *record, td_reader_t *tail)
+{
+    switch ((td_record_kind_t)record->kind) {
+    case TD_RECORD_OFFER:
+        td_remote_consider(rank, record, tail, td_planner_admit);
+        break;
+    case TD_RECORD_WITHDRAW:
+        td_remote_withdraw(rank, record->subject);
+        break;
+    case TD_RECORD_HINT:
+        td_broker_hint((int)record->subject, record->value);
+        break;
+    case TD_RECORD_FORGET:
+        td_cache_forget(rank, record->subject);
+        break;
+    case TD_RECORD_FETCH:
+        td_cache_deliver(rank, record->subject);
+        break;
+    case TD_RECORD_RECLAIM:
+        td_fetch_from(rank);
+        break;
+    case TD_RECORD_COARSE:
+        td_coarse_handle(rank, record, tail);
+        break;
+    case TD_RECORD_PING:
+        td_pings_handle(rank, record, tail);
+        break;
+    default:
+        td_outgoing_handle(rank, record, tail);
+    }
+}
+
+static void on_message(int rank, td_reader_t message)
+{
+    td_header_t header;
+    if (!td_wire_get_header(&message, &header)) {
+        td_channel_reject(rank, "a cut-off message");
+    }
+    td_planner_hear(rank, header);
+    while (message.next < message.end) {
+        const td_record_t *record = td_wire_get_record(&message, td_job.ranks);
+        if (record == NULL) {
+            td_channel_reject(rank, "a malformed record");
+        }
+        handle(rank, record, &message);
+    }
+}
+
+static void answer_watchdog(void)
+{
+    has_work = td_remote_present() > 0 || td_channel_awaits_data();
+    if (is_description_wanted) {
+        td_targets_describe();
+        td_channel_describe();
+        is_description_wanted = false;
+    }
+}
+
+/* A rank enters the barrier when all its tasks and results are back, so behind it none is left. */
+static bool have_all_left(bool is_leaving, MPI_Request *barrier)
+{
+    if (*barrier == MPI_REQUEST_NULL) {
+        if (!is_leaving || !td_outgoing_is_idle() || !td_fetch_is_idle() ||
+            !td_planner_may_leave()) {
+            return false;
+        }
+        PMPI_Ibarrier(td_job.world, barrier);
+        for (int rank = 0; rank < td_job.ranks; rank++) {
+            if (td_job_endpoint(rank) != NULL) {
+                td_bell_ring_one(&td_job_endpoint(rank)->bell);
+            }
+        }
+    }
+    int is_complete = 0;
+    PMPI_Test(barrier, &is_complete, MPI_STATUS_IGNORE);
+    return is_complete;
+}
+
+static td_time_t polling_nap(td_time_t last_movement, bool is_leaving)
+{
+    td_time_t now = td_now(), idle = now - last_movement;
+    td_time_t silence = td_channel_silence(now);
+    /* Doubling, since each wake-up takes time from a kernel. */
+    td_time_t nap = 50 * TD_MICROSECOND + idle, longest = NAP_IN_BARRIER;
+    if (td_channel_has_transfers()) {
+        longest = NAP_IN_TRANSFER;
+    } else if (td_job.endpoint_count < td_job.ranks) {
+        td_time_t part = is_leaving || !td_outgoing_is_idle() ? 0 : silence / NAPS_PER_SILENCE;
+        if (part > NAP_WITHOUT_BELLS) {
+            return part < NAP_IN_SILENCE ? part : NAP_IN_SILENCE;
+        }
+        longest = NAP_WITHOUT_BELLS;
+        nap += 200 * TD_MICROSECOND;
+    } else if (!is_leaving) {
+        return NAP_WITH_BELLS;
+    } else {
+        nap += TD_MILLISECOND;
+    }
+    return nap < longest ? nap : longest;
+}
+
+static void *serve(void *unused)
+{
+    (void)unused;
+    td_thread_prefer_latency();
+    td_topology_bind(&td_topology_layout()->scheduler);
+    td_bell_t *bell = &td_job_endpoint(td_job.rank)->bell;
+    MPI_Request barrier = MPI_REQUEST_NULL;
+    td_time_t last_movement = td_now();
+    for (;;) {
+        unsigned rings = td_bell_read(bell);
+        bool is_leaving = state == LEAVING;
+        if (state == ABANDONED || have_all_left(is_leaving, &barrier)) {
+            is_running = has_work = false;
+            td_cores_set_scheduling(false);
+            return NULL;
+        }
+        bool has_moved = td_channel_progress(on_message);
+        td_remote_progress();
+        if (!td_outgoing_is_idle()) {
+            td_overdue_check();
+        }
+        td_time_t coarse_nap = td_coarse_step(is_leaving);
+        td_time_t nap = td_planner_step(is_leaving);
+        nap = coarse_nap < nap ? coarse_nap : nap;
+        td_farewells_post();
+        if (td_outgoing_progress() && nap > NAP_WITH_DELAYED_OFFER) {
+            nap = NAP_WITH_DELAYED_OFFER;
+        }
+        td_fetch_progress(is_leaving);
+        has_moved |= td_channel_flush(td_planner_tell);
+        if (td_config.watchdog > 0) {
+            answer_watchdog();
+        }
+        if (has_moved) {
+            last_movement = td_now();
+        } else {
+            td_time_t polling = polling_nap(last_movement, is_leaving);
+            td_counters.scheduler_nanoseconds = td_thread_time();
+            td_cores_set_scheduling(false);
+            td_bell_wait(bell, rings, nap < polling ? nap : polling);
+            td_cores_set_scheduling(true);
+        }
+    }
+}
+
+void td_progress_start(void)
+{
+    if (td_job.ranks == 1 || td_config.policy == TD_POLICY_OFF) {
+        return;
+    }
+    td_bell_t *bell = &td_job_endpoint(td_job.rank)->bell;
+    td_channel_open();
+    td_shm_open();
+    td_pings_open();
+    td_targets_open();
+    td_farewells_open(bell);
+    td_fetch_open(bell);
+    td_cache_open();
+    td_remote_open(bell);
+    td_coarse_open(bell);
+    td_planner_open(bell);
+    state = SERVING;
+    is_running = true;
+    thread = td_thread_start("td-scheduler", serve, NULL);
+}
+
+static bool end_thread(int how)
+{
+    if (state != SERVING) {
+        return false;
+    }
+    state = how;
+    td_bell_ring_one(&td_job_endpoint(td_job.rank)->bell);
+    pthread_join(thread, NULL);
+    td_planner_close();
+    td_remote_close();
+    td_fetch_close();
+    td_farewells_close();
+    td_targets_close();
+    td_pings_close();
+    return true;
+}
+
+void td_progress_stop(void)
+{
+    if (end_thread(LEAVING)) {
+        td_coarse_close();
+        td_channel_close();
+        td_cache_close();
+        td_shm_close();
+    }
+}
+
+void td_progress_abandon(void)
+{
+    end_thread(ABANDONED);
+}
+
+bool td_progress_has_work(void)
+{
+    return has_work;
+}
+
+void td_progress_describe(void)
+{
+    is_description_wanted = true;
+    for (td_time_t end = td_now() + TD_SECOND; is_running && is_description_wanted;) {
+        if (td_now() > end) {
+            td_stall_note("the scheduler does not answer: it is inside MPI, or copying data");
+            break;
+        }
+        td_sleep(TD_MILLISECOND);
+    }
+    is_description_wanted = false;
+}

@@ -1,0 +1,33 @@
+/* remote.h: tasks of other ranks, from their offer to their result. Only the progress thread. */
+#pragma once
+
+#include "transport/channel.h"
+
+/* The bell rings when td_remote_progress() has work. */
+void td_remote_open(td_bell_t *bell);
+
+/* Answers an OFFER record. A wanted task is admitted if its code is here and its data fits. */
+void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail,
+                        bool (*is_wanted)(uint64_t origin_backlog, td_terms_t terms));
+
+/* Takes a remote task that has left the scheduler without running. */
+void td_remote_return(td_task_t *task);
+
+/* Takes a WITHDRAW record. */
+void td_remote_withdraw(int rank, uint64_t serial);
+
+/* While the progress thread comes by on its own, only the last remote task of a rank wakes it. */
+void td_remote_set_polled(bool is_polled);
+
+/* Sends the results of the remote tasks that have run. */
+void td_remote_progress(void);
+
+/* Remote tasks that are admitted and wait for their inputs. */
+uint64_t td_remote_arriving(void);
+td_time_t td_remote_arriving_time(void);
+
+/* From their admission until their outputs have left. */
+uint64_t td_remote_present(void);
+
+/* After this, executors no longer ring the bell. */
+void td_remote_close(void);

@@ -1,0 +1,165 @@
+#include "scheduler/scheduler.h"
+
+#include "data/claims.h"
+#include "data/lock.h"
+#include "data/turns.h"
+#include "scheduler/costs.h"
+#include "scheduler/state.h"
+#include "support/settings.h"
+#include "task/counters.h"
+#include "trace/events.h"
+
+td_scheduler_t td_scheduler = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                               .running = TD_LIST_EMPTY(td_scheduler.running)};
+
+static _Atomic uint64_t finished; /* tasks of this rank, wherever they ran */
+static const char *_Atomic uneven_setting;
+static void (*on_no_accelerator)(const td_task_t *task);
+
+void td_scheduler_init(void (*listener)(const td_task_t *task))
+{
+    td_queues_init(&td_scheduler.queues);
+    on_no_accelerator = listener;
+}
+
+void td_scheduler_enqueue(td_task_t *task, bool at_front)
+{
+    if (td_surplus_set_aside(task)) {
+        return;
+    }
+    if (td_task_is_stranded(task)) {
+        on_no_accelerator(task);
+        task->affinity = TD_AFFINITY_ANY;
+        if (td_surplus_set_aside(task)) {
+            return;
+        }
+    }
+    if (td_config.policy == TD_POLICY_SCATTER && task->device == TD_NO_DEVICE) {
+        task->device = td_dispatch_draw(task);
+    }
+    td_scheduler.needs_transport = td_scheduler.needs_transport || !td_lent_cores_suffices(task);
+    td_queues_push(&td_scheduler.queues, task, at_front);
+    td_dispatch_wake(task);
+    td_surplus_check_watch();
+}
+
+static void add(td_task_t *task, bool is_ready, bool at_front)
+{
+    pthread_mutex_lock(&td_scheduler.lock);
+    if (td_scheduler.backlog++ == 0) {
+        td_scheduler.busy_since = td_now();
+        td_scheduler.needs_transport = false;
+    }
+    if (is_ready) {
+        td_scheduler_enqueue(task, at_front);
+    }
+    pthread_mutex_unlock(&td_scheduler.lock);
+}
+
+void td_scheduler_note_uneven_setting(const char *name)
+{
+    uneven_setting = name;
+}
+
+void td_scheduler_submit(td_task_t *task, const char *culprit)
+{
+    if ((task->launch.answers.questions & TD_ASKS_THREADS) != 0 && task->stay == TD_MAY_MOVE &&
+        uneven_setting != NULL) {
+        task->stay = TD_STAY_OPENMP_SETTING;
+        culprit = uneven_setting;
+    }
+    task->uid.serial = td_counters.created++;
+    if (td_is_tracing()) {
+        task->created = td_now();
+        td_trace_source(task->kernel, task->location);
+    }
+    task->data->task = task;
+    td_claims_enter(task->data);
+    td_turns_enter(task->data);
+    bool is_ready = task->data->predecessors == 0;
+    if (!is_ready && task->stay == TD_MAY_MOVE) {
+        task->stay = TD_STAY_SHARED_OUTPUT;
+    }
+    if (task->stay != TD_MAY_MOVE) {
+        td_counters_note_stay(task, culprit);
+    }
+    add(task, is_ready, false);
+}
+
+void td_scheduler_add_remote(td_task_t *task)
+{
+    add(task, true, false);
+}
+
+bool td_scheduler_remove_remote(td_task_t *task)
+{
+    pthread_mutex_lock(&td_scheduler.lock);
+    bool is_queued = task->started == 0 && task->run_time == 0;
+    if (is_queued) {
+        td_queues_take(&td_scheduler.queues, task, TD_QUEUE_REMOTE);
+        td_scheduler.backlog--;
+    }
+    pthread_mutex_unlock(&td_scheduler.lock);
+    return is_queued;
+}
+
+/* At the front, so that a task that no rank accepts does not shield those behind it. */
+void td_scheduler_take_back(td_task_t *task)
+{
+    add(task, true, true);
+}
+
+uint64_t td_scheduler_finished(void)
+{
+    return finished;
+}
+
+bool td_scheduler_has_work(void)
+{
+    /* In this order, since a task is created before it is finished. */
+    uint64_t done = finished;
+    return td_counters.created > done;
+}
+
+bool td_scheduler_has_backlog(void)
+{
+    pthread_mutex_lock(&td_scheduler.lock);
+    bool has_any = td_scheduler.backlog > 0;
+    pthread_mutex_unlock(&td_scheduler.lock);
+    return has_any;
+}
+
+void td_scheduler_drain(void)
+{
+    for (td_time_t start = td_now(); td_scheduler_has_work();) {
+        td_sleep(td_backoff(td_now() - start, 10 * TD_MILLISECOND));
+    }
+}
+
+void td_scheduler_forget(td_module_t *module)
+{
+    pthread_mutex_lock(&td_scheduler.lock);
+    for (size_t i = 0; i < module->kernel_count; i++) {
+        td_costs_forget(&module->kernels[i]);
+    }
+    pthread_mutex_unlock(&td_scheduler.lock);
+}
+
+static void start_successor(td_binding_t *binding)
+{
+    pthread_mutex_lock(&td_scheduler.lock);
+    td_scheduler_enqueue(binding->task, false);
+    pthread_mutex_unlock(&td_scheduler.lock);
+}
+
+void td_scheduler_finish_own(td_task_t *task)
+{
+    if (task->data->count.buffers > 0) {
+        td_data_lock();
+        td_claims_leave(task->data, start_successor);
+        td_turns_leave(task->data, start_successor);
+        td_data_unlock();
+    }
+    task->on_done(task);
+    finished++;
+}

@@ -1,0 +1,79 @@
+/* state.h: what the parts of the scheduler share. The caller of these holds the lock. */
+#pragma once
+
+#include "scheduler/queues.h"
+
+#include <pthread.h>
+
+typedef struct {
+    pthread_mutex_t lock; /* taken after the data lock */
+    td_queues_t queues;
+    td_link_t running;
+    uint64_t backlog; /* tasks that are running, queued, or waiting for others */
+    td_time_t mean_run_time;
+    td_time_t busy_since; /* when the backlog last rose from nothing */
+    bool has_peers;       /* that may take tasks */
+    bool has_slots;
+    bool needs_transport; /* since the backlog rose from nothing, for a task that lent cores do not
+                             serve */
+} td_scheduler_t;
+
+extern td_scheduler_t td_scheduler;
+
+/* ---- scheduler.c ---- */
+
+/* For a task that is ready to run, and already counted in the backlog. */
+void td_scheduler_enqueue(td_task_t *task, bool at_front);
+
+/* ---- lent_cores.c ---- */
+
+/* Whether cores at that distance serve the task better than their rank would, given a copy of so
+ * many bytes. A distance of 0 stands for no cores. */
+bool td_lent_cores_beats_copy(const td_task_t *task, double distance, size_t bytes_to_copy);
+
+/* The same for all other ranks; see td_scheduler_rely_on_cores(). */
+bool td_lent_cores_suffices(const td_task_t *task);
+
+/* After each change of the CPU's queues or running tasks. */
+void td_lent_cores_announce(void);
+
+/* ---- description.c ---- */
+
+/* Returns the queue's length. */
+size_t td_scheduler_describe_queue(const td_link_t *queue, const char *name, const char *awaited);
+
+/* ---- dispatch.c ---- */
+
+/* Hands work to an idle executor that can run this task, which has just been queued. */
+void td_dispatch_wake(const td_task_t *task);
+
+/* ---- devices.c ---- */
+
+/* The device that the scatter policy draws for the task. */
+int td_dispatch_draw(const td_task_t *task);
+
+/* Zeros if unknown. */
+typedef struct {
+    td_time_t latency; /* on the best device that may run the task, or on the one that does */
+    td_time_t share;   /* what it adds to the time that the whole rank needs for its backlog */
+    td_time_t slowest; /* on the slowest of several devices that is worth using; or 0 */
+} td_estimate_t;
+
+td_estimate_t td_dispatch_estimate(const td_task_t *task);
+
+/* For how long a running task has had its device. An accelerator's tasks have it in turn. */
+td_time_t td_dispatch_time_spent(const td_task_t *task, td_time_t now);
+
+/* ---- surplus.c ---- */
+
+/* Takes the task if it has to wait for the transport. */
+bool td_surplus_set_aside(td_task_t *task);
+
+/* Also needs the data lock. A task that took its successors' output along would hold them all up,
+ * so it is queued again, to stay. */
+bool td_surplus_may_leave(td_task_t *task);
+
+/* After each change of the backlog. */
+void td_surplus_check_watch(void);
+
+void td_surplus_describe(void);

@@ -1,9 +1,0 @@
-/* overdue.h: what this rank does about loans that last too long. Only the scheduler's thread.
- *
- * An idle rank asks for those that have not started. Under TD_SPECULATE, it also lets loans go and
- * runs their tasks itself, which needs no word from the other rank.
- */
-#pragma once
-
-/* To be called every few dozen milliseconds while there are loans; more often does no harm. */
-void td_overdue_check(void);

@@ -1,0 +1,125 @@
+#include "transport/shm.h"
+
+#include "job/job.h"
+#include "support/intervals.h"
+#include "support/log.h"
+#include "support/segment.h"
+#include "transport/wire.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Only the pages that have been used take memory. Large and lasting data goes through MPI. */
+#define SHM_SIZE ((size_t)64 << 20)
+#define LARGEST_IN_SHM ((size_t)8 << 20)
+enum { LONGEST_SEARCH = 64 };
+
+typedef struct {
+    int rank;
+    td_segment_t segment;
+} address_t;
+
+typedef struct {
+    const td_segment_t *untried; /* or NULL */
+    char *memory;
+    size_t populated;
+} shm_t;
+
+static address_t *addresses;
+static shm_t *segments;
+static char *own;
+static td_intervals_t taken; /* offsets */
+
+void td_shm_open(void)
+{
+    address_t self = {td_job.rank, TD_NO_SEGMENT};
+    if (td_job.endpoint_count > 1) {
+        own = td_segment_create("targetdart-dock", SHM_SIZE, &self.segment);
+    }
+    addresses = td_allocate_zeroed(td_job.node_ranks, sizeof self);
+    PMPI_Allgather(&self, sizeof self, MPI_BYTE, addresses, sizeof self, MPI_BYTE, td_job.node);
+    segments = td_allocate_zeroed(td_job.ranks, sizeof *segments);
+    for (int i = 0; i < td_job.node_ranks; i++) {
+        segments[addresses[i].rank].untried = &addresses[i].segment;
+    }
+    segments[td_job.rank] = (shm_t){.memory = own};
+}
+
+void td_shm_close(void)
+{
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        if (segments[rank].memory != NULL) {
+            munmap(segments[rank].memory, SHM_SIZE);
+        }
+    }
+    td_segment_close(&addresses[td_job.node_rank].segment);
+    free(segments);
+    free(addresses);
+}
+
+char *td_shm_of(int rank)
+{
+    if (segments[rank].untried != NULL) {
+        segments[rank] = (shm_t){.memory = td_segment_map(segments[rank].untried, SHM_SIZE)};
+    }
+    return segments[rank].memory;
+}
+
+/* One call is much cheaper than a fault for each page. */
+void td_shm_prepare(int rank, uint64_t offset, size_t size)
+{
+    shm_t *shm = &segments[rank];
+    size_t page = getpagesize(), begin = offset / page * page;
+    begin = begin > shm->populated ? begin : shm->populated;
+    if (begin < offset + size) {
+        shm->populated = (offset + size + page - 1) / page * page;
+        madvise(shm->memory + begin, shm->populated - begin, MADV_POPULATE_WRITE);
+    }
+}
+
+/* The first gap that fits, so that the same few pages are used again and again. */
+bool td_shm_allocate(uintptr_t original, size_t size, td_block_t *block_p)
+{
+    if (own == NULL || td_wire_is_inline(size) || size > LARGEST_IN_SHM) {
+        return false;
+    }
+    size_t capacity = size + td_memory_alignment(size);
+    td_interval_t gap = {0, capacity};
+    for (int i = 0; i < LONGEST_SEARCH && gap.end <= SHM_SIZE; i++) {
+        const td_interval_t *next = td_intervals_from(&taken, gap.begin);
+        if (next == NULL || next->begin >= gap.end) {
+            td_interval_t *span = td_allocate(sizeof *span);
+            *span = gap;
+            td_intervals_add(&taken, span);
+            td_shm_prepare(td_job.rank, gap.begin, capacity);
+            char *room = own + gap.begin;
+            *block_p = (td_block_t){td_memory_align_like(room, original, size), room, capacity};
+            return true;
+        }
+        gap = (td_interval_t){next->end, next->end + capacity};
+    }
+    return false;
+}
+
+bool td_shm_free(td_block_t block)
+{
+    uint64_t offset = td_shm_offset(block.allocation);
+    if (offset != TD_NOT_IN_SHM) {
+        td_interval_t *span = td_intervals_from(&taken, offset);
+        td_intervals_remove(&taken, span);
+        free(span);
+    }
+    return offset != TD_NOT_IN_SHM;
+}
+
+uint64_t td_shm_offset(const char *address)
+{
+    uint64_t offset = (uintptr_t)address - (uintptr_t)own;
+    return own != NULL && offset < SHM_SIZE ? offset : TD_NOT_IN_SHM;
+}
+
+bool td_shm_holds(uint64_t offset, size_t size)
+{
+    return offset < SHM_SIZE && size <= SHM_SIZE - offset;
+}

@@ -15,16 +15,19 @@ add_library(targetdart_core STATIC
     balancer/deal.c
     balancer/forecast.c
     balancer/link_estimator.c
+    balancer/loads.c
     balancer/matching.c
     balancer/overdue.c
     balancer/pings.c
     balancer/policies.c
-    balancer/policy_coarse.c
     balancer/policy_demand.c
     balancer/policy_fine.c
     balancer/policy_predictive.c
     balancer/policy_scatter.c
+    balancer/restraint.c
+    balancer/rounds.c
     balancer/slots.c
+    balancer/steps.c
     cores/activity.c
     cores/neighbours.c
     cores/node.c
@@ -35,28 +38,27 @@ add_library(targetdart_core STATIC
     cuda/copy.c
     cuda/driver.c
     cuda/memory.c
-    data/away.c
     data/binding.c
     data/builder.c
-    data/claims.c
     data/descriptor.c
+    data/directory.c
     data/environment.c
-    data/holders.c
+    data/handle.c
+    data/hazards.c
     data/input.c
-    data/lock.c
     data/map.c
     data/memory.c
     data/pinning.c
     data/pool.c
     data/range.c
     data/reach.c
-    data/replica.c
+    data/readback.c
     data/reservation.c
     data/resident.c
     data/search.c
+    data/sharers.c
     data/staging.c
     data/transfers.c
-    data/turns.c
     data/variable.c
     executor/accelerator.c
     executor/answers.c
@@ -91,7 +93,6 @@ add_library(targetdart_core STATIC
     llvm/stock.c
     migration/cache.c
     migration/fetch.c
-    migration/invalidations.c
     migration/outgoing.c
     migration/progress.c
     migration/remote.c
@@ -108,9 +109,7 @@ add_library(targetdart_core STATIC
     scheduler/memo.c
     scheduler/model.c
     scheduler/queues.c
-    scheduler/restraint.c
     scheduler/scheduler.c
-    scheduler/steps.c
     scheduler/surplus.c
     slices/contention.c
     slices/cut.c
@@ -120,6 +119,7 @@ add_library(targetdart_core STATIC
     support/cores.c
     support/intervals.c
     support/linkage.c
+    support/lock.c
     support/log.c
     support/objects.c
     support/pool.c

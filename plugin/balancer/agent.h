@@ -14,9 +14,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* About two years. Sums of such times cannot overflow. */
-#define TD_LONGEST_TIME ((td_time_t)1 << 56)
-
 static inline td_time_t td_time_of(double time)
 {
     const double longest = (double)TD_LONGEST_TIME;
@@ -36,14 +33,6 @@ typedef struct {
     bool is_overfed;     /* the remote tasks are much longer than their origins thought */
     bool is_guess; /* most tasks are of unknown length, and count as long as one has run so far */
 } td_forecast_t;
-
-typedef struct {
-    td_time_t backlog, surplus;
-    td_time_t horizon; /* the sender wants the recipient's tasks while its backlog is below this */
-    float width;
-    float byte_time; /* nanoseconds to send it a byte; 0 if unknown */
-    float pace;      /* of the recipient, as the sender expects it; 0 if unknown */
-} td_outlook_t;
 
 /* A task that could move. */
 typedef struct {
@@ -73,14 +62,6 @@ typedef struct {
 /* Positive if the task should move; among such tasks, the higher the better. */
 double td_deal_merit(const td_deal_t *deal, td_candidate_t task);
 
-/* Travels with an offer. */
-typedef struct {
-    td_time_t time;     /* that the task is expected to add to the backlog there */
-    td_time_t deadline; /* it is no use there if it must wait longer than this to start */
-    td_time_t batch;
-    uint32_t is_urgent, is_early;
-} td_terms_t;
-
 td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task);
 
 typedef struct {
@@ -106,8 +87,6 @@ void td_agent_destroy(td_agent_t *agent);
  * created and the forecast holds; TD_NEVER if there is no need. */
 td_time_t td_agent_step(td_agent_t *agent, td_forecast_t own, td_time_t now,
                         const td_actions_t *actions);
-
-#define TD_NEVER INT64_MAX
 
 /* The backlog below which the rank starts asking for tasks. */
 td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own);

@@ -1,7 +1,7 @@
 #include "balancer/forecast.h"
 
 #include "data/descriptor.h"
-#include "data/lock.h"
+#include "data/transfers.h"
 #include "scheduler/change_detector.h"
 #include "scheduler/costs.h"
 #include "scheduler/devices.h"
@@ -69,20 +69,20 @@ static bool may_take_as_long_here(const td_task_t *task, td_time_t predicted, td
 
 td_time_t td_forecast_compare(const td_task_t *task, td_time_t time, double pace)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_time_t own_time = is_familiar_here(task) ? td_dispatch_estimate(task).latency : 0;
     if (own_time == 0) {
         td_costs_learn(task, ELSEWHERE, (td_time_t)((double)time / pace));
     } else if (may_take_as_long_here(task, own_time, time)) {
         own_time = time;
     }
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     return own_time;
 }
 
 td_time_t td_forecast_time_here(const td_task_t *task, bool *is_known_p)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_time_t time = estimate(task).latency, now = td_now();
     *is_known_p = time > 0;
     TD_LIST_FOR_EACH (link, &td_scheduler.running) {
@@ -90,13 +90,13 @@ td_time_t td_forecast_time_here(const td_task_t *task, bool *is_known_p)
         bool is_bound = !*is_known_p && task_at(link)->kernel == task->kernel;
         time = is_bound && elapsed > time ? elapsed : time;
     }
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     return time;
 }
 
 void td_forecast_book_sent(const td_task_t *task, td_time_t time)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_estimate_t here = td_dispatch_estimate(task);
     bool differs = here.latency > 0 && is_familiar_here(task) &&
                    !may_take_as_long_here(task, here.latency, time);
@@ -105,7 +105,7 @@ void td_forecast_book_sent(const td_task_t *task, td_time_t time)
                       ? 1
                       : (double)td_devices_width(task) / td_devices_cpu_threads();
     td_ledger_add_sent(part * (double)(differs ? here.latency : time));
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 typedef struct {
@@ -230,7 +230,7 @@ td_forecast_t td_forecast_take(void)
     td_forecast_t forecast = {
         .task_time = last.task_time, .width = last.width, .reserve = last.reserve};
     tally_t all = {0};
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     if (td_scheduler.backlog > 0) {
         td_time_t now = td_now();
         make_guess(now);
@@ -238,7 +238,7 @@ td_forecast_t td_forecast_take(void)
         add_queued(&forecast, &all);
         forecast.busy_for = now - td_scheduler.busy_since;
     }
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     if (all.tasks > 0) {
         forecast.task_time = (td_time_t)(all.latency / (double)all.tasks);
         forecast.width = all.latency > all.share ? all.latency / all.share : 1;
@@ -265,7 +265,7 @@ static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
             task->uid.rank == (uint64_t)choice->deal->rank ? 0 : td_binding_bytes(task->data);
     } else {
         td_traffic_t bytes =
-            td_descriptors_measure(task->data, choice->deal->rank, choice->deal->sends_by_cpu);
+            td_traffic_of(task->data, choice->deal->rank, choice->deal->sends_by_cpu);
         candidate =
             (td_candidate_t){candidate.time, bytes.out, bytes.back, bytes.spent, bytes.fetched};
     }
@@ -311,7 +311,7 @@ td_task_t *td_forecast_choose(const td_deal_t *deal, bool allow_offload,
                               td_candidate_t *candidate_p)
 {
     td_data_lock();
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_task_t *task = NULL;
     do {
         choice_t choice = {.deal = deal};
@@ -324,14 +324,14 @@ td_task_t *td_forecast_choose(const td_deal_t *deal, bool allow_offload,
         task = take(&choice, candidate_p);
     } while (task != NULL && !td_surplus_may_leave(task));
     td_scheduler.backlog -= task != NULL;
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     td_data_unlock();
     return task;
 }
 
 td_task_t *td_forecast_choose_return(const td_deal_t *deal, td_candidate_t *candidate_p)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     choice_t choice = {.deal = deal};
     for (td_affinity_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
         const td_link_t *queue = &td_scheduler.queues.of_affinity[affinity][TD_QUEUE_REMOTE];
@@ -344,6 +344,6 @@ td_task_t *td_forecast_choose_return(const td_deal_t *deal, td_candidate_t *cand
     }
     td_task_t *task = take(&choice, candidate_p);
     td_scheduler.backlog -= task != NULL;
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     return task;
 }

@@ -1,5 +1,5 @@
 /* forecast.h: this rank's work in predicted time, and the tasks that are worth moving. Only the
- * progress thread's thread. */
+ * progress thread. */
 #pragma once
 
 #include "balancer/agent.h"

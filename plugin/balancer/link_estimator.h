@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "support/sleep.h"
+#include "transport/load.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,8 +33,6 @@ typedef struct {
     td_time_t recheck_at;
     bool is_pinging, is_rechecking;
 } td_link_estimator_t;
-
-enum { TD_LARGEST_PING = 2 << 20 };
 
 /* Whether this many bytes may be under way. If not, pings are due until they may. */
 bool td_link_estimator_allows(td_link_estimator_t *estimator, size_t bytes);

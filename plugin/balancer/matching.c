@@ -1,7 +1,7 @@
 #include "balancer/matching.h"
 
 #include "job/job.h"
-#include "migration/outgoing.h"
+#include "migration/targets.h"
 #include "support/array.h"
 
 #include <stdlib.h>
@@ -118,12 +118,12 @@ void td_matching_handle(int rank, const td_record_t *record, td_reader_t *tail)
 /* What cannot go now is left to the next round. Returns whether the quota is done with. */
 static bool fill(quota_t *quota)
 {
-    while (quota->tasks > 0 && td_outgoing_unanswered(quota->rank) < MOST_UNANSWERED) {
-        bool is_offered = td_now() >= td_outgoing_rest_until(quota->rank) &&
-                          td_outgoing_offer(quota->rank, TD_MUST_MOVE);
+    while (quota->tasks > 0 && td_targets[quota->rank].unanswered < MOST_UNANSWERED) {
+        bool is_offered = td_now() >= td_targets[quota->rank].rest_until &&
+                          td_outgoing_offer_any(quota->rank, TD_MUST_MOVE);
         quota->tasks = is_offered ? quota->tasks - 1 : 0;
     }
-    return quota->tasks == 0 && td_outgoing_unanswered(quota->rank) == 0;
+    return quota->tasks == 0 && td_targets[quota->rank].unanswered == 0;
 }
 
 bool td_matching_progress(bool is_leaving)

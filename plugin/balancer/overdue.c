@@ -1,6 +1,9 @@
-#include "balancer/overdue.h"
-
+/* What this rank does about its tasks that other ranks have had for too long.
+ *
+ * An idle rank asks for those that have not started. Under TD_SPECULATE, it also lets tasks go and
+ * runs them itself, which needs no word from the other rank. */
 #include "balancer/forecast.h"
+#include "balancer/policies.h"
 #include "job/job.h"
 #include "migration/targets.h"
 #include "scheduler/scheduler.h"
@@ -17,12 +20,12 @@ enum { SLOWDOWN = 4 };
 
 enum { MOST_WITHDRAWN = 256 }; /* from a rank at a time */
 
-static td_shipment_t *outgoing_at(td_link_t *age_link)
+static td_outgoing_t *outgoing_at(td_link_t *age_link)
 {
-    return TD_CONTAINER(age_link, td_shipment_t, age_link);
+    return TD_CONTAINER(age_link, td_outgoing_t, age_link);
 }
 
-static bool is_overdue(const td_shipment_t *outgoing, td_time_t waited)
+static bool is_overdue(const td_outgoing_t *outgoing, td_time_t waited)
 {
     if (waited < PATIENCE) {
         return false;
@@ -32,18 +35,10 @@ static bool is_overdue(const td_shipment_t *outgoing, td_time_t waited)
     return waited >= (is_known ? PATIENCE : PATIENCE_WITH_UNKNOWN) + SLOWDOWN * time;
 }
 
-static void withdraw(td_shipment_t *outgoing)
-{
-    if (!outgoing->is_withdrawn && outgoing->stage != TD_OUTGOING_RETURNING) {
-        td_channel_post(outgoing->rank, (td_record_t){TD_RECORD_WITHDRAW, outgoing->serial, 0});
-    }
-    outgoing->is_withdrawn = true;
-}
-
 /* The younger half, since the rank is still working on the older. */
 static void ask_back(td_target_rank_t *target, td_time_t now)
 {
-    size_t wanted = (target->outgoing + 1) / 2;
+    size_t wanted = (target->tasks + 1) / 2;
     wanted = wanted < MOST_WITHDRAWN ? wanted : MOST_WITHDRAWN;
     if (!is_overdue(outgoing_at(target->by_age.next),
                     now - outgoing_at(target->by_age.next)->offered_at)) {
@@ -51,24 +46,24 @@ static void ask_back(td_target_rank_t *target, td_time_t now)
     }
     for (td_link_t *link = target->by_age.previous; link != &target->by_age && wanted > 0;
          link = link->previous) {
-        td_shipment_t *outgoing = outgoing_at(link);
+        td_outgoing_t *outgoing = outgoing_at(link);
         if (td_task_is_stranded(outgoing->task)) {
             continue;
         }
         wanted--;
-        if (outgoing->stage == TD_OUTGOING_ACCEPTED && !outgoing->is_withdrawn) {
-            withdraw(outgoing);
+        if (outgoing->stage == TD_ACCEPTED && !outgoing->is_withdrawn) {
+            td_outgoing_withdraw(outgoing);
             /* Its result comes next, and is looked for from the front. */
             td_list_prepend(&target->accepted, td_list_remove(&outgoing->link));
         }
     }
 }
 
-static void run_again(td_shipment_t *outgoing)
+static void run_again(td_outgoing_t *outgoing)
 {
-    td_task_t *task = td_task_is_stranded(outgoing->task) ? NULL : td_shipment_let_go(outgoing);
+    td_task_t *task = td_task_is_stranded(outgoing->task) ? NULL : td_outgoing_let_go(outgoing);
     if (task != NULL) {
-        withdraw(outgoing);
+        td_outgoing_withdraw(outgoing);
         td_targets_shun(outgoing->rank);
         td_counters.run_again++;
         task->stay = TD_STAY_ASKED;
@@ -80,7 +75,7 @@ static void run_again(td_shipment_t *outgoing)
  * runs. */
 static void speculate(td_target_rank_t *target, td_time_t now)
 {
-    td_shipment_t *oldest = outgoing_at(target->by_age.next);
+    td_outgoing_t *oldest = outgoing_at(target->by_age.next);
     if (target->oldest.since == 0 || target->oldest.serial != oldest->serial) {
         target->oldest.serial = oldest->serial;
         target->oldest.since = now;
@@ -102,12 +97,14 @@ static void speculate(td_target_rank_t *target, td_time_t now)
     }
 }
 
-void td_overdue_check(void)
+/* The thread's longest nap is short enough. */
+static td_time_t step(bool is_leaving)
 {
+    (void)is_leaving;
     static td_time_t due;
-    td_time_t now = td_now();
-    if (now < due) {
-        return;
+    td_time_t now = td_outgoing_count() > 0 ? td_now() : 0;
+    if (now <= due) {
+        return TD_UNTIL_RUNG;
     }
     due = now + INTERVAL;
     bool is_idle = td_config.policy != TD_POLICY_SCATTER && td_scheduler_workload().backlog == 0;
@@ -124,4 +121,7 @@ void td_overdue_check(void)
             speculate(target, now);
         }
     }
+    return TD_UNTIL_RUNG;
 }
+
+const td_policy_t td_policy_overdue = {.step = step};

@@ -1,6 +1,5 @@
 #include "balancer/pings.h"
 
-#include "balancer/policy_predictive.h"
 #include "job/job.h"
 #include "support/log.h"
 
@@ -40,11 +39,6 @@ bool td_pings_allow(int rank, size_t bytes)
     return is_allowed;
 }
 
-bool td_pings_are_ready(int rank)
-{
-    return td_pings_allow(rank, 0);
-}
-
 td_link_speed_t td_pings_speed(int rank)
 {
     return estimators[rank].speed;
@@ -55,13 +49,12 @@ void td_pings_handle(int rank, const td_record_t *record, td_reader_t *tail)
     td_link_estimator_t *estimator = &estimators[rank];
     if (td_wire_get(tail, record->subject) == NULL ||
         (record->value == TD_PING_ANSWER && !estimator->is_pinging)) {
-        td_channel_reject(rank, "a malformed echo");
+        td_channel_reject(rank, "a malformed ping");
     }
     if (record->value == TD_PING_CALL) {
         post(rank, record->subject, TD_PING_ANSWER);
         return;
     }
     td_link_estimator_end_ping(estimator, td_now());
-    td_agent_link_measured(td_broker_agent(), rank, estimator->speed);
     ping_if_due(rank);
 }

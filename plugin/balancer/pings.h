@@ -1,20 +1,19 @@
 /* pings.h: the pings that measure the links to other nodes; see balancer/link_estimator.h. Only the
- * progress thread's thread. */
+ * progress thread. */
 #pragma once
 
+#include "balancer/link_estimator.h"
 #include "transport/channel.h"
 
 void td_pings_open(void);
 void td_pings_close(void);
 
-/* The policy thinks of sending to the rank. False while its link has yet to prove itself. */
-bool td_pings_are_ready(int rank);
-
-/* Whether this many bytes may be under way between this rank and that one. */
+/* Whether this many bytes may be under way between this rank and that one. With 0, whether
+ * the link has proved itself at all. */
 bool td_pings_allow(int rank, size_t bytes);
 
 /* Zeros for a rank of this node. */
 td_link_speed_t td_pings_speed(int rank);
 
-/* Takes an PING record. */
+/* Takes a PING record. */
 void td_pings_handle(int rank, const td_record_t *record, td_reader_t *tail);

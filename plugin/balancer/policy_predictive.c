@@ -1,12 +1,14 @@
-#include "balancer/policy_predictive.h"
-
+/* Runs the agent of agent.h on this rank's real work. */
 #include "balancer/forecast.h"
+#include "balancer/pings.h"
+#include "balancer/policies.h"
 #include "balancer/slots.h"
+#include "balancer/steps.h"
 #include "job/job.h"
 #include "job/neighbourhood.h"
-#include "migration/outgoing.h"
 #include "migration/remote.h"
-#include "scheduler/steps.h"
+#include "migration/targets.h"
+#include "scheduler/scheduler.h"
 #include "scheduler/surplus.h"
 
 /* Tiny tasks would otherwise wake the progress thread for each one, so it looks at intervals
@@ -20,55 +22,73 @@
 /* With slots, a task this long goes only to a free one, and none waits behind such tasks. */
 #define LONG_IN_SLOT (50 * TD_MILLISECOND)
 
-static td_agent_t *agent;
-static td_bell_t *own_bell;
+enum { SAMPLED_TINY_TASKS = 8 }; /* one in so many */
+enum { RECORD_BYTES = 512 };     /* about what an offer sends beside its data */
 
-/* Taken once for a step or an arriving message, and kept up to date through it. */
-static td_forecast_t own;
-static bool is_own_current;
+static struct {
+    td_agent_t *agent;
+    td_bell_t *bell;
+    /* Taken once for a step or an arriving message, and kept up to date through it. */
+    td_forecast_t own;
+    bool is_own_current;
+    td_time_t quiet_until;
+    unsigned tiny_results;
+} self;
 
-void td_broker_open(td_bell_t *bell)
+static void open_predictive(td_bell_t *bell)
 {
-    agent = td_agent_create(td_job.rank, td_job.ranks);
-    own_bell = bell;
+    self.agent = td_agent_create(td_job.rank, td_job.ranks);
+    self.bell = bell;
+    td_pings_open();
     td_scheduler_rely_on_cores(td_neighbourhood_farthest(0));
 }
 
-void td_broker_close(void)
+static void close_predictive(bool is_collective)
 {
-    if (agent != NULL) {
-        td_agent_destroy(agent);
-        agent = NULL;
-    }
-}
-
-td_agent_t *td_broker_agent(void)
-{
-    return agent;
+    (void)is_collective;
+    td_pings_close();
+    td_agent_destroy(self.agent);
 }
 
 static td_forecast_t forecast(void)
 {
-    if (!is_own_current) {
-        own = td_forecast_take();
-        own.backlog += td_remote_arriving_time();
-        is_own_current = true;
+    if (!self.is_own_current) {
+        self.own = td_forecast_take();
+        self.own.backlog += td_remote_arriving_time();
+        self.is_own_current = true;
     }
-    return own;
+    return self.own;
 }
 
 static bool offer(void *context, const td_deal_t *deal, td_candidate_t *task_p)
 {
     (void)context;
+    int rank = deal->rank;
+    const td_target_rank_t *target = &td_targets[rank];
     td_deal_t terms = *deal;
-    terms.sends_by_cpu |= td_job_endpoint(deal->rank) != NULL;
-    terms.core_distance = td_neighbourhood_distance(deal->rank, own.busy_for);
-    bool has_sent = td_outgoing_offer_under(&terms, task_p);
-    if (has_sent) {
-        td_steps_note_offer(own.backlog);
-        is_own_current = false;
+    terms.sends_by_cpu |= td_job_endpoint(rank) != NULL;
+    terms.core_distance = td_neighbourhood_distance(rank, self.own.busy_for);
+    td_task_t *task = !target->is_shunned && td_pings_allow(rank, 0)
+                          ? td_forecast_choose(&terms, target->has_accelerator, task_p)
+                          : NULL;
+    if (task == NULL) {
+        return false;
     }
-    return has_sent;
+    size_t bytes = RECORD_BYTES + task_p->bytes_out + task_p->bytes_back;
+    if (!td_pings_allow(rank, target->bytes + bytes)) {
+        td_scheduler_take_back(task);
+        return false;
+    }
+    task->expected_time = task_p->time;
+    /* A result that stays there is fetched when the program is already waiting for it. */
+    double fetch_time = (double)bytes * td_pings_speed(rank).byte_time;
+    td_outgoing_offer(task, rank,
+                      (td_proposal_t){.terms = td_deal_terms(&terms, *task_p),
+                                      .bytes = bytes,
+                                      .takes_results = fetch_time > (double)task_p->time});
+    td_steps_note_offer(self.own.backlog);
+    self.is_own_current = false;
+    return true;
 }
 
 static bool give_back(void *context, const td_deal_t *deal, td_candidate_t *task_p, int *origin_p)
@@ -78,7 +98,7 @@ static bool give_back(void *context, const td_deal_t *deal, td_candidate_t *task
     if (task != NULL) {
         *origin_p = (int)task->uid.rank;
         td_remote_return(task);
-        is_own_current = false;
+        self.is_own_current = false;
     }
     return task != NULL;
 }
@@ -97,31 +117,67 @@ static void hint(void *context, int rank, int origin, uint64_t span)
 
 static const td_actions_t actions = {NULL, offer, give_back, greet, hint};
 
-td_outlook_t td_broker_tell(int rank)
+static void tell(int rank, td_header_t *header)
 {
-    return agent != NULL ? td_agent_tell(agent, rank, forecast(), td_now()) : (td_outlook_t){0};
+    header->outlook = td_agent_tell(self.agent, rank, forecast(), td_now());
 }
 
-void td_broker_hear(int rank, td_outlook_t outlook)
+static void hear(int rank, td_header_t header)
 {
-    if (agent != NULL) {
-        td_agent_hear(agent, rank, outlook, td_now());
-        is_own_current = false;
+    td_agent_hear(self.agent, rank, header.outlook, td_now());
+    self.is_own_current = false;
+}
+
+static void handle(int rank, const td_record_t *record, td_reader_t *tail)
+{
+    if (record->kind == TD_RECORD_HINT) {
+        td_agent_hint(self.agent, (int)record->subject, record->value, &actions);
+    } else if (record->kind == TD_RECORD_PING) {
+        td_pings_handle(rank, record, tail);
+        td_agent_link_measured(self.agent, rank, td_pings_speed(rank));
     }
 }
 
-void td_broker_hint(int origin, uint64_t span)
+static void on_answer(int rank, td_terms_t terms, td_time_t round_trip)
 {
-    if (agent != NULL) {
-        td_agent_hint(agent, origin, span, &actions);
+    if (terms.time > 0) {
+        td_agent_answered(self.agent, rank, terms, round_trip);
+    }
+    if (td_targets[rank].unanswered == 0 && td_list_is_empty(&td_targets[rank].by_age)) {
+        td_agent_refused_all(self.agent, rank);
     }
 }
 
-bool td_broker_admit(td_terms_t terms)
+static void on_result(const td_task_t *task, int rank, td_time_t time)
 {
-    bool is_admitted = agent != NULL && td_agent_admit(agent, forecast(), terms);
-    own.backlog += is_admitted ? terms.time : 0;
-    own.task_time = is_admitted && own.backlog == terms.time ? terms.time : own.task_time;
+    self.tiny_results += time < TINY_TASK;
+    if (time < TINY_TASK && self.tiny_results > SAMPLED_TINY_TASKS &&
+        self.tiny_results % SAMPLED_TINY_TASKS != 0 && !td_agent_is_probing(self.agent, rank)) {
+        return;
+    }
+    td_time_t own_time = td_forecast_compare(task, time, td_agent_pace(self.agent, rank));
+    if (own_time > 0) {
+        td_agent_timed(self.agent, rank, own_time, time);
+    }
+}
+
+static void on_rest(int rank, td_time_t until)
+{
+    td_agent_rest(self.agent, rank, until);
+}
+
+static void on_inputs(size_t bytes, td_time_t time)
+{
+    td_agent_transferred(self.agent, bytes, time);
+}
+
+static bool admit(uint64_t origin_backlog, td_terms_t terms)
+{
+    (void)origin_backlog;
+    bool is_admitted = td_agent_admit(self.agent, forecast(), terms);
+    self.own.backlog += is_admitted ? terms.time : 0;
+    self.own.task_time =
+        is_admitted && self.own.backlog == terms.time ? terms.time : self.own.task_time;
     return is_admitted;
 }
 
@@ -139,13 +195,13 @@ static td_time_t hold_results(td_forecast_t work, td_time_t horizon)
  */
 static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waiting, td_time_t now)
 {
-    static td_time_t quiet_until;
     if (work.surplus > 0 && work.backlog < TINY_BACKLOG && !work.is_guess) {
-        quiet_until = now + 4 * INTERVAL;
+        self.quiet_until = now + 4 * INTERVAL;
     }
-    td_time_t pause = td_remote_present() == 0 ? td_agent_pause(agent, now) : INTERVAL;
-    if (now < quiet_until || (pause > INTERVAL && work.task_time < TINY_TASK && !work.is_guess)) {
-        td_scheduler_watch(own_bell, 0, UINT64_MAX);
+    td_time_t pause = td_remote_present() == 0 ? td_agent_pause(self.agent, now) : INTERVAL;
+    if (now < self.quiet_until ||
+        (pause > INTERVAL && work.task_time < TINY_TASK && !work.is_guess)) {
+        td_scheduler_watch(self.bell, 0, UINT64_MAX);
         return pause;
     }
     uint64_t tasks = td_scheduler_workload().backlog, low = 0;
@@ -156,13 +212,13 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
     /* Without a surplus any task that may move is news, however far the backlog has fallen by then.
      */
     uint64_t high = work.surplus > 0 ? 2 * tasks : 0;
-    td_scheduler_watch(own_bell, low, high > 2 ? high : 2);
+    td_scheduler_watch(self.bell, low, high > 2 ? high : 2);
     return TD_UNTIL_RUNG;
 }
 
 static td_time_t watch_for_other_tasks(void)
 {
-    td_scheduler_watch(own_bell, 0, 2);
+    td_scheduler_watch(self.bell, 0, 2);
     return TD_UNTIL_RUNG;
 }
 
@@ -175,12 +231,12 @@ static bool step_with_slots(void)
     return td_slots_fill();
 }
 
-td_time_t td_broker_step(bool is_leaving)
+static td_time_t step(bool is_leaving)
 {
     td_workload_t workload = td_scheduler_workload();
     bool has_slots = workload.has_slots && !is_leaving;
     bool has_free_slot = has_slots && step_with_slots();
-    is_own_current = false;
+    self.is_own_current = false;
     td_forecast_t work = forecast(), offered = work;
     td_time_t now = td_now(), held_until = td_steps_held_until(work.backlog);
     bool is_held = now < held_until && work.surplus > 0;
@@ -190,10 +246,10 @@ td_time_t td_broker_step(bool is_leaving)
     bool keeps_surplus =
         is_leaving || is_held || is_left_to_cores || (has_slots && work.task_time > LONG_IN_SLOT);
     offered.surplus = keeps_surplus ? 0 : work.surplus;
-    td_time_t due = td_agent_step(agent, offered, now, &actions);
+    td_time_t due = td_agent_step(self.agent, offered, now, &actions);
     due = is_held && held_until < due ? held_until : due;
     work = forecast();
-    td_time_t horizon = td_agent_horizon(agent, work), hold = hold_results(work, horizon);
+    td_time_t horizon = td_agent_horizon(self.agent, work), hold = hold_results(work, horizon);
     td_time_t nap =
         is_left_to_cores ? watch_for_other_tasks() : set_watch(work, horizon, due != TD_NEVER, now);
     nap = hold < nap ? hold : nap;
@@ -204,3 +260,15 @@ td_time_t td_broker_step(bool is_leaving)
     }
     return due - now < nap ? due - now : nap;
 }
+
+const td_policy_t td_policy_predictive = {.open = open_predictive,
+                                          .close = close_predictive,
+                                          .step = step,
+                                          .tell = tell,
+                                          .hear = hear,
+                                          .admit = admit,
+                                          .handle = handle,
+                                          .on_answer = on_answer,
+                                          .on_result = on_result,
+                                          .on_rest = on_rest,
+                                          .on_inputs = on_inputs};

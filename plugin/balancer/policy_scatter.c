@@ -1,30 +1,72 @@
 /* For checking: each task goes to a place that only its name and a seed decide. */
-#include "balancer/policy.h"
+#include "balancer/policies.h"
+#include "job/job.h"
+#include "migration/targets.h"
+#include "scheduler/contest.h"
+#include "scheduler/scheduler.h"
+#include "scheduler/surplus.h"
+#include "support/settings.h"
 
-/* SplitMix64's finaliser, so that consecutive tasks get unrelated draws. */
-static uint64_t mix(uint64_t bits)
+enum { MOST_SCATTERED = 256 }; /* at a time */
+
+static td_bell_t *own_bell;
+
+static int draw_rank(const td_task_t *task)
 {
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return bits ^ (bits >> 31);
+    int candidates[td_job.ranks], count = 0;
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        if (rank != td_job.rank && !td_targets_avoid(rank, task) &&
+            (task->affinity != TD_AFFINITY_OFFLOAD || td_targets[rank].has_accelerator)) {
+            candidates[count++] = rank;
+        }
+    }
+    td_uid_t uid = {td_job.rank, task->uid.serial};
+    return count == 0
+               ? TD_NO_RANK
+               : candidates[td_contest_draw(td_config.scatter_seed, uid, TD_DRAW_RANK, count)];
 }
 
-size_t td_policy_draw(uint64_t seed, uint64_t rank, uint64_t serial, td_draw_t subject,
-                      size_t choices)
+static void scatter(void)
 {
-    return mix(mix(mix(2 * seed + subject + 1) + rank) + serial) % choices;
+    size_t most = MOST_SCATTERED;
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        most += td_targets[rank].is_shunned ? td_targets[rank].tasks : 0; /* may never end */
+    }
+    td_task_t *task = NULL;
+    while (td_outgoing_count() < most &&
+           (task = td_surplus_take(TD_SURPLUS_SCATTERED, TD_NO_RANK)) != NULL) {
+        int rank = draw_rank(task);
+        if (rank != TD_NO_RANK) {
+            td_outgoing_offer(task, rank,
+                              (td_proposal_t){.own_backlog = TD_MUST_MOVE, .insists = true});
+        } else {
+            task->stay = TD_STAY_ASKED;
+            td_scheduler_take_back(task);
+        }
+    }
 }
 
-static td_move_t plan(const td_view_t *view)
+static td_time_t step(bool is_leaving)
 {
-    return (td_move_t){.to_rank = view->self, .tasks = 0};
+    td_scheduler_watch(own_bell, 0, UINT64_MAX);
+    if (is_leaving) {
+        td_scheduler_set_scattering(false);
+    } else if (td_scheduler_workload().has_scattered) {
+        scatter();
+    }
+    return TD_UNTIL_RUNG;
 }
 
-static bool admit(td_load_t own, uint64_t origin_backlog)
+static void open_scatter(td_bell_t *bell)
 {
-    (void)own;
-    (void)origin_backlog;
-    return true;
+    own_bell = bell;
+    td_scheduler_set_scattering(true);
 }
 
-const td_policy_t td_policy_scatter = {.works_in_rounds = false, .plan = plan, .admit = admit};
+static void close_scatter(bool is_collective)
+{
+    (void)is_collective;
+    td_scheduler_set_scattering(false);
+}
+
+const td_policy_t td_policy_scatter = {.open = open_scatter, .close = close_scatter, .step = step};

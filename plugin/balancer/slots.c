@@ -19,10 +19,9 @@ void td_slots_set(const int *cpu_slots)
 static bool has_free_slot(int rank, td_affinity_t affinity)
 {
     const td_target_rank_t *peer = &td_targets[rank];
-    bool is_free =
-        affinity == TD_AFFINITY_CPU
-            ? (int64_t)peer->outgoing - peer->offload_outgoing < slots[rank]
-            : peer->has_accelerator && peer->offload_outgoing < td_job.accelerators[rank];
+    bool is_free = affinity == TD_AFFINITY_CPU
+                       ? (int64_t)peer->tasks - peer->offload_tasks < slots[rank]
+                       : peer->has_accelerator && peer->offload_tasks < td_job.accelerators[rank];
     return is_free && rank != td_job.rank && !peer->is_shunned && td_now() >= peer->rest_until;
 }
 
@@ -36,7 +35,7 @@ static bool fill(td_affinity_t affinity)
             if (task == NULL) {
                 return true;
             }
-            td_outgoing_assign(task, rank);
+            td_outgoing_offer(task, rank, (td_proposal_t){.own_backlog = TD_MUST_MOVE});
         }
     }
     return false;

@@ -1,12 +1,12 @@
 #include "cores/activity.h"
 
 #include "support/array.h"
+#include "support/lock.h"
 #include "support/sleep.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ typedef struct {
     bool is_runtime;
 } thread_t;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF); /* guards the list of threads */
 static TD_ARRAY(thread_t) threads;
 
 static bool list_threads(void)
@@ -96,7 +96,7 @@ td_activity_t td_activity_of_others(bool includes_runtime)
     int program_errno = errno;
     td_activity_t activity;
     struct stat folder;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     /* The folder has a link for each thread, and the usual two. */
     if (stat(THREADS, &folder) != 0 || folder.st_nlink != threads.count + 2 ||
         !survey(&activity, includes_runtime)) {
@@ -104,7 +104,7 @@ td_activity_t td_activity_of_others(bool includes_runtime)
         survey(&activity, includes_runtime);
         activity.threads += is_listed ? 0 : CPU_SETSIZE;
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     errno = program_errno;
     return activity;
 }

@@ -1,11 +1,10 @@
 #include "cores/owner.h"
 
 #include "cores/activity.h"
+#include "support/lock.h"
 #include "support/log.h"
 #include "task/counters.h"
 #include "trace/events.h"
-
-#include <pthread.h>
 
 /* A new loan needs a look at the other threads that is no older. */
 #define FRESH (100 * TD_MICROSECOND)
@@ -38,14 +37,14 @@ static const void *_Atomic keeper;
 static _Thread_local char identity;
 
 static struct {
-    pthread_mutex_t lock; /* taken after the scheduler's; never held across a look */
+    td_lock_t lock; /* guards the rest; never held across a look */
     core_t *cores;
     int out;
     bool is_steward, has_rested_threads, floats;
     td_time_t began, looked_at, next_look, paused_until;
     td_activity_t activity;
     int unused;
-} own = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} own = {.lock = TD_LOCK(TD_LOCK_CORES)};
 
 void td_owner_init(const td_core_node_t *of, void (*rest)(void))
 {
@@ -143,10 +142,10 @@ static void recall_all(void)
 void td_owner_recall(void)
 {
     if (keeper != NULL && td_core_node != NULL) {
-        pthread_mutex_lock(&own.lock);
+        td_lock(&own.lock);
         recall_all();
         keeper = NULL;
-        pthread_mutex_unlock(&own.lock);
+        td_unlock(&own.lock);
     }
 }
 
@@ -194,7 +193,7 @@ static void look(td_time_t now)
     bool rests_threads = own.activity.threads > 0 && !own.is_steward && !own.has_rested_threads &&
                          working == 0 && now - own.began > REST_THREADS_AFTER;
     bool yields = own.out == 0;
-    pthread_mutex_unlock(&own.lock);
+    td_unlock(&own.lock);
     if (rests_threads) {
         rest_threads();
     }
@@ -203,7 +202,7 @@ static void look(td_time_t now)
     }
     td_time_t began = td_now();
     td_activity_t activity = td_activity_of_others(working > 0);
-    pthread_mutex_lock(&own.lock);
+    td_lock(&own.lock);
     own.looked_at = td_now();
     own.activity = activity;
     own.has_rested_threads |= rests_threads;
@@ -294,11 +293,11 @@ td_owner_state_t td_owner_lend(bool is_steward)
         return TD_OWNER_IS_UNASKED;
     }
     td_time_t now = td_now();
-    pthread_mutex_lock(&own.lock);
+    td_lock(&own.lock);
     if (!become_keeper(is_steward, now)) {
         /* Its polling would pass for work. */
         bool is_in_demand = own.out > 0 || choose_borrower() != TD_NOBODY;
-        pthread_mutex_unlock(&own.lock);
+        td_unlock(&own.lock);
         return is_steward     ? TD_OWNER_IS_BUSY
                : is_in_demand ? TD_OWNER_LENDS_THIS
                               : TD_OWNER_IS_UNASKED;
@@ -323,7 +322,7 @@ td_owner_state_t td_owner_lend(bool is_steward)
     if (own.out > 0) {
         own_entry()->lent_at = now;
     }
-    pthread_mutex_unlock(&own.lock);
+    td_unlock(&own.lock);
     if (is_wanted && state == TD_OWNER_LENDS_THIS && choose_borrower() != TD_NOBODY) {
         td_node_take_offers(node);
     }

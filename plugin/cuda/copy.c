@@ -1,9 +1,9 @@
 #include "cuda/copy.h"
 
 #include "cuda/memory.h"
+#include "support/lock.h"
 #include "support/log.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
@@ -27,16 +27,16 @@ typedef struct channel {
     char *stages; /* one after the other; NULL until needed */
 } channel_t;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF); /* guards the unused channels */
 static channel_t *unused[TD_MOST_GPUS];
 static atomic_bool is_pinning_refused;
 
 static int open_channel(int gpu, channel_t **channel_p)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     channel_t *channel = unused[gpu];
     unused[gpu] = channel != NULL ? channel->next : NULL;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     *channel_p = channel = channel != NULL ? channel : td_allocate_zeroed(1, sizeof *channel);
     int error = CUDA_SUCCESS;
     for (void **stream = channel->streams; stream < channel->streams + STAGES && !error; stream++) {
@@ -47,10 +47,10 @@ static int open_channel(int gpu, channel_t **channel_p)
 
 static void close_channel(int gpu, channel_t *channel)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     channel->next = unused[gpu];
     unused[gpu] = channel;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 static bool should_stage(int gpu, channel_t *channel, const void *host, size_t size)

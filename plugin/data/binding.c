@@ -1,6 +1,7 @@
 #include "data/binding.h"
 
-#include "data/claims.h"
+#include "data/hazards.h"
+#include "data/input.h"
 #include "data/reach.h"
 #include "data/resident.h"
 #include "support/pool.h"
@@ -12,7 +13,7 @@
 enum { LARGEST_PRESERVED = 4096 };
 
 /* Enough for two sections and a few scalars. Taken under the data lock. */
-static td_pool_t small_bindings = {.size = 376};
+static td_pool_t small_bindings = {.size = 400};
 
 /* A `tofrom` section that the kernel only reads becomes an input, which tasks can share. It keeps
  * its place in the order of the tasks that write there. */
@@ -20,7 +21,7 @@ static bool is_needless_output(const td_operand_t *operand)
 {
     return operand->range == NULL && (operand->modes & TD_WRITES) == 0 &&
            (operand->flags & TD_MAP_TO) != 0 && (operand->flags & TD_MAP_FROM) != 0 &&
-           !td_claims_are_queued(operand->span);
+           !td_hazards_is_queued(operand->span);
 }
 
 static void drop_needless_outputs(td_builder_t *builder)
@@ -41,13 +42,13 @@ static void drop_needless_outputs(td_builder_t *builder)
     builder->pieces.count = kept;
 }
 
-static void add_to_claim(td_binding_t *binding, td_piece_t piece, const td_operand_t *operand)
+static void add_to_outputs(td_binding_t *binding, td_piece_t piece, const td_operand_t *operand)
 {
     td_buffer_t *buffer = &binding->buffers[piece.begin.buffer];
     uintptr_t begin = (uintptr_t)buffer->host + piece.begin.offset;
     td_interval_t span = {begin, begin + piece.size};
-    buffer->claim = (td_claim_t){
-        .span = buffer->claim.owner != NULL ? td_interval_hull(buffer->claim.span, span) : span,
+    buffer->hazard = (td_host_hazard_t){
+        .span = buffer->hazard.owner != NULL ? td_interval_hull(buffer->hazard.span, span) : span,
         .owner = binding};
     /* Where that is cheap, a kernel that looks at the address sees one of a device. */
     bool is_observed = buffer->size <= LARGEST_PRESERVED &&
@@ -60,9 +61,10 @@ static void add_to_claim(td_binding_t *binding, td_piece_t piece, const td_opera
 
 static td_variable_t *variable_of(const td_range_t *range, const td_traits_t *traits)
 {
-    uintptr_t offset = (uintptr_t)range->variable - (uintptr_t)traits->module_variables;
-    return offset < traits->module_variable_count * sizeof *range->variable ? range->variable
-                                                                            : NULL;
+    uintptr_t offset = (uintptr_t)range->handle.variable - (uintptr_t)traits->module_variables;
+    return offset < traits->module_variable_count * sizeof *range->handle.variable
+               ? range->handle.variable
+               : NULL;
 }
 
 static td_buffer_t settle(const td_operand_t *operand, const td_traits_t *traits, char **room)
@@ -73,11 +75,12 @@ static td_buffer_t settle(const td_operand_t *operand, const td_traits_t *traits
                           .needs_content = (operand->flags & TD_MAP_TO) != 0,
                           .is_written = (operand->modes & TD_WRITES) != 0,
                           .holds_pointers = operand->holds_pointers,
-                          .claim = {.owner = NULL}};
+                          .hazard = {.owner = NULL}};
     if (operand->range != NULL) {
         buffer.kind = TD_BUFFER_RESIDENT;
         buffer.variable = variable_of(operand->range, traits);
-        buffer.turn.range = operand->range;
+        buffer.resident.range = operand->range;
+        buffer.handle = &operand->range->handle;
     } else if (td_operand_is_snapshot(operand)) {
         char *snapshot = td_memory_align_like(*room, operand->span.begin, buffer.size);
         buffer.kind = TD_BUFFER_DIRECT;
@@ -90,7 +93,7 @@ static td_buffer_t settle(const td_operand_t *operand, const td_traits_t *traits
                 td_inputs_outdate(operand->span);
             }
             buffer.kind = TD_BUFFER_INPUT;
-            buffer.input = td_input_acquire(buffer.host, buffer.size);
+            buffer.handle = td_input_acquire(operand->span);
         }
     }
     return buffer;
@@ -113,9 +116,9 @@ static td_binding_t *lay_out(td_binding_t *binding, td_binding_counts_t count)
     return binding;
 }
 
-td_binding_t *td_binding_allocate(td_binding_counts_t count, size_t extra_bytes)
+td_binding_t *td_binding_allocate(td_binding_counts_t count)
 {
-    td_binding_t *binding = lay_out(td_allocate(size_of(count, extra_bytes)), count);
+    td_binding_t *binding = lay_out(td_allocate(size_of(count, 0)), count);
     memset(binding->buffers, 0, count.buffers * sizeof(td_buffer_t));
     return binding;
 }
@@ -151,7 +154,7 @@ static td_binding_t *finish(const td_builder_t *builder, const td_traits_t *trai
         binding->pieces[i] = builder->pieces.items[i];
         size_t buffer = binding->pieces[i].begin.buffer;
         if (buffer < builder->first_resident) {
-            add_to_claim(binding, binding->pieces[i], &builder->buffers.items[buffer]);
+            add_to_outputs(binding, binding->pieces[i], &builder->buffers.items[buffer]);
         }
     }
     return binding;
@@ -184,11 +187,6 @@ td_binding_t *td_binding_create_shared(const td_maps_t *maps, int *device_p)
 
 void td_binding_release(td_binding_t *binding)
 {
-    for (size_t i = 0; i < binding->count.buffers; i++) {
-        if (binding->buffers[i].kind == TD_BUFFER_INPUT) {
-            td_input_release(binding->buffers[i].input);
-        }
-    }
     if (binding->is_pooled) {
         td_pool_free(&small_bindings, binding);
     } else {
@@ -203,4 +201,14 @@ size_t td_binding_bytes(const td_binding_t *binding)
         bytes += binding->buffers[i].size;
     }
     return bytes;
+}
+
+int td_binding_owner(const td_binding_t *binding)
+{
+    int rank = TD_NO_RANK;
+    for (size_t i = 0; i < binding->count.buffers && rank == TD_NO_RANK; i++) {
+        const td_handle_t *handle = binding->buffers[i].handle;
+        rank = handle != NULL && td_sharers_have_owners() ? td_sharers_owner(handle) : rank;
+    }
+    return rank;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "analysis/access.h"
-#include "data/input.h"
 #include "data/map.h"
 #include "data/range.h"
+#include "data/sharers.h"
 
 typedef enum {
     TD_BUFFER_DIRECT,   /* the CPU works on `host` itself: an output, or the task's own bytes */
@@ -15,19 +15,19 @@ typedef enum {
 
 typedef struct td_binding td_binding_t;
 
-/* A task's turn at writing a range of host memory; see claims.h. */
+/* A task's place among those that write some host memory; see hazards.h. */
 typedef struct {
     td_interval_t span;
-    td_binding_t *owner; /* NULL: no claim */
+    td_binding_t *owner; /* NULL: it writes none */
     td_binding_t *successor;
-} td_claim_t;
+} td_host_hazard_t;
 
-/* A task's turn at a mapped range; see turns.h. */
+/* Likewise among those that use a mapped range. */
 typedef struct {
     td_range_t *range;
     td_binding_t *owner;
     td_link_t link;
-} td_turn_t;
+} td_range_hazard_t;
 
 /* One stretch of memory. Sections of a task that overlap share one, so that they still alias. */
 typedef struct {
@@ -37,12 +37,12 @@ typedef struct {
     bool needs_content;      /* false if the kernel starts from undefined bytes */
     bool is_written;         /* the kernel may change it */
     bool holds_pointers;     /* among the binding's */
-    bool precedes_writers;   /* an input that later claims on its memory wait for */
+    bool precedes_writers;   /* an input that later writers of its memory wait for */
     td_variable_t *variable; /* that the kernel expects this content in, or NULL */
+    td_handle_t *handle;     /* NULL if its copies end with the task */
     union {
-        td_claim_t claim;
-        td_input_t *input;
-        td_turn_t turn;
+        td_host_hazard_t hazard;
+        td_range_hazard_t resident;
     };
 } td_buffer_t;
 
@@ -84,7 +84,12 @@ struct td_binding {
     td_piece_t *pieces;
     size_t predecessors; /* earlier tasks that it shares data with, and that have not finished */
     void *task;
+    const void *group; /* shared by tasks that the program can only wait for together; or NULL */
 };
+
+#define TD_FOR_EACH_BUFFER(buffer, binding)                                                        \
+    for (td_buffer_t *buffer = (binding)->buffers;                                                 \
+         buffer < (binding)->buffers + (binding)->count.buffers; buffer++)
 
 #define TD_FOR_EACH_RESIDENT(buffer, binding)                                                      \
     for (td_buffer_t *buffer##_end = (binding)->buffers + (binding)->count.buffers,                \
@@ -117,16 +122,15 @@ typedef struct {
     const char *culprit; /* a symbol, a name as clang writes it, or NULL */
     int device;          /* the accelerator that a loose pointer leads to, or TD_NO_DEVICE */
     int warm_device;     /* an accelerator with the largest resident buffer, or TD_NO_DEVICE */
-    int warm_rank;       /* another rank that alone has a resident buffer, or TD_NO_RANK */
 } td_verdict_t;
 
-/* One allocation, with zeroed buffers; free() ends it. The extra bytes follow the pieces. */
-td_binding_t *td_binding_allocate(td_binding_counts_t count, size_t extra_bytes);
+/* One allocation, with zeroed buffers; free() ends it. */
+td_binding_t *td_binding_allocate(td_binding_counts_t count);
 
 /* Binds a kernel's map clauses. Small inputs and firstprivate data are copied now, the rest is
  * read when the task runs. Any thread; stops the process on an invalid clause.
  *
- * The caller holds the data lock, and keeps it until td_claims_enter() and td_turns_enter(). The
+ * The caller holds the data lock, and keeps it until td_hazards_enter(). The
  * call itself may wait off the lock. td_binding_release() ends the binding. */
 td_binding_t *td_binding_create(const td_maps_t *maps, int environment, const td_traits_t *traits,
                                 td_verdict_t *verdict_p);
@@ -135,7 +139,29 @@ td_binding_t *td_binding_create(const td_maps_t *maps, int environment, const td
  * device. */
 td_binding_t *td_binding_create_shared(const td_maps_t *maps, int *device_p);
 
-/* Lets go of the inputs and frees the binding. Its claims and turns must have left. */
+/* After td_hazards_leave(). Needs no lock. */
 void td_binding_release(td_binding_t *binding);
 
 size_t td_binding_bytes(const td_binding_t *binding);
+
+/* Another rank that alone has some of its data, or TD_NO_RANK. The caller holds the data lock. */
+int td_binding_owner(const td_binding_t *binding);
+
+static inline td_interval_t td_buffer_span(const td_buffer_t *buffer)
+{
+    return buffer->handle != NULL ? buffer->handle->directory.span
+                                  : td_interval_at(buffer->host, buffer->size);
+}
+
+/* Whether its handle gets a new version. That of a chain always does, since it is copied back. */
+static inline bool td_buffer_changes(const td_buffer_t *buffer)
+{
+    return buffer->kind != TD_BUFFER_INPUT &&
+           (buffer->is_written || (buffer->handle != NULL && buffer->handle->main == TD_HOST));
+}
+
+static inline td_interval_t td_piece_span(const td_buffer_t *buffer, td_piece_t piece)
+{
+    uintptr_t begin = td_buffer_span(buffer).begin + piece.begin.offset;
+    return (td_interval_t){begin, begin + piece.size};
+}

@@ -9,8 +9,8 @@ enum { LARGEST_SNAPSHOT = 256 };
 
 const char *td_operand_name(const td_operand_t *operand)
 {
-    if (operand->range != NULL && operand->range->variable != NULL) {
-        return operand->range->variable->name;
+    if (operand->range != NULL && operand->range->handle.variable != NULL) {
+        return operand->range->handle.variable->name;
     }
     return operand->map != NULL ? operand->map->name : NULL;
 }
@@ -349,9 +349,8 @@ td_builder_t *td_builder_start(const td_maps_t *maps, int environment, bool is_s
     td_builder_t *builder = &only;
     builder->maps = maps;
     builder->environment = environment;
-    builder->visit = td_range_new_visit();
-    builder->verdict = (td_verdict_t){
-        .device = TD_NO_DEVICE, .warm_device = TD_NO_DEVICE, .warm_rank = TD_NO_RANK};
+    builder->visit = td_handle_new_id();
+    builder->verdict = (td_verdict_t){.device = TD_NO_DEVICE, .warm_device = TD_NO_DEVICE};
     builder->buffers.count = builder->parameters.count = builder->parameter_maps.count = 0;
     builder->pointers.count = builder->pieces.count = 0;
 

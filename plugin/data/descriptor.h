@@ -1,5 +1,5 @@
-/* descriptor.h: the buffers of a task that is sent to another rank. Only the progress thread; these
- * take the data lock. */
+/* descriptor.h: the data of a task that is offered to another rank: what that rank lacks, and what
+ * it is to send back. Only the progress thread; these take the data lock, unless stated. */
 #pragma once
 
 #include "data/binding.h"
@@ -9,43 +9,55 @@ enum { TD_LARGEST_UNKEPT = 4096 };
 
 /* One buffer as the other rank sees it. */
 typedef struct {
-    uint64_t address; /* of the content on the origin; for the other rank, only its alignment */
-    uint64_t size;
-    uint64_t content_id; /* non-zero: the other rank may keep the content under this name */
-    uint64_t result_id;  /* non-zero: it must keep the result under this name, and not send it */
-    uint32_t variable;   /* 1 + the index among the module's, or 0 */
-    uint8_t needs_content, is_written;
-    uint16_t returns_whole; /* after the pieces */
+    uint64_t address, size; /* on the origin's host */
+    uint64_t id;            /* of the replica that the rank keeps; 0 if it ends with the task */
+    uint64_t base, version; /* the inputs turn the first, or with 0 nothing, into the second */
+    uint32_t variable;      /* 1 + the index among the module's, or 0 */
+    uint8_t is_written;
+    uint8_t is_input;  /* what the kernel writes need not last */
+    uint16_t is_owned; /* afterwards, since the outputs leave some of it out */
 } td_descriptor_t;
+
+typedef TD_ARRAY(td_piece_t) td_pieces_t; /* in the order of their buffers */
+
+/* One buffer on this rank. */
+typedef struct {
+    char *bytes;          /* where its inputs come from, and its outputs go */
+    td_replica_t *sharer; /* in use, or NULL */
+    td_content_t content; /* zeros without a handle */
+} td_source_buffer_t;
 
 typedef struct {
     int rank;
-    bool leaves_results; /* resident ones remain there until they are needed */
-} td_trip_t;
+    size_t count;
+    td_descriptor_t *descriptors;
+    td_source_buffer_t *sources;
+    td_pieces_t inputs, outputs;
+} td_manifest_t;
 
-/* Describes each buffer, and from then on one of the last two calls must follow. Returns false if
- * resident data is not at hand; it has then been sent for, and the call can be repeated. */
-bool td_descriptors_pack(const td_binding_t *binding, const td_variable_t *module_variables,
-                         td_trip_t trip, td_descriptor_t *descriptors);
+/* Fills in the manifest, whose rank and arrays are set, and one of the last two calls must follow.
+ * Returns false if some data is not at hand; it has then been sent for, and the call can be
+ * repeated. With `leaves_results`, those that have handles remain there until they are needed. */
+bool td_manifest_fill(td_manifest_t *manifest, const td_binding_t *binding,
+                      const td_variable_t *module_variables, bool leaves_results);
 
-/* The rank has taken the task, and will have the parcels' content. */
-void td_descriptors_note_holder(const td_binding_t *binding, int rank,
-                                const td_descriptor_t *descriptors);
+/* The rank has taken the task, and will have its inputs. */
+void td_manifest_accept(const td_manifest_t *manifest);
 
-/* The task has not run. */
-void td_descriptors_cancel(const td_binding_t *binding);
+/* The task has not run. If it `may_yet_run` there, its replicas serve no other task. */
+void td_manifest_cancel(td_manifest_t *manifest, const td_binding_t *binding, bool may_yet_run);
 
-/* The task has run, and what it returns has arrived. */
-void td_descriptors_unpack(const td_binding_t *binding, int rank,
-                           const td_descriptor_t *descriptors);
+/* The task has run, and its outputs have arrived. */
+void td_manifest_finish(td_manifest_t *manifest, const td_binding_t *binding);
 
 /* The bytes that sending a task would move. */
 typedef struct {
-    size_t out, back; /* back: sooner or later */
+    size_t out, back; /* back: sooner or later, as far as this task is to blame */
     size_t spent;     /* its part of `out`, which later tasks may share */
     size_t fetched;   /* its part of what the host will wait for */
+    size_t settled;   /* of `out`, the results that would then live there */
+    size_t recalled;  /* that the rank owns, and that a run here would fetch */
 } td_traffic_t;
 
-/* Resident data always counts as spent: the host may make it stale. For this one, the caller holds
- * the data lock. */
-td_traffic_t td_descriptors_measure(const td_binding_t *binding, int rank, bool spends_inputs);
+/* The caller holds the data lock. */
+td_traffic_t td_traffic_of(const td_binding_t *binding, int rank, bool spends_inputs);

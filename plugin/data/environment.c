@@ -23,7 +23,7 @@ void td_environment_remove(td_range_t *range)
 {
     td_environment_t *state = &td_environments[range->environment];
     td_intervals_remove(&state->ranges, &range->span);
-    state->handed_out -= range->is_handed_out;
+    state->handed_out -= range->handle.is_handed_out;
     state->kept -= range->pin != TD_MAY_MOVE;
     td_range_destroy(range);
 }

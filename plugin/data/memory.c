@@ -3,8 +3,8 @@
 #include "data/pool.h"
 #include "support/array.h"
 #include "support/intervals.h"
+#include "support/lock.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,8 +38,8 @@ typedef struct {
     td_block_t block;
 } spare_t;
 
-/* Guards what follows. Taken after the data lock; never held across a call of the ops. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Guards what follows. Never held across a call of the ops. */
+static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF);
 static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
 static device_t devices[TD_MAX_DEVICES];
 static td_intervals_t on_accelerators;
@@ -97,11 +97,11 @@ static char *allocate_on_cpu(size_t size)
 
 static char *allocate_on_accelerator(int device, size_t size)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     bool fits = (devices[device].allocated += size) <= capacity_of(device);
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     char *memory = fits ? accelerator_ops->allocate(device, size) : NULL;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     if (memory != NULL) {
         allocation_t *allocation = td_allocate(sizeof *allocation);
         *allocation = (allocation_t){{(uintptr_t)memory, (uintptr_t)memory + size}, device};
@@ -109,7 +109,7 @@ static char *allocate_on_accelerator(int device, size_t size)
     } else {
         devices[device].allocated -= size;
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return memory;
 }
 
@@ -145,36 +145,36 @@ void td_memory_trim(void)
     if (!has_surplus) {
         return;
     }
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     while (surplus.count > 0) {
         spare_t spare = surplus.items[--surplus.count];
-        pthread_mutex_unlock(&lock);
+        td_unlock(&lock);
         accelerator_ops->release(spare.device, spare.block.allocation);
-        pthread_mutex_lock(&lock);
+        td_lock(&lock);
         devices[spare.device].allocated -= spare.block.capacity;
         devices[spare.device].surplus -= spare.block.capacity;
         pthread_cond_broadcast(&freed);
     }
     has_surplus = false;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 /* Also waits for the blocks that other threads are freeing. */
 static void empty_pool(int device)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     while (devices[device].pool.count > 0) {
         discard(device, td_block_pool_take_oldest(&devices[device].pool));
     }
     while (devices[device].surplus > 0) {
         if (surplus.count == 0) {
-            pthread_cond_wait(&freed, &lock);
+            pthread_cond_wait(&freed, &lock.mutex);
         }
-        pthread_mutex_unlock(&lock);
+        td_unlock(&lock);
         td_memory_trim();
-        pthread_mutex_lock(&lock);
+        td_lock(&lock);
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 void td_memory_be_frugal(bool is_on)
@@ -188,13 +188,13 @@ static td_block_t reuse(int device, size_t *capacity_p)
 {
     device_t *state = &devices[device];
     size_t least = *capacity_p;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     size_t in_use = state->allocated - state->surplus - state->pool.bytes;
     bool is_ample = !is_frugal && in_use + 2 * least <= capacity_of(device);
     td_block_t block =
         td_block_pool_take(&state->pool, least, is_ample || least <= SMALL ? 2 * least : least);
     bool rounds = is_ample && state->pool.count > 0;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     size_t rounded = td_block_pool_round(least);
     *capacity_p = rounds && is_pooled(device, rounded) ? rounded : least;
     return block;
@@ -232,7 +232,7 @@ static void give_up(int device, td_block_t block, bool may_reuse)
         return;
     }
     td_block_pool_t *pool = &devices[device].pool;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     if (may_reuse && is_pooled(device, block.capacity)) {
         td_block_pool_put(pool, block);
     } else {
@@ -242,7 +242,7 @@ static void give_up(int device, td_block_t block, bool may_reuse)
            (device == TD_CPU && pool->count > MOST_POOLED_ON_CPU)) {
         discard(device, td_block_pool_take_oldest(pool));
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 void td_block_destroy(int device, td_block_t block)
@@ -257,14 +257,14 @@ void td_block_retire(int device, td_block_t block)
 
 int td_block_find(const void *address, td_block_t *block_p)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     const allocation_t *allocation = allocation_at((uintptr_t)address);
     int device = allocation != NULL ? allocation->device : TD_NO_DEVICE;
     if (allocation != NULL) {
         *block_p = (td_block_t){.allocation = (char *)allocation->span.begin,
                                 .capacity = allocation->span.end - allocation->span.begin};
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return device;
 }
 

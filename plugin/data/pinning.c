@@ -1,7 +1,6 @@
 #include "data/pinning.h"
 
 #include "data/environment.h"
-#include "data/lock.h"
 #include "data/transfers.h"
 #include "support/array.h"
 
@@ -19,24 +18,23 @@ static void include(ranges_t *all, td_range_t *range, uint64_t visit, td_stay_t 
         td_environments[range->environment].kept++;
     }
     range->mark.visit = visit;
-    range->users++;
+    range->handle.users++;
     TD_ARRAY_PUSH(all, range);
 }
 
 /* The use of the replica never ends. */
 static td_status_t move_to_home(td_range_t *range)
 {
-    while (range->turns.roamers > 0) {
+    while (range->hazards.unbound > 0) {
         td_data_wait();
     }
-    td_replica_t *replica = td_replica_insist(range, range->home);
-    td_status_t status = replica != NULL ? td_replica_fill(replica) : TD_ERR_NO_MEMORY;
-    if (status == TD_OK) {
-        td_replica_claim(replica);
-    }
-    if (td_range_is_displaceable(range) && range->home != TD_CPU) {
+    td_handle_t *handle = &range->handle;
+    td_replica_t *replica = td_replica_insist(handle, range->home);
+    td_status_t status = replica != NULL ? td_replica_acquire(replica, range->span, TD_READ_WRITE)
+                                         : TD_ERR_NO_MEMORY;
+    if (handle->is_displaceable && range->home != TD_CPU) {
         td_data_unlock();
-        td_variable_reserve(range->variable, range->home);
+        td_variable_reserve(handle->variable, range->home);
         td_data_lock();
     }
     return status;
@@ -44,8 +42,8 @@ static td_status_t move_to_home(td_range_t *range)
 
 void td_pin_aim(td_range_t *holder, td_attachment_t *attachment, td_range_t *target)
 {
-    td_replica_patch(td_replica_on(holder, holder->home), attachment,
-                     (uintptr_t)td_pin_address(target, attachment->host_value));
+    td_range_patch(holder, td_replica_at(&holder->handle, holder->home), attachment,
+                   (uintptr_t)td_pin_address(target, attachment->host_value));
 }
 
 /* A target that is not on the home device yet was attached meanwhile, by a thread that will aim. */
@@ -54,7 +52,7 @@ static void aim_all(td_range_t *range)
     for (td_attachment_t *at = td_range_attachment_from(range, 0); at != NULL;
          at = td_range_attachment_from(range, at->slot.end)) {
         td_range_t *target = td_environment_target_of(range->environment, at);
-        if (target != NULL && td_replica_on(target, target->home) != NULL) {
+        if (target != NULL && td_replica_at(&target->handle, target->home) != NULL) {
             td_pin_aim(range, at, target);
         }
     }
@@ -63,7 +61,7 @@ static void aim_all(td_range_t *range)
 td_status_t td_pin(td_range_t *const *ranges, size_t count, td_stay_t reason)
 {
     ranges_t all = {0};
-    uint64_t visit = td_range_new_visit();
+    uint64_t visit = td_handle_new_id();
     for (size_t i = 0; i < count; i++) {
         include(&all, ranges[i], visit, reason);
     }
@@ -84,7 +82,7 @@ td_status_t td_pin(td_range_t *const *ranges, size_t count, td_stay_t reason)
     td_transfers_run(); /* a task that follows these pointers will not wait for them */
     for (size_t i = 0; i < all.count && status == TD_OK; i++) {
         all.items[i]->is_pin_set = true;
-        td_range_release(all.items[i]);
+        td_handle_release(&all.items[i]->handle);
     }
     free((void *)all.items);
     return status;
@@ -92,7 +90,7 @@ td_status_t td_pin(td_range_t *const *ranges, size_t count, td_stay_t reason)
 
 td_status_t td_pin_hand_out(td_range_t *range)
 {
-    td_environments[range->environment].handed_out += !range->is_handed_out;
-    range->is_handed_out = true;
+    td_environments[range->environment].handed_out += !range->handle.is_handed_out;
+    range->handle.is_handed_out = true;
     return td_pin(&range, 1, TD_STAY_DEVICE_ADDRESS);
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "data/replica.h"
+#include "data/range.h"
 
 /* Waits, off the lock, for the tasks that use the ranges elsewhere. Fails with TD_ERR_NO_MEMORY or
  * TD_ERR_DEVICE, after which the process must stop. */
@@ -21,5 +21,5 @@ void td_pin_aim(td_range_t *holder, td_attachment_t *attachment, td_range_t *tar
 
 static inline char *td_pin_address(const td_range_t *range, uintptr_t host)
 {
-    return td_replica_address(td_replica_on(range, range->home), host);
+    return td_replica_address(td_replica_at(&range->handle, range->home), host);
 }

@@ -1,12 +1,8 @@
 #include "data/range.h"
 
-#include "data/away.h"
 #include "data/input.h"
-#include "data/lock.h"
-#include "data/replica.h"
 #include "data/search.h"
 #include "data/transfers.h"
-#include "support/log.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -14,35 +10,21 @@
 td_range_t *td_range_create(td_interval_t span, uintptr_t origin)
 {
     td_range_t *range = td_allocate(sizeof *range);
-    *range = (td_range_t){.span = span,
-                          .origin = origin,
-                          .serial = td_range_new_visit(),
-                          .content_id = td_content_id_new(),
-                          .is_blank = true,
-                          .away_rank = TD_NO_RANK};
-    td_list_init(&range->turns.waiting);
+    *range = (td_range_t){.span = span, .origin = origin, .serial = td_handle_new_id()};
+    td_handle_init(&range->handle, span, TD_CPU);
+    td_list_init(&range->hazards.waiting);
     return range;
 }
 
 void td_range_destroy(td_range_t *range)
 {
-    td_away_forget(range);
-    td_replicas_destroy(range);
+    td_handle_clear(&range->handle);
+    if (range->history.readback != NULL) {
+        td_readback_clear(range->history.readback);
+        free(range->history.readback);
+    }
     tdestroy(range->attachments.root, free);
     free(range);
-}
-
-void td_range_release(td_range_t *range)
-{
-    if (--range->users == 0) {
-        td_data_signal();
-    }
-}
-
-uint64_t td_range_new_visit(void)
-{
-    static uint64_t last;
-    return ++last;
 }
 
 td_attachment_t *td_range_attachment_from(const td_range_t *range, uintptr_t host)
@@ -62,77 +44,84 @@ td_attachment_t *td_range_attachment_at(td_range_t *range, uintptr_t host_slot)
     return attachment;
 }
 
-/* Copies the span piecewise, around the attached pointers. */
-static void copy(td_replica_t *replica, td_interval_t span, bool is_inward)
+/* Cuts off the span's next part between attached pointers. False at its end. */
+static bool next_part(const td_range_t *range, td_interval_t *rest, td_interval_t *part_p)
 {
-    while (span.begin < span.end) {
-        const td_attachment_t *next = td_range_attachment_from(replica->range, span.begin);
-        td_interval_t part = {
-            span.begin, next != NULL && next->slot.begin < span.end ? next->slot.begin : span.end};
-        if (part.begin < part.end) {
-            td_transfer_span(replica, part, is_inward);
+    while (rest->begin < rest->end) {
+        const td_interval_t *slot = td_intervals_first(&range->attachments, *rest);
+        *part_p = (td_interval_t){rest->begin, slot != NULL ? slot->begin : rest->end};
+        rest->begin = slot != NULL ? slot->end : rest->end;
+        if (part_p->begin < part_p->end) {
+            return true;
         }
-        span.begin = next != NULL ? next->slot.end : span.end;
     }
+    return false;
 }
 
-/* Leaves valid those replicas that are worth keeping current through a write of this size. */
-static td_status_t prepare_write(td_range_t *range, size_t size)
+static void note_host_access(td_range_t *range, td_interval_t span)
 {
-    bool is_whole = size == td_range_size(range) && range->attachments.root == NULL;
-    td_away_await(range, !is_whole);
-    td_replica_t *best = td_replica_of_choice(range);
-    if (best == NULL) {
-        return TD_ERR_NO_MEMORY;
+    td_history_t *history = &range->history;
+    if (history->tasks > 0 && td_interval_size(span) > td_range_size(range) / 2) {
+        history->earlier_tasks = history->tasks;
+        history->tasks = 0;
     }
-    for (td_replica_t *replica = range->replicas; replica != NULL; replica = replica->next) {
-        replica->is_valid &= replica->users > 0 || size <= td_range_size(range) / 2;
-    }
-    best->is_valid = true;
-    td_away_forget(range);
-    range->is_blank = false;
-    return TD_OK;
-}
-
-static void note_host_access(td_range_t *range)
-{
-    range->earlier_tasks = range->tasks > 0 ? range->tasks : range->earlier_tasks;
-    range->tasks = 0;
 }
 
 td_status_t td_range_copy_in(td_range_t *range, td_interval_t span)
 {
-    note_host_access(range);
-    td_status_t status =
-        span.begin < span.end ? prepare_write(range, span.end - span.begin) : TD_OK;
-    td_search_note_write(range, span);
-    for (td_replica_t *at = range->replicas; at != NULL && status == TD_OK; at = at->next) {
-        if (at->is_valid) {
-            copy(at, span, true);
-        }
+    note_host_access(range, span);
+    td_status_t status = TD_OK;
+    for (td_interval_t rest = span, part; status == TD_OK && next_part(range, &rest, &part);) {
+        status = td_handle_store(&range->handle, part, NULL);
     }
+    td_search_note_write(range, span);
     return status;
+}
+
+void td_range_copy_out_of(td_range_t *range, td_replica_t *source, td_interval_t span)
+{
+    td_inputs_outdate(span);
+    for (td_interval_t part; next_part(range, &span, &part);) {
+        td_transfer_out(source, part);
+    }
 }
 
 void td_range_copy_out(td_range_t *range, td_interval_t span)
 {
-    note_host_access(range);
-    td_away_await(range, true);
-    td_replica_t *source = td_replica_nearest(range); /* none if the range is blank */
-    if (source != NULL && span.begin < span.end) {
-        td_inputs_outdate(span);
-        copy(source, span, false);
+    if (span.begin == span.end) {
+        return;
+    }
+    note_host_access(range, span);
+    td_history_t *history = &range->history;
+    if (history->writes > 0 && td_transfers_have_peers()) {
+        if (history->readback == NULL) {
+            history->readback = td_allocate_zeroed(1, sizeof *history->readback);
+        }
+        td_readback_note(history->readback, span, history->writes,
+                         td_directory_limit(&range->handle.directory) / 2);
+    }
+    td_replica_t *source = td_handle_source(&range->handle, span);
+    if (source != NULL) {
+        td_range_copy_out_of(range, source, span);
     }
 }
 
 td_status_t td_range_fill_slot(td_range_t *range, td_attachment_t *attachment)
 {
-    td_status_t status = prepare_write(range, sizeof(void *));
+    td_status_t status = td_handle_store(&range->handle, attachment->slot, &attachment->host_value);
     attachment->patched_filling = 0;
-    for (td_replica_t *at = range->replicas; at != NULL && status == TD_OK; at = at->next) {
-        if (at->is_valid) {
-            td_replica_patch(at, attachment, attachment->host_value);
-        }
-    }
     return status;
+}
+
+void td_range_patch(td_range_t *range, td_replica_t *replica, td_attachment_t *attachment,
+                    uintptr_t value)
+{
+    while (range->handle.transfers > 0) { /* perhaps of this very pointer */
+        td_handle_wait(&range->handle);
+    }
+    if (attachment->patched_filling != replica->filling || attachment->patched_value != value) {
+        attachment->patched_filling = replica->filling;
+        attachment->patched_value = value;
+        td_transfer_in(replica, attachment->slot, &value);
+    }
 }

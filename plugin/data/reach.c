@@ -2,9 +2,9 @@
 
 #include "data/console.h"
 #include "data/environment.h"
+#include "data/hazards.h"
 #include "data/pinning.h"
 #include "data/search.h"
-#include "data/turns.h"
 #include "support/process.h"
 
 #include <stdlib.h>
@@ -66,9 +66,9 @@ static const char *content_of(const td_operand_t *operand)
     if (operand->range == NULL) {
         return (const char *)operand->span.begin;
     }
-    const td_replica_t *replica = td_replica_on(operand->range, TD_CPU);
-    bool is_known =
-        replica != NULL && replica->is_valid && !td_turns_are_contested(operand->range, false);
+    const td_replica_t *replica = td_replica_at(&operand->range->handle, TD_CPU);
+    bool is_known = replica != NULL && replica->holder.missing == 0 && replica->incoming == 0 &&
+                    !td_hazards_is_contested(operand->range, false);
     return is_known ? replica->block.address : NULL;
 }
 
@@ -122,7 +122,8 @@ static bool may_hold_host_address(const td_builder_t *builder, size_t buffer, td
 {
     const td_operand_t *operand = operand_of(builder, buffer);
     const char *content = content_of(operand);
-    bool is_away = operand->range != NULL && operand->range->away_rank != TD_NO_RANK;
+    bool is_away =
+        operand->range != NULL && td_sharers_owner(&operand->range->handle) != TD_NO_RANK;
     if (operand->range != NULL && is_distant) {
         /* Otherwise a pending writer keeps the task here, or the data is on an accelerator. */
         if (td_search_range(operand->range, content) && (content != NULL || is_away)) {
@@ -145,13 +146,24 @@ static bool may_hold_host_address(const td_builder_t *builder, size_t buffer, td
 
 static bool has_content(const td_operand_t *operand)
 {
-    return operand->range != NULL ? !operand->range->is_blank : (operand->flags & TD_MAP_TO) != 0;
+    return operand->range != NULL ? !operand->range->handle.directory.is_blank
+                                  : (operand->flags & TD_MAP_TO) != 0;
+}
+
+/* What a pending task will have written there cannot be searched. */
+static void check_for_predecessor(td_builder_t *builder, const td_operand_t *operand)
+{
+    if (operand->range == NULL && (operand->flags & TD_MAP_FROM) != 0 &&
+        td_hazards_is_written(operand->span)) {
+        td_builder_note(builder, TD_STAY_SHARED_OUTPUT, TD_TIE_NONE, td_operand_name(operand));
+    }
 }
 
 static void check_for_loose_pointer(td_builder_t *builder, size_t buffer, td_interval_t part,
                                     bool is_distant)
 {
     const td_operand_t *operand = operand_of(builder, buffer);
+    check_for_predecessor(builder, operand);
     if (!has_content(operand) || builder->verdict.tie >= TD_TIE_CPU) {
         return;
     }
@@ -159,7 +171,7 @@ static void check_for_loose_pointer(td_builder_t *builder, size_t buffer, td_int
     if (td_environment_has_loose_addresses(builder->environment)
             ? may_hold_loose_address(builder, buffer, within(operand, part), &word)
             : may_hold_host_address(builder, buffer, within(operand, part), is_distant, &word)) {
-        word = word == 0 && operand->range != NULL ? operand->range->device_pointer : word;
+        word = word == 0 && operand->range != NULL ? operand->range->search.device_pointer : word;
         td_builder_note_loose_pointer(builder, word, td_operand_name(operand));
     }
 }
@@ -295,7 +307,7 @@ static td_range_t *range_of(const td_builder_t *builder, const td_variable_t *va
     td_range_t *range = variable != NULL
                             ? td_environment_at(builder->environment, (uintptr_t)variable->host)
                             : NULL;
-    return range != NULL && range->variable == variable ? range : NULL;
+    return range != NULL && range->handle.variable == variable ? range : NULL;
 }
 
 /* Returns whether the parameter is stdout or stderr, which it then is on any rank. */
@@ -372,6 +384,7 @@ static void assume_the_worst(td_builder_t *builder, const td_traits_t *traits)
     for (size_t i = 0; i < builder->buffers.count; i++) {
         td_operand_t *operand = operand_of(builder, i);
         operand->modes = TD_ALL_MODES;
+        check_for_predecessor(builder, operand);
         uintptr_t word = 0;
         if (td_operand_is_snapshot(operand)) {
             check_for_loose_pointer(builder, i, EVERYWHERE, false);
@@ -425,20 +438,20 @@ static void judge_resident(td_builder_t *builder, const td_operand_t *operand, s
         td_builder_note(builder, range->pin, TD_TIE_HOME, td_operand_name(operand));
     } else if ((operand->modes & TD_POLLS) != 0) {
         td_builder_note(builder, TD_STAY_POLLING, TD_TIE_ONE_DEVICE, td_operand_name(operand));
-    } else if (td_turns_are_contested(range, (operand->modes & TD_WRITES) != 0)) {
+    } else if (td_hazards_is_contested(range, (operand->modes & TD_WRITES) != 0)) {
         td_builder_note(builder, TD_STAY_SHARED_RESIDENT, TD_TIE_ONE_DEVICE,
                         td_operand_name(operand));
     }
-    if (range->is_searched) { /* before this task takes the content out of sight */
+    if (range->search.is_wanted) { /* before this task takes the content out of sight */
         td_search_range(operand->range, content_of(operand));
     }
-    if (range->away_rank != TD_NO_RANK) {
-        builder->verdict.warm_rank = range->away_rank;
-    }
-    for (const td_replica_t *replica = range->replicas; replica != NULL; replica = replica->next) {
-        if (replica->is_valid && replica->device != TD_CPU && td_range_size(range) > *largest_p) {
-            *largest_p = td_range_size(range);
-            builder->verdict.warm_device = replica->device;
+    TD_FOR_EACH_REPLICA(replica, &range->handle)
+    {
+        size_t bytes = td_range_size(range) - replica->holder.missing;
+        if (replica->holder.location != TD_CPU && !td_replica_is_remote(replica) &&
+            bytes > *largest_p) {
+            *largest_p = bytes;
+            builder->verdict.warm_device = replica->holder.location;
         }
     }
 }

@@ -1,59 +1,58 @@
 #include "data/reservation.h"
 
-#include "data/input.h"
-#include "data/replica.h"
+#include "data/handle.h"
+#include "support/lock.h"
 
-#include <pthread.h>
 #include <stdbool.h>
 
 typedef struct {
     bool is_short;
     unsigned holders, departures;
-} endpoint_t;
+} queue_t;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF); /* guards the queues */
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static endpoint_t endpoints[TD_MAX_DEVICES];
+static queue_t queues[TD_MAX_DEVICES];
 
 static unsigned departures_so_far(int device)
 {
-    pthread_mutex_lock(&lock);
-    unsigned departures = endpoints[device].departures;
-    pthread_mutex_unlock(&lock);
+    td_lock(&lock);
+    unsigned departures = queues[device].departures;
+    td_unlock(&lock);
     return departures;
 }
 
 static bool make_room(int device, unsigned departures)
 {
-    if (td_inputs_evict_one(device)) {
+    if (td_replicas_evict_one(device, true)) {
         return true;
     }
-    pthread_mutex_lock(&lock);
-    while (endpoints[device].holders > 0 && endpoints[device].departures == departures) {
-        pthread_cond_wait(&changed, &lock);
+    td_lock(&lock);
+    while (queues[device].holders > 0 && queues[device].departures == departures) {
+        pthread_cond_wait(&changed, &lock.mutex);
     }
-    bool has_changed = endpoints[device].departures != departures;
-    pthread_mutex_unlock(&lock);
+    bool has_changed = queues[device].departures != departures;
+    td_unlock(&lock);
     /* Last, since resident data may have to be copied out, and in again for its next task. */
-    return has_changed || td_replicas_evict_one(device);
+    return has_changed || td_replicas_evict_one(device, false);
 }
 
 /* Returns with the lock. */
-static endpoint_t *await_turn(int device)
+static queue_t *await_turn(int device)
 {
-    pthread_mutex_lock(&lock);
-    while (endpoints[device].is_short) {
-        pthread_cond_wait(&changed, &lock);
+    td_lock(&lock);
+    while (queues[device].is_short) {
+        pthread_cond_wait(&changed, &lock.mutex);
     }
-    return &endpoints[device];
+    return &queues[device];
 }
 
 static td_status_t take_alone(int device, td_status_t (*take)(void *context), void *context)
 {
-    endpoint_t *endpoint = await_turn(device);
-    endpoint->is_short = true;
-    unsigned departures = endpoint->departures;
-    pthread_mutex_unlock(&lock);
+    queue_t *queue = await_turn(device);
+    queue->is_short = true;
+    unsigned departures = queue->departures;
+    td_unlock(&lock);
 
     td_status_t status = TD_OK;
     while ((status = take(context)) == TD_ERR_NO_MEMORY) {
@@ -67,18 +66,18 @@ static td_status_t take_alone(int device, td_status_t (*take)(void *context), vo
         departures = departures_so_far(device);
     }
 
-    pthread_mutex_lock(&lock);
-    endpoint->is_short = false;
-    endpoint->holders += status == TD_OK;
+    td_lock(&lock);
+    queue->is_short = false;
+    queue->holders += status == TD_OK;
     pthread_cond_broadcast(&changed);
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return status;
 }
 
 td_status_t td_reservation_begin(int device, td_status_t (*take)(void *context), void *context)
 {
     await_turn(device)->holders++;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     td_status_t status = take(context);
     if (status != TD_OK) {
         td_reservation_end(device);
@@ -88,9 +87,9 @@ td_status_t td_reservation_begin(int device, td_status_t (*take)(void *context),
 
 void td_reservation_end(int device)
 {
-    pthread_mutex_lock(&lock);
-    endpoints[device].holders--;
-    endpoints[device].departures++;
+    td_lock(&lock);
+    queues[device].holders--;
+    queues[device].departures++;
     pthread_cond_broadcast(&changed);
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }

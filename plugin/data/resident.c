@@ -1,9 +1,8 @@
 #include "data/resident.h"
 
-#include "data/away.h"
-#include "data/claims.h"
-#include "data/lock.h"
+#include "data/hazards.h"
 #include "data/pinning.h"
+#include "data/sharers.h"
 #include "data/transfers.h"
 #include "support/log.h"
 
@@ -21,10 +20,11 @@ static td_range_t *create_range(td_destination_t destination, const td_maps_t *m
                                 const td_map_t *map)
 {
     td_range_t *range = td_range_create(td_map_span(map), td_map_origin(map));
+    td_handle_t *handle = &range->handle;
     td_replica_t *replica =
-        destination.may_use_cpu ? td_replica_acquire(range, destination.device) : NULL;
+        destination.may_use_cpu ? td_replica_use(handle, destination.device) : NULL;
     if (replica == NULL) {
-        replica = td_replica_insist(range, destination.may_use_cpu ? TD_CPU : destination.device);
+        replica = td_replica_insist(handle, destination.may_use_cpu ? TD_CPU : destination.device);
     }
     td_map_require(maps, map, replica != NULL ? TD_OK : TD_ERR_NO_MEMORY);
     td_replica_release(replica);
@@ -114,13 +114,14 @@ static td_status_t attach(int environment, const td_map_t *map, td_range_t *targ
     if (holder == NULL || map->base + sizeof(void *) > holder->span.end) {
         return TD_OK;
     }
-    if (!is_attached(holder, map, target)) {
-        /* Another thread that found the attachment during a wait would start its kernel, and the
-         * slot would then change under that. */
-        target->users++;
-        td_away_await(holder, true);
-        td_range_release(target);
+    /* Another thread that found the attachment during a wait would start its kernel, and the slot
+     * would then change under that. */
+    target->handle.users++;
+    while (!is_attached(holder, map, target) &&
+           !td_handle_prefetch(&holder->handle, holder->span)) {
+        td_handle_wait(&holder->handle);
     }
+    td_handle_release(&target->handle);
     if (is_attached(holder, map, target)) {
         return TD_OK;
     }
@@ -144,7 +145,7 @@ static void map_pointer_along(td_destination_t destination, const td_maps_t *map
 {
     td_map_t pointer = {map->base, map->base, sizeof(void *), 0, map->name};
     if (!td_map_has(map, TD_MAP_MEMBER) && target->pointer == 0 && !target->is_permanent &&
-        !td_claims_overlap(td_map_span(&pointer)) &&
+        !td_hazards_is_written(td_map_span(&pointer)) &&
         td_environment_look_up(destination.environment, &pointer) == NULL) {
         target->pointer = map->base;
         construct_t on_cpu = {.destination = {destination.environment, TD_CPU, true}, .maps = maps};
@@ -158,7 +159,9 @@ static bool enter_must_wait(int environment, const td_maps_t *maps)
     TD_FOR_EACH_ITEM (map, maps) {
         if (is_mapped(map) && map->size > 0) {
             const td_range_t *range = td_environment_look_up(environment, map);
-            if (range != NULL ? range->is_copying : td_claims_overlap(td_map_span(map))) {
+            if (range != NULL
+                    ? range->handle.transfers > 0 && td_sharers_owner(&range->handle) == TD_NO_RANK
+                    : td_hazards_is_written(td_map_span(map))) {
                 return true;
             }
         }
@@ -197,7 +200,7 @@ static void enter_item(construct_t *construct, td_map_t *map)
 void td_resident_enter(td_destination_t destination, const td_maps_t *maps)
 {
     construct_t construct = {
-        .destination = destination, .maps = maps, .serial = td_range_new_visit()};
+        .destination = destination, .maps = maps, .serial = td_handle_new_id()};
     await_entry(destination.environment, maps);
     if (destination.device != TD_CPU) {
         create_spares(&construct);
@@ -229,6 +232,7 @@ void td_resident_prepare_kernel(int environment, const td_maps_t *maps)
             td_map_require(maps, map, attach(environment, map, range));
         }
     }
+    td_transfers_run(); /* the replicas are searched next */
 }
 
 static td_range_t *range_to_leave(int environment, const td_map_t *map)
@@ -242,7 +246,7 @@ static td_range_t *range_to_leave(int environment, const td_map_t *map)
 /* Leaves the counts after the construct in the mark of each range, and returns the marks' visit. */
 static uint64_t plan_exit(int environment, const td_maps_t *maps)
 {
-    uint64_t visit = td_range_new_visit();
+    uint64_t visit = td_handle_new_id();
     TD_FOR_EACH_ITEM (map, maps) {
         td_range_t *range = range_to_leave(environment, map);
         td_map_check_presence(maps, map, range != NULL);
@@ -283,14 +287,15 @@ static bool is_ready_to_exit(int environment, const td_maps_t *maps)
     td_range_t *missing = NULL;
     TD_FOR_EACH_ITEM (map, maps) {
         td_range_t *range = range_to_leave(environment, map);
-        if (range != NULL && is_ending(range) && range->users > 0) {
+        if (range != NULL && is_ending(range) && range->handle.users > 0) {
             is_in_use = true;
-        } else if (range != NULL && copies_back(range, map) && !td_away_is_at_hand(range)) {
+        } else if (range != NULL && copies_back(range, map) &&
+                   !td_handle_prefetch(&range->handle, td_map_span(map))) {
             missing = range;
         }
     }
     if (missing != NULL) {
-        td_away_await(missing, true);
+        td_handle_wait(&missing->handle);
     } else if (is_in_use) {
         td_data_wait();
     }
@@ -303,7 +308,7 @@ static void end_range(td_range_t *range)
     td_range_t *pointer = td_environment_at(range->environment, range->pointer);
     if (pointer != NULL && pointer->serial == range->pointer_serial && pointer->references[0] > 0) {
         pointer->references[0]--;
-        if (pointer->references[0] + pointer->references[1] + pointer->users == 0) {
+        if (pointer->references[0] + pointer->references[1] + pointer->handle.users == 0) {
             td_environment_remove(pointer);
         }
     }
@@ -316,7 +321,7 @@ static bool has_copied_out(int environment, const td_maps_t *maps, uint64_t atte
         const td_range_t *range = range_to_leave(environment, map);
         if (range != NULL && copies_back(range, map) &&
             (range->exit.attempt != attempt ||
-             (is_ending(range) && range->exit.content_id != range->content_id))) {
+             (is_ending(range) && range->exit.version != range->handle.directory.version))) {
             return false;
         }
     }
@@ -342,7 +347,7 @@ static uint64_t copy_out_for_exit(int environment, const td_maps_t *maps)
             if (range != NULL && copies_back(range, map)) {
                 td_range_copy_out(range, td_map_span(map));
                 range->exit.attempt = attempt;
-                range->exit.content_id = range->content_id;
+                range->exit.version = range->handle.directory.version;
             }
         }
         if (!td_transfers_run()) {
@@ -381,10 +386,11 @@ void td_resident_update(td_destination_t destination, const td_maps_t *maps)
     TD_FOR_EACH_ITEM (map, maps) {
         td_range_t *range = range_to_update(destination.environment, map);
         td_map_check_presence(maps, map, range != NULL);
-        if (range != NULL && td_map_has(map, TD_MAP_FROM)) {
-            td_away_fetch(range);
+        if (range != NULL && td_map_has(map, TD_MAP_FROM) && td_sharers_have_owners()) {
+            td_handle_prefetch(&range->handle, td_map_span(map));
         }
     }
+    td_transfers_run(); /* one request for all */
     TD_FOR_EACH_ITEM (map, maps) {
         td_range_t *range = map->size > 0 ? range_to_update(destination.environment, map) : NULL;
         if (range != NULL && td_map_has(map, TD_MAP_TO)) {
@@ -401,7 +407,8 @@ static td_range_t *add_permanent(int environment, td_interval_t span, char *on_h
     td_range_t *range = td_range_create(span, span.begin);
     range->is_permanent = true;
     td_environment_add(environment, range);
-    td_replica_claim(td_replica_adopt(range, range->home, on_home));
+    td_replica_t *replica = td_replica_adopt(&range->handle, range->home, on_home);
+    td_directory_write(&range->handle.directory, &replica->holder, span);
     return range;
 }
 
@@ -419,9 +426,10 @@ void td_resident_add_variable(int environment, td_variable_t *variable, char *on
         return;
     }
     td_range_t *range = add_permanent(environment, span, on_home);
-    range->variable = variable;
+    range->handle.variable = variable;
+    range->handle.is_displaceable = environment == 0;
     if (range->home != TD_CPU && on_cpu != NULL) {
-        td_replica_adopt(range, TD_CPU, on_cpu);
+        td_replica_adopt(&range->handle, TD_CPU, on_cpu);
     }
     if (variable->is_exposed) {
         require_pin(td_pin(&range, 1, TD_STAY_KEPT_ADDRESS));
@@ -432,7 +440,7 @@ void td_resident_add_variable(int environment, td_variable_t *variable, char *on
 static td_range_t *await_unused(int environment, uintptr_t host)
 {
     td_range_t *range = NULL;
-    while ((range = td_environment_at(environment, host)) != NULL && range->users > 0) {
+    while ((range = td_environment_at(environment, host)) != NULL && range->handle.users > 0) {
         td_data_wait();
     }
     return range;
@@ -441,7 +449,7 @@ static td_range_t *await_unused(int environment, uintptr_t host)
 void td_resident_remove_variable(int environment, const td_variable_t *variable)
 {
     td_range_t *range = await_unused(environment, (uintptr_t)variable->host);
-    if (range != NULL && range->variable == variable) {
+    if (range != NULL && range->handle.variable == variable) {
         td_environment_remove(range);
     }
 }
@@ -460,7 +468,7 @@ bool td_resident_associate(int environment, td_interval_t span, char *on_home)
 bool td_resident_disassociate(int environment, uintptr_t host)
 {
     td_range_t *range = await_unused(environment, host);
-    bool is_association = range != NULL && range->is_permanent && range->variable == NULL &&
+    bool is_association = range != NULL && range->is_permanent && range->handle.variable == NULL &&
                           range->span.begin == host && range->references[1] == 0;
     if (is_association) {
         td_environment_remove(range);

@@ -88,12 +88,12 @@ static void note_device_pointer(td_range_t *range, td_interval_t span)
         memcpy(&word, (const void *)at, sizeof word);
         if (word >> 32 != 0 && word >> 57 == 0 &&
             td_memory_owner((const void *)word) != TD_NO_DEVICE) {
-            range->device_pointer = word;
+            range->search.device_pointer = word;
             return;
         }
     }
     bool is_whole = span.begin <= range->span.begin && span.end == range->span.end;
-    range->device_pointer = is_whole ? 0 : range->device_pointer;
+    range->search.device_pointer = is_whole ? 0 : range->search.device_pointer;
 }
 
 void td_search_note_write(td_range_t *range, td_interval_t span)
@@ -103,19 +103,19 @@ void td_search_note_write(td_range_t *range, td_interval_t span)
         note_device_pointer(range, span);
     }
     /* At once, or the two ends of a halo would have all between them searched again. */
-    if (range->is_searched && span.begin < span.end) {
+    if (range->search.is_wanted && span.begin < span.end) {
         span.begin = td_search_bytes(span, (const char *)span.begin, is_attached_in_range, range);
     }
     if (span.begin < span.end) {
-        bool is_first = range->unsearched.begin == range->unsearched.end;
-        range->unsearched = is_first ? span : td_interval_hull(range->unsearched, span);
+        bool is_first = range->search.rest.begin == range->search.rest.end;
+        range->search.rest = is_first ? span : td_interval_hull(range->search.rest, span);
     }
 }
 
 bool td_search_range(td_range_t *range, const char *content)
 {
-    td_interval_t *rest = &range->unsearched;
-    range->is_searched = true;
+    td_interval_t *rest = &range->search.rest;
+    range->search.is_wanted = true;
     if (content != NULL && rest->begin < rest->end) {
         rest->begin = td_search_bytes(*rest, content + (rest->begin - range->span.begin),
                                       is_attached_in_range, range);

@@ -1,10 +1,8 @@
 #include "data/staging.h"
 
-#include "data/away.h"
 #include "data/console.h"
-#include "data/lock.h"
-#include "data/replica.h"
 #include "data/reservation.h"
+#include "data/transfers.h"
 #include "support/log.h"
 
 #include <stdlib.h>
@@ -13,17 +11,16 @@
 typedef struct {
     char *address;
     td_block_t block;      /* the task's own, or zeros */
-    td_replica_t *replica; /* of a resident buffer */
-    bool is_pinned_input;
-    char *foreign_value; /* on the CPU, if the buffer must be installed in its variable */
-    uint64_t content_id;
+    td_replica_t *replica; /* in use, or NULL */
+    char *foreign_value;   /* on the CPU, if the buffer must be installed in its variable */
+    td_content_t content;
 } site_t;
 
 typedef struct {
     const td_binding_t *binding;
     int device;
     site_t *sites;
-    bool uses_gate;
+    bool has_replicas, uses_gate;
     td_gate_mode_t gate_mode;
 } stage_t;
 
@@ -41,15 +38,16 @@ static site_t *site_of(const stage_t *stage, const td_buffer_t *buffer)
 
 static bool is_foreign(const td_buffer_t *buffer, int device)
 {
-    return buffer->variable != NULL && (buffer->kind != TD_BUFFER_RESIDENT ||
-                                        (device != TD_CPU && device != buffer->turn.range->home));
+    return buffer->variable != NULL &&
+           (buffer->kind != TD_BUFFER_RESIDENT ||
+            (device != TD_CPU && device != buffer->resident.range->home));
 }
 
 /* Also a variable of another module, which the kernel reaches through a pointer. */
 static bool is_native(const td_buffer_t *buffer, int device)
 {
-    return buffer->kind == TD_BUFFER_RESIDENT && td_range_is_displaceable(buffer->turn.range) &&
-           device == buffer->turn.range->home;
+    return buffer->kind == TD_BUFFER_RESIDENT && buffer->handle->is_displaceable &&
+           device == buffer->resident.range->home;
 }
 
 static void use_gate(stage_t *stage, td_gate_mode_t mode)
@@ -83,39 +81,33 @@ static td_status_t plan_gate(stage_t *stage)
     return TD_OK;
 }
 
-static td_status_t place_resident(const td_buffer_t *buffer, int device, site_t *site)
-{
-    td_data_lock();
-    site->replica = td_replica_acquire(buffer->turn.range, device);
-    td_data_unlock();
-    site->address = site->replica != NULL ? site->replica->block.address : NULL;
-    return site->replica != NULL ? TD_OK : TD_ERR_NO_MEMORY;
-}
-
+/* Nothing that the host can see changes an input while tasks hold it. */
 static bool is_in_place(const td_buffer_t *buffer, int device)
 {
-    return device == TD_CPU && (buffer->kind == TD_BUFFER_DIRECT ||
-                                (buffer->kind == TD_BUFFER_INPUT && !buffer->is_written));
+    bool is_plain_input = buffer->kind == TD_BUFFER_INPUT && !buffer->is_written;
+    return device == TD_CPU &&
+           (is_plain_input || (buffer->kind == TD_BUFFER_DIRECT && buffer->handle == NULL));
 }
 
 static td_status_t place_on(const td_buffer_t *buffer, int device, site_t *site)
 {
-    if (buffer->kind == TD_BUFFER_RESIDENT) {
-        return place_resident(buffer, device, site);
-    }
     if (is_in_place(buffer, device)) {
         site->address = buffer->host;
         return TD_OK;
     }
-    td_status_t status = TD_OK;
-    if (buffer->kind == TD_BUFFER_INPUT) {
-        status = td_input_pin(buffer->input, device, &site->address);
-        site->is_pinned_input = status == TD_OK;
-    } else {
-        status = td_block_create(device, (uintptr_t)buffer->host, buffer->size, &site->block);
+    if (buffer->handle == NULL) {
+        td_status_t status =
+            td_block_create(device, (uintptr_t)buffer->host, buffer->size, &site->block);
         site->address = site->block.address;
+        return status;
     }
-    return status;
+    /* The CPU gets a copy of an input that the kernel may write, and the host's does not change. */
+    bool is_main = device == TD_CPU && buffer->kind != TD_BUFFER_INPUT;
+    td_data_lock();
+    site->replica = td_replica_use(buffer->handle, is_main ? buffer->handle->main : device);
+    td_data_unlock();
+    site->address = site->replica != NULL ? site->replica->block.address : NULL;
+    return site->replica != NULL ? TD_OK : TD_ERR_NO_MEMORY;
 }
 
 static td_status_t place_buffer(const td_buffer_t *buffer, int device, site_t *site)
@@ -127,29 +119,28 @@ static td_status_t place_buffer(const td_buffer_t *buffer, int device, site_t *s
     td_status_t status = place_on(buffer, TD_CPU, site);
     site->foreign_value = site->address;
     site->address = td_variable_locate(buffer->variable, device);
-    site->content_id = buffer->kind == TD_BUFFER_INPUT ? td_input_id(buffer->input) : 0;
     return status;
 }
 
 static void give_back(const stage_t *stage, size_t buffers, void (*end_use)(td_replica_t *replica))
 {
     for (size_t i = 0; i < buffers; i++) {
-        const site_t *site = &stage->sites[i];
-        if (site->is_pinned_input) {
-            td_input_unpin(stage->binding->buffers[i].input, stage->device);
+        td_block_destroy(stage->device, stage->sites[i].block);
+    }
+    if (stage->has_replicas) {
+        td_data_lock();
+        for (size_t i = 0; i < buffers; i++) {
+            if (stage->sites[i].replica != NULL) {
+                end_use(stage->sites[i].replica);
+            }
         }
-        if (site->replica != NULL) {
-            td_data_lock();
-            end_use(site->replica);
-            td_data_unlock();
-        }
-        td_block_destroy(stage->device, site->block);
+        td_data_unlock();
     }
 }
 
 static td_status_t place_buffers(void *context)
 {
-    const stage_t *stage = context;
+    stage_t *stage = context;
     for (size_t i = 0; i < stage->binding->count.buffers; i++) {
         td_status_t status =
             place_buffer(&stage->binding->buffers[i], stage->device, &stage->sites[i]);
@@ -157,6 +148,7 @@ static td_status_t place_buffers(void *context)
             give_back(stage, i, td_replica_abandon);
             return status;
         }
+        stage->has_replicas |= stage->sites[i].replica != NULL;
     }
     return TD_OK;
 }
@@ -167,9 +159,7 @@ static td_status_t fill_buffers(const stage_t *stage)
     for (size_t i = 0; i < stage->binding->count.buffers && status == TD_OK; i++) {
         const td_buffer_t *buffer = &stage->binding->buffers[i];
         const site_t *site = &stage->sites[i];
-        if (site->is_pinned_input) {
-            status = td_input_fill(buffer->input, stage->device);
-        } else if (buffer->needs_content && site->block.allocation != NULL) {
+        if (buffer->needs_content && site->block.allocation != NULL) {
             status = td_memory_write(stage->device, site->address, buffer->host, buffer->size);
         }
     }
@@ -179,19 +169,20 @@ static td_status_t fill_buffers(const stage_t *stage)
 /* Such a pointer stays in the replica for later tasks. All others are set in the gate. */
 static bool is_patched_ahead(const stage_t *stage, const td_pointer_t *pointer)
 {
-    const site_t *holder = &stage->sites[pointer->slot.buffer];
-    return pointer->is_lasting && holder->replica != NULL && holder->foreign_value == NULL;
+    size_t holder = pointer->slot.buffer;
+    return pointer->is_lasting && stage->binding->buffers[holder].kind == TD_BUFFER_RESIDENT &&
+           stage->sites[holder].foreign_value == NULL;
 }
 
 static void patch_replicas(const stage_t *stage)
 {
     for (size_t i = 0; i < stage->binding->count.pointers; i++) {
         const td_pointer_t *pointer = &stage->binding->pointers[i];
-        td_replica_t *holder = stage->sites[pointer->slot.buffer].replica;
         if (is_patched_ahead(stage, pointer)) {
-            uintptr_t slot = holder->range->span.begin + pointer->slot.offset;
-            td_replica_patch(holder, td_range_attachment_at(holder->range, slot),
-                             (uintptr_t)address_of(stage, pointer->target));
+            td_range_t *range = stage->binding->buffers[pointer->slot.buffer].resident.range;
+            td_range_patch(range, stage->sites[pointer->slot.buffer].replica,
+                           td_range_attachment_at(range, range->span.begin + pointer->slot.offset),
+                           (uintptr_t)address_of(stage, pointer->target));
         }
     }
 }
@@ -202,23 +193,29 @@ static bool writes_elsewhere(const stage_t *stage, const td_buffer_t *buffer)
     return buffer->is_written && site_of(stage, buffer)->foreign_value != NULL;
 }
 
-static td_status_t begin_resident(const stage_t *stage)
+static td_status_t acquire_replicas(const stage_t *stage)
 {
     td_status_t status = TD_OK;
     td_data_lock();
-    TD_FOR_EACH_RESIDENT (buffer, stage->binding) {
-        td_away_fetch(buffer->turn.range);
-    }
-    TD_FOR_EACH_RESIDENT (buffer, stage->binding) {
-        site_t *site = site_of(stage, buffer);
-        status = status == TD_OK ? td_replica_fill(site->replica) : status;
-        if (status == TD_OK && buffer->is_written) {
-            td_replica_claim(site->replica);
+    TD_FOR_EACH_BUFFER(buffer, stage->binding)
+    {
+        if (site_of(stage, buffer)->replica != NULL) {
+            td_replica_try_acquire(site_of(stage, buffer)->replica, td_buffer_span(buffer),
+                                   TD_READ);
         }
-        site->content_id = buffer->turn.range->content_id;
+    }
+    td_transfers_run(); /* other ranks are asked for all at once */
+    TD_FOR_EACH_BUFFER(buffer, stage->binding)
+    {
+        site_t *site = site_of(stage, buffer);
+        if (site->replica != NULL && status == TD_OK) {
+            status = td_replica_acquire(site->replica, td_buffer_span(buffer),
+                                        td_buffer_changes(buffer) ? TD_READ_WRITE : TD_READ);
+            site->content = (td_content_t){buffer->handle->id, buffer->handle->directory.version};
+        }
     }
     TD_FOR_EACH_RESIDENT (buffer, stage->binding) {
-        buffer->turn.range->absent_writers += writes_elsewhere(stage, buffer);
+        buffer->handle->absent_writers += writes_elsewhere(stage, buffer);
     }
     if (status == TD_OK) {
         patch_replicas(stage);
@@ -227,13 +224,13 @@ static td_status_t begin_resident(const stage_t *stage)
     return status;
 }
 
-static void end_resident(const stage_t *stage)
+static void end_absence(const stage_t *stage)
 {
     TD_FOR_EACH_RESIDENT (buffer, stage->binding) {
         if (writes_elsewhere(stage, buffer)) {
             td_data_lock();
-            buffer->turn.range->absent_writers--;
-            td_replica_accept(site_of(stage, buffer)->replica);
+            buffer->handle->absent_writers--;
+            site_of(stage, buffer)->replica->filling = td_handle_new_id();
             td_data_signal();
             td_data_unlock();
         }
@@ -249,7 +246,7 @@ static td_status_t install_variables(const stage_t *stage)
         bool stays_intact = !buffer->is_written && !buffer->holds_pointers;
         if (site->foreign_value != NULL) {
             status = td_variable_install(buffer->variable, stage->device, site->foreign_value,
-                                         stays_intact ? site->content_id : 0);
+                                         stays_intact ? site->content : (td_content_t){0});
         }
     }
     return status;
@@ -287,21 +284,46 @@ static td_status_t set_pointers(const stage_t *stage, bool is_for_kernel)
     return status;
 }
 
+/* A range's pieces go to the host, and those of other handles to their main replicas. */
+static td_status_t copy_pieces_of_replicas(const stage_t *stage, bool waits)
+{
+    td_status_t status = TD_OK;
+    for (size_t i = 0; i < stage->binding->count.pieces && status == TD_OK; i++) {
+        td_piece_t piece = stage->binding->pieces[i];
+        const td_buffer_t *buffer = &stage->binding->buffers[piece.begin.buffer];
+        td_interval_t span = td_piece_span(buffer, piece);
+        if (buffer->kind == TD_BUFFER_RESIDENT && waits) {
+            td_range_copy_out(buffer->resident.range, span);
+        } else if (buffer->kind != TD_BUFFER_RESIDENT && buffer->handle != NULL) {
+            td_replica_t *main = td_replica_main(buffer->handle);
+            if (!td_replica_try_acquire(main, span, TD_READ) && waits) {
+                status = td_replica_acquire(main, span, TD_READ);
+            }
+        }
+    }
+    td_transfers_run();
+    return status;
+}
+
 static td_status_t copy_pieces(const stage_t *stage)
 {
     td_status_t status = TD_OK;
+    bool has_handles = false;
     for (size_t i = 0; i < stage->binding->count.pieces && status == TD_OK; i++) {
         const td_piece_t *piece = &stage->binding->pieces[i];
         const td_buffer_t *buffer = &stage->binding->buffers[piece->begin.buffer];
         char *host = buffer->host + piece->begin.offset, *copy = address_of(stage, piece->begin);
-        if (buffer->kind == TD_BUFFER_RESIDENT) {
-            td_data_lock();
-            td_range_copy_out(buffer->turn.range,
-                              (td_interval_t){(uintptr_t)host, (uintptr_t)host + piece->size});
-            td_data_unlock();
-        } else if (copy != host && site_of(stage, buffer)->foreign_value == NULL) {
+        has_handles |= buffer->handle != NULL;
+        if (buffer->handle == NULL && copy != host &&
+            site_of(stage, buffer)->foreign_value == NULL) {
             status = td_memory_read(stage->device, host, copy, piece->size);
         }
+    }
+    if (has_handles && status == TD_OK) {
+        td_data_lock();
+        copy_pieces_of_replicas(stage, false);
+        status = copy_pieces_of_replicas(stage, true);
+        td_data_unlock();
     }
     return status;
 }
@@ -328,10 +350,10 @@ static td_status_t run_in_gate(const stage_t *stage,
 static td_status_t run_placed(const stage_t *stage,
                               td_status_t (*run)(void *context, void **arguments), void *context)
 {
-    td_status_t status = stage->binding->resident_count > 0 ? begin_resident(stage) : TD_OK;
+    td_status_t status = stage->has_replicas ? acquire_replicas(stage) : TD_OK;
     status = status == TD_OK ? fill_buffers(stage) : status;
     status = status == TD_OK ? run_in_gate(stage, run, context) : status;
-    end_resident(stage);
+    end_absence(stage);
     return status == TD_OK ? copy_pieces(stage) : status;
 }
 

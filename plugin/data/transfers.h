@@ -1,16 +1,57 @@
-/* transfers.h: copies between the host's memory and replicas. The caller holds the data lock.
+/* transfers.h: the data lock, and the copies that its holder asks for.
  *
- * Those of accelerators are only noted, and run when the caller lets go of the lock. A construct's
- * bookkeeping is thus one step, and other threads wait only for the ranges that are being copied.
- * A failure stops the process.
+ * The lock guards all handles, ranges and hazards together, so a task sees a range either as
+ * resident or as host memory, never in between. Copies are only noted under it, and start when its
+ * holder lets go. A construct's bookkeeping is thus one step, and other threads wait only for the
+ * data that is being copied.
  */
 #pragma once
 
-#include "data/replica.h"
+#include "data/handle.h"
+#include "support/lock.h"
+#include "support/sleep.h"
 
-/* No other thread may be copying the range. A span is copied from or to its own address. */
-void td_transfer_span(td_replica_t *replica, td_interval_t span, bool is_inward);
-void td_transfer_pointer(td_replica_t *replica, td_interval_t slot, uintptr_t value);
+void td_data_lock(void);
+void td_data_unlock(void);
 
-/* Runs the noted ones now, off the lock. False if there were none. */
+/* The caller of the rest holds the lock. These wait until, or say that, something has changed. */
+void td_data_wait(void);
+void td_data_signal(void);
+
+typedef struct {
+    td_replica_t *to, *from; /* NULL: the program's memory, at the span's own address */
+    td_interval_t span;
+    uint64_t version; /* at which it was planned */
+    uintptr_t word;
+    bool is_word; /* in place of the program's memory */
+} td_transfer_t;
+
+typedef TD_ARRAY(td_transfer_t) td_transfers_t;
+
+/* For a copy of a plan. If it fails, that becomes the handle's failure. */
+void td_transfer_between(td_replica_t *to, td_replica_t *from, td_interval_t span);
+
+/* These leave the directory alone, and stop the process if they fail. A few bytes to or from the
+ * CPU are copied at once. */
+void td_transfer_in(td_replica_t *to, td_interval_t span, const uintptr_t *word);
+void td_transfer_out(td_replica_t *from, td_interval_t span);
+
+/* Starts the noted ones now, and waits for those within this rank. False if there were none. */
 bool td_transfers_run(void);
+
+/* ---- For the progress thread ---- */
+
+/* The bell rings when there is something to send, or a copy for that thread has ended. With NULL,
+ * nothing can be fetched any more. */
+void td_transfers_set_bell(td_bell_t *bell);
+void td_transfers_ring(void);
+bool td_transfers_have_peers(void);
+
+/* Need no lock. The first says whether the bell has rung since it was last asked. After the second,
+ * the calling thread's copies from accelerators are left to a thread of their own. */
+bool td_transfers_have_news(void);
+void td_transfers_never_wait(void);
+
+/* Hands over those from other ranks. Each must be ended once its bytes are in place. */
+td_transfers_t td_transfers_take_fetches(void);
+void td_transfer_end(const td_transfer_t *transfer, td_status_t status);

@@ -1,9 +1,9 @@
 #include "data/variable.h"
 
 #include "support/list.h"
+#include "support/lock.h"
 #include "support/log.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 /* One variable on one device. */
@@ -14,7 +14,7 @@ typedef struct td_variable_copy {
     size_t size;
     bool is_reserved;
     char *native_value; /* NULL unless displaced */
-    uint64_t content_id;
+    td_content_t content;
     td_link_t displaced_link;
 } td_variable_copy_t;
 
@@ -23,7 +23,7 @@ typedef struct {
     td_link_t displaced; /* all zeros until first used */
 } gate_t;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF); /* guards the gates and the variables' copies */
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static gate_t gates[TD_MAX_DEVICES];
 static char *(*locate)(int device, const td_variable_t *variable);
@@ -51,12 +51,12 @@ static td_status_t restore(gate_t *gate)
     gate->inside[TD_GATE_FOREIGN]++;
     for (td_link_t *link = NULL; status == TD_OK && (link = td_list_pop(&gate->displaced));) {
         td_variable_copy_t *copy = TD_CONTAINER(link, td_variable_copy_t, displaced_link);
-        pthread_mutex_unlock(&lock);
+        td_unlock(&lock);
         status = td_memory_write(copy->device, copy->address, copy->native_value, copy->size);
-        pthread_mutex_lock(&lock);
+        td_lock(&lock);
         free(copy->native_value);
         copy->native_value = NULL;
-        copy->content_id = 0;
+        copy->content = (td_content_t){0};
     }
     gate->inside[TD_GATE_FOREIGN]--;
     pthread_cond_broadcast(&changed);
@@ -67,28 +67,28 @@ td_status_t td_gate_enter(int device, td_gate_mode_t mode)
 {
     gate_t *gate = &gates[device];
     bool is_alone = mode >= TD_GATE_EXCLUSIVE;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     if (gate->displaced.next == NULL) {
         td_list_init(&gate->displaced);
     }
     gate->waiting_alone += is_alone;
     while (!is_open(gate, mode)) {
-        pthread_cond_wait(&changed, &lock);
+        pthread_cond_wait(&changed, &lock.mutex);
     }
     gate->waiting_alone -= is_alone;
     gate->inside[mode]++;
     bool is_in_order = mode == TD_GATE_FOREIGN || td_list_is_empty(&gate->displaced);
     td_status_t status = is_in_order ? TD_OK : restore(gate);
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return status;
 }
 
 void td_gate_leave(int device, td_gate_mode_t mode)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     gates[device].inside[mode]--;
     pthread_cond_broadcast(&changed);
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 void td_variables_set_locator(char *(*locator)(int device, const td_variable_t *variable))
@@ -98,7 +98,7 @@ void td_variables_set_locator(char *(*locator)(int device, const td_variable_t *
 
 static td_variable_copy_t *copy_of(td_variable_t *variable, int device)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     td_variable_copy_t *copy = variable->copies;
     while (copy != NULL && copy->device != device) {
         copy = copy->next;
@@ -108,21 +108,21 @@ static td_variable_copy_t *copy_of(td_variable_t *variable, int device)
         *copy = (td_variable_copy_t){variable->copies, device, .size = variable->size};
         variable->copies = copy;
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return copy;
 }
 
 char *td_variable_locate(td_variable_t *variable, int device)
 {
     td_variable_copy_t *copy = copy_of(variable, device);
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     char *address = copy->address;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     if (address == NULL) {
         address = device == TD_CPU ? variable->for_remote_tasks : locate(device, variable);
-        pthread_mutex_lock(&lock);
+        td_lock(&lock);
         copy->address = copy->address != NULL ? copy->address : address;
-        pthread_mutex_unlock(&lock);
+        td_unlock(&lock);
     }
     return address;
 }
@@ -138,20 +138,20 @@ static td_status_t displace(td_variable_copy_t *copy)
         return status;
     }
     copy->native_value = value;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     td_list_append(&gates[copy->device].displaced, &copy->displaced_link);
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return TD_OK;
 }
 
 td_status_t td_variable_install(td_variable_t *variable, int device, const char *value,
-                                uint64_t content_id)
+                                td_content_t content)
 {
     td_variable_copy_t *copy = copy_of(variable, device);
     td_status_t status = device != TD_CPU && copy->native_value == NULL ? displace(copy) : TD_OK;
-    if (status == TD_OK && (content_id == 0 || content_id != copy->content_id)) {
+    if (status == TD_OK && !td_content_equals(content, copy->content)) {
         status = td_memory_write(device, copy->address, value, copy->size);
-        copy->content_id = status == TD_OK ? content_id : 0;
+        copy->content = status == TD_OK ? content : (td_content_t){0};
     }
     return status;
 }
@@ -168,11 +168,11 @@ void td_variable_reserve(td_variable_t *variable, int device)
 
 void td_variable_retire(td_variable_t *variable)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     while (variable->copies != NULL) {
         td_variable_copy_t *copy = variable->copies;
         if (gates[copy->device].inside[TD_GATE_FOREIGN] > 0) {
-            pthread_cond_wait(&changed, &lock);
+            pthread_cond_wait(&changed, &lock.mutex);
             continue;
         }
         if (copy->native_value != NULL) {
@@ -182,5 +182,5 @@ void td_variable_retire(td_variable_t *variable)
         free(copy->native_value);
         free(copy);
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }

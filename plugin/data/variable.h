@@ -21,6 +21,16 @@ typedef struct {
     struct td_variable_copy *copies;
 } td_variable_t;
 
+/* One version of a handle's bytes; zeros if there is none. */
+typedef struct {
+    uint64_t handle, version;
+} td_content_t;
+
+static inline bool td_content_equals(td_content_t a, td_content_t b)
+{
+    return a.handle != 0 && a.handle == b.handle && a.version == b.version;
+}
+
 typedef enum {
     TD_GATE_COPY,      /* a copy to or from a native value */
     TD_GATE_SHARED,    /* a kernel that uses native values */
@@ -37,10 +47,10 @@ void td_variables_set_locator(char *(*locator)(int device, const td_variable_t *
 /* Where foreign values go, or NULL. It may load code, so the caller holds no lock. */
 char *td_variable_locate(td_variable_t *variable, int device);
 
-/* Inside a foreign gate, for a located variable. Copies nothing if the same content, other than 0,
- * was the last. Fails with TD_ERR_NO_MEMORY if the native value is reserved. */
+/* Inside a foreign gate, for a located variable. Copies nothing if the same content was the
+ * last. Fails with TD_ERR_NO_MEMORY if the native value is reserved. */
 td_status_t td_variable_install(td_variable_t *variable, int device, const char *value,
-                                uint64_t content_id);
+                                td_content_t content);
 
 /* From now on the native value stays in place on the accelerator, because it can be reached around
  * the gate. The caller holds no lock. */

@@ -12,6 +12,7 @@
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/sleep.h"
+#include "support/thread.h"
 #include "llvm/stock.h"
 
 #include <pthread.h>
@@ -140,6 +141,27 @@ void td_accelerators_open(void)
     if (!are_open) {
         pthread_once(&once, open_all);
     }
+}
+
+static void *open_and_ring(void *bell)
+{
+    pthread_detach(pthread_self());
+    td_accelerators_open();
+    td_bell_ring_one(bell);
+    return NULL;
+}
+
+bool td_accelerators_open_soon(td_bell_t *bell)
+{
+    static atomic_bool is_opening;
+    if (are_open || is_emulated() || td_accelerator_count() == 0) {
+        td_accelerators_open();
+        return true;
+    }
+    if (!atomic_exchange(&is_opening, true)) {
+        td_thread_start("td-opener", open_and_ring, bell);
+    }
+    return false;
 }
 
 bool td_accelerators_are_open(void)

@@ -37,6 +37,9 @@ void td_accelerator_assess(td_task_t *task);
 /* The first call opens the contexts of the rank's GPUs, and rules out those that refuse. The caller
  * holds no lock. */
 void td_accelerators_open(void);
+
+/* The same without waiting for a GPU. If it returns false, the bell rings when they are open. */
+bool td_accelerators_open_soon(td_bell_t *bell);
 bool td_accelerators_are_open(void);
 
 /* Once they are open: whether the program calls CUDA itself, and the accelerator that it has

@@ -1,9 +1,9 @@
 #include "executor/creator.h"
 
-#include "balancer/policy.h"
 #include "executor/executor.h"
 #include "executor/teams.h"
 #include "libomp/libomp.h"
+#include "scheduler/contest.h"
 #include "support/linkage.h"
 #include "support/settings.h"
 #include "task/counters.h"
@@ -82,8 +82,9 @@ bool td_creator_begin(td_task_t *task)
     }
     task->is_narrow = omp_get_num_threads() > 1 && has_rivals();
     /* libomp would assemble a nested team anew each time, while an executor keeps its own. */
-    return task->is_narrow || td_policy_width(&task->launch, task->kernel->forking,
-                                              omp_get_max_teams(), td_executors_cpu_threads()) == 1;
+    return task->is_narrow ||
+           td_contest_width(&task->launch, task->kernel->forking, omp_get_max_teams(),
+                            td_executors_cpu_threads()) == 1;
 }
 
 void td_creator_end(void)

@@ -7,6 +7,7 @@
 #include "executor/teams.h"
 #include "executor/topology.h"
 #include "scheduler/scheduler.h"
+#include "support/lock.h"
 #include "support/thread.h"
 #include "task/counters.h"
 #include "task/verdict.h"
@@ -211,9 +212,9 @@ void td_executors_set_slots(int cpu_slots)
 
 void td_executors_describe(void)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static td_lock_t lock = TD_LOCK(TD_LOCK_DESCRIPTIONS); /* guards what has been described */
     static const td_layout_t *described[TD_MAX_DEVICES];
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     const td_layout_t *layout = td_topology_layout();
     static int threads;
     if (described[TD_CPU] != layout || threads != count_cpu_threads()) {
@@ -227,18 +228,18 @@ void td_executors_describe(void)
             describe_accelerator(device, layout);
         }
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 /* The rank's share shrinks when it joins the others. */
 static void size_cpu(void)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static td_lock_t lock = TD_LOCK(TD_LOCK_CPU_SIZE); /* guards a change of the size */
     static const td_layout_t *_Atomic sized;
     if (sized == td_topology_layout()) {
         return;
     }
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     const td_layout_t *layout = td_topology_layout();
     if (td_is_tracing()) {
         td_executors_describe();
@@ -246,7 +247,7 @@ static void size_cpu(void)
     cpu_threads = count_cpu_threads();
     td_scheduler_size_cpu(cpu_threads, omp_get_max_teams());
     sized = layout;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 int td_executors_cpu_threads(void)

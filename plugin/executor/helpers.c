@@ -40,7 +40,7 @@ typedef struct {
 static const td_core_node_t *node; /* stays when the lending ends */
 static helper_t *helpers;
 static int most_helpers;
-static atomic_int started, wanted_for_tasks;
+static atomic_int started;
 
 static td_slicing_t *_Atomic invitations[MOST_INVITATIONS];
 static atomic_int places_used;
@@ -88,7 +88,7 @@ static void let_float(stay_t *stay)
 static bool settle(stay_t *stay, td_time_t now)
 {
     if (stay->loan.cpu == TD_ANY_CPU || now - stay->began > FLOAT_AFTER ||
-        td_helpers_are_wanted_for_tasks()) {
+        td_scheduler_wants_helpers()) {
         let_float(stay);
     }
     if (!stay->floats && sched_getcpu() != stay->loan.cpu &&
@@ -183,19 +183,6 @@ static void start_helper(void)
     }
 }
 
-void td_helpers_init(const td_core_node_t *of, int most)
-{
-    node = of;
-    most_helpers = most;
-    helpers = td_allocate_aligned(_Alignof(helper_t), (most + 1) * sizeof *helpers);
-    memset(helpers, 0, (most + 1) * sizeof *helpers);
-}
-
-bool td_helpers_may_come(void)
-{
-    return td_core_node != NULL && most_helpers > 0;
-}
-
 static void want(int change)
 {
     td_table_want(&node->table, node->self, change);
@@ -207,17 +194,18 @@ static void want(int change)
     }
 }
 
-void td_helpers_want_for_tasks(int count)
+void td_helpers_init(const td_core_node_t *of, int most)
 {
-    count = count < most_helpers ? count : most_helpers;
-    if (count != wanted_for_tasks) {
-        want(count - atomic_exchange(&wanted_for_tasks, count));
-    }
+    node = of;
+    most_helpers = most;
+    helpers = td_allocate_aligned(_Alignof(helper_t), (most + 1) * sizeof *helpers);
+    memset(helpers, 0, (most + 1) * sizeof *helpers);
+    td_scheduler_use_helpers(most, want);
 }
 
-bool td_helpers_are_wanted_for_tasks(void)
+bool td_helpers_may_come(void)
 {
-    return wanted_for_tasks > 0;
+    return td_core_node != NULL && most_helpers > 0;
 }
 
 void td_helpers_invite(td_invitation_t *invitation, td_slicing_t *slicing, int wanted)

@@ -9,10 +9,6 @@ void td_helpers_init(const td_core_node_t *node, int most);
 
 bool td_helpers_may_come(void);
 
-/* How many could be kept busy with whole tasks. The caller holds the scheduler's lock. */
-void td_helpers_want_for_tasks(int count);
-bool td_helpers_are_wanted_for_tasks(void);
-
 /* Starts as all zeros. */
 typedef struct {
     struct td_slicing *_Atomic *place;

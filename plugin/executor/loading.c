@@ -2,6 +2,7 @@
 
 #include "executor/ending.h"
 #include "executor/numbering.h"
+#include "support/lock.h"
 #include "support/objects.h"
 #include "support/settings.h"
 #include "support/sleep.h"
@@ -9,13 +10,12 @@
 #include "llvm/stock.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 /* A call that has lasted this long is past LLVM's table. Its kernel may never end by itself. */
 #define LONGEST_LOOK_UP TD_SECOND
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF); /* guards what follows */
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static bool is_loading;
 static int calls;
@@ -35,36 +35,37 @@ void td_loading_init(void)
 void td_loading_enter(void)
 {
     td_own_calls++;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     while (is_loading) {
-        pthread_cond_wait(&changed, &lock);
+        pthread_cond_wait(&changed, &lock.mutex);
     }
     calls++;
     latest_call = td_now();
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 void td_loading_leave(void)
 {
     td_own_calls--;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     if (--calls == 0 && is_loading) {
         pthread_cond_broadcast(&changed);
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 void td_loading_begin(void)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     while (is_loading) {
-        pthread_cond_wait(&changed, &lock);
+        pthread_cond_wait(&changed, &lock.mutex);
     }
     is_loading = true;
     struct timespec until = td_timespec(latest_call + LONGEST_LOOK_UP);
-    while (calls > 0 && pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &until) == 0) {
+    while (calls > 0 &&
+           pthread_cond_clockwait(&changed, &lock.mutex, CLOCK_MONOTONIC, &until) == 0) {
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 /* Without the rank's layout, which must not be fixed before it has joined the others. */
@@ -106,10 +107,10 @@ void td_loading_end(void)
     if (td_config.emulated_accelerators > 0) {
         load_onto_emulated();
     }
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     is_loading = false;
     pthread_cond_broadcast(&changed);
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 /* LLVM would take them for those of the next module in their place. */

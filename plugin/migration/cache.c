@@ -1,58 +1,78 @@
 #include "migration/cache.h"
 
+#include "data/transfers.h"
 #include "job/job.h"
-#include "support/log.h"
 #include "support/process.h"
 #include "support/settings.h"
-#include "task/counters.h"
 #include "transport/shm.h"
 
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Below this, the system is not asked how much is free. */
 #define ALWAYS_AFFORDABLE ((size_t)8 << 20)
 #define FREE_MEMORY_LIFETIME (100 * TD_MILLISECOND)
 
-typedef struct waiter {
-    struct waiter *next;
-    td_countdown_t *countdown;
-} waiter_t;
-
-struct td_kept {
+struct td_entry {
     int rank;
     uint64_t id;
-    size_t size, uses;
+    uint64_t version;     /* the origin's; 0 until a task is accepted */
+    uint64_t owned_since; /* or 0; ownership counts as a use */
+    size_t uses;
+    bool is_listed; /* until the origin or this rank gives it up */
+    td_link_t link; /* among the unused or the ending */
     td_block_t block;
-    td_input_t *input;
-    td_link_t unused_link;
-    enum { EMPTY, BLANK, ARRIVING, FILLED } state;
-    bool is_forgotten;
-    bool is_only_copy; /* this counts as a use */
+    td_handle_t handle;
+    td_replica_t *main;
+    td_spans_t expected;
     td_countdown_t arrival;
-    waiter_t *waiters;
+    TD_ARRAY(td_countdown_t *) waiters;
 };
 
-static void *table;
-static td_link_t unused = TD_LIST_EMPTY(unused); /* least recently used first */
-static size_t sent_bytes, unused_bytes;
-static size_t *only_copies; /* by rank */
+typedef struct {
+    td_link_t link;
+    td_countdown_t steps;
+    td_entry_t *entry;
+    uint64_t serial;
+    size_t count;
+    td_interval_t spans[];
+} write_back_t;
+
+static struct {
+    void *table;
+    td_link_t unused; /* least recently used first */
+    td_link_t ending; /* an executor is still evicting them from its accelerator */
+    td_link_t write_backs;
+    size_t bytes, unused_bytes;
+    size_t *owned; /* entries, by rank */
+    size_t automatic_budget;
+    td_time_t budget_valid_until;
+} cache = {.unused = TD_LIST_EMPTY(cache.unused),
+           .ending = TD_LIST_EMPTY(cache.ending),
+           .write_backs = TD_LIST_EMPTY(cache.write_backs)};
 
 void td_cache_open(void)
 {
-    only_copies = td_allocate_zeroed(td_job.ranks, sizeof *only_copies);
+    cache.owned = td_allocate_zeroed(td_job.ranks, sizeof *cache.owned);
 }
 
 static int compare(const void *left, const void *right)
 {
-    const td_kept_t *a = left, *b = right;
+    const td_entry_t *a = left, *b = right;
     return a->rank != b->rank ? a->rank - b->rank : (a->id > b->id) - (a->id < b->id);
 }
 
-static td_kept_t *look_up(int rank, uint64_t id)
+static td_entry_t *look_up(int rank, uint64_t id)
 {
-    td_kept_t **node = (td_kept_t **)tfind(&(td_kept_t){.rank = rank, .id = id}, &table, compare);
+    td_entry_t **node =
+        (td_entry_t **)tfind(&(td_entry_t){.rank = rank, .id = id}, &cache.table, compare);
     return node != NULL ? *node : NULL;
+}
+
+static size_t size_of(const td_entry_t *entry)
+{
+    return td_interval_size(entry->handle.directory.span);
 }
 
 td_status_t td_cache_allocate(const td_descriptor_t *buffer, bool may_use_shm, td_block_t *block_p)
@@ -60,230 +80,311 @@ td_status_t td_cache_allocate(const td_descriptor_t *buffer, bool may_use_shm, t
     td_status_t status = may_use_shm && td_shm_allocate(buffer->address, buffer->size, block_p)
                              ? TD_OK
                              : td_block_create(TD_CPU, buffer->address, buffer->size, block_p);
-    sent_bytes += status == TD_OK ? buffer->size : 0;
+    cache.bytes += status == TD_OK ? buffer->size : 0;
     return status;
 }
 
 void td_cache_free(td_block_t block, size_t size)
 {
-    sent_bytes -= block.allocation != NULL ? size : 0;
+    cache.bytes -= block.allocation != NULL ? size : 0;
     if (!td_shm_free(block)) {
         td_block_destroy(TD_CPU, block);
     }
 }
 
-static void destroy(td_kept_t *kept)
+static void try_to_free(td_entry_t *entry)
 {
-    tdelete(kept, &table, compare);
-    td_input_release(kept->input);
-    td_cache_free(kept->block, kept->size);
-    free(kept);
+    td_data_lock();
+    bool is_unused = entry->handle.users == 0;
+    if (is_unused) {
+        td_handle_clear(&entry->handle);
+    }
+    td_data_unlock();
+    if (!is_unused) {
+        td_list_append(&cache.ending, &entry->link);
+        return;
+    }
+    td_cache_free(entry->block, 0);
+    free(entry->expected.items);
+    free((void *)entry->waiters.items);
+    free(entry);
 }
 
-static td_kept_t *take_unused(td_link_t *link)
+static void unlist(td_entry_t *entry)
 {
-    td_kept_t *kept = TD_CONTAINER(td_list_remove(link), td_kept_t, unused_link);
-    unused_bytes -= kept->size;
-    return kept;
+    if (entry->is_listed) {
+        tdelete(entry, &cache.table, compare);
+        entry->is_listed = false;
+    }
+}
+
+static void destroy(td_entry_t *entry)
+{
+    unlist(entry);
+    cache.bytes -= size_of(entry);
+    try_to_free(entry);
+}
+
+static td_entry_t *use(td_entry_t *entry)
+{
+    if (entry->uses++ == 0) {
+        td_list_remove(&entry->link);
+        cache.unused_bytes -= size_of(entry);
+    }
+    return entry;
+}
+
+void td_cache_release(td_entry_t *entry)
+{
+    if (--entry->uses > 0) {
+        return;
+    }
+    if (!entry->is_listed || entry->version == 0) {
+        destroy(entry);
+    } else {
+        td_list_append(&cache.unused, &entry->link);
+        cache.unused_bytes += size_of(entry);
+    }
 }
 
 static size_t budget(size_t wanted)
 {
-    static size_t automatic;
-    static td_time_t valid_until;
     if (td_config.remote_memory != TD_AUTO) {
         return td_config.remote_memory;
     }
     if (wanted <= ALWAYS_AFFORDABLE) {
         return ALWAYS_AFFORDABLE;
     }
-    if (td_now() >= valid_until) {
-        automatic = (td_process_free_memory() + sent_bytes) / td_job.node_ranks / 2;
-        valid_until = td_now() + FREE_MEMORY_LIFETIME;
+    if (td_now() >= cache.budget_valid_until) {
+        cache.automatic_budget = (td_process_free_memory() + cache.bytes) / td_job.node_ranks / 2;
+        cache.budget_valid_until = td_now() + FREE_MEMORY_LIFETIME;
     }
-    return automatic;
+    return cache.automatic_budget;
 }
 
 bool td_cache_make_room(size_t size)
 {
-    size_t limit = budget(sent_bytes + size);
-    if (sent_bytes - unused_bytes + size > limit) {
+    size_t limit = size > 0 ? budget(cache.bytes + size) : SIZE_MAX;
+    if (cache.bytes - cache.unused_bytes + size > limit) {
         for (int rank = 0; rank < td_job.ranks && size <= limit; rank++) {
-            if (only_copies[rank] > 0) {
+            if (cache.owned[rank] > 0) {
                 td_channel_post(rank, (td_record_t){TD_RECORD_RECLAIM, 0, 0});
             }
         }
         return false;
     }
-    while (sent_bytes + size > limit) {
-        destroy(take_unused(unused.next));
+    while (cache.bytes + size > limit) {
+        td_entry_t *oldest = use(TD_CONTAINER(cache.unused.next, td_entry_t, link));
+        td_channel_post(oldest->rank, (td_record_t){TD_RECORD_EVICTED, oldest->id, 0});
+        destroy(oldest);
     }
     return true;
 }
 
-td_kept_t *td_cache_find(int rank, const td_descriptor_t *buffer)
+td_entry_t *td_cache_find(int rank, const td_descriptor_t *buffer)
 {
-    td_kept_t *kept = look_up(rank, buffer->content_id);
-    if (kept != NULL && kept->size != buffer->size) {
-        td_channel_reject(rank, "two inputs under one name");
+    td_entry_t *entry = look_up(rank, buffer->id);
+    if (entry != NULL && (entry->handle.directory.span.begin != buffer->address ||
+                          size_of(entry) != buffer->size || entry->version < buffer->base)) {
+        td_channel_reject(rank, "an update that does not fit its replica");
     }
-    if (kept != NULL && kept->uses++ == 0) {
-        take_unused(&kept->unused_link);
-    }
-    return kept;
+    return entry != NULL ? use(entry) : NULL;
 }
 
+/* A task may have copied the spans to its accelerator while they were arriving. */
 static void on_arrival(td_countdown_t *arrival)
 {
-    td_kept_t *kept = TD_CONTAINER(arrival, td_kept_t, arrival);
-    kept->state = FILLED;
-    for (waiter_t *waiter = kept->waiters, *next; waiter != NULL; waiter = next) {
-        next = waiter->next;
-        td_countdown_step(waiter->countdown);
-        free(waiter);
+    td_entry_t *entry = TD_CONTAINER(arrival, td_entry_t, arrival);
+    if (entry->expected.count > 0) {
+        td_data_lock();
+        for (size_t i = 0; i < entry->expected.count; i++) {
+            td_directory_write(&entry->handle.directory, &entry->main->holder,
+                               entry->expected.items[i]);
+        }
+        td_data_unlock();
+        entry->expected.count = 0;
     }
+    for (size_t i = 0; i < entry->waiters.count; i++) {
+        td_countdown_step(entry->waiters.items[i]);
+    }
+    entry->waiters.count = 0;
 }
 
-td_kept_t *td_cache_add(int rank, const td_descriptor_t *buffer, bool may_use_shm)
+td_entry_t *td_cache_add(int rank, const td_descriptor_t *buffer, bool may_use_shm)
 {
     td_block_t block;
-    if (look_up(rank, buffer->content_id) != NULL ||
+    if (look_up(rank, buffer->id) != NULL ||
         td_cache_allocate(buffer, may_use_shm, &block) != TD_OK) {
         return NULL;
     }
-    td_kept_t *kept = td_allocate(sizeof *kept);
-    *kept = (td_kept_t){.rank = rank,
-                        .id = buffer->content_id,
-                        .size = buffer->size,
-                        .uses = 1,
-                        .block = block,
-                        .input = td_input_wrap(block.address, buffer->size),
-                        .state = buffer->needs_content ? EMPTY : BLANK,
-                        .arrival = {0, on_arrival}};
-    if (tsearch(kept, &table, compare) == NULL) {
-        destroy(kept);
-        return NULL;
+    td_entry_t *entry = td_allocate(sizeof *entry);
+    *entry = (td_entry_t){.rank = rank,
+                          .id = buffer->id,
+                          .uses = 1,
+                          .is_listed = true,
+                          .block = block,
+                          .arrival = {0, on_arrival}};
+    if (tsearch(entry, &cache.table, compare) == NULL) {
+        td_fatal("out of memory: cannot record the data of rank %d", rank);
     }
-    return kept;
+    td_data_lock();
+    td_handle_init(&entry->handle, td_interval_at((void *)buffer->address, buffer->size), TD_CPU);
+    entry->handle.is_backed = buffer->is_input;
+    entry->main = td_replica_adopt(&entry->handle, TD_CPU, block.address);
+    td_data_unlock();
+    return entry;
 }
 
-void td_cache_release(td_kept_t *kept)
+td_handle_t *td_entry_handle(td_entry_t *entry)
 {
-    if (--kept->uses > 0) {
+    return &entry->handle;
+}
+
+char *td_entry_bytes(const td_entry_t *entry)
+{
+    return entry->block.address;
+}
+
+bool td_entry_is_behind(const td_entry_t *entry, uint64_t version)
+{
+    return entry->version < version;
+}
+
+bool td_entry_is_being_written(const td_entry_t *entry)
+{
+    return entry->arrival.remaining > 0 || entry->main->incoming > 0;
+}
+
+/* From now on, no copy from an accelerator overwrites it. */
+void td_entry_expect(td_entry_t *entry, td_interval_t span)
+{
+    td_directory_write(&entry->handle.directory, &entry->main->holder, span);
+    TD_ARRAY_PUSH(&entry->expected, span);
+}
+
+td_countdown_t *td_entry_begin_update(td_entry_t *entry, uint64_t version)
+{
+    entry->version = version > entry->version ? version : entry->version;
+    entry->arrival.remaining++;
+    return &entry->arrival;
+}
+
+void td_entry_end_update(td_entry_t *entry, td_countdown_t *task_steps)
+{
+    task_steps->remaining++;
+    TD_ARRAY_PUSH(&entry->waiters, task_steps);
+    td_countdown_step(&entry->arrival);
+}
+
+static void set_owned(td_entry_t *entry, uint64_t since)
+{
+    bool was_owned = entry->owned_since != 0;
+    entry->owned_since = since;
+    cache.owned[entry->rank] += (size_t)(since != 0) - was_owned;
+    entry->uses += (size_t)(since != 0) - was_owned;
+}
+
+void td_entry_note_result(td_entry_t *entry, const td_descriptor_t *buffer)
+{
+    set_owned(entry, buffer->is_owned && entry->is_listed ? buffer->version : 0);
+}
+
+static void on_written_back(td_countdown_t *steps)
+{
+    write_back_t *write_back = TD_CONTAINER(steps, write_back_t, steps);
+    td_cache_release(write_back->entry);
+    free(write_back);
+}
+
+static void try_to_write_back(write_back_t *write_back)
+{
+    td_entry_t *entry = write_back->entry;
+    bool is_at_hand = true;
+    td_data_lock();
+    for (size_t i = 0; i < write_back->count; i++) {
+        is_at_hand &= td_replica_try_acquire(entry->main, write_back->spans[i], TD_READ);
+    }
+    td_data_unlock();
+    if (!is_at_hand) {
+        td_list_append(&cache.write_backs, &write_back->link);
         return;
     }
-    if (kept->is_forgotten || kept->state < ARRIVING) {
-        destroy(kept);
-    } else {
-        td_list_append(&unused, &kept->unused_link);
-        unused_bytes += kept->size;
+    td_writer_t *tail =
+        td_channel_post(entry->rank, (td_record_t){TD_RECORD_WRITE_BACK, write_back->serial, 0});
+    for (size_t i = 0; i < write_back->count; i++) {
+        size_t size = td_interval_size(write_back->spans[i]);
+        td_channel_put_output(entry->rank, size <= TD_LARGEST_INLINE_PART ? tail : NULL,
+                              td_replica_address(entry->main, write_back->spans[i].begin), size,
+                              &write_back->steps);
     }
+    td_countdown_step(&write_back->steps);
 }
 
-void td_cache_receive(int rank, char *bytes, size_t size, td_countdown_t *countdown)
+static void take_fetch(int rank, const td_record_t *record, td_reader_t *tail)
 {
-    if (td_shm_offset(bytes) == TD_NOT_IN_SHM) {
-        td_channel_receive(rank, TD_STREAM_INPUTS, bytes, size, countdown);
-    } else {
-        td_channel_receive_token(rank, TD_STREAM_INPUTS, countdown);
-        td_counters.bytes_received += size;
+    size_t size = record->value * sizeof(td_interval_t);
+    const uint64_t *id = td_wire_get(tail, sizeof *id);
+    const td_interval_t *spans = td_wire_get(tail, size);
+    td_entry_t *entry = id != NULL && spans != NULL ? look_up(rank, *id) : NULL;
+    for (size_t i = 0; entry != NULL && i < record->value; i++) {
+        bool is_inside = spans[i].begin < spans[i].end &&
+                         td_interval_contains(entry->handle.directory.span, spans[i]);
+        entry = is_inside ? entry : NULL;
     }
-}
-
-bool td_cache_await(td_kept_t *kept, td_countdown_t *countdown)
-{
-    if (kept->state == FILLED || kept->state == BLANK) {
-        return false;
-    }
-    waiter_t *waiter = td_allocate(sizeof *waiter);
-    *waiter = (waiter_t){kept->waiters, countdown};
-    kept->waiters = waiter;
-    countdown->remaining++;
-    if (kept->state == ARRIVING) {
-        return false;
-    }
-    kept->state = ARRIVING;
-    td_cache_receive(kept->rank, kept->block.address, kept->size, &kept->arrival);
-    return true;
-}
-
-char *td_cache_bytes(const td_kept_t *kept)
-{
-    return kept->block.address;
-}
-
-td_input_t *td_cache_input(const td_kept_t *kept)
-{
-    return td_input_retain(kept->input);
-}
-
-void td_cache_keep_result(td_kept_t *kept, uint64_t result_id)
-{
-    tdelete(kept, &table, compare);
-    kept->id = result_id;
-    td_kept_t **node = (td_kept_t **)tsearch(kept, &table, compare);
-    if (node == NULL || *node != kept) {
-        td_fatal("cannot record the result of a task of rank %d", kept->rank);
-    }
-    td_input_release(kept->input); /* and with it the stale replicas on accelerators */
-    kept->input = td_input_wrap(kept->block.address, kept->size);
-    kept->state = FILLED;
-    kept->is_forgotten = false;
-    kept->uses += !kept->is_only_copy;
-    only_copies[kept->rank] += !kept->is_only_copy;
-    kept->is_only_copy = true;
-}
-
-typedef struct {
-    td_countdown_t transfer;
-    td_kept_t *kept;
-} delivery_t;
-
-static void on_delivered(td_countdown_t *transfer)
-{
-    delivery_t *delivery = TD_CONTAINER(transfer, delivery_t, transfer);
-    td_cache_release(delivery->kept);
-    free(delivery);
-}
-
-void td_cache_deliver(int rank, uint64_t content_id)
-{
-    td_kept_t *kept = look_up(rank, content_id);
-    if (kept == NULL || !kept->is_only_copy) {
+    if (entry == NULL) {
         td_channel_reject(rank, "a request for a result that is not here");
     }
-    kept->is_only_copy = false;
-    only_copies[rank]--;
-    delivery_t *delivery = td_allocate(sizeof *delivery);
-    *delivery = (delivery_t){{0, on_delivered}, kept};
-    td_channel_send(rank, TD_STREAM_FETCHED, kept->block.address, kept->size, &delivery->transfer);
+    write_back_t *write_back = td_allocate(sizeof *write_back + size);
+    *write_back = (write_back_t){.steps = {1, on_written_back},
+                                 .entry = use(entry),
+                                 .serial = record->subject,
+                                 .count = record->value};
+    memcpy(write_back->spans, spans, size);
+    try_to_write_back(write_back);
 }
 
-void td_cache_forget(int rank, uint64_t content_id)
+void td_cache_handle(int rank, const td_record_t *record, td_reader_t *tail)
 {
-    td_kept_t *kept = look_up(rank, content_id);
-    if (kept == NULL) {
+    if (record->kind == TD_RECORD_FETCH) {
+        take_fetch(rank, record, tail);
         return;
     }
-    kept->is_forgotten = true;
-    if (kept->is_only_copy) {
-        kept->is_only_copy = false;
-        only_copies[rank]--;
-        td_cache_release(kept);
-    } else if (kept->uses == 0) {
-        destroy(take_unused(&kept->unused_link));
+    td_entry_t *entry = look_up(rank, record->subject);
+    bool ends = record->kind == TD_RECORD_INVALIDATE;
+    /* A later task's offer may have overtaken the SHARE. */
+    if (entry != NULL && (ends || record->value > entry->owned_since)) {
+        set_owned(use(entry), 0);
+        if (ends) {
+            unlist(entry);
+        }
+        td_cache_release(entry);
     }
 }
 
-static void discard(void *kept)
+bool td_cache_progress(void)
 {
-    td_input_release(((td_kept_t *)kept)->input);
-    td_cache_free(((td_kept_t *)kept)->block, ((td_kept_t *)kept)->size);
-    free(kept);
+    td_link_t batch = TD_LIST_EMPTY(batch);
+    td_list_splice(&batch, &cache.write_backs);
+    for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
+        try_to_write_back(TD_CONTAINER(link, write_back_t, link));
+    }
+    td_list_splice(&batch, &cache.ending);
+    for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
+        try_to_free(TD_CONTAINER(link, td_entry_t, link));
+    }
+    return !td_list_is_empty(&cache.write_backs) || !td_list_is_empty(&cache.ending);
+}
+
+static void discard(void *entry)
+{
+    try_to_free(entry);
 }
 
 void td_cache_close(void)
 {
-    tdestroy(table, discard);
-    free(only_copies);
+    tdestroy(cache.table, discard);
+    while (td_cache_progress()) {
+        td_sleep(TD_MILLISECOND);
+    }
+    free(cache.owned);
 }

@@ -1,41 +1,49 @@
-/* cache.h: the memory that this rank sends to tasks of other ranks, with their shared inputs and
- * resident results. An input is kept until its rank says that it has ended, or its room is needed.
- * A result becomes such an input once its rank has fetched it. Only the progress thread. */
+/* cache.h: the memory that this rank gives to remote tasks, and the replicas that it keeps for
+ * their origins (data/sharers.h). One that it does not own may be evicted when its room is needed.
+ * Only the progress thread. */
 #pragma once
 
 #include "transport/channel.h"
 
-typedef struct td_kept td_kept_t;
+/* A replica of another rank's handle, and itself a handle on this rank's devices. */
+typedef struct td_entry td_entry_t;
 
 void td_cache_open(void);
 void td_cache_close(void);
 
-/* Whether this much more fits under TD_REMOTE_MEMORY; drops unused inputs to make room. If that
- * is not enough, it asks the ranks to fetch their results. */
+/* Whether this much more fits under TD_REMOTE_MEMORY; evicts unused entries to make room. If that
+ * is not enough, it asks the ranks to fetch what it owns. */
 bool td_cache_make_room(size_t size);
 
 td_status_t td_cache_allocate(const td_descriptor_t *buffer, bool may_use_shm, td_block_t *block_p);
 void td_cache_free(td_block_t block, size_t size);
 
-/* Each starts one use of an input. NULL if the input is not here, or there is no memory for it. */
-td_kept_t *td_cache_find(int rank, const td_descriptor_t *buffer);
-td_kept_t *td_cache_add(int rank, const td_descriptor_t *buffer, bool may_use_shm);
-void td_cache_release(td_kept_t *kept);
+/* Each starts one use of an entry. NULL if it is not here, or there is no memory for it. */
+td_entry_t *td_cache_find(int rank, const td_descriptor_t *buffer);
+td_entry_t *td_cache_add(int rank, const td_descriptor_t *buffer, bool may_use_shm);
+void td_cache_release(td_entry_t *entry);
 
-/* Holds the countdown until the rank has filled these bytes of the store. */
-void td_cache_receive(int rank, char *bytes, size_t size, td_countdown_t *countdown);
+td_handle_t *td_entry_handle(td_entry_t *entry);
+char *td_entry_bytes(const td_entry_t *entry);
 
-/* Holds the countdown until the content is here. True if the rank must now send it. */
-bool td_cache_await(td_kept_t *kept, td_countdown_t *countdown);
+/* Whether an offer of that version brings anything new. */
+bool td_entry_is_behind(const td_entry_t *entry, uint64_t version);
 
-char *td_cache_bytes(const td_kept_t *kept);
+/* The caller of these two holds the data lock. Nothing else may be writing the entry's bytes when
+ * it is told of a span that will arrive. */
+bool td_entry_is_being_written(const td_entry_t *entry);
+void td_entry_expect(td_entry_t *entry, td_interval_t span);
 
-/* With a hold of its own. */
-td_input_t *td_cache_input(const td_kept_t *kept);
+/* Between these, the caller adds steps for the spans to the returned countdown. The task's own is
+ * then held until all that the entry expects is here. */
+td_countdown_t *td_entry_begin_update(td_entry_t *entry, uint64_t version);
+void td_entry_end_update(td_entry_t *entry, td_countdown_t *task_steps);
 
-/* A task has changed the bytes, which are now the only copy of this content. */
-void td_cache_keep_result(td_kept_t *kept, uint64_t result_id);
+/* The task with that buffer has changed it. */
+void td_entry_note_result(td_entry_t *entry, const td_descriptor_t *buffer);
 
-/* Take a FETCH and a FORGET record. */
-void td_cache_deliver(int rank, uint64_t content_id);
-void td_cache_forget(int rank, uint64_t content_id);
+/* Takes a FETCH, SHARE or INVALIDATE record. */
+void td_cache_handle(int rank, const td_record_t *record, td_reader_t *tail);
+
+/* Goes on with what has had to wait for a device. Returns whether something still does. */
+bool td_cache_progress(void);

@@ -1,20 +1,23 @@
-/* fetch.h: fetches this rank's resident results from the ranks that keep them. Only the
- * progress thread's thread. */
+/* fetch.h: the origin's messages about replicas on other ranks. Only the progress thread. */
 #pragma once
 
-#include "support/sleep.h"
+#include "transport/channel.h"
 
-#include <stdbool.h>
-
-/* The bell rings when td_fetch_progress() has work. */
+/* The bell rings when there is news; see data/transfers.h. */
 void td_fetch_open(td_bell_t *bell);
 void td_fetch_close(void);
 
-/* Asks for what is wanted here. A leaving rank wants everything. */
-void td_fetch_progress(bool is_leaving);
+/* After such news: asks for what is wanted here, and posts the notices. */
+void td_fetch_progress(void);
 
-/* Takes a RECLAIM record. */
-void td_fetch_from(int rank);
+/* Wants all that the rank owns, or with TD_NO_RANK any. */
+void td_fetch_all(int rank);
 
-/* Whether no other rank has the only copy of anything. */
-bool td_fetch_is_idle(void);
+/* Takes a WRITE_BACK or EVICTED record. */
+void td_fetch_handle(int rank, const td_record_t *record, td_reader_t *tail);
+
+/* Whether a thread of this rank may be waiting for an answer. */
+bool td_fetch_is_waiting(void);
+
+/* For the watchdog. */
+void td_fetch_describe(void);

@@ -1,23 +1,41 @@
 /* outgoing.h: this rank's tasks while they are offered to, or run on, other ranks. Only the
- * progress thread's thread, unless stated. */
+ * progress thread. */
 #pragma once
 
-#include "transport/channel.h"
+#include "migration/shipment.h"
 
-/* Offers the rank one task. False if no task could run there. */
-bool td_outgoing_offer(int rank, uint64_t own_backlog);
+/* How a policy wants a task offered. */
+typedef struct {
+    uint64_t own_backlog; /* or TD_MUST_MOVE */
+    td_terms_t terms;
+    size_t bytes;       /* that it is expected to put on the link */
+    bool takes_results; /* all come back at once, also those that could stay there */
+    bool insists;       /* it waits for a rank that is loading its code, and for nothing else */
+} td_proposal_t;
 
-/* The same for the predictive policy, with the task of highest merit. */
-bool td_outgoing_offer_under(const td_deal_t *deal, td_candidate_t *candidate_p);
+typedef enum { TD_DELAYED, TD_OFFERED, TD_ACCEPTED, TD_RETURNING } td_outgoing_stage_t;
 
-/* Offers the stranded tasks, each rank as many at a time as its window. */
-void td_outgoing_offer_stranded(const td_load_t *loads);
+typedef struct {
+    td_link_t link;     /* among those of its stage */
+    td_link_t age_link; /* once offered, for as long as it has its task */
+    td_task_t *task;    /* NULL once let go */
+    uint64_t serial;
+    int rank;
+    td_outgoing_stage_t stage;
+    td_proposal_t proposal;
+    td_time_t offered_at;
+    td_time_t result_sent; /* a stamp */
+    td_status_t result;
+    int device; /* that ran it there */
+    bool is_withdrawn, needs_accelerator;
+    td_shipment_t shipment;
+} td_outgoing_t;
 
-/* Offers a task that the scheduler has sent, which the rank takes whatever its load. */
-void td_outgoing_assign(td_task_t *task, int rank);
+/* Takes ownership of a task that the scheduler has given up. */
+void td_outgoing_offer(td_task_t *task, int rank, td_proposal_t proposal);
 
-/* Offers each scattered task to the rank that it draws. */
-void td_outgoing_scatter(void);
+/* The same for any queued task that could run there. False if there is none. */
+bool td_outgoing_offer_any(int rank, uint64_t own_backlog);
 
 /* Takes an ACCEPT, REFUSE or RESULT record. */
 void td_outgoing_handle(int rank, const td_record_t *record, td_reader_t *tail);
@@ -25,9 +43,10 @@ void td_outgoing_handle(int rank, const td_record_t *record, td_reader_t *tail);
 /* Makes the offers that had to wait. Returns whether some still do; no bell rings for those. */
 bool td_outgoing_progress(void);
 
-uint64_t td_outgoing_unanswered(int rank);
+/* Asks for it back, unless it has started. */
+void td_outgoing_withdraw(td_outgoing_t *outgoing);
 
-/* A rank that lacked the memory or the code for a task, or is overdue, is left alone until then. */
-td_time_t td_outgoing_rest_until(int rank);
+/* Under TD_SPECULATE, for one that is offered: returns its task, or NULL; see shipment.h. */
+td_task_t *td_outgoing_let_go(td_outgoing_t *outgoing);
 
-bool td_outgoing_is_idle(void);
+size_t td_outgoing_count(void);

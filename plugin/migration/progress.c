@@ -1,15 +1,10 @@
 #include "migration/progress.h"
 
-#include "balancer/overdue.h"
-#include "balancer/pings.h"
-#include "balancer/policies.h"
-#include "balancer/policy_coarse.h"
-#include "balancer/policy_predictive.h"
+#include "data/transfers.h"
 #include "executor/topology.h"
 #include "job/job.h"
 #include "migration/cache.h"
 #include "migration/fetch.h"
-#include "migration/invalidations.h"
 #include "migration/outgoing.h"
 #include "migration/remote.h"
 #include "migration/targets.h"
@@ -24,7 +19,7 @@
  * another node or for the last barrier. With bells, the limit serves overdue outgoing tasks and the
  * watchdog. */
 #define NAP_IN_TRANSFER (1 * TD_MILLISECOND)
-#define NAP_WITH_DELAYED_OFFER (500 * TD_MICROSECOND)
+#define NAP_WHILE_DELAYED (500 * TD_MICROSECOND)
 #define NAP_WITHOUT_BELLS (2 * TD_MILLISECOND)
 #define NAP_IN_BARRIER (5 * TD_MILLISECOND)
 #define NAP_WITH_BELLS (50 * TD_MILLISECOND)
@@ -33,41 +28,50 @@
 enum { NAPS_PER_SILENCE = 64 };
 #define NAP_IN_SILENCE (16 * TD_MILLISECOND)
 
-static _Atomic enum { OFF, SERVING, LEAVING, ABANDONED } state;
-static pthread_t thread;
+const td_policy_t *const *td_policies;
 
-static atomic_bool is_running, has_work, is_description_wanted;
+static struct {
+    _Atomic enum { OFF, SERVING, LEAVING, ABANDONED } state;
+    pthread_t thread;
+    atomic_bool is_running, has_work, is_description_wanted;
+} progress;
 
 static void handle(int rank, const td_record_t *record, td_reader_t *tail)
 {
     switch ((td_record_kind_t)record->kind) {
     case TD_RECORD_OFFER:
-        td_remote_consider(rank, record, tail, td_planner_admit);
+        td_remote_consider(rank, record, tail);
         break;
     case TD_RECORD_WITHDRAW:
         td_remote_withdraw(rank, record->subject);
         break;
-    case TD_RECORD_HINT:
-        td_broker_hint((int)record->subject, record->value);
+    case TD_RECORD_ACCEPT:
+    case TD_RECORD_REFUSE:
+    case TD_RECORD_RESULT:
+        td_outgoing_handle(rank, record, tail);
         break;
-    case TD_RECORD_FORGET:
-        td_cache_forget(rank, record->subject);
-        break;
+    case TD_RECORD_INVALIDATE:
+    case TD_RECORD_SHARE:
     case TD_RECORD_FETCH:
-        td_cache_deliver(rank, record->subject);
+        td_cache_handle(rank, record, tail);
+        break;
+    case TD_RECORD_EVICTED:
+    case TD_RECORD_WRITE_BACK:
+        td_fetch_handle(rank, record, tail);
         break;
     case TD_RECORD_RECLAIM:
-        td_fetch_from(rank);
-        break;
-    case TD_RECORD_COARSE:
-        td_coarse_handle(rank, record, tail);
-        break;
-    case TD_RECORD_PING:
-        td_pings_handle(rank, record, tail);
+        td_fetch_all(rank);
         break;
     default:
-        td_outgoing_handle(rank, record, tail);
+        TD_TELL_POLICIES(handle, rank, record, tail);
     }
+}
+
+static td_header_t header_for(int rank)
+{
+    td_header_t header = {0};
+    TD_TELL_POLICIES(tell, rank, &header);
+    return header;
 }
 
 static void on_message(int rank, td_reader_t message)
@@ -76,7 +80,7 @@ static void on_message(int rank, td_reader_t message)
     if (!td_wire_get_header(&message, &header)) {
         td_channel_reject(rank, "a cut-off message");
     }
-    td_planner_hear(rank, header);
+    TD_TELL_POLICIES(hear, rank, header);
     while (message.next < message.end) {
         const td_record_t *record = td_wire_get_record(&message, td_job.ranks);
         if (record == NULL) {
@@ -88,11 +92,13 @@ static void on_message(int rank, td_reader_t message)
 
 static void answer_watchdog(void)
 {
-    has_work = td_remote_present() > 0 || td_channel_awaits_data();
-    if (is_description_wanted) {
+    progress.has_work =
+        td_remote_present() > 0 || td_channel_awaits_data() || td_fetch_is_waiting();
+    if (progress.is_description_wanted) {
         td_targets_describe();
+        td_fetch_describe();
         td_channel_describe();
-        is_description_wanted = false;
+        progress.is_description_wanted = false;
     }
 }
 
@@ -100,8 +106,13 @@ static void answer_watchdog(void)
 static bool have_all_left(bool is_leaving, MPI_Request *barrier)
 {
     if (*barrier == MPI_REQUEST_NULL) {
-        if (!is_leaving || !td_outgoing_is_idle() || !td_fetch_is_idle() ||
-            !td_planner_may_leave()) {
+        bool may_leave = is_leaving && td_outgoing_count() == 0 && !td_sharers_have_owners() &&
+                         !td_fetch_is_waiting();
+        TD_FOR_EACH_POLICY(policy, may_leave)
+        {
+            may_leave &= policy->may_leave();
+        }
+        if (!may_leave) {
             return false;
         }
         PMPI_Ibarrier(td_job.world, barrier);
@@ -122,10 +133,11 @@ static td_time_t polling_nap(td_time_t last_movement, bool is_leaving)
     td_time_t silence = td_channel_silence(now);
     /* Doubling, since each wake-up takes time from a kernel. */
     td_time_t nap = 50 * TD_MICROSECOND + idle, longest = NAP_IN_BARRIER;
-    if (td_channel_has_transfers()) {
+    if (td_channel_has_transfers() ||
+        (td_fetch_is_waiting() && td_job.endpoint_count < td_job.ranks)) {
         longest = NAP_IN_TRANSFER;
     } else if (td_job.endpoint_count < td_job.ranks) {
-        td_time_t part = is_leaving || !td_outgoing_is_idle() ? 0 : silence / NAPS_PER_SILENCE;
+        td_time_t part = is_leaving || td_outgoing_count() > 0 ? 0 : silence / NAPS_PER_SILENCE;
         if (part > NAP_WITHOUT_BELLS) {
             return part < NAP_IN_SILENCE ? part : NAP_IN_SILENCE;
         }
@@ -139,36 +151,47 @@ static td_time_t polling_nap(td_time_t last_movement, bool is_leaving)
     return nap < longest ? nap : longest;
 }
 
+/* All but sending and receiving. Returns how long the thread may sleep. */
+static td_time_t step(bool is_leaving)
+{
+    td_remote_progress();
+    td_time_t nap = TD_UNTIL_RUNG;
+    TD_FOR_EACH_POLICY(policy, step)
+    {
+        td_time_t own = policy->step(is_leaving);
+        nap = own < nap ? own : nap;
+    }
+    bool is_delayed = td_outgoing_progress();
+    is_delayed |= td_cache_progress();
+    if (is_leaving && td_sharers_have_owners()) {
+        td_fetch_all(TD_NO_RANK);
+    }
+    if (td_transfers_have_news()) {
+        td_fetch_progress();
+    }
+    return is_delayed && nap > NAP_WHILE_DELAYED ? NAP_WHILE_DELAYED : nap;
+}
+
 static void *serve(void *unused)
 {
     (void)unused;
     td_thread_prefer_latency();
+    td_transfers_never_wait();
     td_topology_bind(&td_topology_layout()->scheduler);
     td_bell_t *bell = &td_job_endpoint(td_job.rank)->bell;
     MPI_Request barrier = MPI_REQUEST_NULL;
     td_time_t last_movement = td_now();
     for (;;) {
         unsigned rings = td_bell_read(bell);
-        bool is_leaving = state == LEAVING;
-        if (state == ABANDONED || have_all_left(is_leaving, &barrier)) {
-            is_running = has_work = false;
+        bool is_leaving = progress.state == LEAVING;
+        if (progress.state == ABANDONED || have_all_left(is_leaving, &barrier)) {
+            progress.is_running = progress.has_work = false;
             td_cores_set_scheduling(false);
             return NULL;
         }
         bool has_moved = td_channel_progress(on_message);
-        td_remote_progress();
-        if (!td_outgoing_is_idle()) {
-            td_overdue_check();
-        }
-        td_time_t coarse_nap = td_coarse_step(is_leaving);
-        td_time_t nap = td_planner_step(is_leaving);
-        nap = coarse_nap < nap ? coarse_nap : nap;
-        td_farewells_post();
-        if (td_outgoing_progress() && nap > NAP_WITH_DELAYED_OFFER) {
-            nap = NAP_WITH_DELAYED_OFFER;
-        }
-        td_fetch_progress(is_leaving);
-        has_moved |= td_channel_flush(td_planner_tell);
+        td_time_t nap = step(is_leaving);
+        has_moved |= td_channel_flush(header_for);
         if (td_config.watchdog > 0) {
             answer_watchdog();
         }
@@ -176,7 +199,7 @@ static void *serve(void *unused)
             last_movement = td_now();
         } else {
             td_time_t polling = polling_nap(last_movement, is_leaving);
-            td_counters.scheduler_nanoseconds = td_thread_time();
+            td_counters.progress_nanoseconds = td_thread_time();
             td_cores_set_scheduling(false);
             td_bell_wait(bell, rings, nap < polling ? nap : polling);
             td_cores_set_scheduling(true);
@@ -184,48 +207,40 @@ static void *serve(void *unused)
     }
 }
 
-void td_progress_start(void)
+void td_progress_start(const td_policy_t *const *policies)
 {
-    if (td_job.ranks == 1 || td_config.policy == TD_POLICY_OFF) {
-        return;
-    }
     td_bell_t *bell = &td_job_endpoint(td_job.rank)->bell;
+    td_policies = policies;
     td_channel_open();
     td_shm_open();
-    td_pings_open();
     td_targets_open();
-    td_farewells_open(bell);
     td_fetch_open(bell);
     td_cache_open();
     td_remote_open(bell);
-    td_coarse_open(bell);
-    td_planner_open(bell);
-    state = SERVING;
-    is_running = true;
-    thread = td_thread_start("td-scheduler", serve, NULL);
+    TD_TELL_POLICIES(open, bell);
+    progress.state = SERVING;
+    progress.is_running = true;
+    progress.thread = td_thread_start("td-progress", serve, NULL);
 }
 
 static bool end_thread(int how)
 {
-    if (state != SERVING) {
+    if (progress.state != SERVING) {
         return false;
     }
-    state = how;
+    progress.state = how;
     td_bell_ring_one(&td_job_endpoint(td_job.rank)->bell);
-    pthread_join(thread, NULL);
-    td_planner_close();
+    pthread_join(progress.thread, NULL);
     td_remote_close();
     td_fetch_close();
-    td_farewells_close();
+    TD_TELL_POLICIES(close, how == LEAVING);
     td_targets_close();
-    td_pings_close();
     return true;
 }
 
 void td_progress_stop(void)
 {
     if (end_thread(LEAVING)) {
-        td_coarse_close();
         td_channel_close();
         td_cache_close();
         td_shm_close();
@@ -239,18 +254,19 @@ void td_progress_abandon(void)
 
 bool td_progress_has_work(void)
 {
-    return has_work;
+    return progress.has_work;
 }
 
 void td_progress_describe(void)
 {
-    is_description_wanted = true;
-    for (td_time_t end = td_now() + TD_SECOND; is_running && is_description_wanted;) {
+    progress.is_description_wanted = true;
+    for (td_time_t end = td_now() + TD_SECOND;
+         progress.is_running && progress.is_description_wanted;) {
         if (td_now() > end) {
-            td_stall_note("the scheduler does not answer: it is inside MPI, or copying data");
+            td_stall_note("the progress thread does not answer: it is inside MPI, or copying data");
             break;
         }
         td_sleep(TD_MILLISECOND);
     }
-    is_description_wanted = false;
+    progress.is_description_wanted = false;
 }

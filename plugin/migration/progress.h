@@ -1,11 +1,11 @@
-/* progress.h: the thread that plans migrations, and sends and receives for them. The first three
+/* progress.h: the thread that runs the policies, and sends and receives for them. The first three
  * calls come from one thread at a time. */
 #pragma once
 
-#include <stdbool.h>
+#include "migration/policy.h"
 
-/* Needs td_job. Does nothing if there is one rank or migration is off. */
-void td_progress_start(void);
+/* Collective; needs td_job. The list ends with NULL, and must last. */
+void td_progress_start(const td_policy_t *const *policies);
 
 /* Collective: serves the other ranks until all have called it, then ends the thread. */
 void td_progress_stop(void);

@@ -1,28 +1,28 @@
 #include "migration/remote.h"
 
-#include "balancer/policy_predictive.h"
+#include "data/transfers.h"
 #include "executor/accelerator.h"
 #include "executor/cpu.h"
 #include "executor/executor.h"
 #include "job/job.h"
 #include "migration/cache.h"
+#include "migration/policy.h"
 #include "migration/stamps.h"
 #include "scheduler/scheduler.h"
-#include "support/log.h"
 #include "task/counters.h"
 #include "trace/events.h"
 #include "transport/shm.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The memory of one buffer: kept content, or a block of the remote task's own. */
+/* Each has an entry of the cache, or else a block of its own. */
 typedef struct {
-    td_kept_t *kept;
-    td_block_t block;
-    td_descriptor_t descriptor;
-} room_t;
+    td_entry_t **entries;
+    td_block_t *blocks;
+    td_descriptor_t *descriptors;
+    size_t count;
+} buffers_t;
 
 typedef struct {
     td_task_t task;
@@ -31,55 +31,75 @@ typedef struct {
     td_countdown_t transfers; /* first the inputs, later the outputs */
     td_time_t transfers_began;
     td_time_t offered; /* a stamp */
-    size_t transferred_bytes, inline_bytes;
-    size_t room_count;
-    room_t rooms[];
+    size_t streamed_bytes, inline_bytes;
+    buffers_t buffers;
 } remote_task_t;
 
-static td_link_t *of_rank;
-static uint64_t arriving, present;
-static td_time_t arriving_time;
+/* One that waits for the accelerators to open. */
+typedef struct {
+    td_link_t link;
+    int rank;
+    td_record_t record;
+    size_t size;
+    char tail[];
+} early_offer_t;
 
-static pthread_mutex_t finished_lock = PTHREAD_MUTEX_INITIALIZER;
-static td_link_t finished = TD_LIST_EMPTY(finished);
-static td_bell_t *own_bell;
-static size_t *unfinished; /* by rank */
-static bool are_polled;
+static struct {
+    td_link_t *of_rank;
+    td_link_t early_offers;
+    uint64_t arriving, present;
+    td_time_t arriving_time, last_arrival;
 
-static void set_bell(td_bell_t *bell)
-{
-    pthread_mutex_lock(&finished_lock);
-    own_bell = bell;
-    pthread_mutex_unlock(&finished_lock);
-}
+    td_lock_t lock; /* guards the rest, which executors change */
+    td_link_t finished;
+    td_bell_t *bell;
+    size_t *unfinished; /* by rank */
+    bool are_polled;
+} remotes = {.early_offers = TD_LIST_EMPTY(remotes.early_offers),
+             .lock = TD_LOCK(TD_LOCK_LEAF),
+             .finished = TD_LIST_EMPTY(remotes.finished)};
 
 void td_remote_open(td_bell_t *bell)
 {
-    unfinished = td_allocate_zeroed(td_job.ranks, sizeof *unfinished);
-    of_rank = td_allocate_zeroed(td_job.ranks, sizeof *of_rank);
+    remotes.unfinished = td_allocate_zeroed(td_job.ranks, sizeof *remotes.unfinished);
+    remotes.of_rank = td_allocate_zeroed(td_job.ranks, sizeof *remotes.of_rank);
     for (int rank = 0; rank < td_job.ranks; rank++) {
-        td_list_init(&of_rank[rank]);
+        td_list_init(&remotes.of_rank[rank]);
     }
-    set_bell(bell);
+    remotes.bell = bell;
 }
 
 void td_remote_close(void)
 {
-    set_bell(NULL);
-    free(unfinished);
-    free(of_rank);
+    td_lock(&remotes.lock);
+    remotes.bell = NULL;
+    td_unlock(&remotes.lock);
+    free(remotes.unfinished);
+    free(remotes.of_rank);
+}
+
+static remote_task_t *create(const td_offer_t *offer)
+{
+    size_t count = offer->task->count.buffers;
+    remote_task_t *remote =
+        td_allocate_zeroed(1, sizeof *remote + count * (sizeof(td_descriptor_t) +
+                                                        sizeof(td_block_t) + sizeof(void *)));
+    buffers_t *buffers = &remote->buffers;
+    buffers->count = count;
+    buffers->descriptors = memcpy(remote + 1, offer->buffers, count * sizeof(td_descriptor_t));
+    buffers->blocks = (td_block_t *)(buffers->descriptors + count);
+    buffers->entries = (td_entry_t **)(buffers->blocks + count);
+    return remote;
 }
 
 static void destroy(remote_task_t *remote)
 {
-    if (remote->task.data != NULL) {
-        td_binding_release(remote->task.data);
-    }
-    for (const room_t *room = remote->rooms; room < remote->rooms + remote->room_count; room++) {
-        if (room->kept != NULL) {
-            td_cache_release(room->kept);
+    free(remote->task.data);
+    for (size_t i = 0; i < remote->buffers.count; i++) {
+        if (remote->buffers.entries[i] != NULL) {
+            td_cache_release(remote->buffers.entries[i]);
         }
-        td_cache_free(room->block, room->descriptor.size);
+        td_cache_free(remote->buffers.blocks[i], remote->buffers.descriptors[i].size);
     }
     free(remote);
 }
@@ -88,23 +108,24 @@ static void destroy(remote_task_t *remote)
 static void on_done(td_task_t *task)
 {
     td_kernel_release(task->kernel);
-    pthread_mutex_lock(&finished_lock);
-    td_list_append(&finished, &task->link);
-    bool can_wait = own_bell == NULL || (--unfinished[task->uid.rank] > 0 && are_polled);
+    td_lock(&remotes.lock);
+    td_list_append(&remotes.finished, &task->link);
+    bool can_wait =
+        remotes.bell == NULL || (--remotes.unfinished[task->uid.rank] > 0 && remotes.are_polled);
     if (!can_wait) {
-        td_bell_ring_one(own_bell);
+        td_bell_ring_one(remotes.bell);
     }
-    pthread_mutex_unlock(&finished_lock);
+    td_unlock(&remotes.lock);
 }
 
 void td_remote_set_polled(bool is_polled)
 {
-    pthread_mutex_lock(&finished_lock);
-    are_polled = is_polled;
-    if (!is_polled && !td_list_is_empty(&finished)) {
-        td_bell_ring_one(own_bell);
+    td_lock(&remotes.lock);
+    remotes.are_polled = is_polled;
+    if (!is_polled && !td_list_is_empty(&remotes.finished)) {
+        td_bell_ring_one(remotes.bell);
     }
-    pthread_mutex_unlock(&finished_lock);
+    td_unlock(&remotes.lock);
 }
 
 void td_remote_return(td_task_t *task)
@@ -116,9 +137,9 @@ void td_remote_return(td_task_t *task)
 }
 
 /* The wanted one is among the oldest or the youngest. */
-static remote_task_t *find(td_link_t *remotes, uint64_t serial)
+static remote_task_t *find(td_link_t *tasks, uint64_t serial)
 {
-    for (td_link_t *old = remotes->next, *young = remotes->previous; old != remotes;
+    for (td_link_t *old = tasks->next, *young = tasks->previous; old != tasks;
          old = old->next, young = young->previous) {
         if (TD_CONTAINER(old, remote_task_t, link)->task.uid.serial == serial) {
             return TD_CONTAINER(old, remote_task_t, link);
@@ -132,7 +153,7 @@ static remote_task_t *find(td_link_t *remotes, uint64_t serial)
 
 void td_remote_withdraw(int rank, uint64_t serial)
 {
-    remote_task_t *remote = find(&of_rank[rank], serial);
+    remote_task_t *remote = find(&remotes.of_rank[rank], serial);
     if (remote == NULL) {
         return; /* it was refused, or its result is on the way */
     }
@@ -143,34 +164,26 @@ void td_remote_withdraw(int rank, uint64_t serial)
     }
 }
 
-static void time_inputs(const remote_task_t *remote)
-{
-    static td_time_t last_end;
-    if (td_broker_agent() == NULL) {
-        return;
-    }
-    td_time_t time = 0;
-    if (remote->transferred_bytes > 0) {
-        td_time_t began = remote->transfers_began > last_end ? remote->transfers_began : last_end;
-        last_end = td_now();
-        time = last_end - began;
-    }
-    td_agent_transferred(td_broker_agent(), remote->transferred_bytes, time);
-}
-
 static void on_inputs_here(td_countdown_t *transfers)
 {
     remote_task_t *remote = TD_CONTAINER(transfers, remote_task_t, transfers);
-    arriving--;
-    arriving_time -= remote->task.expected_time;
-    time_inputs(remote);
-    if (td_is_tracing()) {
-        td_trace_link(TD_LINK_TASK, (int)remote->task.uid.rank, remote->offered,
-                      remote->task.uid.serial, remote->transferred_bytes + remote->inline_bytes);
+    td_uid_t uid = remote->task.uid;
+    remotes.arriving--;
+    remotes.arriving_time -= remote->task.expected_time;
+    td_time_t time = 0;
+    if (remote->streamed_bytes > 0) {
+        td_time_t earlier = remotes.last_arrival, began = remote->transfers_began;
+        remotes.last_arrival = td_now();
+        time = remotes.last_arrival - (began > earlier ? began : earlier);
     }
-    pthread_mutex_lock(&finished_lock);
-    unfinished[remote->task.uid.rank]++;
-    pthread_mutex_unlock(&finished_lock);
+    TD_TELL_POLICIES(on_inputs, remote->streamed_bytes, time);
+    if (td_is_tracing()) {
+        td_trace_link(TD_LINK_TASK, (int)uid.rank, remote->offered, uid.serial,
+                      remote->streamed_bytes + remote->inline_bytes);
+    }
+    td_lock(&remotes.lock);
+    remotes.unfinished[uid.rank]++;
+    td_unlock(&remotes.lock);
     if (remote->is_withdrawn) {
         td_remote_return(&remote->task);
         return;
@@ -181,90 +194,144 @@ static void on_inputs_here(td_countdown_t *transfers)
 
 static void on_outputs_sent(td_countdown_t *transfers)
 {
-    present--;
+    remotes.present--;
     destroy(TD_CONTAINER(transfers, remote_task_t, transfers));
 }
 
-static bool find_memory(remote_task_t *remote, int rank, const td_offer_t *offer)
+/* False if one that the offer only updates has been evicted. */
+static bool find_entries(buffers_t *buffers, int rank)
+{
+    bool has_all = true;
+    for (size_t i = 0; i < buffers->count; i++) {
+        const td_descriptor_t *descriptor = &buffers->descriptors[i];
+        buffers->entries[i] = descriptor->id != 0 ? td_cache_find(rank, descriptor) : NULL;
+        if (buffers->entries[i] == NULL && descriptor->base != 0) {
+            td_channel_post(rank, (td_record_t){TD_RECORD_EVICTED, descriptor->id, 0});
+            has_all = false;
+        }
+    }
+    return has_all;
+}
+
+static bool find_memory(buffers_t *buffers, int rank, const td_wire_task_t *task)
 {
     size_t missing = 0, total = 0;
-    for (size_t i = 0; i < remote->room_count; i++) {
-        const td_descriptor_t *buffer = &offer->buffers[i];
-        room_t *room = &remote->rooms[i];
-        room->descriptor = *buffer;
-        total += buffer->size;
-        room->kept = buffer->content_id != 0 ? td_cache_find(rank, buffer) : NULL;
-        missing += room->kept == NULL ? buffer->size : 0;
+    for (size_t i = 0; i < buffers->count; i++) {
+        total += buffers->descriptors[i].size;
+        missing += buffers->entries[i] == NULL ? buffers->descriptors[i].size : 0;
     }
-    bool fits = (offer->task->affinity != TD_AFFINITY_OFFLOAD ||
+    bool fits = (task->affinity != TD_AFFINITY_OFFLOAD ||
                  total <= td_accelerator_capacity(td_accelerator_roomiest())) &&
                 td_cache_make_room(missing);
-    for (size_t i = 0; i < remote->room_count && fits; i++) {
-        const td_descriptor_t *buffer = &offer->buffers[i];
-        room_t *room = &remote->rooms[i];
-        if (buffer->content_id == 0) {
-            fits = td_cache_allocate(buffer, offer->task->may_use_shm, &room->block) == TD_OK;
-        } else if (room->kept == NULL) {
-            room->kept = td_cache_add(rank, buffer, offer->task->may_use_shm);
-            fits = room->kept != NULL;
+    for (size_t i = 0; i < buffers->count && fits; i++) {
+        const td_descriptor_t *descriptor = &buffers->descriptors[i];
+        if (descriptor->id == 0) {
+            fits = td_cache_allocate(descriptor, task->may_use_shm, &buffers->blocks[i]) == TD_OK;
+        } else if (buffers->entries[i] == NULL) {
+            buffers->entries[i] = td_cache_add(rank, descriptor, task->may_use_shm);
+            fits = buffers->entries[i] != NULL;
         }
     }
     return fits;
 }
 
-/* The executor brings a resident result into the room, like any other output. */
-static bool has_resident_result(const td_descriptor_t *descriptor)
+/* The entry that the input is new to, or NULL. */
+static td_entry_t *entry_for(const buffers_t *buffers, td_piece_t input)
 {
-    return descriptor->result_id != 0 || descriptor->returns_whole;
+    td_entry_t *entry = buffers->entries[input.begin.buffer];
+    uint64_t version = buffers->descriptors[input.begin.buffer].version;
+    return entry != NULL && td_entry_is_behind(entry, version) ? entry : NULL;
 }
 
-/* Returns whether the origin must stream the buffer's content. */
-static bool bind_buffer(remote_task_t *remote, size_t index, td_offer_t *offer)
+/* All or none. Seldom is an entry still being written when its next update comes. */
+static bool expect_inputs(const buffers_t *buffers, const td_offer_t *offer)
 {
-    const room_t *room = &remote->rooms[index];
-    const td_descriptor_t *descriptor = &room->descriptor;
-    td_binding_t *data = remote->task.data;
-    td_buffer_t *buffer = &data->buffers[index];
-    *buffer = (td_buffer_t){
-        .host = room->kept != NULL ? td_cache_bytes(room->kept) : room->block.address,
+    const td_piece_t *first = offer->inputs, *end = first + offer->task->input_count;
+    while (first < end && entry_for(buffers, *first) == NULL) {
+        first++;
+    }
+    if (first == end) {
+        return true;
+    }
+    bool is_free = true;
+    td_data_lock();
+    for (const td_piece_t *at = first; at < end; at++) {
+        is_free &=
+            entry_for(buffers, *at) == NULL || !td_entry_is_being_written(entry_for(buffers, *at));
+    }
+    for (const td_piece_t *at = first; at < end && is_free; at++) {
+        uintptr_t begin = buffers->descriptors[at->begin.buffer].address + at->begin.offset;
+        if (entry_for(buffers, *at) != NULL) {
+            td_entry_expect(entry_for(buffers, *at), (td_interval_t){begin, begin + at->size});
+        }
+    }
+    td_data_unlock();
+    return is_free;
+}
+
+static td_buffer_t bind(const remote_task_t *remote, size_t index)
+{
+    const td_descriptor_t *descriptor = &remote->buffers.descriptors[index];
+    td_entry_t *entry = remote->buffers.entries[index];
+    td_variable_t *variables = remote->task.kernel->module->variables;
+    return (td_buffer_t){
+        .host = entry != NULL ? td_entry_bytes(entry) : remote->buffers.blocks[index].address,
         .size = descriptor->size,
-        .kind = TD_BUFFER_DIRECT,
-        .needs_content = descriptor->needs_content != 0,
+        .kind = entry != NULL && descriptor->is_input ? TD_BUFFER_INPUT : TD_BUFFER_DIRECT,
         .is_written = descriptor->is_written != 0,
-        .variable = descriptor->variable != 0
-                        ? &remote->task.kernel->module->variables[descriptor->variable - 1]
-                        : NULL};
-    if (has_resident_result(descriptor)) {
-        data->pieces[data->count.pieces++] = (td_piece_t){{index, 0}, descriptor->size};
-    } else if (room->kept != NULL) {
-        buffer->kind = TD_BUFFER_INPUT;
-        buffer->input = td_cache_input(room->kept);
+        .variable = descriptor->variable != 0 ? &variables[descriptor->variable - 1] : NULL,
+        .handle = entry != NULL ? td_entry_handle(entry) : NULL};
+}
+
+static void receive(remote_task_t *remote, char *bytes, size_t size, td_countdown_t *steps)
+{
+    int rank = (int)remote->task.uid.rank;
+    remote->streamed_bytes += size;
+    if (td_shm_offset(bytes) == TD_NOT_IN_SHM) {
+        td_channel_receive(rank, TD_STREAM_INPUTS, bytes, size, steps);
+    } else {
+        td_channel_receive_token(rank, TD_STREAM_INPUTS, steps);
+        td_counters.bytes_received += size;
     }
-    if (room->kept != NULL) {
-        return td_cache_await(room->kept, &remote->transfers);
+}
+
+/* Consumes the offer's inputs for the buffer, and returns whether they were wanted. */
+static bool take_inputs(remote_task_t *remote, size_t index, td_offer_t *offer,
+                        const td_piece_t *end)
+{
+    td_buffer_t *buffer = &remote->task.data->buffers[index];
+    td_entry_t *entry = remote->buffers.entries[index];
+    uint64_t version = offer->buffers[index].version;
+    bool is_wanted = entry == NULL || td_entry_is_behind(entry, version);
+    td_countdown_t *steps =
+        entry != NULL ? td_entry_begin_update(entry, version) : &remote->transfers;
+    for (; offer->inputs < end && offer->inputs->begin.buffer == index; offer->inputs++) {
+        td_piece_t piece = *offer->inputs;
+        bool is_inline = td_wire_is_inline(offer->buffers, piece);
+        const void *content = is_inline ? td_wire_get(&offer->contents, piece.size) : NULL;
+        td_counters.bytes_received += is_inline ? piece.size : 0;
+        remote->inline_bytes += is_inline ? piece.size : 0;
+        buffer->needs_content = true;
+        if (is_wanted && content != NULL) {
+            memcpy(buffer->host + piece.begin.offset, content, piece.size);
+        } else if (is_wanted) {
+            receive(remote, buffer->host + piece.begin.offset, piece.size, steps);
+        }
     }
-    if (!buffer->needs_content) {
-        return false;
+    if (entry != NULL) {
+        td_entry_end_update(entry, &remote->transfers);
     }
-    if (td_wire_is_inline(buffer->size)) {
-        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the offer has been validated
-        memcpy(buffer->host, td_wire_get(&offer->contents, buffer->size), buffer->size);
-        td_counters.bytes_received += buffer->size;
-        remote->inline_bytes += buffer->size;
-        return false;
-    }
-    td_cache_receive((int)remote->task.uid.rank, buffer->host, buffer->size, &remote->transfers);
-    return true;
+    return is_wanted;
 }
 
 static void admit(remote_task_t *remote, td_uid_t uid, td_kernel_t *kernel, td_offer_t *offer,
                   td_time_t created)
 {
     td_binding_counts_t count = offer->task->count;
-    td_binding_t *data = td_binding_allocate(count, count.buffers * sizeof *data->pieces);
+    td_binding_t *data = td_binding_allocate(count);
     memcpy(data->parameters, offer->parameters, count.parameters * sizeof *data->parameters);
     memcpy(data->pointers, offer->pointers, count.pointers * sizeof *data->pointers);
-    memcpy(data->pieces, offer->pieces, count.pieces * sizeof *data->pieces);
+    memcpy(data->pieces, offer->outputs, count.pieces * sizeof *data->pieces);
     remote->task = (td_task_t){.uid = uid,
                                .kernel = kernel,
                                .launch = offer->task->launch,
@@ -282,19 +349,20 @@ static void admit(remote_task_t *remote, td_uid_t uid, td_kernel_t *kernel, td_o
 
     td_writer_t *answer =
         td_channel_post((int)uid.rank, (td_record_t){TD_RECORD_ACCEPT, uid.serial, 0});
+    const td_piece_t *inputs_end = offer->inputs + offer->task->input_count;
     for (size_t i = 0; i < count.buffers; i++) {
-        bool lacks_content = bind_buffer(remote, i, offer);
-        td_berth_t berth = {lacks_content, td_shm_offset(data->buffers[i].host)};
-        td_wire_put(answer, &berth, sizeof berth);
-        remote->transferred_bytes += lacks_content ? offer->buffers[i].size : 0;
+        data->buffers[i] = bind(remote, i);
+        td_answer_t place = {take_inputs(remote, i, offer, inputs_end),
+                             td_shm_offset(data->buffers[i].host)};
+        td_wire_put(answer, &place, sizeof place);
     }
-    remote->transfers_began = remote->transferred_bytes > 0 ? td_now() : 0;
+    remote->transfers_began = remote->streamed_bytes > 0 ? td_now() : 0;
     td_accelerator_assess(&remote->task);
     td_counters.received++;
-    td_list_append(&of_rank[uid.rank], &remote->link);
-    present++;
-    arriving++;
-    arriving_time += remote->task.expected_time;
+    td_list_append(&remotes.of_rank[uid.rank], &remote->link);
+    remotes.present++;
+    remotes.arriving++;
+    remotes.arriving_time += remote->task.expected_time;
     td_countdown_step(&remote->transfers);
 }
 
@@ -312,44 +380,85 @@ static bool has_code_for(const td_module_t *module, const td_offer_t *offer)
            (offer->task->affinity != TD_AFFINITY_OFFLOAD || td_accelerator_exists());
 }
 
-static void refuse(td_uid_t uid, td_refusal_t reason)
+static bool is_wanted(uint64_t origin_backlog, td_terms_t terms)
 {
-    td_channel_post((int)uid.rank, (td_record_t){TD_RECORD_REFUSE, uid.serial, reason});
+    bool admits = true;
+    TD_FOR_EACH_POLICY(policy, admit)
+    {
+        admits &= origin_backlog == TD_MUST_MOVE || policy->admit(origin_backlog, terms);
+    }
+    return admits;
 }
 
-void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail,
-                        bool (*is_wanted)(uint64_t origin_backlog, td_terms_t terms))
+static void put_off(int rank, const td_record_t *record, td_reader_t tail)
 {
-    td_uid_t uid = {rank, record->subject};
+    size_t size = tail.end - tail.next;
+    early_offer_t *offer = td_allocate(sizeof *offer + size);
+    *offer = (early_offer_t){.rank = rank, .record = *record, .size = size};
+    memcpy(offer->tail, tail.next, size);
+    td_list_append(&remotes.early_offers, &offer->link);
+}
+
+void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail)
+{
+    const char *start = tail->next;
     td_offer_t offer;
     if (td_wire_get_offer(tail, &offer) != TD_OK) {
         td_channel_reject(rank, "a malformed task");
     }
     td_time_t created = td_stamp_get(rank, tail), offered = td_stamp_get(rank, tail);
+    if (!td_list_is_empty(&remotes.early_offers) ||
+        (offer.task->affinity != TD_AFFINITY_CPU && !td_accelerators_open_soon(remotes.bell))) {
+        put_off(rank, record, (td_reader_t){start, tail->next});
+        return;
+    }
+    td_record_t refusal = {TD_RECORD_REFUSE, record->subject, TD_REFUSED_BUSY};
     if (!is_wanted(record->value, offer.terms)) {
-        refuse(uid, TD_REFUSED_BUSY);
+        td_channel_post(rank, refusal);
         return;
     }
     td_kernel_t *kernel = td_kernel_acquire_by_id(offer.task->kernel);
-    if (kernel == NULL) {
-        refuse(uid, TD_REFUSED_CODE);
-        return;
-    }
-    size_t buffers = offer.task->count.buffers;
-    remote_task_t *remote = td_allocate_zeroed(1, sizeof *remote + buffers * sizeof *remote->rooms);
-    remote->room_count = buffers;
+    remote_task_t *remote = create(&offer);
     remote->offered = offered;
-    if (offer.task->affinity != TD_AFFINITY_CPU) {
-        td_accelerators_open();
-    }
-    bool has_code = has_code_for(kernel->module, &offer);
-    if (has_code && find_memory(remote, rank, &offer)) {
-        admit(remote, uid, kernel, &offer, created);
-        return;
+    if (kernel == NULL || !has_code_for(kernel->module, &offer)) {
+        refusal.value = TD_REFUSED_CODE;
+    } else if (find_entries(&remote->buffers, rank)) {
+        if (!find_memory(&remote->buffers, rank, offer.task)) {
+            refusal.value = TD_REFUSED_MEMORY;
+        } else if (expect_inputs(&remote->buffers, &offer)) {
+            admit(remote, (td_uid_t){rank, record->subject}, kernel, &offer, created);
+            return;
+        }
     }
     destroy(remote);
-    td_kernel_release(kernel);
-    refuse(uid, has_code ? TD_REFUSED_MEMORY : TD_REFUSED_CODE);
+    if (kernel != NULL) {
+        td_kernel_release(kernel);
+    }
+    td_channel_post(rank, refusal);
+}
+
+static void send_outputs(remote_task_t *remote, td_writer_t *tail)
+{
+    const td_binding_t *data = remote->task.data;
+    const buffers_t *buffers = &remote->buffers;
+    int rank = (int)remote->task.uid.rank;
+    for (size_t i = 0; i < buffers->count; i++) {
+        if (buffers->entries[i] != NULL && td_buffer_changes(&data->buffers[i])) {
+            td_entry_note_result(buffers->entries[i], &buffers->descriptors[i]);
+        }
+    }
+    for (size_t i = 0; i < data->count.pieces; i++) {
+        td_piece_t piece = data->pieces[i];
+        const char *content = data->buffers[piece.begin.buffer].host + piece.begin.offset;
+        bool is_inline = td_wire_is_inline(buffers->descriptors, piece);
+        if (!is_inline && td_shm_offset(content) != TD_NOT_IN_SHM) {
+            td_channel_receive_token(rank, TD_STREAM_RECEIPTS, &remote->transfers);
+            td_counters.bytes_sent += piece.size;
+        } else {
+            td_channel_put_output(rank, is_inline ? tail : NULL, content, piece.size,
+                                  &remote->transfers);
+        }
+    }
 }
 
 static void send_result(remote_task_t *remote)
@@ -362,22 +471,9 @@ static void send_result(remote_task_t *remote)
     td_list_remove(&remote->link);
     remote->transfers = (td_countdown_t){1, on_outputs_sent};
     td_stamp_put_now(tail);
-    td_wire_put(tail, &task->run_time, task->result == TD_OK ? sizeof task->run_time : 0);
-    for (size_t i = 0; i < task->data->count.pieces && task->result == TD_OK; i++) {
-        const td_piece_t *piece = &task->data->pieces[i];
-        const room_t *room = &remote->rooms[piece->begin.buffer];
-        const char *content = task->data->buffers[piece->begin.buffer].host + piece->begin.offset;
-        if (room->kept != NULL) {
-            td_cache_keep_result(room->kept, room->descriptor.result_id);
-        } else if (td_wire_is_inline(piece->size)) {
-            td_wire_put(tail, content, piece->size);
-            td_counters.bytes_sent += piece->size;
-        } else if (td_shm_offset(content) != TD_NOT_IN_SHM) {
-            td_channel_receive_token(rank, TD_STREAM_RECEIPTS, &remote->transfers);
-            td_counters.bytes_sent += piece->size;
-        } else {
-            td_channel_send(rank, TD_STREAM_OUTPUTS, content, piece->size, &remote->transfers);
-        }
+    if (task->result == TD_OK) {
+        td_wire_put(tail, &task->run_time, sizeof task->run_time);
+        send_outputs(remote, tail);
     }
     td_countdown_step(&remote->transfers);
 }
@@ -385,25 +481,34 @@ static void send_result(remote_task_t *remote)
 void td_remote_progress(void)
 {
     td_link_t batch = TD_LIST_EMPTY(batch);
-    pthread_mutex_lock(&finished_lock);
-    td_list_splice(&batch, &finished);
-    pthread_mutex_unlock(&finished_lock);
+    td_lock(&remotes.lock);
+    td_list_splice(&batch, &remotes.finished);
+    td_unlock(&remotes.lock);
     for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
         send_result(TD_CONTAINER(link, remote_task_t, task.link));
+    }
+    if (td_accelerators_are_open()) {
+        td_list_splice(&batch, &remotes.early_offers);
+    }
+    for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
+        early_offer_t *offer = TD_CONTAINER(link, early_offer_t, link);
+        td_remote_consider(offer->rank, &offer->record,
+                           &(td_reader_t){offer->tail, offer->tail + offer->size});
+        free(offer);
     }
 }
 
 uint64_t td_remote_present(void)
 {
-    return present;
+    return remotes.present;
 }
 
 uint64_t td_remote_arriving(void)
 {
-    return arriving;
+    return remotes.arriving;
 }
 
 td_time_t td_remote_arriving_time(void)
 {
-    return arriving_time;
+    return remotes.arriving_time;
 }

@@ -7,8 +7,7 @@
 void td_remote_open(td_bell_t *bell);
 
 /* Answers an OFFER record. A wanted task is admitted if its code is here and its data fits. */
-void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail,
-                        bool (*is_wanted)(uint64_t origin_backlog, td_terms_t terms));
+void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail);
 
 /* Takes a remote task that has left the scheduler without running. */
 void td_remote_return(td_task_t *task);
@@ -19,7 +18,7 @@ void td_remote_withdraw(int rank, uint64_t serial);
 /* While the progress thread comes by on its own, only the last remote task of a rank wakes it. */
 void td_remote_set_polled(bool is_polled);
 
-/* Sends the results of the remote tasks that have run. */
+/* Sends the results of the remote tasks that have run, and answers the offers that had to wait. */
 void td_remote_progress(void);
 
 /* Remote tasks that are admitted and wait for their inputs. */

@@ -1,7 +1,7 @@
 #include "migration/targets.h"
 
-#include "balancer/policy_predictive.h"
 #include "job/job.h"
+#include "migration/policy.h"
 #include "scheduler/surplus.h"
 #include "trace/stall.h"
 
@@ -45,8 +45,8 @@ void td_targets_discount_accelerator(int rank)
 void td_targets_rest(int rank, td_time_t until)
 {
     td_target_rank_t *target = &td_targets[rank];
-    if (td_broker_agent() != NULL && until != target->rest_until) {
-        td_agent_rest(td_broker_agent(), rank, until);
+    if (until != target->rest_until) {
+        TD_TELL_POLICIES(on_rest, rank, until);
     }
     target->rest_until = until;
 }
@@ -70,29 +70,28 @@ void td_targets_note_reply(int rank)
 static void describe(int rank, td_time_t now)
 {
     const td_target_rank_t *target = &td_targets[rank];
-    size_t stages[TD_OUTGOING_RETURNING + 1] = {0}, others = target->outgoing;
+    size_t stages[TD_RETURNING + 1] = {0}, others = target->tasks;
     TD_LIST_FOR_EACH (link, &target->by_age) {
-        stages[TD_CONTAINER(link, td_shipment_t, age_link)->stage]++;
+        stages[TD_CONTAINER(link, td_outgoing_t, age_link)->stage]++;
         others--;
     }
     if (td_list_is_empty(&target->by_age)) {
-        td_stall_note("lent to rank %d: %zu tasks that are not offered yet, or have run again here",
+        td_stall_note("sent to rank %d: %zu tasks that are not offered yet, or have run again here",
                       rank, others);
         return;
     }
-    const td_shipment_t *oldest = TD_CONTAINER(target->by_age.next, td_shipment_t, age_link);
-    td_stall_note("lent to rank %d: %zu tasks wait for its answer, %zu for its result and %zu for "
+    const td_outgoing_t *oldest = TD_CONTAINER(target->by_age.next, td_outgoing_t, age_link);
+    td_stall_note("sent to rank %d: %zu tasks wait for its answer, %zu for its result and %zu for "
                   "their outputs; the oldest, for %.1f s, is %s",
-                  rank, stages[TD_OUTGOING_OFFERED], stages[TD_OUTGOING_ACCEPTED],
-                  stages[TD_OUTGOING_RETURNING], (double)(now - oldest->offered_at) / TD_SECOND,
-                  td_stall_name(oldest->task).text);
+                  rank, stages[TD_OFFERED], stages[TD_ACCEPTED], stages[TD_RETURNING],
+                  (double)(now - oldest->offered_at) / TD_SECOND, td_stall_name(oldest->task).text);
 }
 
 void td_targets_describe(void)
 {
     td_stall_list_t list = {"ranks that have tasks of this one", 0};
     for (int rank = 0; rank < td_job.ranks; rank++) {
-        if (td_targets[rank].outgoing > 0 && td_stall_list_admits(&list)) {
+        if (td_targets[rank].tasks > 0 && td_stall_list_admits(&list)) {
             describe(rank, td_now());
         }
     }

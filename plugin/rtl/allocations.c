@@ -1,7 +1,7 @@
 /* The routines that allocate. On one of our devices they use the environment's home device. */
 #include "cuda/memory.h"
-#include "data/lock.h"
 #include "data/reservation.h"
+#include "data/transfers.h"
 #include "executor/accelerator.h"
 #include "executor/numbering.h"
 #include "executor/topology.h"

@@ -2,10 +2,9 @@
 #define TARGETDART_LINKED
 #include "targetdart.h"
 
-#include "balancer/policy_coarse.h"
+#include "balancer/rounds.h"
 #include "rtl/lifecycle.h"
 #include "task/counters.h"
-#include "tasking/tasking.h"
 #include "trace/events.h"
 
 int td_init(void *main_function)
@@ -16,7 +15,7 @@ int td_init(void *main_function)
 
 int finalizeTargetDART(void)
 {
-    td_tasking_finish();
+    td_lifecycle_finish_regions();
     return 0;
 }
 

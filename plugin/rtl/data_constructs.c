@@ -1,6 +1,6 @@
 /* `target data`, `enter data`, `exit data` and `update`. */
-#include "data/lock.h"
 #include "data/resident.h"
+#include "data/transfers.h"
 #include "rtl/clauses.h"
 #include "rtl/lifecycle.h"
 #include "rtl/registry.h"

@@ -1,6 +1,6 @@
 #include "rtl/devices.h"
 
-#include "data/lock.h"
+#include "data/transfers.h"
 #include "executor/accelerator.h"
 #include "executor/loading.h"
 #include "executor/numbering.h"

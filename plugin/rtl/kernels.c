@@ -1,8 +1,9 @@
 /* Turns a target region on one of our devices into a task. */
+#include "balancer/steps.h"
 #include "cores/steward.h"
-#include "data/away.h"
-#include "data/lock.h"
 #include "data/resident.h"
+#include "data/sharers.h"
+#include "data/transfers.h"
 #include "executor/accelerator.h"
 #include "executor/answers.h"
 #include "executor/creator.h"
@@ -12,7 +13,6 @@
 #include "rtl/lifecycle.h"
 #include "rtl/registry.h"
 #include "scheduler/scheduler.h"
-#include "scheduler/steps.h"
 #include "support/log.h"
 #include "support/pool.h"
 #include "task/counters.h"
@@ -135,11 +135,8 @@ static td_verdict_t bind_data(td_task_t *task, const td_maps_t *maps, td_target_
 {
     const td_traits_t *traits = &task->kernel->traits;
     td_verdict_t verdict = {TD_STAY_SHARED_MEMORY,
-                            traits->module_state != NULL ? TD_TIE_HOME : TD_TIE_CPU,
-                            NULL,
-                            TD_NO_DEVICE,
-                            TD_NO_DEVICE,
-                            TD_NO_RANK};
+                            traits->module_state != NULL ? TD_TIE_HOME : TD_TIE_CPU, NULL,
+                            TD_NO_DEVICE, TD_NO_DEVICE};
     if (td_registry_requires_shared_memory()) {
         task->data = td_binding_create_shared(maps, &verdict.device);
         if (td_environments[target.environment].handed_out > 0) {
@@ -172,8 +169,6 @@ static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_t
     td_verdict_t verdict = bind_data(task, maps, target);
     task->stay = target.is_local ? TD_STAY_ASKED : verdict.stay;
     task->warm_device = verdict.warm_device;
-    task->warm_rank = verdict.warm_rank;
-    task->has_data_away = verdict.warm_rank != TD_NO_RANK;
     td_accelerator_assess(task);
     obey(task, verdict, target);
     int device = task->device;
@@ -232,7 +227,7 @@ static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t tar
 static bool may_wait_for_tasks(td_target_t target)
 {
     return td_environments[target.environment].ranges.root != NULL &&
-           (td_counters.created > td_scheduler_finished() + 1 || !td_away_is_empty());
+           (td_counters.created > td_scheduler_finished() + 1 || td_sharers_have_owners());
 }
 
 /* Returns false if the caller must wait for the region. */

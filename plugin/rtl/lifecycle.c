@@ -1,8 +1,9 @@
 #include "rtl/lifecycle.h"
 
+#include "balancer/policies.h"
 #include "cores/node.h"
 #include "cores/steward.h"
-#include "data/lock.h"
+#include "data/transfers.h"
 #include "executor/executor.h"
 #include "executor/loading.h"
 #include "executor/topology.h"
@@ -70,9 +71,17 @@ static void print_summary_once(void)
     }
 }
 
+/* A task that calls exit() may be a region itself. */
+void td_lifecycle_finish_regions(void)
+{
+    if (td_lifecycle_may_wait()) {
+        td_tasking_finish();
+    }
+}
+
 static void finish_tasks(void)
 {
-    td_tasking_finish();
+    td_lifecycle_finish_regions();
     td_scheduler_drain();
 }
 
@@ -150,7 +159,7 @@ static int start_mpi(int *argc, char ***argv, int required, bool is_unasked, int
     /* Last: while it runs, only the progress thread may call collectives on the job's communicator.
      */
     if (may_all_balance(obstacle)) {
-        td_progress_start();
+        td_policies_start();
     }
     td_mpi_wait_end(wait);
     membership = JOINED;
@@ -227,7 +236,7 @@ bool td_lifecycle_is_exiting(void)
  * kernels are still registered. */
 static void on_main_thread_exit(void)
 {
-    td_tasking_finish();
+    td_lifecycle_finish_regions();
     begin_exit();
     if (owns_mpi && td_lifecycle_may_wait() && (td_counters.created == 0 || omp_get_level() == 0)) {
         holds++;
@@ -381,7 +390,7 @@ static void attach_to_program(void)
 
 static void init(void)
 {
-    td_last_thread_init(td_tasking_finish, on_main_thread_exit);
+    td_last_thread_init(td_lifecycle_finish_regions, on_main_thread_exit);
     if (td_settings_load() != TD_OK || td_trace_open() != TD_OK) {
         td_lifecycle_stop();
     }

@@ -28,3 +28,6 @@ bool td_lifecycle_is_forked(void);
 
 /* False where tasks could never finish: in a forked child, or in a kernel that calls exit(). */
 bool td_lifecycle_may_wait(void);
+
+/* As td_tasking_finish(), if it may. */
+void td_lifecycle_finish_regions(void);

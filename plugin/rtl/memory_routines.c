@@ -1,8 +1,8 @@
 /* The omp_target_* routines that copy, or look at mappings. On one of our devices they work on the
  * environment's home device. */
 #include "cuda/copy.h"
-#include "data/lock.h"
 #include "data/resident.h"
+#include "data/transfers.h"
 #include "executor/numbering.h"
 #include "rtl/registry.h"
 #include "support/log.h"

@@ -2,8 +2,8 @@
 
 #include "analysis/summary.h"
 #include "cuda/driver.h"
-#include "data/lock.h"
 #include "data/resident.h"
+#include "data/transfers.h"
 #include "executor/accelerator.h"
 #include "executor/cpu.h"
 #include "executor/instances.h"

@@ -76,7 +76,7 @@ static void describe_all(void)
 
 void td_scheduler_describe(void)
 {
-    for (td_time_t end = td_now() + TD_SECOND; pthread_mutex_trylock(&td_scheduler.lock) != 0;) {
+    for (td_time_t end = td_now() + TD_SECOND; !td_lock_try(&td_scheduler.lock);) {
         if (td_now() > end) {
             td_stall_note("a thread has held the queues' lock for a second");
             return;
@@ -84,5 +84,5 @@ void td_scheduler_describe(void)
         td_sleep(TD_MILLISECOND);
     }
     describe_all();
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }

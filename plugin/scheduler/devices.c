@@ -1,10 +1,9 @@
 #include "scheduler/devices.h"
 
-#include "balancer/policy.h"
+#include "scheduler/contest.h"
 #include "scheduler/costs.h"
 #include "scheduler/ledger.h"
 #include "scheduler/state.h"
-#include "scheduler/steps.h"
 #include "support/array.h"
 #include "support/settings.h"
 
@@ -84,8 +83,8 @@ static int width_of_asking(const td_task_t *task)
         (launch->trip_count == 0 || launch->trip_count >= (uint64_t)threads)) {
         return 1;
     }
-    int width = td_policy_width(launch, launch->teams >= 0 ? TD_FORKS : task->kernel->forking,
-                                launch->answers.default_teams, threads);
+    int width = td_contest_width(launch, launch->teams >= 0 ? TD_FORKS : task->kernel->forking,
+                                 launch->answers.default_teams, threads);
     return width < cpu.threads ? width : cpu.threads;
 }
 
@@ -97,7 +96,7 @@ int td_devices_width(const td_task_t *task)
     if (td_scheduler.has_slots || task->is_narrow) {
         return 1;
     }
-    return td_policy_width(&task->launch, task->kernel->forking, cpu.default_teams, cpu.threads);
+    return td_contest_width(&task->launch, task->kernel->forking, cpu.default_teams, cpu.threads);
 }
 
 bool td_devices_cpu_has_room(int width)
@@ -216,7 +215,7 @@ static td_worker_t view_accelerator(const td_task_t *task, int device, td_time_t
     FOR_EACH_RUNNING (other, device) {
         held += time_expected(other, now);
     }
-    return (td_worker_t){.busy = (held > 0 ? td_policy_time_left(held, spent) : 0) +
+    return (td_worker_t){.busy = (held > 0 ? td_contest_time_left(held, spent) : 0) +
                                  time_to_fetch(task, device),
                          .time = time_on(task, device, now),
                          .lanes = 1};
@@ -232,7 +231,7 @@ static void add_cpu_as_rival(const td_task_t *task, td_time_t now)
     double fetch = time_to_fetch(task, TD_CPU), longest = 0;
     bool is_serial = width == 1 && ahead == 0;
     FOR_EACH_RUNNING (other, TD_CPU) {
-        double left = td_policy_time_left(time_expected(other, now), time_spent(other, now));
+        double left = td_contest_time_left(time_expected(other, now), time_spent(other, now));
         longest = fmax(longest, left);
         if (is_serial) {
             TD_ARRAY_PUSH(&rivals, (td_worker_t){left + fetch, time, other->width});
@@ -289,7 +288,7 @@ bool td_devices_should_take(int device, const td_task_t *task)
         is_far_slower(time_on(task, device, now))) {
         return false;
     }
-    return td_policy_takes(&(td_contest_t){
+    return td_contest_takes(&(td_contest_t){
         .self = device != TD_CPU
                     ? view_accelerator(task, device, now)
                     : (td_worker_t){time_to_fetch(task, device), time_on(task, device, now), 1},
@@ -334,7 +333,8 @@ void td_devices_learn(td_task_t *task, td_time_t now)
     td_time_t spent = is_part ? task->run_time * task->width / cpu.threads : task->run_time;
     td_ledger_add_run(spent, task->is_remote);
     if (!task->is_remote) {
-        td_steps_add_task(spent, false, now);
+        td_scheduler.step.work += spent;
+        td_scheduler.step.own_end = now;
     }
     for (size_t i = 0; i < count; i++) {
         devices[order[i]].passed_over += order[i] != device && can_run(order[i], task) ? spent : 0;
@@ -388,7 +388,6 @@ int td_dispatch_draw(const td_task_t *task)
 {
     size_t accelerators = task->affinity != TD_AFFINITY_CPU ? count - 1 : 0;
     size_t choices = accelerators + (task->affinity != TD_AFFINITY_OFFLOAD || accelerators == 0);
-    size_t index = td_policy_draw(td_config.scatter_seed, task->uid.rank, task->uid.serial,
-                                  TD_DRAW_DEVICE, choices);
+    size_t index = td_contest_draw(td_config.scatter_seed, task->uid, TD_DRAW_DEVICE, choices);
     return index < accelerators ? order[index] : TD_CPU;
 }

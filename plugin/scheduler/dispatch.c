@@ -1,10 +1,9 @@
 /* Hands the queued tasks to this rank's executors, and wakes as few of them as it can. */
-#include "balancer/policy.h"
 #include "cores/owner.h"
+#include "scheduler/contest.h"
 #include "scheduler/devices.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/state.h"
-#include "scheduler/steps.h"
 #include "support/cores.h"
 #include "support/settings.h"
 #include "trace/events.h"
@@ -55,7 +54,8 @@ static void tell_working(void)
 static bool wait_until(pthread_cond_t *condition, td_time_t time)
 {
     struct timespec until = td_timespec(time);
-    return pthread_cond_clockwait(condition, &td_scheduler.lock, CLOCK_MONOTONIC, &until) == 0;
+    return pthread_cond_clockwait(condition, &td_scheduler.lock.mutex, CLOCK_MONOTONIC, &until) ==
+           0;
 }
 
 /* Nothing overtakes a kernel that waits for threads. Those that fill the CPU all go to one
@@ -210,37 +210,37 @@ bool td_scheduler_runs_brief_tasks(void)
 void td_scheduler_hurry(void)
 {
     brief.burst = 0;
-    td_steps_note_wait();
+    td_scheduler.has_waited = true;
     if (brief.dozer != NULL) {
-        pthread_mutex_lock(&td_scheduler.lock);
+        td_lock(&td_scheduler.lock);
         if (td_queues_peek(&td_scheduler.queues, TD_CPU, true) != NULL) {
             rouse_dozer();
         }
-        pthread_mutex_unlock(&td_scheduler.lock);
+        td_unlock(&td_scheduler.lock);
     }
 }
 
 void td_scheduler_add_accelerator(int device, double advantage)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_devices_add_accelerator(device, advantage);
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 void td_scheduler_size_cpu(int threads, int default_teams)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_devices_size_cpu(threads, default_teams);
     side_by_side = 1;
     serve_sleepers();
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 void td_scheduler_use_slots(void)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_scheduler.has_slots = true;
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 int td_scheduler_side_by_side(void)
@@ -264,7 +264,7 @@ static void sleep_in_crew(td_executor_t *self, bool is_holding_back)
     serve_sleepers();
     tell_working(); /* not between two tasks */
     while (self->task == NULL && crew->watcher != self) {
-        pthread_cond_wait(&self->woken, &td_scheduler.lock);
+        pthread_cond_wait(&self->woken, &td_scheduler.lock.mutex);
     }
     uint64_t starts = brief.starts;
     for (td_time_t until = td_now() + RECONSIDER;
@@ -296,7 +296,7 @@ static void doze_if_idle(td_executor_t *self)
 td_task_t *td_scheduler_take(td_executor_t *self)
 {
     crew_t *crew = &crews[self->device];
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     if (self->task != NULL) {
         doze_if_idle(self);
         crew->returning--;
@@ -311,13 +311,13 @@ td_task_t *td_scheduler_take(td_executor_t *self)
     serve_sleepers();
     self->is_last = self->device == TD_CPU && crew->returning == 0 &&
                     (crew->sleepers.next == NULL || td_list_is_empty(&crew->sleepers));
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     return self->task;
 }
 
 void td_scheduler_widen(td_task_t *task)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     int width = td_devices_width(task);
     brief.running = brief.running == task ? NULL : brief.running;
     if (width > task->width) {
@@ -332,7 +332,7 @@ void td_scheduler_widen(td_task_t *task)
         task->started += td_now() - began;
     }
     serve_sleepers();
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 /* Whether it will come back for another task. */
@@ -354,10 +354,10 @@ static void stop(const td_executor_t *executor, td_time_t now)
 
 void td_scheduler_retarget(td_task_t *task, td_affinity_t affinity, int device)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     task->affinity = affinity;
     task->device = device;
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 void td_scheduler_pass_on(td_executor_t *self)
@@ -366,18 +366,18 @@ void td_scheduler_pass_on(td_executor_t *self)
     if (td_is_tracing()) {
         td_trace_task_end(self->task, self->task->width, 0, now);
     }
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     stop(self, now);
     td_scheduler_enqueue(self->task, true);
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 void td_scheduler_finish(td_executor_t *self, td_time_t now)
 {
     td_task_t *task = self->task;
     int width = task->width;
-    pthread_mutex_lock(&td_scheduler.lock);
-    td_scheduler.mean_run_time = td_policy_learn(td_scheduler.mean_run_time, now - task->started);
+    td_lock(&td_scheduler.lock);
+    td_scheduler.mean_run_time = td_contest_learn(td_scheduler.mean_run_time, now - task->started);
     td_devices_learn(task, now);
     if (self->device == TD_CPU && is_lasting(self)) {
         atomic_store_explicit(&brief.kernel, task->run_time < BRIEF ? task->kernel : NULL,
@@ -395,7 +395,7 @@ void td_scheduler_finish(td_executor_t *self, td_time_t now)
         tell_working();
     }
     td_surplus_check_watch();
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     if (task->is_remote) {
         task->on_done(task);
     } else {

@@ -29,13 +29,13 @@ void td_ledger_add_sent(double time)
 
 td_rank_load_t td_ledger_load(void)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     double own_part = remotes > 0 ? (double)own / (double)(own + remotes) : 1;
     double threads = td_devices_cpu_threads();
     double before =
         (double)busy * own_part + lent + (double)td_counters.borrowed_nanoseconds / threads;
     double after = (double)busy + (double)td_counters.lent_nanoseconds / threads;
     td_rank_load_t load = {before / TD_SECOND, after / TD_SECOND};
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     return load;
 }

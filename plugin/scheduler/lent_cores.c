@@ -1,6 +1,6 @@
 /* Hands queued tasks to the helpers on lent cores, and says how many of those could be used. */
 #include "cores/neighbours.h"
-#include "executor/helpers.h"
+#include "cores/node.h"
 #include "scheduler/devices.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/state.h"
@@ -14,8 +14,19 @@
 /* The last tasks are shared by slices if they can be, so that all threads end together. */
 enum { LAST_TASKS = 2 };
 
-static atomic_bool has_queued_slices;
-static _Atomic double farthest_core;
+static struct {
+    void (*_Atomic want)(int change); /* NULL unless helpers may come */
+    int most;
+    atomic_int wanted;
+    atomic_bool has_queued_slices;
+    _Atomic double farthest_core;
+} helpers;
+
+void td_scheduler_use_helpers(int most, void (*want)(int change))
+{
+    helpers.most = most;
+    helpers.want = most > 0 ? want : NULL;
+}
 
 static bool is_sliced(const td_task_t *task)
 {
@@ -43,12 +54,12 @@ bool td_lent_cores_beats_copy(const td_task_t *task, double distance, size_t byt
 
 void td_scheduler_rely_on_cores(double distance)
 {
-    farthest_core = distance;
+    helpers.farthest_core = distance;
 }
 
 bool td_lent_cores_suffices(const td_task_t *task)
 {
-    double distance = atomic_load_explicit(&farthest_core, memory_order_relaxed);
+    double distance = atomic_load_explicit(&helpers.farthest_core, memory_order_relaxed);
     return distance > 0 && (task->stay != TD_MAY_MOVE ||
                             td_lent_cores_beats_copy(task, distance, td_binding_bytes(task->data)));
 }
@@ -81,7 +92,7 @@ static size_t count_for_helpers(void)
                                 ? td_queues_peek(queues, TD_CPU, true)
                                 : NULL;
     bool will_be_sliced = next != NULL && is_sliced(next) && runs_sliced_task();
-    atomic_store_explicit(&has_queued_slices, will_be_sliced, memory_order_relaxed);
+    atomic_store_explicit(&helpers.has_queued_slices, will_be_sliced, memory_order_relaxed);
     size_t kept = will_be_sliced ? LAST_TASKS : 0;
     return next != NULL && queued > kept && fits_one_core(next) && !is_for_policy(next)
                ? queued - kept
@@ -90,24 +101,33 @@ static size_t count_for_helpers(void)
 
 void td_lent_cores_announce(void)
 {
-    if (td_helpers_may_come()) {
-        size_t count = count_for_helpers() + td_devices_on_lent_cores();
-        td_helpers_want_for_tasks(count < INT32_MAX ? (int)count : INT32_MAX);
+    if (td_core_node == NULL || helpers.want == NULL) {
+        return;
     }
+    size_t count = count_for_helpers() + td_devices_on_lent_cores();
+    int wanted = count < (size_t)helpers.most ? (int)count : helpers.most;
+    if (wanted != helpers.wanted) {
+        helpers.want(wanted - atomic_exchange(&helpers.wanted, wanted));
+    }
+}
+
+bool td_scheduler_wants_helpers(void)
+{
+    return helpers.wanted > 0;
 }
 
 bool td_scheduler_has_queued_slices(void)
 {
-    return has_queued_slices;
+    return helpers.has_queued_slices;
 }
 
 td_task_t *td_scheduler_take_for_helper(td_executor_t *self)
 {
     self->task = NULL;
-    if (!td_helpers_are_wanted_for_tasks()) {
+    if (helpers.wanted == 0) {
         return NULL;
     }
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     if (count_for_helpers() > 0 &&
         td_devices_should_take(TD_CPU, td_queues_peek(&td_scheduler.queues, TD_CPU, true))) {
         self->task = td_queues_pop(&td_scheduler.queues, TD_CPU, true);
@@ -115,6 +135,6 @@ td_task_t *td_scheduler_take_for_helper(td_executor_t *self)
         td_devices_start(self->task, TD_CPU);
     }
     td_lent_cores_announce();
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     return self->task;
 }

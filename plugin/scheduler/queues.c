@@ -26,7 +26,7 @@ void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front)
         queues->bound[task->device]++;
         return;
     }
-    td_queue_kind_t kind = task->has_data_away ? TD_QUEUE_DATA_AWAY : TD_QUEUE_MIGRATABLE;
+    td_queue_kind_t kind = task->warm_rank != TD_NO_RANK ? TD_QUEUE_DATA_AWAY : TD_QUEUE_MIGRATABLE;
     kind = task->stay == TD_MAY_MOVE ? kind : TD_QUEUE_LOCAL;
     kind = task->is_remote ? TD_QUEUE_REMOTE : kind;
     queues->migratable += kind >= TD_QUEUE_MIGRATABLE;

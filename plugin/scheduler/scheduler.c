@@ -1,15 +1,15 @@
 #include "scheduler/scheduler.h"
 
-#include "data/claims.h"
-#include "data/lock.h"
-#include "data/turns.h"
+#include "data/hazards.h"
+#include "data/transfers.h"
 #include "scheduler/costs.h"
 #include "scheduler/state.h"
 #include "support/settings.h"
 #include "task/counters.h"
 #include "trace/events.h"
 
-td_scheduler_t td_scheduler = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+td_scheduler_t td_scheduler = {.lock = TD_BUSY_LOCK(TD_LOCK_SCHEDULER),
+                               .has_waited = true,
                                .running = TD_LIST_EMPTY(td_scheduler.running)};
 
 static _Atomic uint64_t finished; /* tasks of this rank, wherever they ran */
@@ -45,7 +45,7 @@ void td_scheduler_enqueue(td_task_t *task, bool at_front)
 
 static void add(td_task_t *task, bool is_ready, bool at_front)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     if (td_scheduler.backlog++ == 0) {
         td_scheduler.busy_since = td_now();
         td_scheduler.needs_transport = false;
@@ -53,7 +53,7 @@ static void add(td_task_t *task, bool is_ready, bool at_front)
     if (is_ready) {
         td_scheduler_enqueue(task, at_front);
     }
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 void td_scheduler_note_uneven_setting(const char *name)
@@ -74,16 +74,13 @@ void td_scheduler_submit(td_task_t *task, const char *culprit)
         td_trace_source(task->kernel, task->location);
     }
     task->data->task = task;
-    td_claims_enter(task->data);
-    td_turns_enter(task->data);
-    bool is_ready = task->data->predecessors == 0;
-    if (!is_ready && task->stay == TD_MAY_MOVE) {
-        task->stay = TD_STAY_SHARED_OUTPUT;
-    }
+    task->data->group = task->is_deferred ? task->context : NULL;
+    task->warm_rank = td_binding_owner(task->data);
+    td_hazards_enter(task->data);
     if (task->stay != TD_MAY_MOVE) {
         td_counters_note_stay(task, culprit);
     }
-    add(task, is_ready, false);
+    add(task, task->data->predecessors == 0, false);
 }
 
 void td_scheduler_add_remote(td_task_t *task)
@@ -93,13 +90,13 @@ void td_scheduler_add_remote(td_task_t *task)
 
 bool td_scheduler_remove_remote(td_task_t *task)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     bool is_queued = task->started == 0 && task->run_time == 0;
     if (is_queued) {
         td_queues_take(&td_scheduler.queues, task, TD_QUEUE_REMOTE);
         td_scheduler.backlog--;
     }
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     return is_queued;
 }
 
@@ -123,9 +120,9 @@ bool td_scheduler_has_work(void)
 
 bool td_scheduler_has_backlog(void)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     bool has_any = td_scheduler.backlog > 0;
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     return has_any;
 }
 
@@ -138,26 +135,27 @@ void td_scheduler_drain(void)
 
 void td_scheduler_forget(td_module_t *module)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     for (size_t i = 0; i < module->kernel_count; i++) {
         td_costs_forget(&module->kernels[i]);
     }
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 static void start_successor(td_binding_t *binding)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
-    td_scheduler_enqueue(binding->task, false);
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_task_t *task = binding->task;
+    task->warm_rank = td_binding_owner(binding);
+    td_lock(&td_scheduler.lock);
+    td_scheduler_enqueue(task, false);
+    td_unlock(&td_scheduler.lock);
 }
 
 void td_scheduler_finish_own(td_task_t *task)
 {
     if (task->data->count.buffers > 0) {
         td_data_lock();
-        td_claims_leave(task->data, start_successor);
-        td_turns_leave(task->data, start_successor);
+        td_hazards_leave(task->data, start_successor);
         td_data_unlock();
     }
     task->on_done(task);

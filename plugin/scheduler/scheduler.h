@@ -71,6 +71,11 @@ typedef struct {
 td_task_t *td_scheduler_take(td_executor_t *self);
 void td_scheduler_finish(td_executor_t *self, td_time_t now);
 
+/* So many threads on lent cores may come. The listener hears, under the lock, how many more could
+ * be kept busy with whole tasks. */
+void td_scheduler_use_helpers(int most, void (*want)(int change));
+bool td_scheduler_wants_helpers(void);
+
 /* For a helper, in place of td_scheduler_take(). NULL if no task suits it. */
 td_task_t *td_scheduler_take_for_helper(td_executor_t *self);
 

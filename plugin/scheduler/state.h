@@ -2,11 +2,16 @@
 #pragma once
 
 #include "scheduler/queues.h"
+#include "support/lock.h"
 
-#include <pthread.h>
+/* The rank's own tasks that have ended since the tally was reset, as shares of its time. */
+typedef struct {
+    td_time_t work, sent;        /* the latter is the part that ran elsewhere */
+    td_time_t own_end, sent_end; /* of the latest */
+} td_step_tally_t;
 
 typedef struct {
-    pthread_mutex_t lock; /* taken after the data lock */
+    td_lock_t lock; /* guards this, the queued and running tasks, and all else in this folder */
     td_queues_t queues;
     td_link_t running;
     uint64_t backlog; /* tasks that are running, queued, or waiting for others */
@@ -14,8 +19,10 @@ typedef struct {
     td_time_t busy_since; /* when the backlog last rose from nothing */
     bool has_peers;       /* that may take tasks */
     bool has_slots;
-    bool needs_transport; /* since the backlog rose from nothing, for a task that lent cores do not
-                             serve */
+    /* Since the backlog rose from nothing, for a task that lent cores do not serve. */
+    bool needs_transport;
+    atomic_bool has_waited; /* a thread, for deferred tasks */
+    td_step_tally_t step;
 } td_scheduler_t;
 
 extern td_scheduler_t td_scheduler;
@@ -69,7 +76,7 @@ td_time_t td_dispatch_time_spent(const td_task_t *task, td_time_t now);
 /* Takes the task if it has to wait for the transport. */
 bool td_surplus_set_aside(td_task_t *task);
 
-/* Also needs the data lock. A task that took its successors' output along would hold them all up,
+/* Also needs the data lock. A task that took a range along would hold up all that wait for it,
  * so it is queued again, to stay. */
 bool td_surplus_may_leave(td_task_t *task);
 

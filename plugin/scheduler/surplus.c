@@ -1,11 +1,9 @@
 #include "scheduler/surplus.h"
 
-#include "data/claims.h"
-#include "data/lock.h"
-#include "data/turns.h"
+#include "data/hazards.h"
+#include "data/transfers.h"
 #include "scheduler/devices.h"
 #include "scheduler/state.h"
-#include "scheduler/steps.h"
 #include "task/counters.h"
 
 /* OFFLOAD tasks that no accelerator of this rank can run, and tasks that the scatter policy is to
@@ -50,7 +48,7 @@ bool td_surplus_set_aside(td_task_t *task)
 
 td_workload_t td_scheduler_workload(void)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     /* A long task shows itself before it ends. */
     const td_link_t *last = td_scheduler.running.previous;
     td_time_t so_far =
@@ -63,19 +61,16 @@ td_workload_t td_scheduler_workload(void)
                               td_scheduler.needs_transport,
                               so_far > td_scheduler.mean_run_time ? so_far
                                                                   : td_scheduler.mean_run_time};
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     return workload;
 }
 
 bool td_surplus_may_leave(td_task_t *task)
 {
-    if (td_claims_have_successor(task->data)) {
-        task->stay = TD_STAY_SHARED_OUTPUT;
-    } else if (td_turns_have_successor(task->data)) {
-        task->stay = TD_STAY_SHARED_RESIDENT;
-    } else {
+    if (!td_hazards_has_range_successor(task->data)) {
         return true;
     }
+    task->stay = TD_STAY_SHARED_RESIDENT;
     td_counters_note_stay(task, NULL);
     td_scheduler_enqueue(task, false);
     return false;
@@ -99,13 +94,13 @@ static td_task_t *pop_surplus(td_surplus_kind_t kind, int rank)
 td_task_t *td_surplus_take(td_surplus_kind_t kind, int rank)
 {
     td_data_lock();
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_task_t *task = NULL;
     do {
         task = pop_surplus(kind, rank);
     } while (task != NULL && !td_surplus_may_leave(task));
     td_scheduler.backlog -= task != NULL;
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     td_data_unlock();
     return task;
 }
@@ -113,7 +108,7 @@ td_task_t *td_surplus_take(td_surplus_kind_t kind, int rank)
 td_task_t *td_surplus_take_oldest(td_affinity_t affinity)
 {
     td_data_lock();
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_link_t *queue = &td_scheduler.queues.of_affinity[affinity][TD_QUEUE_MIGRATABLE];
     td_task_t *task = NULL;
     while (task == NULL && !td_list_is_empty(queue)) {
@@ -122,14 +117,14 @@ td_task_t *td_surplus_take_oldest(td_affinity_t affinity)
         task = td_surplus_may_leave(task) ? task : NULL;
     }
     td_scheduler.backlog -= task != NULL;
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     td_data_unlock();
     return task;
 }
 
 td_task_t *td_surplus_take_stuck(td_time_t patience)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_time_t since = td_now() - patience;
     bool is_stuck = !td_devices_cpu_has_room(1);
     TD_LIST_FOR_EACH (link, &td_scheduler.running) {
@@ -146,33 +141,35 @@ td_task_t *td_surplus_take_stuck(td_time_t patience)
             break;
         }
     }
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
     return task;
 }
 
 void td_scheduler_note_relief(const td_task_t *task)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
-    td_steps_add_task(task->expected_time * td_devices_width(task) / td_devices_cpu_threads(), true,
-                      td_now());
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
+    td_time_t share = task->expected_time * td_devices_width(task) / td_devices_cpu_threads();
+    td_scheduler.step.work += share;
+    td_scheduler.step.sent += share;
+    td_scheduler.step.sent_end = td_now();
+    td_unlock(&td_scheduler.lock);
 }
 
 static void set_aside(bool *flag, bool is_on, td_link_t *tasks)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     *flag = is_on;
     for (td_task_t *task = NULL; !is_on && (task = pop_aside(tasks)) != NULL;) {
         td_scheduler_enqueue(task, false);
     }
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 void td_scheduler_set_peers(bool are_available)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     td_scheduler.has_peers = are_available;
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 void td_scheduler_set_remote_accelerators(bool are_available)
@@ -187,12 +184,12 @@ void td_scheduler_set_scattering(bool is_on)
 
 void td_scheduler_watch(td_bell_t *bell, uint64_t low, uint64_t high)
 {
-    pthread_mutex_lock(&td_scheduler.lock);
+    td_lock(&td_scheduler.lock);
     watch.bell = bell;
     watch.low = low;
     watch.high = high;
     td_surplus_check_watch();
-    pthread_mutex_unlock(&td_scheduler.lock);
+    td_unlock(&td_scheduler.lock);
 }
 
 void td_surplus_describe(void)

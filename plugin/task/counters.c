@@ -1,11 +1,11 @@
 #include "task/counters.h"
 
+#include "support/lock.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "support/sleep.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <string.h>
 
 td_counters_t td_counters;
@@ -111,10 +111,10 @@ static td_reason_count_t *find(td_reason_count_t *count, int reason)
 static void count_task(const td_task_t *task, td_reason_count_t *_Atomic *of_kernel,
                        td_reason_count_t *_Atomic **end_p, int reason, const char *culprit)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF); /* guards additions to the lists */
     td_reason_count_t *count = find(*of_kernel, reason);
     if (count == NULL) {
-        pthread_mutex_lock(&lock);
+        td_lock(&lock);
         if ((count = find(*of_kernel, reason)) == NULL) {
             size_t entry_size = strlen(task->kernel->name) + 1;
             count = td_allocate(sizeof *count + entry_size);
@@ -128,7 +128,7 @@ static void count_task(const td_task_t *task, td_reason_count_t *_Atomic *of_ker
             **end_p = count;
             *end_p = &count->next;
         }
-        pthread_mutex_unlock(&lock);
+        td_unlock(&lock);
     }
     count->tasks++;
 }

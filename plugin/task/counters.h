@@ -13,8 +13,8 @@ typedef struct {
     _Atomic uint64_t run_again;                            /* because they were overdue there */
     _Atomic uint64_t transfers;                            /* of data, that have ended */
     _Atomic uint64_t busy_nanoseconds;
-    _Atomic uint64_t waiting_nanoseconds;   /* for fetches, and in MPI with no task pending */
-    _Atomic uint64_t scheduler_nanoseconds; /* its thread's CPU time, as of its last sleep */
+    _Atomic uint64_t waiting_nanoseconds;  /* for fetches, and in MPI with no task pending */
+    _Atomic uint64_t progress_nanoseconds; /* its thread's CPU time, as of its last sleep */
     _Atomic uint64_t sliced, slices, run_on_lent_cores;
     _Atomic uint64_t borrowed_nanoseconds, lent_nanoseconds; /* of cores */
     _Atomic uint64_t phases;                                 /* calls of td_advance() */

@@ -6,7 +6,6 @@
 #include "analysis/loop.h"
 #include "analysis/portable.h"
 #include "data/binding.h"
-#include "scheduler/restraint.h"
 #include "slices/contention.h"
 #include "support/intervals.h"
 #include "support/sleep.h"
@@ -37,9 +36,9 @@ typedef struct {
     atomic_bool is_watched;       /* by a launch, which then has the next to itself */
     td_contention_t contention;
     _Atomic td_forking_t forking;
-    atomic_bool is_one_loop;  /* as far as is known, `distribute` is all that its teams do */
-    struct td_cost *costs;    /* under the scheduler's lock */
-    td_restraint_t restraint; /* likewise; of the steps that it begins */
+    atomic_bool is_one_loop;        /* as far as is known, `distribute` is all that its teams do */
+    struct td_cost *costs;          /* under the scheduler's lock */
+    struct td_restraint *restraint; /* likewise; of the steps that it begins */
     struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts;
     char *_Atomic traced_name;
     atomic_bool is_source_traced;

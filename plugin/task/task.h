@@ -59,15 +59,14 @@ typedef struct td_task {
     td_affinity_t affinity;
     int device;      /* the only device that may run it, or TD_NO_DEVICE */
     int warm_device; /* where it runs best, or TD_NO_DEVICE */
-    int warm_rank;   /* with has_data_away, the rank that has that data */
+    int warm_rank;   /* that owns some of its data, or TD_NO_RANK */
     int environment;
     td_stay_t stay;
     bool fits_accelerator; /* this rank has one with the code and the memory for it */
-    bool has_data_away;
-    bool is_bound;    /* to its device even if that is full */
-    bool is_remote;   /* created on another rank */
-    bool is_deferred; /* its creator does not wait for it at once */
-    bool is_narrow;   /* takes one thread of the CPU, however many its kernel could use */
+    bool is_bound;         /* to its device even if that is full */
+    bool is_remote;        /* created on another rank */
+    bool is_deferred;      /* its creator does not wait for it at once */
+    bool is_narrow;        /* takes one thread of the CPU, however many its kernel could use */
     bool is_on_lent_core;
     bool may_return;  /* a remote task that its own rank could run, and that has not bounced too
                          often */

@@ -1,8 +1,8 @@
 #include "tasking/depnodes.h"
 
+#include "support/lock.h"
 #include "support/log.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +24,7 @@ typedef struct td_scope {
     atomic_int *barrier;  /* that a team holds up, if any */
 } scope_t;
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static td_lock_t lock = TD_BUSY_LOCK(TD_LOCK_LEAF);
 static void *scopes[TD_SCOPE_KINDS];
 static atomic_size_t turn_count;
 static atomic_bool have_existed;
@@ -163,20 +163,20 @@ bool td_depnode_enter(td_depnode_t *node, td_context_t *context, bool has_condit
 {
     td_libomp_number_task(context);
     node->vertex.unmet = has_condition;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     join_all(node, context);
     bool is_ready = node->vertex.count > 0
                         ? td_graph_enter(&node->scopes[TD_CHILDREN]->graph, &node->vertex)
                         : !has_condition;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return is_ready;
 }
 
 bool td_depnode_meet(td_depnode_t *node)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     bool is_ready = td_graph_meet(&node->vertex);
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return is_ready;
 }
 
@@ -195,7 +195,7 @@ static bool take_share(td_depnode_t *node, const void *group)
 td_depnode_t *td_depnode_share(td_context_t *context, bool *is_new_p)
 {
     td_libomp_number_task(context);
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     const scope_t *children = find(context, TD_CHILDREN);
     td_depnode_t *node = children != NULL ? children->shared : NULL;
     *is_new_p = !take_share(node, context->group);
@@ -204,30 +204,30 @@ td_depnode_t *td_depnode_share(td_context_t *context, bool *is_new_p)
         join_all(node, context);
         node->scopes[TD_CHILDREN]->shared = node;
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return node;
 }
 
 td_depnode_t *td_depnode_hold_team(const td_context_t *context)
 {
     td_depnode_t *node = td_depnode_create(NULL, NULL, 0, NULL);
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     join(node, context, TD_TEAM);
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return node;
 }
 
 void td_depnode_await_turn(td_depnode_t *node)
 {
     td_bell_t *bell = td_depnode_bell(node);
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     for (int kind = 0; kind < TD_SCOPE_KINDS; kind++) {
         if (node->scopes[kind] != NULL) {
             td_list_append(&node->scopes[kind]->turns, &node->turns[kind]);
         }
     }
     turn_count++;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     td_bell_ring_all(bell);
 }
 
@@ -237,7 +237,7 @@ void td_depnode_finish(td_depnode_t *node, bool has_time)
     td_bell_t *bell = td_depnode_bell(node);
     scope_t *children = node->scopes[TD_CHILDREN];
     bool ends_wait = false;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     if (children != NULL) {
         td_graph_leave(&children->graph, &node->vertex, &ready);
         children->shared = children->shared == node ? NULL : children->shared;
@@ -245,7 +245,7 @@ void td_depnode_finish(td_depnode_t *node, bool has_time)
     for (int kind = 0; kind < TD_SCOPE_KINDS; kind++) {
         ends_wait |= leave(node->scopes[kind]);
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     free(node);
     for (td_link_t *link = NULL; (link = td_list_pop(&ready)) != NULL;) {
         td_depnode_t *next = TD_CONTAINER(link, td_depnode_t, vertex.link);
@@ -263,14 +263,14 @@ bool td_depnodes_concern(const td_context_t *context, int32_t count,
         return false;
     }
     bool is_concerned = false;
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     const scope_t *children = find(context, TD_CHILDREN);
     for (int32_t i = 0; children != NULL && !is_concerned && i < count; i++) {
         td_dependence_t dependence;
         is_concerned = read_dependence(dependences[i], &dependence) &&
                        td_graph_concerns(&children->graph, dependence.address);
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return is_concerned;
 }
 
@@ -309,7 +309,7 @@ td_outlook_t td_depnodes_look(const td_context_t *context, td_scope_kind_t kind,
     if (slot_of(context->team)->teams == 0) {
         return (td_outlook_t){.is_pending = false};
     }
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     scope_t *scope = find(context, kind), *team = find(context, TD_TEAM);
     td_outlook_t outlook = {scope != NULL && scope->nodes > 0, team != NULL && team->nodes > 0,
                             NULL};
@@ -321,7 +321,7 @@ td_outlook_t td_depnodes_look(const td_context_t *context, td_scope_kind_t kind,
     if (takes_turns && (outlook.turn = take_turn(scope)) == NULL) {
         outlook.turn = take_turn(owns_team ? team : find(context, TD_CHILDREN));
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return outlook;
 }
 
@@ -330,40 +330,40 @@ bool td_team_needs_napper(const void *team, bool is_extra)
     if (slot_of(team)->teams == 0) {
         return false;
     }
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     scope_t *scope = find(&(td_context_t){.team = team}, TD_TEAM);
     bool is_needed = scope != NULL && scope->nodes > 0 && (is_extra || scope->nappers == 0);
     if (is_needed) {
         scope->nappers++;
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return is_needed;
 }
 
 void td_team_take_napper(const void *team)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     scope_t *scope = find(&(td_context_t){.team = team}, TD_TEAM);
     if (scope != NULL) { /* else the process was forked */
         scope->nappers--;
         free_if_unused(scope);
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 void td_team_hold_barrier(const void *team, atomic_int *counter)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     scope_t *scope = find(&(td_context_t){.team = team}, TD_TEAM);
     if (scope->barrier == NULL) {
         ++*(scope->barrier = counter);
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }
 
 void td_depnodes_forget(void)
 {
-    pthread_mutex_init(&lock, NULL);
+    pthread_mutex_init(&lock.mutex, NULL);
     memset((void *)scopes, 0, sizeof scopes);
     memset(slots, 0, sizeof slots);
     team_count = 0;

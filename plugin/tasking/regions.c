@@ -1,7 +1,7 @@
 /* The task of a `nowait` construct, from its creation to its end. */
 #include "tasking/tasking.h"
 
-#include "data/away.h"
+#include "data/sharers.h"
 #include "executor/accelerator.h"
 #include "scheduler/scheduler.h"
 #include "support/log.h"
@@ -313,7 +313,7 @@ bool td_tasking_postpone_transfer(void)
         return false;
     }
     current->is_postponed =
-        td_scheduler_has_work() || !td_away_is_empty() || td_accelerator_exists();
+        td_scheduler_has_work() || td_sharers_have_owners() || td_accelerator_exists();
     return current->is_postponed;
 }
 

@@ -5,7 +5,6 @@
 
 #include "cores/steward.h"
 #include "executor/executor.h"
-#include "rtl/lifecycle.h"
 #include "scheduler/scheduler.h"
 #include "support/thread.h"
 #include "tasking/gates.h"
@@ -281,10 +280,9 @@ bool td_tasking_yield(int32_t thread)
     return true;
 }
 
-/* A task that calls exit() may be a depnode itself. */
 void td_tasking_finish(void)
 {
-    if (has_outermost_nodes && td_lifecycle_may_wait() && omp_get_level() == 0) {
+    if (has_outermost_nodes && omp_get_level() == 0) {
         int32_t thread = __kmpc_global_thread_num(&td_no_source);
         td_context_t context = td_libomp_context(thread);
         await_scope(thread, &context, context.is_implicit ? TD_TEAM : TD_CHILDREN);

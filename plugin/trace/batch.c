@@ -1,10 +1,10 @@
 #include "trace/batch.h"
 
+#include "support/lock.h"
 #include "task/counters.h"
 #include "trace/buffer.h"
 #include "trace/names.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 /* About what a killed job loses. */
@@ -13,7 +13,7 @@
 /* Without events, a batch only shows that the rank's open states still last. */
 enum { PERIODS_OF_SILENCE = 5 };
 
-static pthread_mutex_t clock_lock = PTHREAD_MUTEX_INITIALIZER;
+static td_lock_t clock_lock = TD_LOCK(TD_LOCK_LEAF); /* guards the clock */
 static td_clock_t job_clock;
 
 static void (*describe)(void);
@@ -32,16 +32,16 @@ void td_batch_set_ranks(int ranks)
 
 void td_batch_set_clock(td_clock_t clock)
 {
-    pthread_mutex_lock(&clock_lock);
+    td_lock(&clock_lock);
     job_clock = clock;
-    pthread_mutex_unlock(&clock_lock);
+    td_unlock(&clock_lock);
 }
 
 td_time_t td_trace_job_time(td_time_t own_time)
 {
-    pthread_mutex_lock(&clock_lock);
+    td_lock(&clock_lock);
     td_time_t time = td_clock_job_time(&job_clock, own_time);
-    pthread_mutex_unlock(&clock_lock);
+    td_unlock(&clock_lock);
     return time;
 }
 
@@ -82,7 +82,7 @@ static void add_progress(td_time_t now, bool is_done)
                      td_buffer_lost(),
                      {c->created, c->run_on_cpu + c->run_on_accelerators, c->sent, c->received,
                       c->returned, c->refused_for_memory, c->refused_for_code, c->bytes_sent,
-                      c->bytes_received, c->scheduler_nanoseconds}}};
+                      c->bytes_received, c->progress_nanoseconds}}};
     td_record_put(&batch, &event);
 }
 

@@ -1,19 +1,19 @@
 #include "trace/buffer.h"
 
-#include <pthread.h>
+#include "support/lock.h"
 
 #define FILLING_UP (TD_TRACE_BUFFER_SIZE / 8)
 
 td_bell_t td_trace_bell;
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static td_lock_t lock = TD_BUSY_LOCK(TD_LOCK_LEAF); /* guards what follows */
 static td_bytes_t events;
 static uint64_t taken_bytes;
 static _Atomic uint64_t lost;
 
 static bool put(const td_event_t *event, size_t limit, td_buffer_place_t *place_p)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     size_t before = events.size;
     if (before < limit) {
         td_record_put(&events, event);
@@ -23,7 +23,7 @@ static bool put(const td_event_t *event, size_t limit, td_buffer_place_t *place_
     if (place_p != NULL) {
         *place_p = (td_buffer_place_t){taken_bytes + before, taken_bytes + after};
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     if (is_first || (before < FILLING_UP && after >= FILLING_UP)) {
         td_bell_ring_one(&td_trace_bell);
     }
@@ -46,20 +46,20 @@ void td_buffer_add(const td_event_t *event)
 
 bool td_buffer_retract(td_buffer_place_t place)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     bool is_latest = place.begin >= taken_bytes && place.end == taken_bytes + events.size;
     if (is_latest) {
         events.size = place.begin - taken_bytes;
     }
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return is_latest;
 }
 
 size_t td_buffer_size(void)
 {
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     size_t size = events.size;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
     return size;
 }
 
@@ -76,9 +76,9 @@ uint64_t td_buffer_lost(void)
 void td_buffer_take(td_bytes_t *records)
 {
     td_bytes_t spare = {.bytes = records->bytes, .capacity = records->capacity};
-    pthread_mutex_lock(&lock);
+    td_lock(&lock);
     *records = events;
     taken_bytes += events.size;
     events = spare;
-    pthread_mutex_unlock(&lock);
+    td_unlock(&lock);
 }

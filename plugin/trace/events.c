@@ -2,11 +2,11 @@
 
 #include "data/map.h"
 #include "support/array.h"
+#include "support/lock.h"
 #include "support/settings.h"
 #include "trace/buffer.h"
 #include "trace/names.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 /* A program can make millions of MPI calls a second that wait for nothing. */
@@ -27,14 +27,14 @@ static _Thread_local struct {
 typedef TD_ARRAY(bool) indices_t;
 
 static struct {
-    pthread_mutex_t lock;
+    td_lock_t lock; /* guards the rest */
     pthread_key_t key;
     indices_t of_threads, of_cpu;
-} taken = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} taken = {.lock = TD_LOCK(TD_LOCK_TRACKS)};
 
 static size_t take_index(indices_t *indices)
 {
-    pthread_mutex_lock(&taken.lock);
+    td_lock(&taken.lock);
     size_t index = 0;
     while (index < indices->count && indices->items[index]) {
         index++;
@@ -43,15 +43,15 @@ static size_t take_index(indices_t *indices)
         TD_ARRAY_PUSH(indices, true);
     }
     indices->items[index] = true;
-    pthread_mutex_unlock(&taken.lock);
+    td_unlock(&taken.lock);
     return index;
 }
 
 static void free_index(indices_t *indices, size_t index)
 {
-    pthread_mutex_lock(&taken.lock);
+    td_lock(&taken.lock);
     indices->items[index] = false;
-    pthread_mutex_unlock(&taken.lock);
+    td_unlock(&taken.lock);
 }
 
 static void free_own_track(void *unused)

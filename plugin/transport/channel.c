@@ -156,6 +156,32 @@ void td_channel_receive(int rank, td_stream_t stream, char *bytes, size_t size,
     td_counters.bytes_received += size;
 }
 
+void td_channel_put_output(int rank, td_writer_t *tail, const char *bytes, size_t size,
+                           td_countdown_t *countdown)
+{
+    if (tail == NULL) {
+        td_channel_send(rank, TD_STREAM_OUTPUTS, bytes, size, countdown);
+        return;
+    }
+    td_wire_put(tail, bytes, size);
+    td_counters.bytes_sent += size;
+}
+
+void td_channel_get_output(int rank, td_reader_t *tail, char *bytes, size_t size,
+                           td_countdown_t *countdown)
+{
+    if (tail == NULL) {
+        td_channel_receive(rank, TD_STREAM_OUTPUTS, bytes, size, countdown);
+        return;
+    }
+    const void *content = td_wire_get(tail, size);
+    if (content == NULL) {
+        td_channel_reject(rank, "a cut-off result");
+    }
+    memcpy(bytes, content, size);
+    td_counters.bytes_received += size;
+}
+
 void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdown)
 {
     countdown->remaining++;
@@ -314,8 +340,7 @@ bool td_channel_awaits_data(void)
 
 static void describe_transfers(purpose_t like, td_stall_list_t *list)
 {
-    static const char *const cargo[] = {"messages", "inputs", "outputs", "resident results",
-                                        "receipts for outputs"};
+    static const char *const cargo[] = {"messages", "inputs", "outputs", "receipts for outputs"};
     size_t count = 0, bytes = 0;
     for (const purpose_t *other = purposes; other < purposes + request_count; other++) {
         if (other->rank == like.rank && other->tag == like.tag &&

@@ -6,12 +6,7 @@
 #include "transport/wire.h"
 
 /* These are the tags. MPI keeps the order within each, so no transfer needs an id. */
-typedef enum {
-    TD_STREAM_INPUTS = 1,
-    TD_STREAM_OUTPUTS,
-    TD_STREAM_FETCHED,
-    TD_STREAM_RECEIPTS
-} td_stream_t;
+typedef enum { TD_STREAM_INPUTS = 1, TD_STREAM_OUTPUTS, TD_STREAM_RECEIPTS } td_stream_t;
 
 /* Counts down the steps of something that waits for transfers. */
 typedef struct td_countdown {
@@ -42,6 +37,12 @@ void td_channel_send(int rank, td_stream_t stream, const char *bytes, size_t siz
                      td_countdown_t *countdown);
 void td_channel_receive(int rank, td_stream_t stream, char *bytes, size_t size,
                         td_countdown_t *countdown);
+
+/* Bytes that go back to a task's origin: in the record's tail, or with NULL on their stream. */
+void td_channel_put_output(int rank, td_writer_t *tail, const char *bytes, size_t size,
+                           td_countdown_t *countdown);
+void td_channel_get_output(int rank, td_reader_t *tail, char *bytes, size_t size,
+                           td_countdown_t *countdown);
 
 /* In place of a transfer, for bytes that are copied through a shared segment. Each adds one step.
  */

@@ -81,7 +81,7 @@ void td_shm_prepare(int rank, uint64_t offset, size_t size)
 /* The first gap that fits, so that the same few pages are used again and again. */
 bool td_shm_allocate(uintptr_t original, size_t size, td_block_t *block_p)
 {
-    if (own == NULL || td_wire_is_inline(size) || size > LARGEST_IN_SHM) {
+    if (own == NULL || size <= TD_LARGEST_UNKEPT || size > LARGEST_IN_SHM) {
         return false;
     }
     size_t capacity = size + td_memory_alignment(size);

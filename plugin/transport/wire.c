@@ -88,6 +88,8 @@ static bool is_in_range(const td_record_t *record, uint64_t ranks)
         return record->value <= TD_REFUSED_CODE;
     case TD_RECORD_RESULT:
         return (uint32_t)record->value < TD_STATUS_COUNT && record->value >> 32 < TD_MAX_DEVICES;
+    case TD_RECORD_FETCH:
+        return record->value <= UINT32_MAX;
     case TD_RECORD_HINT:
         return record->subject < ranks && record->value <= ranks;
     case TD_RECORD_PING:
@@ -103,18 +105,8 @@ const td_record_t *td_wire_get_record(td_reader_t *reader, int ranks)
     return record != NULL && is_in_range(record, ranks) ? record : NULL;
 }
 
-size_t td_wire_piece_count(const td_binding_t *data)
-{
-    size_t count = data->count.pieces;
-    while (count > 0 &&
-           data->pieces[count - 1].begin.buffer >= data->count.buffers - data->resident_count) {
-        count--;
-    }
-    return count;
-}
-
-size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
-                         const td_descriptor_t *descriptors, td_terms_t terms, bool may_use_shm)
+void td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
+                       const td_manifest_t *manifest, td_terms_t terms, bool may_use_shm)
 {
     const td_binding_t *data = task->data;
     td_wire_task_t head;
@@ -122,26 +114,25 @@ size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_ta
     head.kernel = kernel;
     head.launch = task->launch;
     head.count = data->count;
-    head.count.pieces = td_wire_piece_count(data);
+    head.count.pieces = manifest->outputs.count;
+    head.input_count = manifest->inputs.count;
     head.terms = terms;
     head.may_use_shm = may_use_shm;
     head.affinity = task->affinity;
     head.may_return = terms.time > 0 && task->returns < TD_MOST_RETURNS;
     td_wire_put(writer, &head, sizeof head);
-    td_wire_put(writer, descriptors, head.count.buffers * sizeof *descriptors);
+    td_wire_put(writer, manifest->descriptors, head.count.buffers * sizeof *manifest->descriptors);
     td_wire_put(writer, data->parameters, head.count.parameters * sizeof *data->parameters);
     td_wire_put(writer, data->pointers, head.count.pointers * sizeof *data->pointers);
-    td_wire_put(writer, data->pieces, head.count.pieces * sizeof *data->pieces);
-
-    size_t content = 0;
-    for (const td_descriptor_t *descriptor = descriptors;
-         descriptor < descriptors + head.count.buffers; descriptor++) {
-        if (descriptor->needs_content && td_wire_is_inline(descriptor->size)) {
-            td_wire_put(writer, (const void *)descriptor->address, descriptor->size);
-            content += descriptor->size;
+    td_wire_put(writer, manifest->inputs.items, head.input_count * sizeof(td_piece_t));
+    td_wire_put(writer, manifest->outputs.items, head.count.pieces * sizeof(td_piece_t));
+    for (size_t i = 0; i < head.input_count; i++) {
+        td_piece_t piece = manifest->inputs.items[i];
+        if (td_wire_is_inline(manifest->descriptors, piece)) {
+            td_wire_put(writer, manifest->sources[piece.begin.buffer].bytes + piece.begin.offset,
+                        piece.size);
         }
     }
-    return content;
 }
 
 static bool is_value(const td_offer_t *offer, td_value_t value)
@@ -149,14 +140,13 @@ static bool is_value(const td_offer_t *offer, td_value_t value)
     return value.buffer == TD_NO_BUFFER || value.buffer < offer->task->count.buffers;
 }
 
-static bool is_writable(const td_offer_t *offer, td_value_t begin, uint64_t size)
+static bool is_inside(const td_offer_t *offer, td_value_t begin, uint64_t size)
 {
     if (begin.buffer >= offer->task->count.buffers) {
         return false;
     }
     const td_descriptor_t *buffer = &offer->buffers[begin.buffer];
-    return buffer->content_id == 0 && begin.offset <= buffer->size &&
-           size <= buffer->size - begin.offset;
+    return size > 0 && begin.offset <= buffer->size && size <= buffer->size - begin.offset;
 }
 
 static bool are_answers(const td_answers_t *answers)
@@ -174,27 +164,27 @@ static bool is_consistent(const td_offer_t *offer)
         valid &= is_value(offer, offer->parameters[i]);
     }
     for (size_t i = 0; i < count.pointers; i++) {
-        valid &= is_writable(offer, offer->pointers[i].slot, sizeof(void *)) &&
+        td_value_t slot = offer->pointers[i].slot;
+        valid &= is_inside(offer, slot, sizeof(void *)) && offer->buffers[slot.buffer].id == 0 &&
                  is_value(offer, offer->pointers[i].target);
     }
     for (size_t i = 0; i < count.pieces; i++) {
-        valid &= is_writable(offer, offer->pieces[i].begin, offer->pieces[i].size);
+        valid &= is_inside(offer, offer->outputs[i].begin, offer->outputs[i].size);
     }
-    for (const td_descriptor_t *descriptor = offer->buffers;
-         descriptor < offer->buffers + count.buffers; descriptor++) {
-        valid &=
-            descriptor->content_id != 0 ? !descriptor->returns_whole : descriptor->result_id == 0;
+    for (const td_descriptor_t *at = offer->buffers; at < offer->buffers + count.buffers; at++) {
+        valid &= at->size >> 47 == 0 && at->address >> 62 == 0 &&
+                 (at->id == 0 || (at->size > 0 && at->version > 0));
     }
     return valid;
 }
 
-static bool skip_contents(const td_offer_t *offer, td_reader_t *reader)
+static bool skip_inputs(const td_offer_t *offer, td_reader_t *reader)
 {
-    for (size_t i = 0; i < offer->task->count.buffers; i++) {
-        const td_descriptor_t *buffer = &offer->buffers[i];
-        bool is_inline = td_wire_is_inline(buffer->size);
-        if (buffer->size >> 47 != 0 || (is_inline && buffer->content_id != 0) ||
-            (is_inline && buffer->needs_content && td_wire_get(reader, buffer->size) == NULL)) {
+    for (size_t i = 0; i < offer->task->input_count; i++) {
+        td_piece_t piece = offer->inputs[i];
+        if (!is_inside(offer, piece.begin, piece.size) ||
+            (i > 0 && piece.begin.buffer < offer->inputs[i - 1].begin.buffer) ||
+            (td_wire_is_inline(offer->buffers, piece) && td_wire_get(reader, piece.size) == NULL)) {
             return false;
         }
     }
@@ -208,16 +198,18 @@ td_status_t td_wire_get_offer(td_reader_t *reader, td_offer_t *offer_p)
         return TD_ERR_INVALID;
     }
     td_binding_counts_t count = offer.task->count;
-    if ((count.buffers | count.parameters | count.pointers | count.pieces) >= TD_MOST_ITEMS) {
+    if ((count.buffers | count.parameters | count.pointers) >= TD_MOST_ITEMS) {
         return TD_ERR_INVALID;
     }
     offer.buffers = td_wire_get(reader, count.buffers * sizeof *offer.buffers);
     offer.parameters = td_wire_get(reader, count.parameters * sizeof *offer.parameters);
     offer.pointers = td_wire_get(reader, count.pointers * sizeof *offer.pointers);
-    offer.pieces = td_wire_get(reader, count.pieces * sizeof *offer.pieces);
+    offer.inputs = td_wire_get(reader, offer.task->input_count * sizeof *offer.inputs);
+    offer.outputs = td_wire_get(reader, count.pieces * sizeof *offer.outputs);
     offer.contents = *reader;
     if (offer.buffers == NULL || offer.parameters == NULL || offer.pointers == NULL ||
-        offer.pieces == NULL || !skip_contents(&offer, reader) || !is_consistent(&offer)) {
+        offer.inputs == NULL || offer.outputs == NULL || !skip_inputs(&offer, reader) ||
+        !is_consistent(&offer)) {
         return TD_ERR_INVALID;
     }
     offer.terms = offer.task->terms;

@@ -1,18 +1,17 @@
 /* wire.h: the messages between ranks. Pure.
  *
- * A message is a header followed by records, in the ranks' common byte order. Contents of
- * up to TD_WIRE_INLINE bytes travel in the record; larger ones follow on a stream, in the order of
- * the records that announce them. In a traced job, an offer ends with two times (created, offered)
- * and a result starts with one (sent); see stamps.h.
+ * A message is a header followed by records, in the ranks' common byte order. Small pieces of data
+ * travel in the record; larger ones follow on a stream, in the order of the records that announce
+ * them. In a traced job, an offer ends with two times (created, offered) and a result starts with
+ * one (sent); see migration/stamps.h.
  */
 #pragma once
 
-#include "balancer/agent.h"
-#include "balancer/policy.h"
 #include "data/descriptor.h"
 #include "task/task.h"
+#include "transport/load.h"
 
-enum { TD_WIRE_VERSION = 7, TD_WIRE_INLINE = TD_LARGEST_UNKEPT };
+enum { TD_WIRE_VERSION = 8 };
 
 /* The sender's load, for the policies that count tasks and for the one that predicts. */
 typedef struct {
@@ -21,18 +20,24 @@ typedef struct {
 } td_header_t;
 
 typedef enum {
-    TD_RECORD_OFFER,    /* a task; see td_offer_t */
-    TD_RECORD_ACCEPT,   /* then a td_berth_t for each buffer */
+    /* The subject is the serial number of a task's uid. */
+    TD_RECORD_OFFER,    /* see td_offer_t */
+    TD_RECORD_ACCEPT,   /* then a td_answer_t for each buffer */
     TD_RECORD_REFUSE,   /* value: a td_refusal_t */
-    TD_RECORD_RESULT,   /* value: see td_wire_outcome(); if TD_OK, then the run time and inline data
-                         */
-    TD_RECORD_FORGET,   /* subject: content that no task will use again */
-    TD_RECORD_FETCH,    /* subject: a kept result, which is to be streamed */
-    TD_RECORD_RECLAIM,  /* the sender needs the room of the results that it keeps */
-    TD_RECORD_HINT,     /* subject: an origin; value: how many ranks are to hear of it */
-    TD_RECORD_COARSE,   /* subject: a round; value: a td_coarse_news_t */
+    TD_RECORD_RESULT,   /* value: td_wire_outcome(); if TD_OK, then the run time and the outputs */
     TD_RECORD_WITHDRAW, /* the task is to come back, unless it has started */
-    TD_RECORD_PING,     /* subject: a size; value: a td_ping_t; then that many bytes */
+    /* It is the id of a replica. */
+    TD_RECORD_INVALIDATE, /* no task will use it again */
+    TD_RECORD_SHARE,      /* value: a version of which the origin has all bytes */
+    TD_RECORD_EVICTED,
+    /* It numbers a request. */
+    TD_RECORD_FETCH,      /* value: a count; then a replica's id, and so many td_interval_t */
+    TD_RECORD_WRITE_BACK, /* then the bytes of those */
+    TD_RECORD_RECLAIM,    /* the sender needs the room of the replicas that it owns */
+    /* For the policies. */
+    TD_RECORD_HINT,   /* subject: an origin; value: how many ranks are to hear of it */
+    TD_RECORD_COARSE, /* subject: a round; value: a td_coarse_news_t */
+    TD_RECORD_PING,   /* subject: a size; value: a td_ping_t; then that many bytes */
     TD_RECORD_KINDS
 } td_record_kind_t;
 
@@ -46,9 +51,7 @@ static inline uint64_t td_wire_outcome(td_status_t code, int device)
 }
 
 typedef struct {
-    uint64_t kind;
-    uint64_t subject; /* the serial number of the task's uid */
-    uint64_t value;
+    uint64_t kind, subject, value;
 } td_record_t;
 
 typedef struct {
@@ -76,18 +79,18 @@ const td_record_t *td_wire_get_record(td_reader_t *reader, int ranks);
 typedef struct {
     td_kernel_id_t kernel;
     td_launch_t launch;
-    td_binding_counts_t count;
-    td_terms_t terms; /* zeros unless the policy predicts */
-    uint32_t affinity;
-    uint16_t may_return,
-        may_use_shm; /* the latter: the sender has mapped the recipient's shared segment */
+    td_binding_counts_t count; /* whose pieces are the outputs */
+    td_terms_t terms;
+    uint32_t input_count;
+    uint8_t affinity, may_return;
+    uint16_t may_use_shm; /* the sender has mapped the recipient's shared memory */
 } td_wire_task_t;
 
 /* What the accepting rank has made of one buffer. */
 typedef struct {
-    uint64_t lacks_content;
+    uint64_t wants_inputs;
     uint64_t shm_offset; /* or TD_NOT_IN_SHM */
-} td_berth_t;
+} td_answer_t;
 
 #define TD_MUST_MOVE UINT64_MAX
 
@@ -99,21 +102,22 @@ typedef struct {
     const td_descriptor_t *buffers;
     const td_value_t *parameters;
     const td_pointer_t *pointers;
-    const td_piece_t *pieces;
-    td_reader_t contents; /* of the inline buffers, in order */
+    const td_piece_t *inputs, *outputs;
+    td_reader_t contents; /* of the inline inputs, in order */
 } td_offer_t;
 
-static inline bool td_wire_is_inline(size_t size)
+/* A part of a replica is seldom sent in vain, so more is risked to save a round trip. */
+enum { TD_LARGEST_INLINE_PART = 32 << 10 };
+
+static inline bool td_wire_is_inline(const td_descriptor_t *buffers, td_piece_t piece)
 {
-    return size <= TD_WIRE_INLINE;
+    return piece.size <=
+           (buffers[piece.begin.buffer].base != 0 ? TD_LARGEST_INLINE_PART : TD_LARGEST_UNKEPT);
 }
 
-/* The pieces of resident data come last, and are cut from the whole buffer on the origin. */
-size_t td_wire_piece_count(const td_binding_t *data);
-
-/* Writes what follows the record. Returns the number of content bytes among it. */
-size_t td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
-                         const td_descriptor_t *descriptors, td_terms_t terms, bool may_use_shm);
+/* Writes what follows the record. */
+void td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task_t *task,
+                       const td_manifest_t *manifest, td_terms_t terms, bool may_use_shm);
 
 /* Fails with TD_ERR_INVALID if the offer is cut off or refers outside its own buffers. */
 td_status_t td_wire_get_offer(td_reader_t *reader, td_offer_t *offer_p);

@@ -94,7 +94,7 @@ int main(void)
         print_cpus("accelerators: ", executor_of(TARGETDART_DEVICE(0)));
         print_cpus(" ", executor_of(TARGETDART_DEVICE(1)));
         print_cpus(", CPU executor: ", executor_of(TARGETDART_CPU_LOCAL));
-        print_cpus(", scheduler: ", thread_named("td-scheduler"));
+        print_cpus(", scheduler: ", thread_named("td-progress"));
         puts("");
     }
 }

@@ -13,7 +13,7 @@
 // RUN: FileCheck %s --check-prefix=FROZEN < %t.log
 // FROZEN: rank 0: watchdog: stall:
 // FROZEN-NEXT: executor on the CPU: waits for a task
-// FROZEN-NEXT: lent to rank 1: 1 tasks wait for its answer, 0 for its result {{.*}}watchdog.c:[[#]]
+// FROZEN-NEXT: sent to rank 1: 1 tasks wait for its answer, 0 for its result {{.*}}watchdog.c:[[#]]
 
 // RUN: %{watched} TD_POLICY=scatter %mpirun -n 2 %t fetch %t.log
 // RUN: FileCheck %s --check-prefix=FETCH < %t.log

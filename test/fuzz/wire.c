@@ -1,6 +1,7 @@
 /* The input is a message from rank 1. What passes the checks is then used: an offer is laid out as
  * a remote task's would be, answers and results go to an outgoing task, and the loads to the
  * predictive policy. */
+#include "balancer/agent.h"
 #include "fuzz.h"
 #include "migration/shipment.h"
 #include "support/log.h"
@@ -9,7 +10,13 @@
 #include <setjmp.h>
 #include <string.h>
 
-enum { RANKS = 12, PEER = 1, SMALL = 24, LARGE = TD_WIRE_INLINE + 8, LARGEST_LAID_OUT = 1 << 16 };
+enum {
+    RANKS = 12,
+    PEER = 1,
+    SMALL = 24,
+    LARGE = TD_LARGEST_UNKEPT + 8,
+    LARGEST_LAID_OUT = 1 << 16
+};
 #define SHM_SIZE ((size_t)64 << 20)
 
 static jmp_buf rejected;
@@ -29,22 +36,19 @@ void td_channel_send(int rank, td_stream_t stream, const char *bytes, size_t siz
     memcpy(shm, bytes, size);
 }
 
-void td_channel_receive(int rank, td_stream_t stream, char *bytes, size_t size,
-                        td_countdown_t *countdown)
-{
-    REQUIRE(rank == PEER && stream == TD_STREAM_OUTPUTS && countdown != NULL);
-    memset(bytes, 1, size);
-}
-
 void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdown)
 {
     REQUIRE(rank == PEER && stream != TD_STREAM_OUTPUTS && countdown != NULL);
 }
 
-td_writer_t *td_channel_post(int rank, td_record_t record)
+void td_channel_get_output(int rank, td_reader_t *tail, char *bytes, size_t size,
+                           td_countdown_t *countdown)
 {
-    REQUIRE(rank == PEER && record.kind == TD_RECORD_FORGET);
-    return NULL;
+    REQUIRE(countdown != NULL);
+    if (tail != NULL && td_wire_get(tail, size) == NULL) {
+        td_channel_reject(rank, "a cut-off result");
+    }
+    memset(bytes, 1, size);
 }
 
 char *__wrap_td_shm_of(int rank)
@@ -71,11 +75,12 @@ static void lay_out(td_offer_t offer)
     for (size_t i = 0; i < count.buffers; i++) {
         size_t size = offer.buffers[i].size;
         rooms[i] = size <= LARGEST_LAID_OUT ? td_allocate(size + (size == 0)) : NULL;
-        if (td_wire_is_inline(size) && offer.buffers[i].needs_content) {
-            const void *content = td_wire_get(&offer.contents, size);
-            REQUIRE(content != NULL);
-            memcpy(rooms[i], content, size);
-        }
+    }
+    for (size_t i = 0; i < offer.task->input_count; i++) {
+        td_piece_t piece = offer.inputs[i];
+        REQUIRE(!td_wire_is_inline(offer.buffers, piece) ||
+                td_wire_get(&offer.contents, piece.size) != NULL);
+        touch(rooms, piece.begin, piece.size);
     }
     for (size_t i = 0; i < count.parameters; i++) {
         uint64_t buffer = offer.parameters[i].buffer;
@@ -85,7 +90,7 @@ static void lay_out(td_offer_t offer)
         touch(rooms, offer.pointers[i].slot, sizeof(void *));
     }
     for (size_t i = 0; i < count.pieces; i++) {
-        touch(rooms, offer.pieces[i].begin, offer.pieces[i].size);
+        touch(rooms, offer.outputs[i].begin, offer.outputs[i].size);
     }
     for (size_t i = 0; i < count.buffers; i++) {
         free(rooms[i]);
@@ -96,25 +101,28 @@ static void lay_out(td_offer_t offer)
 /* The tail holds the answer to an offer, and then its result. */
 static bool complete_outgoing(td_reader_t *tail)
 {
-    td_binding_t *data = td_binding_allocate((td_binding_counts_t){.buffers = 2, .pieces = 2}, 0);
-    data->pieces[0] = (td_piece_t){{0, 8}, SMALL - 8};
-    data->pieces[1] = (td_piece_t){{1, 0}, LARGE};
-    td_task_t task = {.data = data};
-    td_shipment_t *outgoing = td_shipment_create(&task, PEER, NULL);
     char *small = td_allocate_zeroed(SMALL, 1), *large = td_allocate_zeroed(LARGE, 1);
-    outgoing->descriptors[0] = (td_descriptor_t){(uintptr_t)small, SMALL, .needs_content = true};
-    outgoing->descriptors[1] = (td_descriptor_t){(uintptr_t)large, LARGE, .needs_content = true};
+    td_shipment_t *shipment = td_allocate(sizeof *shipment + td_shipment_size(2));
+    td_shipment_init(shipment, PEER, 2, shipment + 1, NULL);
+    td_manifest_t *manifest = &shipment->manifest;
+    for (size_t i = 0; i < 2; i++) {
+        size_t size = i == 0 ? SMALL : LARGE, skipped = i == 0 ? 8 : 0;
+        manifest->descriptors[i] = (td_descriptor_t){.size = size};
+        manifest->sources[i] = (td_source_buffer_t){.bytes = i == 0 ? small : large};
+        TD_ARRAY_PUSH(&manifest->inputs, (td_piece_t){{i, 0}, size});
+        TD_ARRAY_PUSH(&manifest->outputs, (td_piece_t){{i, skipped}, size - skipped});
+    }
     volatile bool is_valid = false;
     if (setjmp(rejected) == 0) {
-        td_shipment_send_inputs(outgoing, tail);
-        td_shipment_receive_outputs(outgoing, tail);
+        td_shipment_send_inputs(shipment, tail);
+        td_shipment_receive_outputs(shipment, tail);
         REQUIRE(small[0] == 0);
         is_valid = true;
     }
-    td_shipment_destroy(outgoing);
+    td_shipment_clear(shipment);
+    free(shipment);
     free(small);
     free(large);
-    free(data);
     return is_valid;
 }
 

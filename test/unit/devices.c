@@ -1,5 +1,5 @@
 // RUN: %unit/devices
-#include "balancer/policy.h"
+#include "scheduler/contest.h"
 #include "unit.h"
 
 #include <math.h>
@@ -29,7 +29,7 @@ static td_worker_t view(const job_t *job, const run_t *run, int device)
     bool is_first = !job->is_known && run->done[device] == 0 && run->held[device] > 0;
     double held = turns * (is_first ? fmax(time, 2 * spent) : time);
     time = is_first ? fmax(time, spent) : time;
-    return (td_worker_t){turns > 0 ? td_policy_time_left(held, spent) : 0, time,
+    return (td_worker_t){turns > 0 ? td_contest_time_left(held, spent) : 0, time,
                          device == 0 ? job->lanes : 1};
 }
 
@@ -52,7 +52,7 @@ static bool offer(const job_t *job, run_t *run, int device)
             rivals[contest.rival_count++] = view(job, run, other);
         }
     }
-    if (!td_policy_takes(&contest)) {
+    if (!td_contest_takes(&contest)) {
         return false;
     }
     run->ends[device] = run->held[device]++ == 0 ? run->now + job->time[device] : run->ends[device];
@@ -160,7 +160,8 @@ TEST(of_any_devices_at_least_one_takes_the_task)
                 (td_worker_t){(double)random_below(9) / 10, (double)(1 + random_below(9)) / 10, 1};
         }
         for (size_t i = 0; i < count; i++) {
-            takers += td_policy_takes(&(td_contest_t){all[i], &all[i + 1], count - 1, 1, 0, false});
+            takers +=
+                td_contest_takes(&(td_contest_t){all[i], &all[i + 1], count - 1, 1, 0, false});
         }
         assert_true(takers > 0);
     }
@@ -168,25 +169,25 @@ TEST(of_any_devices_at_least_one_takes_the_task)
 
 TEST(a_slow_device_steps_in_when_the_fast_one_stalls)
 {
-    td_worker_t fast = {td_policy_time_left(3, 1), 1, 1};
+    td_worker_t fast = {td_contest_time_left(3, 1), 1, 1};
     td_contest_t contest = {{0, 100, 1}, &fast, 1, .queued = 1};
-    assert_false(td_policy_takes(&contest));
-    fast.busy = td_policy_time_left(3, 103);
-    assert_true(td_policy_takes(&contest));
+    assert_false(td_contest_takes(&contest));
+    fast.busy = td_contest_time_left(3, 103);
+    assert_true(td_contest_takes(&contest));
 }
 
 TEST(a_device_that_was_slow_once_gets_another_try)
 {
     td_contest_t contest = {{0, 100, 1}, &(td_worker_t){0, 1, 1}, 1, 1, .passed_over = 5000};
-    assert_false(td_policy_takes(&contest));
+    assert_false(td_contest_takes(&contest));
     contest.passed_over = 10000;
-    assert_true(td_policy_takes(&contest));
+    assert_true(td_contest_takes(&contest));
 }
 
 static int width_on_eight(int teams, uint64_t trip_count, uint32_t limit, td_forking_t forking)
 {
     td_launch_t launch = {.teams = teams, .trip_count = trip_count, .thread_limit = limit};
-    return td_policy_width(&launch, forking, 0, 8);
+    return td_contest_width(&launch, forking, 0, 8);
 }
 
 TEST(a_kernel_holds_the_threads_that_it_can_use)

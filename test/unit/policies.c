@@ -1,22 +1,24 @@
 // RUN: %unit/policies
-#include "balancer/policy.h"
+#include "balancer/loads.h"
+#include "scheduler/contest.h"
 #include "unit.h"
 
 enum { MOST_RANKS = 12 };
 
-static td_move_t plan(const td_policy_t *policy, const td_load_t *loads, size_t ranks, size_t self)
+static td_move_t plan(td_move_t (*decide)(const td_view_t *view), const td_load_t *loads,
+                      size_t ranks, size_t self)
 {
-    return policy->plan(&(td_view_t){loads, ranks, self, 5 * TD_MILLISECOND, 3});
+    return decide(&(td_view_t){loads, ranks, self, 5 * TD_MILLISECOND, 3});
 }
 
 TEST(fine_pairs_the_sorted_ranks_from_both_ends)
 {
     const td_load_t loads[] = {{50, 2}, {0, 2}, {90, 2}, {47, 2}, {46, 2}};
-    assert_int_equal(plan(&td_policy_fine, loads, 5, 2).to_rank, 1);
-    assert_int_equal(plan(&td_policy_fine, loads, 5, 0).to_rank, 4);
+    assert_int_equal(plan(td_fine_plan, loads, 5, 2).to_rank, 1);
+    assert_int_equal(plan(td_fine_plan, loads, 5, 0).to_rank, 4);
     const uint64_t tasks[] = {1, 0, 1, 0, 0};
     for (size_t rank = 0; rank < 5; rank++) {
-        assert_int_equal(plan(&td_policy_fine, loads, 5, rank).tasks, tasks[rank]);
+        assert_int_equal(plan(td_fine_plan, loads, 5, rank).tasks, tasks[rank]);
     }
 }
 
@@ -32,7 +34,7 @@ TEST(fine_converges_to_its_threshold)
             assert_true(round < 200);
             td_move_t moves[MOST_RANKS];
             for (size_t rank = 0; rank < ranks; rank++) {
-                moves[rank] = plan(&td_policy_fine, loads, ranks, rank);
+                moves[rank] = plan(td_fine_plan, loads, ranks, rank);
             }
             moved = 0;
             for (size_t rank = 0; rank < ranks; rank++) {
@@ -60,8 +62,8 @@ TEST(demand_finishes_within_one_task_of_the_ideal)
         size_t ideal = (left + ranks - 1) / ranks;
         for (; left > 0; steps++) {
             for (size_t rank = 0; rank < ranks; rank++) {
-                for (td_move_t move; (move = plan(&td_policy_demand, loads, ranks, rank)).tasks;) {
-                    assert_true(td_policy_demand.admit(loads[move.to_rank], loads[rank].backlog));
+                for (td_move_t move; (move = plan(td_demand_plan, loads, ranks, rank)).tasks;) {
+                    assert_true(td_demand_admits(loads[move.to_rank], loads[rank].backlog));
                     loads[rank].backlog -= move.tasks;
                     loads[move.to_rank].backlog += move.tasks;
                 }
@@ -79,11 +81,11 @@ TEST(demand_keeps_balanced_and_tiny_work)
 {
     for (uint64_t backlog = 0; backlog < 20; backlog++) {
         const td_load_t loads[] = {{backlog + 1, 8}, {backlog, 8}};
-        assert_int_equal(plan(&td_policy_demand, loads, 2, 0).tasks, 0);
+        assert_int_equal(plan(td_demand_plan, loads, 2, 0).tasks, 0);
     }
-    const td_load_t loads[] = {{1000, 2}, TD_IDLE_LOAD};
-    assert_int_equal(plan(&td_policy_demand, loads, 2, 0).tasks, 1);
-    assert_int_equal(td_policy_demand.plan(&(td_view_t){loads, 2, 0, TD_MICROSECOND, 3}).tasks, 0);
+    const td_load_t loads[] = {{1000, 2}, ((td_load_t){0, 2})};
+    assert_int_equal(plan(td_demand_plan, loads, 2, 0).tasks, 1);
+    assert_int_equal(td_demand_plan(&(td_view_t){loads, 2, 0, TD_MICROSECOND, 3}).tasks, 0);
 }
 
 RUN_TESTS(cmocka_unit_test(fine_pairs_the_sorted_ranks_from_both_ends),

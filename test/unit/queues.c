@@ -5,6 +5,7 @@
 static td_task_t make(td_affinity_t affinity, td_queue_kind_t kind)
 {
     return (td_task_t){.affinity = affinity,
+                       .warm_rank = TD_NO_RANK,
                        .device = TD_NO_DEVICE,
                        .is_remote = kind == TD_QUEUE_REMOTE,
                        .stay = kind == TD_QUEUE_LOCAL ? TD_STAY_ASKED : TD_MAY_MOVE};
@@ -68,8 +69,7 @@ TEST(a_task_follows_its_data_and_runs_here_last)
     td_queues_init(&queues);
     for (int i = 0; i < 3; i++) {
         tasks[i] = make(TD_AFFINITY_ANY, TD_QUEUE_MIGRATABLE);
-        tasks[i].has_data_away = i < 2;
-        tasks[i].warm_rank = i + 1;
+        tasks[i].warm_rank = i < 2 ? i + 1 : TD_NO_RANK;
         td_queues_push(&queues, &tasks[i], false);
     }
     assert_ptr_equal(td_queues_pop_migratable(&queues, false, 1), &tasks[0]);

@@ -1,5 +1,5 @@
 // RUN: %unit/restraint
-#include "scheduler/restraint.h"
+#include "balancer/restraint.h"
 #include "unit.h"
 
 /* A program whose steps have 100 ms of tasks, of which 30 would be sent. In milliseconds. */

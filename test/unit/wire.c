@@ -4,22 +4,26 @@
 
 #include <stdlib.h>
 
-static char small[5] = "abcd", large[TD_WIRE_INLINE + 1];
+static char small[5] = "abcd", large[TD_LARGEST_INLINE_PART + 1] = "01234567";
 
+/* The third buffer is a replica, of which a small and a large part are new. */
 static td_writer_t write_offer(void)
 {
-    td_binding_t *data = td_binding_allocate((td_binding_counts_t){2, 2, 1, 1}, 0);
-    td_descriptor_t descriptors[] = {{(uintptr_t)large, sizeof large, .needs_content = true},
-                                     {(uintptr_t)small, sizeof small, .needs_content = true}};
+    td_binding_t *data = td_binding_allocate((td_binding_counts_t){3, 2, 1, 0});
+    td_descriptor_t descriptors[] = {{.size = sizeof large},
+                                     {.size = sizeof small},
+                                     {.size = sizeof large, .id = 5, .base = 2, .version = 4}};
+    td_source_buffer_t sources[] = {{.bytes = large}, {.bytes = small}, {.bytes = large}};
+    td_piece_t inputs[] = {
+        {{0, 0}, sizeof large}, {{1, 0}, sizeof small}, {{2, 3}, 8192}, {{2, 0}, sizeof large}};
+    td_piece_t output = {{0, 1}, TD_LARGEST_UNKEPT};
+    td_manifest_t manifest = {1, 3, descriptors, sources, {inputs, 4, 4}, {&output, 1, 1}};
     data->parameters[0] = (td_value_t){TD_NO_BUFFER, 42};
     data->parameters[1] = (td_value_t){1, -8};
     data->pointers[0] = (td_pointer_t){{0, 16}, {1, 0}, 7, false};
-    data->pieces[0] = (td_piece_t){{0, 1}, TD_WIRE_INLINE};
     td_task_t task = {.launch = {.trip_count = 1000}, .data = data, .affinity = TD_AFFINITY_CPU};
     td_writer_t writer = {0};
-    assert_int_equal(td_wire_put_offer(&writer, (td_kernel_id_t){11, 12}, &task, descriptors,
-                                       (td_terms_t){0}, false),
-                     sizeof small);
+    td_wire_put_offer(&writer, (td_kernel_id_t){11, 12}, &task, &manifest, (td_terms_t){0}, false);
     free(data);
     return writer;
 }
@@ -34,8 +38,11 @@ TEST(an_offer_arrives_whole)
     assert_true(offer.task->kernel.module == 11 && offer.task->kernel.offset == 12);
     assert_true(offer.task->launch.trip_count == 1000 && offer.task->affinity == TD_AFFINITY_CPU);
     assert_true(offer.parameters[0].offset == 42 && offer.pointers[0].host_value == 7);
-    assert_true(offer.buffers[0].size == sizeof large && offer.pieces[0].size == TD_WIRE_INLINE);
+    assert_true(offer.buffers[0].size == sizeof large &&
+                offer.outputs[0].size == TD_LARGEST_UNKEPT);
     assert_string_equal(td_wire_get(&offer.contents, sizeof small), small);
+    assert_string_equal(td_wire_get(&offer.contents, 8192), "34567");
+    assert_ptr_equal(offer.contents.next, reader.end);
     free(writer.bytes);
 }
 
@@ -56,12 +63,13 @@ TEST(a_damaged_offer_never_writes_outside_its_buffers)
     int rejected = 0;
     for (int trial = 0; trial < 20000; trial++) {
         td_writer_t writer = write_offer();
-        writer.bytes[random_below(writer.size)] = (char)random_below(256);
+        writer.bytes[random_below(writer.size - 8192)] = (char)random_below(256);
         td_offer_t offer;
         bool is_valid = td_wire_get_offer(&(td_reader_t){writer.bytes, writer.bytes + writer.size},
                                           &offer) == TD_OK;
-        for (size_t i = 0; is_valid && i < offer.task->count.pieces; i++) {
-            td_piece_t piece = offer.pieces[i];
+        for (size_t i = 0; is_valid && i < offer.task->input_count + offer.task->count.pieces;
+             i++) {
+            td_piece_t piece = offer.inputs[i]; /* which the outputs follow */
             assert_true(piece.begin.buffer < offer.task->count.buffers);
             assert_true(piece.begin.offset + piece.size <= offer.buffers[piece.begin.buffer].size);
         }

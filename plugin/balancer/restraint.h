@@ -22,7 +22,7 @@ typedef struct {
 } td_step_record_t;
 
 /* For steps that are alike. Starts as all zeros. */
-typedef struct {
+typedef struct td_restraint {
     td_time_t sending_time, sent, backlog; /* of a recent step that sent */
     td_time_t sending_for; /* the time of such steps, since the last that held back */
     td_time_t work;        /* of the last step */

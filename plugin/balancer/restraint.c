@@ -1,4 +1,4 @@
-#include "scheduler/restraint.h"
+#include "balancer/restraint.h"
 
 /* Steps that hold back before sending is tried again. */
 enum { FIRST_PAUSE = 32, LONGEST_PAUSE = 512 };

@@ -1,14 +1,13 @@
-#include "balancer/policy_coarse.h"
+#include "balancer/rounds.h"
 
 #include "balancer/forecast.h"
 #include "balancer/matching.h"
+#include "balancer/policies.h"
 #include "job/job.h"
 #include "migration/remote.h"
 #include "scheduler/surplus.h"
 #include "support/settings.h"
 #include "task/counters.h"
-
-#include <pthread.h>
 
 /* Before a round, a rank waits until it has stopped creating tasks, and for its own call if another
  * rank has made one. Otherwise the first rank of a balanced job would seem to have all the work. */
@@ -50,10 +49,11 @@ static struct {
     td_time_t quiet_from;
 } next;
 
-static MPI_Comm communicator;
-static atomic_bool is_called;
-static pthread_mutex_t bell_lock = PTHREAD_MUTEX_INITIALIZER;
-static td_bell_t *own_bell; /* NULL unless open */
+static struct {
+    MPI_Comm communicator;
+    atomic_bool is_called;
+    td_bell_t *_Atomic bell; /* NULL unless open; its memory lasts */
+} rounds;
 
 static td_coarse_load_t own_load(void)
 {
@@ -70,21 +70,11 @@ static td_coarse_load_t own_load(void)
         .task_time = time};
 }
 
-static void set_bell(td_bell_t *bell)
-{
-    pthread_mutex_lock(&bell_lock);
-    own_bell = bell;
-    pthread_mutex_unlock(&bell_lock);
-}
-
 void td_coarse_request(void)
 {
-    if (!atomic_exchange(&is_called, true)) {
-        pthread_mutex_lock(&bell_lock);
-        if (own_bell != NULL) {
-            td_bell_ring_one(own_bell);
-        }
-        pthread_mutex_unlock(&bell_lock);
+    td_bell_t *bell = atomic_exchange(&rounds.is_called, true) ? NULL : rounds.bell;
+    if (bell != NULL) {
+        td_bell_ring_one(bell);
     }
 }
 
@@ -99,10 +89,10 @@ static bool needs_no_call(void)
     return td_config.policy == TD_POLICY_COARSE && !td_config.skips_fine;
 }
 
-void td_coarse_open(td_bell_t *bell)
+static void open_rounds(td_bell_t *bell)
 {
-    PMPI_Comm_dup(td_job.world, &communicator);
-    set_bell(bell);
+    PMPI_Comm_dup(td_job.world, &rounds.communicator);
+    rounds.bell = bell;
 }
 
 static void enter(int stage)
@@ -116,10 +106,10 @@ static void take_census(void)
     td_coarse_load_t load = own_load();
     latest.number++;
     latest.own_census =
-        (census_t){atomic_exchange(&is_called, false), load.task_time > 0 ? load.tasks : 0,
+        (census_t){atomic_exchange(&rounds.is_called, false), load.task_time > 0 ? load.tasks : 0,
                    load.tasks * load.task_time};
     PMPI_Iallreduce(&latest.own_census, &latest.census, sizeof(census_t) / sizeof(int64_t),
-                    MPI_INT64_T, MPI_SUM, communicator, &latest.requests[0]);
+                    MPI_INT64_T, MPI_SUM, rounds.communicator, &latest.requests[0]);
     enter(TAKING_CENSUS);
 }
 
@@ -130,8 +120,8 @@ static void sum_loads(void)
     latest.load.task_time = td_coarse_task_time(
         latest.load.task_time, census.timed_tasks > 0 ? census.time / census.timed_tasks : 0);
     latest.own_time = latest.load.tasks * latest.load.task_time;
-    PMPI_Iallreduce(&latest.own_time, &latest.total_time, 1, MPI_INT64_T, MPI_SUM, communicator,
-                    &latest.requests[0]);
+    PMPI_Iallreduce(&latest.own_time, &latest.total_time, 1, MPI_INT64_T, MPI_SUM,
+                    rounds.communicator, &latest.requests[0]);
     enter(SUMMING_LOADS);
 }
 
@@ -140,9 +130,9 @@ static void sum_gaps(void)
     latest.mean = td_coarse_mean(latest.total_time, td_job.ranks);
     latest.gap = td_coarse_gap(latest.load, latest.mean);
     PMPI_Iexscan(&latest.gap, &latest.gaps_before, sizeof latest.gap / sizeof(int64_t), MPI_INT64_T,
-                 MPI_SUM, communicator, &latest.requests[0]);
+                 MPI_SUM, rounds.communicator, &latest.requests[0]);
     PMPI_Iallreduce(&latest.gap.surplus, &latest.total_surplus, 1, MPI_INT64_T, MPI_SUM,
-                    communicator, &latest.requests[1]);
+                    rounds.communicator, &latest.requests[1]);
     enter(SUMMING_GAPS);
 }
 
@@ -208,8 +198,11 @@ static void want(uint64_t round, td_coarse_news_t news)
     }
 }
 
-void td_coarse_handle(int rank, const td_record_t *record, td_reader_t *tail)
+static void handle(int rank, const td_record_t *record, td_reader_t *tail)
 {
+    if (record->kind != TD_RECORD_COARSE) {
+        return;
+    }
     if (record->value == TD_COARSE_CALL || record->value == TD_COARSE_WORK) {
         want(record->subject, (td_coarse_news_t)record->value);
     } else {
@@ -229,7 +222,7 @@ static td_time_t look_for_work(td_time_t now)
     } else if (load.tasks > 1 || now < next.quiet_from) {
         return SHORTEST_PAUSE; /* a stream of tiny tasks would ring for each one */
     } else if (td_coarse_is_alone()) {
-        td_scheduler_watch(own_bell, 0, 2);
+        td_scheduler_watch(rounds.bell, 0, 2);
     }
     return TD_UNTIL_RUNG;
 }
@@ -242,7 +235,7 @@ static td_time_t time_to_next_round(void)
         next.created = td_counters.created;
         next.quiet_from = now + QUIET;
     }
-    if (is_called) {
+    if (rounds.is_called) {
         want(latest.number + 1, TD_COARSE_CALL);
     } else if (next.rounds_left > 0 || needs_no_call()) {
         bool is_agreed = next.rounds_left > 0 && next.rounds_left < ROUNDS_PER_CALL;
@@ -255,14 +248,14 @@ static td_time_t time_to_next_round(void)
         return nap;
     }
     td_time_t last = next.wanted_at + LONGEST_WAIT;
-    bool awaits_call = next.is_for_call && !is_called;
+    bool awaits_call = next.is_for_call && !rounds.is_called;
     return (awaits_call || next.quiet_from > last ? last : next.quiet_from) - now;
 }
 
-td_time_t td_coarse_step(bool is_leaving)
+static td_time_t step(bool is_leaving)
 {
     if (td_coarse_is_alone()) {
-        td_scheduler_watch(own_bell, 0, UINT64_MAX);
+        td_scheduler_watch(rounds.bell, 0, UINT64_MAX);
     }
     if (td_config.policy == TD_POLICY_SCATTER) {
         return TD_UNTIL_RUNG;
@@ -282,9 +275,13 @@ td_time_t td_coarse_step(bool is_leaving)
     return td_backoff(td_now() - latest.stage_since, LONGEST_POLL);
 }
 
-void td_coarse_close(void)
+/* Ends the round that some ranks may have begun. */
+static void close_rounds(bool is_collective)
 {
-    set_bell(NULL);
+    rounds.bell = NULL;
+    if (!is_collective) {
+        return;
+    }
     /* No rank ends a round without the others, so they are at most one apart. */
     uint64_t last = 0;
     MPI_Request request;
@@ -300,6 +297,12 @@ void td_coarse_close(void)
             take_census();
         }
     }
-    PMPI_Comm_free(&communicator);
+    PMPI_Comm_free(&rounds.communicator);
     td_matching_close();
 }
+
+const td_policy_t td_policy_rounds = {
+    .open = open_rounds, .close = close_rounds, .step = step, .handle = handle};
+
+/* The rounds do all, and their offers need no admission. */
+const td_policy_t td_policy_coarse = {0};

@@ -1,0 +1,63 @@
+#include "balancer/steps.h"
+
+#include "balancer/restraint.h"
+#include "scheduler/devices.h"
+#include "scheduler/state.h"
+#include "task/counters.h"
+
+static struct {
+    _Atomic td_time_t held_until, held_backlog, offered_at_backlog;
+    /* Under the scheduler's lock. */
+    td_restraint_t *restraint; /* of its first kernel; NULL before the first step */
+    td_time_t began;
+    td_time_t waited, progressed; /* the counters, when it began */
+} step;
+
+bool td_steps_take_wait(void)
+{
+    return td_scheduler.has_waited && atomic_exchange(&td_scheduler.has_waited, false);
+}
+
+void td_steps_begin(td_kernel_t *kernel)
+{
+    td_time_t now = td_now(), progressed = (td_time_t)td_counters.progress_nanoseconds;
+    td_time_t waited = (td_time_t)td_counters.waiting_nanoseconds + td_handles_waited();
+    td_lock(&td_scheduler.lock);
+    td_step_tally_t tally = td_scheduler.step;
+    if (step.restraint != NULL && td_scheduler.has_peers && !td_scheduler.has_slots) {
+        td_time_t for_results = tally.sent_end > tally.own_end ? tally.sent_end - tally.own_end : 0;
+        td_restraint_learn(
+            step.restraint,
+            (td_step_record_t){.time = now - step.began,
+                               .work = tally.work,
+                               .sent = tally.sent,
+                               .backlog = step.offered_at_backlog,
+                               .sending = (progressed - step.progressed) / td_devices_cpu_threads(),
+                               .waiting = for_results + waited - step.waited});
+    }
+    if (kernel->restraint == NULL) {
+        kernel->restraint = td_allocate_zeroed(1, sizeof *kernel->restraint);
+    }
+    td_scheduler.step = (td_step_tally_t){.own_end = now};
+    td_hold_t hold = td_restraint_hold(step.restraint = kernel->restraint);
+    step.began = now;
+    step.waited = waited;
+    step.progressed = progressed;
+    step.held_until = now + hold.time;
+    step.held_backlog = hold.backlog;
+    step.offered_at_backlog = 0;
+    td_unlock(&td_scheduler.lock);
+}
+
+void td_steps_note_offer(td_time_t backlog)
+{
+    step.held_until = 0;
+    if (backlog > step.offered_at_backlog) {
+        step.offered_at_backlog = backlog;
+    }
+}
+
+td_time_t td_steps_held_until(td_time_t backlog)
+{
+    return backlog <= step.held_backlog ? step.held_until : 0;
+}

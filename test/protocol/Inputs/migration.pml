@@ -1,4 +1,4 @@
-/* The migration and shutdown protocol of plugin/transport/, for the model checker Spin.
+/* The migration and shutdown protocol of plugin/migration/, for the model checker Spin.
  *
  * Messages keep their order only between two ranks and within one tag, as in MPI. A transfer ends
  * only while both its ranks run. Every decision of a policy or a clock is a free choice. A task is
@@ -8,22 +8,26 @@
  *   SPECULATE      as TD_SPECULATE; rank 1 may then freeze until the tasks of rank 0 are done
  *   FAULT          plants a fault, to show that the check finds it
  */
+#ifndef FAULT
+#define FAULT 0
+#endif
+
 #define ORIGIN(t) (SHARED && t == TASKS - 1 -> 1 : 0)
 #define PAIR(from, to) ((from) * RANKS + (to))
 #define RUNS(rank) (rank != 1 || freezing != FROZEN)
 
-mtype = { OFFER, ACCEPT, REFUSE, RESULT, KEPT, RETURNED, WITHDRAW, FETCH };
+mtype = { OFFER, ACCEPT, REFUSE, RESULT, KEPT, RETURNED, WITHDRAW, FETCH, WRITE_BACK };
 
 /* A task, for its own rank */
 #define QUEUED 0
-#define LENT 1
+#define OUTGOING 1
 #define DONE 2
-/* A loan */
+/* An outgoing task */
 #define NONE 0
 #define OFFERED 1
 #define ACCEPTED 2
 #define RETURNING 3
-/* A guest */
+/* A remote task */
 #define ARRIVING 1
 #define WAITING 2
 #define RUNNING 3
@@ -39,18 +43,17 @@ mtype = { OFFER, ACCEPT, REFUSE, RESULT, KEPT, RETURNED, WITHDRAW, FETCH };
 
 #define INPUTS 0
 #define OUTPUTS 1
-#define FETCHED 2
 #define STREAM(tag, from, to) ((tag) * RANKS * RANKS + PAIR(from, to))
 
 chan records[RANKS * RANKS] = [3 * TASKS] of { mtype, byte };
-chan sends[3 * RANKS * RANKS] = [TASKS] of { byte };
-chan receives[3 * RANKS * RANKS] = [TASKS] of { byte };
+chan sends[2 * RANKS * RANKS] = [TASKS] of { byte };
+chan receives[2 * RANKS * RANKS] = [TASKS] of { byte };
 
-byte task[TASKS], loan[TASKS], guest[TASKS], content[TASKS], host[TASKS];
+byte task[TASKS], outgoing[TASKS], remote[TASKS], content[TASKS], host[TASKS];
 byte offers[TASKS], runs[TASKS], landings[TASKS];
 bool is_let_go[TASKS], was_asked_back[TASKS], is_withdrawn[TASKS], leaves_result[TASKS];
 bool is_kept[TASKS];
-byte stage[RANKS], pending[RANKS], loans[RANKS], away[RANKS], in_barrier, freezing;
+byte stage[RANKS], pending[RANKS], open_outgoing[RANKS], away[RANKS], in_barrier, freezing;
 
 inline land(t)
 {
@@ -60,18 +63,18 @@ inline land(t)
     pending[ORIGIN(t)]--
 }
 
-inline end_loan(t)
+inline end_outgoing(t)
 {
-    loan[t] = NONE;
+    outgoing[t] = NONE;
     was_asked_back[t] = false;
     leaves_result[t] = false;
-    loans[ORIGIN(t)]--
+    open_outgoing[ORIGIN(t)]--
 }
 
-/* lender.c: a refusal, or a task that comes back without having run. */
+/* migration/outgoing.c: a refusal, or a task that comes back without having run. */
 inline requeue(t)
 {
-    end_loan(t);
+    end_outgoing(t);
     host[t] = 0;
     if
     :: is_let_go[t]
@@ -82,61 +85,66 @@ inline requeue(t)
 inline give_back(t)
 {
     records[PAIR(host[t], ORIGIN(t))] ! RETURNED, t;
-    guest[t] = NONE;
+    remote[t] = NONE;
     is_withdrawn[t] = false
 }
 
 inline withdraw(t)
 {
     if
-    :: !was_asked_back[t] && loan[t] != RETURNING -> records[PAIR(ORIGIN(t), host[t])] ! WITHDRAW, t
+    :: !was_asked_back[t] && outgoing[t] != RETURNING ->
+        records[PAIR(ORIGIN(t), host[t])] ! WITHDRAW, t
     :: else
     fi;
     was_asked_back[t] = true
 }
 
-/* scheduler.c: handle() */
+/* migration/progress.c: handle() */
 inline handle(from, to, kind, t)
 {
     if
     :: kind == OFFER ->
-        assert(guest[t] == NONE);
+        assert(remote[t] == NONE);
         if
         :: records[PAIR(to, from)] ! REFUSE, t
-        :: guest[t] = ARRIVING;
+        :: remote[t] = ARRIVING;
            receives[STREAM(INPUTS, from, to)] ! t;
            records[PAIR(to, from)] ! ACCEPT, t
         fi
     :: kind == WITHDRAW ->
         if
-        :: host[t] == to && guest[t] == ARRIVING -> is_withdrawn[t] = true
-        :: host[t] == to && (guest[t] == WAITING || FAULT == 1 && guest[t] == RUNNING) ->
+        :: host[t] == to && remote[t] == ARRIVING -> is_withdrawn[t] = true
+        :: host[t] == to && (remote[t] == WAITING || FAULT == 1 && remote[t] == RUNNING) ->
             give_back(t)
         :: else
         fi
     :: kind == FETCH ->
         assert(is_kept[t] && host[t] == to);
-        sends[STREAM(FETCHED, to, from)] ! t
+        sends[STREAM(OUTPUTS, to, from)] ! t;
+        records[PAIR(to, from)] ! WRITE_BACK, t
+    :: kind == WRITE_BACK ->
+        assert(content[t] == FETCHING && host[t] == from);
+        receives[STREAM(OUTPUTS, from, to)] ! t
     :: kind == ACCEPT ->
-        assert(loan[t] == OFFERED && host[t] == from);
-        loan[t] = ACCEPTED;
+        assert(outgoing[t] == OFFERED && host[t] == from);
+        outgoing[t] = ACCEPTED;
         sends[STREAM(INPUTS, to, from)] ! t
-    :: kind == REFUSE -> assert(loan[t] == OFFERED && host[t] == from); requeue(t)
-    :: kind == RETURNED -> assert(loan[t] == ACCEPTED && host[t] == from); requeue(t)
+    :: kind == REFUSE -> assert(outgoing[t] == OFFERED && host[t] == from); requeue(t)
+    :: kind == RETURNED -> assert(outgoing[t] == ACCEPTED && host[t] == from); requeue(t)
     :: kind == RESULT ->
-        assert(loan[t] == ACCEPTED && host[t] == from);
-        loan[t] = RETURNING;
+        assert(outgoing[t] == ACCEPTED && host[t] == from);
+        outgoing[t] = RETURNING;
         receives[STREAM(OUTPUTS, from, to)] ! t
     :: kind == KEPT ->
-        assert(loan[t] == ACCEPTED && host[t] == from && !is_let_go[t]);
-        end_loan(t);
+        assert(outgoing[t] == ACCEPTED && host[t] == from && !is_let_go[t]);
+        end_outgoing(t);
         land(t);
         content[t] = AWAY;
         away[to]++
     fi
 }
 
-/* channel.c: a send meets a receive. They carry no ids, so their order must agree. */
+/* transport/channel.c: a send meets a receive. They carry no ids, so their order must agree. */
 inline transfer(tag, from, to, t, expected)
 {
     sends[STREAM(tag, from, to)] ? t;
@@ -144,16 +152,20 @@ inline transfer(tag, from, to, t, expected)
     assert(t == expected);
     if
     :: tag == INPUTS && is_withdrawn[t] -> give_back(t)
-    :: tag == INPUTS && !is_withdrawn[t] -> guest[t] = WAITING
-    :: tag == OUTPUTS ->
-        guest[t] = NONE;
-        end_loan(t);
+    :: tag == INPUTS && !is_withdrawn[t] -> remote[t] = WAITING
+    :: tag == OUTPUTS && content[t] != FETCHING ->
+        remote[t] = NONE;
+        end_outgoing(t);
         host[t] = 0;
         if
         :: !is_let_go[t] || FAULT == 2 -> land(t)
         :: else
         fi
-    :: tag == FETCHED -> is_kept[t] = false; content[t] = NONE; host[t] = 0; away[to]--
+    :: tag == OUTPUTS && content[t] == FETCHING ->
+        is_kept[t] = false;
+        content[t] = NONE;
+        host[t] = 0;
+        away[to]--
     fi;
     t = 0;
     expected = 0
@@ -179,7 +191,6 @@ end:
        }
     :: d_step { MEETS(INPUTS) -> transfer(INPUTS, from, to, t, expected) }
     :: d_step { MEETS(OUTPUTS) -> transfer(OUTPUTS, from, to, t, expected) }
-    :: d_step { MEETS(FETCHED) -> transfer(FETCHED, from, to, t, expected) }
     od
 }
 
@@ -200,50 +211,49 @@ end:
            :: skip
            fi;
            offers[t]++;
-           task[t] = LENT;
-           loan[t] = OFFERED;
-           loans[home]++;
+           task[t] = OUTGOING;
+           outgoing[t] = OFFERED;
+           open_outgoing[home]++;
            records[PAIR(home, host[t])] ! OFFER, t
        }
-    /* overdue.c */
-    :: d_step { SERVES(home) && loan[t] == ACCEPTED && !was_asked_back[t] -> withdraw(t) }
+    /* balancer/overdue.c */
+    :: d_step { SERVES(home) && outgoing[t] == ACCEPTED && !was_asked_back[t] -> withdraw(t) }
     :: d_step {
-           SPECULATE && SERVES(home) && task[t] == LENT ->
+           SPECULATE && SERVES(home) && task[t] == OUTGOING ->
            withdraw(t);
            is_let_go[t] = true;
            task[t] = QUEUED
        }
-    /* guests.c */
-    :: d_step { guest[t] == WAITING && SERVES(host[t]) -> give_back(t) }
-    :: d_step { guest[t] == WAITING && RUNS(host[t]) -> guest[t] = RUNNING; runs[t]++ }
+    /* migration/remote.c */
+    :: d_step { remote[t] == WAITING && SERVES(host[t]) -> give_back(t) }
+    :: d_step { remote[t] == WAITING && RUNS(host[t]) -> remote[t] = RUNNING; runs[t]++ }
     :: d_step {
-           guest[t] == RUNNING && SERVES(host[t]) ->
+           remote[t] == RUNNING && SERVES(host[t]) ->
            if
            :: leaves_result[t] ->
-               guest[t] = NONE;
+               remote[t] = NONE;
                is_kept[t] = true;
                records[PAIR(host[t], home)] ! KEPT, t
            :: else ->
-               guest[t] = SENDING;
+               remote[t] = SENDING;
                sends[STREAM(OUTPUTS, host[t], home)] ! t;
                records[PAIR(host[t], home)] ! RESULT, t
            fi
        }
-    /* recall.c */
+    /* migration/fetch.c */
     :: d_step {
            SERVES(home) && content[t] == AWAY ->
            content[t] = FETCHING;
-           receives[STREAM(FETCHED, host[t], home)] ! t;
            records[PAIR(home, host[t])] ! FETCH, t
        }
     od
 }
 
-/* scheduler.c: have_all_left() */
+/* migration/progress.c: have_all_left() */
 proctype rank(byte self)
 {
     d_step {
-        RUNS(self) && pending[self] == 0 && (loans[self] == 0 || FAULT == 4) &&
+        RUNS(self) && pending[self] == 0 && (open_outgoing[self] == 0 || FAULT == 4) &&
             (away[self] == 0 || FAULT == 5) ->
         stage[self] = IN_BARRIER;
         in_barrier++
@@ -287,9 +297,9 @@ init
         }
         for (i : 0 .. TASKS - 1) {
             assert(landings[i] == 1 && runs[i] <= 1 + is_let_go[i]);
-            assert(loan[i] == NONE && guest[i] == NONE && content[i] == NONE && !is_kept[i])
+            assert(outgoing[i] == NONE && remote[i] == NONE && content[i] == NONE && !is_kept[i])
         }
-        for (i : 0 .. 3 * RANKS * RANKS - 1) {
+        for (i : 0 .. 2 * RANKS * RANKS - 1) {
             assert(len(sends[i]) == 0 && len(receives[i]) == 0)
         }
     }

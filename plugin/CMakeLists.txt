@@ -7,6 +7,7 @@ add_library(targetdart_core STATIC
     analysis/flow_solver.c
     analysis/image.c
     analysis/portable.c
+    analysis/reduction.c
     analysis/summary.c
     balancer/agent.c
     balancer/agent_offers.c

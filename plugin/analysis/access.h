@@ -1,6 +1,8 @@
 /* access.h: what a kernel may do with the memory that it is given, as the access pass found it. */
 #pragma once
 
+#include "analysis/reduction.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -29,6 +31,7 @@ typedef struct {
     unsigned modes; /* for the object that the argument points into, or the variable */
     size_t field_count;
     const td_field_use_t *fields;
+    td_reduction_t reduction; /* if the kernel does nothing else through this parameter */
 } td_use_t;
 
 typedef struct {

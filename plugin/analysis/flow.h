@@ -3,7 +3,7 @@
 #pragma once
 
 #define TD_FLOW_MAGIC "targetdart-access "
-#define TD_FLOW_VERSION 3
+#define TD_FLOW_VERSION 4
 #define TD_FLOW_OLDEST_VERSION 1
 #define TD_FLOW_SYMBOL "__llvm_targetdart_access"
 
@@ -12,6 +12,9 @@
 
 /* Starts the line that holds a kernel's td_loop_t. */
 #define TD_FLOW_LOOP 'L'
+
+/* Starts a line that holds the td_reduction_t of a kernel's parameter. */
+#define TD_FLOW_REDUCTION 'R'
 
 /* A value stands for a set of addresses. Each body numbers its own. */
 enum { TD_VALUE_NONE, TD_VALUE_RESULT, TD_VALUE_FIRST_PARAMETER };

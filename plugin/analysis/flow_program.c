@@ -221,6 +221,20 @@ static void read_loop(parser_t *parser)
     expect(parser, '\n');
 }
 
+static void read_reduction(parser_t *parser)
+{
+    td_reduced_t *reduced = td_arena_take(&parser->program->arena, sizeof *reduced);
+    reduced->parameter = (size_t)read_number(parser, 0, MOST_PARAMETERS);
+    reduced->reduction.operation = (uint8_t)read_number(parser, 0, UINT8_MAX);
+    reduced->reduction.type = (uint8_t)read_number(parser, 0, UINT8_MAX);
+    reduced->reduction.width = (uint8_t)read_number(parser, 0, UINT8_MAX);
+    parser->failed |= !td_reduction_fits(reduced->reduction, 0);
+    td_symbol_t *kernel = read_symbol(parser, false);
+    reduced->next = kernel->reduced;
+    kernel->reduced = reduced;
+    expect(parser, '\n');
+}
+
 /* From the space before the version. */
 static void read_unit(parser_t *parser)
 {
@@ -240,7 +254,11 @@ static void read_unit(parser_t *parser)
     parser->program->has_link_time_code |= read_number(parser, 0, 1) != 0;
     expect(parser, '\n');
     while (parser->at < parser->end && !parser->failed) {
-        (accept(parser, TD_FLOW_LOOP) ? read_loop : read_body)(parser);
+        if (accept(parser, TD_FLOW_REDUCTION)) {
+            read_reduction(parser);
+        } else {
+            (accept(parser, TD_FLOW_LOOP) ? read_loop : read_body)(parser);
+        }
     }
 }
 

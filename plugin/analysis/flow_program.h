@@ -6,6 +6,7 @@
 #include "analysis/image.h"
 #include "analysis/loop.h"
 #include "analysis/portable.h"
+#include "analysis/reduction.h"
 
 typedef struct td_symbol td_symbol_t;
 
@@ -27,11 +28,19 @@ typedef struct td_body {
     td_step_t *steps;
 } td_body_t;
 
+/* What one definition of a kernel says about one parameter. */
+typedef struct td_reduced {
+    struct td_reduced *next;
+    size_t parameter;
+    td_reduction_t reduction;
+} td_reduced_t;
+
 struct td_symbol {
     td_symbol_t *next, *next_in_bucket;
     const char *name;
     size_t unit; /* 0 unless it is internal */
     td_body_t *bodies;
+    td_reduced_t *reduced;
     td_loop_t loop;     /* of a CPU kernel */
     size_t definitions; /* counts those that were dropped as copies of a body */
     bool has_firm_body; /* one that is not weak */

@@ -224,6 +224,19 @@ static bool add_solution(const td_summaries_t *summaries, union_t *all,
     return true;
 }
 
+/* Every definition of the kernel, in every image, must have found the same. */
+static void add_reduction(td_use_t *use, const td_symbol_t *kernel, size_t parameter, bool is_first)
+{
+    size_t agreeing = 0;
+    for (const td_reduced_t *found = kernel->reduced; found != NULL; found = found->next) {
+        if (found->parameter == parameter) {
+            use->reduction = is_first && agreeing == 0 ? found->reduction : use->reduction;
+            agreeing += td_reduction_equals(use->reduction, found->reduction);
+        }
+    }
+    use->reduction = agreeing == kernel->definitions ? use->reduction : (td_reduction_t){0};
+}
+
 static bool add_variant(const td_summaries_t *summaries, const td_program_t *program,
                         const char *name, union_t *all)
 {
@@ -233,6 +246,9 @@ static bool add_variant(const td_summaries_t *summaries, const td_program_t *pro
     }
     td_solution_t solution;
     bool is_known = td_solve(program, kernel, &solution) && add_solution(summaries, all, &solution);
+    for (size_t i = 0; is_known && i < solution.parameter_count; i++) {
+        add_reduction(&all->parameters[i], kernel, i, program == summaries->programs);
+    }
     td_obstacle_note(&all->obstacle, solution.obstacle.reason, solution.obstacle.culprit);
     td_obstacle_note_printer(&all->obstacle, solution.obstacle.printer);
     all->access.is_partial |= program->has_older_units;

@@ -119,6 +119,29 @@ TEST(tells_that_an_older_unit_has_left_calls_out)
     }
 }
 
+static bool finds_reduction(const file_t *first, const file_t *second)
+{
+    td_access_t *access = read_kernel(first, second);
+    bool is_found = td_reduction_fits(access->parameters[0].reduction, 8);
+    free(access);
+    return is_found;
+}
+
+TEST(keeps_a_reduction_only_if_all_definitions_agree)
+{
+#define KERNEL "E 0 0\nF 1 2 4 0 kernel\n"
+    const char *texts[] = {KERNEL "R 0 1 2 8 kernel\n", KERNEL "R 0 2 2 8 kernel\n", KERNEL};
+    for (int i = 0; i < 9; i++) {
+        int a = i / 3, b = i % 3;
+        file_t first = file_with(a == 2 ? 3 : 4, texts[a]), second = file_with(4, texts[b]);
+        assert_int_equal(finds_reduction(&first, &second), a == b && a != 2);
+        append_unit(&first, 4, texts[b]);
+        assert_int_equal(finds_reduction(&first, NULL), a == b && a != 2);
+    }
+    file_t nonsense = file_with(4, KERNEL "R 0 1 2 3 kernel\n");
+    assert_null(read_kernel(&nonsense, NULL));
+}
+
 TEST(rejects_every_changed_or_missing_byte)
 {
     const file_t intact = file_with(1, unit);
@@ -169,6 +192,7 @@ RUN_TESTS(cmocka_unit_test(reads_an_intact_unit),
           cmocka_unit_test(knows_nothing_without_images),
           cmocka_unit_test(rejects_an_image_with_a_unit_of_another_version),
           cmocka_unit_test(tells_that_an_older_unit_has_left_calls_out),
+          cmocka_unit_test(keeps_a_reduction_only_if_all_definitions_agree),
           cmocka_unit_test(rejects_every_changed_or_missing_byte),
           cmocka_unit_test(rejects_nonsense_with_a_right_checksum),
           cmocka_unit_test(survives_random_text_with_a_right_checksum))

@@ -162,7 +162,8 @@ static void describe_reduction(survey_t *survey, LLVMValueRef call)
     }
 }
 
-static bool search(td_numbering_t *seen, LLVMBasicBlockRef from, LLVMBasicBlockRef to)
+static bool search(td_numbering_t *seen, LLVMBasicBlockRef from, LLVMBasicBlockRef to,
+                   LLVMBasicBlockRef avoided)
 {
     LLVMValueRef end = LLVMGetBasicBlockTerminator(from);
     for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++) {
@@ -170,18 +171,17 @@ static bool search(td_numbering_t *seen, LLVMBasicBlockRef from, LLVMBasicBlockR
         int *mark = td_number_of(seen, LLVMBasicBlockAsValue(next));
         bool is_new = *mark < 0;
         *mark = 0;
-        if (next == to || (is_new && search(seen, next, to))) {
+        if (next != avoided && (next == to || (is_new && search(seen, next, to, avoided)))) {
             return true;
         }
     }
     return false;
 }
 
-/* Whether a path of at least one edge joins the blocks. */
-static bool leads_to(LLVMBasicBlockRef from, LLVMBasicBlockRef to)
+bool td_leads_to(LLVMBasicBlockRef from, LLVMBasicBlockRef to, LLVMBasicBlockRef avoided)
 {
     td_numbering_t seen = {0};
-    bool is_so = search(&seen, from, to);
+    bool is_so = search(&seen, from, to, avoided);
     free(seen.slots);
     return is_so;
 }
@@ -190,7 +190,7 @@ static bool leads_to(LLVMBasicBlockRef from, LLVMBasicBlockRef to)
 static bool is_in_users_loop(LLVMBasicBlockRef block)
 {
     LLVMValueRef first = LLVMGetFirstInstruction(block);
-    return !(LLVMIsAPHINode(first) && td_is_pointer(first)) && leads_to(block, block);
+    return !(LLVMIsAPHINode(first) && td_is_pointer(first)) && td_leads_to(block, block, NULL);
 }
 
 static void walk(survey_t *survey, LLVMValueRef from);
@@ -263,7 +263,7 @@ static void survey_teams(survey_t *survey, LLVMValueRef teams)
         refuse(survey, TD_WHOLE_NO_LOOP);
         return;
     }
-    if (leads_to(LLVMGetInstructionParent(fini), LLVMGetInstructionParent(survey->init))) {
+    if (td_leads_to(LLVMGetInstructionParent(fini), LLVMGetInstructionParent(survey->init), NULL)) {
         refuse(survey, TD_WHOLE_SEVERAL_LOOPS);
     }
     enter(survey, LLVMGetEntryBasicBlock(teams));

@@ -2,6 +2,7 @@
 
 #include "instructions.h"
 #include "loops.h"
+#include "reductions.h"
 #include "simplify.h"
 #include "support/hash.h"
 #include "values.h"
@@ -145,11 +146,24 @@ static void print_loop(unit_t *unit, LLVMValueRef kernel)
     fputc('\n', unit->text);
 }
 
-static bool is_cpu_kernel(const unit_t *unit, LLVMValueRef global)
+/* The first parameter is clang's launch environment. */
+static void print_reductions(unit_t *unit, LLVMValueRef kernel)
+{
+    for (unsigned i = 1; i < LLVMCountParams(kernel); i++) {
+        td_reduction_t found = td_reduction_of_parameter(LLVMGetParam(kernel, i));
+        if (found.operation != TD_REDUCE_NONE) {
+            fprintf(unit->text, "%c %u %d %d %d", TD_FLOW_REDUCTION, i - 1, found.operation,
+                    found.type, found.width);
+            print_name(unit, td_name_of(kernel));
+            fputc('\n', unit->text);
+        }
+    }
+}
+
+static bool is_kernel(LLVMValueRef global)
 {
     return LLVMIsAFunction(global) && !td_is_internal(global) &&
-           td_starts_with(td_name_of(global), "__omp_offloading_") &&
-           !td_starts_with(LLVMGetTarget(unit->module), "nvptx");
+           td_starts_with(td_name_of(global), "__omp_offloading_");
 }
 
 static void print_definition(unit_t *unit, LLVMValueRef global)
@@ -166,8 +180,11 @@ static void print_definition(unit_t *unit, LLVMValueRef global)
         (LLVMIsAFunction(global) ? td_describe_function : describe_alias)(&body, global);
     }
     print_body(unit, kind, linkage_of(global), td_name_of(global), &body);
-    if (is_cpu_kernel(unit, global)) {
-        print_loop(unit, global);
+    if (is_kernel(global)) {
+        print_reductions(unit, global);
+        if (!td_starts_with(LLVMGetTarget(unit->module), "nvptx")) {
+            print_loop(unit, global);
+        }
     }
 }
 

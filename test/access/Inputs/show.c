@@ -4,7 +4,9 @@
  *   function: 0:r 1:r[8:w/k] name:rw own
  *
  * Modes are r, w, k and p. A field is [offset:pointee/beyond], with * for any offset. Parameters
- * without modes are left out, and "own" is leaves_own_address. */
+ * without modes are left out, and "own" is leaves_own_address.
+ *
+ * With SHOW_REDUCTIONS set, it prints those instead, as parameter:operation:type. */
 #include "analysis/summary.h"
 #include "support/log.h"
 #include "task/counters.h"
@@ -131,6 +133,19 @@ static void print_access(const td_access_t *access)
     puts(access->leaves_own_address ? " own" : "");
 }
 
+static void print_reductions(const td_access_t *access)
+{
+    static const char *const operations[] = {"", "+", "*", "min", "max", "&", "|", "^"};
+    for (size_t i = 0; access != NULL && i < access->parameter_count; i++) {
+        td_reduction_t found = access->parameters[i].reduction;
+        if (found.operation != TD_REDUCE_NONE) {
+            printf(" %zu:%s:%c%d", i, operations[found.operation], "usf"[found.type],
+                   8 * found.width);
+        }
+    }
+    puts(access == NULL ? " unknown" : "");
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2) {
@@ -158,7 +173,7 @@ int main(int argc, char **argv)
         }
         const td_access_t *access =
             td_summaries_of_kernel(summaries, kernels.names[i], &(td_obstacle_t){0});
-        print_access(access);
+        (getenv("SHOW_REDUCTIONS") != NULL ? print_reductions : print_access)(access);
         free((void *)access);
     }
     for (int i = 2; i < argc; i++) {

@@ -1,6 +1,7 @@
 #include "balancer/forecast.h"
 
 #include "data/descriptor.h"
+#include "data/hazards.h"
 #include "data/transfers.h"
 #include "scheduler/change_detector.h"
 #include "scheduler/costs.h"
@@ -263,6 +264,9 @@ static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
     if (task->is_remote) {
         candidate.bytes_out =
             task->uid.rank == (uint64_t)choice->deal->rank ? 0 : td_binding_bytes(task->data);
+    } else if (td_scheduler.queues.migratable == 1 && td_list_is_empty(&td_scheduler.running) &&
+               td_hazards_has_output_successor(task->data)) {
+        return; /* the backlog would only wait for it */
     } else {
         td_traffic_t bytes =
             td_traffic_of(task->data, choice->deal->rank, choice->deal->sends_by_cpu);

@@ -13,7 +13,7 @@
 enum { LARGEST_PRESERVED = 4096 };
 
 /* Enough for two sections and a few scalars. Taken under the data lock. */
-static td_pool_t small_bindings = {.size = 400};
+static td_pool_t small_bindings = {.size = 504};
 
 /* A `tofrom` section that the kernel only reads becomes an input, which tasks can share. It keeps
  * its place in the order of the tasks that write there. */
@@ -76,7 +76,17 @@ static td_buffer_t settle(const td_operand_t *operand, const td_traits_t *traits
                           .is_written = (operand->modes & TD_WRITES) != 0,
                           .holds_pointers = operand->holds_pointers,
                           .hazard = {.owner = NULL}};
-    if (operand->range != NULL) {
+    if (operand->reduction.width != 0) {
+        buffer.kind = TD_BUFFER_DIRECT;
+        buffer.host = td_memory_align_like(*room, operand->span.begin, buffer.size);
+        buffer.needs_content = true;
+        buffer.hazard = (td_host_hazard_t){.span = operand->span,
+                                           .total = (char *)operand->span.begin,
+                                           .range = operand->range,
+                                           .reduction = operand->reduction};
+        td_reduction_start(operand->reduction, buffer.host, buffer.size);
+        *room = buffer.host + buffer.size;
+    } else if (operand->range != NULL) {
         buffer.kind = TD_BUFFER_RESIDENT;
         buffer.variable = variable_of(operand->range, traits);
         buffer.resident.range = operand->range;
@@ -129,10 +139,10 @@ static td_binding_t *finish(const td_builder_t *builder, const td_traits_t *trai
                                  builder->pointers.count, builder->pieces.count};
     size_t snapshot_bytes = 0;
     for (size_t i = 0; i < count.buffers; i++) {
-        size_t size = td_operand_size(&builder->buffers.items[i]);
-        snapshot_bytes += td_operand_is_snapshot(&builder->buffers.items[i])
-                              ? size + td_memory_alignment(size)
-                              : 0;
+        const td_operand_t *operand = &builder->buffers.items[i];
+        size_t size = td_operand_size(operand);
+        bool is_own = td_operand_is_snapshot(operand) || operand->reduction.width != 0;
+        snapshot_bytes += is_own ? size + td_memory_alignment(size) : 0;
     }
     size_t size = size_of(count, snapshot_bytes);
     bool is_pooled = size <= small_bindings.size;
@@ -153,7 +163,9 @@ static td_binding_t *finish(const td_builder_t *builder, const td_traits_t *trai
     for (size_t i = 0; i < count.pieces; i++) {
         binding->pieces[i] = builder->pieces.items[i];
         size_t buffer = binding->pieces[i].begin.buffer;
-        if (buffer < builder->first_resident) {
+        if (td_buffer_is_part(&binding->buffers[buffer])) {
+            binding->buffers[buffer].hazard.owner = binding;
+        } else if (buffer < builder->first_resident) {
             add_to_outputs(binding, binding->pieces[i], &builder->buffers.items[buffer]);
         }
     }
@@ -161,12 +173,13 @@ static td_binding_t *finish(const td_builder_t *builder, const td_traits_t *trai
 }
 
 td_binding_t *td_binding_create(const td_maps_t *maps, int environment, const td_traits_t *traits,
-                                td_verdict_t *verdict_p)
+                                bool is_deferred, td_verdict_t *verdict_p)
 {
     td_resident_prepare_kernel(environment, maps);
     td_builder_t *builder = NULL;
     do {
         builder = td_builder_start(maps, environment, false);
+        builder->is_deferred = is_deferred;
     } while (!td_reach_complete(builder, traits));
     drop_needless_outputs(builder);
     *verdict_p = builder->verdict;

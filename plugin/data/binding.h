@@ -20,6 +20,11 @@ typedef struct {
     td_interval_t span;
     td_binding_t *owner; /* NULL: it writes none */
     td_binding_t *successor;
+    bool is_successor_running; /* that task only combines its part after this one */
+    /* If the buffer is the task's own part of a reduction, */
+    td_reduction_t reduction;
+    char *total;       /* on the host */
+    td_range_t *range; /* or NULL */
 } td_host_hazard_t;
 
 /* Likewise among those that use a mapped range. */
@@ -75,14 +80,18 @@ enum { TD_MOST_ITEMS = 1 << 16 };
 
 struct td_binding {
     td_binding_counts_t count;
-    uint32_t resident_count; /* these buffers come last */
-    int device;              /* that the task is bound to, or TD_NO_DEVICE */
+    uint32_t
+        resident_count; /* the buffers of ranges come last, and a reduction may lie among them */
+    int device;         /* that the task is bound to, or TD_NO_DEVICE */
     bool is_pooled;
     td_buffer_t *buffers;
     td_value_t *parameters;
     td_pointer_t *pointers;
     td_piece_t *pieces;
     size_t predecessors; /* earlier tasks that it shares data with, and that have not finished */
+    size_t unfinished;   /* those that only its reductions wait for, and itself */
+    td_binding_t *next;  /* among those that td_hazards_leave() returns */
+    uint64_t float_mode; /* in which its reductions are combined */
     void *task;
     const void *group; /* shared by tasks that the program can only wait for together; or NULL */
 };
@@ -94,7 +103,8 @@ struct td_binding {
 #define TD_FOR_EACH_RESIDENT(buffer, binding)                                                      \
     for (td_buffer_t *buffer##_end = (binding)->buffers + (binding)->count.buffers,                \
                      *buffer = buffer##_end - (binding)->resident_count;                           \
-         buffer < buffer##_end; buffer++)
+         buffer < buffer##_end; buffer++)                                                          \
+        if (buffer->kind == TD_BUFFER_RESIDENT)
 
 /* What is known of a kernel. */
 typedef struct {
@@ -133,7 +143,7 @@ td_binding_t *td_binding_allocate(td_binding_counts_t count);
  * The caller holds the data lock, and keeps it until td_hazards_enter(). The
  * call itself may wait off the lock. td_binding_release() ends the binding. */
 td_binding_t *td_binding_create(const td_maps_t *maps, int environment, const td_traits_t *traits,
-                                td_verdict_t *verdict_p);
+                                bool is_deferred, td_verdict_t *verdict_p);
 
 /* The same under unified shared memory, where kernels use host addresses. Sets only the verdict's
  * device. */
@@ -146,6 +156,11 @@ size_t td_binding_bytes(const td_binding_t *binding);
 
 /* Another rank that alone has some of its data, or TD_NO_RANK. The caller holds the data lock. */
 int td_binding_owner(const td_binding_t *binding);
+
+static inline bool td_buffer_is_part(const td_buffer_t *buffer)
+{
+    return buffer->kind == TD_BUFFER_DIRECT && buffer->hazard.reduction.width != 0;
+}
 
 static inline td_interval_t td_buffer_span(const td_buffer_t *buffer)
 {

@@ -309,6 +309,13 @@ static void merge_pieces(td_builder_t *builder)
     builder->pieces.count = kept;
 }
 
+void td_builder_add_output(td_builder_t *builder, size_t buffer)
+{
+    size_t size = td_operand_size(&builder->buffers.items[buffer]);
+    TD_ARRAY_PUSH(&builder->pieces, (td_piece_t){{buffer, 0}, size});
+    merge_pieces(builder);
+}
+
 size_t td_builder_pointer_from(const td_builder_t *builder, td_value_t place)
 {
     size_t low = 0;

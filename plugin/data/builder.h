@@ -12,12 +12,14 @@ typedef struct {
     unsigned flags;      /* of all its sections together */
     unsigned modes, modes_beyond;
     bool holds_pointers, is_pointee;
+    td_reduction_t reduction; /* if the task computes a part of it apart */
 } td_operand_t;
 
 typedef struct {
     const td_maps_t *maps;
     int environment;
-    uint64_t visit; /* marks the ranges and attachments that are part of the builder */
+    bool is_deferred; /* the caller's: its creator does not wait for the task at once */
+    uint64_t visit;   /* marks the ranges and attachments that are part of the builder */
     td_verdict_t verdict;
 
     /* First the private ones, then the task's sections by address, then the resident ones. */
@@ -35,6 +37,9 @@ td_builder_t *td_builder_start(const td_maps_t *maps, int environment, bool is_s
 
 /* The index of the range's buffer, which is added if it is missing. */
 size_t td_builder_add_resident(td_builder_t *builder, td_range_t *range);
+
+/* All of the buffer goes back to the host. */
+void td_builder_add_output(td_builder_t *builder, size_t buffer);
 
 /* The index of the first of the clauses' pointers whose slot ends after this place. */
 size_t td_builder_pointer_from(const td_builder_t *builder, td_value_t place);

@@ -3,7 +3,9 @@
 #include "data/input.h"
 #include "data/transfers.h"
 
+#include <fenv.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Overlapping inputs that precede writers, and the writers that wait for all of them. */
 typedef struct {
@@ -94,17 +96,23 @@ static void enter_writer(td_binding_t *binding, td_buffer_t *buffer)
             earlier->owner = NULL;
         } else {
             earlier->successor = binding;
-            binding->predecessors++;
+            earlier->is_successor_running = td_buffer_is_part(buffer);
+            *(td_buffer_is_part(buffer) ? &binding->unfinished : &binding->predecessors) += 1;
         }
     }
 }
 
-static void enter_outputs(td_binding_t *binding)
+static void enter_writers(td_binding_t *binding, bool are_parts)
 {
     for (size_t i = 0; i < binding->count.buffers; i++) {
         const td_host_hazard_t *hazard = hazard_of(binding, i);
-        if (hazard == NULL) {
+        if (hazard == NULL || td_buffer_is_part(&binding->buffers[i]) != are_parts) {
             continue;
+        }
+        if (hazard->range != NULL) {
+            hazard->range->handle.users++;
+            hazard->range->hazards.reducers++;
+            hazard->range->hazards.unbound++;
         }
         td_interval_t span = hazard->span;
         for (reading_t *at = first_reading(span); at != NULL; at = next_reading(at, span)) {
@@ -113,6 +121,10 @@ static void enter_outputs(td_binding_t *binding)
         }
         enter_writer(binding, &binding->buffers[i]);
     }
+}
+
+static void enter_readers(td_binding_t *binding)
+{
     for (size_t i = 0; i < binding->count.buffers; i++) {
         td_buffer_t *buffer = &binding->buffers[i];
         /* Joining a reading that its own output waits for, the task would wait for itself. */
@@ -123,7 +135,9 @@ static void enter_outputs(td_binding_t *binding)
     }
 }
 
-static void leave_outputs(td_binding_t *binding, void (*on_ready)(td_binding_t *binding))
+/* Appends the successors that are thereby complete. */
+static void leave_outputs(td_binding_t *binding, td_binding_t **last_p,
+                          void (*on_ready)(td_binding_t *binding))
 {
     for (size_t i = 0; i < binding->count.buffers; i++) {
         if (binding->buffers[i].precedes_writers) {
@@ -137,8 +151,10 @@ static void leave_outputs(td_binding_t *binding, void (*on_ready)(td_binding_t *
         if (hazard->successor == NULL) {
             td_intervals_remove(&pending.writers, &hazard->span);
             td_data_signal();
-        } else if (--hazard->successor->predecessors == 0) {
+        } else if (!hazard->is_successor_running && --hazard->successor->predecessors == 0) {
             on_ready(hazard->successor);
+        } else if (hazard->is_successor_running && --hazard->successor->unfinished == 0) {
+            *last_p = (*last_p)->next = hazard->successor;
         }
     }
 }
@@ -161,8 +177,9 @@ bool td_hazards_is_written(td_interval_t span)
 
 static bool is_free(const td_range_t *range, bool writes, int device)
 {
-    return range->hazards.granted == 0 || (!writes && range->hazards.writers == 0) ||
-           (device != TD_NO_DEVICE && device == range->hazards.device);
+    return range->hazards.reducers == 0 &&
+           (range->hazards.granted == 0 || (!writes && range->hazards.writers == 0) ||
+            (device != TD_NO_DEVICE && device == range->hazards.device));
 }
 
 bool td_hazards_is_contested(const td_range_t *range, bool writes)
@@ -213,18 +230,52 @@ static void grant_next(td_range_t *range, void (*on_ready)(td_binding_t *binding
     }
 }
 
-static void leave_ranges(td_binding_t *binding, void (*on_ready)(td_binding_t *binding))
+static void leave_range(td_range_t *range, void (*on_ready)(td_binding_t *binding))
 {
-    TD_FOR_EACH_RESIDENT (buffer, binding) {
-        td_range_t *range = buffer->resident.range;
-        range->hazards.granted--;
-        range->hazards.writers -= buffer->is_written;
-        range->hazards.unbound -= binding->device != range->home;
-        grant_next(range, on_ready);
-        if (range->pin != TD_MAY_MOVE && !range->is_pin_set) {
-            td_data_signal();
+    grant_next(range, on_ready);
+    if (range->pin != TD_MAY_MOVE && !range->is_pin_set) {
+        td_data_signal();
+    }
+    td_handle_release(&range->handle);
+}
+
+static void combine(const td_buffer_t *part, uint64_t float_mode,
+                    void (*on_ready)(td_binding_t *binding))
+{
+    td_range_t *range = part->hazard.range;
+    td_replica_t *replica = range != NULL ? td_replica_main(&range->handle) : NULL;
+    femode_t own, creators;
+    memcpy(&creators, &float_mode, sizeof creators);
+    fegetmode(&own);
+    fesetmode(&creators);
+    td_reduction_combine(part->hazard.reduction,
+                         range != NULL ? replica->block.address : part->hazard.total, part->host,
+                         part->size);
+    fesetmode(&own);
+    if (range != NULL) {
+        td_directory_write(&range->handle.directory, &replica->holder, range->span);
+        range->hazards.reducers--;
+        range->hazards.unbound--;
+        leave_range(range, on_ready);
+    }
+}
+
+static void leave_buffers(td_binding_t *binding, void (*on_ready)(td_binding_t *binding))
+{
+    TD_FOR_EACH_BUFFER(buffer, binding)
+    {
+        if (td_buffer_is_part(buffer)) {
+            combine(buffer, binding->float_mode, on_ready);
+        } else if (buffer->kind == TD_BUFFER_RESIDENT) {
+            td_range_t *range = buffer->resident.range;
+            range->hazards.granted--;
+            range->hazards.writers -= buffer->is_written;
+            range->hazards.unbound -= binding->device != range->home;
+            leave_range(range, on_ready);
+        } else if (buffer->handle != NULL) {
+            td_input_release(buffer->handle);
+            buffer->handle = NULL;
         }
-        td_handle_release(&range->handle);
     }
 }
 
@@ -240,20 +291,23 @@ bool td_hazards_has_range_successor(const td_binding_t *binding)
 
 void td_hazards_enter(td_binding_t *binding)
 {
-    enter_outputs(binding);
+    TD_ASSERT_LOCKED(TD_LOCK_DATA);
+    binding->unfinished = 1;
+    /* A part would otherwise hide, from the task's other outputs, the writers that it follows. */
+    enter_writers(binding, false);
+    enter_writers(binding, true);
+    enter_readers(binding);
     enter_ranges(binding);
 }
 
-void td_hazards_leave(td_binding_t *binding, void (*on_ready)(td_binding_t *binding))
+td_binding_t *td_hazards_leave(td_binding_t *binding, void (*on_ready)(td_binding_t *binding))
 {
-    leave_outputs(binding, on_ready);
-    leave_ranges(binding, on_ready);
-    TD_FOR_EACH_BUFFER(buffer, binding)
-    {
-        if (buffer->handle != NULL && buffer->kind != TD_BUFFER_RESIDENT) {
-            td_input_release(buffer->handle);
-        }
+    td_binding_t *first = --binding->unfinished == 0 ? binding : NULL, *last = first;
+    for (td_binding_t *at = first; at != NULL; at = at->next) {
+        leave_buffers(at, on_ready);
+        leave_outputs(at, &last, on_ready);
     }
+    return first;
 }
 
 td_buffer_t *td_hazards_next_in_chain(const td_buffer_t *buffer)

@@ -3,7 +3,8 @@
  *
  * Tasks whose outputs overlap in host memory run one after another, in the order of their creation,
  * and each starts from its predecessor's result. That is what one device would give. Tasks that map
- * an output but only read it run side by side, before later writers.
+ * an output but only read it run side by side, before later writers. So do tasks that only reduce
+ * into it: each computes a part, and the parts are combined in that order.
  *
  * A mapped range goes to its tasks in the same order. Readers share it, and so do tasks that are
  * bound to the same device.
@@ -15,8 +16,10 @@
 /* The binding is ready if it then has no predecessors. */
 void td_hazards_enter(td_binding_t *binding);
 
-/* The task has ended. Lets go of its handles, and reports each binding that is now ready. */
-void td_hazards_leave(td_binding_t *binding, void (*on_ready)(td_binding_t *binding));
+/* The task has run. Returns a list of the bindings that are thereby complete, and have let go of
+ * their handles; one with a reduction is not before its predecessors. Reports each that is now
+ * ready to run. */
+td_binding_t *td_hazards_leave(td_binding_t *binding, void (*on_ready)(td_binding_t *binding));
 
 /* Whether tasks wait for its outputs, or for a range that it writes. */
 bool td_hazards_has_output_successor(const td_binding_t *binding);

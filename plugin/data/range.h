@@ -61,8 +61,9 @@ typedef struct td_range {
     struct {
         td_link_t waiting;
         size_t granted, writers;
-        int device;     /* that all granted tasks are bound to, or TD_NO_DEVICE */
-        size_t unbound; /* pending tasks that are not bound to the home device */
+        size_t reducers; /* while there are any, it is valid on the CPU alone */
+        int device;      /* that all granted tasks are bound to, or TD_NO_DEVICE */
+        size_t unbound;  /* pending tasks that are not bound to the home device */
     } hazards;
 
     struct {

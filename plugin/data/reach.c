@@ -5,6 +5,7 @@
 #include "data/hazards.h"
 #include "data/pinning.h"
 #include "data/search.h"
+#include "data/transfers.h"
 #include "support/process.h"
 
 #include <stdlib.h>
@@ -19,6 +20,9 @@ enum { LONGEST_REPEATED_SEARCH = 4096 };
 
 /* Binding more ranges for each task would cost more than moving it gains. */
 enum { MOST_RANGES = 4096 };
+
+/* Each pending task has a part of this size. */
+enum { LARGEST_REDUCTION = 16 << 10 };
 
 #define EVERYWHERE ((td_interval_t){0, UINTPTR_MAX})
 
@@ -275,7 +279,7 @@ static void apply_use(td_builder_t *builder, td_value_t root, const td_use_t *us
 {
     uintptr_t host = operand_of(builder, root.buffer)->span.begin + root.offset;
     touch(builder, root.buffer, use->modes, 0);
-    for (size_t i = 0; i < use->field_count; i++) {
+    for (size_t i = 0; i < use->field_count && use->reduction.width == 0; i++) {
         const td_field_use_t *field = &use->fields[i];
         uintptr_t slot = host + (uintptr_t)field->offset;
         follow(builder, root.buffer,
@@ -431,6 +435,61 @@ static bool pin_kept_ranges(td_builder_t *builder, td_stay_t reason)
     return true;
 }
 
+/* Whether the kernel does nothing with the parameter's buffer but reduce into it. */
+static bool is_only_reduced(const td_builder_t *builder, size_t parameter, td_reduction_t reduction)
+{
+    td_value_t value = builder->parameters.items[parameter];
+    if (value.buffer == TD_NO_BUFFER || reduction.width == 0) {
+        return false;
+    }
+    const td_operand_t *operand = operand_of(builder, value.buffer);
+    size_t size = td_operand_size(operand), returned = 0, users = 0;
+    for (size_t i = 0; i < builder->parameters.count; i++) {
+        users += builder->parameters.items[i].buffer == value.buffer;
+    }
+    for (size_t i = 0; i < builder->pointers.count; i++) {
+        users += builder->pointers.items[i].target.buffer == value.buffer;
+    }
+    for (size_t i = 0; i < builder->pieces.count; i++) {
+        returned += builder->pieces.items[i].begin.buffer == value.buffer
+                        ? builder->pieces.items[i].size
+                        : 0;
+    }
+    const td_range_t *range = operand->range;
+    bool is_plain = range == NULL
+                        ? returned == size && (operand->flags & TD_MAP_TO) != 0
+                        : returned == 0 && range->pin == TD_MAY_MOVE && !range->is_permanent &&
+                              range->attachments.root == NULL && range->hazards.granted == 0 &&
+                              td_list_is_empty(&range->hazards.waiting);
+    return is_plain && users == 1 && !operand->holds_pointers && size <= LARGEST_REDUCTION &&
+           td_reduction_fits(reduction, size) && value.offset % reduction.width == 0;
+}
+
+/* A resident variable is best left on its accelerator, unless the task can go to another rank.
+ * Returns false after a wait. */
+static bool find_reductions(td_builder_t *builder, const td_access_t *access)
+{
+    for (size_t i = 0; i < access->parameter_count; i++) {
+        if (!is_only_reduced(builder, i, access->parameters[i].reduction)) {
+            continue;
+        }
+        size_t buffer = builder->parameters.items[i].buffer;
+        td_range_t *range = operand_of(builder, buffer)->range;
+        if (range != NULL && (!td_transfers_have_peers() || builder->environment != 0 ||
+                              builder->verdict.stay != TD_MAY_MOVE)) {
+            continue;
+        }
+        if (range != NULL &&
+            !td_replica_try_acquire(td_replica_main(&range->handle), range->span, TD_READ_WRITE)) {
+            td_handle_wait(&range->handle);
+            return false;
+        }
+        operand_of(builder, buffer)->reduction = access->parameters[i].reduction;
+        td_builder_add_output(builder, buffer);
+    }
+    return true;
+}
+
 static void judge_resident(td_builder_t *builder, const td_operand_t *operand, size_t *largest_p)
 {
     const td_range_t *range = operand->range;
@@ -475,18 +534,23 @@ static void judge_code(td_builder_t *builder, const td_obstacle_t *obstacle)
 bool td_reach_complete(td_builder_t *builder, const td_traits_t *traits)
 {
     td_stay_t reason = TD_STAY_UNANALYSED;
-    if (traits->access != NULL && traits->access->parameter_count == builder->parameters.count) {
+    bool is_analysed =
+        traits->access != NULL && traits->access->parameter_count == builder->parameters.count;
+    if (is_analysed) {
         apply_access(builder, traits);
         reason = has_too_many_ranges(builder) ? TD_STAY_TOO_MANY_RANGES : TD_STAY_KEPT_ADDRESS;
     } else {
         assume_the_worst(builder, traits);
     }
-    if (pin_kept_ranges(builder, reason)) {
+    if (pin_kept_ranges(builder, reason) ||
+        (is_analysed && builder->is_deferred && !find_reductions(builder, traits->access))) {
         return false;
     }
     size_t largest = 0;
     for (size_t i = builder->first_resident; i < builder->buffers.count; i++) {
-        judge_resident(builder, operand_of(builder, i), &largest);
+        if (operand_of(builder, i)->reduction.width == 0) {
+            judge_resident(builder, operand_of(builder, i), &largest);
+        }
     }
     if ((builder->buffers.count | builder->pointers.count | builder->pieces.count) >=
         TD_MOST_ITEMS) {

@@ -143,7 +143,8 @@ static td_verdict_t bind_data(td_task_t *task, const td_maps_t *maps, td_target_
             verdict.tie = TD_TIE_HOME;
         }
     } else {
-        task->data = td_binding_create(maps, target.environment, traits, &verdict);
+        task->data =
+            td_binding_create(maps, target.environment, traits, task->is_deferred, &verdict);
     }
     return verdict;
 }

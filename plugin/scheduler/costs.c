@@ -23,7 +23,8 @@ static td_model_t *model_of(const td_task_t *task, int device)
 /* A copy inside the task has a new address each time. */
 static bool is_programs_memory(const td_buffer_t *buffer)
 {
-    return buffer->kind != TD_BUFFER_DIRECT || buffer->hazard.owner != NULL;
+    return buffer->kind != TD_BUFFER_DIRECT ||
+           (buffer->hazard.owner != NULL && !td_buffer_is_part(buffer));
 }
 
 static void describe_data(const td_task_t *task, td_features_t *features)

@@ -74,6 +74,7 @@ void td_scheduler_submit(td_task_t *task, const char *culprit)
         td_trace_source(task->kernel, task->location);
     }
     task->data->task = task;
+    task->data->float_mode = task->launch.float_mode;
     task->data->group = task->is_deferred ? task->context : NULL;
     task->warm_rank = td_binding_owner(task->data);
     td_hazards_enter(task->data);
@@ -153,11 +154,16 @@ static void start_successor(td_binding_t *binding)
 
 void td_scheduler_finish_own(td_task_t *task)
 {
-    if (task->data->count.buffers > 0) {
+    td_binding_t *complete = task->data;
+    if (complete->count.buffers > 0) {
         td_data_lock();
-        td_hazards_leave(task->data, start_successor);
+        complete = td_hazards_leave(complete, start_successor);
         td_data_unlock();
     }
-    task->on_done(task);
-    finished++;
+    while (complete != NULL) {
+        task = complete->task;
+        complete = complete->next;
+        task->on_done(task);
+        finished++;
+    }
 }

@@ -1,10 +1,10 @@
 #include "reductions.h"
 
 #include "analysis/portable.h"
-#include "executor/stock_calls.h"
 #include "loops.h"
 #include "values.h"
 #include "weight.h"
+#include "llvm/stock_calls.h"
 
 #include <stdlib.h>
 

@@ -25,6 +25,7 @@ add_library(targetdart_core STATIC
     balancer/policy_fine.c
     balancer/policy_predictive.c
     balancer/policy_scatter.c
+    balancer/residence.c
     balancer/restraint.c
     balancer/rounds.c
     balancer/slots.c

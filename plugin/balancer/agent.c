@@ -72,6 +72,7 @@ td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_ti
     return (td_outlook_t){.backlog = own.backlog,
                           .surplus = own.surplus,
                           .horizon = horizon,
+                          .work = own.busy + own.backlog,
                           .width = (float)own.width,
                           .byte_time = (float)agent->byte_time.value,
                           .pace = (float)td_trend_or(&contact->pace, usual_pace)};
@@ -135,6 +136,20 @@ void td_agent_answered(td_agent_t *agent, int rank, td_terms_t terms, td_time_t 
 {
     td_contacts_find(&agent->contacts, rank)->unanswered -= terms.time;
     td_trend_add(&agent->round_trip, 1 + (double)round_trip);
+}
+
+void td_agent_begin_step(td_agent_t *agent, td_program_step_t last)
+{
+    agent->last_step = last;
+    agent->last_step.targets = agent->targets;
+    agent->targets = 0;
+}
+
+void td_agent_note_result(td_agent_t *agent, int rank)
+{
+    td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
+    td_residence_update(&contact->residence, &agent->last_step);
+    agent->targets += td_residence_note_result(&contact->residence, contact->heard.work);
 }
 
 void td_agent_refused_all(td_agent_t *agent, int rank)

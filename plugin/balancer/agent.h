@@ -10,6 +10,7 @@
 #pragma once
 
 #include "balancer/link_estimator.h"
+#include "balancer/residence.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,6 +30,7 @@ typedef struct {
     td_time_t task_time; /* of a typical task, alone on its device */
     td_time_t reserve;   /* the backlog that a slow device needs in order to get a share; or 0 */
     td_time_t busy_for;  /* since the backlog last rose from nothing */
+    td_time_t busy;      /* in all, so far */
     double width;        /* how many tasks the rank gets done in the time of one; at least 1 */
     bool is_overfed;     /* the remote tasks are much longer than their origins thought */
     bool is_guess; /* most tasks are of unknown length, and count as long as one has run so far */
@@ -36,11 +38,13 @@ typedef struct {
 
 /* A task that could move. */
 typedef struct {
-    td_time_t time;       /* alone on its best device here */
-    size_t bytes_out;     /* that the other rank lacks */
-    size_t bytes_back;    /* that it must return */
-    size_t bytes_spent;   /* what of bytes_out costs this rank time, and serves no later task */
-    size_t bytes_fetched; /* its part of bytes_back that the program will ask and wait for */
+    td_time_t time;        /* alone on its best device here */
+    size_t bytes_out;      /* that the other rank lacks */
+    size_t bytes_back;     /* that it must return */
+    size_t bytes_spent;    /* what of bytes_out costs this rank time, and serves no later task */
+    size_t bytes_fetched;  /* its part of bytes_back that the program will ask and wait for */
+    size_t bytes_settled;  /* of bytes_out, resident results that would then live there */
+    size_t bytes_recalled; /* that the rank owns, and that a run here would fetch */
 } td_candidate_t;
 
 /* What it would take to finish a task here, and on another rank. */
@@ -57,6 +61,9 @@ typedef struct {
     double early_tasks; /* how many this rank could send, if the other has asked for none; else 0 */
     bool is_urgent;     /* the task should leave before this rank starts another */
     td_time_t batch;    /* how far beyond its horizon the other rank is being supplied */
+    /* For a task whose results would live there; see residence.h. */
+    td_time_t allowance;
+    td_time_t dead_band; /* without that, what it must gain at once */
 } td_deal_t;
 
 /* Positive if the task should move; among such tasks, the higher the better. */
@@ -87,6 +94,17 @@ void td_agent_destroy(td_agent_t *agent);
  * created and the forecast holds; TD_NEVER if there is no need. */
 td_time_t td_agent_step(td_agent_t *agent, td_forecast_t own, td_time_t now,
                         const td_actions_t *actions);
+
+/* The program has begun another step; this describes the last. Only `targets` is the agent's. */
+void td_agent_begin_step(td_agent_t *agent, td_program_step_t last);
+
+/* For a task whose data the rank owns: whether it should go there, and then under which terms.
+ * td_agent_answered() must follow. */
+bool td_agent_follows_data(td_agent_t *agent, int rank, td_forecast_t own, td_candidate_t task,
+                           td_time_t now, td_terms_t *terms_p);
+
+/* The message that was last heard from the rank holds a result. */
+void td_agent_note_result(td_agent_t *agent, int rank);
 
 /* The backlog below which the rank starts asking for tasks. */
 td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own);

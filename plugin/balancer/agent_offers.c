@@ -21,6 +21,8 @@
 /* Only neighbours say when their hunger ends, so that of other ranks is forgotten. */
 #define LIFETIME_OF_HUNGER (20 * TD_MILLISECOND)
 
+enum { DEAD_BANDS_IN_STEP = 5 };
+
 enum { FEWEST_HINTED = 4, HINTED_FOR_EACH_RECRUIT = 4 };
 
 /* The time between probes, in units of what one may cost. */
@@ -57,8 +59,18 @@ static void heed_link(const td_step_t *step, const td_contact_t *contact, td_dea
     deal->longest_haul = 1 + step->own.backlog / 2 / (td_time_t)(1 + (hungry > fed ? hungry : fed));
 }
 
-static td_deal_t deal_with(const td_step_t *step, const td_contact_t *contact)
+/* A step that has far outlasted the last is no repetition of it. */
+static td_time_t dead_band_of(const td_step_t *step, const td_contact_t *contact)
 {
+    td_time_t usual = step->agent->last_step.busy;
+    return step->own.busy_for > 2 * usual   ? 0
+           : contact->residence.is_measured ? usual
+                                            : usual / DEAD_BANDS_IN_STEP;
+}
+
+static td_deal_t deal_with(const td_step_t *step, td_contact_t *contact)
+{
+    td_residence_update(&contact->residence, &step->agent->last_step);
     td_deal_t deal = {.rank = contact->rank,
                       .own_backlog = step->own.backlog,
                       .own_overrun = step->own.overrun,
@@ -69,7 +81,9 @@ static td_deal_t deal_with(const td_step_t *step, const td_contact_t *contact)
                       .pace = td_contact_pace(contact),
                       .byte_time =
                           contact->heard.byte_time > 0 ? contact->heard.byte_time : USUAL_BYTE_TIME,
-                      .sends_by_cpu = contact->heard.byte_time > BYTE_TIME_OF_RDMA};
+                      .sends_by_cpu = contact->heard.byte_time > BYTE_TIME_OF_RDMA,
+                      .allowance = contact->residence.allowance,
+                      .dead_band = dead_band_of(step, contact)};
     heed_link(step, contact, &deal);
     return deal;
 }
@@ -154,6 +168,36 @@ static bool offer(td_step_t *step, td_contact_t *contact, const td_deal_t *deal)
     contact->unanswered += td_deal_terms(deal, task).time;
     td_contacts_note_offer(&step->agent->contacts, contact, step->now);
     note_departure(step, &step->own.surplus, task);
+    if (task.bytes_settled > 0) {
+        td_residence_note_move(&contact->residence,
+                               1 + td_time_of((double)task.time / deal->own_width),
+                               td_time_of((double)task.bytes_settled * deal->byte_time));
+    }
+    return true;
+}
+
+/* Within a step, only a rank that has fallen far behind loses its data. Early in one, the tasks
+ * that this rank will run itself have yet to be created. */
+bool td_agent_follows_data(td_agent_t *agent, int rank, td_forecast_t own, td_candidate_t task,
+                           td_time_t now, td_terms_t *terms_p)
+{
+    td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
+    td_deal_t deal = deal_with(&(td_step_t){.agent = agent, .own = own, .now = now}, contact);
+    const td_program_step_t *last = &agent->last_step;
+    td_time_t share = 1 + td_time_of((double)task.time / own.width);
+    double fetch = (double)deal.latency + (double)task.bytes_recalled * deal.byte_time;
+    double here = fmax((double)own.backlog, (double)(last->busy - (now - last->ended)));
+    bool is_alone = here == 0 && deal.other_backlog == 0 && (double)deal.latency > fetch / 8;
+    double slack = 2 * fetch + 1.5 * (double)task.time + (double)last->busy / 2;
+    if (td_residence_wants(&contact->residence, -share) || is_alone ||
+        (double)deal.other_backlog > here + slack) {
+        td_residence_note_move(&contact->residence, -share, td_time_of(2 * fetch));
+        return false;
+    }
+    *terms_p = td_deal_terms(&deal, task);
+    contact->unanswered += terms_p->time;
+    td_contacts_note_offer(&agent->contacts, contact, now);
+    agent->traded_at = now;
     return true;
 }
 

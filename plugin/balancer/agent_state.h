@@ -21,6 +21,8 @@ struct td_agent {
     td_time_t latest_finish; /* the largest backlog of a known origin, at the last step */
     td_time_t link_free_at;  /* the slow links are taken to be one, the node's own */
     td_time_t traded_at;     /* when it last sent or held a remote task, or first had work; or 0 */
+    td_program_step_t last_step;
+    int targets; /* of this step */
     td_crew_t crew;
     struct {
         int stride, cursor;

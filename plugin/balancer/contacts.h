@@ -13,6 +13,7 @@ typedef struct {
     td_time_t unanswered; /* offered to it, and not yet part of what was heard */
     td_time_t fed_at, rest_until;
     td_link_speed_t link;
+    td_residence_t residence;
     td_trend_t pace;
     td_time_t warned_at; /* when the pace that it tells of last changed */
     int probes;          /* since it last seemed to become much slower */

@@ -52,7 +52,7 @@ static double burden_of(const td_deal_t *deal, td_candidate_t task)
            (double)task.bytes_fetched * fmax(0, deal->byte_time - COPY_TIME);
 }
 
-double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
+static double merit_of(const td_deal_t *deal, td_candidate_t task)
 {
     double arrival = (double)deal->link_wait + (double)deal->latency / 2 + outward_time(deal, task);
     double start = fmax((double)deal->other_backlog * (1 + BACKLOG_MARGIN), arrival);
@@ -73,6 +73,25 @@ double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
     }
     /* Long tasks go first, so that the short ones even out the end. */
     return relief * relief / (relief + burden + outward_time(deal, task));
+}
+
+/* Data that is known to belong there pays for its transfer in later steps. */
+static td_deal_t for_settling(td_deal_t deal, td_candidate_t *task)
+{
+    td_time_t share = 1 + td_time_of((double)task->time / deal.own_width);
+    if (task->bytes_settled > 0 && deal.longest_haul == 0 &&
+        td_residence_wants(&(td_residence_t){.allowance = deal.allowance}, share)) {
+        task->bytes_out -= task->bytes_settled;
+    } else if (task->bytes_settled > 0) {
+        deal.own_backlog -= deal.dead_band;
+    }
+    return deal;
+}
+
+double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
+{
+    td_deal_t terms = for_settling(*deal, &task);
+    return merit_of(&terms, task);
 }
 
 td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task)

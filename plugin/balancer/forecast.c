@@ -232,6 +232,7 @@ td_forecast_t td_forecast_take(void)
         .task_time = last.task_time, .width = last.width, .reserve = last.reserve};
     tally_t all = {0};
     td_lock(&td_scheduler.lock);
+    forecast.busy = td_ledger_busy();
     if (td_scheduler.backlog > 0) {
         td_time_t now = td_now();
         make_guess(now);
@@ -257,21 +258,37 @@ typedef struct {
     double merit;
 } choice_t;
 
-static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
+static td_candidate_t candidate_of(const td_task_t *task, td_traffic_t bytes)
 {
     td_time_t time = estimate(task).latency;
-    td_candidate_t candidate = {.time = time > 0 ? time : guess};
+    return (td_candidate_t){time > 0 ? time : guess, bytes.out,     bytes.back,    bytes.spent,
+                            bytes.fetched,           bytes.settled, bytes.recalled};
+}
+
+bool td_forecast_follower(const td_task_t *task, td_candidate_t *candidate_p)
+{
+    td_data_lock();
+    td_traffic_t bytes = td_traffic_of(task->data, task->warm_rank, true);
+    td_lock(&td_scheduler.lock);
+    *candidate_p = candidate_of(task, bytes);
+    td_unlock(&td_scheduler.lock);
+    td_data_unlock();
+    return bytes.is_at_home && bytes.out <= bytes.recalled;
+}
+
+static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
+{
+    td_candidate_t candidate;
     if (task->is_remote) {
-        candidate.bytes_out =
-            task->uid.rank == (uint64_t)choice->deal->rank ? 0 : td_binding_bytes(task->data);
+        bool is_for_origin = task->uid.rank == (uint64_t)choice->deal->rank;
+        candidate = candidate_of(
+            task, (td_traffic_t){.out = is_for_origin ? 0 : td_binding_bytes(task->data)});
     } else if (td_scheduler.queues.migratable == 1 && td_list_is_empty(&td_scheduler.running) &&
                td_hazards_has_output_successor(task->data)) {
         return; /* the backlog would only wait for it */
     } else {
-        td_traffic_t bytes =
-            td_traffic_of(task->data, choice->deal->rank, choice->deal->sends_by_cpu);
-        candidate =
-            (td_candidate_t){candidate.time, bytes.out, bytes.back, bytes.spent, bytes.fetched};
+        candidate = candidate_of(
+            task, td_traffic_of(task->data, choice->deal->rank, choice->deal->sends_by_cpu));
     }
     if (td_lent_cores_beats_copy(task, choice->deal->core_distance,
                                  candidate.bytes_out + candidate.bytes_back)) {

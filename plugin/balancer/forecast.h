@@ -13,6 +13,9 @@ td_task_t *td_forecast_choose(const td_deal_t *deal, bool allow_offload,
                               td_candidate_t *candidate_p);
 td_task_t *td_forecast_choose_return(const td_deal_t *deal, td_candidate_t *candidate_p);
 
+/* For a task with a warm rank: whether it is that rank's, as far as its data goes. */
+bool td_forecast_follower(const td_task_t *task, td_candidate_t *candidate_p);
+
 /* An outgoing task has taken this long, on a rank of this pace. Returns how long it would have
  * taken here, which is the same if the prediction's error explains the difference; or 0 if that is
  * not known, and then learns it from this. */

@@ -44,7 +44,7 @@ static void close_loads(bool is_collective)
     (void)is_collective;
     td_scheduler_watch(NULL, 0, 0);
     td_scheduler_set_peers(false);
-    td_scheduler_set_remote_accelerators(false);
+    td_surplus_collect(TD_STRANDED, false);
     free(td_loads.heard);
     free(td_loads.told_backlogs);
 }
@@ -88,15 +88,15 @@ static int find_accelerator(void)
 /* Each rank gets as many stranded tasks at a time as its window. */
 static td_time_t step(bool is_leaving)
 {
-    if (!td_scheduler_workload().has_stranded) {
+    if (!td_scheduler_workload().has_aside[TD_STRANDED]) {
         return TD_UNTIL_RUNG;
     }
     if (is_leaving) {
-        td_scheduler_set_remote_accelerators(false);
+        td_surplus_collect(TD_STRANDED, false);
     }
     td_task_t *task = NULL;
-    for (int rank = 0; (rank = find_accelerator()) >= 0 &&
-                       (task = td_surplus_take(TD_SURPLUS_STRANDED, rank)) != NULL;) {
+    for (int rank = 0;
+         (rank = find_accelerator()) >= 0 && (task = td_surplus_take_aside(TD_STRANDED)) != NULL;) {
         td_outgoing_offer(task, rank, (td_proposal_t){.own_backlog = TD_MUST_MOVE});
     }
     return TD_UNTIL_RUNG;

@@ -4,6 +4,7 @@
 #include "balancer/policies.h"
 #include "balancer/slots.h"
 #include "balancer/steps.h"
+#include "data/transfers.h"
 #include "job/job.h"
 #include "job/neighbourhood.h"
 #include "migration/remote.h"
@@ -40,12 +41,15 @@ static void open_predictive(td_bell_t *bell)
     self.agent = td_agent_create(td_job.rank, td_job.ranks);
     self.bell = bell;
     td_pings_open();
+    td_scheduler_watch(bell, 0, UINT64_MAX);
+    td_surplus_collect(TD_FOLLOWERS, true);
     td_scheduler_rely_on_cores(td_neighbourhood_farthest(0));
 }
 
 static void close_predictive(bool is_collective)
 {
     (void)is_collective;
+    td_surplus_collect(TD_FOLLOWERS, false);
     td_pings_close();
     td_agent_destroy(self.agent);
 }
@@ -150,6 +154,7 @@ static void on_answer(int rank, td_terms_t terms, td_time_t round_trip)
 
 static void on_result(const td_task_t *task, int rank, td_time_t time)
 {
+    td_agent_note_result(self.agent, rank);
     self.tiny_results += time < TINY_TASK;
     if (time < TINY_TASK && self.tiny_results > SAMPLED_TINY_TASKS &&
         self.tiny_results % SAMPLED_TINY_TASKS != 0 && !td_agent_is_probing(self.agent, rank)) {
@@ -231,9 +236,48 @@ static bool step_with_slots(void)
     return td_slots_fill();
 }
 
+/* Each goes to the rank that owns its data, or else has that fetched while it is queued here. */
+static void place_followers(bool may_offer)
+{
+    for (td_task_t *task = NULL; (task = td_surplus_take_aside(TD_FOLLOWERS)) != NULL;) {
+        const td_target_rank_t *target = &td_targets[task->warm_rank];
+        td_time_t now = td_now();
+        td_candidate_t candidate;
+        td_terms_t terms;
+        bool is_theirs = td_forecast_follower(task, &candidate);
+        if (is_theirs && may_offer && now >= target->rest_until &&
+            (task->affinity != TD_AFFINITY_OFFLOAD || target->has_accelerator) &&
+            td_agent_follows_data(self.agent, task->warm_rank, forecast(), candidate, now,
+                                  &terms)) {
+            task->expected_time = candidate.time;
+            td_steps_note_follower();
+            td_outgoing_offer(task, task->warm_rank,
+                              (td_proposal_t){.own_backlog = TD_MUST_MOVE, .terms = terms});
+            continue;
+        }
+        if (is_theirs) {
+            td_steps_note_recall();
+            td_data_lock();
+            td_binding_prefetch(task->data);
+            td_data_unlock();
+        }
+        task->warm_rank = TD_NO_RANK;
+        td_scheduler_requeue(task);
+        self.is_own_current = false;
+    }
+}
+
 static td_time_t step(bool is_leaving)
 {
+    td_program_step_t last;
+    if (td_steps_take_last(&last)) {
+        td_agent_begin_step(self.agent, last);
+    }
     td_workload_t workload = td_scheduler_workload();
+    if (workload.has_aside[TD_FOLLOWERS]) {
+        self.is_own_current = false;
+        place_followers(!is_leaving && td_now() >= td_steps_held_until(0));
+    }
     bool has_slots = workload.has_slots && !is_leaving;
     bool has_free_slot = has_slots && step_with_slots();
     self.is_own_current = false;
@@ -258,6 +302,8 @@ static td_time_t step(bool is_leaving)
     if ((has_slots && work.remote > 0) || (has_free_slot && work.surplus > 0)) {
         nap = LONGEST_HOLD < nap ? LONGEST_HOLD : nap;
     }
+    /* Short followers ring only once the program waits. */
+    nap = td_sharers_have_owners() && LONGEST_HOLD / 4 < nap ? LONGEST_HOLD / 4 : nap;
     return due - now < nap ? due - now : nap;
 }
 

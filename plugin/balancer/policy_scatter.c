@@ -33,8 +33,7 @@ static void scatter(void)
         most += td_targets[rank].is_shunned ? td_targets[rank].tasks : 0; /* may never end */
     }
     td_task_t *task = NULL;
-    while (td_outgoing_count() < most &&
-           (task = td_surplus_take(TD_SURPLUS_SCATTERED, TD_NO_RANK)) != NULL) {
+    while (td_outgoing_count() < most && (task = td_surplus_take_aside(TD_SCATTERED)) != NULL) {
         int rank = draw_rank(task);
         if (rank != TD_NO_RANK) {
             td_outgoing_offer(task, rank,
@@ -50,8 +49,8 @@ static td_time_t step(bool is_leaving)
 {
     td_scheduler_watch(own_bell, 0, UINT64_MAX);
     if (is_leaving) {
-        td_scheduler_set_scattering(false);
-    } else if (td_scheduler_workload().has_scattered) {
+        td_surplus_collect(TD_SCATTERED, false);
+    } else if (td_scheduler_workload().has_aside[TD_SCATTERED]) {
         scatter();
     }
     return TD_UNTIL_RUNG;
@@ -60,13 +59,13 @@ static td_time_t step(bool is_leaving)
 static void open_scatter(td_bell_t *bell)
 {
     own_bell = bell;
-    td_scheduler_set_scattering(true);
+    td_surplus_collect(TD_SCATTERED, true);
 }
 
 static void close_scatter(bool is_collective)
 {
     (void)is_collective;
-    td_scheduler_set_scattering(false);
+    td_surplus_collect(TD_SCATTERED, false);
 }
 
 const td_policy_t td_policy_scatter = {.open = open_scatter, .close = close_scatter, .step = step};

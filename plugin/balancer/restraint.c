@@ -4,7 +4,7 @@
 enum { FIRST_PAUSE = 32, LONGEST_PAUSE = 512 };
 
 /* Sending that seems to gain is checked too, when that can cost only this part of the time. */
-enum { CHECKS_COST = 128 };
+enum { CHECKS_COST = 128, COST_OF_RECALL = 16 /* in steps */ };
 
 static void hold_back(td_restraint_t *restraint)
 {
@@ -26,7 +26,8 @@ static void learn_from_sending(td_restraint_t *restraint, td_step_record_t step)
     restraint->losses = step.sending + step.waiting >= step.sent ? restraint->losses + 1 : 0;
     bool seems_to_lose = restraint->losses >= 2 || step.waiting >= step.sent;
     if ((seems_to_lose && !restraint->has_gained) ||
-        restraint->sending_for > CHECKS_COST * step.sent) {
+        restraint->sending_for >
+            CHECKS_COST * step.sent * (step.has_followers ? COST_OF_RECALL : 1)) {
         hold_back(restraint);
     }
 }

@@ -18,7 +18,8 @@ typedef struct {
     td_time_t sent;    /* the part that ran elsewhere */
     td_time_t backlog; /* the largest at which it sent */
     td_time_t sending;
-    td_time_t waiting; /* for results, resident data and MPI */
+    td_time_t waiting;  /* for results, resident data and MPI */
+    bool has_followers; /* whose data a check would have to bring back */
 } td_step_record_t;
 
 /* For steps that are alike. Starts as all zeros. */

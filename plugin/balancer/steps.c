@@ -2,15 +2,18 @@
 
 #include "balancer/restraint.h"
 #include "scheduler/devices.h"
+#include "scheduler/ledger.h"
 #include "scheduler/state.h"
 #include "task/counters.h"
 
 static struct {
     _Atomic td_time_t held_until, held_backlog, offered_at_backlog;
+    atomic_bool has_followers, has_recalls, has_ended;
     /* Under the scheduler's lock. */
+    td_program_step_t last;
     td_restraint_t *restraint; /* of its first kernel; NULL before the first step */
     td_time_t began;
-    td_time_t waited, progressed; /* the counters, when it began */
+    td_time_t waited, progressed, busy; /* the counters, when it began */
 } step;
 
 bool td_steps_take_wait(void)
@@ -24,8 +27,16 @@ void td_steps_begin(td_kernel_t *kernel)
     td_time_t waited = (td_time_t)td_counters.waiting_nanoseconds + td_handles_waited();
     td_lock(&td_scheduler.lock);
     td_step_tally_t tally = td_scheduler.step;
-    if (step.restraint != NULL && td_scheduler.has_peers && !td_scheduler.has_slots) {
-        td_time_t for_results = tally.sent_end > tally.own_end ? tally.sent_end - tally.own_end : 0;
+    td_time_t busy = td_ledger_busy(), own_end = tally.own_end;
+    td_time_t for_results = tally.sent_end > own_end ? tally.sent_end - own_end : 0;
+    if (step.restraint != NULL) {
+        step.last =
+            (td_program_step_t){step.last.serial + 1, now, busy - step.busy, for_results, 0};
+        step.has_ended = true;
+    }
+    /* A step that brings data back says nothing of those that follow. */
+    if (step.restraint != NULL && td_scheduler.has_peers && !td_scheduler.has_slots &&
+        !step.has_recalls) {
         td_restraint_learn(
             step.restraint,
             (td_step_record_t){.time = now - step.began,
@@ -33,7 +44,8 @@ void td_steps_begin(td_kernel_t *kernel)
                                .sent = tally.sent,
                                .backlog = step.offered_at_backlog,
                                .sending = (progressed - step.progressed) / td_devices_cpu_threads(),
-                               .waiting = for_results + waited - step.waited});
+                               .waiting = for_results + waited - step.waited,
+                               .has_followers = step.has_followers});
     }
     if (kernel->restraint == NULL) {
         kernel->restraint = td_allocate_zeroed(1, sizeof *kernel->restraint);
@@ -41,6 +53,8 @@ void td_steps_begin(td_kernel_t *kernel)
     td_scheduler.step = (td_step_tally_t){.own_end = now};
     td_hold_t hold = td_restraint_hold(step.restraint = kernel->restraint);
     step.began = now;
+    step.busy = busy;
+    step.has_followers = step.has_recalls = false;
     step.waited = waited;
     step.progressed = progressed;
     step.held_until = now + hold.time;
@@ -55,6 +69,28 @@ void td_steps_note_offer(td_time_t backlog)
     if (backlog > step.offered_at_backlog) {
         step.offered_at_backlog = backlog;
     }
+}
+
+void td_steps_note_follower(void)
+{
+    step.has_followers = true;
+}
+
+void td_steps_note_recall(void)
+{
+    step.has_recalls = true;
+}
+
+bool td_steps_take_last(td_program_step_t *step_p)
+{
+    if (!step.has_ended) {
+        return false;
+    }
+    td_lock(&td_scheduler.lock);
+    *step_p = step.last;
+    step.has_ended = false;
+    td_unlock(&td_scheduler.lock);
+    return true;
 }
 
 td_time_t td_steps_held_until(td_time_t backlog)

@@ -2,6 +2,7 @@
  * kernel. Any thread that holds no lock. */
 #pragma once
 
+#include "balancer/residence.h"
 #include "task/task.h"
 
 /* Whether a thread has waited for deferred tasks since the last question. */
@@ -12,6 +13,13 @@ void td_steps_begin(td_kernel_t *kernel);
 
 /* A task is offered to another rank. The rest of the step is then free to follow. */
 void td_steps_note_offer(td_time_t backlog);
+
+/* A task has gone to the rank that owns its data, or has that brought back. */
+void td_steps_note_follower(void);
+void td_steps_note_recall(void);
+
+/* The step that has ended since the last question, if any. */
+bool td_steps_take_last(td_program_step_t *step_p);
 
 /* Until when the step's tasks stay, at this backlog; in the past if they may move. */
 td_time_t td_steps_held_until(td_time_t backlog);

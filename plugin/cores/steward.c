@@ -2,6 +2,7 @@
 
 #include "cores/owner.h"
 #include "cores/quiet.h"
+#include "support/cores.h"
 #include "support/thread.h"
 #include "task/counters.h"
 
@@ -99,6 +100,7 @@ void td_steward_begin_wait(void)
 {
     const td_core_node_t *node = td_core_node;
     waiters++;
+    td_cores_count_sleepers(1);
     td_quiet_hush();
     if (node != NULL && !td_owner_offer(true)) {
         wait_began = td_now();
@@ -109,6 +111,7 @@ void td_steward_begin_wait(void)
 void td_steward_end_wait(void)
 {
     waiters--;
+    td_cores_count_sleepers(-1);
     td_owner_recall();
     td_quiet_speak();
 }

@@ -225,3 +225,13 @@ int td_binding_owner(const td_binding_t *binding)
     }
     return rank;
 }
+
+void td_binding_prefetch(const td_binding_t *binding)
+{
+    TD_FOR_EACH_BUFFER(buffer, binding)
+    {
+        if (buffer->handle != NULL && td_sharers_owner(buffer->handle) != TD_NO_RANK) {
+            td_handle_prefetch(buffer->handle, td_buffer_span(buffer));
+        }
+    }
+}

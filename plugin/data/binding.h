@@ -157,6 +157,9 @@ size_t td_binding_bytes(const td_binding_t *binding);
 /* Another rank that alone has some of its data, or TD_NO_RANK. The caller holds the data lock. */
 int td_binding_owner(const td_binding_t *binding);
 
+/* Sends for what other ranks own. The caller holds the data lock. */
+void td_binding_prefetch(const td_binding_t *binding);
+
 static inline bool td_buffer_is_part(const td_buffer_t *buffer)
 {
     return buffer->kind == TD_BUFFER_DIRECT && buffer->hazard.reduction.width != 0;

@@ -53,6 +53,9 @@ static void measure_resident(const td_buffer_t *buffer, int rank, size_t missing
     traffic->out += bytes;
     traffic->spent += is_new ? bytes / reuse : bytes;
     traffic->recalled += owner == rank ? td_replica_main(buffer->handle)->holder.missing : 0;
+    traffic->is_at_home |= buffer->is_written
+                               ? !is_new && td_sharer_at(buffer->handle, rank) != NULL
+                               : owner == rank && buffer->handle->users == 1;
     if (!buffer->is_written) {
         return;
     }
@@ -61,7 +64,7 @@ static void measure_resident(const td_buffer_t *buffer, int rank, size_t missing
     if (back < buffer->size && owner != rank) {
         traffic->back += (buffer->size - back + FETCH_AS_BYTES) / reuse;
         traffic->fetched += history->earlier_tasks > 0 ? buffer->size / reuse : 0;
-        traffic->settled += bytes;
+        traffic->settled += is_new ? bytes : 0;
     }
 }
 
@@ -83,7 +86,10 @@ td_traffic_t td_traffic_of(const td_binding_t *binding, int rank, bool spends_in
         traffic.spent += !spends_inputs ? 0
                          : is_shared    ? missing / td_input_holds(buffer->handle)
                                         : missing;
-        traffic.recalled += sharer != NULL && sharer->is_owner ? buffer->size : 0;
+        if (sharer != NULL && sharer->is_owner) {
+            traffic.recalled += buffer->size;
+            traffic.is_at_home = true;
+        }
     }
     for (size_t i = 0; i < binding->count.pieces; i++) {
         td_piece_t piece = binding->pieces[i];

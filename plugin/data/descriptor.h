@@ -57,6 +57,7 @@ typedef struct {
     size_t fetched;   /* its part of what the host will wait for */
     size_t settled;   /* of `out`, the results that would then live there */
     size_t recalled;  /* that the rank owns, and that a run here would fetch */
+    bool is_at_home;  /* the rank has what it writes, or owns what it alone reads */
 } td_traffic_t;
 
 /* The caller holds the data lock. */

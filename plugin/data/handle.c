@@ -3,6 +3,7 @@
 #include "data/reservation.h"
 #include "data/sharers.h"
 #include "data/transfers.h"
+#include "support/cores.h"
 
 #include <stdlib.h>
 
@@ -52,7 +53,9 @@ void td_handle_wait(td_handle_t *handle)
     td_time_t since = is_fetching ? td_now() : 0;
     handle->users++;
     handle->waiters++;
+    td_cores_count_sleepers(is_fetching);
     td_data_wait();
+    td_cores_count_sleepers(-is_fetching);
     handle->waiters--;
     td_handle_release(handle);
     handles.waited += is_fetching ? td_now() - since : 0;

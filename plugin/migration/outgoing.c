@@ -158,8 +158,7 @@ void td_outgoing_offer(td_task_t *task, int rank, td_proposal_t proposal)
 bool td_outgoing_offer_any(int rank, uint64_t own_backlog)
 {
     const td_target_rank_t *target = &td_targets[rank];
-    td_surplus_kind_t kind = target->has_accelerator ? TD_SURPLUS_ANY : TD_SURPLUS_NO_OFFLOAD;
-    td_task_t *task = target->is_shunned ? NULL : td_surplus_take(kind, rank);
+    td_task_t *task = target->is_shunned ? NULL : td_surplus_take(target->has_accelerator, rank);
     if (task != NULL) {
         td_outgoing_offer(task, rank, (td_proposal_t){.own_backlog = own_backlog});
     }

@@ -15,6 +15,8 @@
 #include "trace/stall.h"
 #include "transport/shm.h"
 
+#include <sched.h>
+
 /* The longest naps. A transfer needs both sides to call MPI, and nobody rings for a message from
  * another node or for the last barrier. With bells, the limit serves overdue outgoing tasks and the
  * watchdog. */
@@ -28,11 +30,18 @@
 enum { NAPS_PER_SILENCE = 64 };
 #define NAP_IN_SILENCE (16 * TD_MILLISECOND)
 
+/* For this long after a record, the next is expected. While the program only waits, the thread then
+ * polls without a pause, and later sleeps for a small part of the wait. */
+#define LIVELY (20 * TD_MILLISECOND)
+#define SPIN (300 * TD_MICROSECOND)
+enum { NAPS_PER_WAIT = 8 };
+
 const td_policy_t *const *td_policies;
 
 static struct {
     _Atomic enum { OFF, SERVING, LEAVING, ABANDONED } state;
     pthread_t thread;
+    td_time_t thread_time; /* at its last pause */
     atomic_bool is_running, has_work, is_description_wanted;
 } progress;
 
@@ -127,10 +136,17 @@ static bool have_all_left(bool is_leaving, MPI_Request *barrier)
     return is_complete;
 }
 
-static td_time_t polling_nap(td_time_t last_movement, bool is_leaving)
+static td_time_t polling_nap(td_time_t last_movement, bool is_leaving, td_bell_t *bell)
 {
     td_time_t now = td_now(), idle = now - last_movement;
     td_time_t silence = td_channel_silence(now);
+    bool expects_message = td_job.endpoint_count < td_job.ranks &&
+                           (td_outgoing_count() > 0 || td_fetch_is_waiting() || silence < LIVELY);
+    td_cores_watch(expects_message ? bell : NULL);
+    if (expects_message && td_cores_are_free()) {
+        td_time_t part = idle / NAPS_PER_WAIT;
+        return idle < SPIN ? 0 : part < NAP_WITHOUT_BELLS ? part : NAP_WITHOUT_BELLS;
+    }
     /* Doubling, since each wake-up takes time from a kernel. */
     td_time_t nap = 50 * TD_MICROSECOND + idle, longest = NAP_IN_BARRIER;
     if (td_channel_has_transfers() ||
@@ -172,6 +188,21 @@ static td_time_t step(bool is_leaving)
     return is_delayed && nap > NAP_WHILE_DELAYED ? NAP_WHILE_DELAYED : nap;
 }
 
+/* The time that it takes on a free core is no cost of sending. */
+static void pause_for(td_bell_t *bell, unsigned rings, td_time_t nap, bool is_free)
+{
+    td_time_t time = td_thread_time();
+    td_counters.progress_nanoseconds += is_free ? 0 : time - progress.thread_time;
+    progress.thread_time = time;
+    td_cores_set_scheduling(false);
+    if (nap > 0) {
+        td_bell_wait(bell, rings, nap);
+    } else {
+        sched_yield();
+    }
+    td_cores_set_scheduling(true);
+}
+
 static void *serve(void *unused)
 {
     (void)unused;
@@ -181,11 +212,13 @@ static void *serve(void *unused)
     td_bell_t *bell = &td_job_endpoint(td_job.rank)->bell;
     MPI_Request barrier = MPI_REQUEST_NULL;
     td_time_t last_movement = td_now();
+    bool was_free = false;
     for (;;) {
         unsigned rings = td_bell_read(bell);
         bool is_leaving = progress.state == LEAVING;
         if (progress.state == ABANDONED || have_all_left(is_leaving, &barrier)) {
             progress.is_running = progress.has_work = false;
+            td_cores_watch(NULL);
             td_cores_set_scheduling(false);
             return NULL;
         }
@@ -195,14 +228,12 @@ static void *serve(void *unused)
         if (td_config.watchdog > 0) {
             answer_watchdog();
         }
-        if (has_moved) {
-            last_movement = td_now();
-        } else {
-            td_time_t polling = polling_nap(last_movement, is_leaving);
-            td_counters.progress_nanoseconds = td_thread_time();
-            td_cores_set_scheduling(false);
-            td_bell_wait(bell, rings, nap < polling ? nap : polling);
-            td_cores_set_scheduling(true);
+        bool is_free = td_cores_are_free();
+        last_movement = has_moved || (is_free && !was_free) ? td_now() : last_movement;
+        was_free = is_free;
+        if (!has_moved) {
+            td_time_t polling = polling_nap(last_movement, is_leaving, bell);
+            pause_for(bell, rings, nap < polling ? nap : polling, is_free);
         }
     }
 }

@@ -15,7 +15,7 @@ static void tell_of_accelerators(void)
     for (int rank = 0; rank < td_job.ranks; rank++) {
         are_available |= td_targets[rank].has_accelerator;
     }
-    td_scheduler_set_remote_accelerators(are_available);
+    td_surplus_collect(TD_STRANDED, are_available);
 }
 
 void td_targets_open(void)

@@ -114,6 +114,7 @@ void td_mpi_wait_end_round(td_mpi_waiter_t *wait)
         /* A long round may also mean that the thread was preempted. */
         wait->quiet_since += (now - wait->quiet_since) / (wait->has_traffic ? 1 : 4);
         wait->traffic_at = now;
+        wait->has_news |= wait->is_long;
         wait->has_traffic = false;
         set_idle(wait, false);
     }
@@ -121,7 +122,12 @@ void td_mpi_wait_end_round(td_mpi_waiter_t *wait)
     if (expects_answer(wait, now)) {
         return;
     }
+    /* What has come and did not end the wait may be for the progress thread. */
+    if (!wait->is_long || wait->has_news) {
+        td_cores_note_traffic();
+    }
     wait->is_long = true;
+    wait->has_news = false;
     set_idle(wait, true);
     if (wait->idle_since == 0 && !td_scheduler_has_work()) {
         wait->idle_since = now;

@@ -19,6 +19,7 @@ enum { TD_POLLS_PER_ROUND = 16 };
 typedef struct {
     bool is_on;
     bool has_traffic; /* it has sent, received or served something, so more is likely to follow */
+    bool has_news;    /* traffic in a long wait, of which the progress thread has yet to hear */
     bool is_long;     /* the end of the call has something to undo */
     bool is_idle;     /* it has hushed, and may lend the cores */
     unsigned polls;

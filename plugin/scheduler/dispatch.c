@@ -211,6 +211,7 @@ void td_scheduler_hurry(void)
 {
     brief.burst = 0;
     td_scheduler.has_waited = true;
+    td_surplus_hurry();
     if (brief.dozer != NULL) {
         td_lock(&td_scheduler.lock);
         if (td_queues_peek(&td_scheduler.queues, TD_CPU, true) != NULL) {
@@ -312,6 +313,7 @@ td_task_t *td_scheduler_take(td_executor_t *self)
     self->is_last = self->device == TD_CPU && crew->returning == 0 &&
                     (crew->sleepers.next == NULL || td_list_is_empty(&crew->sleepers));
     td_unlock(&td_scheduler.lock);
+    td_surplus_hurry();
     return self->task;
 }
 

@@ -16,6 +16,9 @@ typedef struct {
 void td_ledger_start(td_time_t now);
 void td_ledger_stop(td_time_t now);
 
+/* Until now. */
+td_time_t td_ledger_busy(void);
+
 /* The time is that of a whole device. */
 void td_ledger_add_run(td_time_t time, bool is_remote);
 

@@ -107,6 +107,11 @@ void td_scheduler_take_back(td_task_t *task)
     add(task, true, true);
 }
 
+void td_scheduler_requeue(td_task_t *task)
+{
+    add(task, true, false);
+}
+
 uint64_t td_scheduler_finished(void)
 {
     return finished;

@@ -104,4 +104,5 @@ bool td_scheduler_remove_remote(td_task_t *task);
 
 /* An outgoing task comes back through one of these. */
 void td_scheduler_take_back(td_task_t *task);
+void td_scheduler_requeue(td_task_t *task); /* at the back */
 void td_scheduler_finish_own(td_task_t *task);

@@ -80,6 +80,9 @@ bool td_surplus_set_aside(td_task_t *task);
  * so it is queued again, to stay. */
 bool td_surplus_may_leave(td_task_t *task);
 
+/* Rings for the followers that have gathered. Needs no lock. */
+void td_surplus_hurry(void);
+
 /* After each change of the backlog. */
 void td_surplus_check_watch(void);
 

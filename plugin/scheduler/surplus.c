@@ -6,43 +6,64 @@
 #include "scheduler/state.h"
 #include "task/counters.h"
 
-/* OFFLOAD tasks that no accelerator of this rank can run, and tasks that the scatter policy is to
- * send away. They are no part of the backlog. */
-static td_link_t stranded = TD_LIST_EMPTY(stranded), scattered = TD_LIST_EMPTY(scattered);
-static bool has_remote_accelerators, is_scattering;
+/* A shorter follower is not worth a message of its own. */
+#define LONG_FOLLOWER (300 * TD_MICROSECOND)
 
 static struct {
-    td_bell_t *bell;
+    td_link_t aside[TD_ASIDE_KINDS];
+    bool collects[TD_ASIDE_KINDS];
+    atomic_bool has_unrung_followers;
+    td_bell_t *bell;                   /* until it has rung */
+    td_bell_t *_Atomic followers_bell; /* the same, for good */
     uint64_t low, high;
-} watch;
+} surplus = {.aside = {TD_LIST_EMPTY(surplus.aside[0]), TD_LIST_EMPTY(surplus.aside[1]),
+                       TD_LIST_EMPTY(surplus.aside[2])}};
 
 static void ring_watch(void)
 {
-    if (watch.bell != NULL) {
-        td_bell_ring_one(watch.bell);
-        watch.bell = NULL;
+    if (surplus.bell != NULL) {
+        td_bell_ring_one(surplus.bell);
+        surplus.bell = NULL;
     }
 }
 
 void td_surplus_check_watch(void)
 {
-    if (td_scheduler.backlog < watch.low ||
-        (td_scheduler.backlog >= watch.high && td_scheduler.queues.migratable > 0 &&
+    if (td_scheduler.backlog < surplus.low ||
+        (td_scheduler.backlog >= surplus.high && td_scheduler.queues.migratable > 0 &&
          td_scheduler.needs_transport)) {
         ring_watch();
     }
 }
 
+void td_surplus_hurry(void)
+{
+    if (surplus.has_unrung_followers && atomic_exchange(&surplus.has_unrung_followers, false)) {
+        td_bell_ring_one(surplus.followers_bell);
+    }
+}
+
 bool td_surplus_set_aside(td_task_t *task)
 {
-    bool may_move = task->stay == TD_MAY_MOVE && task->device == TD_NO_DEVICE && !task->is_remote &&
-                    (task->affinity != TD_AFFINITY_OFFLOAD || has_remote_accelerators);
-    if (!may_move || !(is_scattering || td_task_is_stranded(task))) {
+    if (task->stay != TD_MAY_MOVE || task->device != TD_NO_DEVICE || task->is_remote ||
+        (task->affinity == TD_AFFINITY_OFFLOAD && !surplus.collects[TD_STRANDED])) {
+        return false;
+    }
+    td_aside_t kind = surplus.collects[TD_SCATTERED] ? TD_SCATTERED
+                      : td_task_is_stranded(task)    ? TD_STRANDED
+                                                     : TD_FOLLOWERS;
+    if (kind == TD_FOLLOWERS && (task->warm_rank == TD_NO_RANK || !surplus.collects[kind] ||
+                                 !task->is_deferred || task->was_refused || task->returns > 0)) {
         return false;
     }
     td_scheduler.backlog--;
-    td_list_append(is_scattering ? &scattered : &stranded, &task->link);
-    ring_watch();
+    td_list_append(&surplus.aside[kind], &task->link);
+    surplus.has_unrung_followers |= kind == TD_FOLLOWERS;
+    if (kind != TD_FOLLOWERS) {
+        ring_watch();
+    } else if (td_scheduler.has_waited || td_scheduler.mean_run_time > LONG_FOLLOWER) {
+        td_surplus_hurry();
+    }
     return true;
 }
 
@@ -53,14 +74,14 @@ td_workload_t td_scheduler_workload(void)
     const td_link_t *last = td_scheduler.running.previous;
     td_time_t so_far =
         last != &td_scheduler.running ? td_now() - TD_CONTAINER(last, td_task_t, link)->started : 0;
-    td_workload_t workload = {td_scheduler.backlog,
-                              td_scheduler.queues.migratable,
-                              !td_list_is_empty(&stranded),
-                              !td_list_is_empty(&scattered),
-                              td_scheduler.has_slots,
-                              td_scheduler.needs_transport,
-                              so_far > td_scheduler.mean_run_time ? so_far
-                                                                  : td_scheduler.mean_run_time};
+    td_workload_t workload = {
+        td_scheduler.backlog,
+        td_scheduler.queues.migratable,
+        {!td_list_is_empty(&surplus.aside[0]), !td_list_is_empty(&surplus.aside[1]),
+         !td_list_is_empty(&surplus.aside[2])},
+        td_scheduler.has_slots,
+        td_scheduler.needs_transport,
+        so_far > td_scheduler.mean_run_time ? so_far : td_scheduler.mean_run_time};
     td_unlock(&td_scheduler.lock);
     return workload;
 }
@@ -76,28 +97,41 @@ bool td_surplus_may_leave(td_task_t *task)
     return false;
 }
 
-static td_task_t *pop_aside(td_link_t *list)
+static td_task_t *pop_aside(td_aside_t kind)
 {
-    td_link_t *link = td_list_pop(list);
+    td_link_t *link = td_list_pop(&surplus.aside[kind]);
     td_scheduler.backlog += link != NULL;
     return link != NULL ? TD_CONTAINER(link, td_task_t, link) : NULL;
 }
 
-static td_task_t *pop_surplus(td_surplus_kind_t kind, int rank)
+static td_task_t *pop_of_kind(int kind, int unused)
 {
-    if (kind == TD_SURPLUS_STRANDED || kind == TD_SURPLUS_SCATTERED) {
-        return pop_aside(kind == TD_SURPLUS_STRANDED ? &stranded : &scattered);
-    }
-    return td_queues_pop_migratable(&td_scheduler.queues, kind == TD_SURPLUS_ANY, rank);
+    (void)unused;
+    return pop_aside((td_aside_t)kind);
 }
 
-td_task_t *td_surplus_take(td_surplus_kind_t kind, int rank)
+static td_task_t *pop_for_rank(int allow_offload, int rank)
+{
+    return td_queues_pop_migratable(&td_scheduler.queues, allow_offload, rank);
+}
+
+static td_task_t *pop_oldest(int affinity, int unused)
+{
+    (void)unused;
+    td_link_t *queue = &td_scheduler.queues.of_affinity[affinity][TD_QUEUE_MIGRATABLE];
+    return td_list_is_empty(queue)
+               ? NULL
+               : td_queues_take(&td_scheduler.queues, TD_CONTAINER(queue->next, td_task_t, link),
+                                TD_QUEUE_MIGRATABLE);
+}
+
+static td_task_t *take(td_task_t *(*pop)(int which, int rank), int which, int rank)
 {
     td_data_lock();
     td_lock(&td_scheduler.lock);
     td_task_t *task = NULL;
     do {
-        task = pop_surplus(kind, rank);
+        task = pop(which, rank);
     } while (task != NULL && !td_surplus_may_leave(task));
     td_scheduler.backlog -= task != NULL;
     td_unlock(&td_scheduler.lock);
@@ -105,21 +139,19 @@ td_task_t *td_surplus_take(td_surplus_kind_t kind, int rank)
     return task;
 }
 
+td_task_t *td_surplus_take_aside(td_aside_t kind)
+{
+    return take(pop_of_kind, kind, TD_NO_RANK);
+}
+
+td_task_t *td_surplus_take(bool allow_offload, int rank)
+{
+    return take(pop_for_rank, allow_offload, rank);
+}
+
 td_task_t *td_surplus_take_oldest(td_affinity_t affinity)
 {
-    td_data_lock();
-    td_lock(&td_scheduler.lock);
-    td_link_t *queue = &td_scheduler.queues.of_affinity[affinity][TD_QUEUE_MIGRATABLE];
-    td_task_t *task = NULL;
-    while (task == NULL && !td_list_is_empty(queue)) {
-        task = td_queues_take(&td_scheduler.queues, TD_CONTAINER(queue->next, td_task_t, link),
-                              TD_QUEUE_MIGRATABLE);
-        task = td_surplus_may_leave(task) ? task : NULL;
-    }
-    td_scheduler.backlog -= task != NULL;
-    td_unlock(&td_scheduler.lock);
-    td_data_unlock();
-    return task;
+    return take(pop_oldest, affinity, TD_NO_RANK);
 }
 
 td_task_t *td_surplus_take_stuck(td_time_t patience)
@@ -155,11 +187,11 @@ void td_scheduler_note_relief(const td_task_t *task)
     td_unlock(&td_scheduler.lock);
 }
 
-static void set_aside(bool *flag, bool is_on, td_link_t *tasks)
+void td_surplus_collect(td_aside_t kind, bool is_on)
 {
     td_lock(&td_scheduler.lock);
-    *flag = is_on;
-    for (td_task_t *task = NULL; !is_on && (task = pop_aside(tasks)) != NULL;) {
+    surplus.collects[kind] = is_on;
+    for (td_task_t *task = NULL; !is_on && (task = pop_aside(kind)) != NULL;) {
         td_scheduler_enqueue(task, false);
     }
     td_unlock(&td_scheduler.lock);
@@ -172,29 +204,21 @@ void td_scheduler_set_peers(bool are_available)
     td_unlock(&td_scheduler.lock);
 }
 
-void td_scheduler_set_remote_accelerators(bool are_available)
-{
-    set_aside(&has_remote_accelerators, are_available, &stranded);
-}
-
-void td_scheduler_set_scattering(bool is_on)
-{
-    set_aside(&is_scattering, is_on, &scattered);
-}
-
 void td_scheduler_watch(td_bell_t *bell, uint64_t low, uint64_t high)
 {
     td_lock(&td_scheduler.lock);
-    watch.bell = bell;
-    watch.low = low;
-    watch.high = high;
+    surplus.bell = bell;
+    surplus.followers_bell = bell != NULL ? bell : surplus.followers_bell;
+    surplus.low = low;
+    surplus.high = high;
     td_surplus_check_watch();
     td_unlock(&td_scheduler.lock);
 }
 
 void td_surplus_describe(void)
 {
-    td_scheduler_describe_queue(&stranded, "OFFLOAD tasks that cannot run here",
+    td_scheduler_describe_queue(&surplus.aside[TD_STRANDED], "OFFLOAD tasks that cannot run here",
                                 "a rank with an accelerator and room");
-    td_scheduler_describe_queue(&scattered, "scattered tasks", "earlier ones to come back");
+    td_scheduler_describe_queue(&surplus.aside[TD_SCATTERED], "scattered tasks",
+                                "earlier ones to come back");
 }

@@ -1,14 +1,21 @@
-/* surplus.h: the scheduler's side of the transport. Any thread. */
+/* surplus.h: the tasks that other ranks could run, and the watch that tells of them. Any thread. */
 #pragma once
 
 #include "support/sleep.h"
 #include "task/task.h"
 
+/* Tasks that wait for a policy, and are no part of the backlog. The first kinds come first. */
+typedef enum {
+    TD_SCATTERED, /* any that may move */
+    TD_STRANDED,  /* OFFLOAD tasks that no accelerator of this rank can run */
+    TD_FOLLOWERS, /* deferred tasks with data that another rank owns */
+    TD_ASIDE_KINDS
+} td_aside_t;
+
 typedef struct {
     uint64_t backlog; /* waiting or running here */
     uint64_t migratable;
-    bool has_stranded; /* OFFLOAD tasks that need another rank's accelerator */
-    bool has_scattered;
+    bool has_aside[TD_ASIDE_KINDS];
     bool has_slots;
     bool needs_transport;
     td_time_t task_time; /* 0 until a task has started */
@@ -22,21 +29,14 @@ void td_scheduler_set_peers(bool are_available);
  * does not need the transport, and does not ring the watch. */
 void td_scheduler_rely_on_cores(double distance);
 
-/* Whether stranded tasks should wait for the transport. */
-void td_scheduler_set_remote_accelerators(bool are_available);
+/* Starts or stops setting that kind aside. Stranded tasks need a rank with an accelerator. */
+void td_surplus_collect(td_aside_t kind, bool is_on);
 
-/* Whether every task that may move should wait for the transport. */
-void td_scheduler_set_scattering(bool is_on);
+/* The oldest of those, or NULL. */
+td_task_t *td_surplus_take_aside(td_aside_t kind);
 
-typedef enum {
-    TD_SURPLUS_ANY,
-    TD_SURPLUS_NO_OFFLOAD,
-    TD_SURPLUS_STRANDED,
-    TD_SURPLUS_SCATTERED
-} td_surplus_kind_t;
-
-/* A task for another rank, if possible one whose data is on the given one; or NULL. */
-td_task_t *td_surplus_take(td_surplus_kind_t kind, int rank);
+/* A queued task for another rank, if possible one whose data is there; or NULL. */
+td_task_t *td_surplus_take(bool allow_offload, int rank);
 
 /* The oldest queued task of that affinity that may move, or NULL. */
 td_task_t *td_surplus_take_oldest(td_affinity_t affinity);
@@ -50,5 +50,5 @@ td_task_t *td_surplus_take_stuck(td_time_t patience);
 void td_scheduler_note_relief(const td_task_t *task);
 
 /* Rings the bell once: when the backlog is below `low`, or at least `high` with a task that can
- * move, or a task gets stranded or scattered. Replaces the previous watch; a NULL bell ends it. */
+ * move, or a task is set aside. Replaces the previous watch; a NULL bell ends it. */
 void td_scheduler_watch(td_bell_t *bell, uint64_t low, uint64_t high);

@@ -29,3 +29,14 @@ bool td_cores_are_wanted(void);
 
 /* If they are wanted, sleeps until they no longer are, the bell rings or the time is over. */
 bool td_cores_give_way(unsigned rings_read, td_time_t longest);
+
+/* Changes the number of the program's threads that sleep until tasks or data come back. */
+void td_cores_count_sleepers(int change);
+
+/* Whether there are such threads, and no task runs. */
+bool td_cores_are_free(void);
+
+/* Until it is set to NULL, the bell rings when they become free. It also rings when a thread that
+ * waits in MPI while no task runs says that messages may have come. The bell's memory must last. */
+void td_cores_watch(td_bell_t *bell);
+void td_cores_note_traffic(void);

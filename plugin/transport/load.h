@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     td_time_t backlog, surplus;
     td_time_t horizon; /* the sender wants the recipient's tasks while its backlog is below this */
+    td_time_t work;    /* its busy time so far, and its backlog */
     float width;
     float byte_time; /* nanoseconds to send it a byte; 0 if unknown */
     float pace;      /* of the recipient, as the sender expects it; 0 if unknown */

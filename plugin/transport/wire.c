@@ -75,6 +75,7 @@ bool td_wire_get_header(td_reader_t *reader, td_header_t *header_p)
                       .outlook = {.backlog = clamp_time(told.backlog),
                                   .surplus = clamp_time(told.surplus),
                                   .horizon = clamp_time(told.horizon),
+                                  .work = clamp_time(told.work),
                                   .width = clamp_ratio(told.width, 1),
                                   .byte_time = clamp_ratio(told.byte_time, 0),
                                   .pace = told.pace > 0 ? clamp_ratio(told.pace, 1e-6F) : 0}};

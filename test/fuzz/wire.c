@@ -128,7 +128,7 @@ static bool complete_outgoing(td_reader_t *tail)
 
 static bool offer(void *left, const td_deal_t *deal, td_candidate_t *task_p)
 {
-    *task_p = (td_candidate_t){TD_MILLISECOND, LARGE, LARGE, LARGE, 0};
+    *task_p = (td_candidate_t){TD_MILLISECOND, LARGE, LARGE, LARGE, 0, 0, 0};
     return (*(int *)left)-- > 0 && td_deal_merit(deal, *task_p) > 0;
 }
 

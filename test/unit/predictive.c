@@ -234,8 +234,8 @@ TEST(a_move_must_save_more_than_its_copies_cost)
     td_deal_t deal = {
         .own_backlog = 100 * MS, .own_width = 1, .other_width = 1, .pace = 1, .byte_time = 0.2};
     const size_t patch = 2 << 20;
-    td_candidate_t each_step = {MS, 2 * patch, patch, 2 * patch, patch};
-    td_candidate_t once = {MS, 2 * patch, patch, 2 * patch / 10, 0};
+    td_candidate_t each_step = {MS, 2 * patch, patch, 2 * patch, patch, 0, 0};
+    td_candidate_t once = {MS, 2 * patch, patch, 2 * patch / 10, 0, 0, 0};
     assert_true(td_deal_merit(&deal, each_step) == 0 && td_deal_merit(&deal, once) > 0);
     each_step.time = 3 * MS;
     assert_true(td_deal_merit(&deal, each_step) > 0);

@@ -1,0 +1,50 @@
+/* residence.h: how much of a rank's resident work should live on one other rank. Pure.
+ *
+ * A task follows its data, so moving the data decides on all later steps, and costs many times what
+ * one step can gain. It therefore moves only for an imbalance that is gross, or that has lasted.
+ */
+#pragma once
+
+#include "support/sleep.h"
+
+#include <stdbool.h>
+
+/* One step of the program, on this rank. */
+typedef struct {
+    uint64_t serial; /* from 1 */
+    td_time_t ended;
+    td_time_t busy;
+    td_time_t waited; /* for the results of other ranks, with nothing to run */
+    int targets;      /* that ran its tasks */
+} td_program_step_t;
+
+/* Starts as all zeros. */
+typedef struct {
+    /* The work that may move there in this step; if negative, that should come back. */
+    td_time_t allowance;
+    bool is_measured; /* otherwise the allowance says nothing */
+
+    uint64_t step, result_step;   /* the latest seen, and the latest with a result */
+    td_time_t work, earlier_work; /* that the rank had been given by then, and a step before */
+    bool has_earlier, has_moved;
+    double excess; /* summed over the steps since data last moved */
+    int steps;
+    double moving_cost; /* of a task's data, in units of its time */
+} td_residence_t;
+
+/* Before any other use in a step. `last` is the step before. */
+void td_residence_update(td_residence_t *residence, const td_program_step_t *last);
+
+/* A result has come from the rank, which has by now had that much work of all kinds. Returns
+ * whether it is the first of its step. */
+bool td_residence_note_result(td_residence_t *residence, td_time_t work);
+
+/* A task with that share of this rank's time takes its data there, or with a negative one back. */
+void td_residence_note_move(td_residence_t *residence, td_time_t share, td_time_t transfer_time);
+
+/* Whether such a task should, or one the other way. */
+static inline bool td_residence_wants(const td_residence_t *residence, td_time_t share)
+{
+    return share > 0 ? 5 * residence->allowance >= 3 * share
+                     : 5 * residence->allowance <= 3 * share;
+}

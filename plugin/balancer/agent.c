@@ -78,6 +78,13 @@ td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_ti
                           .pace = (float)td_trend_or(&contact->pace, usual_pace)};
 }
 
+/* Late in a step, as the rank runs dry or returns a result, it has been given all its work. */
+static void note_work(const td_agent_t *agent, td_contact_t *contact)
+{
+    td_residence_update(&contact->residence, &agent->last_step);
+    td_residence_note_work(&contact->residence, contact->heard.work);
+}
+
 void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t now)
 {
     td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
@@ -90,6 +97,7 @@ void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t 
     contact->heard_at = now;
     contact->has_spoken = true;
     if (td_contact_is_hungry(contact)) {
+        note_work(agent, contact);
         td_contacts_note_hunger(&agent->contacts, contact);
     }
     if (outlook.surplus > 0) {
@@ -113,15 +121,17 @@ void td_agent_hint(td_agent_t *agent, int origin, uint64_t span, const td_action
     }
 }
 
-bool td_agent_admit(const td_agent_t *agent, td_forecast_t own, td_terms_t terms)
+bool td_agent_admit(td_agent_t *agent, td_forecast_t own, td_terms_t terms)
 {
     /* Own tasks that have only just started are probably as long as the offered one. */
     if (own.is_guess && own.task_time < terms.time) {
         own.backlog = td_time_of((double)own.backlog * (double)terms.time / (double)own.task_time);
     }
     td_time_t ahead = own.backlog - (terms.is_early ? own.surplus + own.task_time : 0);
-    return own.backlog <= terms.deadline &&
-           (terms.is_urgent || 2 * (ahead - terms.batch) < 3 * td_agent_horizon(agent, own));
+    bool admits = own.backlog <= terms.deadline &&
+                  (terms.is_urgent || 2 * (ahead - terms.batch) < 3 * td_agent_horizon(agent, own));
+    agent->has_admitted |= admits;
+    return admits;
 }
 
 void td_agent_transferred(td_agent_t *agent, size_t bytes, td_time_t time)
@@ -148,8 +158,9 @@ void td_agent_begin_step(td_agent_t *agent, td_program_step_t last)
 void td_agent_note_result(td_agent_t *agent, int rank)
 {
     td_contact_t *contact = td_contacts_find(&agent->contacts, rank);
-    td_residence_update(&contact->residence, &agent->last_step);
-    agent->targets += td_residence_note_result(&contact->residence, contact->heard.work);
+    note_work(agent, contact);
+    agent->targets += contact->result_step != contact->residence.step;
+    contact->result_step = contact->residence.step;
 }
 
 void td_agent_refused_all(td_agent_t *agent, int rank)
@@ -222,8 +233,9 @@ td_time_t td_agent_step(td_agent_t *agent, td_forecast_t own, td_time_t now,
                         const td_actions_t *actions)
 {
     td_step_t step = {agent, own, now, TD_NEVER, actions};
-    if (own.remote > 0 || (agent->traded_at == 0 && own.backlog > 0)) {
+    if (agent->has_admitted || (agent->traded_at == 0 && own.backlog > 0)) {
         agent->traded_at = now;
+        agent->has_admitted = false;
     }
     find_latest_finish(agent, now);
     if (own.surplus > 0) {

@@ -69,6 +69,9 @@ typedef struct {
 /* Positive if the task should move; among such tasks, the higher the better. */
 double td_deal_merit(const td_deal_t *deal, td_candidate_t task);
 
+/* Whether it would pay to send it in every step, once its data is there. */
+bool td_deal_is_worth_following(const td_deal_t *deal, td_candidate_t task);
+
 td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task);
 
 typedef struct {
@@ -122,7 +125,7 @@ void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t 
 void td_agent_hint(td_agent_t *agent, int origin, uint64_t span, const td_actions_t *actions);
 
 /* Whether to accept an offer. The forecast includes the offers accepted before it. */
-bool td_agent_admit(const td_agent_t *agent, td_forecast_t own, td_terms_t terms);
+bool td_agent_admit(td_agent_t *agent, td_forecast_t own, td_terms_t terms);
 
 /* A remote task's inputs have arrived, or its outputs have left. The time is the part of the wait
  * that no earlier transfer accounts for. */

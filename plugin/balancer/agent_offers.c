@@ -21,7 +21,7 @@
 /* Only neighbours say when their hunger ends, so that of other ranks is forgotten. */
 #define LIFETIME_OF_HUNGER (20 * TD_MILLISECOND)
 
-enum { DEAD_BANDS_IN_STEP = 5 };
+enum { DEAD_BANDS_IN_STEP = 8 };
 
 enum { FEWEST_HINTED = 4, HINTED_FOR_EACH_RECRUIT = 4 };
 
@@ -63,9 +63,9 @@ static void heed_link(const td_step_t *step, const td_contact_t *contact, td_dea
 static td_time_t dead_band_of(const td_step_t *step, const td_contact_t *contact)
 {
     td_time_t usual = step->agent->last_step.busy;
-    return step->own.busy_for > 2 * usual   ? 0
-           : contact->residence.is_measured ? usual
-                                            : usual / DEAD_BANDS_IN_STEP;
+    return step->own.busy_for > 2 * usual ? 0
+           : contact->residence.has_slack ? usual / DEAD_BANDS_IN_STEP
+                                          : usual;
 }
 
 static td_deal_t deal_with(const td_step_t *step, td_contact_t *contact)
@@ -190,6 +190,7 @@ bool td_agent_follows_data(td_agent_t *agent, int rank, td_forecast_t own, td_ca
     bool is_alone = here == 0 && deal.other_backlog == 0 && (double)deal.latency > fetch / 8;
     double slack = 2 * fetch + 1.5 * (double)task.time + (double)last->busy / 2;
     if (td_residence_wants(&contact->residence, -share) || is_alone ||
+        (!td_deal_is_worth_following(&deal, task) && fetch < LONGEST_ROUND_TRIP) ||
         (double)deal.other_backlog > here + slack) {
         td_residence_note_move(&contact->residence, -share, td_time_of(2 * fetch));
         return false;
@@ -197,7 +198,8 @@ bool td_agent_follows_data(td_agent_t *agent, int rank, td_forecast_t own, td_ca
     *terms_p = td_deal_terms(&deal, task);
     contact->unanswered += terms_p->time;
     td_contacts_note_offer(&agent->contacts, contact, now);
-    agent->traded_at = now;
+    /* Those that start a step need no haste, but a result may have released this one. */
+    agent->traded_at = agent->targets > 0 ? now : agent->traded_at;
     return true;
 }
 

@@ -20,7 +20,8 @@ struct td_agent {
     td_trend_t pace;         /* of the ranks that have run this one's tasks */
     td_time_t latest_finish; /* the largest backlog of a known origin, at the last step */
     td_time_t link_free_at;  /* the slow links are taken to be one, the node's own */
-    td_time_t traded_at;     /* when it last sent or held a remote task, or first had work; or 0 */
+    td_time_t traded_at;     /* when it last sent or admitted a task, or first had work; or 0 */
+    bool has_admitted;       /* since the last step */
     td_program_step_t last_step;
     int targets; /* of this step */
     td_crew_t crew;

@@ -14,6 +14,7 @@ typedef struct {
     td_time_t fed_at, rest_until;
     td_link_speed_t link;
     td_residence_t residence;
+    uint64_t result_step; /* the latest in which it has returned a result */
     td_trend_t pace;
     td_time_t warned_at; /* when the pace that it tells of last changed */
     int probes;          /* since it last seemed to become much slower */

@@ -7,6 +7,9 @@
 #define HANDLING (4.0 * TD_MICROSECOND)
 #define COPY_TIME 0.2 /* for a byte; a measure that is too high would stop its own correction */
 
+/* What it costs beyond that to have the task run elsewhere in every step. */
+#define FOLLOWING (16.0 * TD_MICROSECOND)
+
 /* Predictions are not exact, and without these margins balanced work would change sides. */
 #define TASK_MARGIN 0.25
 #define BACKLOG_MARGIN 0.1
@@ -83,15 +86,24 @@ static td_deal_t for_settling(td_deal_t deal, td_candidate_t *task)
         td_residence_wants(&(td_residence_t){.allowance = deal.allowance}, share)) {
         task->bytes_out -= task->bytes_settled;
     } else if (task->bytes_settled > 0) {
-        deal.own_backlog -= deal.dead_band;
+        /* The first copy also pays for fresh memory, which no earlier one may have shown. */
+        deal.own_backlog -=
+            td_time_of(fmax((double)deal.dead_band, outward_time(&deal, *task) / 2));
     }
     return deal;
+}
+
+bool td_deal_is_worth_following(const td_deal_t *deal, td_candidate_t task)
+{
+    return (double)task.time / deal->own_width > FOLLOWING + burden_of(deal, task);
 }
 
 double td_deal_merit(const td_deal_t *deal, td_candidate_t task)
 {
     td_deal_t terms = for_settling(*deal, &task);
-    return merit_of(&terms, task);
+    return task.bytes_settled == 0 || td_deal_is_worth_following(deal, task)
+               ? merit_of(&terms, task)
+               : 0;
 }
 
 td_terms_t td_deal_terms(const td_deal_t *deal, td_candidate_t task)

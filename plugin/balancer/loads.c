@@ -60,7 +60,7 @@ static void hear(int rank, td_header_t header)
     td_loads.heard[rank] = header.load;
 }
 
-static void on_result(const td_task_t *task, int rank, td_time_t time)
+static void on_result(td_task_t *task, int rank, td_time_t time)
 {
     (void)rank;
     if (td_job.reports_imbalance) {

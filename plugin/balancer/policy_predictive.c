@@ -36,11 +36,16 @@ static struct {
     unsigned tiny_results;
 } self;
 
+static void on_link_measured(int rank, td_link_speed_t speed)
+{
+    td_agent_link_measured(self.agent, rank, speed);
+}
+
 static void open_predictive(td_bell_t *bell)
 {
     self.agent = td_agent_create(td_job.rank, td_job.ranks);
     self.bell = bell;
-    td_pings_open();
+    td_pings_open(on_link_measured);
     td_scheduler_watch(bell, 0, UINT64_MAX);
     td_surplus_collect(TD_FOLLOWERS, true);
     td_scheduler_rely_on_cores(td_neighbourhood_farthest(0));
@@ -91,6 +96,9 @@ static bool offer(void *context, const td_deal_t *deal, td_candidate_t *task_p)
                                       .bytes = bytes,
                                       .takes_results = fetch_time > (double)task_p->time});
     td_steps_note_offer(self.own.backlog);
+    if (task_p->bytes_settled > 0) {
+        td_steps_note_data(TD_SETTLES);
+    }
     self.is_own_current = false;
     return true;
 }
@@ -134,11 +142,11 @@ static void hear(int rank, td_header_t header)
 
 static void handle(int rank, const td_record_t *record, td_reader_t *tail)
 {
+    (void)tail;
     if (record->kind == TD_RECORD_HINT) {
         td_agent_hint(self.agent, (int)record->subject, record->value, &actions);
     } else if (record->kind == TD_RECORD_PING) {
-        td_pings_handle(rank, record, tail);
-        td_agent_link_measured(self.agent, rank, td_pings_speed(rank));
+        td_pings_handle(rank, record);
     }
 }
 
@@ -152,9 +160,12 @@ static void on_answer(int rank, td_terms_t terms, td_time_t round_trip)
     }
 }
 
-static void on_result(const td_task_t *task, int rank, td_time_t time)
+static void on_result(td_task_t *task, int rank, td_time_t time)
 {
     td_agent_note_result(self.agent, rank);
+    if (task->warm_rank == rank) { /* it has not run here for long */
+        task->expected_time = time < task->expected_time ? time : task->expected_time;
+    }
     self.tiny_results += time < TINY_TASK;
     if (time < TINY_TASK && self.tiny_results > SAMPLED_TINY_TASKS &&
         self.tiny_results % SAMPLED_TINY_TASKS != 0 && !td_agent_is_probing(self.agent, rank)) {
@@ -203,7 +214,7 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
     if (work.surplus > 0 && work.backlog < TINY_BACKLOG && !work.is_guess) {
         self.quiet_until = now + 4 * INTERVAL;
     }
-    td_time_t pause = td_remote_present() == 0 ? td_agent_pause(self.agent, now) : INTERVAL;
+    td_time_t pause = td_agent_pause(self.agent, now);
     if (now < self.quiet_until ||
         (pause > INTERVAL && work.task_time < TINY_TASK && !work.is_guess)) {
         td_scheduler_watch(self.bell, 0, UINT64_MAX);
@@ -250,13 +261,13 @@ static void place_followers(bool may_offer)
             td_agent_follows_data(self.agent, task->warm_rank, forecast(), candidate, now,
                                   &terms)) {
             task->expected_time = candidate.time;
-            td_steps_note_follower();
+            td_steps_note_data(TD_FOLLOWS);
             td_outgoing_offer(task, task->warm_rank,
                               (td_proposal_t){.own_backlog = TD_MUST_MOVE, .terms = terms});
             continue;
         }
         if (is_theirs) {
-            td_steps_note_recall();
+            td_steps_note_data(TD_RECALLS);
             td_data_lock();
             td_binding_prefetch(task->data);
             td_data_unlock();
@@ -303,13 +314,26 @@ static td_time_t step(bool is_leaving)
         nap = LONGEST_HOLD < nap ? LONGEST_HOLD : nap;
     }
     /* Short followers ring only once the program waits. */
-    nap = td_sharers_have_owners() && LONGEST_HOLD / 4 < nap ? LONGEST_HOLD / 4 : nap;
+    nap = td_sharers_have_owners() && LONGEST_HOLD < nap ? LONGEST_HOLD : nap;
     return due - now < nap ? due - now : nap;
+}
+
+/* A rank with work for a while loses nothing by a late message, unless another is asking for it.
+ * Where tasks only follow their data, none is needed before the work is done. */
+static td_time_t patience(void)
+{
+    td_time_t now = td_now(), pause = td_agent_pause(self.agent, now);
+    bool is_steady = pause > INTERVAL && td_outgoing_count() + td_remote_present() > 0;
+    td_time_t slack = is_steady ? 2 * self.own.backlog
+                                : self.own.backlog - td_agent_horizon(self.agent, self.own);
+    return self.own.is_guess || td_pings_are_due(now) ? 0 : slack < pause ? slack : pause;
 }
 
 const td_policy_t td_policy_predictive = {.open = open_predictive,
                                           .close = close_predictive,
                                           .step = step,
+                                          .patience = patience,
+                                          .may_leave = td_pings_end,
                                           .tell = tell,
                                           .hear = hear,
                                           .admit = admit,

@@ -22,11 +22,11 @@ typedef struct {
 typedef struct {
     /* The work that may move there in this step; if negative, that should come back. */
     td_time_t allowance;
-    bool is_measured; /* otherwise the allowance says nothing */
+    bool has_slack; /* the rank was idle for a good part of the last step, or may have been */
 
-    uint64_t step, result_step;   /* the latest seen, and the latest with a result */
+    uint64_t step, heard_step;    /* the latest seen, and the latest with news */
     td_time_t work, earlier_work; /* that the rank had been given by then, and a step before */
-    bool has_earlier, has_moved;
+    bool has_earlier, has_moved, is_settling;
     double excess; /* summed over the steps since data last moved */
     int steps;
     double moving_cost; /* of a task's data, in units of its time */
@@ -35,9 +35,8 @@ typedef struct {
 /* Before any other use in a step. `last` is the step before. */
 void td_residence_update(td_residence_t *residence, const td_program_step_t *last);
 
-/* A result has come from the rank, which has by now had that much work of all kinds. Returns
- * whether it is the first of its step. */
-bool td_residence_note_result(td_residence_t *residence, td_time_t work);
+/* The rank has by now had that much work of all kinds. The last such news in a step counts. */
+void td_residence_note_work(td_residence_t *residence, td_time_t work);
 
 /* A task with that share of this rank's time takes its data there, or with a negative one back. */
 void td_residence_note_move(td_residence_t *residence, td_time_t share, td_time_t transfer_time);

@@ -24,7 +24,8 @@ static void learn_from_sending(td_restraint_t *restraint, td_step_record_t step)
     restraint->sent = step.sent;
     restraint->backlog = step.backlog;
     restraint->losses = step.sending + step.waiting >= step.sent ? restraint->losses + 1 : 0;
-    bool seems_to_lose = restraint->losses >= 2 || step.waiting >= step.sent;
+    bool seems_to_lose = step.has_followers ? restraint->losses >= COST_OF_RECALL
+                                            : restraint->losses >= 2 || step.waiting >= step.sent;
     if ((seems_to_lose && !restraint->has_gained) ||
         restraint->sending_for >
             CHECKS_COST * step.sent * (step.has_followers ? COST_OF_RECALL : 1)) {

@@ -8,9 +8,11 @@
 
 static struct {
     _Atomic td_time_t held_until, held_backlog, offered_at_backlog;
-    atomic_bool has_followers, has_recalls, has_ended;
+    atomic_uint moves;
+    atomic_bool has_ended;
     /* Under the scheduler's lock. */
     td_program_step_t last;
+    bool has_settled;          /* the last */
     td_restraint_t *restraint; /* of its first kernel; NULL before the first step */
     td_time_t began;
     td_time_t waited, progressed, busy; /* the counters, when it began */
@@ -34,9 +36,13 @@ void td_steps_begin(td_kernel_t *kernel)
             (td_program_step_t){step.last.serial + 1, now, busy - step.busy, for_results, 0};
         step.has_ended = true;
     }
-    /* A step that brings data back says nothing of those that follow. */
+    unsigned moves = step.moves;
+    /* Moving data says nothing of the steps that follow, unless no task there ever uses it. */
+    bool is_investment =
+        (moves & TD_SETTLES) != 0 && ((moves & TD_FOLLOWS) != 0 || !step.has_settled);
+    step.has_settled = (moves & TD_SETTLES) != 0;
     if (step.restraint != NULL && td_scheduler.has_peers && !td_scheduler.has_slots &&
-        !step.has_recalls) {
+        !is_investment && (moves != TD_RECALLS || tally.sent > 0)) {
         td_restraint_learn(
             step.restraint,
             (td_step_record_t){.time = now - step.began,
@@ -45,7 +51,7 @@ void td_steps_begin(td_kernel_t *kernel)
                                .backlog = step.offered_at_backlog,
                                .sending = (progressed - step.progressed) / td_devices_cpu_threads(),
                                .waiting = for_results + waited - step.waited,
-                               .has_followers = step.has_followers});
+                               .has_followers = (moves & TD_FOLLOWS) != 0});
     }
     if (kernel->restraint == NULL) {
         kernel->restraint = td_allocate_zeroed(1, sizeof *kernel->restraint);
@@ -54,7 +60,7 @@ void td_steps_begin(td_kernel_t *kernel)
     td_hold_t hold = td_restraint_hold(step.restraint = kernel->restraint);
     step.began = now;
     step.busy = busy;
-    step.has_followers = step.has_recalls = false;
+    step.moves = 0;
     step.waited = waited;
     step.progressed = progressed;
     step.held_until = now + hold.time;
@@ -71,14 +77,9 @@ void td_steps_note_offer(td_time_t backlog)
     }
 }
 
-void td_steps_note_follower(void)
+void td_steps_note_data(td_data_move_t move)
 {
-    step.has_followers = true;
-}
-
-void td_steps_note_recall(void)
-{
-    step.has_recalls = true;
+    step.moves |= move;
 }
 
 bool td_steps_take_last(td_program_step_t *step_p)

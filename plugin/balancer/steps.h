@@ -14,9 +14,10 @@ void td_steps_begin(td_kernel_t *kernel);
 /* A task is offered to another rank. The rest of the step is then free to follow. */
 void td_steps_note_offer(td_time_t backlog);
 
-/* A task has gone to the rank that owns its data, or has that brought back. */
-void td_steps_note_follower(void);
-void td_steps_note_recall(void);
+/* What a task has done about resident data that it writes. */
+typedef enum { TD_SETTLES = 1, TD_FOLLOWS = 2, TD_RECALLS = 4 } td_data_move_t;
+
+void td_steps_note_data(td_data_move_t move);
 
 /* The step that has ended since the last question, if any. */
 bool td_steps_take_last(td_program_step_t *step_p);

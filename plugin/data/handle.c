@@ -19,6 +19,8 @@ static struct {
     _Atomic td_time_t waited;
 } handles;
 
+_Thread_local int64_t td_thread_waited;
+
 uint64_t td_handle_new_id(void)
 {
     TD_ASSERT_LOCKED(TD_LOCK_DATA);
@@ -58,7 +60,9 @@ void td_handle_wait(td_handle_t *handle)
     td_cores_count_sleepers(-is_fetching);
     handle->waiters--;
     td_handle_release(handle);
-    handles.waited += is_fetching ? td_now() - since : 0;
+    td_time_t waited = is_fetching ? td_now() - since : 0;
+    handles.waited += waited;
+    td_thread_waited += waited;
 }
 
 int64_t td_handles_waited(void)

@@ -70,6 +70,9 @@ void td_handle_wait(td_handle_t *handle);
 /* For how long threads have waited for data of other ranks. Needs no lock. */
 int64_t td_handles_waited(void);
 
+/* The same for the calling thread. */
+extern _Thread_local int64_t td_thread_waited;
+
 /* ---- Replicas ---- */
 
 /* NULL if there is none. */

@@ -122,7 +122,9 @@ static void run(td_executor_t *self, int index)
     if (td_is_tracing()) {
         td_trace_task_begin(task, self->device, index);
     }
+    td_time_t waited = td_thread_waited;
     task->result = td_binding_run(task->data, self->device, launch, self);
+    task->fetch_time = td_thread_waited - waited;
     if (task->result == TD_ERR_NO_MEMORY && redirect(task, self->device)) {
         td_scheduler_pass_on(self);
         return;

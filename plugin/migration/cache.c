@@ -9,10 +9,14 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Below this, the system is not asked how much is free. */
 #define ALWAYS_AFFORDABLE ((size_t)8 << 20)
 #define FREE_MEMORY_LIFETIME (100 * TD_MILLISECOND)
+
+#define LARGEST_POPULATED ((size_t)4 << 20)
 
 struct td_entry {
     int rank;
@@ -216,6 +220,11 @@ td_entry_t *td_cache_add(int rank, const td_descriptor_t *buffer, bool may_use_s
     if (look_up(rank, buffer->id) != NULL ||
         td_cache_allocate(buffer, may_use_shm, &block) != TD_OK) {
         return NULL;
+    }
+    /* One call is cheaper than a fault for each page, but holds up the answer. */
+    size_t page = getpagesize(), skipped = -(uintptr_t)block.address % page;
+    if (buffer->size > skipped && buffer->size <= LARGEST_POPULATED) {
+        madvise(block.address + skipped, buffer->size - skipped, MADV_POPULATE_WRITE);
     }
     td_entry_t *entry = td_allocate(sizeof *entry);
     *entry = (td_entry_t){.rank = rank,

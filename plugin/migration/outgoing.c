@@ -16,8 +16,8 @@
 #define LONGEST_REST (250 * TD_MILLISECOND)
 
 static struct {
-    size_t count;
-    td_link_t delayed; /* they wait for their data, or for their rank's rest to end */
+    size_t count, with_streams; /* the latter among the offered */
+    td_link_t delayed;          /* they wait for their data, or for their rank's rest to end */
 } all = {.delayed = TD_LIST_EMPTY(all.delayed)};
 
 static td_task_t *destroy(td_outgoing_t *outgoing)
@@ -113,6 +113,11 @@ static void try_to_offer(td_outgoing_t *outgoing)
         return;
     }
     outgoing->stage = TD_OFFERED;
+    for (size_t i = 0; i < manifest->inputs.count; i++) {
+        outgoing->has_streams |=
+            !td_wire_is_inline(manifest->descriptors, manifest->inputs.items[i]);
+    }
+    all.with_streams += outgoing->has_streams;
     td_list_append(&target->offered, &outgoing->link);
     td_list_append(&target->by_age, &outgoing->age_link);
     td_writer_t *tail = td_channel_post(
@@ -248,6 +253,7 @@ void td_outgoing_handle(int rank, const td_record_t *record, td_reader_t *tail)
     td_terms_t terms = outgoing->proposal.terms;
     td_time_t round_trip = td_now() - outgoing->offered_at;
     target->unanswered--;
+    all.with_streams -= outgoing->has_streams;
     if (record->kind == TD_RECORD_ACCEPT) {
         take_acceptance(outgoing, tail);
     } else if (outgoing->task == NULL) {
@@ -281,4 +287,9 @@ td_task_t *td_outgoing_let_go(td_outgoing_t *outgoing)
 size_t td_outgoing_count(void)
 {
     return all.count;
+}
+
+bool td_outgoing_awaits_answer(void)
+{
+    return all.with_streams > 0;
 }

@@ -27,7 +27,7 @@ typedef struct {
     td_time_t result_sent; /* a stamp */
     td_status_t result;
     int device; /* that ran it there */
-    bool is_withdrawn, needs_accelerator;
+    bool is_withdrawn, needs_accelerator, has_streams;
     td_shipment_t shipment;
 } td_outgoing_t;
 
@@ -50,3 +50,6 @@ void td_outgoing_withdraw(td_outgoing_t *outgoing);
 td_task_t *td_outgoing_let_go(td_outgoing_t *outgoing);
 
 size_t td_outgoing_count(void);
+
+/* Whether an offer's inputs wait for its answer. */
+bool td_outgoing_awaits_answer(void);

@@ -13,6 +13,9 @@ typedef struct {
     td_time_t (*step)(bool is_leaving);
     bool (*may_leave)(void);
 
+    /* After a step: for how long a message from another node can wait without harm. */
+    td_time_t (*patience)(void);
+
     /* For each message to, and from, the rank. */
     void (*tell)(int rank, td_header_t *header);
     void (*hear)(int rank, td_header_t header);
@@ -26,10 +29,10 @@ typedef struct {
     /* An offer has been accepted, refused or given up. */
     void (*on_answer)(int rank, td_terms_t terms, td_time_t round_trip);
     /* A task of this rank has taken that long there. */
-    void (*on_result)(const td_task_t *task, int rank, td_time_t time);
+    void (*on_result)(td_task_t *task, int rank, td_time_t time);
     /* The rank gets no offers before this time. */
     void (*on_rest)(int rank, td_time_t until);
-    /* A remote task's inputs have arrived, after a wait that no earlier transfer accounts for. */
+    /* A remote task's inputs have arrived, and have had the link for that long. */
     void (*on_inputs)(size_t bytes, td_time_t time);
 } td_policy_t;
 

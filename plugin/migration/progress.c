@@ -15,11 +15,10 @@
 #include "trace/stall.h"
 #include "transport/shm.h"
 
-#include <sched.h>
-
 /* The longest naps. A transfer needs both sides to call MPI, and nobody rings for a message from
  * another node or for the last barrier. With bells, the limit serves overdue outgoing tasks and the
  * watchdog. */
+#define SHORTEST_NAP (50 * TD_MICROSECOND)
 #define NAP_IN_TRANSFER (1 * TD_MILLISECOND)
 #define NAP_WHILE_DELAYED (500 * TD_MICROSECOND)
 #define NAP_WITHOUT_BELLS (2 * TD_MILLISECOND)
@@ -31,9 +30,9 @@ enum { NAPS_PER_SILENCE = 64 };
 #define NAP_IN_SILENCE (16 * TD_MILLISECOND)
 
 /* For this long after a record, the next is expected. While the program only waits, the thread then
- * polls without a pause, and later sleeps for a small part of the wait. */
+ * sleeps for a small part of the wait. It never spins: Linux runs a thread promptly only when that
+ * wakes up. */
 #define LIVELY (20 * TD_MILLISECOND)
-#define SPIN (300 * TD_MICROSECOND)
 enum { NAPS_PER_WAIT = 8 };
 
 const td_policy_t *const *td_policies;
@@ -41,6 +40,7 @@ const td_policy_t *const *td_policies;
 static struct {
     _Atomic enum { OFF, SERVING, LEAVING, ABANDONED } state;
     pthread_t thread;
+    bool expects_message;  /* from another node */
     td_time_t thread_time; /* at its last pause */
     atomic_bool is_running, has_work, is_description_wanted;
 } progress;
@@ -119,7 +119,7 @@ static bool have_all_left(bool is_leaving, MPI_Request *barrier)
                          !td_fetch_is_waiting();
         TD_FOR_EACH_POLICY(policy, may_leave)
         {
-            may_leave &= policy->may_leave();
+            may_leave = is_leaving && policy->may_leave() && may_leave;
         }
         if (!may_leave) {
             return false;
@@ -136,35 +136,46 @@ static bool have_all_left(bool is_leaving, MPI_Request *barrier)
     return is_complete;
 }
 
-static td_time_t polling_nap(td_time_t last_movement, bool is_leaving, td_bell_t *bell)
+static td_time_t shorter(td_time_t a, td_time_t b)
 {
-    td_time_t now = td_now(), idle = now - last_movement;
-    td_time_t silence = td_channel_silence(now);
-    bool expects_message = td_job.endpoint_count < td_job.ranks &&
-                           (td_outgoing_count() > 0 || td_fetch_is_waiting() || silence < LIVELY);
-    td_cores_watch(expects_message ? bell : NULL);
-    if (expects_message && td_cores_are_free()) {
-        td_time_t part = idle / NAPS_PER_WAIT;
-        return idle < SPIN ? 0 : part < NAP_WITHOUT_BELLS ? part : NAP_WITHOUT_BELLS;
+    return a < b ? a : b;
+}
+
+static td_time_t patience(bool is_leaving)
+{
+    td_time_t time = 0;
+    TD_FOR_EACH_POLICY(policy, patience)
+    {
+        time = is_leaving || td_outgoing_awaits_answer() ? 0 : policy->patience();
     }
-    /* Doubling, since each wake-up takes time from a kernel. */
-    td_time_t nap = 50 * TD_MICROSECOND + idle, longest = NAP_IN_BARRIER;
-    if (td_channel_has_transfers() ||
-        (td_fetch_is_waiting() && td_job.endpoint_count < td_job.ranks)) {
-        longest = NAP_IN_TRANSFER;
-    } else if (td_job.endpoint_count < td_job.ranks) {
-        td_time_t part = is_leaving || td_outgoing_count() > 0 ? 0 : silence / NAPS_PER_SILENCE;
-        if (part > NAP_WITHOUT_BELLS) {
-            return part < NAP_IN_SILENCE ? part : NAP_IN_SILENCE;
-        }
-        longest = NAP_WITHOUT_BELLS;
-        nap += 200 * TD_MICROSECOND;
-    } else if (!is_leaving) {
-        return NAP_WITH_BELLS;
-    } else {
-        nap += TD_MILLISECOND;
+    return time;
+}
+
+/* Naps grow with the time since anything moved, as each wake-up takes time from a kernel. */
+static td_time_t polling_nap(td_time_t last_movement, bool is_leaving)
+{
+    td_time_t now = td_now(), idle = now - last_movement, silence = td_channel_silence(now);
+    td_time_t nap = SHORTEST_NAP + idle;
+    bool is_awaiting = td_outgoing_count() > 0 || td_fetch_is_waiting();
+    if (td_job.endpoint_count == td_job.ranks) {
+        return td_channel_has_transfers() ? shorter(nap, NAP_IN_TRANSFER)
+               : is_leaving               ? shorter(nap + TD_MILLISECOND, NAP_IN_BARRIER)
+                                          : NAP_WITH_BELLS;
     }
-    return nap < longest ? nap : longest;
+    progress.expects_message = is_awaiting || silence < LIVELY;
+    if (progress.expects_message && td_cores_are_free()) {
+        return shorter(idle / NAPS_PER_WAIT, NAP_WITHOUT_BELLS);
+    }
+    if (td_channel_awaits_data() || td_fetch_is_waiting()) {
+        return shorter(nap, NAP_IN_TRANSFER);
+    }
+    td_time_t longest = patience(is_leaving);
+    if (td_channel_has_transfers()) { /* of long messages */
+        return shorter(longest > 0 ? 4 * nap : nap, NAP_IN_TRANSFER);
+    }
+    td_time_t part = is_leaving || is_awaiting ? 0 : silence / NAPS_PER_SILENCE;
+    nap = part > NAP_WITHOUT_BELLS ? part : shorter(nap + 4 * SHORTEST_NAP, NAP_WITHOUT_BELLS);
+    return shorter(longest > nap ? longest : nap, NAP_IN_SILENCE);
 }
 
 /* All but sending and receiving. Returns how long the thread may sleep. */
@@ -194,13 +205,7 @@ static void pause_for(td_bell_t *bell, unsigned rings, td_time_t nap, bool is_fr
     td_time_t time = td_thread_time();
     td_counters.progress_nanoseconds += is_free ? 0 : time - progress.thread_time;
     progress.thread_time = time;
-    td_cores_set_scheduling(false);
-    if (nap > 0) {
-        td_bell_wait(bell, rings, nap);
-    } else {
-        sched_yield();
-    }
-    td_cores_set_scheduling(true);
+    td_cores_pause(bell, rings, nap > 0 ? nap : 1, progress.expects_message);
 }
 
 static void *serve(void *unused)
@@ -218,8 +223,7 @@ static void *serve(void *unused)
         bool is_leaving = progress.state == LEAVING;
         if (progress.state == ABANDONED || have_all_left(is_leaving, &barrier)) {
             progress.is_running = progress.has_work = false;
-            td_cores_watch(NULL);
-            td_cores_set_scheduling(false);
+            td_cores_end_progress();
             return NULL;
         }
         bool has_moved = td_channel_progress(on_message);
@@ -232,7 +236,7 @@ static void *serve(void *unused)
         last_movement = has_moved || (is_free && !was_free) ? td_now() : last_movement;
         was_free = is_free;
         if (!has_moved) {
-            td_time_t polling = polling_nap(last_movement, is_leaving, bell);
+            td_time_t polling = polling_nap(last_movement, is_leaving);
             pause_for(bell, rings, nap < polling ? nap : polling, is_free);
         }
     }

@@ -29,8 +29,7 @@ typedef struct {
     td_link_t link; /* among its rank's, until it is withdrawn or its result is sent */
     bool is_withdrawn;
     td_countdown_t transfers; /* first the inputs, later the outputs */
-    td_time_t transfers_began;
-    td_time_t offered; /* a stamp */
+    td_time_t offered;        /* a stamp */
     size_t streamed_bytes, inline_bytes;
     buffers_t buffers;
 } remote_task_t;
@@ -44,11 +43,18 @@ typedef struct {
     char tail[];
 } early_offer_t;
 
+typedef struct {
+    td_time_t began;
+    size_t bytes, tasks; /* that have arrived */
+} burst_t;
+
 static struct {
     td_link_t *of_rank;
     td_link_t early_offers;
     uint64_t arriving, present;
-    td_time_t arriving_time, last_arrival;
+    td_time_t arriving_time;
+    size_t streaming; /* among the arriving */
+    burst_t burst;
 
     td_lock_t lock; /* guards the rest, which executors change */
     td_link_t finished;
@@ -164,18 +170,26 @@ void td_remote_withdraw(int rank, uint64_t serial)
     }
 }
 
+/* Transfers that overlap end in any order, so each gets its share of their time so far. */
+static td_time_t time_inputs(size_t bytes)
+{
+    enum { LONGEST_BURST = 32 };
+    td_time_t now = td_now();
+    remotes.burst.bytes += bytes;
+    double time = (double)(now - remotes.burst.began) * (double)bytes / (double)remotes.burst.bytes;
+    if (--remotes.streaming == 0 || ++remotes.burst.tasks == LONGEST_BURST) {
+        remotes.burst = (burst_t){.began = now};
+    }
+    return (td_time_t)time;
+}
+
 static void on_inputs_here(td_countdown_t *transfers)
 {
     remote_task_t *remote = TD_CONTAINER(transfers, remote_task_t, transfers);
     td_uid_t uid = remote->task.uid;
     remotes.arriving--;
     remotes.arriving_time -= remote->task.expected_time;
-    td_time_t time = 0;
-    if (remote->streamed_bytes > 0) {
-        td_time_t earlier = remotes.last_arrival, began = remote->transfers_began;
-        remotes.last_arrival = td_now();
-        time = remotes.last_arrival - (began > earlier ? began : earlier);
-    }
+    td_time_t time = remote->streamed_bytes > 0 ? time_inputs(remote->streamed_bytes) : 0;
     TD_TELL_POLICIES(on_inputs, remote->streamed_bytes, time);
     if (td_is_tracing()) {
         td_trace_link(TD_LINK_TASK, (int)uid.rank, remote->offered, uid.serial,
@@ -356,7 +370,9 @@ static void admit(remote_task_t *remote, td_uid_t uid, td_kernel_t *kernel, td_o
                              td_shm_offset(data->buffers[i].host)};
         td_wire_put(answer, &place, sizeof place);
     }
-    remote->transfers_began = remote->streamed_bytes > 0 ? td_now() : 0;
+    if (remote->streamed_bytes > 0 && remotes.streaming++ == 0) {
+        remotes.burst.began = td_now();
+    }
     td_accelerator_assess(&remote->task);
     td_counters.received++;
     td_list_append(&remotes.of_rank[uid.rank], &remote->link);

@@ -114,20 +114,21 @@ void td_mpi_wait_end_round(td_mpi_waiter_t *wait)
         /* A long round may also mean that the thread was preempted. */
         wait->quiet_since += (now - wait->quiet_since) / (wait->has_traffic ? 1 : 4);
         wait->traffic_at = now;
-        wait->has_news |= wait->is_long;
+        wait->has_news |= wait->is_long && td_job.endpoint_count < td_job.ranks;
         wait->has_traffic = false;
         set_idle(wait, false);
+    } else if (wait->has_news) { /* what has come and did not end the wait may be the runtime's */
+        wait->has_news = false;
+        td_cores_note_wait(true);
     }
     wait->round_start = now;
     if (expects_answer(wait, now)) {
         return;
     }
-    /* What has come and did not end the wait may be for the progress thread. */
-    if (!wait->is_long || wait->has_news) {
-        td_cores_note_traffic();
+    if (!wait->is_long) {
+        td_cores_note_wait(false); /* an earlier call may have received it */
     }
     wait->is_long = true;
-    wait->has_news = false;
     set_idle(wait, true);
     if (wait->idle_since == 0 && !td_scheduler_has_work()) {
         wait->idle_since = now;
@@ -152,5 +153,5 @@ void td_mpi_wait_end_long(td_mpi_waiter_t *wait)
     td_tasking_release(wait->hold);
     wait->hold = NULL;
     wait->idle_since = 0;
-    wait->is_long = false;
+    wait->is_long = wait->has_news = false;
 }

@@ -323,7 +323,7 @@ void td_devices_start(td_task_t *task, int device)
 void td_devices_learn(td_task_t *task, td_time_t now)
 {
     int device = task->running_on;
-    task->run_time = (td_time_t)fmax(1, time_spent(task, now));
+    task->run_time = (td_time_t)fmax(1, time_spent(task, now) - (double)task->fetch_time);
     /* A GPU's first task also loads the program there. */
     if (devices[device].is_warm || td_config.emulated_accelerators > 0) {
         td_costs_learn(task, device, task->run_time);

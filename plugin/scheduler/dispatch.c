@@ -314,6 +314,7 @@ td_task_t *td_scheduler_take(td_executor_t *self)
                     (crew->sleepers.next == NULL || td_list_is_empty(&crew->sleepers));
     td_unlock(&td_scheduler.lock);
     td_surplus_hurry();
+    td_cores_yield_to_progress();
     return self->task;
 }
 

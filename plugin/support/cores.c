@@ -1,93 +1,125 @@
 #include "support/cores.h"
 
+#include <sched.h>
 #include <stddef.h>
 
-static td_cores_t share;
-static atomic_bool is_shared, is_scheduling;
-static atomic_int working, blocked, giving_way, sleepers;
-static td_bell_t *_Atomic watcher;
+#define TIMER_SLACK (100 * TD_MICROSECOND)
+
+static struct {
+    td_cores_t share;
+    atomic_bool is_shared;
+    atomic_int working, blocked, giving_way, sleepers;
+    bool overdraws;
+} cores;
+
+static struct {
+    td_bell_t *_Atomic bell; /* NULL unless there is such a thread */
+    atomic_uint rings;
+    _Atomic td_time_t due; /* 0 while it is awake */
+    atomic_bool expects_message;
+} progress;
 
 void td_cores_share(td_cores_t own)
 {
-    share = own;
-    is_shared = true;
+    cores.share = own;
+    cores.is_shared = true;
+}
+
+static bool is_progress_due(void)
+{
+    td_bell_t *bell = progress.bell;
+    return bell != NULL && (td_bell_read(bell) != progress.rings || td_now() >= progress.due);
 }
 
 bool td_cores_are_wanted(void)
 {
-    return is_shared &&
-           (working + is_scheduling >= share.cpus || blocked > 0 || *share.overdrawn > 0);
+    int free = cores.is_shared ? cores.share.cpus - cores.working : 0;
+    return cores.is_shared && (free <= 0 || cores.blocked > 0 || *cores.share.overdrawn > 0 ||
+                               (free == 1 && is_progress_due()));
+}
+
+void td_cores_yield_to_progress(void)
+{
+    if (cores.is_shared && cores.working >= cores.share.cpus && is_progress_due()) {
+        sched_yield();
+    }
 }
 
 bool td_cores_give_way(unsigned rings_read, td_time_t longest)
 {
-    giving_way++;
+    cores.giving_way++;
     bool is_wanted = td_cores_are_wanted();
     if (is_wanted) {
-        td_bell_wait(share.bell, rings_read, longest);
+        td_bell_wait(cores.share.bell, rings_read, longest);
     }
-    giving_way--;
+    cores.giving_way--;
     return is_wanted;
-}
-
-bool td_cores_are_free(void)
-{
-    return sleepers > 0 && working == 0;
-}
-
-void td_cores_watch(td_bell_t *bell)
-{
-    watcher = bell;
-}
-
-void td_cores_note_traffic(void)
-{
-    td_bell_t *bell = watcher != NULL && working == 0 ? atomic_exchange(&watcher, NULL) : NULL;
-    if (bell != NULL) {
-        td_bell_ring_one(bell);
-    }
-}
-
-void td_cores_count_sleepers(int change)
-{
-    sleepers += change;
-    if (change > 0) {
-        td_cores_note_traffic();
-    }
 }
 
 static void hand_back(void)
 {
-    if (giving_way > 0 && !td_cores_are_wanted()) {
-        td_bell_ring_all(share.bell);
+    if (cores.giving_way > 0 && !td_cores_are_wanted()) {
+        td_bell_ring_all(cores.share.bell);
     }
 }
 
 void td_cores_set_working(int threads)
 {
-    static bool overdraws;
-    if (threads == atomic_load_explicit(&working, memory_order_relaxed)) {
+    if (threads == atomic_load_explicit(&cores.working, memory_order_relaxed)) {
         return;
     }
-    working = threads;
-    if (is_shared && overdraws != (share.can_overdraw && threads > share.cpus)) {
-        overdraws = !overdraws;
-        *share.overdrawn += overdraws ? 1 : -1;
+    cores.working = threads;
+    if (cores.is_shared &&
+        cores.overdraws != (cores.share.can_overdraw && threads > cores.share.cpus)) {
+        cores.overdraws = !cores.overdraws;
+        *cores.share.overdrawn += cores.overdraws ? 1 : -1;
     }
-    if (sleepers > 0) {
-        td_cores_note_traffic();
+    if (cores.sleepers > 0) {
+        td_cores_note_wait(false);
     }
     hand_back();
 }
 
-void td_cores_set_scheduling(bool is_awake)
+void td_cores_pause(td_bell_t *bell, unsigned rings_read, td_time_t longest, bool expects_message)
 {
-    is_scheduling = is_awake;
+    progress.expects_message = expects_message;
+    progress.rings = rings_read;
+    progress.due = td_now() + longest + TIMER_SLACK;
+    progress.bell = bell;
+    hand_back();
+    td_bell_wait(bell, rings_read, longest);
+    progress.due = 0;
+}
+
+void td_cores_end_progress(void)
+{
+    progress.bell = NULL;
     hand_back();
 }
 
 void td_cores_count_blocked(int change)
 {
-    blocked += change;
+    cores.blocked += change;
     hand_back();
+}
+
+void td_cores_count_sleepers(int change)
+{
+    cores.sleepers += change;
+    if (change > 0) {
+        td_cores_note_wait(false);
+    }
+}
+
+bool td_cores_are_free(void)
+{
+    return cores.sleepers > 0 && cores.working == 0;
+}
+
+void td_cores_note_wait(bool has_message)
+{
+    td_bell_t *bell = has_message || progress.expects_message ? progress.bell : NULL;
+    if (bell != NULL && cores.working == 0 && td_bell_read(bell) == progress.rings) {
+        td_bell_ring_one(bell);
+    }
 }

@@ -19,8 +19,14 @@ void td_cores_share(td_cores_t share);
 /* The threads that run tasks. One thread at a time. */
 void td_cores_set_working(int threads);
 
-/* Whether the progress thread is awake. */
-void td_cores_set_scheduling(bool is_awake);
+/* The progress thread sleeps in the first, on a bell whose memory lasts, and ends with the second.
+ * It wants a core from when it should wake, since Linux may let a poller run on until the next
+ * tick. The bell also rings as the last call below says. */
+void td_cores_pause(td_bell_t *bell, unsigned rings_read, td_time_t longest, bool expects_message);
+void td_cores_end_progress(void);
+
+/* Between two tasks: lets that thread run if it should have. */
+void td_cores_yield_to_progress(void);
 
 /* Changes the number of threads that wait for a lock which pollers hold most of the time. */
 void td_cores_count_blocked(int change);
@@ -36,7 +42,6 @@ void td_cores_count_sleepers(int change);
 /* Whether there are such threads, and no task runs. */
 bool td_cores_are_free(void);
 
-/* Until it is set to NULL, the bell rings when they become free. It also rings when a thread that
- * waits in MPI while no task runs says that messages may have come. The bell's memory must last. */
-void td_cores_watch(td_bell_t *bell);
-void td_cores_note_traffic(void);
+/* A thread waits, and perhaps a message has just come that did not end its wait. If no task runs,
+ * that wakes the progress thread, and so does any wait while that expects a message. */
+void td_cores_note_wait(bool has_message);

@@ -78,10 +78,11 @@ typedef struct td_task {
     td_time_t created;        /* only in a traced job; for a remote task, on the job's clock */
     td_time_t started;        /* 0 unless it is running */
     td_time_t run_time;       /* once it has run: how long it held its device up */
-    uint64_t helped;          /* its slices on lent cores */
-    uint64_t slices;          /* 0 if it has run whole */
-    int width;                /* the threads that it holds, while it runs on the CPU */
-    td_whole_t whole;         /* once it has run, also why */
+    td_time_t fetch_time; /* for which it has waited for other ranks, which is no part of that */
+    uint64_t helped;      /* its slices on lent cores */
+    uint64_t slices;      /* 0 if it has run whole */
+    int width;            /* the threads that it holds, while it runs on the CPU */
+    td_whole_t whole;     /* once it has run, also why */
     td_status_t result;
     int failed_on_rank; /* negative for this one */
 

@@ -140,7 +140,7 @@ void td_channel_send(int rank, td_stream_t stream, const char *bytes, size_t siz
             bytes + at, chunk_size(size - at), MPI_BYTE, rank, stream, td_job.world,
             add_request((purpose_t){countdown, NULL, rank, stream, chunk_size(size - at), false}));
     }
-    td_counters.bytes_sent += size;
+    td_counters.bytes_sent += stream != TD_STREAM_PINGS ? size : 0;
     touch(rank);
 }
 
@@ -153,7 +153,7 @@ void td_channel_receive(int rank, td_stream_t stream, char *bytes, size_t size,
             bytes + at, chunk_size(size - at), MPI_BYTE, rank, stream, td_job.world,
             add_request((purpose_t){countdown, NULL, rank, stream, chunk_size(size - at), true}));
     }
-    td_counters.bytes_received += size;
+    td_counters.bytes_received += stream != TD_STREAM_PINGS ? size : 0;
 }
 
 void td_channel_put_output(int rank, td_writer_t *tail, const char *bytes, size_t size,
@@ -340,7 +340,8 @@ bool td_channel_awaits_data(void)
 
 static void describe_transfers(purpose_t like, td_stall_list_t *list)
 {
-    static const char *const cargo[] = {"messages", "inputs", "outputs", "receipts for outputs"};
+    static const char *const cargo[] = {"messages", "inputs", "outputs", "receipts for outputs",
+                                        "pings"};
     size_t count = 0, bytes = 0;
     for (const purpose_t *other = purposes; other < purposes + request_count; other++) {
         if (other->rank == like.rank && other->tag == like.tag &&
@@ -359,7 +360,7 @@ void td_channel_describe(void)
 {
     td_stall_list_t list = {"kinds of transfer", 0};
     for (int rank = 0; rank < td_job.ranks; rank++) {
-        for (int tag = MESSAGE_TAG; tag <= TD_STREAM_RECEIPTS; tag++) {
+        for (int tag = MESSAGE_TAG; tag <= TD_STREAM_PINGS; tag++) {
             describe_transfers((purpose_t){.rank = rank, .tag = tag}, &list);
             describe_transfers((purpose_t){.rank = rank, .tag = tag, .is_inward = true}, &list);
         }

@@ -6,7 +6,12 @@
 #include "transport/wire.h"
 
 /* These are the tags. MPI keeps the order within each, so no transfer needs an id. */
-typedef enum { TD_STREAM_INPUTS = 1, TD_STREAM_OUTPUTS, TD_STREAM_RECEIPTS } td_stream_t;
+typedef enum {
+    TD_STREAM_INPUTS = 1,
+    TD_STREAM_OUTPUTS,
+    TD_STREAM_RECEIPTS,
+    TD_STREAM_PINGS
+} td_stream_t;
 
 /* Counts down the steps of something that waits for transfers. */
 typedef struct td_countdown {

@@ -10,8 +10,11 @@ static size_t padded(size_t size)
     return (size + 7) & ~(size_t)7;
 }
 
-static char *extend(td_writer_t *writer, size_t size)
+void td_wire_put(td_writer_t *writer, const void *item, size_t size)
 {
+    if (size == 0) {
+        return;
+    }
     size_t begin = writer->size, end = begin + padded(size);
     if (end > writer->capacity) {
         writer->capacity = 2 * end + 256;
@@ -19,21 +22,7 @@ static char *extend(td_writer_t *writer, size_t size)
     }
     memset(writer->bytes + end - 8, 0, 8);
     writer->size = end;
-    return writer->bytes + begin;
-}
-
-void td_wire_put(td_writer_t *writer, const void *item, size_t size)
-{
-    if (size > 0) {
-        memcpy(extend(writer, size), item, size);
-    }
-}
-
-void td_wire_put_zeros(td_writer_t *writer, size_t size)
-{
-    if (size > 0) {
-        memset(extend(writer, size), 0, size);
-    }
+    memcpy(writer->bytes + begin, item, size);
 }
 
 const void *td_wire_get(td_reader_t *reader, size_t size)

@@ -37,7 +37,8 @@ typedef enum {
     /* For the policies. */
     TD_RECORD_HINT,   /* subject: an origin; value: how many ranks are to hear of it */
     TD_RECORD_COARSE, /* subject: a round; value: a td_coarse_news_t */
-    TD_RECORD_PING,   /* subject: a size; value: a td_ping_t; then that many bytes */
+    TD_RECORD_PING,   /* subject: a size; value: a td_ping_t; that many bytes follow on their stream
+                       */
     TD_RECORD_KINDS
 } td_record_kind_t;
 
@@ -65,7 +66,6 @@ typedef struct {
 
 /* Items are padded to 8 bytes, so that a reader can use them in place. */
 void td_wire_put(td_writer_t *writer, const void *item, size_t size);
-void td_wire_put_zeros(td_writer_t *writer, size_t size);
 
 /* NULL if the message is too short. */
 const void *td_wire_get(td_reader_t *reader, size_t size);

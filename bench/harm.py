@@ -107,7 +107,7 @@ def measure_light(options: Options, launcher: Launcher, report: Report) -> None:
     report.table("Tasks", "Sweeps", "`off`, ms a task", "Median", "Range", "Goal")
     for shape, title, all_sweeps in LIGHT:
         for sweeps in all_sweeps:
-            command = [*TWO_CORES, program, shape, str(sweeps)]
+            command = [*TWO_CORES, program, shape, str(sweeps), "60"]
             pairs = in_pairs(
                 options,
                 lambda ours: launcher.run(command, [LENDING] if ours else ["TD_POLICY=off"]),

@@ -31,7 +31,7 @@ class Launcher:
 
     def compile(self, name: str, flags: Sequence[str] = (), suffix: str = "") -> str:
         """Returns the path of the program made from bench/NAME.c."""
-        program = self.build / "bench" / (name + suffix)
+        program = self.build / "bench" / (name.removeprefix("../") + suffix)
         if str(program) not in self.compiled:
             program.parent.mkdir(parents=True, exist_ok=True)
             source = Path(__file__).parent / f"{name}.c"
@@ -55,10 +55,13 @@ class Launcher:
         output = self.output_of(["env", *settings, self.mpiexec, *arguments])
         return {name: float(value) for name, value in map(str.split, output.splitlines())}
 
-    def output_of(self, command: list[str], seconds: int = LIMIT_SECONDS) -> str:
+    def output_of(
+        self, command: list[str], seconds: int = LIMIT_SECONDS, has_errors: bool = False
+    ) -> str:
         text = shlex.join(command)
         try:
-            process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+            errors = subprocess.STDOUT if has_errors else None
+            process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True)
         except OSError as error:
             raise BenchmarkError(f"{error.strerror}: {text}") from None
         with process:

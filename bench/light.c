@@ -1,5 +1,5 @@
 /* Seconds for steps of tasks that gain little or nothing from moving, on two ranks.
- * usage: light resident|mapped|busy SWEEPS
+ * usage: light resident|mapped|busy SWEEPS STEPS
  *
  * resident  48/16 patches of 2 MiB; the host reads and writes one row of each at every step
  * mapped    48/16 tasks that map 1 MiB in and 1 MiB out
@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { MOST_TASKS = 48, STEPS = 60, EDGE = 512, PATCH = EDGE * EDGE };
+enum { MOST_TASKS = 48, EDGE = 512, PATCH = EDGE * EDGE };
 
 static int tasks, sweeps;
 static double *now[MOST_TASKS], *next[MOST_TASKS];
@@ -72,7 +72,7 @@ static void step_busy(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    require(argc == 3, "give a shape and the sweeps");
+    require(argc == 4, "give a shape, the sweeps and the steps");
     void (*step)(void) = strcmp(argv[1], "resident") == 0 ? step_resident
                          : strcmp(argv[1], "mapped") == 0 ? step_mapped
                                                           : step_busy;
@@ -89,7 +89,7 @@ int main(int argc, char **argv)
         }
     }
     double start = start_together();
-    for (int i = 0; i < STEPS; i++) {
+    for (int i = 0; i < atoi(argv[3]); i++) {
         step();
         MPI_Barrier(MPI_COMM_WORLD);
     }

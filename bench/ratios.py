@@ -45,7 +45,15 @@ BENCHMARKS = {
         Figure("`omp_target_is_present`, likewise", "present_many", "present"),
         Figure("... on stock LLVM", "stock_present_many", "stock_present"),
     ],
+    # n log n would give 1.3.
+    "fragments": [
+        Figure("An update among 20,000 remote ranges, over 2,000", "more_ranges", "ranges", 1.3),
+        Figure("... in memory", "more_ranges_bytes", "ranges_bytes", 1.3),
+        Figure("One of 20,000 updates of one range, over 2,000", "more_updates", "updates", 1.3),
+        Figure("... in memory", "more_updates_bytes", "updates_bytes", 1.3),
+    ],
 }
+SETTINGS = {"fragments": ["TD_POLICY=scatter"]}
 
 # These compare with stock LLVM on one rank, whose teams take all cores.
 UNBOUND = {"stream", "lookup"}
@@ -57,7 +65,8 @@ def measure(names: list[str], options: Options, launcher: Launcher, report: Repo
     for name in names:
         program = launcher.compile(name)
         ranks = ["-n", "1"] if name in UNBOUND else ["-bind-to", "core", "-n", "2"]
-        runs = [launcher.run([*ranks, program]) for _ in range(options.repeats)]
+        runs = [launcher.run([*ranks, program], SETTINGS.get(name, ()))
+                for _ in range(options.repeats)]
         for figure in BENCHMARKS[name]:
             values = [figure.of(run) for run in runs]
             median = statistics.median(values)

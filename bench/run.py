@@ -11,6 +11,7 @@ import grain
 import harm
 import modelled
 import network
+import nodes
 import ratios
 import shapes
 import simulated
@@ -29,6 +30,7 @@ Measure = Callable[[list[str], Options, Launcher, Report], None]
 # chosen ones and adds them to the report.
 GROUPS: list[tuple[Collection[str], Measure]] = [
     (shapes.GROUPS, shapes.measure),
+    (["nodes"], nodes.measure),
     (FAMILIES, balance.measure),
     (["grain"], grain.measure),
     (ratios.BENCHMARKS, ratios.measure),

@@ -88,7 +88,7 @@ add_library(targetdart_core STATIC
     job/job.c
     job/neighbourhood.c
     job/ucx_exit.c
-    libomp/nappers.c
+    libomp/idle_tasks.c
     libomp/record.c
     libomp/tasks.c
     llvm/files.c

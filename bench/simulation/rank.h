@@ -93,7 +93,7 @@ td_time_t sim_executor_count(const sim_rank_t *rank);
 td_time_t sim_executor_predict(const sim_rank_t *rank, const sim_task_t *task);
 td_forecast_t sim_executor_forecast(const sim_rank_t *rank);
 
-/* In loans.c. */
+/* In outgoing.c. */
 td_actions_t sim_loans_actions(sim_rank_t *rank);
 void sim_loans_read(sim_rank_t *rank, int from, sim_record_t record);
 void sim_loans_send_results(sim_rank_t *rank);

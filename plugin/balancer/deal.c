@@ -95,7 +95,9 @@ static td_deal_t for_settling(td_deal_t deal, td_candidate_t *task)
 
 bool td_deal_is_worth_following(const td_deal_t *deal, td_candidate_t task)
 {
-    return (double)task.time / deal->own_width > FOLLOWING + burden_of(deal, task);
+    double cost = FOLLOWING + burden_of(deal, task);
+    return (double)task.time / deal->own_width > cost ||
+           (double)deal->own_overrun > STUCK_FACTOR * (cost + (double)deal->latency);
 }
 
 double td_deal_merit(const td_deal_t *deal, td_candidate_t task)

@@ -63,13 +63,13 @@ bool td_libomp_has_changed_controls(const llvm_task_t *task);
 void td_libomp_run_orphan(int32_t thread, llvm_task_t *task);
 
 /* Libomp's waits spin, but they run queued tasks, and a task can sleep. Only a barrier waits
- * for such a "napper". It queues itself again for as long as `visit` returns true. In a cancelled
+ * for such an idle task. It queues itself again for as long as `visit` returns true. In a cancelled
  * team, it calls `drop` instead. */
 typedef struct {
     bool (*visit)(int32_t thread, const void *team);
     void (*drop)(const void *team);
     const void *team;
-} td_napper_t;
+} td_idle_task_t;
 
 /* In a team of several threads. Runs no task. */
-void td_libomp_queue_napper(int32_t thread, td_napper_t napper);
+void td_libomp_queue_idle_task(int32_t thread, td_idle_task_t idle_task);

@@ -20,6 +20,7 @@
 typedef struct {
     void *(*body)(void *);
     void *argument;
+    const char *name; /* or NULL */
 } errand_t;
 
 sigset_t td_thread_mask(void)
@@ -45,6 +46,9 @@ static void *serve(void *context)
     errand_t errand = *(errand_t *)context;
     free(context);
     void *volatile result = NULL;
+    if (errand.name != NULL) {
+        pthread_setname_np(pthread_self(), errand.name);
+    }
     td_census_enter();
     pthread_cleanup_push(leave, NULL);
     result = errand.body(errand.argument);
@@ -52,20 +56,24 @@ static void *serve(void *context)
     return result;
 }
 
-int td_thread_create_servant(pthread_t *thread_p, const pthread_attr_t *attributes,
-                             void *(*body)(void *), void *argument)
+static int create(pthread_t *thread_p, const pthread_attr_t *attributes, errand_t errand)
 {
-    errand_t *errand = td_allocate(sizeof *errand);
-    *errand = (errand_t){body, argument};
-    int error = pthread_create(thread_p, attributes, serve, errand);
+    errand_t *copy = td_allocate(sizeof *copy);
+    *copy = errand;
+    int error = pthread_create(thread_p, attributes, serve, copy);
     if (error != 0) {
-        free(errand);
+        free(copy);
     }
     return error;
 }
 
-static int try_to_start(size_t least, size_t wish, const char *name, errand_t errand,
-                        pthread_t *thread_p)
+int td_thread_create_servant(pthread_t *thread_p, const pthread_attr_t *attributes,
+                             void *(*body)(void *), void *argument)
+{
+    return create(thread_p, attributes, (errand_t){body, argument, NULL});
+}
+
+static int try_to_start(size_t least, size_t wish, errand_t errand, pthread_t *thread_p)
 {
     sigset_t blocked = td_thread_mask(), callers;
     pthread_attr_t attributes;
@@ -75,23 +83,20 @@ static int try_to_start(size_t least, size_t wish, const char *name, errand_t er
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     do { /* Linux refuses a stack that exceeds the machine's memory */
         pthread_attr_setstacksize(&attributes, wish > least ? wish : least);
-        error = td_thread_create_servant(thread_p, &attributes, errand.body, errand.argument);
+        error = create(thread_p, &attributes, errand);
         wish /= 2;
     } while (error == EAGAIN && 2 * wish > least);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     pthread_attr_destroy(&attributes);
-    if (error == 0) {
-        pthread_setname_np(*thread_p, name);
-    }
     return error;
 }
 
-static pthread_t start(size_t least, size_t wish, const char *name, errand_t errand)
+static pthread_t start(size_t least, size_t wish, errand_t errand)
 {
     pthread_t thread = 0;
-    int error = try_to_start(least, wish, name, errand, &thread);
+    int error = try_to_start(least, wish, errand, &thread);
     if (error != 0) {
-        td_fatal("cannot start the thread %s with a stack of %zu MiB: %s", name,
+        td_fatal("cannot start the thread %s with a stack of %zu MiB: %s", errand.name,
                  (least > SMALLEST_STACK ? least : SMALLEST_STACK) >> 20, strerror(error));
     }
     return thread;
@@ -109,18 +114,18 @@ static size_t main_stack(void)
 
 pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argument)
 {
-    return start(0, 0, name, (errand_t){body, argument});
+    return start(0, 0, (errand_t){body, argument, name});
 }
 
 pthread_t td_thread_start_with_stack(size_t least, const char *name, void *(*body)(void *),
                                      void *argument)
 {
-    return start(least, main_stack(), name, (errand_t){body, argument});
+    return start(least, main_stack(), (errand_t){body, argument, name});
 }
 
 bool td_thread_try_with_stack(size_t least, const char *name, void *(*body)(void *), void *argument)
 {
-    return try_to_start(least, main_stack(), name, (errand_t){body, argument}, &(pthread_t){0}) ==
+    return try_to_start(least, main_stack(), (errand_t){body, argument, name}, &(pthread_t){0}) ==
            0;
 }
 

@@ -20,7 +20,7 @@ typedef struct td_scope {
     td_link_t turns;
     td_graph_t graph;     /* among children */
     td_depnode_t *shared; /* by children, if any */
-    int nappers;          /* in a team's queues */
+    int idle_tasks;       /* in a team's queues */
     atomic_int *barrier;  /* that a team holds up, if any */
 } scope_t;
 
@@ -111,7 +111,7 @@ static void join_all(td_depnode_t *node, const td_context_t *context)
 
 static void free_if_unused(scope_t *scope)
 {
-    if (scope->nodes == 0 && scope->nappers == 0) {
+    if (scope->nodes == 0 && scope->idle_tasks == 0) {
         if (scope->barrier != NULL) {
             --*scope->barrier;
         }
@@ -325,27 +325,27 @@ td_outlook_t td_depnodes_look(const td_context_t *context, td_scope_kind_t kind,
     return outlook;
 }
 
-bool td_team_needs_napper(const void *team, bool is_extra)
+bool td_team_needs_idle_task(const void *team, bool is_extra)
 {
     if (slot_of(team)->teams == 0) {
         return false;
     }
     td_lock(&lock);
     scope_t *scope = find(&(td_context_t){.team = team}, TD_TEAM);
-    bool is_needed = scope != NULL && scope->nodes > 0 && (is_extra || scope->nappers == 0);
+    bool is_needed = scope != NULL && scope->nodes > 0 && (is_extra || scope->idle_tasks == 0);
     if (is_needed) {
-        scope->nappers++;
+        scope->idle_tasks++;
     }
     td_unlock(&lock);
     return is_needed;
 }
 
-void td_team_take_napper(const void *team)
+void td_team_take_idle_task(const void *team)
 {
     td_lock(&lock);
     scope_t *scope = find(&(td_context_t){.team = team}, TD_TEAM);
     if (scope != NULL) { /* else the process was forked */
-        scope->nappers--;
+        scope->idle_tasks--;
         free_if_unused(scope);
     }
     td_unlock(&lock);

@@ -72,14 +72,15 @@ td_outlook_t td_depnodes_look(const td_context_t *context, td_scope_kind_t kind,
 td_bell_t *td_team_bell(const void *team);
 td_bell_t *td_depnode_bell(const td_depnode_t *node);
 
-/* A team of several threads keeps a napper queued while it has depnodes. The first returns true if
- * the caller must queue one, which then counts; `is_extra` ignores those that are queued already.
+/* A team of several threads keeps an idle task queued while it has depnodes. The first returns true
+ * if the caller must queue one, which then counts; `is_extra` ignores those that are queued
+ * already.
  */
-bool td_team_needs_napper(const void *team, bool is_extra);
-void td_team_take_napper(const void *team);
+bool td_team_needs_idle_task(const void *team, bool is_extra);
+void td_team_take_idle_task(const void *team);
 
 /* For one that is about to be queued. Adds 1 to the counter until the team has neither depnodes nor
- * nappers. */
+ * idle tasks. */
 void td_team_hold_barrier(const void *team, atomic_int *counter);
 
 void td_depnodes_forget(void);

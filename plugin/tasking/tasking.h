@@ -28,7 +28,7 @@ bool td_tasking_submit(int32_t thread, llvm_task_t *task, int32_t count,
 void td_tasking_wait(int32_t thread, llvm_point_t point, int32_t count,
                      const llvm_dependence_t *dependences);
 
-/* For `taskyield`, which must not meet a napper. Returns false if it is left to libomp. */
+/* For `taskyield`, which must not meet an idle task. Returns false if it is left to libomp. */
 bool td_tasking_yield(int32_t thread);
 
 /* The body of a task looks up its item of a reduction. Returns false if libomp can answer. */

@@ -1,6 +1,6 @@
 /* A wait for tasks is done here, and leaves libomp's own nothing to do. So is the barrier of a team
  * of one thread. That of a larger team, which may be the end of its region, is held up in libomp,
- * where nappers let its threads sleep. */
+ * where idle tasks let its threads sleep. */
 #include "tasking/waits.h"
 
 #include "cores/steward.h"
@@ -25,22 +25,23 @@ enum { POLLS_PER_NAP = 16 };
 static bool has_idle_hook;
 static _Thread_local bool has_outermost_nodes;
 
-/* Libomp takes the newest task first, so a napper would hide those queued before it. One that meets
- * a poll of its team therefore ends, and the poller replaces it. */
+/* Libomp takes the newest task first, so an idle task would hide those queued before it. One that
+ * meets a poll of its team therefore ends, and the poller replaces it. */
 static _Thread_local struct poll {
     const void *team;
-    int nappers_met;
+    int idle_tasks_met;
 } polling;
 
 static bool visit(int32_t thread, const void *team);
 
-static void keep_napper(int32_t thread, const td_context_t *context)
+static void keep_idle_task(int32_t thread, const td_context_t *context)
 {
-    if (context->threads > 1 && td_team_needs_napper(context->team, false)) {
+    if (context->threads > 1 && td_team_needs_idle_task(context->team, false)) {
         if (!has_idle_hook) {
             td_team_hold_barrier(context->team, td_libomp_unfinished_threads(thread));
         }
-        td_libomp_queue_napper(thread, (td_napper_t){visit, td_team_take_napper, context->team});
+        td_libomp_queue_idle_task(thread,
+                                  (td_idle_task_t){visit, td_team_take_idle_task, context->team});
     }
 }
 
@@ -53,7 +54,7 @@ static bool run_host_task(int32_t thread, const td_context_t *context, int polls
     bool has_run = false;
     for (; polls > 0 && !has_run; polls--) {
         polling = (struct poll){context->team, 0};
-        has_run = td_libomp_poll(thread, context) && polling.nappers_met == 0;
+        has_run = td_libomp_poll(thread, context) && polling.idle_tasks_met == 0;
     }
     polling = outer;
     return has_run;
@@ -92,9 +93,9 @@ static void nap_in_libomp(const td_context_t *context, unsigned rings)
 
 static bool visit(int32_t thread, const void *team)
 {
-    td_team_take_napper(team);
+    td_team_take_idle_task(team);
     if (polling.team == team || has_idle_hook) {
-        polling.nappers_met++;
+        polling.idle_tasks_met++;
         return false;
     }
     td_context_t context = td_libomp_context(thread);
@@ -105,10 +106,10 @@ static bool visit(int32_t thread, const void *team)
     if (run_host_task(thread, &context, POLLS_PER_NAP)) {
         idle.since = 0;
     } else {
-        keep_napper(thread, &context); /* for a thread that still spins */
+        keep_idle_task(thread, &context); /* for a thread that still spins */
         nap_in_libomp(&context, rings);
     }
-    return td_team_needs_napper(team, true);
+    return td_team_needs_idle_task(team, true);
 }
 
 /* Nappers then only make libomp look for tasks, and so reach the hook. */
@@ -148,7 +149,7 @@ bool td_waits_may_queue(int32_t thread, const td_context_t *context)
 
 void td_waits_cover(int32_t thread, const td_context_t *context)
 {
-    keep_napper(thread, context);
+    keep_idle_task(thread, context);
     if (!has_outermost_nodes && omp_get_level() == 0) {
         has_outermost_nodes = true;
         td_thread_at_exit(td_tasking_finish);
@@ -189,12 +190,12 @@ static void await(int32_t thread, const td_context_t *context, wait_t wait)
         } else if (run_host_task(thread, context, outlook.is_team_pending ? POLLS_PER_NAP : 1)) {
             idle_since = 0;
         } else if (outlook.is_team_pending) {
-            keep_napper(thread, context);
+            keep_idle_task(thread, context);
             nap(context, rings, &idle_since,
                 context->threads > 1 || td_libomp_has_children(context));
         }
     }
-    keep_napper(thread, context);
+    keep_idle_task(thread, context);
 }
 
 /* Libomp can wait for its own tasks if none of them is held up by a depnode, now or later. The
@@ -276,7 +277,7 @@ bool td_tasking_yield(int32_t thread)
     }
     td_context_t context = td_libomp_context(thread);
     run_host_task(thread, &context, 2);
-    keep_napper(thread, &context);
+    keep_idle_task(thread, &context);
     return true;
 }
 
@@ -300,7 +301,7 @@ td_depnode_t *td_tasking_hold(void)
     }
     td_context_t context = td_libomp_context(thread);
     td_depnode_t *hold = td_depnode_hold_team(&context);
-    keep_napper(thread, &context);
+    keep_idle_task(thread, &context);
     return hold;
 }
 

@@ -35,7 +35,7 @@ void td_shm_open(void)
 {
     address_t self = {td_job.rank, TD_NO_SEGMENT};
     if (td_job.endpoint_count > 1) {
-        own = td_segment_create("targetdart-dock", SHM_SIZE, &self.segment);
+        own = td_segment_create("targetdart-staging", SHM_SIZE, &self.segment);
     }
     addresses = td_allocate_zeroed(td_job.node_ranks, sizeof self);
     PMPI_Allgather(&self, sizeof self, MPI_BYTE, addresses, sizeof self, MPI_BYTE, td_job.node);

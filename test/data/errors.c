@@ -5,7 +5,7 @@
 // RUN:     not %alone %t $case 2>&1 | FileCheck %s --check-prefix=${case^^} || exit; \
 // RUN: done
 // RUN: %if double %{ %td-cc -w %s -o %t %}
-// RUN: env TD_EMULATE_ACCELERATORS=1 not %alone %t anchor 2>&1 | FileCheck %s --check-prefix=ANCHOR
+// RUN: env TD_EMULATE_ACCELERATORS=1 not %alone %t home 2>&1 | FileCheck %s --check-prefix=HOME
 #include "check.h"
 
 #include <string.h>
@@ -30,7 +30,7 @@ int main(int argc, char **argv)
     } else {
 #pragma omp target enter data device(TARGETDART_OFFLOAD) map(to : values)
         EXPECT(omp_get_mapped_ptr(values, TARGETDART_OFFLOAD) != NULL);
-        // ANCHOR: errors.c:[[@LINE+1]]: this region is for the CPU, but it uses device addresses
+        // HOME: errors.c:[[@LINE+1]]: this region is for the CPU, but it uses device addresses
 #pragma omp target device(TARGETDART_CPU)
         values[0] = 1;
     }

@@ -2,7 +2,7 @@
 // RUN: %td-cc %s -o %t
 // RUN: env TD_SUMMARY=1 %mpirun -n 2 %t 2>&1 | FileCheck %s
 // RUN: env TD_EMULATE_ACCELERATORS=2 %mpirun -n 2 %t
-// CHECK: rank 0: [[#]] tasks could not move: they share an output
+// CHECK: rank 0: created=201 {{.*}} sent={{[1-9]}}
 #include "check.h"
 
 enum { TASKS = 50, LENGTH = 5000 };

@@ -1,7 +1,6 @@
 /* A test double of NVIDIA's driver, libcuda.so.1, as strict as CUDA's documentation allows. It is
- * no
- * GPU: a launch runs the same kernel of the program's CPU image, in a process that has the device's
- * memory and none of the program's. docs/gpus.md lists its settings.
+ * no GPU: a launch runs the same kernel of the program's CPU image, in a process that has the
+ * device's memory and none of the program's. docs/gpus.md lists its settings.
  *
  * One lock guards all of its state. Each call of the driver holds it, except while it waits.
  */
@@ -98,7 +97,8 @@ bool is_context(const gpu_t *context);
 
 /* ---- locks.c ---- */
 
-/* From now on, a call that may wait stops the process if the plugin holds a lock of its own. */
+/* From now on, a call that may wait stops the process if the plugin holds a lock of its own, or
+ * makes it on its progress thread. */
 void watch_locks(void);
 void check_locks(const char *call);
 

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static td_object_t plugin;
 static _Thread_local int held;
@@ -48,6 +49,12 @@ void check_locks(const char *call)
 {
     if (held > 0) {
         fprintf(stderr, "double: %s may wait, and the plugin holds a lock\n", call);
+        abort();
+    }
+    char thread[16] = "";
+    pthread_getname_np(pthread_self(), thread, sizeof thread);
+    if (strcmp(thread, "td-progress") == 0) {
+        fprintf(stderr, "double: %s may wait, and other ranks depend on this thread\n", call);
         abort();
     }
 }

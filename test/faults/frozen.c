@@ -21,7 +21,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-// Within a record, through the dock, and streamed.
+// Within a record, through shared memory, and streamed.
 static const long counts[] = {8, 50000, 2300000};
 enum { SIZES = sizeof counts / sizeof *counts, TASKS = 4 * SIZES, LARGEST = 2300000 };
 
@@ -95,7 +95,7 @@ static void run_past(int frozen, int freezes_in_kernel)
     retire(input, LARGEST);
 }
 
-// More than may be on loan at a time.
+// More than may be outgoing at a time.
 static void run_many_past(int frozen)
 {
     static int runs[1000];

@@ -11,7 +11,7 @@ static atomic_long tasks, moved;
 
 size_t pick_size(dice_t *dice, int copies)
 {
-    /* The runtime changes its ways at these: copies at creation, inline data, the dock. */
+    /* The runtime changes its ways at these: copies at creation, inline data, shared memory. */
     static const size_t edges[] = {1, 256, 4096, 16 * KIB, 64 * KIB};
     uint32_t kind = roll(dice, 1000);
     if (kind < 25 && copies <= 4) {

@@ -33,7 +33,7 @@ void freeze_soon(dice_t *dice)
 {
     long start = 1 + roll(dice, 10 * MILLISECOND);
     long length = MILLISECOND + roll(dice, MILLISECOND << roll(dice, 6));
-    if (roll(dice, 4) == 0) { /* for long enough that its guests become overdue */
+    if (roll(dice, 4) == 0) { /* for long enough that its remote tasks become overdue */
         length = 300 * MILLISECOND + roll(dice, SECOND);
     }
     for (long delay = 0; delay < 30L * SECOND; delay = 4 * delay + SECOND) {

@@ -48,6 +48,7 @@ static void finish(size_t task)
 
 TEST(overlapping_writers_run_in_order_and_all_run)
 {
+    td_data_lock();
     for (int trial = 0; trial < 300; trial++) {
         for (size_t entered = 0, finished = 0, steps = 0; finished < TASKS; steps++) {
             assert_true(steps < 100000);
@@ -61,6 +62,7 @@ TEST(overlapping_writers_run_in_order_and_all_run)
         }
         assert_false(td_hazards_is_written((td_interval_t){0, UINTPTR_MAX}));
     }
+    td_data_unlock();
 }
 
 static void enter_user(size_t task)

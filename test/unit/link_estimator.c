@@ -7,20 +7,20 @@
 typedef struct {
     td_time_t round_trip, now;
     double byte_time, burst;
-    int stalled_ping, echoes; /* the former counts from 1 */
+    int stalled_ping, pings; /* the former counts from 1 */
     size_t largest;
 } link_t;
 
-static void run_echoes(td_link_estimator_t *estimator, link_t *link)
+static void run_pings(td_link_estimator_t *estimator, link_t *link)
 {
     while (td_link_estimator_starts_ping(estimator, link->now)) {
         assert_false(td_link_estimator_starts_ping(estimator, link->now));
-        assert_true(estimator->size <= TD_LARGEST_PING && ++link->echoes < 100);
+        assert_true(estimator->size <= TD_LARGEST_PING && ++link->pings < 100);
         link->largest = estimator->size > link->largest ? estimator->size : link->largest;
         link->now +=
             link->round_trip + (td_time_t)random_below(2 * TD_MILLISECOND) +
             (td_time_t)(2 * fmax(0, (double)estimator->size - link->burst) * link->byte_time) +
-            (link->echoes == link->stalled_ping ? 50 * TD_MILLISECOND : 0);
+            (link->pings == link->stalled_ping ? 50 * TD_MILLISECOND : 0);
         td_link_estimator_end_ping(estimator, link->now);
     }
 }
@@ -29,7 +29,7 @@ static td_link_estimator_t gauge_for(link_t *link, size_t bytes)
 {
     td_link_estimator_t estimator = {0};
     assert_false(td_link_estimator_allows(&estimator, bytes));
-    run_echoes(&estimator, link);
+    run_pings(&estimator, link);
     assert_true(td_link_estimator_allows(&estimator, bytes));
     return estimator;
 }
@@ -38,7 +38,7 @@ TEST(small_tasks_need_one_empty_ping)
 {
     link_t link = {.byte_time = 0.1};
     gauge_for(&link, 4096);
-    assert_true(link.echoes == 1 && link.largest == 0);
+    assert_true(link.pings == 1 && link.largest == 0);
 }
 
 TEST(one_stall_does_not_make_a_fast_link_slow)
@@ -75,7 +75,7 @@ TEST(a_link_that_recovers_is_trusted_again)
     td_link_estimator_t estimator = gauge_for(&link, 1 << 20);
     assert_true(estimator.speed.latency > 0 && estimator.speed.byte_time > 0);
     link = (link_t){.now = link.now + 100 * TD_SECOND, .byte_time = 0.1};
-    run_echoes(&estimator, &link);
+    run_pings(&estimator, &link);
     assert_true(!td_link_is_slow(estimator.speed) && td_link_estimator_is_settled(&estimator));
 }
 

@@ -163,6 +163,13 @@ void td_agent_note_result(td_agent_t *agent, int rank)
     contact->result_step = contact->residence.step;
 }
 
+void td_agent_note_follower(td_agent_t *agent, int rank)
+{
+    td_residence_t *residence = &td_contacts_find(&agent->contacts, rank)->residence;
+    td_residence_update(residence, &agent->last_step);
+    residence->hosted_step = residence->step;
+}
+
 void td_agent_refused_all(td_agent_t *agent, int rank)
 {
     td_contacts_find(&agent->contacts, rank)->fed_at = 0;

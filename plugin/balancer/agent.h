@@ -61,9 +61,9 @@ typedef struct {
     double early_tasks; /* how many this rank could send, if the other has asked for none; else 0 */
     bool is_urgent;     /* the task should leave before this rank starts another */
     td_time_t batch;    /* how far beyond its horizon the other rank is being supplied */
-    /* For a task whose results would live there; see residence.h. */
-    td_time_t allowance;
-    td_time_t dead_band; /* without that, what it must gain at once */
+    /* For a task whose results would live there. */
+    td_residence_t residence;
+    td_time_t dead_band; /* what it must gain at once, if that does not want it */
 } td_deal_t;
 
 /* Positive if the task should move; among such tasks, the higher the better. */
@@ -123,6 +123,9 @@ void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t 
 /* The origin has work to spare. This many ranks are to hear of it through this one, which counts.
  */
 void td_agent_hint(td_agent_t *agent, int origin, uint64_t span, const td_actions_t *actions);
+
+/* A task of that rank has followed its data here. */
+void td_agent_note_follower(td_agent_t *agent, int rank);
 
 /* Whether to accept an offer. The forecast includes the offers accepted before it. */
 bool td_agent_admit(td_agent_t *agent, td_forecast_t own, td_terms_t terms);

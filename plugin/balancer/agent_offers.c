@@ -82,7 +82,7 @@ static td_deal_t deal_with(const td_step_t *step, td_contact_t *contact)
                       .byte_time =
                           contact->heard.byte_time > 0 ? contact->heard.byte_time : USUAL_BYTE_TIME,
                       .sends_by_cpu = contact->heard.byte_time > BYTE_TIME_OF_RDMA,
-                      .allowance = contact->residence.allowance,
+                      .residence = contact->residence,
                       .dead_band = dead_band_of(step, contact)};
     heed_link(step, contact, &deal);
     return deal;

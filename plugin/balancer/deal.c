@@ -78,17 +78,18 @@ static double merit_of(const td_deal_t *deal, td_candidate_t task)
     return relief * relief / (relief + burden + outward_time(deal, task));
 }
 
-/* Data that is known to belong there pays for its transfer in later steps. */
+/* Data that is known to belong there pays for its transfer in later steps. Beyond one task, it goes
+ * only in time that the step has to spare. */
 static td_deal_t for_settling(td_deal_t deal, td_candidate_t *task)
 {
     td_time_t share = 1 + td_time_of((double)task->time / deal.own_width);
-    if (task->bytes_settled > 0 && deal.longest_haul == 0 &&
-        td_residence_wants(&(td_residence_t){.allowance = deal.allowance}, share)) {
-        task->bytes_out -= task->bytes_settled;
-    } else if (task->bytes_settled > 0) {
+    bool belongs = deal.longest_haul == 0 && td_residence_wants(&deal.residence, share);
+    if (task->bytes_settled > 0 && !belongs) {
         /* The first copy also pays for fresh memory, which no earlier one may have shown. */
-        deal.own_backlog -=
-            td_time_of(fmax((double)deal.dead_band, outward_time(&deal, *task) / 2));
+        deal.own_backlog -= TD_LEAST_IMBALANCE + td_time_of(fmax((double)deal.dead_band,
+                                                                 outward_time(&deal, *task) / 2));
+    } else if (!deal.residence.has_moved) {
+        task->bytes_out -= task->bytes_settled;
     }
     return deal;
 }

@@ -145,8 +145,9 @@ static void close_demand(bool is_collective)
     free(demand.loads);
 }
 
-static bool admit(uint64_t origin_backlog, td_terms_t terms)
+static bool admit(int rank, uint64_t origin_backlog, td_terms_t terms)
 {
+    (void)rank;
     (void)terms;
     return td_demand_admits(td_load_of(td_scheduler_workload()), origin_backlog);
 }

@@ -187,9 +187,12 @@ static void on_inputs(size_t bytes, td_time_t time)
     td_agent_transferred(self.agent, bytes, time);
 }
 
-static bool admit(uint64_t origin_backlog, td_terms_t terms)
+static bool admit(int rank, uint64_t origin_backlog, td_terms_t terms)
 {
-    (void)origin_backlog;
+    if (origin_backlog == TD_MUST_MOVE) {
+        td_agent_note_follower(self.agent, rank);
+        return true;
+    }
     bool is_admitted = td_agent_admit(self.agent, forecast(), terms);
     self.own.backlog += is_admitted ? terms.time : 0;
     self.own.task_time =

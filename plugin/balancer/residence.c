@@ -13,7 +13,8 @@ enum { MOST_STEPS = 16 };
 static void judge(td_residence_t *residence, const td_program_step_t *last)
 {
     double shares = 1 + fmax(1, last->targets);
-    double theirs = (double)(residence->work - residence->earlier_work);
+    double theirs = (double)(residence->work - residence->earlier_work +
+                             (last->targets == 0 ? TD_LEAST_IMBALANCE : 0));
     double excess = ((double)last->busy - theirs) / shares;
     double waited = (double)last->waited / shares;
     double length = fmax((double)last->busy, theirs);
@@ -51,6 +52,10 @@ void td_residence_update(td_residence_t *residence, const td_program_step_t *las
         judge(residence, last);
     } else {
         residence->excess = residence->steps = 0;
+    }
+    if (residence->hosted_step == last->serial && last->serial > 0) { /* that returns first */
+        residence->allowance = residence->allowance < 0 ? residence->allowance : 0;
+        residence->has_slack = false;
     }
     residence->step = last->serial + 1;
     residence->earlier_work = residence->work;

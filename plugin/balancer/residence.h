@@ -9,6 +9,10 @@
 
 #include <stdbool.h>
 
+/* With any task that follows its data, both progress threads wake twice in each step. That costs
+ * half of this, and balancing gains half of the difference between the ranks. */
+#define TD_LEAST_IMBALANCE (1200 * TD_MICROSECOND)
+
 /* One step of the program, on this rank. */
 typedef struct {
     uint64_t serial; /* from 1 */
@@ -25,6 +29,7 @@ typedef struct {
     bool has_slack; /* the rank was idle for a good part of the last step, or may have been */
 
     uint64_t step, heard_step;    /* the latest seen, and the latest with news */
+    uint64_t hosted_step;         /* the latest in which its own data has lived here */
     td_time_t work, earlier_work; /* that the rank had been given by then, and a step before */
     bool has_earlier, has_moved, is_settling;
     double excess; /* summed over the steps since data last moved */

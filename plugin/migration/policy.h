@@ -21,7 +21,7 @@ typedef struct {
     void (*hear)(int rank, td_header_t header);
 
     /* Whether this rank wants an offered task. */
-    bool (*admit)(uint64_t origin_backlog, td_terms_t terms);
+    bool (*admit)(int rank, uint64_t origin_backlog, td_terms_t terms);
 
     /* For a HINT, COARSE or PING record. It leaves those of other policies alone. */
     void (*handle)(int rank, const td_record_t *record, td_reader_t *tail);

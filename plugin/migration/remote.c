@@ -370,9 +370,7 @@ static void admit(remote_task_t *remote, td_uid_t uid, td_kernel_t *kernel, td_o
                              td_shm_offset(data->buffers[i].host)};
         td_wire_put(answer, &place, sizeof place);
     }
-    if (remote->streamed_bytes > 0 && remotes.streaming++ == 0) {
-        remotes.burst.began = td_now();
-    }
+    remotes.streaming += remote->streamed_bytes > 0;
     td_accelerator_assess(&remote->task);
     td_counters.received++;
     td_list_append(&remotes.of_rank[uid.rank], &remote->link);
@@ -396,12 +394,12 @@ static bool has_code_for(const td_module_t *module, const td_offer_t *offer)
            (offer->task->affinity != TD_AFFINITY_OFFLOAD || td_accelerator_exists());
 }
 
-static bool is_wanted(uint64_t origin_backlog, td_terms_t terms)
+static bool is_wanted(int rank, uint64_t origin_backlog, td_terms_t terms)
 {
     bool admits = true;
     TD_FOR_EACH_POLICY(policy, admit)
     {
-        admits &= origin_backlog == TD_MUST_MOVE || policy->admit(origin_backlog, terms);
+        admits &= policy->admit(rank, origin_backlog, terms) || origin_backlog == TD_MUST_MOVE;
     }
     return admits;
 }
@@ -429,9 +427,12 @@ void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail)
         return;
     }
     td_record_t refusal = {TD_RECORD_REFUSE, record->subject, TD_REFUSED_BUSY};
-    if (!is_wanted(record->value, offer.terms)) {
+    if (!is_wanted(rank, record->value, offer.terms)) {
         td_channel_post(rank, refusal);
         return;
+    }
+    if (remotes.streaming == 0) { /* fresh memory may take longer than the bytes */
+        remotes.burst.began = td_now();
     }
     td_kernel_t *kernel = td_kernel_acquire_by_id(offer.task->kernel);
     remote_task_t *remote = create(&offer);

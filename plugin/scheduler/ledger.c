@@ -22,7 +22,8 @@ void td_ledger_stop(td_time_t now)
 td_time_t td_ledger_busy(void)
 {
     bool is_busy = !td_list_is_empty(&td_scheduler.running);
-    return ledger.busy + (is_busy ? td_now() - ledger.busy_since : 0);
+    return ledger.busy + (is_busy ? td_now() - ledger.busy_since : 0) -
+           (td_time_t)td_counters.progress_nanoseconds / td_devices_cpu_threads();
 }
 
 void td_ledger_add_run(td_time_t time, bool is_remote)

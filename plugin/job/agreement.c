@@ -3,7 +3,6 @@
 #include "support/hash.h"
 #include "support/log.h"
 #include "support/settings.h"
-#include "transport/wire.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -4,6 +4,8 @@
 #include <mpi.h>
 #include <stdbool.h>
 
+enum { TD_WIRE_VERSION = 8 };
+
 /* Collective. Stops a rank that differs from rank 0, naming how. Returns rank 0's TD_SUMMARY. */
 bool td_agreement_check(MPI_Comm world);
 

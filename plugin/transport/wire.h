@@ -3,15 +3,13 @@
  * A message is a header followed by records, in the ranks' common byte order. Small pieces of data
  * travel in the record; larger ones follow on a stream, in the order of the records that announce
  * them. In a traced job, an offer ends with two times (created, offered) and a result starts with
- * one (sent); see migration/stamps.h.
+ * one (sent); see migration/stamps.h. A change needs a new TD_WIRE_VERSION (job/agreement.h).
  */
 #pragma once
 
 #include "data/descriptor.h"
 #include "task/task.h"
 #include "transport/load.h"
-
-enum { TD_WIRE_VERSION = 8 };
 
 /* The sender's load, for the policies that count tasks and for the one that predicts. */
 typedef struct {

@@ -228,8 +228,7 @@ int td_binding_owner(const td_binding_t *binding)
 
 void td_binding_prefetch(const td_binding_t *binding)
 {
-    TD_FOR_EACH_BUFFER(buffer, binding)
-    {
+    TD_FOR_EACH_BUFFER (buffer, binding) {
         if (buffer->handle != NULL && td_sharers_owner(buffer->handle) != TD_NO_RANK) {
             td_handle_prefetch(buffer->handle, td_buffer_span(buffer));
         }

@@ -71,8 +71,7 @@ static void measure_resident(const td_buffer_t *buffer, int rank, size_t missing
 td_traffic_t td_traffic_of(const td_binding_t *binding, int rank, bool spends_inputs)
 {
     td_traffic_t traffic = {0};
-    TD_FOR_EACH_BUFFER(buffer, binding)
-    {
+    TD_FOR_EACH_BUFFER (buffer, binding) {
         const td_replica_t *sharer = is_kept(buffer) ? td_sharer_at(buffer->handle, rank) : NULL;
         bool has_content =
             buffer->handle != NULL ? !buffer->handle->directory.is_blank : buffer->needs_content;
@@ -295,8 +294,7 @@ static bool has_handles(const td_manifest_t *manifest)
 
 static void end_absence(td_manifest_t *manifest, const td_binding_t *binding)
 {
-    TD_FOR_EACH_BUFFER(buffer, binding)
-    {
+    TD_FOR_EACH_BUFFER (buffer, binding) {
         if (buffer->handle != NULL && td_buffer_changes(buffer)) {
             buffer->handle->absent_writers--;
         }
@@ -337,8 +335,7 @@ void td_manifest_finish(td_manifest_t *manifest, const td_binding_t *binding)
         return;
     }
     td_data_lock();
-    TD_FOR_EACH_BUFFER(buffer, binding)
-    {
+    TD_FOR_EACH_BUFFER (buffer, binding) {
         if (buffer->handle != NULL && td_buffer_changes(buffer)) {
             record_result(manifest, buffer - binding->buffers, buffer->handle);
             td_sharers_settle(buffer->handle);

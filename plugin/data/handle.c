@@ -36,8 +36,7 @@ void td_handle_init(td_handle_t *handle, td_interval_t span, int main)
 void td_handle_clear(td_handle_t *handle)
 {
     assert(handle->users == 0 && td_handle_is_quiet(handle));
-    TD_FOR_EACH_REPLICA(replica, handle)
-    {
+    TD_FOR_EACH_REPLICA (replica, handle) {
         (td_replica_is_remote(replica) ? td_sharer_destroy : td_replica_destroy)(replica);
     }
 }
@@ -244,8 +243,7 @@ static bool is_dispensable(td_replica_t *replica)
 {
     td_handle_t *handle = replica->handle;
     bool has_twin = is_empty(replica);
-    TD_FOR_EACH_REPLICA(other, handle)
-    {
+    TD_FOR_EACH_REPLICA (other, handle) {
         has_twin |= other != replica && !td_replica_is_remote(other) && other->holder.missing == 0;
     }
     if (has_twin) {
@@ -335,8 +333,7 @@ td_status_t td_replica_acquire(td_replica_t *replica, td_interval_t span, td_mod
 
 static td_replica_t *local_holder(const td_handle_t *handle, td_interval_t span)
 {
-    TD_FOR_EACH_REPLICA(replica, handle)
-    {
+    TD_FOR_EACH_REPLICA (replica, handle) {
         if (!td_replica_is_remote(replica) && td_holder_has(&replica->holder, span)) {
             return replica;
         }
@@ -368,8 +365,7 @@ static td_replica_t *use_for_store(td_handle_t *handle, bool is_whole)
 {
     td_replica_t *best = NULL;
     int best_merit = 0;
-    TD_FOR_EACH_REPLICA(replica, handle)
-    {
+    TD_FOR_EACH_REPLICA (replica, handle) {
         int merit = replica->holder.missing == 0 ? 3 : is_whole ? 1 : -1;
         merit += replica->holder.location != TD_CPU;
         if (!td_replica_is_remote(replica) && merit > best_merit) {
@@ -396,8 +392,7 @@ td_status_t td_handle_store(td_handle_t *handle, td_interval_t span, const uintp
         }
     }
     /* A running kernel may be waiting for the bytes. */
-    TD_FOR_EACH_REPLICA(replica, handle)
-    {
+    TD_FOR_EACH_REPLICA (replica, handle) {
         if (replica == best || (!td_replica_is_remote(replica) && replica->holder.missing == size &&
                                 (replica->users > 0 || size <= whole / 2))) {
             td_directory_complete(&handle->directory, &replica->holder, span,

@@ -262,8 +262,7 @@ static void combine(const td_buffer_t *part, uint64_t float_mode,
 
 static void leave_buffers(td_binding_t *binding, void (*on_ready)(td_binding_t *binding))
 {
-    TD_FOR_EACH_BUFFER(buffer, binding)
-    {
+    TD_FOR_EACH_BUFFER (buffer, binding) {
         if (td_buffer_is_part(buffer)) {
             combine(buffer, binding->float_mode, on_ready);
         } else if (buffer->kind == TD_BUFFER_RESIDENT) {
@@ -317,8 +316,7 @@ td_buffer_t *td_hazards_next_in_chain(const td_buffer_t *buffer)
     if (next == NULL || owner->group == NULL || next->group != owner->group) {
         return NULL;
     }
-    TD_FOR_EACH_BUFFER(same, next)
-    {
+    TD_FOR_EACH_BUFFER (same, next) {
         if (same->kind == TD_BUFFER_DIRECT && same->hazard.owner != NULL &&
             same->host == buffer->host && same->size == buffer->size) {
             return same;

@@ -504,8 +504,7 @@ static void judge_resident(td_builder_t *builder, const td_operand_t *operand, s
     if (range->search.is_wanted) { /* before this task takes the content out of sight */
         td_search_range(operand->range, content_of(operand));
     }
-    TD_FOR_EACH_REPLICA(replica, &range->handle)
-    {
+    TD_FOR_EACH_REPLICA (replica, &range->handle) {
         size_t bytes = td_range_size(range) - replica->holder.missing;
         if (replica->holder.location != TD_CPU && !td_replica_is_remote(replica) &&
             bytes > *largest_p) {

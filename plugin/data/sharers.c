@@ -117,8 +117,7 @@ void td_sharers_settle(td_handle_t *handle)
 {
     const td_directory_t *directory = &handle->directory;
     bool is_all_here = false;
-    TD_FOR_EACH_REPLICA(replica, handle)
-    {
+    TD_FOR_EACH_REPLICA (replica, handle) {
         size_t missing = replica->holder.missing;
         if (!td_replica_is_remote(replica)) {
             is_all_here |= missing == 0;
@@ -134,8 +133,7 @@ void td_sharers_settle(td_handle_t *handle)
 
 int td_sharers_owner(const td_handle_t *handle)
 {
-    TD_FOR_EACH_REPLICA(replica, handle)
-    {
+    TD_FOR_EACH_REPLICA (replica, handle) {
         if (replica->is_owner) {
             return rank_of(replica);
         }

@@ -197,16 +197,14 @@ static td_status_t acquire_replicas(const stage_t *stage)
 {
     td_status_t status = TD_OK;
     td_data_lock();
-    TD_FOR_EACH_BUFFER(buffer, stage->binding)
-    {
+    TD_FOR_EACH_BUFFER (buffer, stage->binding) {
         if (site_of(stage, buffer)->replica != NULL) {
             td_replica_try_acquire(site_of(stage, buffer)->replica, td_buffer_span(buffer),
                                    TD_READ);
         }
     }
     td_transfers_run(); /* other ranks are asked for all at once */
-    TD_FOR_EACH_BUFFER(buffer, stage->binding)
-    {
+    TD_FOR_EACH_BUFFER (buffer, stage->binding) {
         site_t *site = site_of(stage, buffer);
         if (site->replica != NULL && status == TD_OK) {
             status = td_replica_acquire(site->replica, td_buffer_span(buffer),

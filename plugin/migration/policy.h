@@ -45,5 +45,5 @@ extern const td_policy_t *const *td_policies;
         if ((policy)->hook != NULL)
 
 #define TD_TELL_POLICIES(hook, ...)                                                                \
-    TD_FOR_EACH_POLICY(policy, hook)                                                               \
+    TD_FOR_EACH_POLICY (policy, hook)                                                              \
     policy->hook(__VA_ARGS__)

@@ -117,8 +117,7 @@ static bool have_all_left(bool is_leaving, MPI_Request *barrier)
     if (*barrier == MPI_REQUEST_NULL) {
         bool may_leave = is_leaving && td_outgoing_count() == 0 && !td_sharers_have_owners() &&
                          !td_fetch_is_waiting();
-        TD_FOR_EACH_POLICY(policy, may_leave)
-        {
+        TD_FOR_EACH_POLICY (policy, may_leave) {
             may_leave = is_leaving && policy->may_leave() && may_leave;
         }
         if (!may_leave) {
@@ -144,8 +143,7 @@ static td_time_t shorter(td_time_t a, td_time_t b)
 static td_time_t patience(bool is_leaving)
 {
     td_time_t time = 0;
-    TD_FOR_EACH_POLICY(policy, patience)
-    {
+    TD_FOR_EACH_POLICY (policy, patience) {
         time = is_leaving || td_outgoing_awaits_answer() ? 0 : policy->patience();
     }
     return time;
@@ -183,8 +181,7 @@ static td_time_t step(bool is_leaving)
 {
     td_remote_progress();
     td_time_t nap = TD_UNTIL_RUNG;
-    TD_FOR_EACH_POLICY(policy, step)
-    {
+    TD_FOR_EACH_POLICY (policy, step) {
         td_time_t own = policy->step(is_leaving);
         nap = own < nap ? own : nap;
     }

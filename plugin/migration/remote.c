@@ -397,8 +397,7 @@ static bool has_code_for(const td_module_t *module, const td_offer_t *offer)
 static bool is_wanted(int rank, uint64_t origin_backlog, td_terms_t terms)
 {
     bool admits = true;
-    TD_FOR_EACH_POLICY(policy, admit)
-    {
+    TD_FOR_EACH_POLICY (policy, admit) {
         admits &= policy->admit(rank, origin_backlog, terms) || origin_backlog == TD_MUST_MOVE;
     }
     return admits;

@@ -1,7 +1,9 @@
-/* What a rank tells the others, and when it asks for tasks. */
+/* What a rank hears from the others and tells them, and when it asks for tasks. */
 #include "balancer/agent_state.h"
 
+#include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Asking for a task and getting it, with room for progress threads that wake late. */
 #define REFILL_TIME (3 * TD_MILLISECOND)
@@ -10,6 +12,88 @@
 
 /* Smaller transfers say more about latency than about bandwidth. */
 enum { SMALLEST_TIMED = 64 << 10 };
+
+/* Up to this many ranks are all neighbours. */
+enum { SMALL_JOB = 8 };
+
+enum { MOST_OTHER_ORIGINS = 4 };
+
+static int compare(const void *left, const void *right)
+{
+    return ((const td_contact_t *)left)->rank - ((const td_contact_t *)right)->rank;
+}
+
+td_contact_t *td_contacts_find(td_contacts_t *contacts, int rank)
+{
+    td_contact_t key = {.rank = rank, .heard = {.width = 1}};
+    td_contact_t **node = (td_contact_t **)tsearch(&key, &contacts->by_rank, compare);
+    if (node == NULL) {
+        td_fatal("out of memory: cannot record the load of rank %d", rank);
+    }
+    if (*node == &key) {
+        *node = memcpy(td_allocate(sizeof key), &key, sizeof key);
+    }
+    return *node;
+}
+
+static void note_hunger(td_contacts_t *contacts, td_contact_t *contact)
+{
+    if (!contact->is_listed_hungry) {
+        contact->is_listed_hungry = true;
+        TD_ARRAY_PUSH(&contacts->hungry, contact);
+    }
+}
+
+static void add_neighbour(td_contacts_t *contacts, int rank)
+{
+    td_contact_t *contact = td_contacts_find(contacts, rank);
+    if (!contact->is_neighbour) {
+        contact->is_neighbour = contact->knows_hunger = true;
+        contact->heard.horizon = REFILL_TIME;
+        TD_ARRAY_PUSH(&contacts->informed, contact);
+        note_hunger(contacts, contact);
+    }
+}
+
+/* Ranks start idle, so each neighbour is taken to be hungry, and to know that this rank is. */
+static void meet_neighbours(td_contacts_t *contacts, int self, int ranks)
+{
+    for (int distance = 1; distance < ranks; distance += ranks <= SMALL_JOB ? 1 : distance) {
+        add_neighbour(contacts, (self + distance) % ranks);
+        add_neighbour(contacts, (self + ranks - distance) % ranks);
+    }
+    contacts->neighbour_count = contacts->informed.count;
+}
+
+static void note_origin(td_contacts_t *contacts, td_contact_t *contact)
+{
+    td_contact_list_t *informed = &contacts->informed;
+    if (contact->is_neighbour) {
+        return;
+    }
+    size_t index = contacts->neighbour_count;
+    while (index < informed->count && informed->items[index] != contact) {
+        index++;
+    }
+    if (index == contacts->neighbour_count + MOST_OTHER_ORIGINS) {
+        index = contacts->neighbour_count; /* the oldest makes way */
+    } else if (index == informed->count) {
+        TD_ARRAY_PUSH(informed, contact);
+    }
+    for (; index + 1 < informed->count; index++) {
+        informed->items[index] = informed->items[index + 1];
+    }
+    informed->items[index] = contact;
+}
+
+void td_contacts_note_offer(td_contacts_t *contacts, td_contact_t *contact, td_time_t now)
+{
+    contact->fed_at = now;
+    if (!contact->is_listed_fed) {
+        contact->is_listed_fed = true;
+        TD_ARRAY_PUSH(&contacts->fed, contact);
+    }
+}
 
 static int common_divisor(int a, int b)
 {
@@ -25,7 +109,7 @@ td_agent_t *td_agent_create(int self, int ranks)
 {
     td_agent_t *agent = td_allocate(sizeof *agent);
     *agent = (td_agent_t){.self = self, .ranks = ranks};
-    td_contacts_init(&agent->contacts, self, ranks, REFILL_TIME);
+    meet_neighbours(&agent->contacts, self, ranks);
     /* Steps of the golden ratio visit every rank, and any run of them is spread over the job. */
     agent->hints.stride = 1 + (int)(0.618 * ranks);
     while (common_divisor(agent->hints.stride, ranks) != 1) {
@@ -37,7 +121,10 @@ td_agent_t *td_agent_create(int self, int ranks)
 
 void td_agent_destroy(td_agent_t *agent)
 {
-    td_contacts_destroy(&agent->contacts);
+    tdestroy(agent->contacts.by_rank, free);
+    free((void *)agent->contacts.fed.items);
+    free((void *)agent->contacts.informed.items);
+    free((void *)agent->contacts.hungry.items);
     free(agent);
 }
 
@@ -98,10 +185,10 @@ void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t 
     contact->has_spoken = true;
     if (td_contact_is_hungry(contact)) {
         note_work(agent, contact);
-        td_contacts_note_hunger(&agent->contacts, contact);
+        note_hunger(&agent->contacts, contact);
     }
     if (outlook.surplus > 0) {
-        td_contacts_note_origin(&agent->contacts, contact);
+        note_origin(&agent->contacts, contact);
     }
 }
 
@@ -116,7 +203,7 @@ void td_agent_hint(td_agent_t *agent, int origin, uint64_t span, const td_action
         if (!contact->is_neighbour) {
             contact->heard.surplus += contact->heard.surplus == 0;
             contact->has_spoken = contact->knows_hunger = false;
-            td_contacts_note_origin(&agent->contacts, contact);
+            note_origin(&agent->contacts, contact);
         }
     }
 }

@@ -18,8 +18,10 @@ enum { SAMPLE = 12 };
 /* Among tasks as short as this, choosing costs more than it gains. */
 #define SHORT_TASK (300 * TD_MICROSECOND)
 
-/* What the last forecast took a task of unknown length for. */
-static td_time_t guess;
+static struct {
+    td_forecast_t forecast;
+    td_time_t guess; /* what it took a task of unknown length for */
+} latest = {.forecast = {.task_time = 1, .width = 1}};
 
 static bool is_familiar_here(const td_task_t *task)
 {
@@ -119,7 +121,7 @@ static td_estimate_t count(tally_t *tally, const td_task_t *task)
 {
     td_estimate_t time = estimate(task);
     tally->unknown += time.latency == 0;
-    time = time.latency > 0 ? time : (td_estimate_t){guess, guess, 0};
+    time = time.latency > 0 ? time : (td_estimate_t){latest.guess, latest.guess, 0};
     tally->shortest =
         tally->tasks++ == 0 || time.latency < tally->shortest ? time.latency : tally->shortest;
     tally->slowest = time.slowest > tally->slowest ? time.slowest : tally->slowest;
@@ -158,8 +160,8 @@ static void make_guess(td_time_t now)
         td_time_t elapsed = td_dispatch_time_spent(task_at(link), now);
         longest = elapsed > longest && estimate(task_at(link)).latency == 0 ? elapsed : longest;
     }
-    guess = longest > 0 ? longest : td_scheduler.mean_run_time;
-    guess = guess > TD_MICROSECOND ? guess : TD_MICROSECOND;
+    latest.guess = longest > 0 ? longest : td_scheduler.mean_run_time;
+    latest.guess = latest.guess > TD_MICROSECOND ? latest.guess : TD_MICROSECOND;
 }
 
 /* A task that has outlasted its prediction may well take as long again. */
@@ -227,9 +229,9 @@ static void add_queued(td_forecast_t *forecast, tally_t *all)
 
 td_forecast_t td_forecast_take(void)
 {
-    static td_forecast_t last = {.task_time = 1, .width = 1};
-    td_forecast_t forecast = {
-        .task_time = last.task_time, .width = last.width, .reserve = last.reserve};
+    td_forecast_t forecast = {.task_time = latest.forecast.task_time,
+                              .width = latest.forecast.width,
+                              .reserve = latest.forecast.reserve};
     tally_t all = {0};
     td_lock(&td_scheduler.lock);
     forecast.busy = td_ledger_busy();
@@ -247,7 +249,7 @@ td_forecast_t td_forecast_take(void)
         forecast.reserve = all.slowest + all.slowest / 4;
         forecast.is_guess = 2 * all.unknown > all.tasks;
     }
-    return last = forecast;
+    return latest.forecast = forecast;
 }
 
 typedef struct {
@@ -261,8 +263,13 @@ typedef struct {
 static td_candidate_t candidate_of(const td_task_t *task, td_traffic_t bytes)
 {
     td_time_t time = estimate(task).latency;
-    return (td_candidate_t){time > 0 ? time : guess, bytes.out,     bytes.back,    bytes.spent,
-                            bytes.fetched,           bytes.settled, bytes.recalled};
+    return (td_candidate_t){time > 0 ? time : latest.guess,
+                            bytes.out,
+                            bytes.back,
+                            bytes.spent,
+                            bytes.fetched,
+                            bytes.settled,
+                            bytes.recalled};
 }
 
 bool td_forecast_follower(const td_task_t *task, td_candidate_t *candidate_p)

@@ -16,7 +16,8 @@ enum { LARGEST_RESERVE = 256 };
 
 td_loads_t td_loads;
 
-uint64_t td_load_window(size_t executors, td_time_t task_time)
+/* The backlog that keeps a rank's executors busy until more tasks can arrive. */
+static uint64_t window_of(size_t executors, td_time_t task_time)
 {
     uint64_t reserve = task_time > 0 ? (uint64_t)((REFILL_TIME + task_time / 2) / task_time) : 0;
     return executors * (2 + (reserve < LARGEST_RESERVE ? reserve : LARGEST_RESERVE));
@@ -25,12 +26,11 @@ uint64_t td_load_window(size_t executors, td_time_t task_time)
 td_load_t td_load_of(td_workload_t workload)
 {
     return (td_load_t){workload.backlog + td_remote_arriving(),
-                       td_load_window(td_executor_count(), workload.task_time)};
+                       window_of(td_executor_count(), workload.task_time)};
 }
 
-static void open_loads(td_bell_t *bell)
+static void open_loads(void)
 {
-    (void)bell;
     td_loads.heard = td_allocate_zeroed(td_job.ranks, sizeof *td_loads.heard);
     td_loads.told_backlogs = td_allocate_zeroed(td_job.ranks, sizeof *td_loads.told_backlogs);
     for (int rank = 0; rank < td_job.ranks; rank++) {

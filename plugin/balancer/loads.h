@@ -14,9 +14,6 @@ extern td_loads_t td_loads; /* by rank */
 
 td_load_t td_load_of(td_workload_t workload);
 
-/* The backlog that keeps a rank's executors busy until more tasks can arrive. */
-uint64_t td_load_window(size_t executors, td_time_t task_time);
-
 typedef struct {
     const td_load_t *loads; /* by rank; this rank's is current, the others' the last known */
     size_t ranks, self;

@@ -1,6 +1,5 @@
 #include "balancer/policies.h"
 
-#include "balancer/rounds.h"
 #include "job/job.h"
 #include "migration/progress.h"
 #include "support/settings.h"

@@ -17,7 +17,6 @@
 #define RECHECK (1 * TD_MILLISECOND)
 
 static struct {
-    td_bell_t *bell;
     td_load_t *loads; /* as estimated, by rank */
     td_time_t quiet_until;
 } demand;
@@ -129,13 +128,12 @@ static td_time_t step(bool is_leaving)
         nap = nap < RECHECK ? nap : RECHECK;
     }
     uint64_t low = announce_demand(demand.loads[td_job.rank]), arriving = td_remote_arriving();
-    td_scheduler_watch(demand.bell, low > arriving ? low - arriving : 0, high);
+    td_scheduler_watch(td_job_bell(), low > arriving ? low - arriving : 0, high);
     return nap;
 }
 
-static void open_demand(td_bell_t *bell)
+static void open_demand(void)
 {
-    demand.bell = bell;
     demand.loads = td_allocate_zeroed(td_job.ranks, sizeof *demand.loads);
 }
 

@@ -80,9 +80,8 @@ static td_time_t step(bool is_leaving)
     return rounds.pause;
 }
 
-static void open_fine(td_bell_t *bell)
+static void open_fine(void)
 {
-    (void)bell;
     rounds.loads = td_allocate_zeroed(td_job.ranks, sizeof *rounds.loads);
     rounds.request = MPI_REQUEST_NULL;
     rounds.pause = CALM_ROUND;

@@ -2,7 +2,6 @@
 #include "balancer/forecast.h"
 #include "balancer/pings.h"
 #include "balancer/policies.h"
-#include "balancer/slots.h"
 #include "balancer/steps.h"
 #include "data/transfers.h"
 #include "job/job.h"
@@ -11,6 +10,8 @@
 #include "migration/targets.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/surplus.h"
+
+#include <string.h>
 
 /* Tiny tasks would otherwise wake the progress thread for each one, so it looks at intervals
  * instead. */
@@ -28,12 +29,12 @@ enum { RECORD_BYTES = 512 };     /* about what an offer sends beside its data */
 
 static struct {
     td_agent_t *agent;
-    td_bell_t *bell;
     /* Taken once for a step or an arriving message, and kept up to date through it. */
     td_forecast_t own;
     bool is_own_current;
     td_time_t quiet_until;
     unsigned tiny_results;
+    const int *_Atomic slots; /* by rank, or NULL */
 } self;
 
 static void on_link_measured(int rank, td_link_speed_t speed)
@@ -41,12 +42,11 @@ static void on_link_measured(int rank, td_link_speed_t speed)
     td_agent_link_measured(self.agent, rank, speed);
 }
 
-static void open_predictive(td_bell_t *bell)
+static void open_predictive(void)
 {
     self.agent = td_agent_create(td_job.rank, td_job.ranks);
-    self.bell = bell;
     td_pings_open(on_link_measured);
-    td_scheduler_watch(bell, 0, UINT64_MAX);
+    td_scheduler_watch(td_job_bell(), 0, UINT64_MAX);
     td_surplus_collect(TD_FOLLOWERS, true);
     td_scheduler_rely_on_cores(td_neighbourhood_farthest(0));
 }
@@ -220,7 +220,7 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
     td_time_t pause = td_agent_pause(self.agent, now);
     if (now < self.quiet_until ||
         (pause > INTERVAL && work.task_time < TINY_TASK && !work.is_guess)) {
-        td_scheduler_watch(self.bell, 0, UINT64_MAX);
+        td_scheduler_watch(td_job_bell(), 0, UINT64_MAX);
         return pause;
     }
     uint64_t tasks = td_scheduler_workload().backlog, low = 0;
@@ -231,14 +231,45 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
     /* Without a surplus any task that may move is news, however far the backlog has fallen by then.
      */
     uint64_t high = work.surplus > 0 ? 2 * tasks : 0;
-    td_scheduler_watch(self.bell, low, high > 2 ? high : 2);
+    td_scheduler_watch(td_job_bell(), low, high > 2 ? high : 2);
     return TD_UNTIL_RUNG;
 }
 
 static td_time_t watch_for_other_tasks(void)
 {
-    td_scheduler_watch(self.bell, 0, 2);
+    td_scheduler_watch(td_job_bell(), 0, 2);
     return TD_UNTIL_RUNG;
+}
+
+void td_slots_set(const int *cpu_slots)
+{
+    size_t size = td_job.ranks * sizeof *cpu_slots;
+    self.slots = memcpy(td_allocate(size), cpu_slots, size);
+}
+
+static bool has_free_slot(int rank, td_affinity_t affinity)
+{
+    const td_target_rank_t *peer = &td_targets[rank];
+    bool is_free = affinity == TD_AFFINITY_CPU
+                       ? (int64_t)peer->tasks - peer->offload_tasks < self.slots[rank]
+                       : peer->has_accelerator && peer->offload_tasks < td_job.accelerators[rank];
+    return is_free && rank != td_job.rank && !peer->is_shunned && td_now() >= peer->rest_until;
+}
+
+/* One task each in turn, for the ranks with more slots than tasks of ours. */
+static bool fill_slots(td_affinity_t affinity)
+{
+    for (int rank = 0, full = 0; full < td_job.ranks; rank = (rank + 1) % td_job.ranks) {
+        full = has_free_slot(rank, affinity) ? 0 : full + 1;
+        if (full == 0) {
+            td_task_t *task = td_surplus_take_oldest(affinity);
+            if (task == NULL) {
+                return true;
+            }
+            td_outgoing_offer(task, rank, (td_proposal_t){.own_backlog = TD_MUST_MOVE});
+        }
+    }
+    return false;
 }
 
 /* Returns whether another rank still has a free slot. */
@@ -247,7 +278,8 @@ static bool step_with_slots(void)
     for (td_task_t *task = NULL; (task = td_surplus_take_stuck(LONG_IN_SLOT)) != NULL;) {
         td_remote_return(task);
     }
-    return td_slots_fill();
+    bool has_free_cpu = fill_slots(TD_AFFINITY_CPU);
+    return fill_slots(TD_AFFINITY_OFFLOAD) || has_free_cpu;
 }
 
 /* Each goes to the rank that owns its data, or else has that fetched while it is queued here. */

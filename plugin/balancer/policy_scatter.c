@@ -9,8 +9,6 @@
 
 enum { MOST_SCATTERED = 256 }; /* at a time */
 
-static td_bell_t *own_bell;
-
 static int draw_rank(const td_task_t *task)
 {
     int candidates[td_job.ranks], count = 0;
@@ -47,7 +45,7 @@ static void scatter(void)
 
 static td_time_t step(bool is_leaving)
 {
-    td_scheduler_watch(own_bell, 0, UINT64_MAX);
+    td_scheduler_watch(td_job_bell(), 0, UINT64_MAX);
     if (is_leaving) {
         td_surplus_collect(TD_SCATTERED, false);
     } else if (td_scheduler_workload().has_aside[TD_SCATTERED]) {
@@ -56,9 +54,8 @@ static td_time_t step(bool is_leaving)
     return TD_UNTIL_RUNG;
 }
 
-static void open_scatter(td_bell_t *bell)
+static void open_scatter(void)
 {
-    own_bell = bell;
     td_surplus_collect(TD_SCATTERED, true);
 }
 

@@ -238,7 +238,9 @@ bool td_transfers_run(void)
 
 void td_transfers_set_bell(td_bell_t *bell)
 {
+    td_data_lock();
     data.bell = bell;
+    td_data_unlock();
 }
 
 void td_transfers_ring(void)

@@ -42,7 +42,7 @@ bool td_transfers_run(void);
 /* ---- For the progress thread ---- */
 
 /* The bell rings when there is something to send, or a copy for that thread has ended. With NULL,
- * nothing can be fetched any more. */
+ * nothing can be fetched any more. The first takes the lock itself. */
 void td_transfers_set_bell(td_bell_t *bell);
 void td_transfers_ring(void);
 bool td_transfers_have_peers(void);

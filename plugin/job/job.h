@@ -49,6 +49,12 @@ static inline td_endpoint_t *td_job_endpoint(int rank)
     return td_job.endpoints[rank];
 }
 
+/* That of this rank's progress thread. Its memory lasts. */
+static inline td_bell_t *td_job_bell(void)
+{
+    return &td_job_endpoint(td_job.rank)->bell;
+}
+
 /* Divides each node's CPUs and GPUs. Stops the job if the ranks disagree on a setting that they
  * must share.
  */

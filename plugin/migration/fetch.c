@@ -24,20 +24,6 @@ static struct {
     uint64_t last_serial;
 } fetches = {.unanswered = TD_LIST_EMPTY(fetches.unanswered)};
 
-void td_fetch_open(td_bell_t *bell)
-{
-    td_data_lock();
-    td_transfers_set_bell(bell);
-    td_data_unlock();
-}
-
-void td_fetch_close(void)
-{
-    td_data_lock();
-    td_transfers_set_bell(NULL);
-    td_data_unlock();
-}
-
 static void on_arrival(td_countdown_t *steps)
 {
     fetch_t *fetch = TD_CONTAINER(steps, fetch_t, steps);

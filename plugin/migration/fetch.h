@@ -3,11 +3,7 @@
 
 #include "transport/channel.h"
 
-/* The bell rings when there is news; see data/transfers.h. */
-void td_fetch_open(td_bell_t *bell);
-void td_fetch_close(void);
-
-/* After such news: asks for what is wanted here, and posts the notices. */
+/* After td_transfers_have_news(): asks for what is wanted here, and posts the notices. */
 void td_fetch_progress(void);
 
 /* Wants all that the rank owns, or with TD_NO_RANK any. */

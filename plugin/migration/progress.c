@@ -182,8 +182,7 @@ static td_time_t step(bool is_leaving)
     td_remote_progress();
     td_time_t nap = TD_UNTIL_RUNG;
     TD_FOR_EACH_POLICY (policy, step) {
-        td_time_t own = policy->step(is_leaving);
-        nap = own < nap ? own : nap;
+        nap = shorter(policy->step(is_leaving), nap);
     }
     bool is_delayed = td_outgoing_progress();
     is_delayed |= td_cache_progress();
@@ -211,7 +210,7 @@ static void *serve(void *unused)
     td_thread_prefer_latency();
     td_transfers_never_wait();
     td_topology_bind(&td_topology_layout()->scheduler);
-    td_bell_t *bell = &td_job_endpoint(td_job.rank)->bell;
+    td_bell_t *bell = td_job_bell();
     MPI_Request barrier = MPI_REQUEST_NULL;
     td_time_t last_movement = td_now();
     bool was_free = false;
@@ -233,23 +232,23 @@ static void *serve(void *unused)
         last_movement = has_moved || (is_free && !was_free) ? td_now() : last_movement;
         was_free = is_free;
         if (!has_moved) {
-            td_time_t polling = polling_nap(last_movement, is_leaving);
-            pause_for(bell, rings, nap < polling ? nap : polling, is_free);
+            pause_for(bell, rings, shorter(nap, polling_nap(last_movement, is_leaving)), is_free);
         }
     }
 }
 
 void td_progress_start(const td_policy_t *const *policies)
 {
-    td_bell_t *bell = &td_job_endpoint(td_job.rank)->bell;
     td_policies = policies;
     td_channel_open();
     td_shm_open();
     td_targets_open();
-    td_fetch_open(bell);
+    td_transfers_set_bell(td_job_bell());
     td_cache_open();
-    td_remote_open(bell);
-    TD_TELL_POLICIES(open, bell);
+    td_remote_open();
+    TD_FOR_EACH_POLICY (policy, open) {
+        policy->open();
+    }
     progress.state = SERVING;
     progress.is_running = true;
     progress.thread = td_thread_start("td-progress", serve, NULL);
@@ -261,10 +260,10 @@ static bool end_thread(int how)
         return false;
     }
     progress.state = how;
-    td_bell_ring_one(&td_job_endpoint(td_job.rank)->bell);
+    td_bell_ring_one(td_job_bell());
     pthread_join(progress.thread, NULL);
     td_remote_close();
-    td_fetch_close();
+    td_transfers_set_bell(NULL);
     TD_TELL_POLICIES(close, how == LEAVING);
     td_targets_close();
     return true;

@@ -65,14 +65,14 @@ static struct {
              .lock = TD_LOCK(TD_LOCK_LEAF),
              .finished = TD_LIST_EMPTY(remotes.finished)};
 
-void td_remote_open(td_bell_t *bell)
+void td_remote_open(void)
 {
     remotes.unfinished = td_allocate_zeroed(td_job.ranks, sizeof *remotes.unfinished);
     remotes.of_rank = td_allocate_zeroed(td_job.ranks, sizeof *remotes.of_rank);
     for (int rank = 0; rank < td_job.ranks; rank++) {
         td_list_init(&remotes.of_rank[rank]);
     }
-    remotes.bell = bell;
+    remotes.bell = td_job_bell();
 }
 
 void td_remote_close(void)

@@ -3,8 +3,8 @@
 
 #include "transport/channel.h"
 
-/* The bell rings when td_remote_progress() has work. */
-void td_remote_open(td_bell_t *bell);
+/* td_job_bell() rings when td_remote_progress() has work. */
+void td_remote_open(void);
 
 /* Answers an OFFER record. A wanted task is admitted if its code is here and its data fits. */
 void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail);

@@ -2,7 +2,7 @@
 #define TARGETDART_LINKED
 #include "targetdart.h"
 
-#include "balancer/rounds.h"
+#include "balancer/policies.h"
 #include "rtl/lifecycle.h"
 #include "task/counters.h"
 #include "trace/events.h"

@@ -1,6 +1,6 @@
 #include "rtl/ensemble.h"
 
-#include "balancer/slots.h"
+#include "balancer/policies.h"
 #include "executor/accelerator.h"
 #include "executor/arena.h"
 #include "executor/executor.h"

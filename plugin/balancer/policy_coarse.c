@@ -1,13 +1,154 @@
-#include "balancer/rounds.h"
-
+/* The rounds of coarse.h, which can also work beside another policy. */
+#include "balancer/coarse.h"
 #include "balancer/forecast.h"
-#include "balancer/matching.h"
 #include "balancer/policies.h"
 #include "job/job.h"
 #include "migration/remote.h"
+#include "migration/targets.h"
 #include "scheduler/surplus.h"
+#include "support/array.h"
 #include "support/settings.h"
 #include "task/counters.h"
+#include "transport/channel.h"
+
+#include <stdlib.h>
+
+/* ---- The second half of a round: origins find their takers, and offer them tasks ---- */
+
+/* The value of a COARSE record, whose subject is a round. The first two start that round. */
+typedef enum {
+    TD_COARSE_CALL, /* td_phase_progress() was called */
+    TD_COARSE_WORK, /* a rank has tasks that could move */
+    TD_COARSE_SURPLUS,
+    TD_COARSE_ROOM,
+    TD_COARSE_MATCH,
+} td_coarse_news_t;
+
+enum { MOST_UNANSWERED = 64 }; /* to one rank; this bounds the size of a message */
+
+/* The tail of a record. The rank is the stretch's owner, or in a match the taker. */
+typedef struct {
+    td_stretch_t stretch;
+    int64_t rank;
+} notice_t;
+
+typedef struct {
+    int rank;
+    int64_t tasks; /* still to offer */
+} quota_t;
+
+static struct {
+    uint64_t round;
+    TD_ARRAY(notice_t) notices[2]; /* of surplus, and of room */
+} broker;
+
+static struct {
+    uint64_t round;
+    td_stretch_t surplus;
+    td_time_t task_time, unmatched;
+    TD_ARRAY(quota_t) quotas;
+} origin;
+
+static void post(int rank, uint64_t round, td_coarse_news_t news, notice_t notice)
+{
+    td_wire_put(td_channel_post(rank, (td_record_t){TD_RECORD_COARSE, round, news}), &notice,
+                sizeof notice);
+}
+
+static void take_match(uint64_t round, notice_t match)
+{
+    if (round == origin.round) {
+        origin.unmatched -= match.stretch.end - match.stretch.begin;
+        int64_t tasks = td_coarse_tasks_in(match.stretch, origin.surplus, origin.task_time);
+        if (tasks > 0) {
+            TD_ARRAY_PUSH(&origin.quotas, (quota_t){(int)match.rank, tasks});
+        }
+    }
+}
+
+static void match(notice_t surplus, notice_t room)
+{
+    notice_t both = {td_coarse_overlap(surplus.stretch, room.stretch), room.rank};
+    if (both.stretch.begin >= both.stretch.end) {
+        return;
+    }
+    if (surplus.rank == td_job.rank) {
+        take_match(broker.round, both);
+    } else {
+        post((int)surplus.rank, broker.round, TD_COARSE_MATCH, both);
+    }
+}
+
+static void take_notice(uint64_t round, bool is_room, notice_t notice)
+{
+    if (round < broker.round) {
+        return;
+    }
+    if (round > broker.round) {
+        broker.round = round;
+        broker.notices[0].count = broker.notices[1].count = 0;
+    }
+    for (size_t i = 0; i < broker.notices[!is_room].count; i++) {
+        notice_t other = broker.notices[!is_room].items[i];
+        match(is_room ? other : notice, is_room ? notice : other);
+    }
+    TD_ARRAY_PUSH(&broker.notices[is_room], notice);
+}
+
+static void announce(td_coarse_news_t news, td_stretch_t rest, td_time_t mean)
+{
+    notice_t notice = {.rank = td_job.rank};
+    for (int rank = 0; td_coarse_cut(&rest, mean, &notice.stretch, &rank);) {
+        if (rank == td_job.rank) {
+            take_notice(origin.round, news == TD_COARSE_ROOM, notice);
+        } else {
+            post(rank, origin.round, news, notice);
+        }
+    }
+}
+
+/* Takes a SURPLUS, ROOM or MATCH record. */
+static void handle_notice(int rank, const td_record_t *record, td_reader_t *tail)
+{
+    const notice_t *notice = td_wire_get(tail, sizeof *notice);
+    if (notice == NULL || record->value > TD_COARSE_MATCH || notice->rank < 0 ||
+        notice->rank >= td_job.ranks || notice->rank == td_job.rank || notice->stretch.begin < 0 ||
+        notice->stretch.end < notice->stretch.begin) {
+        td_channel_reject(rank, "a malformed record of a coarse round");
+    }
+    if (record->value == TD_COARSE_MATCH) {
+        take_match(record->subject, *notice);
+    } else {
+        take_notice(record->subject, record->value == TD_COARSE_ROOM, *notice);
+    }
+}
+
+/* What cannot go now is left to the next round. Returns whether the quota is done with. */
+static bool fill(quota_t *quota)
+{
+    while (quota->tasks > 0 && td_targets[quota->rank].unanswered < MOST_UNANSWERED) {
+        bool is_offered = td_now() >= td_targets[quota->rank].rest_until &&
+                          td_outgoing_offer_any(quota->rank, TD_MUST_MOVE);
+        quota->tasks = is_offered ? quota->tasks - 1 : 0;
+    }
+    return quota->tasks == 0 && td_targets[quota->rank].unanswered == 0;
+}
+
+/* Makes the offers that are due; a leaving rank makes none. Returns whether all of the round's have
+ * been answered. Until then, messages will come. */
+static bool make_offers(bool is_leaving)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < origin.quotas.count && !is_leaving; i++) {
+        if (!fill(&origin.quotas.items[i])) {
+            origin.quotas.items[kept++] = origin.quotas.items[i];
+        }
+    }
+    origin.quotas.count = kept;
+    return is_leaving || (kept == 0 && origin.unmatched == 0);
+}
+
+/* ---- The first half: the ranks agree on a round, and sum their loads ---- */
 
 /* Before a round, a rank waits until it has stopped creating tasks, and for its own call if another
  * rank has made one. Otherwise the first rank of a balanced job would seem to have all the work. */
@@ -89,10 +230,10 @@ static bool needs_no_call(void)
     return td_config.policy == TD_POLICY_COARSE && !td_config.skips_fine;
 }
 
-static void open_rounds(td_bell_t *bell)
+static void open_rounds(void)
 {
     PMPI_Comm_dup(td_job.world, &rounds.communicator);
-    rounds.bell = bell;
+    rounds.bell = td_job_bell();
 }
 
 static void enter(int stage)
@@ -155,14 +296,19 @@ static bool advance(void)
     return false;
 }
 
+/* Announces this rank's stretches to their brokers. */
 static void move_surplus(void)
 {
     td_coarse_gap_t before = td_job.rank > 0 ? latest.gaps_before : (td_coarse_gap_t){0};
-    td_stretch_t surplus = {before.surplus, before.surplus + latest.gap.surplus};
     td_stretch_t room =
         td_coarse_overlap((td_stretch_t){before.room, before.room + latest.gap.room},
                           (td_stretch_t){0, latest.total_surplus});
-    td_matching_start(latest.number, latest.mean, surplus, room, latest.load.task_time);
+    origin.round = latest.number;
+    origin.surplus = (td_stretch_t){before.surplus, before.surplus + latest.gap.surplus};
+    origin.task_time = latest.load.task_time;
+    origin.unmatched = latest.gap.surplus;
+    announce(TD_COARSE_SURPLUS, origin.surplus, latest.mean);
+    announce(TD_COARSE_ROOM, room, latest.mean);
 }
 
 /* A call's rounds spread over the work, and ever further apart in case more is being created. If
@@ -206,7 +352,7 @@ static void handle(int rank, const td_record_t *record, td_reader_t *tail)
     if (record->value == TD_COARSE_CALL || record->value == TD_COARSE_WORK) {
         want(record->subject, (td_coarse_news_t)record->value);
     } else {
-        td_matching_handle(rank, record, tail);
+        handle_notice(rank, record, tail);
     }
 }
 
@@ -265,7 +411,7 @@ static td_time_t step(bool is_leaving)
         plan_next_round();
     }
     if (latest.stage == OVER) {
-        td_time_t nap = td_matching_progress(is_leaving) ? time_to_next_round() : TD_UNTIL_RUNG;
+        td_time_t nap = make_offers(is_leaving) ? time_to_next_round() : TD_UNTIL_RUNG;
         if (nap > 0) {
             return nap;
         }
@@ -298,7 +444,9 @@ static void close_rounds(bool is_collective)
         }
     }
     PMPI_Comm_free(&rounds.communicator);
-    td_matching_close();
+    free(broker.notices[0].items);
+    free(broker.notices[1].items);
+    free(origin.quotas.items);
 }
 
 const td_policy_t td_policy_rounds = {

@@ -8,6 +8,7 @@
 #include "scheduler/devices.h"
 #include "scheduler/ledger.h"
 #include "scheduler/state.h"
+#include "scheduler/surplus.h"
 
 /* A device that stands for all other ranks, at this rank's pace. */
 enum { ELSEWHERE = TD_MAX_DEVICES };
@@ -30,7 +31,7 @@ static bool is_familiar_here(const td_task_t *task)
 
 static td_estimate_t estimate(const td_task_t *task)
 {
-    td_estimate_t here = td_dispatch_estimate(task);
+    td_estimate_t here = td_devices_estimate(task);
     td_time_t other = task->is_remote ? task->expected_time : td_costs_predict(task, ELSEWHERE);
     bool is_better =
         other > 0 && (here.latency == 0 || (!task->is_remote && !is_familiar_here(task) &&
@@ -54,8 +55,8 @@ static double error_here(const td_task_t *task)
     td_time_t now = td_now();
     TD_LIST_FOR_EACH (link, &td_scheduler.running) {
         const td_task_t *other = task_at(link);
-        td_time_t time = other->kernel == task->kernel ? td_dispatch_estimate(other).latency : 0;
-        td_time_t elapsed = td_dispatch_time_spent(other, now);
+        td_time_t time = other->kernel == task->kernel ? td_devices_estimate(other).latency : 0;
+        td_time_t elapsed = td_devices_time_spent(other, now);
         if (time > 0 && elapsed > time) {
             error = fmax(error, td_deviation((double)time, (double)elapsed));
         }
@@ -73,7 +74,7 @@ static bool may_take_as_long_here(const td_task_t *task, td_time_t predicted, td
 td_time_t td_forecast_compare(const td_task_t *task, td_time_t time, double pace)
 {
     td_lock(&td_scheduler.lock);
-    td_time_t own_time = is_familiar_here(task) ? td_dispatch_estimate(task).latency : 0;
+    td_time_t own_time = is_familiar_here(task) ? td_devices_estimate(task).latency : 0;
     if (own_time == 0) {
         td_costs_learn(task, ELSEWHERE, (td_time_t)((double)time / pace));
     } else if (may_take_as_long_here(task, own_time, time)) {
@@ -89,7 +90,7 @@ td_time_t td_forecast_time_here(const td_task_t *task, bool *is_known_p)
     td_time_t time = estimate(task).latency, now = td_now();
     *is_known_p = time > 0;
     TD_LIST_FOR_EACH (link, &td_scheduler.running) {
-        td_time_t elapsed = td_dispatch_time_spent(task_at(link), now);
+        td_time_t elapsed = td_devices_time_spent(task_at(link), now);
         bool is_bound = !*is_known_p && task_at(link)->kernel == task->kernel;
         time = is_bound && elapsed > time ? elapsed : time;
     }
@@ -100,13 +101,13 @@ td_time_t td_forecast_time_here(const td_task_t *task, bool *is_known_p)
 void td_forecast_book_sent(const td_task_t *task, td_time_t time)
 {
     td_lock(&td_scheduler.lock);
-    td_estimate_t here = td_dispatch_estimate(task);
+    td_estimate_t here = td_devices_estimate(task);
     bool differs = here.latency > 0 && is_familiar_here(task) &&
                    !may_take_as_long_here(task, here.latency, time);
     double part = here.latency > 0 ? (double)here.share / (double)here.latency
                   : task->affinity == TD_AFFINITY_OFFLOAD
                       ? 1
-                      : (double)td_devices_width(task) / td_devices_cpu_threads();
+                      : (double)td_devices_width(task) / td_scheduler.cpu_threads;
     td_ledger_add_sent(part * (double)(differs ? here.latency : time));
     td_unlock(&td_scheduler.lock);
 }
@@ -157,7 +158,7 @@ static void make_guess(td_time_t now)
 {
     td_time_t longest = 0;
     TD_LIST_FOR_EACH (link, &td_scheduler.running) {
-        td_time_t elapsed = td_dispatch_time_spent(task_at(link), now);
+        td_time_t elapsed = td_devices_time_spent(task_at(link), now);
         longest = elapsed > longest && estimate(task_at(link)).latency == 0 ? elapsed : longest;
     }
     latest.guess = longest > 0 ? longest : td_scheduler.mean_run_time;
@@ -170,7 +171,7 @@ static void add_running(td_forecast_t *forecast, tally_t *all, td_time_t now)
     TD_LIST_FOR_EACH (link, &td_scheduler.running) {
         size_t unknown = all->unknown;
         td_estimate_t time = count(all, task_at(link));
-        td_time_t elapsed = td_dispatch_time_spent(task_at(link), now);
+        td_time_t elapsed = td_devices_time_spent(task_at(link), now);
         td_time_t left = all->unknown > unknown && elapsed > 0 ? -elapsed : time.latency - elapsed;
         td_time_t share = (td_time_t)((double)left * (double)time.share / (double)time.latency);
         forecast->backlog += 1 + (share < 0 ? -share : share);
@@ -254,6 +255,7 @@ td_forecast_t td_forecast_take(void)
 
 typedef struct {
     const td_deal_t *deal;
+    bool allow_offload;
     td_task_t *task;
     td_queue_kind_t kind;
     td_candidate_t candidate;
@@ -306,7 +308,7 @@ static void consider(choice_t *choice, td_task_t *task, td_queue_kind_t kind)
     merit /= task->was_refused ? 1e6 : 1;
     /* Near ties go to the task that would run last. */
     if (merit > 1.1 * choice->merit) {
-        *choice = (choice_t){choice->deal, task, kind, candidate, merit};
+        *choice = (choice_t){choice->deal, choice->allow_offload, task, kind, candidate, merit};
     }
 }
 
@@ -328,32 +330,31 @@ static void consider_queue(choice_t *choice, td_affinity_t affinity, td_queue_ki
     }
 }
 
-static td_task_t *take(const choice_t *choice, td_candidate_t *candidate_p)
+static td_task_t *take(const choice_t *choice)
 {
-    *candidate_p = choice->candidate;
     return choice->task != NULL ? td_queues_take(&td_scheduler.queues, choice->task, choice->kind)
                                 : NULL;
+}
+
+static td_task_t *pop_best(void *context)
+{
+    choice_t *choice = context;
+    *choice = (choice_t){.deal = choice->deal, .allow_offload = choice->allow_offload};
+    for (td_affinity_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
+        if (choice->allow_offload || affinity != TD_AFFINITY_OFFLOAD) {
+            consider_queue(choice, affinity, TD_QUEUE_DATA_AWAY);
+            consider_queue(choice, affinity, TD_QUEUE_MIGRATABLE);
+        }
+    }
+    return take(choice);
 }
 
 td_task_t *td_forecast_choose(const td_deal_t *deal, bool allow_offload,
                               td_candidate_t *candidate_p)
 {
-    td_data_lock();
-    td_lock(&td_scheduler.lock);
-    td_task_t *task = NULL;
-    do {
-        choice_t choice = {.deal = deal};
-        for (td_affinity_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
-            if (allow_offload || affinity != TD_AFFINITY_OFFLOAD) {
-                consider_queue(&choice, affinity, TD_QUEUE_DATA_AWAY);
-                consider_queue(&choice, affinity, TD_QUEUE_MIGRATABLE);
-            }
-        }
-        task = take(&choice, candidate_p);
-    } while (task != NULL && !td_surplus_may_leave(task));
-    td_scheduler.backlog -= task != NULL;
-    td_unlock(&td_scheduler.lock);
-    td_data_unlock();
+    choice_t choice = {.deal = deal, .allow_offload = allow_offload};
+    td_task_t *task = td_surplus_take(pop_best, &choice);
+    *candidate_p = choice.candidate;
     return task;
 }
 
@@ -370,7 +371,8 @@ td_task_t *td_forecast_choose_return(const td_deal_t *deal, td_candidate_t *cand
             }
         }
     }
-    td_task_t *task = take(&choice, candidate_p);
+    td_task_t *task = take(&choice);
+    *candidate_p = choice.candidate;
     td_scheduler.backlog -= task != NULL;
     td_unlock(&td_scheduler.lock);
     return task;

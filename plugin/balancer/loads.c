@@ -4,8 +4,8 @@
 #include "balancer/policies.h"
 #include "executor/executor.h"
 #include "job/job.h"
+#include "migration/outgoing.h"
 #include "migration/remote.h"
-#include "migration/targets.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #include "balancer/forecast.h"
 #include "balancer/policies.h"
 #include "job/job.h"
-#include "migration/targets.h"
+#include "migration/outgoing.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/surplus.h"
 #include "support/settings.h"
@@ -63,8 +63,6 @@ static void run_again(td_outgoing_t *outgoing)
 {
     td_task_t *task = td_task_is_stranded(outgoing->task) ? NULL : td_outgoing_let_go(outgoing);
     if (task != NULL) {
-        td_outgoing_withdraw(outgoing);
-        td_targets_shun(outgoing->rank);
         td_counters.run_again++;
         task->stay = TD_STAY_ASKED;
         td_scheduler_take_back(task);

@@ -3,8 +3,8 @@
 #include "balancer/loads.h"
 #include "balancer/policies.h"
 #include "job/job.h"
+#include "migration/outgoing.h"
 #include "migration/remote.h"
-#include "migration/targets.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "balancer/loads.h"
 #include "balancer/policies.h"
 #include "job/job.h"
-#include "migration/targets.h"
+#include "migration/outgoing.h"
 #include "support/settings.h"
 
 #include <stdlib.h>

@@ -6,8 +6,8 @@
 #include "data/transfers.h"
 #include "job/job.h"
 #include "job/neighbourhood.h"
+#include "migration/outgoing.h"
 #include "migration/remote.h"
-#include "migration/targets.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/surplus.h"
 
@@ -308,7 +308,7 @@ static void place_followers(bool may_offer)
             td_data_unlock();
         }
         task->warm_rank = TD_NO_RANK;
-        td_scheduler_requeue(task);
+        td_scheduler_add(task);
         self.is_own_current = false;
     }
 }

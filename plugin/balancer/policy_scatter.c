@@ -1,7 +1,7 @@
 /* For checking: each task goes to a place that only its name and a seed decide. */
 #include "balancer/policies.h"
 #include "job/job.h"
-#include "migration/targets.h"
+#include "migration/outgoing.h"
 #include "scheduler/contest.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/surplus.h"

@@ -49,7 +49,7 @@ void td_steps_begin(td_kernel_t *kernel)
                                .work = tally.work,
                                .sent = tally.sent,
                                .backlog = step.offered_at_backlog,
-                               .sending = (progressed - step.progressed) / td_devices_cpu_threads(),
+                               .sending = (progressed - step.progressed) / td_scheduler.cpu_threads,
                                .waiting = for_results + waited - step.waited,
                                .has_followers = (moves & TD_FOLLOWS) != 0});
     }

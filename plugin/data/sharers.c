@@ -158,6 +158,7 @@ void td_sharers_note_eviction(int rank, uint64_t id)
 
 void td_sharers_fetch_all(int rank)
 {
+    td_data_lock();
     TD_LIST_FOR_EACH (link, &sharers.owners) {
         td_replica_t *owner = TD_CONTAINER(link, td_replica_t, link);
         if (rank == TD_NO_RANK || rank_of(owner) == rank) {
@@ -165,6 +166,7 @@ void td_sharers_fetch_all(int rank)
             td_replica_try_acquire(td_replica_main(handle), handle->directory.span, TD_READ);
         }
     }
+    td_data_unlock();
 }
 
 td_notices_t td_sharers_take_notices(void)

@@ -47,7 +47,8 @@ void td_sharers_disown(int rank, uint64_t id);
 /* The id may have ended meanwhile. */
 void td_sharers_note_eviction(int rank, uint64_t id);
 
-/* Sends for all that the rank owns, or with TD_NO_RANK any. Leaves out what is busy. */
+/* Sends for all that the rank owns, or with TD_NO_RANK any. Leaves out what is busy. Takes
+ * the lock itself. */
 void td_sharers_fetch_all(int rank);
 
 /* What a rank has yet to be told. */

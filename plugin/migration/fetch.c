@@ -80,13 +80,6 @@ void td_fetch_progress(void)
     free(notices.items);
 }
 
-void td_fetch_all(int rank)
-{
-    td_data_lock();
-    td_sharers_fetch_all(rank);
-    td_data_unlock();
-}
-
 static void receive(fetch_t *fetch, td_reader_t *tail)
 {
     for (size_t i = 0; i < fetch->count; i++) {

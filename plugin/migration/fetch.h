@@ -6,9 +6,6 @@
 /* After td_transfers_have_news(): asks for what is wanted here, and posts the notices. */
 void td_fetch_progress(void);
 
-/* Wants all that the rank owns, or with TD_NO_RANK any. */
-void td_fetch_all(int rank);
-
 /* Takes a WRITE_BACK or EVICTED record. */
 void td_fetch_handle(int rank, const td_record_t *record, td_reader_t *tail);
 

@@ -3,11 +3,12 @@
 #include "job/job.h"
 #include "migration/policy.h"
 #include "migration/stamps.h"
-#include "migration/targets.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/state.h"
 #include "scheduler/surplus.h"
 #include "task/counters.h"
 #include "trace/events.h"
+#include "trace/stall.h"
 #include "transport/shm.h"
 
 #include <stdlib.h>
@@ -19,6 +20,55 @@ static struct {
     size_t count, with_streams; /* the latter among the offered */
     td_link_t delayed;          /* they wait for their data, or for their rank's rest to end */
 } all = {.delayed = TD_LIST_EMPTY(all.delayed)};
+
+td_target_rank_t *td_targets;
+
+static void tell_of_accelerators(void)
+{
+    bool are_available = false;
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        are_available |= td_targets[rank].has_accelerator;
+    }
+    td_surplus_collect(TD_STRANDED, are_available);
+}
+
+void td_targets_open(void)
+{
+    td_targets = td_allocate_zeroed(td_job.ranks, sizeof *td_targets);
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        td_target_rank_t *target = &td_targets[rank];
+        td_list_init(&target->offered);
+        td_list_init(&target->accepted);
+        td_list_init(&target->by_age);
+        target->has_accelerator = rank != td_job.rank && td_job.accelerators[rank] > 0;
+    }
+    tell_of_accelerators();
+}
+
+void td_targets_close(void)
+{
+    free(td_targets);
+}
+
+/* The rank gets no offers before this time: it has lacked memory or code, or is overdue. */
+static void set_rest(int rank, td_time_t until)
+{
+    td_target_rank_t *target = &td_targets[rank];
+    if (until != target->rest_until) {
+        TD_TELL_POLICIES(on_rest, rank, until);
+    }
+    target->rest_until = until;
+}
+
+static void note_reply(int rank)
+{
+    td_target_rank_t *target = &td_targets[rank];
+    target->replies++;
+    if (target->is_shunned) {
+        target->is_shunned = false;
+        set_rest(rank, 0);
+    }
+}
 
 static td_task_t *destroy(td_outgoing_t *outgoing)
 {
@@ -85,7 +135,7 @@ static void on_last_step(td_countdown_t *steps)
     td_counters.sent -= outgoing->result == TD_ERR_RETURNED;
     if (outgoing->task == NULL) {
         /* If it was let go during its outputs, no other reply follows. */
-        td_targets_note_reply(outgoing->rank);
+        note_reply(outgoing->rank);
         destroy(outgoing);
     } else if (is_untouched(outgoing->result)) {
         requeue(outgoing);
@@ -160,10 +210,15 @@ void td_outgoing_offer(td_task_t *task, int rank, td_proposal_t proposal)
     try_to_offer(outgoing);
 }
 
+static td_task_t *pop_for_rank(void *context)
+{
+    int rank = *(int *)context;
+    return td_queues_pop_migratable(&td_scheduler.queues, td_targets[rank].has_accelerator, rank);
+}
+
 bool td_outgoing_offer_any(int rank, uint64_t own_backlog)
 {
-    const td_target_rank_t *target = &td_targets[rank];
-    td_task_t *task = target->is_shunned ? NULL : td_surplus_take(target->has_accelerator, rank);
+    td_task_t *task = td_targets[rank].is_shunned ? NULL : td_surplus_take(pop_for_rank, &rank);
     if (task != NULL) {
         td_outgoing_offer(task, rank, (td_proposal_t){.own_backlog = own_backlog});
     }
@@ -192,13 +247,14 @@ static void take_refusal(td_outgoing_t *outgoing, td_refusal_t refusal)
     if ((lacks_code || (lacks_memory && !insists)) && td_now() >= target->rest_until) {
         target->rest =
             target->rest < LONGEST_REST / 2 ? 2 * target->rest + FIRST_REST : LONGEST_REST;
-        td_targets_rest(outgoing->rank, td_now() + target->rest);
+        set_rest(outgoing->rank, td_now() + target->rest);
     }
     /* A stranded task waits out a passing refusal, but not a lasting one. */
     bool is_stranded = task->affinity == TD_AFFINITY_OFFLOAD && !task->fits_accelerator;
     if (is_stranded && target->rest == LONGEST_REST && td_list_is_empty(&target->accepted)) {
         if (lacks_code) {
-            td_targets_discount_accelerator(outgoing->rank);
+            target->has_accelerator = false; /* it cannot use that for this rank's tasks */
+            tell_of_accelerators();
         } else {
             task->stay = TD_STAY_ASKED;
         }
@@ -224,7 +280,7 @@ static void take_result(td_outgoing_t *outgoing, uint64_t outcome, td_reader_t *
             TD_TELL_POLICIES(on_result, outgoing->task, outgoing->rank, *time);
         }
         td_shipment_receive_outputs(&outgoing->shipment, tail);
-        td_targets_rest(outgoing->rank, 0); /* the task's memory is about to be free */
+        set_rest(outgoing->rank, 0); /* the task's memory is about to be free */
     }
     td_countdown_step(&outgoing->shipment.steps);
 }
@@ -244,7 +300,7 @@ static td_outgoing_t *take(int rank, td_link_t *list, uint64_t serial)
 void td_outgoing_handle(int rank, const td_record_t *record, td_reader_t *tail)
 {
     td_target_rank_t *target = &td_targets[rank];
-    td_targets_note_reply(rank);
+    note_reply(rank);
     if (record->kind == TD_RECORD_RESULT) {
         take_result(take(rank, &target->accepted, record->subject), record->value, tail);
         return;
@@ -281,6 +337,9 @@ td_task_t *td_outgoing_let_go(td_outgoing_t *outgoing)
     outgoing->task = NULL;
     td_list_init(td_list_remove(&outgoing->age_link));
     td_manifest_cancel(&outgoing->shipment.manifest, task->data, true);
+    td_outgoing_withdraw(outgoing);
+    td_targets[outgoing->rank].is_shunned = true;
+    set_rest(outgoing->rank, TD_NEVER);
     return task;
 }
 
@@ -292,4 +351,35 @@ size_t td_outgoing_count(void)
 bool td_outgoing_awaits_answer(void)
 {
     return all.with_streams > 0;
+}
+
+static void describe(int rank, td_time_t now)
+{
+    const td_target_rank_t *target = &td_targets[rank];
+    size_t stages[TD_RETURNING + 1] = {0}, others = target->tasks;
+    TD_LIST_FOR_EACH (link, &target->by_age) {
+        stages[TD_CONTAINER(link, td_outgoing_t, age_link)->stage]++;
+        others--;
+    }
+    if (td_list_is_empty(&target->by_age)) {
+        td_stall_note("sent to rank %d: %zu tasks that are not offered yet, or have run again here",
+                      rank, others);
+        return;
+    }
+    const td_outgoing_t *oldest = TD_CONTAINER(target->by_age.next, td_outgoing_t, age_link);
+    td_stall_note("sent to rank %d: %zu tasks wait for its answer, %zu for its result and %zu for "
+                  "their outputs; the oldest, for %.1f s, is %s",
+                  rank, stages[TD_OFFERED], stages[TD_ACCEPTED], stages[TD_RETURNING],
+                  (double)(now - oldest->offered_at) / TD_SECOND, td_stall_name(oldest->task).text);
+}
+
+void td_targets_describe(void)
+{
+    td_stall_list_t list = {"ranks that have tasks of this one", 0};
+    for (int rank = 0; rank < td_job.ranks; rank++) {
+        if (td_targets[rank].tasks > 0 && td_stall_list_admits(&list)) {
+            describe(rank, td_now());
+        }
+    }
+    td_stall_list_end(list);
 }

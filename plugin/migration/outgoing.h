@@ -1,5 +1,5 @@
-/* outgoing.h: this rank's tasks while they are offered to, or run on, other ranks. Only the
- * progress thread. */
+/* outgoing.h: this rank's tasks while they are offered to, or run on, other ranks, and those ranks
+ * as places for them. Only the progress thread. */
 #pragma once
 
 #include "migration/shipment.h"
@@ -46,10 +46,45 @@ bool td_outgoing_progress(void);
 /* Asks for it back, unless it has started. */
 void td_outgoing_withdraw(td_outgoing_t *outgoing);
 
-/* Under TD_SPECULATE, for one that is offered: returns its task, or NULL; see shipment.h. */
+/* Under TD_SPECULATE, for one that is offered: returns its task, or NULL; see shipment.h. It is
+ * then withdrawn, and its rank gets no offers until it replies. */
 td_task_t *td_outgoing_let_go(td_outgoing_t *outgoing);
 
 size_t td_outgoing_count(void);
 
 /* Whether an offer's inputs wait for its answer. */
 bool td_outgoing_awaits_answer(void);
+
+/* ---- The target ranks ---- */
+
+typedef struct {
+    td_link_t offered, accepted; /* oldest first, which is how answers and most results come */
+    td_link_t by_age;            /* those of both that have not been let go */
+    uint64_t unanswered, tasks;
+    int offload_tasks;
+    uint64_t replies;     /* answers and results so far */
+    size_t bytes;         /* of its tasks */
+    bool has_accelerator; /* until it has shown that it cannot use it */
+    bool is_shunned;      /* it has not replied since a task of its was run again here */
+    td_time_t rest, rest_until;
+
+    /* When its oldest outgoing task was first seen to be that, and the same for its last reply. */
+    struct {
+        uint64_t serial, replies;
+        td_time_t since, replied_at;
+    } oldest;
+} td_target_rank_t;
+
+extern td_target_rank_t *td_targets; /* by rank */
+
+void td_targets_open(void);
+void td_targets_close(void);
+
+/* A task that only another rank can run has to wait even for a shunned one. */
+static inline bool td_targets_avoid(int rank, const td_task_t *task)
+{
+    return td_targets[rank].is_shunned && !td_task_is_stranded(task);
+}
+
+/* For the watchdog. */
+void td_targets_describe(void);

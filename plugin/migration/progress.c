@@ -7,7 +7,6 @@
 #include "migration/fetch.h"
 #include "migration/outgoing.h"
 #include "migration/remote.h"
-#include "migration/targets.h"
 #include "support/cores.h"
 #include "support/settings.h"
 #include "support/thread.h"
@@ -69,7 +68,7 @@ static void handle(int rank, const td_record_t *record, td_reader_t *tail)
         td_fetch_handle(rank, record, tail);
         break;
     case TD_RECORD_RECLAIM:
-        td_fetch_all(rank);
+        td_sharers_fetch_all(rank);
         break;
     default:
         TD_TELL_POLICIES(handle, rank, record, tail);
@@ -187,7 +186,7 @@ static td_time_t step(bool is_leaving)
     bool is_delayed = td_outgoing_progress();
     is_delayed |= td_cache_progress();
     if (is_leaving && td_sharers_have_owners()) {
-        td_fetch_all(TD_NO_RANK);
+        td_sharers_fetch_all(TD_NO_RANK);
     }
     if (td_transfers_have_news()) {
         td_fetch_progress();

@@ -203,7 +203,7 @@ static void on_inputs_here(td_countdown_t *transfers)
         return;
     }
     td_executors_start(false);
-    td_scheduler_add_remote(&remote->task);
+    td_scheduler_add(&remote->task);
 }
 
 static void on_outputs_sent(td_countdown_t *transfers)
@@ -486,7 +486,7 @@ static void send_result(remote_task_t *remote)
                                             td_wire_outcome(task->result, task->running_on)});
     td_list_remove(&remote->link);
     remote->transfers = (td_countdown_t){1, on_outputs_sent};
-    td_stamp_put_now(tail);
+    td_stamp_put(tail, td_config.trace ? td_now() : 0);
     if (task->result == TD_OK) {
         td_wire_put(tail, &task->run_time, sizeof task->run_time);
         send_outputs(remote, tail);

@@ -17,11 +17,6 @@ static inline void td_stamp_put(td_writer_t *tail, td_time_t own_time)
     }
 }
 
-static inline void td_stamp_put_now(td_writer_t *tail)
-{
-    td_stamp_put(tail, td_config.trace ? td_now() : 0);
-}
-
 /* 0 without a trace. */
 static inline td_time_t td_stamp_get(int rank, td_reader_t *tail)
 {

@@ -57,8 +57,8 @@ static size_t describe_shared_queues(td_affinity_t affinity)
 static void describe_all(void)
 {
     uint64_t blocked = td_scheduler.backlog;
-    for (size_t i = 0; i < td_devices_count(); i++) {
-        int device = td_devices_at(i);
+    for (size_t i = 0; i < td_scheduler.device_count; i++) {
+        int device = td_scheduler.devices[i];
         char name[64];
         snprintf(name, sizeof name, "tasks for %.32s", td_device_name(device).text);
         blocked -= describe_executors(device);

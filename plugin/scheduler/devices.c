@@ -3,6 +3,7 @@
 #include "scheduler/contest.h"
 #include "scheduler/costs.h"
 #include "scheduler/ledger.h"
+#include "scheduler/scheduler.h"
 #include "scheduler/state.h"
 #include "support/array.h"
 #include "support/settings.h"
@@ -26,51 +27,30 @@ typedef struct {
     bool is_warm;
 } device_t;
 
-static device_t devices[TD_MAX_DEVICES] = {[TD_CPU] = {.advantage = 1, .is_warm = true}};
-static int order[TD_MAX_DEVICES] = {TD_CPU};
-static size_t count = 1;
-
+/* Under the scheduler's lock. */
 static struct {
-    int threads, default_teams, busy;
-    int on_lent_cores; /* which do not count as busy */
-} cpu = {.threads = 1};
+    device_t of[TD_MAX_DEVICES];
+    int busy_threads;             /* of the CPU */
+    TD_ARRAY(td_worker_t) rivals; /* scratch */
+} devices = {.of = {[TD_CPU] = {.advantage = 1, .is_warm = true}}};
 
 #define FOR_EACH_RUNNING(task, device)                                                             \
     TD_LIST_FOR_EACH (link, &td_scheduler.running)                                                 \
         for (const td_task_t *task = TD_CONTAINER(link, td_task_t, link);                          \
              (task) != NULL && (task)->running_on == (device); (task) = NULL)
 
-void td_devices_add_accelerator(int device, double advantage)
+void td_scheduler_add_accelerator(int device, double advantage)
 {
-    devices[device].advantage = advantage;
-    order[count - 1] = device;
-    order[count++] = TD_CPU;
+    td_lock(&td_scheduler.lock);
+    devices.of[device].advantage = advantage;
+    td_scheduler.devices[td_scheduler.device_count - 1] = device;
+    td_scheduler.devices[td_scheduler.device_count++] = TD_CPU;
+    td_unlock(&td_scheduler.lock);
 }
 
 bool td_devices_has(int device)
 {
-    return devices[device].advantage > 0;
-}
-
-size_t td_devices_count(void)
-{
-    return count;
-}
-
-int td_devices_at(size_t index)
-{
-    return order[index];
-}
-
-void td_devices_size_cpu(int threads, int default_teams)
-{
-    cpu.threads = threads;
-    cpu.default_teams = default_teams;
-}
-
-int td_devices_cpu_threads(void)
-{
-    return cpu.threads;
+    return devices.of[device].advantage > 0;
 }
 
 /* It gets as many threads as on its own rank, and in every run. */
@@ -85,7 +65,7 @@ static int width_of_asking(const td_task_t *task)
     }
     int width = td_contest_width(launch, launch->teams >= 0 ? TD_FORKS : task->kernel->forking,
                                  launch->answers.default_teams, threads);
-    return width < cpu.threads ? width : cpu.threads;
+    return width < td_scheduler.cpu_threads ? width : td_scheduler.cpu_threads;
 }
 
 int td_devices_width(const td_task_t *task)
@@ -96,32 +76,29 @@ int td_devices_width(const td_task_t *task)
     if (td_scheduler.has_slots || task->is_narrow) {
         return 1;
     }
-    return td_contest_width(&task->launch, task->kernel->forking, cpu.default_teams, cpu.threads);
+    return td_contest_width(&task->launch, task->kernel->forking, td_scheduler.default_teams,
+                            td_scheduler.cpu_threads);
 }
 
 bool td_devices_cpu_has_room(int width)
 {
-    return cpu.busy == 0 || cpu.busy + width <= cpu.threads;
+    return devices.busy_threads == 0 || devices.busy_threads + width <= td_scheduler.cpu_threads;
 }
 
 int td_devices_working_threads(void)
 {
-    int threads = cpu.busy;
-    for (size_t i = 0; i + 1 < count; i++) {
-        threads += (int)devices[order[i]].running;
+    int threads = devices.busy_threads;
+    for (size_t i = 0; i + 1 < td_scheduler.device_count; i++) {
+        threads += (int)devices.of[td_scheduler.devices[i]].running;
     }
     /* One of those may have been sent home. */
-    return threads > 0 ? threads : cpu.on_lent_cores > 0;
-}
-
-int td_devices_on_lent_cores(void)
-{
-    return cpu.on_lent_cores;
+    return threads > 0 ? threads : td_scheduler.on_lent_cores > 0;
 }
 
 void td_devices_set_width(td_task_t *task, int width)
 {
-    *(task->is_on_lent_core ? &cpu.on_lent_cores : &cpu.busy) += width - task->width;
+    *(task->is_on_lent_core ? &td_scheduler.on_lent_cores : &devices.busy_threads) +=
+        width - task->width;
     task->width = width;
 }
 
@@ -137,14 +114,15 @@ static bool can_run(int device, const td_task_t *task)
 static double guess_speed(const td_task_t *task, int device)
 {
     int width = td_devices_width(task);
-    bool is_narrow = width < cpu.threads || task->launch.teams < 0;
-    return device != TD_CPU && is_narrow ? fmin(1, devices[device].advantage * cpu.threads / width)
-                                         : devices[device].advantage;
+    bool is_narrow = width < td_scheduler.cpu_threads || task->launch.teams < 0;
+    return device != TD_CPU && is_narrow
+               ? fmin(1, devices.of[device].advantage * td_scheduler.cpu_threads / width)
+               : devices.of[device].advantage;
 }
 
 static double time_spent(const td_task_t *task, td_time_t now)
 {
-    td_time_t since = task->running_on != TD_CPU ? devices[task->running_on].last_progress : 0;
+    td_time_t since = task->running_on != TD_CPU ? devices.of[task->running_on].last_progress : 0;
     return (double)(now - (task->started > since ? task->started : since));
 }
 
@@ -165,11 +143,11 @@ static double time_on(const td_task_t *task, int device, td_time_t now)
         return (double)known;
     }
     double measured = 0, bound = 0;
-    for (size_t i = 0; i < count; i++) {
-        double speed = guess_speed(task, order[i]);
-        double work = (double)td_costs_predict(task, order[i]) * speed;
-        measured = fmax(measured, work);
-        bound = fmax(bound, speed * fmax(NOMINAL_TIME, time_so_far(task, order[i], now)));
+    for (size_t i = 0; i < td_scheduler.device_count; i++) {
+        int other = td_scheduler.devices[i];
+        double speed = guess_speed(task, other);
+        measured = fmax(measured, (double)td_costs_predict(task, other) * speed);
+        bound = fmax(bound, speed * fmax(NOMINAL_TIME, time_so_far(task, other, now)));
     }
     return fmax((measured > 0 ? measured : bound) / guess_speed(task, device),
                 time_so_far(task, device, now));
@@ -205,13 +183,13 @@ static double time_ahead(int device, td_time_t now)
         return 0;
     }
     const td_task_t *first = td_queues_peek(queues, device, false);
-    double part = device == TD_CPU ? (double)td_devices_width(first) / cpu.threads : 1;
+    double part = device == TD_CPU ? (double)td_devices_width(first) / td_scheduler.cpu_threads : 1;
     return (double)tasks * part * time_on(first, device, now);
 }
 
 static td_worker_t view_accelerator(const td_task_t *task, int device, td_time_t now)
 {
-    double held = 0, spent = (double)(now - devices[device].last_progress);
+    double held = 0, spent = (double)(now - devices.of[device].last_progress);
     FOR_EACH_RUNNING (other, device) {
         held += time_expected(other, now);
     }
@@ -221,12 +199,10 @@ static td_worker_t view_accelerator(const td_task_t *task, int device, td_time_t
                          .lanes = 1};
 }
 
-static TD_ARRAY(td_worker_t) rivals;
-
 /* Serial tasks go to whichever thread comes free. Others may have to wait for all. */
 static void add_cpu_as_rival(const td_task_t *task, td_time_t now)
 {
-    int width = td_devices_width(task), idle = cpu.threads - cpu.busy;
+    int width = td_devices_width(task), idle = td_scheduler.cpu_threads - devices.busy_threads;
     double time = time_on(task, TD_CPU, now), ahead = time_ahead(TD_CPU, now);
     double fetch = time_to_fetch(task, TD_CPU), longest = 0;
     bool is_serial = width == 1 && ahead == 0;
@@ -234,20 +210,21 @@ static void add_cpu_as_rival(const td_task_t *task, td_time_t now)
         double left = td_contest_time_left(time_expected(other, now), time_spent(other, now));
         longest = fmax(longest, left);
         if (is_serial) {
-            TD_ARRAY_PUSH(&rivals, (td_worker_t){left + fetch, time, other->width});
+            TD_ARRAY_PUSH(&devices.rivals, (td_worker_t){left + fetch, time, other->width});
         }
     }
     if (ahead == 0 && idle >= width) {
-        TD_ARRAY_PUSH(&rivals, (td_worker_t){fetch, time, idle / width});
+        TD_ARRAY_PUSH(&devices.rivals, (td_worker_t){fetch, time, idle / width});
     } else if (!is_serial) {
-        TD_ARRAY_PUSH(&rivals, (td_worker_t){longest + ahead + fetch, time, cpu.threads / width});
+        TD_ARRAY_PUSH(&devices.rivals, (td_worker_t){longest + ahead + fetch, time,
+                                                     td_scheduler.cpu_threads / width});
     }
 }
 
 static bool is_far_slower(double time)
 {
-    for (size_t i = 0; i < rivals.count; i++) {
-        if (time > 2 * rivals.items[i].time) {
+    for (size_t i = 0; i < devices.rivals.count; i++) {
+        if (time > 2 * devices.rivals.items[i].time) {
             return true;
         }
     }
@@ -257,26 +234,28 @@ static bool is_far_slower(double time)
 bool td_devices_should_take(int device, const td_task_t *task)
 {
     if (td_scheduler.has_slots && device != TD_CPU) {
-        return devices[device].running == 0;
+        return devices.of[device].running == 0;
     }
-    if (count == 1 || task->device != TD_NO_DEVICE || task->affinity == TD_AFFINITY_CPU ||
-        (count == 2 && task->affinity == TD_AFFINITY_OFFLOAD)) {
+    if (td_scheduler.device_count == 1 || task->device != TD_NO_DEVICE ||
+        task->affinity == TD_AFFINITY_CPU ||
+        (td_scheduler.device_count == 2 && task->affinity == TD_AFFINITY_OFFLOAD)) {
         return true;
     }
     td_time_t now = td_now();
     bool is_measured = false;
-    rivals.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        is_measured |= td_costs_predict(task, order[i]) > 0;
-        if (order[i] == device || !can_run(order[i], task)) {
+    devices.rivals.count = 0;
+    for (size_t i = 0; i < td_scheduler.device_count; i++) {
+        int other = td_scheduler.devices[i];
+        is_measured |= td_costs_predict(task, other) > 0;
+        if (other == device || !can_run(other, task)) {
             continue;
         }
-        if (order[i] == TD_CPU) {
+        if (other == TD_CPU) {
             add_cpu_as_rival(task, now);
         } else {
-            td_worker_t rival = view_accelerator(task, order[i], now);
-            rival.busy += time_ahead(order[i], now);
-            TD_ARRAY_PUSH(&rivals, rival);
+            td_worker_t rival = view_accelerator(task, other, now);
+            rival.busy += time_ahead(other, now);
+            TD_ARRAY_PUSH(&devices.rivals, rival);
         }
     }
     const size_t *unbound = td_scheduler.queues.unbound;
@@ -284,7 +263,7 @@ bool td_devices_should_take(int device, const td_task_t *task)
     size_t queued = unbound[TD_AFFINITY_OFFLOAD] + (is_any ? unbound[TD_AFFINITY_ANY] : 0);
     /* Other ranks may shorten the queue, and cannot take back what a slow device holds. */
     size_t may_leave = td_scheduler.has_peers ? td_scheduler.queues.migratable / 2 : 0;
-    if (td_scheduler.has_peers && device != TD_CPU && devices[device].running > 0 &&
+    if (td_scheduler.has_peers && device != TD_CPU && devices.of[device].running > 0 &&
         is_far_slower(time_on(task, device, now))) {
         return false;
     }
@@ -292,10 +271,10 @@ bool td_devices_should_take(int device, const td_task_t *task)
         .self = device != TD_CPU
                     ? view_accelerator(task, device, now)
                     : (td_worker_t){time_to_fetch(task, device), time_on(task, device, now), 1},
-        .rivals = rivals.items,
-        .rival_count = rivals.count,
+        .rivals = devices.rivals.items,
+        .rival_count = devices.rivals.count,
         .queued = queued > may_leave ? queued - may_leave : 1,
-        .passed_over = is_measured ? (double)devices[device].passed_over : 0,
+        .passed_over = is_measured ? (double)devices.of[device].passed_over : 0,
         .is_exploring = device != TD_CPU && td_costs_predict(task, device) == 0 &&
                         time_so_far(task, device, now + 1) > 0,
     });
@@ -312,11 +291,11 @@ void td_devices_start(td_task_t *task, int device)
     td_list_append(&td_scheduler.running, &task->link);
     task->running_on = device;
     td_devices_set_width(task, device == TD_CPU ? td_devices_width(task) : 0);
-    if (devices[device].running++ == 0) {
-        devices[device].last_progress = task->started;
+    if (devices.of[device].running++ == 0) {
+        devices.of[device].last_progress = task->started;
     }
     if (task->device == TD_NO_DEVICE && task->affinity != TD_AFFINITY_CPU) {
-        devices[device].passed_over = 0;
+        devices.of[device].passed_over = 0;
     }
 }
 
@@ -325,25 +304,27 @@ void td_devices_learn(td_task_t *task, td_time_t now)
     int device = task->running_on;
     task->run_time = (td_time_t)fmax(1, time_spent(task, now) - (double)task->fetch_time);
     /* A GPU's first task also loads the program there. */
-    if (devices[device].is_warm || td_config.emulated_accelerators > 0) {
+    if (devices.of[device].is_warm || td_config.emulated_accelerators > 0) {
         td_costs_learn(task, device, task->run_time);
     }
-    devices[device].is_warm = true;
-    bool is_part = device == TD_CPU && task->width != cpu.threads;
-    td_time_t spent = is_part ? task->run_time * task->width / cpu.threads : task->run_time;
+    devices.of[device].is_warm = true;
+    bool is_part = device == TD_CPU && task->width != td_scheduler.cpu_threads;
+    td_time_t spent =
+        is_part ? task->run_time * task->width / td_scheduler.cpu_threads : task->run_time;
     td_ledger_add_run(spent, task->is_remote);
     if (!task->is_remote) {
         td_scheduler.step.work += spent;
         td_scheduler.step.own_end = now;
     }
-    for (size_t i = 0; i < count; i++) {
-        devices[order[i]].passed_over += order[i] != device && can_run(order[i], task) ? spent : 0;
+    for (size_t i = 0; i < td_scheduler.device_count; i++) {
+        int other = td_scheduler.devices[i];
+        devices.of[other].passed_over += other != device && can_run(other, task) ? spent : 0;
     }
 }
 
 void td_devices_stop(td_task_t *task, td_time_t now)
 {
-    device_t *device = &devices[task->running_on];
+    device_t *device = &devices.of[task->running_on];
     td_list_remove(&task->link);
     if (td_list_is_empty(&td_scheduler.running)) {
         td_ledger_stop(now);
@@ -354,29 +335,30 @@ void td_devices_stop(td_task_t *task, td_time_t now)
     device->last_progress = now > device->last_progress ? now : device->last_progress;
 }
 
-td_estimate_t td_dispatch_estimate(const td_task_t *task)
+td_estimate_t td_devices_estimate(const td_task_t *task)
 {
     td_time_t times[TD_MAX_DEVICES], best = 0, slowest = 0;
     double rate = 0;
-    for (size_t i = 0; i < count; i++) {
-        int device = order[i];
+    for (size_t i = 0; i < td_scheduler.device_count; i++) {
+        int device = td_scheduler.devices[i];
         td_time_t time = times[i] = can_run(device, task) ? td_costs_predict(task, device) : 0;
         if (time == 0) {
             continue;
         }
-        rate += (device == TD_CPU ? cpu.threads / td_devices_width(task) : 1) / (double)time;
+        rate += (device == TD_CPU ? td_scheduler.cpu_threads / td_devices_width(task) : 1) /
+                (double)time;
         if (task->started != 0 ? device == task->running_on : best == 0 || time < best) {
             best = time;
         }
     }
-    for (size_t i = 0; i < count && count > 1; i++) {
+    for (size_t i = 0; i < td_scheduler.device_count && td_scheduler.device_count > 1; i++) {
         bool is_worth_using = (double)times[i] * rate <= 1 / LEAST_CONTRIBUTION;
         slowest = is_worth_using && times[i] > slowest ? times[i] : slowest;
     }
     return (td_estimate_t){best, best > 0 ? (td_time_t)fmax(1, 1 / rate + 0.5) : 0, slowest};
 }
 
-td_time_t td_dispatch_time_spent(const td_task_t *task, td_time_t now)
+td_time_t td_devices_time_spent(const td_task_t *task, td_time_t now)
 {
     FOR_EACH_RUNNING (first, task->running_on) {
         return first == task || task->running_on == TD_CPU ? (td_time_t)time_spent(task, now) : 0;
@@ -384,10 +366,10 @@ td_time_t td_dispatch_time_spent(const td_task_t *task, td_time_t now)
     return 0;
 }
 
-int td_dispatch_draw(const td_task_t *task)
+int td_devices_draw(const td_task_t *task)
 {
-    size_t accelerators = task->affinity != TD_AFFINITY_CPU ? count - 1 : 0;
+    size_t accelerators = task->affinity != TD_AFFINITY_CPU ? td_scheduler.device_count - 1 : 0;
     size_t choices = accelerators + (task->affinity != TD_AFFINITY_OFFLOAD || accelerators == 0);
     size_t index = td_contest_draw(td_config.scatter_seed, task->uid, TD_DRAW_DEVICE, choices);
-    return index < accelerators ? order[index] : TD_CPU;
+    return index < accelerators ? td_scheduler.devices[index] : TD_CPU;
 }

@@ -29,8 +29,6 @@ typedef struct {
     int returning;          /* executors that are about to look for a task unasked */
 } crew_t;
 
-static crew_t crews[TD_MAX_DEVICES];
-
 static struct {
     const td_kernel_t *_Atomic kernel; /* of the CPU's last task, if that was brief */
     const td_task_t *running;          /* a task of that kernel */
@@ -39,15 +37,19 @@ static struct {
     td_executor_t *_Atomic dozer;
 } brief;
 
-static int widening; /* kernels that wait for more threads */
-static pthread_cond_t threads_freed = PTHREAD_COND_INITIALIZER;
-static atomic_int side_by_side = 1;
-static bool is_on_executor; /* the latest task to start, and not on its creator */
+/* The scheduler's lock guards this and `brief`, except for their atomics. */
+static struct {
+    crew_t crews[TD_MAX_DEVICES];
+    int widening; /* kernels that wait for more threads */
+    pthread_cond_t threads_freed;
+    atomic_int side_by_side;
+    bool is_on_executor; /* the latest task to start, and not on its creator */
+} dispatch = {.threads_freed = PTHREAD_COND_INITIALIZER, .side_by_side = 1};
 
 static void tell_working(void)
 {
     int threads = td_devices_working_threads();
-    td_owner_set_working(threads, is_on_executor);
+    td_owner_set_working(threads, dispatch.is_on_executor);
     td_cores_set_working(threads);
 }
 
@@ -63,8 +65,8 @@ static bool wait_until(pthread_cond_t *condition, td_time_t time)
 static bool fits_cpu(int lane, const td_task_t *task)
 {
     int width = td_devices_width(task);
-    return widening == 0 && td_devices_cpu_has_room(width) &&
-           (lane == 0 || task->on_turn != NULL || width < td_devices_cpu_threads());
+    return dispatch.widening == 0 && td_devices_cpu_has_room(width) &&
+           (lane == 0 || task->on_turn != NULL || width < td_scheduler.cpu_threads);
 }
 
 static void note_start_on_cpu(const td_task_t *task)
@@ -73,7 +75,7 @@ static void note_start_on_cpu(const td_task_t *task)
         brief.running = task->kernel == brief.kernel ? task : NULL;
         brief.starts++;
     }
-    atomic_store_explicit(&side_by_side, td_devices_cpu_threads() / task->width,
+    atomic_store_explicit(&dispatch.side_by_side, td_scheduler.cpu_threads / task->width,
                           memory_order_relaxed);
 }
 
@@ -110,7 +112,7 @@ static td_task_t *start(int device, choice_t choice)
 {
     td_task_t *task = td_queues_pop(&td_scheduler.queues, device, choice.is_first);
     td_devices_start(task, device);
-    is_on_executor = device == TD_CPU && task->on_turn == NULL;
+    dispatch.is_on_executor = device == TD_CPU && task->on_turn == NULL;
     tell_working();
     if (device == TD_CPU) {
         note_start_on_cpu(task);
@@ -168,8 +170,8 @@ static void serve_sleepers(void)
 {
     for (bool has_served = true; has_served;) {
         has_served = false;
-        for (size_t i = 0; i < td_devices_count(); i++) {
-            has_served |= serve_crew(&crews[td_devices_at(i)]);
+        for (size_t i = 0; i < td_scheduler.device_count; i++) {
+            has_served |= serve_crew(&dispatch.crews[td_scheduler.devices[i]]);
         }
     }
     const td_task_t *next = td_queues_peek(&td_scheduler.queues, TD_CPU, true);
@@ -197,7 +199,7 @@ void td_dispatch_wake(const td_task_t *task)
     }
     int first = task->device > TD_CPU ? task->device : task->warm_device;
     if (first != TD_NO_DEVICE) {
-        serve_crew(&crews[first]);
+        serve_crew(&dispatch.crews[first]);
     }
     serve_sleepers();
 }
@@ -221,18 +223,12 @@ void td_scheduler_hurry(void)
     }
 }
 
-void td_scheduler_add_accelerator(int device, double advantage)
-{
-    td_lock(&td_scheduler.lock);
-    td_devices_add_accelerator(device, advantage);
-    td_unlock(&td_scheduler.lock);
-}
-
 void td_scheduler_size_cpu(int threads, int default_teams)
 {
     td_lock(&td_scheduler.lock);
-    td_devices_size_cpu(threads, default_teams);
-    side_by_side = 1;
+    td_scheduler.cpu_threads = threads;
+    td_scheduler.default_teams = default_teams;
+    dispatch.side_by_side = 1;
     serve_sleepers();
     td_unlock(&td_scheduler.lock);
 }
@@ -246,13 +242,13 @@ void td_scheduler_use_slots(void)
 
 int td_scheduler_side_by_side(void)
 {
-    return side_by_side;
+    return dispatch.side_by_side;
 }
 
 /* Returns when the executor has a task, or should look for one. */
 static void sleep_in_crew(td_executor_t *self, bool is_holding_back)
 {
-    crew_t *crew = &crews[self->device];
+    crew_t *crew = &dispatch.crews[self->device];
     if (crew->sleepers.next == NULL) {
         td_list_init(&crew->sleepers);
     }
@@ -296,7 +292,7 @@ static void doze_if_idle(td_executor_t *self)
 
 td_task_t *td_scheduler_take(td_executor_t *self)
 {
-    crew_t *crew = &crews[self->device];
+    crew_t *crew = &dispatch.crews[self->device];
     td_lock(&td_scheduler.lock);
     if (self->task != NULL) {
         doze_if_idle(self);
@@ -325,11 +321,11 @@ void td_scheduler_widen(td_task_t *task)
     brief.running = brief.running == task ? NULL : brief.running;
     if (width > task->width) {
         td_devices_set_width(task, 0);
-        pthread_cond_broadcast(&threads_freed);
-        td_time_t began = td_now(), until = began + ++widening * LONGEST_WAIT_FOR_THREADS;
-        while (!td_devices_cpu_has_room(width) && wait_until(&threads_freed, until)) {
+        pthread_cond_broadcast(&dispatch.threads_freed);
+        td_time_t began = td_now(), until = began + ++dispatch.widening * LONGEST_WAIT_FOR_THREADS;
+        while (!td_devices_cpu_has_room(width) && wait_until(&dispatch.threads_freed, until)) {
         }
-        widening--;
+        dispatch.widening--;
         td_devices_set_width(task, width);
         tell_working();
         task->started += td_now() - began;
@@ -347,11 +343,11 @@ static bool is_lasting(const td_executor_t *executor)
 static void stop(const td_executor_t *executor, td_time_t now)
 {
     td_task_t *task = executor->task;
-    crews[executor->device].returning += is_lasting(executor);
+    dispatch.crews[executor->device].returning += is_lasting(executor);
     brief.running = brief.running == task ? NULL : brief.running;
     td_devices_stop(task, now);
-    if (widening > 0) {
-        pthread_cond_broadcast(&threads_freed);
+    if (dispatch.widening > 0) {
+        pthread_cond_broadcast(&dispatch.threads_freed);
     }
 }
 
@@ -389,9 +385,8 @@ void td_scheduler_finish(td_executor_t *self, td_time_t now)
     }
     td_scheduler.backlog--;
     stop(self, now);
-    if (td_is_tracing()) {
-        td_trace_task_end(task, width, task->run_time,
-                          now); /* before the next task looks for a track */
+    if (td_is_tracing()) { /* before the next task looks for a track */
+        td_trace_task_end(task, width, task->run_time, now);
     }
     if (!is_lasting(self)) {
         serve_sleepers();

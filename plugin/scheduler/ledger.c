@@ -23,7 +23,7 @@ td_time_t td_ledger_busy(void)
 {
     bool is_busy = !td_list_is_empty(&td_scheduler.running);
     return ledger.busy + (is_busy ? td_now() - ledger.busy_since : 0) -
-           (td_time_t)td_counters.progress_nanoseconds / td_devices_cpu_threads();
+           (td_time_t)td_counters.progress_nanoseconds / td_scheduler.cpu_threads;
 }
 
 void td_ledger_add_run(td_time_t time, bool is_remote)
@@ -41,7 +41,7 @@ td_rank_load_t td_ledger_load(void)
     td_lock(&td_scheduler.lock);
     double own_part =
         ledger.remote > 0 ? (double)ledger.own / (double)(ledger.own + ledger.remote) : 1;
-    double threads = td_devices_cpu_threads();
+    double threads = td_scheduler.cpu_threads;
     double before = (double)ledger.busy * own_part + ledger.sent +
                     (double)td_counters.borrowed_nanoseconds / threads;
     double after = (double)ledger.busy + (double)td_counters.lent_nanoseconds / threads;

@@ -31,7 +31,7 @@ void td_scheduler_use_helpers(int most, void (*want)(int change))
 static bool is_sliced(const td_task_t *task)
 {
     return td_verdict_of(task, task->launch.teams) == TD_SLICEABLE &&
-           !td_verdict_is_short(task, td_devices_cpu_threads()) && task->launch.trip_count != 1;
+           !td_verdict_is_short(task, td_scheduler.cpu_threads) && task->launch.trip_count != 1;
 }
 
 /* A kernel that asks gets as many threads as its rank has, even on one core. */
@@ -104,7 +104,7 @@ void td_lent_cores_announce(void)
     if (td_core_node == NULL || helpers.want == NULL) {
         return;
     }
-    size_t count = count_for_helpers() + td_devices_on_lent_cores();
+    size_t count = count_for_helpers() + td_scheduler.on_lent_cores;
     int wanted = count < (size_t)helpers.most ? (int)count : helpers.most;
     if (wanted != helpers.wanted) {
         helpers.want(wanted - atomic_exchange(&helpers.wanted, wanted));

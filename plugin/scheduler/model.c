@@ -1,10 +1,165 @@
 #include "scheduler/model.h"
 
-#include "scheduler/fit.h"
-#include "scheduler/memo.h"
+#include "scheduler/change_detector.h"
+#include "scheduler/trend.h"
 #include "support/log.h"
 
+#include <stddef.h>
+#include <stdint.h>
 #include <string.h>
+
+/* ---- A fit: time as a line or a power law in one number, from the recent samples ---- */
+
+#define FARTHEST 16.0 /* the factor by which a prediction may lie outside the samples */
+
+typedef enum { LINE, POWER, SHAPES } shape_t;
+
+/* Starts as all zeros. The moments of a power law are those of the logarithms. */
+typedef struct {
+    double weight, mean_x, mean_y, xx, xy, yy, slope;
+    double last_x;
+    double scale;             /* follows a change of speed, so that the shape survives it */
+    double shortest, longest; /* of the samples, before scaling */
+    int points;
+    td_change_detector_t detector;
+} fit_t;
+
+/* Whether x accounts for most of the differences between the samples. */
+static bool fit_explains(const fit_t *fit)
+{
+    return fit->slope * fit->xy > 0.5 * fit->yy;
+}
+
+#define MEMORY 0.95      /* the weight that old samples keep at each new one */
+#define LEAST_BASE 1e-30 /* of a power law */
+
+enum { POINTS_TO_DETECT = 4, SAMPLES_TO_FOLLOW = 2 };
+
+static double abscissa(shape_t shape, double x)
+{
+    return shape == LINE ? x : logf((float)td_clamp(x, LEAST_BASE, 1 / LEAST_BASE));
+}
+
+static double evaluate(const fit_t *fit, shape_t shape, double x)
+{
+    double y = fit->mean_y + fit->slope * (x - fit->mean_x);
+    double time = shape == LINE ? y : expf((float)y);
+    return fit->scale * td_clamp(time, fit->shortest / FARTHEST, fit->longest * FARTHEST);
+}
+
+/* 0 without samples. Otherwise positive, and within FARTHEST of the samples. */
+static double fit_predict(const fit_t *fit, shape_t shape, double x)
+{
+    return evaluate(fit, shape, abscissa(shape, x));
+}
+
+static void add_point(fit_t *fit, shape_t shape, double x, double time)
+{
+    /* The weights make a line minimise relative errors, as the logarithm does for a power law. */
+    double y = shape == LINE ? time : logf((float)time);
+    double weight = shape == LINE ? 1 / (time * time) : 1;
+    fit->weight = MEMORY * fit->weight + weight;
+    double share = weight / fit->weight, dx = x - fit->mean_x, dy = y - fit->mean_y;
+    fit->mean_x += share * dx;
+    fit->mean_y += share * dy;
+    fit->xx = (1 - share) * (fit->xx + share * dx * dx);
+    fit->xy = (1 - share) * (fit->xy + share * dx * dy);
+    fit->yy = (1 - share) * (fit->yy + share * dy * dy);
+    fit->slope = fit->xx > 0 ? fit->xy / fit->xx : 0;
+    fit->shortest = fit->points == 0 || time < fit->shortest ? time : fit->shortest;
+    fit->longest = time > fit->longest ? time : fit->longest;
+    fit->points += fit->points < POINTS_TO_DETECT;
+    fit->last_x = x;
+}
+
+/* Returns what it would have predicted. */
+static double fit_learn(fit_t *fit, shape_t shape, double x, double time)
+{
+    x = abscissa(shape, x);
+    if (fit->points == 0) {
+        fit->scale = 1;
+        add_point(fit, shape, x, time);
+        return 0;
+    }
+    double predicted = evaluate(fit, shape, x);
+    int streak = td_change_detect(&fit->detector, predicted, time);
+    bool is_repeat = x == fit->last_x;
+    if (!is_repeat && (streak == 0 || fit->points < POINTS_TO_DETECT)) {
+        add_point(fit, shape, x, time / fit->scale);
+    } else if (streak >= SAMPLES_TO_FOLLOW) {
+        fit->scale = td_rescale(fit->scale, time / predicted);
+        fit->detector.streak = 0;
+    } else if (streak == 0) {
+        /* A long run of one value says nothing of the slope, and must not wear it away. */
+        fit->scale = td_rescale(fit->scale, 1 + td_deviation(predicted, time) / 8);
+    }
+    return predicted;
+}
+
+/* ---- A memo: the recent time for each of a bounded number of keys ---- */
+
+typedef struct {
+    uint64_t key;
+    td_trend_t time; /* before scaling; 0 in a free slot */
+} memo_slot_t;
+
+typedef struct {
+    memo_slot_t *slots;
+    size_t slot_count; /* a power of two, at least WAYS */
+    double scale;      /* follows a change of speed, so that not every key has to */
+    unsigned evictions;
+    td_change_detector_t detector;
+} memo_t;
+
+/* One more sample than a single key needs, so that a change of that key leaves the others alone. */
+enum { WAYS = 4, SAMPLES_TO_RESCALE = 3 };
+
+static memo_slot_t *set_of(const memo_t *memo, uint64_t key)
+{
+    uint64_t hash = (key ^ key >> 32) * 0x9e3779b97f4a7c15;
+    return &memo->slots[((hash >> 32) * (memo->slot_count / WAYS) >> 32) * WAYS];
+}
+
+/* The key's slot, or a free one, or NULL. Slots fill in order and never empty. */
+static memo_slot_t *find_slot(memo_slot_t *set, uint64_t key)
+{
+    for (memo_slot_t *slot = set; slot < set + WAYS; slot++) {
+        if (slot->key == key || slot->time.value == 0) {
+            return slot;
+        }
+    }
+    return NULL;
+}
+
+/* 0 if the key is unknown. */
+static double memo_predict(const memo_t *memo, uint64_t key)
+{
+    const memo_slot_t *slot = find_slot(set_of(memo, key), key);
+    return slot != NULL ? memo->scale * slot->time.value : 0;
+}
+
+/* Returns what it would have predicted. */
+static double memo_learn(memo_t *memo, uint64_t key, double time)
+{
+    memo_slot_t *set = set_of(memo, key), *slot = find_slot(set, key);
+    if (slot == NULL) {
+        /* At random: dropping the oldest would miss every key of a cycle that does not fit. */
+        slot = &set[(++memo->evictions * 0x9e3779b9U >> 16) % WAYS];
+        slot->time = (td_trend_t){0};
+    }
+    slot->key = key;
+    double predicted = memo->scale * slot->time.value;
+    if (predicted > 0 && td_change_detect(&memo->detector, predicted, time) >= SAMPLES_TO_RESCALE) {
+        memo->scale = td_rescale(memo->scale, time / predicted);
+    }
+    td_trend_add(&slot->time, time / memo->scale);
+    if (predicted > 0 && fabs(td_deviation(predicted, memo->scale * slot->time.value)) > 0.2) {
+        memo->detector.streak = 0; /* the change has been accounted for */
+    }
+    return predicted;
+}
+
+/* ---- The model ---- */
 
 /* Differences between times below this are not worth the cost of predicting them. */
 #define BRIEF (10.0 * TD_MICROSECOND)
@@ -24,23 +179,23 @@ enum {
 
 typedef struct {
     double low, high;
-    td_fit_t fits[TD_SHAPES];
-    double errors[TD_SHAPES];
+    fit_t fits[SHAPES];
+    double errors[SHAPES];
 } feature_t;
 
 struct td_model {
     double level;                /* the constant */
     int fit_feature, memo_index; /* the experts that answer, or NONE */
-    td_shape_t fit_shape;
+    shape_t fit_shape;
     uint64_t samples, brief_run;
     double longest;
     td_trend_t first_samples;
     td_change_detector_t detector;
     double level_error, formula_error; /* the latter of whichever formula answered */
     feature_t features[TD_FEATURES];
-    td_memo_t memos[TD_DATA_KEY + 1];
+    memo_t memos[TD_DATA_KEY + 1];
     double memo_errors[TD_DATA_KEY + 1];
-    td_memo_slot_t value_slots[TD_FEATURES][VALUE_SLOTS], data_slots[DATA_SLOTS];
+    memo_slot_t value_slots[TD_FEATURES][VALUE_SLOTS], data_slots[DATA_SLOTS];
 };
 
 /* The bits of a float of any ordinary size make a huge integer, and the other way round. */
@@ -65,9 +220,9 @@ td_model_t *td_model_create(void)
     td_model_t *model = td_allocate_zeroed(1, sizeof *model);
     model->fit_feature = model->memo_index = NONE;
     for (int i = 0; i < TD_FEATURES; i++) {
-        model->memos[i] = td_memo_over(model->value_slots[i], VALUE_SLOTS);
+        model->memos[i] = (memo_t){model->value_slots[i], VALUE_SLOTS, .scale = 1};
     }
-    model->memos[TD_DATA_KEY] = td_memo_over(model->data_slots, DATA_SLOTS);
+    model->memos[TD_DATA_KEY] = (memo_t){model->data_slots, DATA_SLOTS, .scale = 1};
     return model;
 }
 
@@ -86,22 +241,22 @@ static uint64_t key_of(const td_features_t *features, int memo_index)
 static double recall(const td_model_t *model, const td_features_t *features)
 {
     int index = model->memo_index;
-    return index != NONE ? td_memo_predict(&model->memos[index], key_of(features, index)) : 0;
+    return index != NONE ? memo_predict(&model->memos[index], key_of(features, index)) : 0;
 }
 
 static double calculate(const td_model_t *model, const td_features_t *features)
 {
     int index = model->fit_feature;
     return index == NONE ? model->level
-                         : td_fit_predict(&model->features[index].fits[model->fit_shape],
-                                          model->fit_shape, features->values[index]);
+                         : fit_predict(&model->features[index].fits[model->fit_shape],
+                                       model->fit_shape, features->values[index]);
 }
 
 td_time_t td_model_predict(const td_model_t *model, const td_features_t *features)
 {
     double time = recall(model, features);
     time = time > 0 ? time : calculate(model, features);
-    return model->samples > 0 ? (td_time_t)td_clamp(time, 1, TD_FARTHEST * model->longest) : 0;
+    return model->samples > 0 ? (td_time_t)td_clamp(time, 1, FARTHEST * model->longest) : 0;
 }
 
 unsigned td_model_inputs(const td_model_t *model)
@@ -192,7 +347,7 @@ static void score(double *error, double predicted, double time)
 static void learn_memo(td_model_t *model, int index, uint64_t key, double formula, double time)
 {
     double recalled =
-        index != TD_DATA_KEY || key != 0 ? td_memo_learn(&model->memos[index], key, time) : 0;
+        index != TD_DATA_KEY || key != 0 ? memo_learn(&model->memos[index], key, time) : 0;
     score(&model->memo_errors[index], recalled > 0 ? recalled : formula, time);
 }
 
@@ -201,15 +356,15 @@ static void wake_feature(td_model_t *model, int index)
 {
     feature_t *feature = &model->features[index];
     bool is_warm = model->samples > 1;
-    for (td_shape_t shape = 0; shape < TD_SHAPES; shape++) {
+    for (shape_t shape = 0; shape < SHAPES; shape++) {
         feature->errors[shape] = model->level_error;
         if (is_warm) {
-            td_fit_learn(&feature->fits[shape], shape, feature->low, model->level);
+            fit_learn(&feature->fits[shape], shape, feature->low, model->level);
         }
     }
     model->memo_errors[index] = model->formula_error;
     if (is_warm) {
-        td_memo_learn(&model->memos[index], bits_of(feature->low), model->level);
+        memo_learn(&model->memos[index], bits_of(feature->low), model->level);
     }
 }
 
@@ -226,9 +381,9 @@ static void learn_feature(td_model_t *model, int index, const td_features_t *fea
     }
     feature->low = value < feature->low ? value : feature->low;
     feature->high = value > feature->high ? value : feature->high;
-    for (td_shape_t shape = 0; shape < TD_SHAPES; shape++) {
-        td_fit_t *fit = &feature->fits[shape];
-        double predicted = td_fit_learn(fit, shape, value, time);
+    for (shape_t shape = 0; shape < SHAPES; shape++) {
+        fit_t *fit = &feature->fits[shape];
+        double predicted = fit_learn(fit, shape, value, time);
         score(&feature->errors[shape], predicted > 0 ? predicted : model->level, time);
     }
     learn_memo(model, index, key_of(features, index), formula, time);
@@ -246,7 +401,7 @@ static void choose_formula(td_model_t *model)
     if (model->fit_feature != NONE) {
         const feature_t *feature = &model->features[model->fit_feature];
         double error = feature->errors[model->fit_shape];
-        if (td_fit_explains(&feature->fits[model->fit_shape]) &&
+        if (fit_explains(&feature->fits[model->fit_shape]) &&
             model->level_error >= to_beat(error)) {
             least = to_beat(error);
         } else {
@@ -255,8 +410,8 @@ static void choose_formula(td_model_t *model)
     }
     for (int i = 0; i < TD_FEATURES; i++) {
         const feature_t *feature = &model->features[i];
-        for (td_shape_t shape = 0; shape < TD_SHAPES && has_varied(feature); shape++) {
-            if (feature->errors[shape] < least && td_fit_explains(&feature->fits[shape])) {
+        for (shape_t shape = 0; shape < SHAPES && has_varied(feature); shape++) {
+            if (feature->errors[shape] < least && fit_explains(&feature->fits[shape])) {
                 least = feature->errors[shape];
                 model->fit_feature = i;
                 model->fit_shape = shape;

@@ -4,18 +4,15 @@ enum { MOST_OVERTAKES = 32, LONGEST_SEARCH = 64 };
 
 void td_queues_init(td_queues_t *queues)
 {
+    *queues = (td_queues_t){0};
     for (size_t device = 0; device < TD_MAX_DEVICES; device++) {
         td_list_init(&queues->of_device[device]);
-        queues->bound[device] = 0;
     }
     for (size_t affinity = 0; affinity < TD_AFFINITIES; affinity++) {
-        queues->overtakes[affinity] = 0;
-        queues->unbound[affinity] = 0;
         for (size_t kind = 0; kind < TD_QUEUE_KINDS; kind++) {
             td_list_init(&queues->of_affinity[affinity][kind]);
         }
     }
-    queues->migratable = queues->remote = 0;
 }
 
 void td_queues_push(td_queues_t *queues, td_task_t *task, bool at_front)

@@ -3,6 +3,7 @@
 #include "data/hazards.h"
 #include "data/transfers.h"
 #include "scheduler/costs.h"
+#include "scheduler/devices.h"
 #include "scheduler/state.h"
 #include "support/settings.h"
 #include "task/counters.h"
@@ -10,16 +11,21 @@
 
 td_scheduler_t td_scheduler = {.lock = TD_BUSY_LOCK(TD_LOCK_SCHEDULER),
                                .has_waited = true,
+                               .devices = {TD_CPU},
+                               .device_count = 1,
+                               .cpu_threads = 1,
                                .running = TD_LIST_EMPTY(td_scheduler.running)};
 
-static _Atomic uint64_t finished; /* tasks of this rank, wherever they ran */
-static const char *_Atomic uneven_setting;
-static void (*on_no_accelerator)(const td_task_t *task);
+static struct {
+    _Atomic uint64_t finished; /* tasks of this rank, wherever they ran */
+    const char *_Atomic uneven_setting;
+    void (*on_no_accelerator)(const td_task_t *task);
+} own;
 
 void td_scheduler_init(void (*listener)(const td_task_t *task))
 {
     td_queues_init(&td_scheduler.queues);
-    on_no_accelerator = listener;
+    own.on_no_accelerator = listener;
 }
 
 void td_scheduler_enqueue(td_task_t *task, bool at_front)
@@ -28,14 +34,14 @@ void td_scheduler_enqueue(td_task_t *task, bool at_front)
         return;
     }
     if (td_task_is_stranded(task)) {
-        on_no_accelerator(task);
+        own.on_no_accelerator(task);
         task->affinity = TD_AFFINITY_ANY;
         if (td_surplus_set_aside(task)) {
             return;
         }
     }
     if (td_config.policy == TD_POLICY_SCATTER && task->device == TD_NO_DEVICE) {
-        task->device = td_dispatch_draw(task);
+        task->device = td_devices_draw(task);
     }
     td_scheduler.needs_transport = td_scheduler.needs_transport || !td_lent_cores_suffices(task);
     td_queues_push(&td_scheduler.queues, task, at_front);
@@ -58,15 +64,15 @@ static void add(td_task_t *task, bool is_ready, bool at_front)
 
 void td_scheduler_note_uneven_setting(const char *name)
 {
-    uneven_setting = name;
+    own.uneven_setting = name;
 }
 
 void td_scheduler_submit(td_task_t *task, const char *culprit)
 {
     if ((task->launch.answers.questions & TD_ASKS_THREADS) != 0 && task->stay == TD_MAY_MOVE &&
-        uneven_setting != NULL) {
+        own.uneven_setting != NULL) {
         task->stay = TD_STAY_OPENMP_SETTING;
-        culprit = uneven_setting;
+        culprit = own.uneven_setting;
     }
     task->uid.serial = td_counters.created++;
     if (td_is_tracing()) {
@@ -84,7 +90,7 @@ void td_scheduler_submit(td_task_t *task, const char *culprit)
     add(task, task->data->predecessors == 0, false);
 }
 
-void td_scheduler_add_remote(td_task_t *task)
+void td_scheduler_add(td_task_t *task)
 {
     add(task, true, false);
 }
@@ -107,20 +113,15 @@ void td_scheduler_take_back(td_task_t *task)
     add(task, true, true);
 }
 
-void td_scheduler_requeue(td_task_t *task)
-{
-    add(task, true, false);
-}
-
 uint64_t td_scheduler_finished(void)
 {
-    return finished;
+    return own.finished;
 }
 
 bool td_scheduler_has_work(void)
 {
     /* In this order, since a task is created before it is finished. */
-    uint64_t done = finished;
+    uint64_t done = own.finished;
     return td_counters.created > done;
 }
 
@@ -169,6 +170,6 @@ void td_scheduler_finish_own(td_task_t *task)
         task = complete->task;
         complete = complete->next;
         task->on_done(task);
-        finished++;
+        own.finished++;
     }
 }

@@ -1,4 +1,4 @@
-/* scheduler.h: hands this rank's tasks to its executors and to the transport. Any thread. */
+/* scheduler.h: hands this rank's tasks to its executors and to the policies. Any thread. */
 #pragma once
 
 #include "support/sleep.h"
@@ -41,8 +41,8 @@ void td_scheduler_drain(void);
 /* Frees what has been learned of the kernels of a module that was removed. */
 void td_scheduler_forget(td_module_t *module);
 
-/* For the watchdog: how many of those are done, whether any is pending, and
- * what the executors and queues wait for. None of these waits for long. */
+/* For the watchdog: how many of its tasks are done, whether any is pending, and what the
+ * executors and queues wait for. None of these waits for long. */
 uint64_t td_scheduler_finished(void);
 bool td_scheduler_has_work(void);
 void td_scheduler_describe(void);
@@ -94,15 +94,14 @@ void td_scheduler_pass_on(td_executor_t *self);
 /* For a task on the CPU whose kernel has turned out to fork. Waits for the threads. */
 void td_scheduler_widen(td_task_t *task);
 
-/* ---- For the transport; see also surplus.h ---- */
+/* ---- For the progress thread; see also surplus.h ---- */
 
-/* Takes ownership of a task of another rank. */
-void td_scheduler_add_remote(td_task_t *task);
+/* Takes ownership of a task of another rank, or of one that a policy has taken and not sent. */
+void td_scheduler_add(td_task_t *task);
 
 /* Hands an added remote task back to the caller, unless it has started. */
 bool td_scheduler_remove_remote(td_task_t *task);
 
 /* An outgoing task comes back through one of these. */
 void td_scheduler_take_back(td_task_t *task);
-void td_scheduler_requeue(td_task_t *task); /* at the back */
 void td_scheduler_finish_own(td_task_t *task);

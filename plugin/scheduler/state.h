@@ -23,6 +23,12 @@ typedef struct {
     bool needs_transport;
     atomic_bool has_waited; /* a thread, for deferred tasks */
     td_step_tally_t step;
+
+    int devices[TD_MAX_DEVICES]; /* the accelerators as they were added, and then the CPU */
+    size_t device_count;
+    int cpu_threads;
+    int default_teams; /* of a `teams` construct without a clause; 0: as suits */
+    int on_lent_cores; /* tasks that helpers run, which keep none of those threads busy */
 } td_scheduler_t;
 
 extern td_scheduler_t td_scheduler;
@@ -54,31 +60,10 @@ size_t td_scheduler_describe_queue(const td_link_t *queue, const char *name, con
 /* Hands work to an idle executor that can run this task, which has just been queued. */
 void td_dispatch_wake(const td_task_t *task);
 
-/* ---- devices.c ---- */
-
-/* The device that the scatter policy draws for the task. */
-int td_dispatch_draw(const td_task_t *task);
-
-/* Zeros if unknown. */
-typedef struct {
-    td_time_t latency; /* on the best device that may run the task, or on the one that does */
-    td_time_t share;   /* what it adds to the time that the whole rank needs for its backlog */
-    td_time_t slowest; /* on the slowest of several devices that is worth using; or 0 */
-} td_estimate_t;
-
-td_estimate_t td_dispatch_estimate(const td_task_t *task);
-
-/* For how long a running task has had its device. An accelerator's tasks have it in turn. */
-td_time_t td_dispatch_time_spent(const td_task_t *task, td_time_t now);
-
 /* ---- surplus.c ---- */
 
-/* Takes the task if it has to wait for the transport. */
+/* Takes the task if it has to wait for a policy. */
 bool td_surplus_set_aside(td_task_t *task);
-
-/* Also needs the data lock. A task that took a range along would hold up all that wait for it,
- * so it is queued again, to stay. */
-bool td_surplus_may_leave(td_task_t *task);
 
 /* Rings for the followers that have gathered. Needs no lock. */
 void td_surplus_hurry(void);

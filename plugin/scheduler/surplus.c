@@ -86,7 +86,9 @@ td_workload_t td_scheduler_workload(void)
     return workload;
 }
 
-bool td_surplus_may_leave(td_task_t *task)
+/* A task that took a range along would hold up all that wait for it, so it is queued again, to
+ * stay. */
+static bool may_leave(td_task_t *task)
 {
     if (!td_hazards_has_range_successor(task->data)) {
         return true;
@@ -104,35 +106,29 @@ static td_task_t *pop_aside(td_aside_t kind)
     return link != NULL ? TD_CONTAINER(link, td_task_t, link) : NULL;
 }
 
-static td_task_t *pop_of_kind(int kind, int unused)
+static td_task_t *pop_of_kind(void *kind)
 {
-    (void)unused;
-    return pop_aside((td_aside_t)kind);
+    return pop_aside(*(td_aside_t *)kind);
 }
 
-static td_task_t *pop_for_rank(int allow_offload, int rank)
+static td_task_t *pop_oldest(void *affinity)
 {
-    return td_queues_pop_migratable(&td_scheduler.queues, allow_offload, rank);
-}
-
-static td_task_t *pop_oldest(int affinity, int unused)
-{
-    (void)unused;
-    td_link_t *queue = &td_scheduler.queues.of_affinity[affinity][TD_QUEUE_MIGRATABLE];
+    td_link_t *queue =
+        &td_scheduler.queues.of_affinity[*(td_affinity_t *)affinity][TD_QUEUE_MIGRATABLE];
     return td_list_is_empty(queue)
                ? NULL
                : td_queues_take(&td_scheduler.queues, TD_CONTAINER(queue->next, td_task_t, link),
                                 TD_QUEUE_MIGRATABLE);
 }
 
-static td_task_t *take(td_task_t *(*pop)(int which, int rank), int which, int rank)
+td_task_t *td_surplus_take(td_task_t *(*pop)(void *context), void *context)
 {
     td_data_lock();
     td_lock(&td_scheduler.lock);
     td_task_t *task = NULL;
     do {
-        task = pop(which, rank);
-    } while (task != NULL && !td_surplus_may_leave(task));
+        task = pop(context);
+    } while (task != NULL && !may_leave(task));
     td_scheduler.backlog -= task != NULL;
     td_unlock(&td_scheduler.lock);
     td_data_unlock();
@@ -141,17 +137,12 @@ static td_task_t *take(td_task_t *(*pop)(int which, int rank), int which, int ra
 
 td_task_t *td_surplus_take_aside(td_aside_t kind)
 {
-    return take(pop_of_kind, kind, TD_NO_RANK);
-}
-
-td_task_t *td_surplus_take(bool allow_offload, int rank)
-{
-    return take(pop_for_rank, allow_offload, rank);
+    return td_surplus_take(pop_of_kind, &kind);
 }
 
 td_task_t *td_surplus_take_oldest(td_affinity_t affinity)
 {
-    return take(pop_oldest, affinity, TD_NO_RANK);
+    return td_surplus_take(pop_oldest, &affinity);
 }
 
 td_task_t *td_surplus_take_stuck(td_time_t patience)
@@ -180,7 +171,7 @@ td_task_t *td_surplus_take_stuck(td_time_t patience)
 void td_scheduler_note_relief(const td_task_t *task)
 {
     td_lock(&td_scheduler.lock);
-    td_time_t share = task->expected_time * td_devices_width(task) / td_devices_cpu_threads();
+    td_time_t share = task->expected_time * td_devices_width(task) / td_scheduler.cpu_threads;
     td_scheduler.step.work += share;
     td_scheduler.step.sent += share;
     td_scheduler.step.sent_end = td_now();

@@ -26,7 +26,7 @@ td_workload_t td_scheduler_workload(void);
 void td_scheduler_set_peers(bool are_available);
 
 /* All other ranks lend their cores, at most at this distance; or 0. A backlog that those serve well
- * does not need the transport, and does not ring the watch. */
+ * does not need other ranks, and does not ring the watch. */
 void td_scheduler_rely_on_cores(double distance);
 
 /* Starts or stops setting that kind aside. Stranded tasks need a rank with an accelerator. */
@@ -35,15 +35,15 @@ void td_surplus_collect(td_aside_t kind, bool is_on);
 /* The oldest of those, or NULL. */
 td_task_t *td_surplus_take_aside(td_aside_t kind);
 
-/* A queued task for another rank, if possible one whose data is there; or NULL. */
-td_task_t *td_surplus_take(bool allow_offload, int rank);
+/* The first task that pop() takes from the queues and that may leave, or NULL. pop() runs under the
+ * data lock and the scheduler's. */
+td_task_t *td_surplus_take(td_task_t *(*pop)(void *context), void *context);
 
 /* The oldest queued task of that affinity that may move, or NULL. */
 td_task_t *td_surplus_take_oldest(td_affinity_t affinity);
 
 /* A queued remote task that may return, if all of the CPU's slots have been taken for so long; or
- * NULL.
- */
+ * NULL. */
 td_task_t *td_surplus_take_stuck(td_time_t patience);
 
 /* The task has run on another rank, and its results are in place. */

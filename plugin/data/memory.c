@@ -38,20 +38,22 @@ typedef struct {
     td_block_t block;
 } spare_t;
 
-/* Guards what follows. Never held across a call of the ops. */
-static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF);
-static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
-static device_t devices[TD_MAX_DEVICES];
-static td_intervals_t on_accelerators;
-static TD_ARRAY(spare_t) surplus;
-static atomic_bool has_surplus;
+static struct {
+    const td_memory_ops_t *ops; /* of the accelerators; constant after start-up */
+    td_lock_t
+        lock; /* guards the rest; never held while an accelerator allocates, frees or copies */
+    pthread_cond_t freed;
+    device_t devices[TD_MAX_DEVICES];
+    td_intervals_t on_accelerators;
+    TD_ARRAY(spare_t) surplus;
+    atomic_bool has_surplus;
+} state = {.lock = TD_LOCK(TD_LOCK_LEAF), .freed = PTHREAD_COND_INITIALIZER};
 
-static const td_memory_ops_t *accelerator_ops;
 static _Thread_local bool is_frugal;
 
 void td_memory_set_accelerator_ops(const td_memory_ops_t *ops)
 {
-    accelerator_ops = ops;
+    state.ops = ops;
 }
 
 size_t td_memory_alignment(size_t size)
@@ -70,7 +72,7 @@ char *td_memory_align_like(char *room, uintptr_t original, size_t size)
 
 static size_t capacity_of(int device)
 {
-    return device == TD_CPU ? SIZE_MAX : accelerator_ops->capacity(device);
+    return device == TD_CPU ? SIZE_MAX : state.ops->capacity(device);
 }
 
 static size_t pool_limit(int device)
@@ -97,19 +99,19 @@ static char *allocate_on_cpu(size_t size)
 
 static char *allocate_on_accelerator(int device, size_t size)
 {
-    td_lock(&lock);
-    bool fits = (devices[device].allocated += size) <= capacity_of(device);
-    td_unlock(&lock);
-    char *memory = fits ? accelerator_ops->allocate(device, size) : NULL;
-    td_lock(&lock);
+    td_lock(&state.lock);
+    bool fits = (state.devices[device].allocated += size) <= capacity_of(device);
+    td_unlock(&state.lock);
+    char *memory = fits ? state.ops->allocate(device, size) : NULL;
+    td_lock(&state.lock);
     if (memory != NULL) {
         allocation_t *allocation = td_allocate(sizeof *allocation);
         *allocation = (allocation_t){{(uintptr_t)memory, (uintptr_t)memory + size}, device};
-        td_intervals_add(&on_accelerators, &allocation->span);
+        td_intervals_add(&state.on_accelerators, &allocation->span);
     } else {
-        devices[device].allocated -= size;
+        state.devices[device].allocated -= size;
     }
-    td_unlock(&lock);
+    td_unlock(&state.lock);
     return memory;
 }
 
@@ -122,7 +124,7 @@ static td_block_t allocate(int device, size_t capacity)
 
 static allocation_t *allocation_at(uintptr_t address)
 {
-    return (allocation_t *)td_intervals_find(&on_accelerators,
+    return (allocation_t *)td_intervals_find(&state.on_accelerators,
                                              (td_interval_t){address, address + 1});
 }
 
@@ -133,48 +135,48 @@ static void discard(int device, td_block_t block)
         return;
     }
     allocation_t *allocation = allocation_at((uintptr_t)block.allocation);
-    td_intervals_remove(&on_accelerators, &allocation->span);
+    td_intervals_remove(&state.on_accelerators, &allocation->span);
     free(allocation);
-    devices[device].surplus += block.capacity;
-    TD_ARRAY_PUSH(&surplus, (spare_t){device, block});
-    has_surplus = true;
+    state.devices[device].surplus += block.capacity;
+    TD_ARRAY_PUSH(&state.surplus, (spare_t){device, block});
+    state.has_surplus = true;
 }
 
 void td_memory_trim(void)
 {
-    if (!has_surplus) {
+    if (!state.has_surplus) {
         return;
     }
-    td_lock(&lock);
-    while (surplus.count > 0) {
-        spare_t spare = surplus.items[--surplus.count];
-        td_unlock(&lock);
-        accelerator_ops->release(spare.device, spare.block.allocation);
-        td_lock(&lock);
-        devices[spare.device].allocated -= spare.block.capacity;
-        devices[spare.device].surplus -= spare.block.capacity;
-        pthread_cond_broadcast(&freed);
+    td_lock(&state.lock);
+    while (state.surplus.count > 0) {
+        spare_t spare = state.surplus.items[--state.surplus.count];
+        td_unlock(&state.lock);
+        state.ops->release(spare.device, spare.block.allocation);
+        td_lock(&state.lock);
+        state.devices[spare.device].allocated -= spare.block.capacity;
+        state.devices[spare.device].surplus -= spare.block.capacity;
+        pthread_cond_broadcast(&state.freed);
     }
-    has_surplus = false;
-    td_unlock(&lock);
+    state.has_surplus = false;
+    td_unlock(&state.lock);
 }
 
 /* Also waits for the blocks that other threads are freeing. */
 static void empty_pool(int device)
 {
-    td_lock(&lock);
-    while (devices[device].pool.count > 0) {
-        discard(device, td_block_pool_take_oldest(&devices[device].pool));
+    td_lock(&state.lock);
+    while (state.devices[device].pool.count > 0) {
+        discard(device, td_block_pool_take_oldest(&state.devices[device].pool));
     }
-    while (devices[device].surplus > 0) {
-        if (surplus.count == 0) {
-            pthread_cond_wait(&freed, &lock.mutex);
+    while (state.devices[device].surplus > 0) {
+        if (state.surplus.count == 0) {
+            pthread_cond_wait(&state.freed, &state.lock.mutex);
         }
-        td_unlock(&lock);
+        td_unlock(&state.lock);
         td_memory_trim();
-        td_lock(&lock);
+        td_lock(&state.lock);
     }
-    td_unlock(&lock);
+    td_unlock(&state.lock);
 }
 
 void td_memory_be_frugal(bool is_on)
@@ -186,15 +188,15 @@ void td_memory_be_frugal(bool is_on)
  * rounded up. So a program's first arrays waste nothing. */
 static td_block_t reuse(int device, size_t *capacity_p)
 {
-    device_t *state = &devices[device];
+    device_t *own = &state.devices[device];
     size_t least = *capacity_p;
-    td_lock(&lock);
-    size_t in_use = state->allocated - state->surplus - state->pool.bytes;
+    td_lock(&state.lock);
+    size_t in_use = own->allocated - own->surplus - own->pool.bytes;
     bool is_ample = !is_frugal && in_use + 2 * least <= capacity_of(device);
     td_block_t block =
-        td_block_pool_take(&state->pool, least, is_ample || least <= SMALL ? 2 * least : least);
-    bool rounds = is_ample && state->pool.count > 0;
-    td_unlock(&lock);
+        td_block_pool_take(&own->pool, least, is_ample || least <= SMALL ? 2 * least : least);
+    bool rounds = is_ample && own->pool.count > 0;
+    td_unlock(&state.lock);
     size_t rounded = td_block_pool_round(least);
     *capacity_p = rounds && is_pooled(device, rounded) ? rounded : least;
     return block;
@@ -231,8 +233,8 @@ static void give_up(int device, td_block_t block, bool may_reuse)
         free(block.allocation);
         return;
     }
-    td_block_pool_t *pool = &devices[device].pool;
-    td_lock(&lock);
+    td_block_pool_t *pool = &state.devices[device].pool;
+    td_lock(&state.lock);
     if (may_reuse && is_pooled(device, block.capacity)) {
         td_block_pool_put(pool, block);
     } else {
@@ -242,7 +244,7 @@ static void give_up(int device, td_block_t block, bool may_reuse)
            (device == TD_CPU && pool->count > MOST_POOLED_ON_CPU)) {
         discard(device, td_block_pool_take_oldest(pool));
     }
-    td_unlock(&lock);
+    td_unlock(&state.lock);
 }
 
 void td_block_destroy(int device, td_block_t block)
@@ -257,27 +259,27 @@ void td_block_retire(int device, td_block_t block)
 
 int td_block_find(const void *address, td_block_t *block_p)
 {
-    td_lock(&lock);
+    td_lock(&state.lock);
     const allocation_t *allocation = allocation_at((uintptr_t)address);
     int device = allocation != NULL ? allocation->device : TD_NO_DEVICE;
     if (allocation != NULL) {
         *block_p = (td_block_t){.allocation = (char *)allocation->span.begin,
                                 .capacity = allocation->span.end - allocation->span.begin};
     }
-    td_unlock(&lock);
+    td_unlock(&state.lock);
     return device;
 }
 
 int td_memory_owner(const void *address)
 {
-    return accelerator_ops->owner_of(address);
+    return state.ops->owner_of(address);
 }
 
 td_status_t td_memory_transfer(int to_device, void *to, int from_device, const void *from,
                                size_t size)
 {
     if (to_device != TD_CPU || from_device != TD_CPU) {
-        return accelerator_ops->copy(to_device, to, from_device, from, size);
+        return state.ops->copy(to_device, to, from_device, from, size);
     }
     memmove(to, from, size);
     return TD_OK;
@@ -285,5 +287,5 @@ td_status_t td_memory_transfer(int to_device, void *to, int from_device, const v
 
 bool td_memory_are_peers(int to_device, int from_device)
 {
-    return accelerator_ops->are_peers(to_device, from_device);
+    return state.ops->are_peers(to_device, from_device);
 }

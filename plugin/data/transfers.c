@@ -9,7 +9,7 @@
 enum { LARGEST_AT_ONCE = 16 << 10 };
 
 static struct {
-    td_lock_t lock;
+    td_lock_t lock; /* the data lock: guards the rest, and what transfers.h says */
     pthread_cond_t changed, has_delegated;
     td_transfers_t noted; /* by the lock's holder */
     td_transfers_t fetches, delegated;

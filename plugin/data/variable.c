@@ -23,10 +23,12 @@ typedef struct {
     td_link_t displaced; /* all zeros until first used */
 } gate_t;
 
-static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF); /* guards the gates and the variables' copies */
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static gate_t gates[TD_MAX_DEVICES];
-static char *(*locate)(int device, const td_variable_t *variable);
+static struct {
+    td_lock_t lock; /* guards the gates and the variables' copies */
+    pthread_cond_t changed;
+    gate_t gates[TD_MAX_DEVICES];
+    char *(*locate)(int device, const td_variable_t *variable);
+} variables = {.lock = TD_LOCK(TD_LOCK_LEAF), .changed = PTHREAD_COND_INITIALIZER};
 
 static bool is_open(const gate_t *gate, td_gate_mode_t mode)
 {
@@ -51,54 +53,54 @@ static td_status_t restore(gate_t *gate)
     gate->inside[TD_GATE_FOREIGN]++;
     for (td_link_t *link = NULL; status == TD_OK && (link = td_list_pop(&gate->displaced));) {
         td_variable_copy_t *copy = TD_CONTAINER(link, td_variable_copy_t, displaced_link);
-        td_unlock(&lock);
+        td_unlock(&variables.lock);
         status = td_memory_write(copy->device, copy->address, copy->native_value, copy->size);
-        td_lock(&lock);
+        td_lock(&variables.lock);
         free(copy->native_value);
         copy->native_value = NULL;
         copy->content = (td_content_t){0};
     }
     gate->inside[TD_GATE_FOREIGN]--;
-    pthread_cond_broadcast(&changed);
+    pthread_cond_broadcast(&variables.changed);
     return status;
 }
 
 td_status_t td_gate_enter(int device, td_gate_mode_t mode)
 {
-    gate_t *gate = &gates[device];
+    gate_t *gate = &variables.gates[device];
     bool is_alone = mode >= TD_GATE_EXCLUSIVE;
-    td_lock(&lock);
+    td_lock(&variables.lock);
     if (gate->displaced.next == NULL) {
         td_list_init(&gate->displaced);
     }
     gate->waiting_alone += is_alone;
     while (!is_open(gate, mode)) {
-        pthread_cond_wait(&changed, &lock.mutex);
+        pthread_cond_wait(&variables.changed, &variables.lock.mutex);
     }
     gate->waiting_alone -= is_alone;
     gate->inside[mode]++;
     bool is_in_order = mode == TD_GATE_FOREIGN || td_list_is_empty(&gate->displaced);
     td_status_t status = is_in_order ? TD_OK : restore(gate);
-    td_unlock(&lock);
+    td_unlock(&variables.lock);
     return status;
 }
 
 void td_gate_leave(int device, td_gate_mode_t mode)
 {
-    td_lock(&lock);
-    gates[device].inside[mode]--;
-    pthread_cond_broadcast(&changed);
-    td_unlock(&lock);
+    td_lock(&variables.lock);
+    variables.gates[device].inside[mode]--;
+    pthread_cond_broadcast(&variables.changed);
+    td_unlock(&variables.lock);
 }
 
 void td_variables_set_locator(char *(*locator)(int device, const td_variable_t *variable))
 {
-    locate = locator;
+    variables.locate = locator;
 }
 
 static td_variable_copy_t *copy_of(td_variable_t *variable, int device)
 {
-    td_lock(&lock);
+    td_lock(&variables.lock);
     td_variable_copy_t *copy = variable->copies;
     while (copy != NULL && copy->device != device) {
         copy = copy->next;
@@ -108,21 +110,22 @@ static td_variable_copy_t *copy_of(td_variable_t *variable, int device)
         *copy = (td_variable_copy_t){variable->copies, device, .size = variable->size};
         variable->copies = copy;
     }
-    td_unlock(&lock);
+    td_unlock(&variables.lock);
     return copy;
 }
 
 char *td_variable_locate(td_variable_t *variable, int device)
 {
     td_variable_copy_t *copy = copy_of(variable, device);
-    td_lock(&lock);
+    td_lock(&variables.lock);
     char *address = copy->address;
-    td_unlock(&lock);
+    td_unlock(&variables.lock);
     if (address == NULL) {
-        address = device == TD_CPU ? variable->for_remote_tasks : locate(device, variable);
-        td_lock(&lock);
+        address =
+            device == TD_CPU ? variable->for_remote_tasks : variables.locate(device, variable);
+        td_lock(&variables.lock);
         copy->address = copy->address != NULL ? copy->address : address;
-        td_unlock(&lock);
+        td_unlock(&variables.lock);
     }
     return address;
 }
@@ -138,9 +141,9 @@ static td_status_t displace(td_variable_copy_t *copy)
         return status;
     }
     copy->native_value = value;
-    td_lock(&lock);
-    td_list_append(&gates[copy->device].displaced, &copy->displaced_link);
-    td_unlock(&lock);
+    td_lock(&variables.lock);
+    td_list_append(&variables.gates[copy->device].displaced, &copy->displaced_link);
+    td_unlock(&variables.lock);
     return TD_OK;
 }
 
@@ -168,11 +171,11 @@ void td_variable_reserve(td_variable_t *variable, int device)
 
 void td_variable_retire(td_variable_t *variable)
 {
-    td_lock(&lock);
+    td_lock(&variables.lock);
     while (variable->copies != NULL) {
         td_variable_copy_t *copy = variable->copies;
-        if (gates[copy->device].inside[TD_GATE_FOREIGN] > 0) {
-            pthread_cond_wait(&changed, &lock.mutex);
+        if (variables.gates[copy->device].inside[TD_GATE_FOREIGN] > 0) {
+            pthread_cond_wait(&variables.changed, &variables.lock.mutex);
             continue;
         }
         if (copy->native_value != NULL) {
@@ -182,5 +185,5 @@ void td_variable_retire(td_variable_t *variable)
         free(copy->native_value);
         free(copy);
     }
-    td_unlock(&lock);
+    td_unlock(&variables.lock);
 }

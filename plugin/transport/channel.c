@@ -17,8 +17,8 @@ enum { MESSAGE_TAG = 0, MOST_PROBES = 16 };
 #define BUSY_TEST (15 * TD_MICROSECOND)
 
 /* A rank that flushes a window keeps MPICH from its own progress thread until the target has
- * polled. The target's program may be waiting for that progress thread, so this one polls now and
- * then unasked. */
+ * polled. The target's program may be waiting for that thread, so this one polls now and then
+ * unasked. */
 #define LONGEST_SILENCE (2 * TD_MILLISECOND)
 
 typedef struct {
@@ -40,15 +40,6 @@ static bool awaits_token(purpose_t purpose)
     return purpose.is_inward && purpose.size == 0;
 }
 
-static peer_t *peers;
-static int *touched, touched_count;
-static bool has_posted; /* a record, since td_channel_silence() last looked */
-static uint64_t *messages_sent, messages_received, messages_from_node, tokens_received;
-
-static MPI_Request *requests;
-static purpose_t *purposes;
-static int request_count, request_capacity, awaited_tokens, data_requests;
-
 /* A long message arrives only while its sender calls MPI, and must not hold up other ranks'. */
 typedef struct {
     MPI_Request request;
@@ -56,65 +47,78 @@ typedef struct {
     int size, rank;
 } arrival_t;
 
-static TD_ARRAY(arrival_t) arrivals; /* oldest first */
+static struct {
+    peer_t *peers;
+    int *touched, touched_count;
+    bool has_posted; /* a record, since td_channel_silence() last looked */
+    td_time_t silent_since, last_poll;
+    uint64_t *messages_sent, messages_received, messages_from_node, tokens_received;
+
+    MPI_Request *requests;
+    purpose_t *purposes; /* of each request */
+    int request_count, request_capacity, awaited_tokens, data_requests;
+    TD_ARRAY(arrival_t) arrivals; /* oldest first */
+} channel;
 
 void td_channel_open(void)
 {
-    peers = td_allocate_zeroed(td_job.ranks, sizeof *peers);
-    touched = td_allocate_zeroed(td_job.ranks, sizeof *touched);
-    messages_sent = td_allocate_zeroed(td_job.ranks, sizeof *messages_sent);
+    channel.peers = td_allocate_zeroed(td_job.ranks, sizeof *channel.peers);
+    channel.touched = td_allocate_zeroed(td_job.ranks, sizeof *channel.touched);
+    channel.messages_sent = td_allocate_zeroed(td_job.ranks, sizeof *channel.messages_sent);
 }
 
 static void touch(int rank)
 {
-    if (!peers[rank].is_touched) {
-        peers[rank].is_touched = true;
-        touched[touched_count++] = rank;
+    if (!channel.peers[rank].is_touched) {
+        channel.peers[rank].is_touched = true;
+        channel.touched[channel.touched_count++] = rank;
     }
 }
 
 static MPI_Request *add_request(purpose_t purpose)
 {
-    if (request_count == request_capacity) {
-        request_capacity = 2 * request_capacity + 64;
-        requests = td_reallocate(requests, request_capacity * sizeof(MPI_Request));
-        purposes = td_reallocate(purposes, request_capacity * sizeof *purposes);
+    if (channel.request_count == channel.request_capacity) {
+        channel.request_capacity = 2 * channel.request_capacity + 64;
+        channel.requests =
+            td_reallocate(channel.requests, channel.request_capacity * sizeof(MPI_Request));
+        channel.purposes =
+            td_reallocate(channel.purposes, channel.request_capacity * sizeof *channel.purposes);
     }
-    data_requests += purpose.countdown != NULL;
-    purposes[request_count] = purpose;
-    return &requests[request_count++];
+    channel.data_requests += purpose.countdown != NULL;
+    channel.purposes[channel.request_count] = purpose;
+    return &channel.requests[channel.request_count++];
 }
 
 void td_channel_greet(int rank)
 {
-    if (peers[rank].outbox.size == 0) {
-        td_wire_put(&peers[rank].outbox, &(td_header_t){0}, sizeof(td_header_t));
+    if (channel.peers[rank].outbox.size == 0) {
+        td_wire_put(&channel.peers[rank].outbox, &(td_header_t){0}, sizeof(td_header_t));
         touch(rank);
     }
 }
 
 td_writer_t *td_channel_post(int rank, td_record_t record)
 {
-    has_posted = true;
+    channel.has_posted = true;
     td_channel_greet(rank);
-    td_wire_put(&peers[rank].outbox, &record, sizeof record);
-    return &peers[rank].outbox;
+    td_wire_put(&channel.peers[rank].outbox, &record, sizeof record);
+    return &channel.peers[rank].outbox;
 }
 
 bool td_channel_flush(td_header_t (*header_for)(int rank))
 {
-    bool has_news = touched_count > 0;
-    while (touched_count > 0) {
-        int rank = touched[--touched_count];
-        td_writer_t message = peers[rank].outbox;
-        peers[rank] = (peer_t){0};
+    bool has_news = channel.touched_count > 0;
+    while (channel.touched_count > 0) {
+        int rank = channel.touched[--channel.touched_count];
+        td_writer_t message = channel.peers[rank].outbox;
+        channel.peers[rank] = (peer_t){0};
         if (message.size > 0) {
             td_header_t header = header_for(rank);
             memcpy(message.bytes, &header, sizeof header);
             PMPI_Isend(message.bytes, (int)message.size, MPI_BYTE, rank, MESSAGE_TAG, td_job.world,
                        add_request((purpose_t){NULL, message.bytes, rank, MESSAGE_TAG, message.size,
                                                false}));
-            messages_sent[rank]++;
+            channel.messages_sent[rank]++;
             if (td_job_endpoint(rank) != NULL) {
                 td_job_endpoint(rank)->messages++;
             }
@@ -190,7 +194,7 @@ void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdo
                add_request((purpose_t){countdown, NULL, rank, stream, 0, false}));
     td_job_endpoint(rank)->tokens++;
     /* The first input need not wait for the copies of the rest of a batch. */
-    if (stream == TD_STREAM_INPUTS && !peers[rank].is_touched) {
+    if (stream == TD_STREAM_INPUTS && !channel.peers[rank].is_touched) {
         td_bell_ring_one(&td_job_endpoint(rank)->bell);
     }
     touch(rank);
@@ -199,7 +203,7 @@ void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdo
 void td_channel_receive_token(int rank, td_stream_t stream, td_countdown_t *countdown)
 {
     countdown->remaining++;
-    awaited_tokens++;
+    channel.awaited_tokens++;
     PMPI_Irecv(NULL, 0, MPI_BYTE, rank, stream, td_job.world,
                add_request((purpose_t){countdown, NULL, rank, stream, 0, true}));
 }
@@ -216,23 +220,23 @@ static void check_size(purpose_t purpose, const MPI_Status *status)
 
 static bool complete_transfers(void)
 {
-    if (request_count == 0) {
+    if (channel.request_count == 0) {
         return false;
     }
-    int done_count = 0, *done = td_allocate(request_count * sizeof *done);
-    MPI_Status *statuses = td_allocate(request_count * sizeof *statuses);
-    PMPI_Testsome(request_count, requests, &done_count, done, statuses);
+    int done_count = 0, *done = td_allocate(channel.request_count * sizeof *done);
+    MPI_Status *statuses = td_allocate(channel.request_count * sizeof *statuses);
+    PMPI_Testsome(channel.request_count, channel.requests, &done_count, done, statuses);
     /* A countdown may add requests; they go behind those that are removed below. */
     for (int i = 0; i < done_count; i++) {
-        purpose_t purpose = purposes[done[i]];
+        purpose_t purpose = channel.purposes[done[i]];
         free(purpose.message);
-        awaited_tokens -= awaits_token(purpose);
-        tokens_received += awaits_token(purpose);
+        channel.awaited_tokens -= awaits_token(purpose);
+        channel.tokens_received += awaits_token(purpose);
         if (purpose.is_inward) {
             check_size(purpose, &statuses[i]);
         }
         if (purpose.countdown != NULL) {
-            data_requests--;
+            channel.data_requests--;
             td_counters.transfers++;
             td_countdown_step(purpose.countdown);
         }
@@ -240,13 +244,13 @@ static bool complete_transfers(void)
     free(done);
     free(statuses);
     int kept = 0;
-    for (int i = 0; i < request_count; i++) {
-        if (requests[i] != MPI_REQUEST_NULL) {
-            requests[kept] = requests[i];
-            purposes[kept++] = purposes[i];
+    for (int i = 0; i < channel.request_count; i++) {
+        if (channel.requests[i] != MPI_REQUEST_NULL) {
+            channel.requests[kept] = channel.requests[i];
+            channel.purposes[kept++] = channel.purposes[i];
         }
     }
-    request_count = kept;
+    channel.request_count = kept;
     return done_count > 0;
 }
 
@@ -261,8 +265,8 @@ static bool find_message(void)
         PMPI_Get_count(&status, MPI_BYTE, &arrival.size);
         arrival.bytes = td_allocate(arrival.size + 1);
         PMPI_Imrecv(arrival.bytes, arrival.size, MPI_BYTE, &handle, &arrival.request);
-        TD_ARRAY_PUSH(&arrivals, arrival);
-        messages_from_node += td_job_endpoint(arrival.rank) != NULL;
+        TD_ARRAY_PUSH(&channel.arrivals, arrival);
+        channel.messages_from_node += td_job_endpoint(arrival.rank) != NULL;
     }
     return is_there;
 }
@@ -270,41 +274,41 @@ static bool find_message(void)
 /* Each rank's in their order. */
 static bool deliver_messages(void (*on_message)(int rank, td_reader_t message))
 {
-    size_t kept = 0, count = arrivals.count;
+    size_t kept = 0, count = channel.arrivals.count;
     for (size_t i = 0; i < count; i++) {
-        arrival_t arrival = arrivals.items[i];
+        arrival_t arrival = channel.arrivals.items[i];
         int is_there = 0;
-        if (!peers[arrival.rank].is_awaited) {
+        if (!channel.peers[arrival.rank].is_awaited) {
             PMPI_Test(&arrival.request, &is_there, MPI_STATUS_IGNORE);
         }
         if (is_there) {
-            messages_received++;
+            channel.messages_received++;
             on_message(arrival.rank, (td_reader_t){arrival.bytes, arrival.bytes + arrival.size});
             free(arrival.bytes);
         } else {
-            peers[arrival.rank].is_awaited = true;
-            arrivals.items[kept++] = arrival;
+            channel.peers[arrival.rank].is_awaited = true;
+            channel.arrivals.items[kept++] = arrival;
         }
     }
     for (size_t i = 0; i < kept; i++) {
-        peers[arrivals.items[i].rank].is_awaited = false;
+        channel.peers[channel.arrivals.items[i].rank].is_awaited = false;
     }
-    arrivals.count = kept;
+    channel.arrivals.count = kept;
     return kept < count;
 }
 
 static bool is_message_due(void)
 {
-    return messages_from_node < td_job_endpoint(td_job.rank)->messages;
+    return channel.messages_from_node < td_job_endpoint(td_job.rank)->messages;
 }
 
 bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
 {
-    static td_time_t last_poll;
     td_time_t start = td_now();
     /* A probe may only fetch a message, or something ahead of it, for a later probe to find. */
-    int least = td_job.endpoint_count < td_job.ranks || start - last_poll > LONGEST_SILENCE ? 3 : 0;
-    last_poll = least > 0 ? start : last_poll;
+    int least =
+        td_job.endpoint_count < td_job.ranks || start - channel.last_poll > LONGEST_SILENCE ? 3 : 0;
+    channel.last_poll = least > 0 ? start : channel.last_poll;
     bool has_moved = deliver_messages(on_message);
     for (int probe = 0; probe < MOST_PROBES && (probe < least || is_message_due()); probe++) {
         if (find_message()) {
@@ -319,23 +323,23 @@ bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
 bool td_channel_has_transfers(void)
 {
     /* A token is rung for, so there is no need to poll before it is sent. */
-    return request_count > awaited_tokens ||
-           tokens_received < td_job_endpoint(td_job.rank)->tokens || arrivals.count > 0 ||
-           is_message_due();
+    return channel.request_count > channel.awaited_tokens ||
+           channel.tokens_received < td_job_endpoint(td_job.rank)->tokens ||
+           channel.arrivals.count > 0 || is_message_due();
 }
 
 /* A record that arrives and needs an answer gets one, so those that leave are enough to count. */
 td_time_t td_channel_silence(td_time_t now)
 {
-    static td_time_t since;
-    since = has_posted || since == 0 ? now : since;
-    has_posted = false;
-    return now - since;
+    channel.silent_since =
+        channel.has_posted || channel.silent_since == 0 ? now : channel.silent_since;
+    channel.has_posted = false;
+    return now - channel.silent_since;
 }
 
 bool td_channel_awaits_data(void)
 {
-    return data_requests > 0;
+    return channel.data_requests > 0;
 }
 
 static void describe_transfers(purpose_t like, td_stall_list_t *list)
@@ -343,7 +347,8 @@ static void describe_transfers(purpose_t like, td_stall_list_t *list)
     static const char *const cargo[] = {"messages", "inputs", "outputs", "receipts for outputs",
                                         "pings"};
     size_t count = 0, bytes = 0;
-    for (const purpose_t *other = purposes; other < purposes + request_count; other++) {
+    for (const purpose_t *other = channel.purposes;
+         other < channel.purposes + channel.request_count; other++) {
         if (other->rank == like.rank && other->tag == like.tag &&
             other->is_inward == like.is_inward) {
             count++;
@@ -365,10 +370,10 @@ void td_channel_describe(void)
             describe_transfers((purpose_t){.rank = rank, .tag = tag, .is_inward = true}, &list);
         }
     }
-    for (size_t i = 0; i < arrivals.count; i++) {
+    for (size_t i = 0; i < channel.arrivals.count; i++) {
         if (td_stall_list_admits(&list)) {
             td_stall_note("transfer: a message (%d bytes) waits for rank %d to send the rest",
-                          arrivals.items[i].size, arrivals.items[i].rank);
+                          channel.arrivals.items[i].size, channel.arrivals.items[i].rank);
         }
     }
     td_stall_list_end(list);
@@ -384,13 +389,13 @@ void td_channel_close(void)
 {
     uint64_t expected = 0;
     MPI_Request count;
-    PMPI_Ireduce_scatter_block(messages_sent, &expected, 1, MPI_UINT64_T, MPI_SUM, td_job.world,
-                               &count);
+    PMPI_Ireduce_scatter_block(channel.messages_sent, &expected, 1, MPI_UINT64_T, MPI_SUM,
+                               td_job.world, &count);
     int is_counted = 0;
     for (td_time_t start = td_now();;) {
         bool has_moved = td_channel_progress(discard);
         PMPI_Test(&count, &is_counted, MPI_STATUS_IGNORE);
-        if (is_counted && messages_received == expected && request_count == 0 &&
+        if (is_counted && channel.messages_received == expected && channel.request_count == 0 &&
             !td_channel_has_transfers()) {
             break;
         }
@@ -399,14 +404,14 @@ void td_channel_close(void)
         }
     }
     for (int rank = 0; rank < td_job.ranks; rank++) {
-        free(peers[rank].outbox.bytes);
+        free(channel.peers[rank].outbox.bytes);
     }
-    free(peers);
-    free(touched);
-    free(messages_sent);
-    free(requests);
-    free(purposes);
-    free(arrivals.items);
+    free(channel.peers);
+    free(channel.touched);
+    free(channel.messages_sent);
+    free(channel.requests);
+    free(channel.purposes);
+    free(channel.arrivals.items);
 }
 
 void td_channel_reject(int rank, const char *what)

@@ -49,8 +49,7 @@ void td_channel_put_output(int rank, td_writer_t *tail, const char *bytes, size_
 void td_channel_get_output(int rank, td_reader_t *tail, char *bytes, size_t size,
                            td_countdown_t *countdown);
 
-/* In place of a transfer, for bytes that are copied through a shared segment. Each adds one step.
- */
+/* In place of a transfer, for bytes that are copied through shared memory. Each adds a step. */
 void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdown);
 void td_channel_receive_token(int rank, td_stream_t stream, td_countdown_t *countdown);
 

@@ -35,8 +35,7 @@ typedef enum {
     /* For the policies. */
     TD_RECORD_HINT,   /* subject: an origin; value: how many ranks are to hear of it */
     TD_RECORD_COARSE, /* subject: a round; value: a td_coarse_news_t */
-    TD_RECORD_PING,   /* subject: a size; value: a td_ping_t; that many bytes follow on their stream
-                       */
+    TD_RECORD_PING,   /* subject: the bytes that follow on their stream; value: a td_ping_t */
     TD_RECORD_KINDS
 } td_record_kind_t;
 

@@ -41,7 +41,7 @@ static td_tie_t tie_of_pointer(const td_builder_t *builder)
 
 bool td_builder_note_device_pointer(td_builder_t *builder, uintptr_t value, const char *culprit)
 {
-    if (value >> 32 == 0) {
+    if (!td_may_be_on_gpu(value)) {
         return false;
     }
     td_environment_t *environment = &td_environments[builder->environment];

@@ -58,7 +58,13 @@ void td_memory_trim(void);
  * Then sets the block's allocation and capacity. */
 int td_block_find(const void *address, td_block_t *block_p);
 
-/* The same for memory that the program got from the driver. Does not wait. */
+/* Whether a word has the bits of an address on a GPU. Most numbers have not. */
+static inline bool td_may_be_on_gpu(uintptr_t word)
+{
+    return word >> 32 != 0 && word >> 57 == 0;
+}
+
+/* The accelerator of memory that the program got from the driver. Does not wait. */
 int td_memory_owner(const void *address);
 
 /* Two accelerators must be peers. */

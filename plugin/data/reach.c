@@ -41,8 +41,7 @@ static bool is_followed(unsigned modes)
 
 static bool is_address(const td_builder_t *builder, uintptr_t word)
 {
-    bool may_be_on_gpu = word >> 32 != 0 && word >> 57 == 0;
-    return (may_be_on_gpu && td_environment_has_loose_addresses(builder->environment)) ||
+    return (td_may_be_on_gpu(word) && td_environment_has_loose_addresses(builder->environment)) ||
            td_process_has_address(word);
 }
 
@@ -395,8 +394,7 @@ static void assume_the_worst(td_builder_t *builder, const td_traits_t *traits)
         } else if (operand->range == NULL && has_content(operand) &&
                    may_hold_host_address(builder, i, within(operand, EVERYWHERE), false, &word) &&
                    !td_builder_note_device_pointer(builder, word, td_operand_name(operand))) {
-            /* Often the remains in an output, which must not bar the GPU. But it may be a stream.
-             */
+            /* Often an output's remains, which must not bar the GPU. But it may be a stream. */
             td_builder_note(builder, TD_STAY_HOST_ADDRESS, prints ? TD_TIE_CPU : TD_TIE_NONE,
                             td_operand_name(operand));
         }

@@ -86,8 +86,7 @@ static void note_device_pointer(td_range_t *range, td_interval_t span)
     span.end = span.end > span.begin + LONGEST ? span.begin + LONGEST : span.end;
     for (uintptr_t at = span.begin, word = 0; at + sizeof word <= span.end; at += sizeof word) {
         memcpy(&word, (const void *)at, sizeof word);
-        if (word >> 32 != 0 && word >> 57 == 0 &&
-            td_memory_owner((const void *)word) != TD_NO_DEVICE) {
+        if (td_may_be_on_gpu(word) && td_memory_owner((const void *)word) != TD_NO_DEVICE) {
             range->search.device_pointer = word;
             return;
         }

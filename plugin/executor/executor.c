@@ -130,7 +130,9 @@ static void run(td_executor_t *self, int index)
         return;
     }
     td_time_t now = td_now();
-    td_memory_trim();
+    if (task->is_remote) { /* an own task's end does it, once the inputs are free too */
+        td_memory_trim();
+    }
     td_counters.busy_nanoseconds += now - task->started;
     if (self->device == TD_CPU) {
         td_verdict_learn(task, now - task->started);

@@ -23,11 +23,6 @@ static bool runs_on(int image, int gpu)
     return image / 10 == gpu / 10 && image <= gpu;
 }
 
-static td_image_t image_at(const llvm_image_t *at)
-{
-    return (td_image_t){at->begin, at->end - at->begin};
-}
-
 /* Negative if LLVM ignores the image. */
 static int capability_of(td_image_t image)
 {
@@ -44,7 +39,7 @@ bool td_numbering_hides_cpu(const llvm_binary_t *binary)
         return td_cuda_gpus()->count > 0;
     }
     for (const llvm_image_t *at = binary->images; at < binary->images + binary->image_count; at++) {
-        int capability = capability_of(image_at(at));
+        int capability = capability_of(td_image_of(at));
         for (int gpu = 0; capability > 0 && gpu < td_cuda_gpus()->count; gpu++) {
             if (runs_on(capability, td_cuda_gpus()->gpus[gpu].capability)) {
                 return true;
@@ -75,7 +70,7 @@ void td_numbering_add(const llvm_binary_t *binary)
 {
     bool has_code[TD_MAX_DEVICES] = {false};
     for (const llvm_image_t *at = binary->images; at < binary->images + binary->image_count; at++) {
-        td_image_t image = image_at(at);
+        td_image_t image = td_image_of(at);
         if (td_image_is_for_cpu(image) && first_host_device == 0) {
             first_host_device = 1 + device_count;
             device_count += LLVM_HOST_DEVICES;

@@ -5,10 +5,16 @@
  */
 #pragma once
 
+#include "analysis/image.h"
 #include "support/objects.h"
 #include "llvm/abi.h"
 
 #include <stdbool.h>
+
+static inline td_image_t td_image_of(const llvm_image_t *image)
+{
+    return (td_image_t){image->begin, image->end - image->begin};
+}
 
 /* Whether LLVM should not see the binary's CPU image. Its host devices would come first, and take
  * the numbers that the GPUs have in a build for GPUs alone. */

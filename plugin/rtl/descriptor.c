@@ -4,6 +4,7 @@
 #include "cuda/driver.h"
 #include "executor/instances.h"
 #include "executor/loading.h"
+#include "executor/numbering.h"
 #include "support/log.h"
 #include "support/redirect.h"
 #include "llvm/stock.h"
@@ -95,7 +96,7 @@ void td_descriptor_drop_cpu_images(const llvm_binary_t *binary)
     copies = copy;
     int32_t count = 0;
     for (const llvm_image_t *at = binary->images; at < binary->images + binary->image_count; at++) {
-        if (!td_image_is_for_cpu((td_image_t){at->begin, at->end - at->begin})) {
+        if (!td_image_is_for_cpu(td_image_of(at))) {
             copy->images[count++] = *at;
         }
     }

@@ -194,12 +194,6 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
     }
 }
 
-static td_image_t image_of(const llvm_binary_t *binary, int32_t index)
-{
-    return (td_image_t){binary->images[index].begin,
-                        binary->images[index].end - binary->images[index].begin};
-}
-
 static void check_release(const llvm_binary_t *binary)
 {
     if (binary->entries_begin == binary->entries_end ||
@@ -208,7 +202,7 @@ static void check_release(const llvm_binary_t *binary)
     }
     const char *compiler = NULL;
     for (int32_t i = 0; i < binary->image_count && compiler == NULL; i++) {
-        compiler = td_image_compiler(image_of(binary, i));
+        compiler = td_image_compiler(td_image_of(&binary->images[i]));
     }
     Dl_info file = {.dli_fname = "the program"};
     dladdr(binary, &file);
@@ -244,9 +238,9 @@ static bool needs_instances(const td_module_t *module, const llvm_binary_t *show
 {
     bool has_client = false, has_accelerator = td_config.emulated_accelerators > 0;
     for (int32_t i = 0; i < shown->image_count && module->state != NULL; i++) {
-        if (td_image_capability(image_of(shown, i)) != 0) {
+        if (td_image_capability(td_image_of(&shown->images[i])) != 0) {
             has_accelerator = true;
-            td_image_symbols(image_of(shown, i), note_rpc_client, &has_client);
+            td_image_symbols(td_image_of(&shown->images[i]), note_rpc_client, &has_client);
         }
     }
     return module->state != NULL && has_accelerator && !has_client && !requires_shared_memory;
@@ -265,7 +259,7 @@ void td_registry_add(const llvm_binary_t *binary)
     module->descriptor = binary;
     td_image_t images[binary->image_count + 1];
     for (int32_t i = 0; i < binary->image_count; i++) {
-        images[i] = image_of(binary, i);
+        images[i] = td_image_of(&binary->images[i]);
         module->cpu_image = td_image_is_for_cpu(images[i]) ? images[i] : module->cpu_image;
     }
     read_entries(module, binary);

@@ -2,6 +2,7 @@
 
 #include "executor/executor.h"
 #include "executor/numbering.h"
+#include "support/redirect.h"
 #include "support/settings.h"
 #include "llvm/stock.h"
 
@@ -141,26 +142,19 @@ static int default_device(void)
 
 void *td_answers_stand_in(const char *name)
 {
-    static const struct {
-        const char *name;
-        int (*answer)(void);
-    } queries[] = {
-        {"omp_get_team_num", team_num},
-        {"omp_get_num_teams", num_teams},
-        {"omp_get_max_teams", max_teams},
-        {"omp_get_num_threads", num_threads},
-        {"omp_get_thread_limit", thread_limit},
-        {"omp_get_teams_thread_limit", teams_thread_limit},
-        {"omp_get_num_procs", num_procs},
-        {"omp_get_num_devices", num_devices},
-        {"omp_get_initial_device", num_devices},
-        {"omp_get_device_num", device_num},
-        {"omp_get_default_device", default_device},
+    static const td_stand_in_t queries[] = {
+        TD_STAND_IN("omp_get_team_num", team_num),
+        TD_STAND_IN("omp_get_num_teams", num_teams),
+        TD_STAND_IN("omp_get_max_teams", max_teams),
+        TD_STAND_IN("omp_get_num_threads", num_threads),
+        TD_STAND_IN("omp_get_thread_limit", thread_limit),
+        TD_STAND_IN("omp_get_teams_thread_limit", teams_thread_limit),
+        TD_STAND_IN("omp_get_num_procs", num_procs),
+        TD_STAND_IN("omp_get_num_devices", num_devices),
+        TD_STAND_IN("omp_get_initial_device", num_devices),
+        TD_STAND_IN("omp_get_device_num", device_num),
+        TD_STAND_IN("omp_get_default_device", default_device),
+        {0},
     };
-    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
-        if (strcmp(name, queries[i].name) == 0) {
-            return (void *)(uintptr_t)queries[i].answer;
-        }
-    }
-    return NULL;
+    return td_redirect_by_table(name, queries);
 }

@@ -24,7 +24,7 @@ typedef struct slot {
 static slot_t *_Atomic slots;
 static _Thread_local slot_t *own_slot; /* NULL between kernels */
 
-/* Seats belong to no thread, since those of the program come and go. */
+/* Slots belong to no thread, since those of the program come and go. */
 static slot_t *take_slot(void)
 {
     static _Thread_local slot_t *latest;
@@ -144,16 +144,11 @@ static void fail_assertion(const char *condition, const char *file, unsigned lin
     __assert_fail(condition, file, line, function);
 }
 
-static void *replacement_for(const char *name, const void *context)
-{
-    (void)context;
-    return strcmp(name, "exit") == 0            ? (void *)(uintptr_t)exit_from_kernel
-           : strcmp(name, "abort") == 0         ? (void *)(uintptr_t)abort_from_kernel
-           : strcmp(name, "__assert_fail") == 0 ? (void *)(uintptr_t)fail_assertion
-                                                : NULL;
-}
-
 void td_ending_watch_image(const td_object_t *image)
 {
-    td_redirect_imports(image, replacement_for, NULL);
+    static const td_stand_in_t calls[] = {TD_STAND_IN("exit", exit_from_kernel),
+                                          TD_STAND_IN("abort", abort_from_kernel),
+                                          TD_STAND_IN("__assert_fail", fail_assertion),
+                                          {0}};
+    td_redirect_imports(image, td_redirect_by_table, calls);
 }

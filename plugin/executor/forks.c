@@ -148,10 +148,10 @@ static void *stand_in(const char *name, const void *context)
 {
     (void)context;
     static const td_stand_in_t calls[] = {
-        {"__kmpc_fork_call", (td_function_t *)fork_team},
-        {"__kmpc_fork_teams", (td_function_t *)fork_league},
-        {"__kmpc_push_num_teams", (td_function_t *)td_teams_push},
-        {"__kmpc_push_num_teams_51", (td_function_t *)td_teams_push_range},
+        TD_STAND_IN("__kmpc_fork_call", fork_team),
+        TD_STAND_IN("__kmpc_fork_teams", fork_league),
+        TD_STAND_IN("__kmpc_push_num_teams", td_teams_push),
+        TD_STAND_IN("__kmpc_push_num_teams_51", td_teams_push_range),
         {0},
     };
     void *function = td_redirect_by_table(name, calls);

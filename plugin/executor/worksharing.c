@@ -129,17 +129,17 @@ DEFINE_CLAUSE(push_proc_bind)
 void *td_worksharing_stand_in(const char *name)
 {
     static const td_stand_in_t calls[] = {
-        {"__kmpc_for_static_init_4", (td_function_t *)static_init_4},
-        {"__kmpc_for_static_init_4u", (td_function_t *)static_init_4u},
-        {"__kmpc_for_static_init_8", (td_function_t *)static_init_8},
-        {"__kmpc_for_static_init_8u", (td_function_t *)static_init_8u},
-        {"__kmpc_for_static_fini", (td_function_t *)static_fini},
-        {"__kmpc_reduce", (td_function_t *)reduce},
-        {"__kmpc_end_reduce", (td_function_t *)end_reduce},
-        {"__kmpc_reduce_nowait", (td_function_t *)reduce_nowait},
-        {"__kmpc_end_reduce_nowait", (td_function_t *)end_reduce_nowait},
-        {"__kmpc_push_num_threads", (td_function_t *)push_num_threads},
-        {"__kmpc_push_proc_bind", (td_function_t *)push_proc_bind},
+        TD_STAND_IN("__kmpc_for_static_init_4", static_init_4),
+        TD_STAND_IN("__kmpc_for_static_init_4u", static_init_4u),
+        TD_STAND_IN("__kmpc_for_static_init_8", static_init_8),
+        TD_STAND_IN("__kmpc_for_static_init_8u", static_init_8u),
+        TD_STAND_IN("__kmpc_for_static_fini", static_fini),
+        TD_STAND_IN("__kmpc_reduce", reduce),
+        TD_STAND_IN("__kmpc_end_reduce", end_reduce),
+        TD_STAND_IN("__kmpc_reduce_nowait", reduce_nowait),
+        TD_STAND_IN("__kmpc_end_reduce_nowait", end_reduce_nowait),
+        TD_STAND_IN("__kmpc_push_num_threads", push_num_threads),
+        TD_STAND_IN("__kmpc_push_proc_bind", push_proc_bind),
         {0},
     };
     return td_redirect_by_table(name, calls);

@@ -41,24 +41,18 @@ static ssize_t read_and_serve(int descriptor, void *bytes, size_t size)
     return read(descriptor, bytes, size);
 }
 
-static void *redirect(const char *name, const void *unused)
-{
-    (void)unused;
-    uintptr_t replacement = strcmp(name, "ucp_worker_progress") == 0  ? (uintptr_t)note_progress
-                            : strcmp(name, "ucp_worker_destroy") == 0 ? (uintptr_t)note_destruction
-                            : strcmp(name, "read") == 0               ? (uintptr_t)read_and_serve
-                                                                      : 0;
-    return (void *)replacement;
-}
-
 void td_ucx_exit_prepare(void)
 {
+    static const td_stand_in_t calls[] = {TD_STAND_IN("ucp_worker_progress", note_progress),
+                                          TD_STAND_IN("ucp_worker_destroy", note_destruction),
+                                          TD_STAND_IN("read", read_and_serve),
+                                          {0}};
     td_object_t mpich;
     if (MPICH_NUMVERSION < FIRST_SOUND_MPICH &&
         td_linkage_resolve(RTLD_DEFAULT, "ucp_worker_progress", (void *)&progress) &&
         td_linkage_resolve(RTLD_DEFAULT, "ucp_worker_destroy", (void *)&destroy) &&
         td_object_at((const void *)(uintptr_t)PMPI_Get_library_version, &mpich)) {
         is_finalising = true;
-        td_redirect_imports(&mpich, redirect, NULL);
+        td_redirect_imports(&mpich, td_redirect_by_table, calls);
     }
 }

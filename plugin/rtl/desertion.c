@@ -108,15 +108,10 @@ static _Noreturn void exit_at_once(int status)
     _exit(status);
 }
 
-static void *replace_exit(const char *name, const void *unused)
-{
-    (void)unused;
-    bool is_exit = strcmp(name, "_exit") == 0 || strcmp(name, "_Exit") == 0;
-    return is_exit ? (void *)(uintptr_t)exit_at_once : NULL;
-}
-
 void td_desertion_watch_sudden_exit(void (*leave)(void))
 {
+    static const td_stand_in_t exits[] = {
+        TD_STAND_IN("_exit", exit_at_once), TD_STAND_IN("_Exit", exit_at_once), {0}};
     sudden.process = getpid();
     sudden.leave = leave;
     at_quick_exit(leave_suddenly);
@@ -124,7 +119,7 @@ void td_desertion_watch_sudden_exit(void (*leave)(void))
     td_object_t *objects = td_objects(&count);
     for (size_t i = 0; i < count; i++) {
         if (!td_object_holds(&objects[i], &sudden)) {
-            td_redirect_imports(&objects[i], replace_exit, NULL);
+            td_redirect_imports(&objects[i], td_redirect_by_table, exits);
         }
     }
     free(objects);

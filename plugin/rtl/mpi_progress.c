@@ -45,14 +45,9 @@ static int pause_when_idle(void)
     return yields ? sched_yield() : 0;
 }
 
-static void *replacement_for(const char *name, const void *context)
-{
-    (void)context;
-    return strcmp(name, "sched_yield") == 0 ? (void *)(uintptr_t)pause_when_idle : NULL;
-}
-
 void td_mpi_progress_attach(void)
 {
+    static const td_stand_in_t calls[] = {TD_STAND_IN("sched_yield", pause_when_idle), {0}};
     int (*add_callback)(int (*)(void)) = NULL;
     bool (*set_yielding)(bool) = NULL;
     td_object_t object;
@@ -60,7 +55,7 @@ void td_mpi_progress_attach(void)
     if (mpi != NULL && td_linkage_resolve(mpi, "opal_progress_register", (void *)&add_callback) &&
         td_linkage_resolve(mpi, "opal_progress_set_yield_when_idle", (void *)&set_yielding) &&
         td_object_at((const void *)(uintptr_t)add_callback, &object)) {
-        td_redirect_imports(&object, replacement_for, NULL);
+        td_redirect_imports(&object, td_redirect_by_table, calls);
         yields = set_yielding(true);
         add_callback(note_poll);
     }
@@ -126,25 +121,20 @@ static void *watch_copy(void *to, const void *from, size_t size)
     return memcpy(to, from, size);
 }
 
-static void *replacement_for(const char *name, const void *context)
-{
-    (void)context;
-    return (void *)(strcmp(name, "pthread_mutex_lock") == 0      ? (uintptr_t)pause_and_lock
-                    : strcmp(name, "pthread_mutex_trylock") == 0 ? (uintptr_t)try_to_lock
-                    : strcmp(name, "pthread_mutex_unlock") == 0  ? (uintptr_t)unlock
-                    : strcmp(name, "memcpy") == 0                ? (uintptr_t)watch_copy
-                    : strcmp(name, "ucp_worker_progress") == 0 && poll_ucx != NULL
-                        ? (uintptr_t)watch_ucx
-                        : 0);
-}
-
 void td_mpi_progress_attach(void)
 {
     td_object_t object;
     void *mpi = open_mpi_library(&object);
     if (mpi != NULL) {
         td_linkage_resolve(mpi, "ucp_worker_progress", (void *)&poll_ucx);
-        td_redirect_imports(&object, replacement_for, NULL);
+        const td_stand_in_t calls[] = {
+            TD_STAND_IN("pthread_mutex_lock", pause_and_lock),
+            TD_STAND_IN("pthread_mutex_trylock", try_to_lock),
+            TD_STAND_IN("pthread_mutex_unlock", unlock),
+            TD_STAND_IN("memcpy", watch_copy),
+            TD_STAND_IN("ucp_worker_progress", poll_ucx != NULL ? watch_ucx : NULL),
+            {0}};
+        td_redirect_imports(&object, td_redirect_by_table, calls);
     }
     dlerror(); /* or the program would find it */
 }

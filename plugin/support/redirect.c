@@ -80,23 +80,12 @@ void td_redirect_exports(const td_object_t *object, td_redirection_t *redirectio
     }
 }
 
-typedef struct {
-    const char *function;
-    void *replacement;
-} single_t;
-
-static void *redirect_single(const char *name, const void *context)
-{
-    const single_t *single = context;
-    return strcmp(name, single->function) == 0 ? single->replacement : NULL;
-}
-
 void td_redirect_call(void *library, const char *function, void (*replacement)(void))
 {
     td_object_t object;
     if (td_object_of(library, &object)) {
-        td_redirect_imports(&object, redirect_single,
-                            &(single_t){function, (void *)(uintptr_t)replacement});
+        td_redirect_imports(&object, td_redirect_by_table,
+                            (td_stand_in_t[]){{function, replacement}, {0}});
     }
 }
 

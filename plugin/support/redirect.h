@@ -14,6 +14,8 @@ typedef struct {
     void (*function)(void);
 } td_stand_in_t;
 
+#define TD_STAND_IN(name, function) {(name), (void (*)(void))(function)}
+
 /* A redirection whose context is a table of td_stand_in_t. */
 td_redirection_t td_redirect_by_table;
 

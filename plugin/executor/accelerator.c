@@ -1,5 +1,6 @@
 #include "executor/accelerator.h"
 
+#include "cuda/copy.h"
 #include "cuda/memory.h"
 #include "executor/answers.h"
 #include "executor/arena.h"
@@ -11,11 +12,15 @@
 #include "executor/topology.h"
 #include "support/linkage.h"
 #include "support/log.h"
+#include "support/settings.h"
 #include "support/sleep.h"
 #include "support/thread.h"
+#include "trace/events.h"
 #include "llvm/stock.h"
 
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* A multiprocessor runs a data-parallel kernel about as fast as this many scalar CPU threads. */
 enum { THREADS_PER_MULTIPROCESSOR = 32 };
@@ -39,7 +44,9 @@ int td_accelerator_count(void)
     return td_topology_layout()->accelerators;
 }
 
-int td_accelerator_of_gpu(int gpu)
+/* The GPUs that the rank sees but leaves to others follow its own. They get only the tasks that use
+ * memory which the program itself has allocated there. */
+static int accelerator_of_gpu(int gpu)
 {
     int device = TD_FIRST_ACCELERATOR;
     while (grant_of(device).gpu != gpu) {
@@ -116,7 +123,7 @@ static void notice_cuda(void)
         td_linkage_imports_any(calls, sizeof calls / sizeof *calls,
                                "lib@(cu|nv|nccl|uc[cmpst]|mpi|open-pal|mca_|fabric|hwloc)*");
     if (gpu != TD_NO_GPU && td_numbering_of_gpu(gpu) >= 0) {
-        selected = td_accelerator_of_gpu(gpu);
+        selected = accelerator_of_gpu(gpu);
     }
 }
 
@@ -135,7 +142,9 @@ static void open_all(void)
     are_open = true;
 }
 
-void td_accelerators_open(void)
+/* The first call opens the contexts of the rank's GPUs, and rules out those that refuse. The caller
+ * holds no lock. */
+static void open_once(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!are_open) {
@@ -146,7 +155,7 @@ void td_accelerators_open(void)
 static void *open_and_ring(void *bell)
 {
     pthread_detach(pthread_self());
-    td_accelerators_open();
+    open_once();
     td_bell_ring_one(bell);
     return NULL;
 }
@@ -155,7 +164,7 @@ bool td_accelerators_open_soon(td_bell_t *bell)
 {
     static atomic_bool is_opening;
     if (are_open || is_emulated() || td_accelerator_count() == 0) {
-        td_accelerators_open();
+        open_once();
         return true;
     }
     if (!atomic_exchange(&is_opening, true)) {
@@ -182,7 +191,7 @@ int td_accelerator_selected(void)
 void td_accelerators_explain(void)
 {
     static atomic_bool has_explained;
-    td_accelerators_open();
+    open_once();
     if (has_explained || atomic_exchange(&has_explained, true) || is_emulated()) {
         return;
     }
@@ -288,7 +297,8 @@ char *td_accelerator_variable(int device, td_module_t *module, int environment,
     return address;
 }
 
-char *td_accelerator_locate(int device, const td_variable_t *variable)
+/* The copy that other ranks' tasks use. */
+static char *locate(int device, const td_variable_t *variable)
 {
     td_module_t *module = td_modules();
     while ((uintptr_t)variable - (uintptr_t)module->variables >=
@@ -296,4 +306,57 @@ char *td_accelerator_locate(int device, const td_variable_t *variable)
         module = module->next;
     }
     return td_accelerator_variable(device, module, TD_REMOTE_ENVIRONMENT, variable);
+}
+
+/* ---- Memory and copies, for data/ ---- */
+
+static void *allocate(int device, size_t size)
+{
+    int gpu = td_accelerator_gpu_number(device);
+    return gpu != TD_NO_GPU ? td_cuda_allocate(gpu, size) : malloc(size);
+}
+
+static void release(int device, void *memory)
+{
+    int gpu = td_accelerator_gpu_number(device);
+    if (gpu != TD_NO_GPU) {
+        td_cuda_free(gpu, memory);
+    } else {
+        free(memory);
+    }
+}
+
+static td_status_t copy(int to_device, void *to, int from_device, const void *from, size_t size)
+{
+    TD_TRACE_BLOCK(to_device != TD_CPU ? "to device" : "from device", size);
+    int to_gpu = td_accelerator_gpu_number(to_device);
+    int from_gpu = td_accelerator_gpu_number(from_device);
+    if (to_gpu == TD_NO_GPU && from_gpu == TD_NO_GPU) {
+        memcpy(to, from, size);
+        return TD_OK;
+    }
+    return td_cuda_copy(to_gpu, to, from_gpu, from, size) == TD_OK ? TD_OK : TD_ERR_DEVICE;
+}
+
+static bool are_peers(int to_device, int from_device)
+{
+    int to_gpu = td_accelerator_gpu_number(to_device);
+    return to_gpu != TD_NO_GPU && td_cuda_are_peers(to_gpu, td_accelerator_gpu_number(from_device));
+}
+
+static int owner_of(const void *address)
+{
+    if (td_config.emulated_accelerators > 0 || td_cuda_gpus()->count == 0) {
+        return TD_NO_DEVICE;
+    }
+    td_whereabouts_t place = td_cuda_locate(address);
+    return place.kind == TD_ON_GPU ? accelerator_of_gpu(place.gpu) : TD_NO_DEVICE;
+}
+
+void td_accelerators_init(void)
+{
+    static const td_memory_ops_t ops = {allocate,  release,  copy,
+                                        are_peers, owner_of, td_accelerator_capacity};
+    td_memory_set_accelerator_ops(&ops);
+    td_variables_set_locator(locate);
 }

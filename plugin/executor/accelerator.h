@@ -5,12 +5,11 @@
 #include "cuda/driver.h"
 #include "task/task.h"
 
+/* Gives data/ their memory, and the copies. */
+void td_accelerators_init(void);
+
 /* Including those that the program has no code for. */
 int td_accelerator_count(void);
-
-/* The GPUs that the rank sees but leaves to others follow its own. They get only the tasks that use
- * memory which the program itself has allocated there. */
-int td_accelerator_of_gpu(int gpu);
 
 /* TD_NO_GPU and NULL for the CPU, and if the device is emulated. */
 int td_accelerator_gpu_number(int device);
@@ -34,11 +33,8 @@ static inline bool td_accelerator_exists(void)
  * would answer its queries otherwise. */
 void td_accelerator_assess(td_task_t *task);
 
-/* The first call opens the contexts of the rank's GPUs, and rules out those that refuse. The caller
- * holds no lock. */
-void td_accelerators_open(void);
-
-/* The same without waiting for a GPU. If it returns false, the bell rings when they are open. */
+/* Opens the contexts of the rank's GPUs without waiting for them. If it returns false, the bell
+ * rings when they are open. */
 bool td_accelerators_open_soon(td_bell_t *bell);
 bool td_accelerators_are_open(void);
 
@@ -47,7 +43,7 @@ bool td_accelerators_are_open(void);
 bool td_accelerators_are_shared_with_cuda(void);
 int td_accelerator_selected(void);
 
-/* Opens them. The first call warns of GPUs that cannot be used. */
+/* Opens them. The first call warns of GPUs that cannot be used. The caller holds no lock. */
 void td_accelerators_explain(void);
 
 /* A first guess at how many times longer than the device the CPU takes for a kernel. */
@@ -58,6 +54,3 @@ td_status_t td_accelerator_launch(int device, td_task_t *task, void **arguments)
 /* The environment's copy of a `declare target` variable on the device, or NULL. */
 char *td_accelerator_variable(int device, td_module_t *module, int environment,
                               const td_variable_t *variable);
-
-/* The one that other ranks' tasks use. */
-char *td_accelerator_locate(int device, const td_variable_t *variable);

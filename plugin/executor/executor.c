@@ -154,8 +154,7 @@ void td_executors_run_taken(td_executor_t *helper)
     run(helper, 0);
 }
 
-/* A lane that leaves threads free starts the next, so there are only as many as have been useful.
- */
+/* A lane that leaves threads free starts the next, so there are only as many as were useful. */
 static void *execute_on_cpu(void *lane)
 {
     td_executor_t self = TD_EXECUTOR(TD_CPU, (int)(intptr_t)lane);

@@ -2,8 +2,8 @@
 
 #include "executor/answers.h"
 #include "executor/calls.h"
+#include "executor/league.h"
 #include "executor/slices.h"
-#include "executor/worksharing.h"
 #include "scheduler/scheduler.h"
 #include "support/log.h"
 #include "support/redirect.h"

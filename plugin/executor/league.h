@@ -27,3 +27,6 @@ void td_league_run_part(td_league_t *league, void (*run_team)(void *context), vo
 /* Whether the calling thread may just call the body of a parallel region. It is all of its team,
  * and a fork would take longer than the work of many a team. */
 bool td_league_skips_forks(void);
+
+/* What an image is to call in place of this import, or NULL; see worksharing.c. */
+void *td_worksharing_stand_in(const char *name);

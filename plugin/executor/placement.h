@@ -11,7 +11,7 @@
 typedef struct {
     cpu_set_t allowed;    /* as the launcher bound the process */
     uint64_t gpu_key;     /* ranks with the same key share out the same GPUs; 0 keeps them all */
-    uint64_t binding_key; /* see confinement.h */
+    uint64_t binding_key; /* equal where libomp binds its threads alike; 0 if it binds none */
     td_quota_t quota;
 } td_member_t;
 

@@ -1,17 +1,116 @@
 #include "executor/topology.h"
 
 #include "cuda/driver.h"
-#include "executor/confinement.h"
 #include "executor/numbering.h"
 #include "support/hash.h"
 #include "support/log.h"
+#include "support/redirect.h"
 #include "llvm/stock.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <hwloc/glibc-sched.h>
+#include <stdarg.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+/* Confinement keeps libomp's binding within the rank's share of the node.
+ *
+ * With OMP_PROC_BIND or OMP_PLACES, libomp counts its places from the first CPU that it may use.
+ * Ranks that the launcher has not bound apart would all put their first thread there.
+ */
+
+static const cpu_set_t *_Atomic own_share;
+
+/* Equal in processes whose libomp binds its threads alike; 0 if it binds none. */
+static uint64_t binding_key(void)
+{
+    static const char *const names[] = {"OMP_PROC_BIND", "OMP_PLACES", "KMP_AFFINITY",
+                                        "GOMP_CPU_AFFINITY"};
+    uint64_t key = 0;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *value = getenv(names[i]);
+        if (value != NULL && *value != '\0' && strcasecmp(value, "false") != 0) {
+            key = 31 * key + td_hash(value, strlen(value));
+        }
+    }
+    return key;
+}
+
+static bool is_within_share(const cpu_set_t *cpus)
+{
+    cpu_set_t common;
+    CPU_AND(&common, cpus, own_share);
+    return CPU_EQUAL(&common, cpus);
+}
+
+void td_topology_bind(const cpu_set_t *cpus)
+{
+    sched_setaffinity(0, sizeof *cpus,
+                      own_share == NULL || is_within_share(cpus) ? cpus : own_share);
+}
+
+/* libomp binds through syscall(), whose arguments are at most six words. */
+static long confine_system_call(long number, ...)
+{
+    long words[6];
+    va_list list;
+    va_start(list, number);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        words[i] = va_arg(list, long);
+    }
+    va_end(list);
+    if (number == SYS_sched_setaffinity && words[2] != 0) {
+        cpu_set_t cpus;
+        CPU_ZERO(&cpus);
+        memcpy(&cpus, (void *)words[2],
+               (size_t)words[1] < sizeof cpus ? (size_t)words[1] : sizeof cpus);
+        if (!is_within_share(&cpus)) {
+            return sched_setaffinity((pid_t)words[0], sizeof cpus, own_share);
+        }
+    }
+    return syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+static void move_threads(void)
+{
+    DIR *threads = opendir("/proc/self/task");
+    for (const struct dirent *entry = NULL; threads != NULL && (entry = readdir(threads));) {
+        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        cpu_set_t cpus;
+        if (sched_getaffinity(thread, sizeof cpus, &cpus) == 0 && !is_within_share(&cpus)) {
+            sched_setaffinity(thread, sizeof cpus, own_share);
+        }
+    }
+    if (threads != NULL) {
+        closedir(threads);
+    }
+}
+
+static bool names_cpus(void)
+{
+    const char *places = getenv("OMP_PLACES"), *affinity = getenv("KMP_AFFINITY");
+    return getenv("GOMP_CPU_AFFINITY") != NULL ||
+           (affinity != NULL && strcasestr(affinity, "proclist") != NULL) ||
+           (places != NULL && strspn(places, " !{0123456789") > strspn(places, " "));
+}
+
+/* Once. Moves the threads that are outside the share, and those that would be bound there later.
+ * A libomp that has not yet looked at the CPUs makes its places from the share. */
+static void confine(const cpu_set_t *share)
+{
+    if (names_cpus()) {
+        omp_get_num_places(); /* later, it would warn of those that it may not use */
+    }
+    own_share = share;
+    td_redirect_call(td_stock.libomp, "syscall", (void (*)(void))confine_system_call);
+    move_threads();
+}
+
+/* ---- The division of the node ---- */
 
 static cpu_set_t allowed;
 static const td_layout_t *_Atomic current;
@@ -33,7 +132,7 @@ static int real_gpu_count(void)
 td_member_t td_topology_member(void)
 {
     td_member_t member = {
-        .allowed = allowed, .binding_key = td_confinement_key(), .quota = td_process_cpu_quota()};
+        .allowed = allowed, .binding_key = binding_key(), .quota = td_process_cpu_quota()};
     if (real_gpu_count() > 0 && current == NULL) {
         member.gpu_key = td_hash(td_cuda_gpus()->gpus, real_gpu_count() * sizeof(td_gpu_t));
     }
@@ -85,7 +184,7 @@ void td_topology_divide(hwloc_topology_t topology, const td_member_t *members, i
 {
     current = plan(topology, members, ranks, self);
     if (current->is_confined && td_stock.libomp != NULL) {
-        td_confinement_begin(&current->share);
+        confine(&current->share);
     }
 }
 
@@ -106,11 +205,6 @@ const td_layout_t *td_topology_layout(void)
 bool td_topology_is_settled(void)
 {
     return current != NULL;
-}
-
-void td_topology_bind(const cpu_set_t *cpus)
-{
-    td_confinement_bind(cpus);
 }
 
 char *td_topology_describe(const cpu_set_t *cpus)

@@ -20,7 +20,8 @@ const td_layout_t *td_topology_layout(void);
 /* Whether that has been called, or the node divided. */
 bool td_topology_is_settled(void);
 
-/* Binds the calling thread. */
+/* Binds the calling thread to the CPUs, or to the rank's share if it is confined to that and they
+ * reach beyond. */
 void td_topology_bind(const cpu_set_t *cpus);
 
 /* Such as "0-3,8"; the caller frees it. */

@@ -1,4 +1,6 @@
-#include "executor/worksharing.h"
+/* Shares out loops and combines reductions for the teams of league.h and slices.h,
+ * which libomp does not know of. Any thread. */
+#include "executor/league.h"
 
 #include "executor/answers.h"
 #include "executor/slices.h"

@@ -1,4 +1,4 @@
-#include "job/imbalance.h"
+/* The job's imbalance before and after balancing, for TD_SUMMARY. */
 
 #include "job/job.h"
 #include "scheduler/ledger.h"

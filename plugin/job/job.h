@@ -65,3 +65,6 @@ void td_job_leave(void);
  * second's memory starts as zeros, and is NULL on all ranks if one cannot map it. */
 void *td_job_gather_on_node(const void *item, int size);
 void *td_job_share_on_node(const char *name, size_t size);
+
+/* Collective, once all tasks are done. Rank 0 prints the imbalance, if it has TD_SUMMARY. */
+void td_imbalance_report(void);

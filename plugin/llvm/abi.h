@@ -64,7 +64,7 @@ typedef struct {
 } llvm_dimension_t;
 
 enum { LLVM_KERNEL_ARGS_VERSION = 3, LLVM_KERNEL_NOWAIT = 1 };
-enum { LLVM_DEFAULT_DEVICE = -1, LLVM_NO_TEAMS = -1 };
+enum { LLVM_DEFAULT_DEVICE = -1 };
 enum { LLVM_SUCCESS = 0, LLVM_FAILURE = -1 };
 
 typedef struct {

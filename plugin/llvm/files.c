@@ -1,4 +1,9 @@
-#include "llvm/files.h"
+/* Keeps LLVM's runtimes from leaving files behind, however the process ends.
+ *
+ * The host sub-plugin writes each image that it loads to /tmp and never removes it. libomp keeps a
+ * file in /dev/shm until its destructor runs, to notice a second copy of itself in the process.
+ * Both get memory files without a name instead.
+ */
 
 #include "support/process.h"
 #include "support/redirect.h"

@@ -43,3 +43,6 @@ void td_stock_bypass_loader(const td_object_t *caller);
 
 /* Whether the function answers with LLVM's count of devices. */
 bool td_stock_counts_devices(const char *function);
+
+/* Once, after td_stock_load(). Keeps LLVM's runtimes from leaving files behind. */
+void td_llvm_files_init(void);

@@ -3,6 +3,9 @@
 
 #include "data/resident.h"
 #include "task/task.h"
+#include "llvm/abi.h"
+
+#include <stdint.h>
 
 typedef struct {
     td_affinity_t affinity;
@@ -30,9 +33,6 @@ void td_device_leave_llvm(bool is_gpu);
 /* The number must be ours. The caller holds no lock. */
 td_target_t td_device_resolve(int64_t number);
 
-/* Whether this process, or one that it was forked from, has called td_device_resolve(). */
-bool td_device_was_used(void);
-
 /* The CPU stands in for an accelerator: warns once, or stops if offloading is mandatory. */
 void td_device_accept_cpu(void);
 
@@ -54,3 +54,18 @@ int td_device_home(td_target_t target);
 td_destination_t td_device_destination(td_target_t target);
 
 bool td_device_offload_is_disabled(void);
+
+/* For `interop`: returns the number for LLVM, and sets the count of the dependences left to it. */
+int32_t td_interop_prepare(const llvm_ident_t *ident, int32_t thread, int32_t device,
+                           int32_t *count_p, llvm_dependence_t *dependences);
+
+/* TD_DEFAULT_DEVICE. The program then sees one device, number 0, which stands for
+ * that targetDART device, so every way of picking a device leads to the same data. Any thread. */
+
+/* Overrides OMP_DEFAULT_DEVICE, which starts libomp. With an OMPT tool, that crashes in a
+ * libomptarget which has not yet seen a module. Again after each module. */
+void td_default_device_init(void);
+
+/* The targetDART or LLVM number that the program means, also in a forked child. Its results
+ * translate to themselves. */
+int64_t td_device_translate(int64_t number);

@@ -3,9 +3,12 @@
 #include "analysis/flow_program.h"
 #include "analysis/portable.h"
 #include "executor/cpu.h"
+#include "support/log.h"
 #include "support/objects.h"
 
 #include <dlfcn.h>
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -231,4 +234,87 @@ void td_imports_find_questions(td_module_t *module)
     if (survey.direct != 0) {
         assign_questions(module, survey.direct);
     }
+}
+
+/* ---- The identity of the code outside the module ---- */
+
+/* The nodes of a cluster often differ in these by an update, which keeps their behaviour. */
+#define RUNTIMES                                                                                   \
+    "@(ld-linux*|linux-vdso|lib@(c|m|mvec|dl|rt|pthread|atomic|gcc_s|stdc++|c++|c++abi|unwind|"    \
+    "omp|omptarget*|mpi|mpich)).so*"
+
+typedef struct {
+    const td_module_t *module;
+    td_object_t *objects;
+    size_t count;
+    bool *is_counted;
+    uint64_t identity;
+} callees_t;
+
+static bool is_runtime(const td_object_t *object)
+{
+    return fnmatch(RUNTIMES, td_object_soname(object), FNM_EXTMATCH) == 0;
+}
+
+static bool is_named(const td_object_t *object, const char *needed)
+{
+    const char *slash = strrchr(object->dlpi_name, '/');
+    return strcmp(td_object_soname(object), needed) == 0 ||
+           strcmp(object->dlpi_name, needed) == 0 ||
+           (slash != NULL && strcmp(slash + 1, needed) == 0);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): at most once for each loaded object
+static void count_object(callees_t *callees, const td_object_t *object)
+{
+    if (callees->is_counted[object - callees->objects] || is_runtime(object)) {
+        return;
+    }
+    callees->is_counted[object - callees->objects] = true;
+    callees->identity += td_object_identity(object);
+    const char *names = td_object_table(object, DT_STRTAB);
+    for (const Elf64_Dyn *entry = td_object_entries(object); entry->d_tag != DT_NULL; entry++) {
+        for (size_t i = 0; entry->d_tag == DT_NEEDED && i < callees->count; i++) {
+            if (is_named(&callees->objects[i], names + entry->d_un.d_val)) {
+                count_object(callees, &callees->objects[i]);
+            }
+        }
+    }
+}
+
+static const td_object_t *holder_of(const callees_t *callees, const void *address)
+{
+    for (size_t i = 0; address != NULL && i < callees->count; i++) {
+        if (td_object_holds(&callees->objects[i], address)) {
+            return &callees->objects[i];
+        }
+    }
+    return NULL;
+}
+
+/* A tool that stands in for a runtime's function on one rank does not count either. */
+static void count_import(const char *name, void *context)
+{
+    callees_t *callees = context;
+    const td_object_t *linked =
+        holder_of(callees, td_cpu_symbol(callees->module, TD_REMOTE_ENVIRONMENT, name));
+    if (linked == NULL || !is_runtime(linked)) {
+        const td_object_t *global = holder_of(callees, dlsym(RTLD_DEFAULT, name));
+        const td_object_t *callee = global != NULL ? global : linked;
+        if (callee != NULL) {
+            count_object(callees, callee);
+        }
+    }
+}
+
+uint64_t td_imports_identity(const td_module_t *module)
+{
+    callees_t callees = {.module = module};
+    callees.objects = td_objects(&callees.count);
+    callees.is_counted = td_allocate_zeroed(callees.count, sizeof *callees.is_counted);
+    td_image_imports(module->cpu_image, count_import, &callees);
+    dlerror(); /* or the program would find it */
+    free(callees.is_counted);
+    free(callees.objects);
+    return callees.identity;
 }

@@ -11,3 +11,8 @@ void td_imports_judge(td_module_t *module, td_summaries_t *summaries);
 /* Sets the `questions` of the module and its kernels, which have their traits, and `needs_forks`.
  */
 void td_imports_find_questions(td_module_t *module);
+
+/* A hash of the builds of the libraries that its kernels may call and of all that those need, the
+ * same in any order of loading. The system's runtimes do not count. Needs the remote tasks' code
+ * loaded. */
+uint64_t td_imports_identity(const td_module_t *module);

@@ -1,4 +1,6 @@
-#include "rtl/interop.h"
+/* `interop` on one of our devices, which means its home device if that is a GPU. LLVM
+ * gives a number that it does not know an object without a foreign runtime, and ignores the
+ * dependences. */
 
 #include "rtl/devices.h"
 #include "llvm/stock.h"

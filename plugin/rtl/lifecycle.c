@@ -4,24 +4,20 @@
 #include "cores/node.h"
 #include "cores/steward.h"
 #include "data/transfers.h"
+#include "executor/accelerator.h"
 #include "executor/executor.h"
 #include "executor/loading.h"
 #include "executor/topology.h"
-#include "executor/transfer.h"
-#include "job/imbalance.h"
 #include "job/job.h"
 #include "migration/progress.h"
-#include "rtl/default_device.h"
 #include "rtl/descriptor.h"
-#include "rtl/desertion.h"
 #include "rtl/devices.h"
 #include "rtl/last_thread.h"
-#include "rtl/mpi_progress.h"
 #include "rtl/mpi_start.h"
 #include "rtl/mpi_wait.h"
-#include "rtl/program.h"
 #include "rtl/rebind.h"
 #include "rtl/registry.h"
+#include "rtl/unclean_exit.h"
 #include "rtl/watchdog.h"
 #include "scheduler/scheduler.h"
 #include "support/linkage.h"
@@ -34,7 +30,6 @@
 #include "trace/events.h"
 #include "trace/names.h"
 #include "trace/trace.h"
-#include "llvm/files.h"
 #include "llvm/stock.h"
 
 #include <pthread.h>
@@ -99,7 +94,7 @@ static void leave_job(void)
         td_trace_leave();
         print_summary_once();
         td_imbalance_report();
-        td_desertion_unwatch();
+        td_unclean_exit_unwatch();
         td_job_leave();
         td_watchdog_await_ranks(NULL);
     }
@@ -150,12 +145,12 @@ static int start_mpi(int *argc, char ***argv, int required, bool is_unasked, int
     }
     td_job_join();
     if (td_job.ranks > 1 && td_config.mpi_wait == TD_MPI_WAIT_SLEEP) {
-        td_mpi_progress_attach();
+        td_mpi_wait_attach();
         td_mpi_waits_sleep = true;
     }
     td_mpi_waiter_t *wait = td_mpi_wait_begin(); /* the ranks may share a core */
     td_trace_join(td_job.world, td_executors_describe);
-    td_desertion_watch();
+    td_unclean_exit_watch();
     /* Last: while it runs, only the progress thread may call collectives on the job's communicator.
      */
     if (may_all_balance(obstacle)) {
@@ -254,7 +249,7 @@ static void on_process_exit(void)
     holds++;
     begin_exit();
     if (td_lifecycle_may_wait() &&
-        (owns_mpi || (membership == JOINED && td_desertion_is_general()))) {
+        (owns_mpi || (membership == JOINED && td_unclean_exit_is_general()))) {
         stop_mpi();
         td_executors_settle(); /* those that remote tasks have started meanwhile */
     }
@@ -271,7 +266,7 @@ static void on_process_exit(void)
     td_trace_close();
     print_summary_once();
     if (membership == JOINED) {
-        td_desertion_end_job();
+        td_unclean_exit_end_job();
     }
     if (!td_registry_has_tasks()) {
         td_descriptor_release_runtime();
@@ -348,7 +343,7 @@ void td_lifecycle_on_module(void)
     if (owes_mpi) {
         owes_mpi = false;
         owns_mpi = start_mpi(NULL, NULL, MPI_THREAD_SINGLE, true, &provided) == MPI_SUCCESS;
-        td_desertion_watch_sudden_exit(on_sudden_exit);
+        td_unclean_exit_watch_sudden(on_sudden_exit);
     }
 }
 
@@ -369,7 +364,7 @@ static void start_mpi_for_program(void)
     awaits_mpi = td_program_starts_mpi();
     owes_mpi = !awaits_mpi;
     if (awaits_mpi) {
-        td_desertion_watch_start();
+        td_unclean_exit_watch_start();
     }
     if (!td_program_has_offload_code()) {
         td_lifecycle_on_module();
@@ -404,7 +399,7 @@ static void init(void)
         td_default_device_init();
     }
     td_scheduler_init(td_device_lacks_accelerator);
-    td_transfer_init();
+    td_accelerators_init();
     td_watchdog_start();
     /* A child may still free device memory, also in its exit handlers. */
     pthread_atfork(td_data_lock, td_data_unlock, on_fork_child);

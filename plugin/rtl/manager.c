@@ -1,11 +1,8 @@
 /* The second way in: a patched libomptarget loads the plugin and calls it through a table, and a
  * patched libomp through its hooks. Both lead to the code that the exported entry points run. */
 #include "rtl/clauses.h"
-#include "rtl/default_device.h"
 #include "rtl/devices.h"
-#include "rtl/interop.h"
 #include "rtl/lifecycle.h"
-#include "rtl/pause.h"
 #include "rtl/registry.h"
 #include "rtl/tasks.h"
 #include "support/linkage.h"

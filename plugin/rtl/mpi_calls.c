@@ -1,7 +1,6 @@
 /* The program's blocking MPI calls. Each is passed on as it is, and only marks its thread as
  * waiting, so that it may pause inside MPI. */
 #include "rtl/mpi_wait.h"
-#include "rtl/mpi_waitall.h"
 #include "trace/events.h"
 
 #define WAITS_AFTER(preamble, name, parameters, arguments)                                         \
@@ -86,15 +85,6 @@ WAITS(Win_unlock_all, (MPI_Win window), (window))
 WAITS(Win_flush, (int rank, MPI_Win window), (rank, window))
 WAITS(Win_flush_all, (MPI_Win window), (window))
 // clang-format on
-
-int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
-{
-    TD_TRACE_MPI_CALL();
-    td_mpi_waiter_t *wait = td_mpi_wait_begin();
-    int error = td_mpi_waitall(count, requests, statuses);
-    td_mpi_wait_end(wait);
-    return error;
-}
 
 #if MPI_VERSION >= 4
 #undef CALL

@@ -1,9 +1,9 @@
 /* mpi_wait.h: when a thread that waits in one of the program's MPI calls sleeps. Any thread.
  *
  * It polls, as MPI would, until its core is wanted or lent, or the wait is so long that a nap does
- * not show. It sleeps inside the call, at the point that mpi_progress.h finds, so the call remains
- * MPI's own. What runs for each call and poll is inline, since a short message takes only a few
- * hundred nanoseconds.
+ * not show. It sleeps inside the call, between two of its polls, so the call remains MPI's
+ * own. What runs for each call and poll is inline, since a short message takes only a few hundred
+ * nanoseconds.
  */
 #pragma once
 
@@ -12,9 +12,6 @@
 #include "tasking/tasking.h"
 
 #include <mpi.h>
-
-/* A round of polls lets Open MPI visit all its transports, and a finished call return. */
-enum { TD_POLLS_PER_ROUND = 16 };
 
 typedef struct {
     bool is_on;
@@ -27,7 +24,7 @@ typedef struct {
     td_time_t idle_since; /* with no task pending; or 0 */
     td_depnode_t *hold;
 
-    /* For mpi_progress.c. */
+    /* In MPI's progress loop. */
     int locks_held;
     bool has_polled;
 } td_mpi_waiter_t;
@@ -37,7 +34,6 @@ extern _Thread_local td_mpi_waiter_t td_mpi_waiter;
 /* From when the rank has joined the job until before it leaves. */
 extern atomic_bool td_mpi_waits_sleep;
 
-void td_mpi_wait_end_round(td_mpi_waiter_t *wait);
 void td_mpi_wait_end_long(td_mpi_waiter_t *wait);
 
 /* Around each blocking call. One that a callback makes inside another ends the pauses of both. */
@@ -61,13 +57,10 @@ static inline void td_mpi_wait_end(td_mpi_waiter_t *wait)
     }
 }
 
-/* Between two of MPI's polls. May sleep. */
-static inline void td_mpi_wait_on_poll(td_mpi_waiter_t *wait)
-{
-    if (wait->is_on && ++wait->polls % TD_POLLS_PER_ROUND == 0) {
-        td_mpi_wait_end_round(wait);
-    }
-}
-
 /* Before a collective. The node's last rank to enter one of MPI_COMM_WORLD wakes the others. */
 void td_mpi_wait_announce(MPI_Comm comm);
+
+/* After MPI has started, and before another thread calls it. Finds the point in MPI's progress loop
+ * at which a thread can sleep, and what shows that it has traffic to serve. In an MPI that has no
+ * such point, waits spin as they do without the plugin. */
+void td_mpi_wait_attach(void);

@@ -1,7 +1,8 @@
-#include "rtl/mpi_waitall.h"
-
+/* MPI_Waitall, without a hang that the plugin's thread level would bring about. */
+#include "rtl/mpi_wait.h"
 #include "support/log.h"
 #include "support/sleep.h"
+#include "trace/events.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -71,7 +72,7 @@ static void fill_remaining(int count, MPI_Request requests[], MPI_Status statuse
     }
 }
 
-int td_mpi_waitall(int count, MPI_Request requests[], MPI_Status statuses[])
+static int wait_for_all(int count, MPI_Request requests[], MPI_Status statuses[])
 {
     int level = MPI_THREAD_SINGLE;
     if (count <= 0 || requests == NULL || PMPI_Query_thread(&level) != MPI_SUCCESS ||
@@ -106,10 +107,14 @@ int td_mpi_waitall(int count, MPI_Request requests[], MPI_Status statuses[])
 }
 
 #else
-
-int td_mpi_waitall(int count, MPI_Request requests[], MPI_Status statuses[])
-{
-    return PMPI_Waitall(count, requests, statuses);
-}
-
+#define wait_for_all PMPI_Waitall
 #endif
+
+int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
+{
+    TD_TRACE_MPI_CALL();
+    td_mpi_waiter_t *wait = td_mpi_wait_begin();
+    int error = wait_for_all(count, requests, statuses);
+    td_mpi_wait_end(wait);
+    return error;
+}

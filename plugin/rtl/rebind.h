@@ -19,8 +19,13 @@ void td_rebind_program(bool takes_mpi);
 /* For each object with offload code, which may have been loaded since. */
 void td_rebind_object_at(const void *address);
 
-/* Whether the program's MPI library is another file than the one that the plugin was linked to. */
-bool td_rebind_finds_other_mpi(void);
+/* ---- What the loaded objects tell about the program ---- */
 
-/* Whether a library has brought yet another MPI, which the plugin's own calls do not reach. */
-bool td_rebind_finds_hidden_mpi(void);
+bool td_program_starts_mpi(void);
+bool td_program_has_offload_code(void);
+
+/* Why the plugin cannot use the program's MPI, or NULL. */
+const char *td_program_mpi_problem(void);
+
+/* Warns if the program's regions cannot reach the plugin. */
+void td_program_check_link_order(void);

@@ -9,11 +9,9 @@
 #include "executor/instances.h"
 #include "executor/loading.h"
 #include "executor/numbering.h"
-#include "rtl/callees.h"
 #include "rtl/descriptor.h"
 #include "rtl/imports.h"
 #include "rtl/lifecycle.h"
-#include "rtl/program.h"
 #include "rtl/rebind.h"
 #include "scheduler/scheduler.h"
 #include "support/log.h"
@@ -127,7 +125,7 @@ static const char *load_for_remote_tasks(td_module_t *module)
     }
     callees_t callees = {module, NULL};
     td_image_imports(module->cpu_image, inherit_state, &callees);
-    module->id += td_callees_identity(module);
+    module->id += td_imports_identity(module);
     dlerror(); /* weak symbols may have left one for the program to find */
     return callees.state;
 }

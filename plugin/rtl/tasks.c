@@ -1,10 +1,14 @@
-/* libomp's entry points for tasks and for the waits that cover them. Its own calls come here too.
- */
+/* libomp's entry points for tasks, waits and pauses. Its own calls come here too. */
 #include "rtl/tasks.h"
 
+#include "executor/executor.h"
 #include "rtl/devices.h"
+#include "support/linkage.h"
 #include "tasking/tasking.h"
 #include "llvm/stock.h"
+
+#include <dlfcn.h>
+#include <string.h>
 
 llvm_task_t *td_tasks_allocate(const llvm_ident_t *ident, int32_t thread, int32_t flags,
                                size_t task_size, size_t shareds_size, llvm_task_body_t *body,
@@ -95,4 +99,53 @@ void __kmpc_copyprivate(const llvm_ident_t *ident, int32_t thread, size_t size, 
 {
     td_tasking_wait(thread, LLVM_AT_BARRIER, 0, NULL);
     td_stock.__kmpc_copyprivate(ident, thread, size, data, copy, is_source);
+}
+
+/* A hard pause ends libomp under the plugin's threads, which are its threads too. It promises no
+ * more than a soft one. */
+int td_pause_choose(int kind)
+{
+    bool has_threads = td_executors_exist() || td_tasking_has_threads();
+    return kind == LLVM_PAUSE_HARD && has_threads ? LLVM_PAUSE_SOFT : kind;
+}
+
+int __kmpc_pause_resource(int kind)
+{
+    return td_stock.__kmpc_pause_resource(td_pause_choose(kind));
+}
+
+/* ---- The barriers in GCC's code that libomp runs without any of its entry points ---- */
+
+/* The callers of the first two ignore the result. */
+#define BARRIERS(X)                                                                                \
+    X(GOMP_loop_end)                                                                               \
+    X(GOMP_sections_end) X(GOMP_barrier_cancel) X(GOMP_loop_end_cancel) X(GOMP_sections_end_cancel)
+
+typedef bool barrier_t(void);
+
+#define STAND_IN(name)                                                                             \
+    static barrier_t *stock_##name;                                                                \
+    static bool own_##name(void)                                                                   \
+    {                                                                                              \
+        td_tasking_wait(__kmpc_global_thread_num(&td_no_source), LLVM_AT_BARRIER, 0, NULL);        \
+        return stock_##name();                                                                     \
+    }
+BARRIERS(STAND_IN)
+
+#define ROW(name) {#name, &stock_##name, own_##name},
+static const struct {
+    const char *name;
+    barrier_t **stock, *own;
+} barriers[] = {BARRIERS(ROW)};
+
+void *td_gnu_barrier_for(const char *name)
+{
+    for (size_t i = 0; i < sizeof barriers / sizeof *barriers; i++) {
+        if (strcmp(name, barriers[i].name) == 0 &&
+            dlsym(RTLD_DEFAULT, name) == dlsym(td_stock.libomp, name) &&
+            td_linkage_resolve(td_stock.libomp, name, (void *)barriers[i].stock)) {
+            return (void *)(uintptr_t)barriers[i].own;
+        }
+    }
+    return NULL;
 }

@@ -1,7 +1,14 @@
-/* tasks.h: what the patched libomp shares with the entry points for tasks. */
+/* tasks.h: what the patched libomp and GCC's code share with the entry points for tasks. */
 #pragma once
 
 #include "llvm/abi.h"
 
 /* As __kmpc_omp_target_task_alloc; NULL if libomp is to do it. */
 llvm_target_task_t td_tasks_allocate;
+
+/* For omp_pause_resource on the host: the kind of pause that libomp is to make in its place. */
+int td_pause_choose(int kind);
+
+/* The stand-in for an import of that name, or NULL. Exporting it would also take libgomp's
+ * calls. */
+void *td_gnu_barrier_for(const char *name);

@@ -3,7 +3,7 @@
  * A message is a header followed by records, in the ranks' common byte order. Small pieces of data
  * travel in the record; larger ones follow on a stream, in the order of the records that announce
  * them. In a traced job, an offer ends with two times (created, offered) and a result starts with
- * one (sent); see migration/stamps.h. A change needs a new TD_WIRE_VERSION (job/agreement.h).
+ * one (sent); see migration/stamps.h. A change needs a new TD_WIRE_VERSION (job/job.c).
  */
 #pragma once
 

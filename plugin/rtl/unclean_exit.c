@@ -1,4 +1,4 @@
-#include "rtl/desertion.h"
+#include "rtl/unclean_exit.h"
 
 #include "job/job.h"
 #include "rtl/registry.h"
@@ -29,7 +29,7 @@ static struct {
     void (*leave)(void);
 } sudden;
 
-static MPI_Comm deserters;
+static MPI_Comm leavers;
 static int exit_status;
 
 /* The first line of PMI, which MPI_Init would send. It would also wait for the other ranks. */
@@ -48,7 +48,7 @@ static void check_in_to_fail(int status, void *unused)
     }
 }
 
-void td_desertion_watch_start(void)
+void td_unclean_exit_watch_start(void)
 {
     const char *number = getenv("PMI_FD");
     struct stat file;
@@ -66,16 +66,16 @@ static void note_status(int status, void *unused)
     exit_status = (uint8_t)status;
 }
 
-void td_desertion_watch(void)
+void td_unclean_exit_watch(void)
 {
     launcher.process = 0;
-    PMPI_Comm_dup(td_job.world, &deserters);
+    PMPI_Comm_dup(td_job.world, &leavers);
     on_exit(note_status, NULL);
 }
 
-void td_desertion_unwatch(void)
+void td_unclean_exit_unwatch(void)
 {
-    PMPI_Comm_free(&deserters);
+    PMPI_Comm_free(&leavers);
 }
 
 /* A signal is blocked while its handler runs. */
@@ -108,7 +108,7 @@ static _Noreturn void exit_at_once(int status)
     _exit(status);
 }
 
-void td_desertion_watch_sudden_exit(void (*leave)(void))
+void td_unclean_exit_watch_sudden(void (*leave)(void))
 {
     static const td_stand_in_t exits[] = {
         TD_STAND_IN("_exit", exit_at_once), TD_STAND_IN("_Exit", exit_at_once), {0}};
@@ -125,13 +125,13 @@ void td_desertion_watch_sudden_exit(void (*leave)(void))
     free(objects);
 }
 
-bool td_desertion_is_general(void)
+bool td_unclean_exit_is_general(void)
 {
     if (exit_status != 0 || td_job.ranks == 1) {
         return false;
     }
     MPI_Request request = MPI_REQUEST_NULL;
-    PMPI_Ibarrier(deserters, &request);
+    PMPI_Ibarrier(leavers, &request);
     int have_all = 0;
     for (td_time_t start = td_now(); !have_all && td_now() - start < LONGEST_WAIT;) {
         td_sleep(td_backoff(td_now() - start, 10 * TD_MILLISECOND));
@@ -140,7 +140,7 @@ bool td_desertion_is_general(void)
     return have_all;
 }
 
-void td_desertion_end_job(void)
+void td_unclean_exit_end_job(void)
 {
     if (td_job.ranks > 1 && (td_registry_has_tasks() || exit_status == 0)) {
         fflush(NULL);

@@ -79,7 +79,7 @@ bool td_owner_is_asked(void)
            (keeper != NULL || choose_borrower() != TD_NOBODY);
 }
 
-bool td_owner_has_spare_cpu(void)
+static bool has_spare_cpu(void)
 {
     return td_core_node != NULL && working < core_count;
 }
@@ -286,7 +286,7 @@ static bool become_keeper(bool is_steward, td_time_t now)
 
 td_owner_state_t td_owner_lend(bool is_steward)
 {
-    if (!td_owner_has_spare_cpu()) {
+    if (!has_spare_cpu()) {
         return TD_OWNER_IS_BUSY;
     }
     if (!td_owner_is_asked()) {
@@ -331,7 +331,7 @@ td_owner_state_t td_owner_lend(bool is_steward)
 
 bool td_owner_offer(bool is_steward)
 {
-    if (!td_owner_has_spare_cpu() || (is_steward && own_entry()->mpi_waiters > 0)) {
+    if (!has_spare_cpu() || (is_steward && own_entry()->mpi_waiters > 0)) {
         return true;
     }
     own_entry()->is_steward_lending = is_steward;

@@ -42,4 +42,3 @@ void td_owner_resign(void);
 /* The threads that run the rank's tasks, and whether the latest were executors, which are bound to
  * its share. The caller may hold the scheduler's lock. */
 void td_owner_set_working(int threads, bool are_bound);
-bool td_owner_has_spare_cpu(void);

@@ -6,10 +6,8 @@
 #include "scheduler/scheduler.h"
 #include "support/log.h"
 #include "task/module.h"
-#include "tasking/gates.h"
 #include "tasking/host_tasks.h"
 #include "tasking/starters.h"
-#include "tasking/throttle.h"
 #include "tasking/waits.h"
 #include "llvm/stock.h"
 

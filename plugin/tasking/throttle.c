@@ -1,4 +1,9 @@
-#include "tasking/throttle.h"
+/* Holds back a thread that creates `nowait` regions faster than they finish.
+ *
+ * The pending regions may be waiting for something that their creator does later. So whenever none
+ * finishes for a while, twice as many are allowed, and the next such wait is twice as long.
+ */
+#include "tasking/waits.h"
 
 #include "scheduler/scheduler.h"
 #include "tasking/depnodes.h"

@@ -7,7 +7,7 @@
 #include "executor/executor.h"
 #include "scheduler/scheduler.h"
 #include "support/thread.h"
-#include "tasking/gates.h"
+#include "tasking/host_tasks.h"
 #include "llvm/stock.h"
 
 /* Nobody wakes a thread for host tasks, so it looks for them after at most this time for each
@@ -112,7 +112,7 @@ static bool visit(int32_t thread, const void *team)
     return td_team_needs_idle_task(team, true);
 }
 
-/* Nappers then only make libomp look for tasks, and so reach the hook. */
+/* Idle tasks then only make libomp look for tasks, and so reach the hook. */
 void td_tasking_rely_on_idle_hook(void)
 {
     has_idle_hook = true;

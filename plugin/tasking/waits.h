@@ -3,6 +3,8 @@
 
 #include "tasking/depnodes.h"
 
+#include <stdint.h>
+
 /* Whether the calling thread may create depnodes. */
 bool td_waits_can_cover(int32_t thread);
 
@@ -12,3 +14,6 @@ bool td_waits_may_queue(int32_t thread, const td_context_t *context);
 
 /* It has created a depnode. */
 void td_waits_cover(int32_t thread, const td_context_t *context);
+
+/* May hold the calling thread back; see throttle.c. */
+void td_throttle_on_new_region(int32_t thread);

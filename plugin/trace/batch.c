@@ -48,7 +48,8 @@ td_time_t td_trace_job_time(td_time_t own_time)
 td_time_t td_batch_due_in(void)
 {
     td_time_t age = td_now() - last_taken;
-    if (last_taken == 0 || age >= PERIODS_OF_SILENCE * period || td_buffer_is_filling_up()) {
+    if (last_taken == 0 || age >= PERIODS_OF_SILENCE * period ||
+        td_buffer_size() >= TD_TRACE_FILLING_UP) {
         return 0;
     }
     return age < period ? period - age : td_buffer_size() > 0 ? 0 : period;

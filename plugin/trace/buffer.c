@@ -2,8 +2,6 @@
 
 #include "support/lock.h"
 
-#define FILLING_UP (TD_TRACE_BUFFER_SIZE / 8)
-
 td_bell_t td_trace_bell;
 
 static td_lock_t lock = TD_BUSY_LOCK(TD_LOCK_LEAF); /* guards what follows */
@@ -24,7 +22,7 @@ static bool put(const td_event_t *event, size_t limit, td_buffer_place_t *place_
         *place_p = (td_buffer_place_t){taken_bytes + before, taken_bytes + after};
     }
     td_unlock(&lock);
-    if (is_first || (before < FILLING_UP && after >= FILLING_UP)) {
+    if (is_first || (before < TD_TRACE_FILLING_UP && after >= TD_TRACE_FILLING_UP)) {
         td_bell_ring_one(&td_trace_bell);
     }
     return after > before;
@@ -61,11 +59,6 @@ size_t td_buffer_size(void)
     size_t size = events.size;
     td_unlock(&lock);
     return size;
-}
-
-bool td_buffer_is_filling_up(void)
-{
-    return td_buffer_size() >= FILLING_UP;
 }
 
 uint64_t td_buffer_lost(void)

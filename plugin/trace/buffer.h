@@ -4,6 +4,7 @@
 #include "trace/record.h"
 
 #define TD_TRACE_BUFFER_SIZE ((size_t)8 << 20)
+#define TD_TRACE_FILLING_UP (TD_TRACE_BUFFER_SIZE / 8)
 
 /* Rings at the very first event, and when the buffer should be emptied ahead of time. */
 extern td_bell_t td_trace_bell;
@@ -23,7 +24,6 @@ void td_buffer_add(const td_event_t *event);
 bool td_buffer_retract(td_buffer_place_t place);
 
 size_t td_buffer_size(void);
-bool td_buffer_is_filling_up(void);
 uint64_t td_buffer_lost(void);
 
 /* Exchanges the events for the memory of `records`, whose content is dropped. */

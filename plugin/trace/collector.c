@@ -6,11 +6,11 @@
 #include "trace/batch.h"
 #include "trace/buffer.h"
 #include "trace/file.h"
-#include "trace/inbox.h"
 #include "trace/paje.h"
 #include "trace/protocol.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -81,6 +81,146 @@ static bool begin(void)
     return true;
 }
 
+/* ---- Receiving the other ranks' batches, and telling them the time. No call waits ---- */
+
+/* Several at once, so that a rank that has stopped in mid-transfer holds up no other. */
+enum { MOST_ARRIVALS = 64 };
+#define MOST_ARRIVING_BYTES ((size_t)32 << 20)
+
+#define IDLE_NAP (50 * TD_MILLISECOND)
+
+/* For how long the next ping of a probe is expected. */
+#define PING_PATIENCE (5 * TD_MILLISECOND)
+
+/* A poll may only fetch a message for a later one to find. */
+enum { POLLS = 3 };
+
+typedef struct {
+    MPI_Request request;
+    int rank, size;
+    bool is_last;
+    char *records;
+} arrival_t;
+
+typedef struct {
+    bool is_probing, is_aligned, has_finished;
+} peer_t;
+
+static struct {
+    MPI_Comm comm;
+    peer_t *peers;
+    int peer_count, probing, aligned, finished;
+    bool is_ending; /* the last batches are likely to come soon */
+    arrival_t arrivals[MOST_ARRIVALS];
+    size_t arrival_count, arriving_bytes;
+    td_time_t last_movement, pings_expected_until;
+} inbox;
+
+/* The rank has posted its receive, so this does not wait. */
+static void answer(int rank)
+{
+    inbox.last_movement = td_now();
+    PMPI_Send(&inbox.last_movement, 1, MPI_INT64_T, rank, TD_TAG_ANSWER, inbox.comm);
+}
+
+static bool find(td_trace_tag_t tag, MPI_Message *message_p, MPI_Status *status_p)
+{
+    int is_there = 0;
+    for (int poll = 0; poll < POLLS && !is_there; poll++) {
+        PMPI_Improbe(MPI_ANY_SOURCE, tag, inbox.comm, &is_there, message_p, status_p);
+    }
+    return is_there;
+}
+
+static void answer_pings(void)
+{
+    MPI_Message message;
+    MPI_Status status;
+    for (int i = 0; i < inbox.peer_count && find(TD_TAG_PING, &message, &status); i++) {
+        int size = 0, rank = status.MPI_SOURCE;
+        PMPI_Get_count(&status, MPI_BYTE, &size);
+        int64_t *rounds_left = td_allocate_zeroed(1, size + sizeof *rounds_left);
+        PMPI_Mrecv(rounds_left, size, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+        answer(rank);
+        inbox.probing += (*rounds_left > 0) - inbox.peers[rank].is_probing;
+        inbox.peers[rank].is_probing = *rounds_left > 0;
+        if (inbox.peers[rank].is_probing) {
+            inbox.pings_expected_until = inbox.last_movement + PING_PATIENCE;
+        } else {
+            inbox.aligned += !inbox.peers[rank].is_aligned;
+            inbox.peers[rank].is_aligned = true;
+        }
+        free(rounds_left);
+    }
+}
+
+static void start_arrivals(td_trace_tag_t tag)
+{
+    MPI_Message message;
+    MPI_Status status;
+    while (inbox.arrival_count < MOST_ARRIVALS && inbox.arriving_bytes < MOST_ARRIVING_BYTES &&
+           find(tag, &message, &status)) {
+        arrival_t *arrival = &inbox.arrivals[inbox.arrival_count++];
+        *arrival = (arrival_t){.rank = status.MPI_SOURCE, .is_last = tag == TD_TAG_LAST_BATCH};
+        PMPI_Get_count(&status, MPI_BYTE, &arrival->size);
+        arrival->records = td_allocate(arrival->size + (size_t)1);
+        inbox.arriving_bytes += arrival->size;
+        PMPI_Imrecv(arrival->records, arrival->size, MPI_BYTE, &message, &arrival->request);
+        inbox.last_movement = td_now();
+    }
+}
+
+static bool complete(arrival_t *arrival)
+{
+    int is_done = 0;
+    PMPI_Test(&arrival->request, &is_done, MPI_STATUS_IGNORE);
+    if (!is_done) {
+        return false;
+    }
+    answer(arrival->rank);
+    add_batch(arrival->rank, arrival->records, arrival->size);
+    free(arrival->records);
+    inbox.arriving_bytes -= arrival->size;
+    inbox.finished += arrival->is_last && !inbox.peers[arrival->rank].has_finished;
+    inbox.peers[arrival->rank].has_finished |= arrival->is_last;
+    return true;
+}
+
+/* Takes batches only while the file has room. Returns how long to nap before the next call. */
+static td_time_t receive(void)
+{
+    answer_pings();
+    start_arrivals(TD_TAG_LAST_BATCH);
+    start_arrivals(TD_TAG_BATCH);
+    size_t kept = 0;
+    for (size_t i = 0; i < inbox.arrival_count; i++) {
+        if (!td_file_has_room() || !complete(&inbox.arrivals[i])) {
+            inbox.arrivals[kept++] = inbox.arrivals[i];
+        }
+    }
+    bool has_moved = kept < inbox.arrival_count;
+    inbox.arrival_count = kept;
+    td_time_t now = td_now();
+    if (inbox.probing > 0 && now < inbox.pings_expected_until) {
+        return td_backoff(now - inbox.last_movement, IDLE_NAP);
+    }
+    bool is_expecting =
+        has_moved || inbox.arrival_count > 0 || inbox.aligned < inbox.peer_count || inbox.is_ending;
+    return is_expecting ? td_trace_nap(now - inbox.last_movement, IDLE_NAP) : IDLE_NAP;
+}
+
+static bool are_all_aligned(void)
+{
+    return inbox.aligned == inbox.peer_count;
+}
+
+static bool have_all_finished(void)
+{
+    return inbox.finished == inbox.peer_count;
+}
+
+/* ---- The thread ---- */
+
 /* Returns how long to nap. */
 static td_time_t step(bool uses_mpi)
 {
@@ -90,12 +230,11 @@ static td_time_t step(bool uses_mpi)
     /* The rank's own events could otherwise use up all the room, or never get any. */
     static bool is_own_turn;
     is_own_turn = !is_own_turn;
-    td_time_t nap =
-        uses_mpi && !is_own_turn ? td_inbox_step(td_file_has_room, add_batch) : TD_SECOND;
+    td_time_t nap = uses_mpi && !is_own_turn ? receive() : TD_SECOND;
     if (td_file_has_room() && td_batch_due_in() == 0) {
         add_own_batch(false);
     }
-    nap = uses_mpi && is_own_turn ? td_inbox_step(td_file_has_room, add_batch) : nap;
+    nap = uses_mpi && is_own_turn ? receive() : nap;
     td_paje_mark(paje);
     td_file_flush();
     td_time_t until_batch = td_batch_due_in();
@@ -178,9 +317,12 @@ void td_collector_join(MPI_Comm comm, const char *hosts, bool may_use_thread)
     }
     has_ranks = ranks > 1;
     if (has_ranks) {
-        td_inbox_open(comm);
-        while (!td_inbox_are_all_aligned()) {
-            step_and_nap(true, td_inbox_are_all_aligned);
+        inbox.comm = comm;
+        inbox.peers = td_allocate_zeroed(ranks, sizeof *inbox.peers);
+        inbox.peer_count = ranks - 1;
+        inbox.last_movement = td_now();
+        while (!are_all_aligned()) {
+            step_and_nap(true, are_all_aligned);
         }
     }
     thread_uses_mpi = has_ranks && may_use_thread;
@@ -195,12 +337,13 @@ void td_collector_resign(void)
 
 static void await_ranks(void)
 {
-    td_inbox_expect_end();
-    while (!td_inbox_have_all_finished()) {
+    inbox.is_ending = true;
+    inbox.last_movement = td_now();
+    while (!have_all_finished()) {
         td_file_give_up_if_stalled();
-        step_and_nap(true, td_inbox_have_all_finished);
+        step_and_nap(true, have_all_finished);
     }
-    td_inbox_close();
+    free(inbox.peers);
 }
 
 void td_collector_finish(bool awaits_ranks)

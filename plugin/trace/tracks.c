@@ -1,8 +1,58 @@
 #include "trace/tracks.h"
 
+#include "support/hash.h"
+#include "support/log.h"
 #include "task/counters.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* ---- Values ---- */
+
+static td_named_value_t *slot_of(const td_values_t *values, const char *name)
+{
+    for (size_t at = td_hash(name, strlen(name));; at++) {
+        td_named_value_t *slot = &values->slots[at & (values->capacity - 1)];
+        if (slot->name == NULL || strcmp(slot->name, name) == 0) {
+            return slot;
+        }
+    }
+}
+
+static void grow(td_values_t *values)
+{
+    td_values_t old = *values;
+    values->capacity = old.capacity > 0 ? 2 * old.capacity : 16;
+    values->slots = td_allocate_zeroed(values->capacity, sizeof *values->slots);
+    for (size_t i = 0; i < old.capacity; i++) {
+        if (old.slots[i].name != NULL) {
+            *slot_of(values, old.slots[i].name) = old.slots[i];
+        }
+    }
+    free(old.slots);
+}
+
+td_named_value_t *td_values_find(td_values_t *values, const char *name)
+{
+    if (2 * values->count >= values->capacity) {
+        grow(values);
+    }
+    td_named_value_t *slot = slot_of(values, name);
+    if (slot->name == NULL) {
+        size_t size = strlen(name) + 1;
+        slot->name = memcpy(td_allocate(size), name, size);
+        slot->number = values->count++;
+    }
+    return slot;
+}
+
+static void clear_values(td_values_t *values)
+{
+    for (size_t i = 0; i < values->capacity; i++) {
+        free(values->slots[i].name);
+    }
+    free(values->slots);
+}
 
 typedef struct {
     td_time_t latest;
@@ -215,7 +265,7 @@ static const char *stay_of(const td_event_t *event)
     if (event->begin.stay == TD_MAY_MOVE) {
         return "-";
     }
-    /* The lender pins a task that is refused for good as if the program had asked. */
+    /* The origin keeps a task that is refused for good as if the program had asked. */
     bool is_refused = event->begin.stay == TD_STAY_ASKED && event->begin.was_refused;
     return is_refused ? "refused" : td_stay_texts[event->begin.stay].keyword;
 }
@@ -328,7 +378,7 @@ void td_tracks_free(td_tracks_t *tracks)
         free(entry->cores.items);
     }
     free(tracks->ranks.items);
-    td_values_clear(&tracks->kernels);
-    td_values_clear(&tracks->copies);
-    td_values_clear(&tracks->calls);
+    clear_values(&tracks->kernels);
+    clear_values(&tracks->copies);
+    clear_values(&tracks->calls);
 }

@@ -1,7 +1,6 @@
 #include "balancer/steps.h"
 
 #include "balancer/restraint.h"
-#include "scheduler/devices.h"
 #include "scheduler/ledger.h"
 #include "scheduler/state.h"
 #include "task/counters.h"

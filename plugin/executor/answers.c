@@ -4,7 +4,6 @@
 #include "executor/numbering.h"
 #include "support/redirect.h"
 #include "support/settings.h"
-#include "llvm/stock.h"
 
 #include <string.h>
 

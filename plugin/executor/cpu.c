@@ -8,7 +8,6 @@
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/redirect.h"
-#include "llvm/stock.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -6,7 +6,6 @@
 #include "executor/creator.h"
 #include "executor/teams.h"
 #include "executor/topology.h"
-#include "scheduler/scheduler.h"
 #include "support/lock.h"
 #include "support/thread.h"
 #include "task/counters.h"

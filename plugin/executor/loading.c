@@ -6,7 +6,6 @@
 #include "support/objects.h"
 #include "support/settings.h"
 #include "support/sleep.h"
-#include "task/task.h"
 #include "llvm/stock.h"
 
 #include <dlfcn.h>

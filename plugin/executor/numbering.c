@@ -1,6 +1,5 @@
 #include "executor/numbering.h"
 
-#include "analysis/image.h"
 #include "cuda/driver.h"
 #include "executor/forks.h"
 #include "support/log.h"

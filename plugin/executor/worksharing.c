@@ -5,7 +5,6 @@
 #include "executor/answers.h"
 #include "executor/slices.h"
 #include "support/redirect.h"
-#include "llvm/stock.h"
 
 static td_share_t share_evenly(uint64_t iterations, uint64_t team, uint64_t teams)
 {

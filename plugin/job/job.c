@@ -12,8 +12,6 @@
 #include "support/settings.h"
 
 #include <inttypes.h>
-#include <mpi.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

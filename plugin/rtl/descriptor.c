@@ -7,7 +7,6 @@
 #include "executor/numbering.h"
 #include "support/log.h"
 #include "support/redirect.h"
-#include "llvm/stock.h"
 
 #include <string.h>
 #include <sys/auxv.h>

@@ -12,7 +12,6 @@
 #include "targetdart.h"
 #include "task/module.h"
 #include "tasking/tasking.h"
-#include "llvm/abi.h"
 #include "llvm/stock.h"
 
 #include <stdio.h>

@@ -1,7 +1,6 @@
 /* Turns a target region on one of our devices into a task. */
 #include "balancer/steps.h"
 #include "cores/steward.h"
-#include "data/resident.h"
 #include "data/sharers.h"
 #include "data/transfers.h"
 #include "executor/accelerator.h"

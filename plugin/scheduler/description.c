@@ -1,5 +1,4 @@
 /* What the executors and queues wait for, in the watchdog's report. */
-#include "scheduler/devices.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/state.h"
 #include "trace/stall.h"

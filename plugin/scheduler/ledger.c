@@ -1,6 +1,5 @@
 #include "scheduler/ledger.h"
 
-#include "scheduler/devices.h"
 #include "scheduler/state.h"
 #include "task/counters.h"
 

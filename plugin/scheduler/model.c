@@ -4,7 +4,6 @@
 #include "scheduler/trend.h"
 #include "support/log.h"
 
-#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 

@@ -5,7 +5,6 @@
 #include <linux/futex.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A wake-up costs up to 20 us of CPU time in a virtual machine, so shorter naps save nothing. */

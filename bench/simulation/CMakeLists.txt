@@ -1,6 +1,6 @@
 # The model of a rank, which the unit tests share. A program adds one of the networks.
 add_library(targetdart_simulation STATIC EXCLUDE_FROM_ALL
-    agenda.c executor.c job.c outgoing.c scheduler.c)
+    agenda.c executor.c job.c outgoing.c progress.c)
 target_include_directories(targetdart_simulation PUBLIC ..)
 target_link_libraries(targetdart_simulation PUBLIC targetdart_core)
 

@@ -5,7 +5,7 @@ enum { MOST_CANDIDATES = 8, MOST_RETURNS = 3, DESCRIPTION_BYTES = 256 };
 
 static void post(sim_rank_t *rank, int to, sim_kind_t kind, sim_task_t *task, size_t bytes)
 {
-    sim_scheduler_post(rank, to, (sim_record_t){.kind = kind, .task = task}, bytes);
+    sim_progress_post(rank, to, (sim_record_t){.kind = kind, .task = task}, bytes);
 }
 
 static sim_task_t *take_best(sim_rank_t *rank, sim_queue_t *queue, const td_deal_t *deal,
@@ -62,7 +62,7 @@ static void greet(void *context, int to)
 
 static void hint(void *context, int to, int origin, uint64_t span)
 {
-    sim_scheduler_post(context, to, (sim_record_t){SIM_HINT, NULL, origin, span}, 0);
+    sim_progress_post(context, to, (sim_record_t){SIM_HINT, NULL, origin, span}, 0);
 }
 
 td_actions_t sim_loans_actions(sim_rank_t *rank)

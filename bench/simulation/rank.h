@@ -98,8 +98,8 @@ td_actions_t sim_loans_actions(sim_rank_t *rank);
 void sim_loans_read(sim_rank_t *rank, int from, sim_record_t record);
 void sim_loans_send_results(sim_rank_t *rank);
 
-/* In scheduler.c. The record leaves at the end of the step. */
-void sim_scheduler_post(sim_rank_t *rank, int to, sim_record_t record, size_t bytes);
+/* In progress.c. The record leaves at the end of the step. */
+void sim_progress_post(sim_rank_t *rank, int to, sim_record_t record, size_t bytes);
 
 static inline td_time_t sim_earlier(td_time_t a, td_time_t b)
 {

@@ -120,8 +120,7 @@ td_time_t td_agent_pause(const td_agent_t *agent, td_time_t now);
 td_outlook_t td_agent_tell(td_agent_t *agent, int rank, td_forecast_t own, td_time_t now);
 void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t now);
 
-/* The origin has work to spare. This many ranks are to hear of it through this one, which counts.
- */
+/* The origin has work to spare. This rank is to tell so many, counting itself. */
 void td_agent_hint(td_agent_t *agent, int origin, uint64_t span, const td_actions_t *actions);
 
 /* A task of that rank has followed its data here. */

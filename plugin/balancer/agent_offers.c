@@ -1,4 +1,4 @@
-/* Whom a rank under the predictive policy sends tasks to. */
+/* The half of agent.h that chooses the ranks to send tasks to, or to give them back for. */
 #include "balancer/agent_state.h"
 
 #include <math.h>

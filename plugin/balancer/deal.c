@@ -39,8 +39,7 @@ static double finish_here(const td_deal_t *deal, td_candidate_t task)
     return (double)deal->own_backlog + (double)task.time * (1 - 1 / deal->own_width);
 }
 
-/* A rank that has not asked gets a task only if it will run dry before the surplus could be sent.
- */
+/* A rank that has not asked gets a task only if it runs dry before the surplus could be sent. */
 static double longest_wait(const td_deal_t *deal, td_candidate_t task)
 {
     double wait = finish_here(deal, task) - time_there(deal, task);

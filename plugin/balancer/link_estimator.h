@@ -14,7 +14,7 @@
 
 /* Each is 0 unless it is slow enough to stand out from the noise. */
 typedef struct {
-    td_time_t latency; /* of a whole outgoing task */
+    td_time_t latency; /* of a task, from its offer to its result */
     double byte_time;
 } td_link_speed_t;
 
@@ -40,6 +40,6 @@ bool td_link_estimator_allows(td_link_estimator_t *estimator, size_t bytes);
 /* Whether all that has been asked for is allowed. */
 bool td_link_estimator_is_settled(const td_link_estimator_t *estimator);
 
-/* If so, the caller sends a ping of measure->size bytes. */
+/* If so, the caller sends a ping of estimator->size bytes. */
 bool td_link_estimator_starts_ping(td_link_estimator_t *estimator, td_time_t now);
 void td_link_estimator_end_ping(td_link_estimator_t *estimator, td_time_t now);

@@ -25,7 +25,7 @@ static uint64_t window_of(size_t executors, td_time_t task_time)
 
 td_load_t td_load_of(td_workload_t workload)
 {
-    return (td_load_t){workload.backlog + td_remote_arriving(),
+    return (td_load_t){workload.backlog + td_remote_load.arriving,
                        window_of(td_executor_count(), workload.task_time)};
 }
 

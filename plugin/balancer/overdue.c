@@ -13,7 +13,7 @@
 
 #define INTERVAL (20 * TD_MILLISECOND)
 
-/* An outgoing task is overdue after this, plus so many times what its task would take here. */
+/* An outgoing task is overdue after this, plus so many times what it would take here. */
 #define PATIENCE (250 * TD_MILLISECOND)
 #define PATIENCE_WITH_UNKNOWN TD_SECOND
 enum { SLOWDOWN = 4 };
@@ -69,8 +69,7 @@ static void run_again(td_outgoing_t *outgoing)
     }
 }
 
-/* A rank that works through a long queue is not late, so only its oldest outgoing task's clock
- * runs. */
+/* A rank that works through a long queue is not late, so only its oldest task's clock runs. */
 static void speculate(td_target_rank_t *target, td_time_t now)
 {
     td_outgoing_t *oldest = outgoing_at(target->by_age.next);

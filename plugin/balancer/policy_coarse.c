@@ -206,7 +206,7 @@ static td_coarse_load_t own_load(void)
                          ? (td_time_t)((double)forecast.task_time / forecast.width)
                          : 0;
     return (td_coarse_load_t){
-        .tasks = (int64_t)(workload.backlog + td_remote_arriving()),
+        .tasks = (int64_t)(workload.backlog + td_remote_load.arriving),
         .movable = time > 0 && time < SHORTEST_TASK ? 0 : (int64_t)workload.migratable,
         .task_time = time};
 }

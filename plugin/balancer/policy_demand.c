@@ -127,7 +127,7 @@ static td_time_t step(bool is_leaving)
         high = UINT64_MAX;
         nap = nap < RECHECK ? nap : RECHECK;
     }
-    uint64_t low = announce_demand(demand.loads[td_job.rank]), arriving = td_remote_arriving();
+    uint64_t low = announce_demand(demand.loads[td_job.rank]), arriving = td_remote_load.arriving;
     td_scheduler_watch(td_job_bell(), low > arriving ? low - arriving : 0, high);
     return nap;
 }

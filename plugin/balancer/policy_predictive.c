@@ -13,8 +13,7 @@
 
 #include <string.h>
 
-/* Tiny tasks would otherwise wake the progress thread for each one, so it looks at intervals
- * instead. */
+/* Each tiny task would otherwise wake the progress thread, so that looks at intervals instead. */
 #define TINY_BACKLOG (250 * TD_MICROSECOND)
 #define TINY_TASK (300 * TD_MICROSECOND)
 #define INTERVAL (1 * TD_MILLISECOND)
@@ -63,7 +62,7 @@ static td_forecast_t forecast(void)
 {
     if (!self.is_own_current) {
         self.own = td_forecast_take();
-        self.own.backlog += td_remote_arriving_time();
+        self.own.backlog += td_remote_load.arriving_time;
         self.is_own_current = true;
     }
     return self.own;
@@ -210,8 +209,7 @@ static td_time_t hold_results(td_forecast_t work, td_time_t horizon)
     return !holds ? TD_UNTIL_RUNG : is_supplied ? LONGEST_HOLD : INTERVAL;
 }
 
-/* The forecast may be off, so the progress thread also wakes when the number of tasks has changed.
- */
+/* The forecast may be off, so the progress thread also wakes when the number of tasks changes. */
 static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waiting, td_time_t now)
 {
     if (work.surplus > 0 && work.backlog < TINY_BACKLOG && !work.is_guess) {
@@ -228,8 +226,7 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
         bool is_near = work.backlog > horizon && work.backlog < 8 * horizon;
         low = 1 + (is_near ? tasks * horizon / work.backlog / 2 : (tasks - 1) / 2);
     }
-    /* Without a surplus any task that may move is news, however far the backlog has fallen by then.
-     */
+    /* Without a surplus any task that may move is news, however far the backlog has fallen. */
     uint64_t high = work.surplus > 0 ? 2 * tasks : 0;
     td_scheduler_watch(td_job_bell(), low, high > 2 ? high : 2);
     return TD_UNTIL_RUNG;
@@ -343,8 +340,7 @@ static td_time_t step(bool is_leaving)
     td_time_t nap =
         is_left_to_cores ? watch_for_other_tasks() : set_watch(work, horizon, due != TD_NEVER, now);
     nap = hold < nap ? hold : nap;
-    /* No bell rings when a remote task has waited too long, or for each task that joins a surplus.
-     */
+    /* No bell rings when a remote task has waited too long, or when a task joins a surplus. */
     if ((has_slots && work.remote > 0) || (has_free_slot && work.surplus > 0)) {
         nap = LONGEST_HOLD < nap ? LONGEST_HOLD : nap;
     }
@@ -358,7 +354,7 @@ static td_time_t step(bool is_leaving)
 static td_time_t patience(void)
 {
     td_time_t now = td_now(), pause = td_agent_pause(self.agent, now);
-    bool is_steady = pause > INTERVAL && td_outgoing_count() + td_remote_present() > 0;
+    bool is_steady = pause > INTERVAL && td_outgoing_count() + td_remote_load.present > 0;
     td_time_t slack = is_steady ? 2 * self.own.backlog
                                 : self.own.backlog - td_agent_horizon(self.agent, self.own);
     return self.own.is_guess || td_pings_are_due(now) ? 0 : slack < pause ? slack : pause;

@@ -80,9 +80,8 @@ enum { TD_MOST_ITEMS = 1 << 16 };
 
 struct td_binding {
     td_binding_counts_t count;
-    uint32_t
-        resident_count; /* the buffers of ranges come last, and a reduction may lie among them */
-    int device;         /* that the task is bound to, or TD_NO_DEVICE */
+    uint32_t resident_count; /* ranges come last, and a reduction may lie among them */
+    int device;              /* that the task is bound to, or TD_NO_DEVICE */
     bool is_pooled;
     td_buffer_t *buffers;
     td_value_t *parameters;
@@ -140,8 +139,8 @@ td_binding_t *td_binding_allocate(td_binding_counts_t count);
 /* Binds a kernel's map clauses. Small inputs and firstprivate data are copied now, the rest is
  * read when the task runs. Any thread; stops the process on an invalid clause.
  *
- * The caller holds the data lock, and keeps it until td_hazards_enter(). The
- * call itself may wait off the lock. td_binding_release() ends the binding. */
+ * The caller holds the data lock, and keeps it until td_hazards_enter(). The call itself may wait
+ * off the lock. td_binding_release() ends the binding. */
 td_binding_t *td_binding_create(const td_maps_t *maps, int environment, const td_traits_t *traits,
                                 bool is_deferred, td_verdict_t *verdict_p);
 

@@ -13,17 +13,16 @@ enum { TD_ENVIRONMENTS = TD_MAX_DEVICES };
 
 typedef struct {
     td_intervals_t ranges;
-    long handed_out; /* ranges and allocations on the home device whose addresses the program knows
-                      */
-    long kept;       /* those whose addresses kernels may have stored */
     int home;
+    long handed_out; /* ranges and allocations there whose addresses the program knows */
+    long kept;       /* those whose addresses kernels may have stored */
     bool has_home;
     bool has_own_addresses; /* of a kernel's heap, code or constants, or from the GPU's driver */
 } td_environment_t;
 
 extern td_environment_t td_environments[TD_ENVIRONMENTS];
 
-/* The environment's home device; the first call makes the proposed device the home device. */
+/* The environment's home device. The first call takes the proposed one. */
 int td_environment_home(int environment, int proposed);
 
 /* Whether a pointer that no clause has attached may still be a valid device address. */

@@ -22,8 +22,8 @@ typedef struct {
 
 /* How tasks and the host have used a range, from which the next uses are predicted. */
 typedef struct {
-    size_t tasks,
-        earlier_tasks;       /* since the host last copied most of it, and in the stretch before */
+    size_t tasks;            /* since the host last copied most of it */
+    size_t earlier_tasks;    /* in the stretch before */
     uint64_t writes;         /* by tasks */
     td_readback_t *readback; /* NULL until the host reads it */
 } td_history_t;

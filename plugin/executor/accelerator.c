@@ -247,6 +247,7 @@ static td_status_t launch(int device, const td_task_t *task, void **arguments)
 /* Like a GPU that a kernel fills, it runs one at a time while the other executors copy. */
 static td_status_t launch_emulated(int device, td_task_t *task, void **arguments)
 {
+    /* Each guards an accelerator for a whole kernel, and so lies outside the order of lock.h. */
     static pthread_mutex_t engines[LLVM_HOST_DEVICES] = {
         PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER,
         PTHREAD_MUTEX_INITIALIZER};

@@ -4,10 +4,10 @@
 #include "executor/calls.h"
 #include "executor/ending.h"
 #include "executor/forks.h"
-#include "executor/numbering.h"
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/redirect.h"
+#include "llvm/stock.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -48,8 +48,7 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
     td_redirect_call(library, "__kmpc_barrier", (td_function_t *)__kmpc_barrier);
     td_object_t image;
     if (td_object_of(library, &image)) {
-        td_ending_watch_image(&image);
-        td_numbering_show_to_image(&image);
+        td_forks_watch_image(&image);
     }
     td_cpu_code_t *code =
         td_allocate(sizeof *code + module->kernel_count * sizeof *code->functions);

@@ -29,8 +29,7 @@ void td_executors_settle(void);
 /* As in rtl/ensemble.h. */
 void td_executors_set_slots(int cpu_slots);
 
-/* Tells the trace of the devices that are new or have changed, whether or not they have run a task.
- */
+/* Tells the trace of the devices that are new or have changed, even if they have run no task. */
 void td_executors_describe(void);
 
 /* How many tasks the rank can have under way, if they are like the latest. */

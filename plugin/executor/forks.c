@@ -2,7 +2,9 @@
 
 #include "executor/answers.h"
 #include "executor/calls.h"
+#include "executor/ending.h"
 #include "executor/league.h"
+#include "executor/numbering.h"
 #include "executor/slices.h"
 #include "scheduler/scheduler.h"
 #include "support/log.h"
@@ -161,5 +163,7 @@ static void *stand_in(const char *name, const void *context)
 
 void td_forks_watch_image(const td_object_t *image)
 {
+    td_ending_watch_image(image);
+    td_numbering_shown_count(); /* its first call needs the loader */
     td_redirect_imports(image, stand_in, NULL);
 }

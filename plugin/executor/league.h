@@ -8,7 +8,7 @@
 
 typedef struct td_league {
     td_teams_plan_t plan;
-    pthread_mutex_t reduction;
+    pthread_mutex_t reduction; /* guards the variables that the teams reduce into */
 } td_league_t;
 
 /* A team's first iterations, counted from 0, and the distance to its next. */

@@ -1,6 +1,6 @@
 #include "executor/loading.h"
 
-#include "executor/ending.h"
+#include "executor/forks.h"
 #include "executor/numbering.h"
 #include "support/lock.h"
 #include "support/objects.h"
@@ -95,8 +95,7 @@ static void load_onto_emulated(void)
     td_object_t *objects = td_objects(&count);
     for (size_t i = known; i < count; i++) {
         dlopen(objects[i].dlpi_name, RTLD_LAZY | RTLD_NOLOAD); /* LLVM closes it early in exit() */
-        td_ending_watch_image(&objects[i]);
-        td_numbering_show_to_image(&objects[i]);
+        td_forks_watch_image(&objects[i]);
     }
     free(objects);
 }

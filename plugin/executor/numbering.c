@@ -1,7 +1,7 @@
 #include "executor/numbering.h"
 
 #include "cuda/driver.h"
-#include "executor/forks.h"
+#include "data/memory.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "llvm/stock.h"
@@ -130,12 +130,6 @@ int td_numbering_shown_count(void)
 {
     int count = td_stock_count_devices();
     return td_config.default_device != TD_DEFAULT_DEVICE_OFF && count > 1 ? 1 : count;
-}
-
-void td_numbering_show_to_image(const td_object_t *image)
-{
-    td_numbering_shown_count(); /* its first call needs the loader */
-    td_forks_watch_image(image);
 }
 
 void td_numbering_explain(int gpu)

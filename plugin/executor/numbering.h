@@ -6,7 +6,6 @@
 #pragma once
 
 #include "analysis/image.h"
-#include "support/objects.h"
 #include "llvm/abi.h"
 
 #include <stdbool.h>
@@ -40,10 +39,6 @@ bool td_numbering_rules_out(int gpu);
 
 /* Any thread. The devices that the program sees, which is one under TD_DEFAULT_DEVICE. */
 int td_numbering_shown_count(void);
-
-/* Gives the kernels in a loaded image targetDART's view of devices, teams and threads, without the
- * dynamic loader. */
-void td_numbering_show_to_image(const td_object_t *image);
 
 /* Warns, with the remedy, of a GPU that has no number. */
 void td_numbering_explain(int gpu);

@@ -55,9 +55,7 @@ static inline td_bell_t *td_job_bell(void)
     return &td_job_endpoint(td_job.rank)->bell;
 }
 
-/* Divides each node's CPUs and GPUs. Stops the job if the ranks disagree on a setting that they
- * must share.
- */
+/* Divides each node's CPUs and GPUs. Stops the job if the ranks disagree on a shared setting. */
 void td_job_join(void);
 void td_job_leave(void);
 

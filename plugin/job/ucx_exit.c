@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 #include <mpi.h>
 #include <poll.h>
-#include <string.h>
 #include <unistd.h>
 
 #ifndef MPICH_NUMVERSION

@@ -1,5 +1,4 @@
-/* An idle task is an untied task, so any waiting thread may run it, and it may queue itself again.
- */
+/* An idle task is untied, so any waiting thread may run it, and it may queue itself again. */
 #include "libomp/libomp.h"
 #include "libomp/record.h"
 #include "llvm/stock.h"

@@ -39,8 +39,7 @@ bool td_libomp_group_is_cancelled(const void *group);
  * asks before it polls. */
 bool td_libomp_defers_tasks(int32_t thread);
 
-/* After the thread has ended a serialized team that the program does not know of. With any libomp.
- */
+/* After the thread has ended a serialized team that the program does not know of. Any libomp. */
 void td_libomp_after_serial_team(int32_t thread);
 
 /* In a team of several threads that has queued a task, the next barrier waits until this is 0. */

@@ -68,7 +68,7 @@ typedef struct {
     bool is_shunned;      /* it has not replied since a task of its was run again here */
     td_time_t rest, rest_until;
 
-    /* When its oldest outgoing task was first seen to be that, and the same for its last reply. */
+    /* When its oldest task was first seen to be that, and the same for its last reply. */
     struct {
         uint64_t serial, replies;
         td_time_t since, replied_at;

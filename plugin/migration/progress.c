@@ -15,7 +15,7 @@
 #include "transport/shm.h"
 
 /* The longest naps. A transfer needs both sides to call MPI, and nobody rings for a message from
- * another node or for the last barrier. With bells, the limit serves overdue outgoing tasks and the
+ * another node or for the last barrier. With bells, the limit serves overdue tasks and the
  * watchdog. */
 #define SHORTEST_NAP (50 * TD_MICROSECOND)
 #define NAP_IN_TRANSFER (1 * TD_MILLISECOND)
@@ -101,7 +101,7 @@ static void on_message(int rank, td_reader_t message)
 static void answer_watchdog(void)
 {
     progress.has_work =
-        td_remote_present() > 0 || td_channel_awaits_data() || td_fetch_is_waiting();
+        td_remote_load.present > 0 || td_channel_awaits_data() || td_fetch_is_waiting();
     if (progress.is_description_wanted) {
         td_targets_describe();
         td_fetch_describe();

@@ -51,8 +51,6 @@ typedef struct {
 static struct {
     td_link_t *of_rank;
     td_link_t early_offers;
-    uint64_t arriving, present;
-    td_time_t arriving_time;
     size_t streaming; /* among the arriving */
     burst_t burst;
 
@@ -64,6 +62,8 @@ static struct {
 } remotes = {.early_offers = TD_LIST_EMPTY(remotes.early_offers),
              .lock = TD_LOCK(TD_LOCK_LEAF),
              .finished = TD_LIST_EMPTY(remotes.finished)};
+
+td_remote_load_t td_remote_load;
 
 void td_remote_open(void)
 {
@@ -187,8 +187,8 @@ static void on_inputs_here(td_countdown_t *transfers)
 {
     remote_task_t *remote = TD_CONTAINER(transfers, remote_task_t, transfers);
     td_uid_t uid = remote->task.uid;
-    remotes.arriving--;
-    remotes.arriving_time -= remote->task.expected_time;
+    td_remote_load.arriving--;
+    td_remote_load.arriving_time -= remote->task.expected_time;
     td_time_t time = remote->streamed_bytes > 0 ? time_inputs(remote->streamed_bytes) : 0;
     TD_TELL_POLICIES(on_inputs, remote->streamed_bytes, time);
     if (td_is_tracing()) {
@@ -208,7 +208,7 @@ static void on_inputs_here(td_countdown_t *transfers)
 
 static void on_outputs_sent(td_countdown_t *transfers)
 {
-    remotes.present--;
+    td_remote_load.present--;
     destroy(TD_CONTAINER(transfers, remote_task_t, transfers));
 }
 
@@ -374,9 +374,9 @@ static void admit(remote_task_t *remote, td_uid_t uid, td_kernel_t *kernel, td_o
     td_accelerator_assess(&remote->task);
     td_counters.received++;
     td_list_append(&remotes.of_rank[uid.rank], &remote->link);
-    remotes.present++;
-    remotes.arriving++;
-    remotes.arriving_time += remote->task.expected_time;
+    td_remote_load.present++;
+    td_remote_load.arriving++;
+    td_remote_load.arriving_time += remote->task.expected_time;
     td_countdown_step(&remote->transfers);
 }
 
@@ -512,19 +512,4 @@ void td_remote_progress(void)
                            &(td_reader_t){offer->tail, offer->tail + offer->size});
         free(offer);
     }
-}
-
-uint64_t td_remote_present(void)
-{
-    return remotes.present;
-}
-
-uint64_t td_remote_arriving(void)
-{
-    return remotes.arriving;
-}
-
-td_time_t td_remote_arriving_time(void)
-{
-    return remotes.arriving_time;
 }

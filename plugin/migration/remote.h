@@ -21,12 +21,13 @@ void td_remote_set_polled(bool is_polled);
 /* Sends the results of the remote tasks that have run, and answers the offers that had to wait. */
 void td_remote_progress(void);
 
-/* Remote tasks that are admitted and wait for their inputs. */
-uint64_t td_remote_arriving(void);
-td_time_t td_remote_arriving_time(void);
+typedef struct {
+    uint64_t present;  /* from their admission until their outputs have left */
+    uint64_t arriving; /* those that wait for their inputs */
+    td_time_t arriving_time;
+} td_remote_load_t;
 
-/* From their admission until their outputs have left. */
-uint64_t td_remote_present(void);
+extern td_remote_load_t td_remote_load;
 
 /* After this, executors no longer ring the bell. */
 void td_remote_close(void);

@@ -5,8 +5,6 @@
 #include "task/task.h"
 #include "llvm/abi.h"
 
-#include <stdint.h>
-
 typedef struct {
     td_affinity_t affinity;
     int device; /* the only device that may run its tasks, or TD_NO_DEVICE */
@@ -48,8 +46,7 @@ int td_device_natural(td_target_t target);
  * that of the environment's home device, if it is ours. The caller holds no lock. */
 int td_device_llvm_number(int number);
 
-/* The caller of these holds the data lock. The first for an environment decides on its home device.
- */
+/* The caller of these holds the data lock. An environment's first call chooses its home device. */
 int td_device_home(td_target_t target);
 td_destination_t td_device_destination(td_target_t target);
 
@@ -59,8 +56,8 @@ bool td_device_offload_is_disabled(void);
 int32_t td_interop_prepare(const llvm_ident_t *ident, int32_t thread, int32_t device,
                            int32_t *count_p, llvm_dependence_t *dependences);
 
-/* TD_DEFAULT_DEVICE. The program then sees one device, number 0, which stands for
- * that targetDART device, so every way of picking a device leads to the same data. Any thread. */
+/* Under TD_DEFAULT_DEVICE, the program sees one device, number 0, which stands for that targetDART
+ * device, so every way of picking a device leads to the same data. */
 
 /* Overrides OMP_DEFAULT_DEVICE, which starts libomp. With an OMPT tool, that crashes in a
  * libomptarget which has not yet seen a module. Again after each module. */

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     td_resources_t (*resources)(void);
 
-    /* Every rank calls this, before any creates a task. The CPU of rank r then runs cpu_seats[r]
+    /* Every rank calls this, before any creates a task. The CPU of rank r then runs cpu_slots[r]
      * tasks at once, whatever threads they start, and an accelerator runs one. */
     void (*set_slots)(const int *cpu_slots);
 

@@ -8,8 +8,7 @@
  * summaries which imports are portable device code of other modules. */
 void td_imports_judge(td_module_t *module, td_summaries_t *summaries);
 
-/* Sets the `questions` of the module and its kernels, which have their traits, and `needs_forks`.
- */
+/* Sets `needs_forks`, and the `questions` of the module and its kernels. Needs their traits. */
 void td_imports_find_questions(td_module_t *module);
 
 /* A hash of the builds of the libraries that its kernels may call and of all that those need, the

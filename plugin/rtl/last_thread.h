@@ -8,8 +8,8 @@
 /* On any thread of the program, before libomp starts if possible.
  *
  * `on_main_end` stands in for the functions of td_thread_at_exit(), which the C library does not
- * call for the main thread then. `on_exit` is the first thing that exit() calls, on a
- * thread of targetDART. */
+ * call for the main thread then. `on_exit` is the first thing that exit() calls, on a thread of
+ * targetDART. */
 void td_last_thread_init(void (*on_main_end)(void), void (*on_exit)(void));
 
 /* Once libomp is known. */

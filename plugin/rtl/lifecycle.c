@@ -151,8 +151,7 @@ static int start_mpi(int *argc, char ***argv, int required, bool is_unasked, int
     td_mpi_waiter_t *wait = td_mpi_wait_begin(); /* the ranks may share a core */
     td_trace_join(td_job.world, td_executors_describe);
     td_unclean_exit_watch();
-    /* Last: while it runs, only the progress thread may call collectives on the job's communicator.
-     */
+    /* Last: once it runs, only the progress thread may call collectives on td_job.world. */
     if (may_all_balance(obstacle)) {
         td_policies_start();
     }
@@ -240,7 +239,7 @@ static void on_main_thread_exit(void)
     }
 }
 
-/* One of the last.  */
+/* One of the last. */
 static void on_process_exit(void)
 {
     if (is_forked) {

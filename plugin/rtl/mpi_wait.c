@@ -7,7 +7,6 @@
 #include "support/linkage.h"
 #include "support/redirect.h"
 #include "task/counters.h"
-#include "tasking/tasking.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

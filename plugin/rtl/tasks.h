@@ -9,6 +9,5 @@ llvm_target_task_t td_tasks_allocate;
 /* For omp_pause_resource on the host: the kind of pause that libomp is to make in its place. */
 int td_pause_choose(int kind);
 
-/* The stand-in for an import of that name, or NULL. Exporting it would also take libgomp's
- * calls. */
+/* The stand-in for an import of that name, or NULL. An export would also take libgomp's calls. */
 void *td_gnu_barrier_for(const char *name);

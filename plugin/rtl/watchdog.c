@@ -26,11 +26,6 @@ static uint64_t progress(void)
            td_counters.transfers;
 }
 
-static bool has_work(void)
-{
-    return td_scheduler_has_work() || td_progress_has_work();
-}
-
 static double in_seconds(td_time_t time)
 {
     return (double)time / TD_SECOND;
@@ -58,7 +53,7 @@ static void *watch(void *unused)
         td_sleep(nap);
         quiet += nap;
         const char *to_do = awaited;
-        bool is_busy = has_work();
+        bool is_busy = td_scheduler_has_work() || td_progress_has_work();
         if (seen != progress() || is_busy != was_busy || (!is_busy && to_do == NULL)) {
             if (was_stalled) {
                 td_stall_note("work goes on after %.1f s", in_seconds(quiet));

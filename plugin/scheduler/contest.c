@@ -1,5 +1,4 @@
-/* A device takes a task unless the others would be through with the queue before it had finished.
- */
+/* A device takes a task unless the others would be through with the queue before it was done. */
 #include "scheduler/contest.h"
 
 #include <math.h>

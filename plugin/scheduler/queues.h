@@ -36,6 +36,5 @@ const td_task_t *td_queues_peek(const td_queues_t *queues, int device, bool allo
 /* Removes the task from its queue, which is its device's or else of this kind. */
 td_task_t *td_queues_take(td_queues_t *queues, td_task_t *task, td_queue_kind_t kind);
 
-/* A migratable task whose data is on the rank, or else the one that would run last here, or NULL.
- */
+/* A migratable task whose data is on the rank, or else the last to run here, or NULL. */
 td_task_t *td_queues_pop_migratable(td_queues_t *queues, bool allow_offload, int rank);

@@ -6,8 +6,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* A thread that holds a lock takes only later ones. Each says what it guards where it is defined.
- */
+/* A thread that holds a lock takes only later ones. Each one's definition says what it guards. */
 typedef enum {
     TD_LOCK_CPU_SIZE,
     TD_LOCK_DESCRIPTIONS,

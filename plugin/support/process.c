@@ -134,29 +134,36 @@ bool td_process_has_address(uintptr_t value)
     return mincore((void *)(value & ~(page - 1)), 1, &resident) == 0;
 }
 
+/* The number in the first of these variables that is set. The list ends with NULL. */
+static long first_number(const char *const *names, long absent)
+{
+    const char *text = NULL;
+    while (*names != NULL && text == NULL) {
+        text = getenv(*names++);
+    }
+    return text != NULL ? strtol(text, NULL, 10) : absent;
+}
+
 bool td_process_is_one_of_many_ranks(void)
 {
-    static const char *const sizes[] = {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE"};
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        const char *size = getenv(sizes[i]);
-        if (size != NULL) {
-            return strtol(size, NULL, 10) > 1;
-        }
-    }
+    static const char *const sizes[] = {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", NULL};
     /* These launchers tell the size only to MPI. */
-    return getenv("PMIX_RANK") != NULL || getenv("PMI_PORT") != NULL;
+    bool is_untold = getenv("PMIX_RANK") != NULL || getenv("PMI_PORT") != NULL;
+    return first_number(sizes, is_untold ? LONG_MAX : 1) > 1;
 }
 
 long td_process_launched_ranks(void)
 {
-    static const char *const sizes[] = {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        const char *size = getenv(sizes[i]);
-        if (size != NULL) {
-            return strtol(size, NULL, 10);
-        }
-    }
-    return 0;
+    static const char *const sizes[] = {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS",
+                                        NULL};
+    return first_number(sizes, 0);
+}
+
+bool td_process_is_first_rank(void)
+{
+    static const char *const ranks[] = {"PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_ID",
+                                        NULL};
+    return first_number(ranks, td_process_is_one_of_many_ranks() ? 1 : 0) == 0;
 }
 
 bool td_process_is_first_of_many(void)
@@ -171,16 +178,4 @@ bool td_process_is_first_of_many(void)
         }
     }
     return false;
-}
-
-bool td_process_is_first_rank(void)
-{
-    static const char *const ranks[] = {"PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_ID"};
-    for (size_t i = 0; i < sizeof ranks / sizeof *ranks; i++) {
-        const char *rank = getenv(ranks[i]);
-        if (rank != NULL) {
-            return strtol(rank, NULL, 10) == 0;
-        }
-    }
-    return !td_process_is_one_of_many_ranks();
 }

@@ -1,5 +1,5 @@
 /* task.h: the record of one target region. One thread at a time owns it: its creator, a queue,
- * an executor or the transport. */
+ * an executor or the progress thread. */
 #pragma once
 
 #include "data/binding.h"
@@ -68,13 +68,12 @@ typedef struct td_task {
     bool is_deferred;      /* its creator does not wait for it at once */
     bool is_narrow;        /* takes one thread of the CPU, however many its kernel could use */
     bool is_on_lent_core;
-    bool may_return;  /* a remote task that its own rank could run, and that has not bounced too
-                         often */
+    bool may_return;  /* to its origin, which could run it; unless it has bounced too often */
     bool was_refused; /* for lack of memory or code */
     uint8_t returns;
     atomic_bool is_in_kernel; /* for the watchdog */
     int running_on;           /* or where it has run, also on another rank */
-    td_time_t expected_time;  /* as its own rank predicted it when lending it; or 0 */
+    td_time_t expected_time;  /* as its origin predicted it when sending it; or 0 */
     td_time_t created;        /* only in a traced job; for a remote task, on the job's clock */
     td_time_t started;        /* 0 unless it is running */
     td_time_t run_time;       /* once it has run: how long it held its device up */

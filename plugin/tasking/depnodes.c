@@ -24,7 +24,7 @@ typedef struct td_scope {
     atomic_int *barrier;  /* that a team holds up, if any */
 } scope_t;
 
-static td_lock_t lock = TD_BUSY_LOCK(TD_LOCK_LEAF);
+static td_lock_t lock = TD_BUSY_LOCK(TD_LOCK_LEAF); /* guards the scopes and their graphs */
 static void *scopes[TD_SCOPE_KINDS];
 static atomic_size_t turn_count;
 static atomic_bool have_existed;

@@ -90,8 +90,7 @@ bool td_gates_enter(td_depnode_t *node, int32_t thread, td_context_t *context)
     return pass(node);
 }
 
-/* ---- Where libomp queues tasks, a host task waits behind a proxy that any thread completes ----
- */
+/* ---- Where libomp queues tasks, it waits behind a proxy that any thread can complete ---- */
 
 static void complete_proxy(td_depnode_t *node, bool has_time)
 {

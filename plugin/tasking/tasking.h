@@ -76,8 +76,7 @@ bool td_tasking_has_threads(void);
 /* Waits for the thread's regions if it is outside any parallel region. */
 void td_tasking_finish(void);
 
-/* Lets the rest of the team sleep while this thread waits outside libomp. Accept and return NULL.
- */
+/* Lets the rest of the team sleep while this thread waits outside libomp. A hold may be NULL. */
 td_depnode_t *td_tasking_hold(void);
 void td_tasking_release(td_depnode_t *hold);
 

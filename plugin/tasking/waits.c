@@ -244,8 +244,7 @@ static void await_dependences(int32_t thread, td_context_t *context, int32_t cou
 void td_tasking_wait(int32_t thread, llvm_point_t point, int32_t count,
                      const llvm_dependence_t *dependences)
 {
-    /* A region that runs on its creator's thread shares that thread's team, but not its barriers.
-     */
+    /* A region on its creator's thread shares that thread's team, but not its barriers. */
     if ((point == LLVM_AT_BARRIER && (td_executor_is_current_thread() ||
                                       td_tasking_body() != NULL || omp_get_num_threads() > 1)) ||
         !td_libomp_is_known(thread)) {

@@ -1,5 +1,4 @@
-/* line.h: the fields of a Pajé line, whatever the locale and several times as fast as printf. Pure.
- */
+/* line.h: a Pajé line's fields, whatever the locale and several times as fast as printf. Pure. */
 #pragma once
 
 #include "support/sleep.h"

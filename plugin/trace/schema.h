@@ -35,8 +35,7 @@ typedef enum {
     TD_PAJE_LINE_KINDS
 } td_paje_line_t;
 
-/* Gets whole lines, at most TD_LONGEST_LINE bytes. A trace is readable if it ends after any call.
- */
+/* Gets whole lines, at most TD_LONGEST_LINE bytes. A trace may end after any call. */
 typedef void td_paje_sink_t(const char *lines, size_t size);
 
 void td_schema_write(td_paje_sink_t *sink);

@@ -15,7 +15,7 @@ static int compare_recipients(const void *left, const void *right)
     return ((const sim_message_t *)left)->to - ((const sim_message_t *)right)->to;
 }
 
-void sim_scheduler_post(sim_rank_t *rank, int to, sim_record_t record, size_t bytes)
+void sim_progress_post(sim_rank_t *rank, int to, sim_record_t record, size_t bytes)
 {
     sim_message_t *fresh = td_allocate(sizeof *fresh), *message = fresh;
     *fresh = (sim_message_t){

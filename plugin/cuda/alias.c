@@ -31,7 +31,7 @@ typedef struct {
     void *context;
     handle_t *handles;
     size_t limits[MOST_LIMITS]; /* 0 if unchanged */
-    pthread_mutex_t lock;
+    pthread_mutex_t lock;       /* guards the opening of the context */
 } gpu_t;
 
 static gpu_t gpus[MOST_GPUS];

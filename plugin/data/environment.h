@@ -13,9 +13,9 @@ enum { TD_ENVIRONMENTS = TD_MAX_DEVICES };
 
 typedef struct {
     td_intervals_t ranges;
-    int home;
-    long handed_out; /* ranges and allocations there whose addresses the program knows */
+    long handed_out; /* ranges and allocations at home whose addresses the program knows */
     long kept;       /* those whose addresses kernels may have stored */
+    int home;
     bool has_home;
     bool has_own_addresses; /* of a kernel's heap, code or constants, or from the GPU's driver */
 } td_environment_t;

@@ -5,10 +5,13 @@ add_library(targetdart_core STATIC
     analysis/flow_memory.c
     analysis/flow_program.c
     analysis/flow_solver.c
+    analysis/footprint.c
+    analysis/formula.c
     analysis/image.c
     analysis/portable.c
     analysis/reduction.c
     analysis/summary.c
+    analysis/wrapped.c
     balancer/agent.c
     balancer/agent_offers.c
     balancer/coarse.c

@@ -1,6 +1,7 @@
 /* access.h: what a kernel may do with the memory that it is given, as the access pass found it. */
 #pragma once
 
+#include "analysis/footprint.h"
 #include "analysis/reduction.h"
 
 #include <stdbool.h>
@@ -44,6 +45,7 @@ typedef struct {
     const td_use_t *parameters;
     size_t variable_count; /* the device variables that can change, each once */
     const td_variable_use_t *variables;
-    bool is_partial;         /* an older pass has left out its calls of the OpenMP runtime */
+    const td_formula_t *formula; /* NULL if there is none */
+    bool is_formula_for_cpu; /* the module has GPU code that the formula does not cover */
     bool leaves_own_address; /* may store an address of its heap, code or constants in its data */
 } td_access_t;

@@ -3,18 +3,20 @@
 #pragma once
 
 #define TD_FLOW_MAGIC "targetdart-access "
-#define TD_FLOW_VERSION 4
-#define TD_FLOW_OLDEST_VERSION 1
+#define TD_FLOW_VERSION 5
 #define TD_FLOW_SYMBOL "__llvm_targetdart_access"
-
-/* The first version that records calls of the OpenMP runtime. */
-#define TD_FLOW_COMPLETE_VERSION 2
 
 /* Starts the line that holds a kernel's td_loop_t. */
 #define TD_FLOW_LOOP 'L'
 
 /* Starts a line that holds the td_reduction_t of a kernel's parameter. */
 #define TD_FLOW_REDUCTION 'R'
+
+/* Starts the line before a kernel's formula. */
+#define TD_FLOW_FORMULA 'P'
+
+/* Starts a line with a function that the next formula takes for a library's. */
+#define TD_FLOW_TRUSTED 'T'
 
 /* A value stands for a set of addresses. Each body numbers its own. */
 enum { TD_VALUE_NONE, TD_VALUE_RESULT, TD_VALUE_FIRST_PARAMETER };

@@ -14,6 +14,7 @@ typedef struct {
     td_program_t *program;
     const char *at, *end;
     bool failed;
+    td_trusted_t *trusted; /* by the next formula */
 } parser_t;
 
 static td_symbol_t **bucket_for(const td_program_t *program, const char *name, size_t length,
@@ -235,11 +236,34 @@ static void read_reduction(parser_t *parser)
     expect(parser, '\n');
 }
 
+static void read_trusted(parser_t *parser)
+{
+    td_trusted_t *trusted = td_arena_take(&parser->program->arena, sizeof *trusted);
+    *trusted = (td_trusted_t){parser->trusted, read_symbol(parser, false)};
+    parser->trusted = trusted;
+    expect(parser, '\n');
+}
+
+static void read_formula(parser_t *parser)
+{
+    td_arena_t *arena = &parser->program->arena;
+    int64_t length = read_count(parser);
+    td_symbol_t *kernel = read_symbol(parser, false);
+    expect(parser, '\n');
+    parser->failed |= length > parser->end - parser->at;
+    if (!parser->failed) {
+        td_formula_text_t *formula = td_arena_take(arena, sizeof *formula);
+        *formula = (td_formula_text_t){kernel->formulas, td_arena_copy_text(arena, parser->at, (size_t)length), parser->trusted};
+        kernel->formulas = formula;
+        parser->trusted = NULL;
+        parser->at += length;
+    }
+}
+
 /* From the space before the version. */
 static void read_unit(parser_t *parser)
 {
-    parser->program->has_older_units |=
-        read_number(parser, TD_FLOW_OLDEST_VERSION, TD_FLOW_VERSION) < TD_FLOW_COMPLETE_VERSION;
+    read_number(parser, TD_FLOW_VERSION, TD_FLOW_VERSION);
     int64_t length = read_count(parser), checksum = read_number(parser, 0, UINT32_MAX);
     expect(parser, '\n');
     if (parser->failed || length > parser->end - parser->at ||
@@ -256,6 +280,10 @@ static void read_unit(parser_t *parser)
     while (parser->at < parser->end && !parser->failed) {
         if (accept(parser, TD_FLOW_REDUCTION)) {
             read_reduction(parser);
+        } else if (accept(parser, TD_FLOW_TRUSTED)) {
+            read_trusted(parser);
+        } else if (accept(parser, TD_FLOW_FORMULA)) {
+            read_formula(parser);
         } else {
             (accept(parser, TD_FLOW_LOOP) ? read_loop : read_body)(parser);
         }

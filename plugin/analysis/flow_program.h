@@ -35,12 +35,25 @@ typedef struct td_reduced {
     td_reduction_t reduction;
 } td_reduced_t;
 
+typedef struct td_trusted {
+    struct td_trusted *next;
+    const td_symbol_t *function;
+} td_trusted_t;
+
+/* The formula of one definition of a kernel, not yet checked. */
+typedef struct td_formula_text {
+    struct td_formula_text *next;
+    const char *text;
+    const td_trusted_t *trusted; /* it holds only if no unit defines any of these */
+} td_formula_text_t;
+
 struct td_symbol {
     td_symbol_t *next, *next_in_bucket;
     const char *name;
     size_t unit; /* 0 unless it is internal */
     td_body_t *bodies;
     td_reduced_t *reduced;
+    td_formula_text_t *formulas;
     td_loop_t loop;     /* of a CPU kernel */
     size_t definitions; /* counts those that were dropped as copies of a body */
     bool has_firm_body; /* one that is not weak */
@@ -61,7 +74,7 @@ typedef struct {
     size_t entry_count, described_entry_count;
     size_t unit_count;
     const char *state; /* the text of some TD_STEP_STATE, or NULL */
-    bool is_for_cpu, has_all_symbols, has_link_time_code, has_older_units;
+    bool is_for_cpu, has_all_symbols, has_link_time_code;
     bool is_unusable; /* damaged, of another version, or instrumented after the pass has run */
 } td_program_t;
 

@@ -1,6 +1,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/flow_solver.h"
+#include "analysis/formula.h"
 #include "support/log.h"
 
 #include <stdio.h>
@@ -13,6 +14,13 @@ struct td_summaries {
     td_program_t programs[];
 };
 
+/* The different formulas of a kernel on one kind of device. */
+typedef struct {
+    const char **texts;
+    size_t count;
+    bool has_gap; /* some definition has none */
+} texts_t;
+
 /* The union over the images, while it is being formed. */
 typedef struct {
     td_arena_t arena;
@@ -20,6 +28,7 @@ typedef struct {
     td_variable_use_t *variables;
     td_access_t access;
     td_obstacle_t obstacle;
+    texts_t cpu, gpu;
 } union_t;
 
 static void expose_from_initialiser(const td_body_t *body)
@@ -237,6 +246,35 @@ static void add_reduction(td_use_t *use, const td_symbol_t *kernel, size_t param
     use->reduction = agreeing == kernel->definitions ? use->reduction : (td_reduction_t){0};
 }
 
+static bool is_valid(td_arena_t *arena, const td_formula_text_t *formula)
+{
+    for (const td_trusted_t *trusted = formula->trusted; trusted != NULL; trusted = trusted->next) {
+        if (trusted->function->bodies != NULL || trusted->function->is_global) {
+            return false;
+        }
+    }
+    return td_formula_read(formula->text, td_arena_take(arena, td_formula_size(formula->text)));
+}
+
+static void add_formulas(union_t *all, const td_program_t *program, const td_symbol_t *kernel)
+{
+    texts_t *kind = program->is_for_cpu ? &all->cpu : &all->gpu;
+    size_t count = 0;
+    for (const td_formula_text_t *found = kernel->formulas; found != NULL; found = found->next) {
+        kind->has_gap |= !is_valid(&all->arena, found);
+        count++;
+        size_t at = 0;
+        while (at < kind->count && strcmp(kind->texts[at], found->text) != 0) {
+            at++;
+        }
+        if (at == kind->count) {
+            kind->texts = td_arena_extend(&all->arena, kind->texts, at, sizeof *kind->texts);
+            kind->texts[kind->count++] = found->text;
+        }
+    }
+    kind->has_gap |= count != kernel->definitions;
+}
+
 static bool add_variant(const td_summaries_t *summaries, const td_program_t *program,
                         const char *name, union_t *all)
 {
@@ -251,7 +289,7 @@ static bool add_variant(const td_summaries_t *summaries, const td_program_t *pro
     }
     td_obstacle_note(&all->obstacle, solution.obstacle.reason, solution.obstacle.culprit);
     td_obstacle_note_printer(&all->obstacle, solution.obstacle.printer);
-    all->access.is_partial |= program->has_older_units;
+    add_formulas(all, program, kernel);
     td_solution_free(&solution);
     return is_known;
 }
@@ -268,6 +306,27 @@ static void append_fields(char **next, td_use_t *use)
     use->fields = append(next, use->fields, use->field_count * sizeof *use->fields);
 }
 
+static size_t size_of_formulas(const texts_t *kind)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < kind->count && !kind->has_gap; i++) {
+        size += td_formula_size(kind->texts[i]);
+    }
+    return size;
+}
+
+/* Puts them before the rest of the list. */
+static const td_formula_t *append_formulas(char **next, const texts_t *kind, const td_formula_t *rest)
+{
+    for (size_t i = 0; i < kind->count && !kind->has_gap; i++) {
+        td_formula_t *formula = td_formula_read(kind->texts[i], *next);
+        *next += td_formula_size(kind->texts[i]);
+        formula->next = rest;
+        rest = formula;
+    }
+    return rest;
+}
+
 static int compare_names(const void *left, const void *right)
 {
     return strcmp(((const td_variable_use_t *)left)->name,
@@ -278,7 +337,7 @@ static int compare_names(const void *left, const void *right)
 static const td_access_t *pack(union_t *all)
 {
     size_t parameters = all->access.parameter_count, variables = all->access.variable_count;
-    size_t size = sizeof(td_access_t);
+    size_t size = sizeof(td_access_t) + size_of_formulas(&all->cpu) + size_of_formulas(&all->gpu);
     for (size_t i = 0; i < parameters; i++) {
         size += sizeof(td_use_t) + all->parameters[i].field_count * sizeof(td_field_use_t);
     }
@@ -291,6 +350,10 @@ static const td_access_t *pack(union_t *all)
     }
     td_access_t *access = td_allocate(size);
     char *next = (char *)(access + 1);
+    if (!all->cpu.has_gap) {
+        all->access.formula = append_formulas(&next, &all->cpu, append_formulas(&next, &all->gpu, NULL));
+        all->access.is_formula_for_cpu = all->access.formula != NULL && all->gpu.has_gap;
+    }
     for (size_t i = 0; i < parameters; i++) {
         append_fields(&next, &all->parameters[i]);
     }

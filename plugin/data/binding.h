@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/access.h"
+#include "analysis/footprint.h"
 #include "data/map.h"
 #include "data/range.h"
 #include "data/sharers.h"
@@ -50,13 +51,6 @@ typedef struct {
         td_range_hazard_t resident;
     };
 } td_buffer_t;
-
-#define TD_NO_BUFFER UINT64_MAX
-
-/* An address relative to a buffer, or with TD_NO_BUFFER a plain value. */
-typedef struct {
-    uint64_t buffer, offset;
-} td_value_t;
 
 /* A pointer inside a buffer that must point at the device's copy of its target. */
 typedef struct {

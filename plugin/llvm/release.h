@@ -9,6 +9,7 @@
 
 #define LLVM_ENTRIES_SECTION "omp_offloading_entries"
 #define LLVM_PASS_PLUGIN_HEADER <llvm/Passes/PassPlugin.h>
+#define LLVM_SWITCH_CASE(instruction, successor) LLVMGetOperand(instruction, 2 * (successor))
 #define LLVM_MAP_ATTACH 0
 #define LLVM_LOADS_CUDA13 false
 /* Its CUDA device creates its context, streams and events where it keeps them. */
@@ -33,6 +34,7 @@ static inline bool llvm_entry_is_for_openmp(const llvm_entry_t *entry)
 
 #define LLVM_ENTRIES_SECTION "llvm_offload_entries"
 #define LLVM_PASS_PLUGIN_HEADER <llvm/Plugins/PassPlugin.h>
+#define LLVM_SWITCH_CASE(instruction, successor) LLVMGetSwitchCaseValue(instruction, successor)
 /* An item of its own that aims the pointer at `base` at the section that starts at `begin`. */
 #define LLVM_MAP_ATTACH 0x4000
 #define LLVM_LOADS_CUDA13 true

@@ -163,7 +163,7 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
             foreign_state == NULL
                 ? td_summaries_of_kernel(summaries, module->kernels[i].name, &obstacle)
                 : NULL;
-        if ((access == NULL || access->is_partial) && module->unportable != NULL) {
+        if (access == NULL && module->unportable != NULL) {
             td_obstacle_note(&obstacle, TD_STAY_MODULE_IMPORT, module->unportable);
         }
         if (module->reads_changed_environment) {

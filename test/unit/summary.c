@@ -37,7 +37,7 @@ static void append_unit(file_t *file, int version, const char *text)
         strlen(text), (uint32_t)td_hash(text, strlen(text)), text);
 }
 
-static file_t file_with(int version, const char *text)
+static file_t file_with(const char *text)
 {
     file_t file = {
         .header = {.e_ident = ELFMAG,
@@ -48,7 +48,7 @@ static file_t file_with(int version, const char *text)
                     .sh_flags = SHF_ALLOC,
                     .sh_offset = offsetof(file_t, text)},
     };
-    append_unit(&file, version, text);
+    append_unit(&file, TD_FLOW_VERSION, text);
     return file;
 }
 
@@ -66,7 +66,7 @@ static td_access_t *read_kernel(const file_t *first, const file_t *second)
 
 TEST(reads_an_intact_unit)
 {
-    file_t file = file_with(1, unit);
+    file_t file = file_with(unit);
     td_access_t *access = read_kernel(&file, NULL);
     memset(&file, 0, sizeof file);
     assert_int_equal(access->parameter_count, 1);
@@ -81,13 +81,13 @@ TEST(reads_an_intact_unit)
 
 TEST(unites_images_that_agree_on_the_parameters)
 {
-    file_t file = file_with(1, unit), other = file_with(1, "E 0 0\nF 1 2 4 1 kernel\nu 0 3 2 0\n");
+    file_t file = file_with(unit), other = file_with("E 0 0\nF 1 2 4 1 kernel\nu 0 3 2 0\n");
     td_access_t *access = read_kernel(&file, &other);
     assert_int_equal(access->parameters[0].modes, TD_READS | TD_WRITES);
     free(access);
-    other = file_with(1, "E 0 0\nF 1 3 5 0 kernel\n");
+    other = file_with("E 0 0\nF 1 3 5 0 kernel\n");
     assert_null(read_kernel(&file, &other));
-    other = file_with(1, "E 0 0\n");
+    other = file_with("E 0 0\n");
     assert_null(read_kernel(&file, &other));
 }
 
@@ -104,18 +104,10 @@ TEST(knows_nothing_without_images)
 
 TEST(rejects_an_image_with_a_unit_of_another_version)
 {
-    file_t file = file_with(1, unit);
-    append_unit(&file, TD_FLOW_VERSION + 1, "E 0 0\n");
-    assert_null(read_kernel(&file, NULL));
-}
-
-TEST(tells_that_an_older_unit_has_left_calls_out)
-{
-    for (int version = TD_FLOW_OLDEST_VERSION; version <= TD_FLOW_VERSION; version++) {
-        file_t file = file_with(version, unit);
-        td_access_t *access = read_kernel(&file, NULL);
-        assert_int_equal(access->is_partial, version < TD_FLOW_COMPLETE_VERSION);
-        free(access);
+    for (int version = TD_FLOW_VERSION - 1; version <= TD_FLOW_VERSION + 1; version += 2) {
+        file_t file = file_with(unit);
+        append_unit(&file, version, "E 0 0\n");
+        assert_null(read_kernel(&file, NULL));
     }
 }
 
@@ -133,18 +125,18 @@ TEST(keeps_a_reduction_only_if_all_definitions_agree)
     const char *texts[] = {KERNEL "R 0 1 2 8 kernel\n", KERNEL "R 0 2 2 8 kernel\n", KERNEL};
     for (int i = 0; i < 9; i++) {
         int a = i / 3, b = i % 3;
-        file_t first = file_with(a == 2 ? 3 : 4, texts[a]), second = file_with(4, texts[b]);
+        file_t first = file_with(texts[a]), second = file_with(texts[b]);
         assert_int_equal(finds_reduction(&first, &second), a == b && a != 2);
-        append_unit(&first, 4, texts[b]);
+        append_unit(&first, TD_FLOW_VERSION, texts[b]);
         assert_int_equal(finds_reduction(&first, NULL), a == b && a != 2);
     }
-    file_t nonsense = file_with(4, KERNEL "R 0 1 2 3 kernel\n");
+    file_t nonsense = file_with(KERNEL "R 0 1 2 3 kernel\n");
     assert_null(read_kernel(&nonsense, NULL));
 }
 
 TEST(rejects_every_changed_or_missing_byte)
 {
-    const file_t intact = file_with(1, unit);
+    const file_t intact = file_with(unit);
     for (size_t i = 0; i < intact.section.sh_size; i++) {
         file_t file = intact;
         file.text[i] ^= 1;
@@ -168,7 +160,7 @@ TEST(rejects_nonsense_with_a_right_checksum)
         "E 0 0\nV 1 2 4 0 kernel\n",
     };
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-        file_t file = file_with(1, texts[i]);
+        file_t file = file_with(texts[i]);
         assert_null(read_kernel(&file, NULL));
     }
 }
@@ -182,7 +174,7 @@ TEST(survives_random_text_with_a_right_checksum)
         for (size_t changes = 1 + random_below(3); changes > 0; changes--) {
             text[random_below(sizeof text - 1)] = letters[random_below(sizeof letters - 1)];
         }
-        file_t file = file_with(1, text);
+        file_t file = file_with(text);
         free(read_kernel(&file, NULL));
     }
 }
@@ -191,7 +183,6 @@ RUN_TESTS(cmocka_unit_test(reads_an_intact_unit),
           cmocka_unit_test(unites_images_that_agree_on_the_parameters),
           cmocka_unit_test(knows_nothing_without_images),
           cmocka_unit_test(rejects_an_image_with_a_unit_of_another_version),
-          cmocka_unit_test(tells_that_an_older_unit_has_left_calls_out),
           cmocka_unit_test(keeps_a_reduction_only_if_all_definitions_agree),
           cmocka_unit_test(rejects_every_changed_or_missing_byte),
           cmocka_unit_test(rejects_nonsense_with_a_right_checksum),

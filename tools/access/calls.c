@@ -56,7 +56,7 @@ static bool passes_pointer(LLVMValueRef call)
     return td_type_has_pointer(LLVMTypeOf(call));
 }
 
-static bool is_harmless_format(LLVMValueRef format)
+bool td_is_harmless_format(LLVMValueRef format)
 {
     if (!LLVMIsAGlobalVariable(format) || !LLVMIsGlobalConstant(format) ||
         LLVMIsDeclaration(format) || !LLVMIsAConstantDataArray(LLVMGetInitializer(format)) ||
@@ -81,7 +81,7 @@ static bool describe_by_signature(td_draft_t *body, LLVMValueRef call, const cha
     const char *letter = signature + 2, *format = strchr(letter, 'f');
     unsigned count = LLVMGetNumArgOperands(call);
     if (format != NULL &&
-        (format - letter >= count || !is_harmless_format(LLVMGetOperand(call, format - letter)))) {
+        (format - letter >= count || !td_is_harmless_format(LLVMGetOperand(call, format - letter)))) {
         return false;
     }
     for (unsigned i = 0; i < count; i++, letter += letter[1] != '\0') {

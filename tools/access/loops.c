@@ -37,7 +37,7 @@ static bool begins_distribute(LLVMValueRef instruction)
             is_constant(LLVMGetOperand(instruction, 2), LLVM_DISTRIBUTE_CHUNKS));
 }
 
-static bool ends_distribute(LLVMValueRef instruction)
+bool td_ends_distribute(LLVMValueRef instruction)
 {
     LLVMValueRef ident =
         calls(instruction, "__kmpc_for_static_fini ") ? LLVMGetOperand(instruction, 0) : NULL;
@@ -254,7 +254,7 @@ static void survey_teams(survey_t *survey, LLVMValueRef teams)
         if (begins_distribute(instruction)) {
             refuse(survey, survey->init != NULL ? TD_WHOLE_SEVERAL_LOOPS : TD_SLICEABLE);
             survey->init = instruction;
-        } else if (ends_distribute(instruction)) {
+        } else if (td_ends_distribute(instruction)) {
             fini = instruction;
             ends++;
         }

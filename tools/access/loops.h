@@ -11,3 +11,5 @@ td_loop_t td_loop_of_kernel(LLVMValueRef kernel, int64_t slots[TD_MOST_SLOTS]);
 
 /* Whether a path of at least one edge joins the blocks without entering the third, if any. */
 bool td_leads_to(LLVMBasicBlockRef from, LLVMBasicBlockRef to, LLVMBasicBlockRef avoided);
+
+bool td_ends_distribute(LLVMValueRef instruction);

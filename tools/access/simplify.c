@@ -5,7 +5,6 @@
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
-#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +71,22 @@ static void allow_inlining_of_calls(LLVMModuleRef module)
     }
 }
 
+void td_set_inlining(LLVMValueRef function, bool is_forced)
+{
+    (is_forced ? add_attribute : remove_attribute)(function, "alwaysinline");
+}
+
+bool td_run_passes(LLVMModuleRef module, const char *passes)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(module, passes, NULL, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (error != NULL) {
+        LLVMConsumeError(error);
+    }
+    return error == NULL;
+}
+
 /* Through bitcode, so that neither remarks nor uses of constants reach the original's context. */
 LLVMModuleRef td_simplified_copy(LLVMModuleRef module, LLVMContextRef context)
 {
@@ -83,15 +98,10 @@ LLVMModuleRef td_simplified_copy(LLVMModuleRef module, LLVMContextRef context)
     if (failed) {
         return NULL;
     }
-    LLVMStripModuleDebugInfo(copy);
+    LLVMSetIsNewDbgInfoFormat(copy, true); /* in which it has no instructions of its own */
     prepare_functions(copy);
     allow_inlining_of_calls(copy);
-
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(copy, pipeline, NULL, options);
-    LLVMDisposePassBuilderOptions(options);
-    if (error != NULL) {
-        LLVMConsumeError(error);
+    if (!td_run_passes(copy, pipeline)) {
         LLVMDisposeModule(copy);
         return NULL;
     }

@@ -1,10 +1,12 @@
 #include "unit.h"
 
+#include "flatten.h"
 #include "instructions.h"
 #include "loops.h"
 #include "reductions.h"
 #include "simplify.h"
 #include "support/hash.h"
+#include "touches.h"
 #include "values.h"
 #include "llvm/release.h"
 
@@ -109,7 +111,7 @@ static bool is_only_read(LLVMValueRef address)
     return true;
 }
 
-static bool carries_state(LLVMValueRef variable)
+bool td_carries_state(LLVMValueRef variable)
 {
     enum { TEAM_MEMORY = 3 };
     if (LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == TEAM_MEMORY) {
@@ -160,18 +162,12 @@ static void print_reductions(unit_t *unit, LLVMValueRef kernel)
     }
 }
 
-static bool is_kernel(LLVMValueRef global)
-{
-    return LLVMIsAFunction(global) && !td_is_internal(global) &&
-           td_starts_with(td_name_of(global), "__omp_offloading_");
-}
-
 static void print_definition(unit_t *unit, LLVMValueRef global)
 {
     td_body_kind_t kind = TD_BODY_FUNCTION;
     td_draft_t body;
     if (LLVMIsAGlobalVariable(global)) {
-        kind = carries_state(global) ? TD_BODY_VARIABLE : TD_BODY_CONSTANT;
+        kind = td_carries_state(global) ? TD_BODY_VARIABLE : TD_BODY_CONSTANT;
         body = td_draft_start(unit->module, 1);
         td_describe_initialiser(&body, TD_VALUE_FIRST_PARAMETER, LLVMGetInitializer(global));
     } else {
@@ -180,7 +176,7 @@ static void print_definition(unit_t *unit, LLVMValueRef global)
         (LLVMIsAFunction(global) ? td_describe_function : describe_alias)(&body, global);
     }
     print_body(unit, kind, linkage_of(global), td_name_of(global), &body);
-    if (is_kernel(global)) {
+    if (td_is_kernel(global)) {
         print_reductions(unit, global);
         if (!td_starts_with(LLVMGetTarget(unit->module), "nvptx")) {
             print_loop(unit, global);
@@ -246,6 +242,24 @@ static void print_unit(unit_t *unit)
     }
 }
 
+/* Comes last, since it changes the module. */
+static void print_formulas(const unit_t *unit)
+{
+    bool has_kernel = false;
+    for (size_t i = 0; i < unit->queued; i++) {
+        has_kernel |= td_is_kernel(unit->queue[i]);
+    }
+    if (!has_kernel || !td_flatten_kernels(unit->module)) {
+        return;
+    }
+    for (LLVMValueRef function = LLVMGetFirstFunction(unit->module); function != NULL;
+         function = LLVMGetNextFunction(function)) {
+        if (td_is_kernel(function) && !LLVMIsDeclaration(function)) {
+            td_print_formula(unit->text, function);
+        }
+    }
+}
+
 /* Neither LLVM nor a linker drops what llvm.used lists. */
 static void mark_as_used(LLVMModuleRef module, LLVMValueRef variable)
 {
@@ -296,6 +310,7 @@ bool td_unit_add_summary(LLVMModuleRef module)
         size_t length = 0;
         unit.text = td_checked(open_memstream(&text, &length));
         print_unit(&unit);
+        print_formulas(&unit);
         td_checked(fclose(unit.text) == 0 ? text : NULL);
         embed(module, text, length);
         free(text);

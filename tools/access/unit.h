@@ -6,3 +6,6 @@
 
 /* Adds one constant to a device module. Returns false, having done nothing, for any other. */
 bool td_unit_add_summary(LLVMModuleRef module);
+
+/* For a defined variable: whether a kernel may find anything there but what the unit put. */
+bool td_carries_state(LLVMValueRef variable);

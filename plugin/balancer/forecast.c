@@ -1,7 +1,7 @@
 #include "balancer/forecast.h"
 
-#include "data/descriptor.h"
 #include "data/hazards.h"
+#include "data/traffic.h"
 #include "data/transfers.h"
 #include "scheduler/change_detector.h"
 #include "scheduler/costs.h"

@@ -35,15 +35,24 @@ typedef struct {
     td_link_t link;
 } td_range_hazard_t;
 
+/* Bytes of a buffer that the kernel may touch, at the addresses of td_buffer_span(). */
+typedef struct {
+    td_interval_t span;
+    uint32_t buffer, is_written;
+} td_region_t;
+
 /* One stretch of memory. Sections of a task that overlap share one, so that they still alias. */
 typedef struct {
     char *host;
     size_t size;
     td_buffer_kind_t kind;
-    bool needs_content;      /* false if the kernel starts from undefined bytes */
-    bool is_written;         /* the kernel may change it */
-    bool holds_pointers;     /* among the binding's */
-    bool precedes_writers;   /* an input that later writers of its memory wait for */
+    bool needs_content;    /* false if the kernel starts from undefined bytes */
+    bool is_written;       /* the kernel may change it */
+    bool holds_pointers;   /* among the binding's */
+    bool precedes_writers; /* an input that later writers of its memory wait for */
+    bool has_footprint;    /* the kernel touches only its regions, and not all of it */
+    uint32_t region_count;
+    td_region_t *regions;    /* among the binding's: ascending, and disjoint */
     td_variable_t *variable; /* that the kernel expects this content in, or NULL */
     td_handle_t *handle;     /* NULL if its copies end with the task */
     union {
@@ -66,7 +75,7 @@ typedef struct {
 } td_piece_t;
 
 typedef struct {
-    uint32_t buffers, parameters, pointers, pieces;
+    uint32_t buffers, parameters, pointers, pieces, regions;
 } td_binding_counts_t;
 
 /* A task with this many of anything stays on its rank. */
@@ -81,10 +90,11 @@ struct td_binding {
     td_value_t *parameters;
     td_pointer_t *pointers;
     td_piece_t *pieces;
-    size_t predecessors; /* earlier tasks that it shares data with, and that have not finished */
-    size_t unfinished;   /* those that only its reductions wait for, and itself */
-    td_binding_t *next;  /* among those that td_hazards_leave() returns */
-    uint64_t float_mode; /* in which its reductions are combined */
+    td_region_t *regions; /* in the order of their buffers */
+    size_t predecessors;  /* earlier tasks that it shares data with, and that have not finished */
+    size_t unfinished;    /* those that only its reductions wait for, and itself */
+    td_binding_t *next;   /* among those that td_hazards_leave() returns */
+    uint64_t float_mode;  /* in which its reductions are combined */
     void *task;
     const void *group; /* shared by tasks that the program can only wait for together; or NULL */
 };
@@ -124,34 +134,48 @@ typedef struct {
     td_tie_t tie;
     const char *culprit; /* a symbol, a name as clang writes it, or NULL */
     int device;          /* the accelerator that a loose pointer leads to, or TD_NO_DEVICE */
-    int warm_device;     /* an accelerator with the largest resident buffer, or TD_NO_DEVICE */
 } td_verdict_t;
 
 /* One allocation, with zeroed buffers; free() ends it. */
 td_binding_t *td_binding_allocate(td_binding_counts_t count);
 
-/* Binds a kernel's map clauses. Small inputs and firstprivate data are copied now, the rest is
- * read when the task runs. Any thread; stops the process on an invalid clause.
- *
- * The caller holds the data lock, and keeps it until td_hazards_enter(). The call itself may wait
- * off the lock. td_binding_release() ends the binding. */
-td_binding_t *td_binding_create(const td_maps_t *maps, int environment, const td_traits_t *traits,
-                                bool is_deferred, td_verdict_t *verdict_p);
+/* What a launch would gain from. */
+enum {
+    TD_BIND_DEFERRED = 1 << 0,   /* its creator does not wait for it at once */
+    TD_BIND_FOOTPRINTS = 1 << 1, /* it may run on several devices or ranks */
+    TD_BIND_SHARDS = 1 << 2,     /* it is to be split, if it can be */
+};
+
+typedef struct td_builder td_builder_t;
+
+/* Lays out a kernel's map clauses, and judges them. Any thread; stops the process on an invalid
+ * clause. The caller holds the data lock, and keeps it until td_hazards_enter(). The call itself
+ * may wait off the lock. */
+td_builder_t *td_binding_begin(const td_maps_t *maps, int environment, const td_traits_t *traits,
+                               unsigned wishes, td_verdict_t *verdict_p);
+
+/* The creator's memory that a binding has as its last buffer, for the parts of reductions. */
+typedef struct {
+    char *bytes;
+    size_t size; /* 0: there is none */
+    bool is_input;
+} td_annex_t;
+
+/* Binds them, with the builder's current footprint. Small inputs and firstprivate data are copied
+ * now, the rest is read when the task runs. td_binding_release() ends the binding. */
+td_binding_t *td_binding_finish(const td_builder_t *builder, td_annex_t annex);
 
 /* The same under unified shared memory, where kernels use host addresses. Sets only the verdict's
  * device. */
 td_binding_t *td_binding_create_shared(const td_maps_t *maps, int *device_p);
 
+/* For one that has not entered the hazards. */
+void td_binding_discard(td_binding_t *binding);
+
 /* After td_hazards_leave(). Needs no lock. */
 void td_binding_release(td_binding_t *binding);
 
 size_t td_binding_bytes(const td_binding_t *binding);
-
-/* Another rank that alone has some of its data, or TD_NO_RANK. The caller holds the data lock. */
-int td_binding_owner(const td_binding_t *binding);
-
-/* Sends for what other ranks own. The caller holds the data lock. */
-void td_binding_prefetch(const td_binding_t *binding);
 
 static inline bool td_buffer_is_part(const td_buffer_t *buffer)
 {
@@ -170,6 +194,32 @@ static inline bool td_buffer_changes(const td_buffer_t *buffer)
     return buffer->kind != TD_BUFFER_INPUT &&
            (buffer->is_written || (buffer->handle != NULL && buffer->handle->main == TD_HOST));
 }
+
+static inline td_region_t td_buffer_region(const td_buffer_t *buffer, size_t index)
+{
+    return buffer->has_footprint ? buffer->regions[index]
+                                 : (td_region_t){td_buffer_span(buffer), 0,
+                                                 buffer->is_written || td_buffer_changes(buffer)};
+}
+
+/* Without a footprint, there is one: all of the buffer. */
+#define TD_FOR_EACH_REGION(region, buffer)                                                         \
+    for (size_t region##_index = 0;                                                                \
+         region##_index < ((buffer)->has_footprint ? (buffer)->region_count : 1);                  \
+         region##_index++)                                                                         \
+        for (td_region_t region = td_buffer_region(buffer, region##_index),                        \
+                         *region##_once = &(region);                                               \
+             region##_once != NULL; region##_once = NULL)
+
+/* Of all its regions. */
+size_t td_buffer_bytes(const td_buffer_t *buffer);
+
+/* Keeps all other access from what its task is changing in its handle, until the same call with
+ * false. The caller holds the data lock. */
+void td_buffer_claim(td_buffer_t *buffer, bool is_on);
+
+/* Gives each buffer that has a footprint its part of the regions. */
+void td_binding_link_regions(td_binding_t *binding);
 
 static inline td_interval_t td_piece_span(const td_buffer_t *buffer, td_piece_t piece)
 {

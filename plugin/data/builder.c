@@ -357,9 +357,9 @@ td_builder_t *td_builder_start(const td_maps_t *maps, int environment, bool is_s
     builder->maps = maps;
     builder->environment = environment;
     builder->visit = td_handle_new_id();
-    builder->verdict = (td_verdict_t){.device = TD_NO_DEVICE, .warm_device = TD_NO_DEVICE};
+    builder->verdict = (td_verdict_t){.device = TD_NO_DEVICE};
     builder->buffers.count = builder->parameters.count = builder->parameter_maps.count = 0;
-    builder->pointers.count = builder->pieces.count = 0;
+    builder->pointers.count = builder->pieces.count = builder->regions.count = 0;
 
     lay_out_buffers(builder, is_shared);
     TD_FOR_EACH_ITEM (map, maps) {

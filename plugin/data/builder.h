@@ -13,13 +13,17 @@ typedef struct {
     unsigned modes, modes_beyond;
     bool holds_pointers, is_pointee;
     td_reduction_t reduction; /* if the task computes a part of it apart */
+    /* What the footprint shows; see regions.h. */
+    bool has_footprint, is_untouched_by_writes;
+    uint8_t added_width; /* if the kernel only adds integers of so many bytes to it, atomically */
 } td_operand_t;
 
-typedef struct {
+struct td_builder {
     const td_maps_t *maps;
+    const td_traits_t *traits;
     int environment;
-    bool is_deferred; /* the caller's: its creator does not wait for the task at once */
-    uint64_t visit;   /* marks the ranges and attachments that are part of the builder */
+    unsigned wishes;
+    uint64_t visit; /* marks the ranges and attachments that are part of the builder */
     td_verdict_t verdict;
 
     /* First the private ones, then the task's sections by address, then the resident ones. */
@@ -30,7 +34,8 @@ typedef struct {
     TD_ARRAY(td_pointer_t) pointers; /* first those of the clauses, by slot */
     size_t clause_pointers;
     TD_ARRAY(td_piece_t) pieces;
-} td_builder_t;
+    TD_ARRAY(td_region_t) regions;
+};
 
 /* There is one builder, which each call replaces. With `is_shared`, only private data is copied. */
 td_builder_t *td_builder_start(const td_maps_t *maps, int environment, bool is_shared);

@@ -4,19 +4,23 @@
 
 #include "data/binding.h"
 
-/* Contents up to this size are sent with each task, which is cheaper than keeping them. */
-enum { TD_LARGEST_UNKEPT = 4096 };
-
 /* One buffer as the other rank sees it. */
 typedef struct {
-    uint64_t address, size; /* on the origin's host */
-    uint64_t id;            /* of the replica that the rank keeps; 0 if it ends with the task */
-    uint64_t base, version; /* the inputs turn the first, or with 0 nothing, into the second */
-    uint32_t variable;      /* 1 + the index among the module's, or 0 */
+    uint64_t address, size;    /* on the origin's host */
+    uint64_t id;               /* of the replica that the rank keeps; 0 if it ends with the task */
+    uint64_t incarnation;      /* that has the bytes which the inputs leave out; or 0 */
+    uint64_t changed, version; /* the inputs are the same in these versions and all between */
+    uint32_t variable;         /* 1 + the index among the module's, or 0 */
     uint8_t is_written;
-    uint8_t is_input;  /* what the kernel writes need not last */
-    uint16_t is_owned; /* afterwards, since the outputs leave some of it out */
+    uint8_t is_input; /* what the kernel writes need not last */
+    uint8_t is_owned; /* afterwards, since the outputs leave some of it out */
+    uint8_t has_footprint;
 } td_descriptor_t;
+
+static inline td_interval_t td_descriptor_span(const td_descriptor_t *buffer, td_piece_t piece)
+{
+    return td_interval_at((const char *)buffer->address + piece.begin.offset, piece.size);
+}
 
 typedef TD_ARRAY(td_piece_t) td_pieces_t; /* in the order of their buffers */
 
@@ -24,6 +28,7 @@ typedef TD_ARRAY(td_piece_t) td_pieces_t; /* in the order of their buffers */
 typedef struct {
     char *bytes;          /* where its inputs come from, and its outputs go */
     td_replica_t *sharer; /* in use, or NULL */
+    uint64_t incarnation; /* of that, once the offer is accepted */
     td_content_t content; /* zeros without a handle */
 } td_source_buffer_t;
 
@@ -41,7 +46,7 @@ typedef struct {
 bool td_manifest_fill(td_manifest_t *manifest, const td_binding_t *binding,
                       const td_variable_t *module_variables, bool leaves_results);
 
-/* The rank has taken the task, and will have its inputs. */
+/* The rank has taken the task, and will have its inputs. The incarnations are set. */
 void td_manifest_accept(const td_manifest_t *manifest);
 
 /* The task has not run. If it `may_yet_run` there, its replicas serve no other task. */
@@ -49,16 +54,3 @@ void td_manifest_cancel(td_manifest_t *manifest, const td_binding_t *binding, bo
 
 /* The task has run, and its outputs have arrived. */
 void td_manifest_finish(td_manifest_t *manifest, const td_binding_t *binding);
-
-/* The bytes that sending a task would move. */
-typedef struct {
-    size_t out, back; /* back: sooner or later, as far as this task is to blame */
-    size_t spent;     /* its part of `out`, which later tasks may share */
-    size_t fetched;   /* its part of what the host will wait for */
-    size_t settled;   /* of `out`, the results that would then live there */
-    size_t recalled;  /* that the rank owns, and that a run here would fetch */
-    bool is_at_home;  /* the rank has what it writes, or owns what it alone reads */
-} td_traffic_t;
-
-/* The caller holds the data lock. */
-td_traffic_t td_traffic_of(const td_binding_t *binding, int rank, bool spends_inputs);

@@ -167,17 +167,37 @@ void td_directory_write(td_directory_t *directory, td_holder_t *holder, td_inter
     }
 }
 
+size_t td_holder_lacks(const td_holder_t *holder, td_interval_t span, uint64_t *version_p)
+{
+    size_t bytes = 0;
+    for (const gap_t *gap = NULL; (gap = first_gap(holder, span)) != NULL;) {
+        bytes += td_interval_size(td_interval_overlap(gap->span, span));
+        span.begin = gap->span.end;
+        if (version_p != NULL && gap->version > *version_p) {
+            *version_p = gap->version;
+        }
+    }
+    return bytes;
+}
+
+bool td_directory_is_fragmented(const td_directory_t *directory, const td_holder_t *holder,
+                                td_mode_t mode)
+{
+    size_t limit = td_directory_limit(directory);
+    bool is_fragmented = holder->gap_count >= limit;
+    for (const td_holder_t *at = directory->holders; at != NULL && mode != TD_READ; at = at->next) {
+        is_fragmented |= at->gap_count >= limit;
+    }
+    return is_fragmented;
+}
+
 bool td_directory_acquire(td_directory_t *directory, td_holder_t *holder, td_interval_t span,
                           td_mode_t mode, td_plan_t *plan)
 {
     if (mode == TD_READ && td_holder_has(holder, span)) {
         return true;
     }
-    size_t limit = td_directory_limit(directory);
-    bool is_fragmented = holder->gap_count >= limit;
-    for (const td_holder_t *at = directory->holders; at != NULL && mode != TD_READ; at = at->next) {
-        is_fragmented |= at->gap_count >= limit;
-    }
+    bool is_fragmented = td_directory_is_fragmented(directory, holder, mode);
     td_interval_t needed = is_fragmented ? directory->span : span;
     if ((is_fragmented || mode != TD_OVERWRITE) && !td_holder_has(holder, needed)) {
         td_directory_plan(directory, holder, needed, plan);
@@ -185,7 +205,7 @@ bool td_directory_acquire(td_directory_t *directory, td_holder_t *holder, td_int
     }
     td_directory_write(directory, holder, span);
     for (td_holder_t *at = directory->holders; at != NULL && is_fragmented; at = at->next) {
-        if (at->gap_count >= limit) {
+        if (at->gap_count >= td_directory_limit(directory)) {
             td_directory_invalidate(directory, at);
         }
     }

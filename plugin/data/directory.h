@@ -47,6 +47,10 @@ void td_directory_remove(td_directory_t *directory, td_holder_t *holder);
 bool td_directory_acquire(td_directory_t *directory, td_holder_t *holder, td_interval_t span,
                           td_mode_t mode, td_plan_t *plan);
 
+/* Whether that access would be such a one. */
+bool td_directory_is_fragmented(const td_directory_t *directory, const td_holder_t *holder,
+                                td_mode_t mode);
+
 /* Appends the copies that give the holder the span's current version, in ascending order. */
 void td_directory_plan(const td_directory_t *directory, td_holder_t *holder, td_interval_t span,
                        td_plan_t *plan);
@@ -63,6 +67,10 @@ void td_directory_invalidate(const td_directory_t *directory, td_holder_t *holde
 
 /* How many gaps are too many. */
 size_t td_directory_limit(const td_directory_t *directory);
+
+/* How many bytes of the span it lacks. Raises *version_p, unless that is NULL, to a version as of
+ * which they are what they are now. */
+size_t td_holder_lacks(const td_holder_t *holder, td_interval_t span, uint64_t *version_p);
 
 static inline bool td_holder_has(const td_holder_t *holder, td_interval_t span)
 {

@@ -35,7 +35,7 @@ void td_handle_init(td_handle_t *handle, td_interval_t span, int main)
 
 void td_handle_clear(td_handle_t *handle)
 {
-    assert(handle->users == 0 && td_handle_is_quiet(handle));
+    assert(handle->users == 0 && td_handle_is_quiet(handle, handle->directory.span));
     TD_FOR_EACH_REPLICA (replica, handle) {
         (td_replica_is_remote(replica) ? td_sharer_destroy : td_replica_destroy)(replica);
     }
@@ -301,11 +301,16 @@ bool td_replica_try_acquire(td_replica_t *replica, td_interval_t span, td_mode_t
     td_handle_t *handle = replica->handle;
     bool is_planned = handle->planned_bytes > 0 &&
                       (mode != TD_READ || handle->planned_bytes >= replica->holder.missing);
-    if (!td_handle_is_quiet(handle) || handle->failure != TD_OK || is_planned) {
-        return mode == TD_READ && handle->absent_writers == 0 && replica->incoming == 0 &&
+    /* Fragments are mended by taking all of the data. */
+    bool has_claims = handle->claims.root != NULL;
+    bool must_wait =
+        has_claims && td_directory_is_fragmented(&handle->directory, &replica->holder, mode);
+    if (!td_handle_is_quiet(handle, span) || handle->failure != TD_OK || is_planned || must_wait) {
+        return mode == TD_READ && !td_handle_is_claimed(handle, span) && replica->incoming == 0 &&
                td_holder_has(&replica->holder, span);
     }
-    if (mode == TD_READ && handle->planned_copies >= td_directory_limit(&handle->directory)) {
+    if (mode == TD_READ && !has_claims &&
+        handle->planned_copies >= td_directory_limit(&handle->directory)) {
         span = handle->directory.span;
     }
     handles.plan.count = 0;
@@ -347,7 +352,7 @@ bool td_handle_prefetch(td_handle_t *handle, td_interval_t span)
         td_fatal("the mapped data at %p is lost: %s", (void *)span.begin,
                  td_status_text(handle->failure));
     }
-    return td_handle_is_quiet(handle) &&
+    return td_handle_is_quiet(handle, span) &&
            (handle->directory.is_blank || local_holder(handle, span) != NULL ||
             td_replica_try_acquire(td_replica_main(handle), span, TD_READ));
 }

@@ -24,6 +24,7 @@ typedef struct {
     size_t users;            /* tasks, transfers and waiting threads; it outlives them */
     unsigned waiters;        /* to whom tasks for other ranks give way */
     unsigned absent_writers; /* tasks that change a copy behind the directory's back */
+    td_intervals_t claims;   /* the spans that tasks with footprints are changing, here or not */
     size_t transfers;        /* under way */
     size_t planned_copies, planned_bytes; /* by the lock's holder, and not yet under way */
 } td_handle_t;
@@ -39,7 +40,7 @@ typedef struct {
     uint64_t filling;   /* changes when a copy may have overwritten attached pointers */
     bool is_in_transit; /* only a transfer keeps it from being evicted */
     /* On another; see sharers.h. */
-    uint64_t id, version;
+    uint64_t id, incarnation;
     bool is_owner;
 } td_replica_t;
 
@@ -59,9 +60,16 @@ void td_handle_clear(td_handle_t *handle);
 
 void td_handle_release(td_handle_t *handle);
 
-static inline bool td_handle_is_quiet(const td_handle_t *handle)
+/* Whether a task is changing the span in a way that nothing may disturb. */
+static inline bool td_handle_is_claimed(const td_handle_t *handle, td_interval_t span)
 {
-    return handle->transfers == 0 && handle->absent_writers == 0;
+    return handle->absent_writers > 0 ||
+           (handle->claims.root != NULL && td_intervals_find(&handle->claims, span) != NULL);
+}
+
+static inline bool td_handle_is_quiet(const td_handle_t *handle, td_interval_t span)
+{
+    return handle->transfers == 0 && !td_handle_is_claimed(handle, span);
 }
 
 /* Waits until something may have changed. */

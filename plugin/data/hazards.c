@@ -32,26 +32,31 @@ static reading_t *next_reading(const reading_t *reading, td_interval_t span)
 }
 
 /* No writer waits for the readings that this one joins. */
-static void start_reading(td_interval_t span)
+static void start_reading(td_intervals_t *readings, td_interval_t span)
 {
-    reading_t joined = {.span = span, .readers = 1};
-    for (reading_t *other = NULL; (other = first_reading(span)) != NULL; free(other)) {
-        td_intervals_remove(&pending.readings, &other->span);
-        joined.span = td_interval_hull(joined.span, other->span);
-        joined.readers += other->readers;
+    reading_t *reading = (reading_t *)td_intervals_find(readings, span);
+    if (reading != NULL && td_interval_contains(reading->span, span)) {
+        reading->readers++;
+        return;
     }
-    reading_t *reading = td_allocate(sizeof *reading);
-    *reading = joined;
-    td_intervals_add(&pending.readings, &reading->span);
+    reading = td_allocate(sizeof *reading);
+    *reading = (reading_t){.span = span, .readers = 1};
+    for (reading_t *other = NULL;
+         (other = (reading_t *)td_intervals_add(readings, &reading->span)) != NULL; free(other)) {
+        td_intervals_remove(readings, &other->span);
+        reading->span = td_interval_hull(reading->span, other->span);
+        reading->readers += other->readers;
+    }
 }
 
-static void end_reading(td_interval_t span, void (*on_ready)(td_binding_t *binding))
+static void end_reading(td_intervals_t *readings, td_interval_t span,
+                        void (*on_ready)(td_binding_t *binding))
 {
-    reading_t *reading = first_reading(span);
+    reading_t *reading = (reading_t *)td_intervals_find(readings, span);
     if (--reading->readers > 0) {
         return;
     }
-    td_intervals_remove(&pending.readings, &reading->span);
+    td_intervals_remove(readings, &reading->span);
     for (size_t i = 0; i < reading->writers.count; i++) {
         if (--reading->writers.items[i]->predecessors == 0) {
             on_ready(reading->writers.items[i]);
@@ -130,7 +135,7 @@ static void enter_readers(td_binding_t *binding)
         /* Joining a reading that its own output waits for, the task would wait for itself. */
         buffer->precedes_writers = buffer->precedes_writers && !has_writers(td_buffer_span(buffer));
         if (buffer->precedes_writers) {
-            start_reading(td_buffer_span(buffer));
+            start_reading(&pending.readings, td_buffer_span(buffer));
         }
     }
 }
@@ -141,7 +146,7 @@ static void leave_outputs(td_binding_t *binding, td_binding_t **last_p,
 {
     for (size_t i = 0; i < binding->count.buffers; i++) {
         if (binding->buffers[i].precedes_writers) {
-            end_reading(td_buffer_span(&binding->buffers[i]), on_ready);
+            end_reading(&pending.readings, td_buffer_span(&binding->buffers[i]), on_ready);
         }
         td_host_hazard_t *hazard = hazard_of(binding, i);
         if (hazard == NULL) {
@@ -187,17 +192,60 @@ bool td_hazards_is_contested(const td_range_t *range, bool writes)
     return !td_list_is_empty(&range->hazards.waiting) || !is_free(range, writes, TD_NO_DEVICE);
 }
 
-static bool try_to_grant(const td_buffer_t *buffer)
+bool td_hazards_admit(const td_range_t *range, const td_region_t *regions, size_t count)
+{
+    bool admits = td_list_is_empty(&range->hazards.waiting) &&
+                  range->hazards.reducers + range->hazards.whole_writers == 0;
+    for (const td_region_t *at = regions; at < regions + count && admits; at++) {
+        admits = td_intervals_find(&range->hazards.written, at->span) == NULL &&
+                 (!at->is_written || (range->hazards.whole == 0 &&
+                                      td_intervals_find(&range->hazards.read, at->span) == NULL));
+    }
+    return admits;
+}
+
+static void grant(const td_buffer_t *buffer)
 {
     td_range_t *range = buffer->resident.range;
     int device = buffer->resident.owner->device;
-    if (!is_free(range, buffer->is_written, device)) {
-        return false;
-    }
     bool is_uniform = range->hazards.granted++ == 0 || range->hazards.device == device;
     range->hazards.device = is_uniform ? device : TD_NO_DEVICE;
     range->hazards.writers += buffer->is_written;
-    return true;
+    range->hazards.whole += !buffer->has_footprint;
+    range->hazards.whole_writers += !buffer->has_footprint && buffer->is_written;
+    for (td_region_t *at = buffer->regions; at < buffer->regions + buffer->region_count; at++) {
+        if (at->is_written) {
+            td_intervals_add(&range->hazards.written, &at->span);
+        } else {
+            start_reading(&range->hazards.read, at->span);
+        }
+    }
+}
+
+static void revoke(const td_buffer_t *buffer)
+{
+    td_range_t *range = buffer->resident.range;
+    range->hazards.granted--;
+    range->hazards.writers -= buffer->is_written;
+    range->hazards.whole -= !buffer->has_footprint;
+    range->hazards.whole_writers -= !buffer->has_footprint && buffer->is_written;
+    for (td_region_t *at = buffer->regions; at < buffer->regions + buffer->region_count; at++) {
+        if (at->is_written) {
+            td_intervals_remove(&range->hazards.written, &at->span);
+        } else {
+            end_reading(&range->hazards.read, at->span, NULL);
+        }
+    }
+}
+
+static bool try_to_grant(const td_buffer_t *buffer)
+{
+    bool is_granted =
+        is_free(buffer->resident.range, buffer->is_written, buffer->resident.owner->device);
+    if (is_granted) {
+        grant(buffer);
+    }
+    return is_granted;
 }
 
 static void enter_ranges(td_binding_t *binding)
@@ -206,10 +254,13 @@ static void enter_ranges(td_binding_t *binding)
         td_range_t *range = buffer->resident.range;
         buffer->resident.owner = binding;
         range->handle.users++;
-        range->history.tasks++;
+        range->history.uses += (double)td_buffer_bytes(buffer) / (double)buffer->size;
         range->history.writes += buffer->is_written;
         range->hazards.unbound += binding->device != range->home;
-        if (!td_list_is_empty(&range->hazards.waiting) || !try_to_grant(buffer)) {
+        if (buffer->has_footprint &&
+            td_hazards_admit(range, buffer->regions, buffer->region_count)) {
+            grant(buffer);
+        } else if (!td_list_is_empty(&range->hazards.waiting) || !try_to_grant(buffer)) {
             td_list_append(&range->hazards.waiting, &buffer->resident.link);
             binding->predecessors++;
         }
@@ -267,8 +318,7 @@ static void leave_buffers(td_binding_t *binding, void (*on_ready)(td_binding_t *
             combine(buffer, binding->float_mode, on_ready);
         } else if (buffer->kind == TD_BUFFER_RESIDENT) {
             td_range_t *range = buffer->resident.range;
-            range->hazards.granted--;
-            range->hazards.writers -= buffer->is_written;
+            revoke(buffer);
             range->hazards.unbound -= binding->device != range->home;
             leave_range(range, on_ready);
         } else if (buffer->handle != NULL) {
@@ -313,11 +363,12 @@ td_buffer_t *td_hazards_next_in_chain(const td_buffer_t *buffer)
 {
     const td_binding_t *owner = buffer->kind == TD_BUFFER_DIRECT ? buffer->hazard.owner : NULL;
     const td_binding_t *next = owner != NULL ? buffer->hazard.successor : NULL;
-    if (next == NULL || owner->group == NULL || next->group != owner->group) {
+    if (next == NULL || owner->group == NULL || next->group != owner->group ||
+        buffer->has_footprint) {
         return NULL;
     }
     TD_FOR_EACH_BUFFER (same, next) {
-        if (same->kind == TD_BUFFER_DIRECT && same->hazard.owner != NULL &&
+        if (same->kind == TD_BUFFER_DIRECT && same->hazard.owner != NULL && !same->has_footprint &&
             same->host == buffer->host && same->size == buffer->size) {
             return same;
         }

@@ -7,7 +7,8 @@
  * into it: each computes a part, and the parts are combined in that order.
  *
  * A mapped range goes to its tasks in the same order. Readers share it, and so do tasks that are
- * bound to the same device.
+ * bound to the same device, and tasks whose footprints do not conflict. A task with a footprint is
+ * bound to no device.
  */
 #pragma once
 
@@ -37,3 +38,6 @@ bool td_hazards_is_queued(td_interval_t span);
 
 /* Whether a task that is bound to no device would have to wait. */
 bool td_hazards_is_contested(const td_range_t *range, bool writes);
+
+/* Whether a task with that footprint in it would not. */
+bool td_hazards_admit(const td_range_t *range, const td_region_t *regions, size_t count);

@@ -23,6 +23,7 @@ void td_range_destroy(td_range_t *range)
         td_readback_clear(range->history.readback);
         free(range->history.readback);
     }
+    free(range->extrema);
     tdestroy(range->attachments.root, free);
     free(range);
 }
@@ -44,26 +45,12 @@ td_attachment_t *td_range_attachment_at(td_range_t *range, uintptr_t host_slot)
     return attachment;
 }
 
-/* Cuts off the span's next part between attached pointers. False at its end. */
-static bool next_part(const td_range_t *range, td_interval_t *rest, td_interval_t *part_p)
-{
-    while (rest->begin < rest->end) {
-        const td_interval_t *slot = td_intervals_first(&range->attachments, *rest);
-        *part_p = (td_interval_t){rest->begin, slot != NULL ? slot->begin : rest->end};
-        rest->begin = slot != NULL ? slot->end : rest->end;
-        if (part_p->begin < part_p->end) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void note_host_access(td_range_t *range, td_interval_t span)
 {
     td_history_t *history = &range->history;
-    if (history->tasks > 0 && td_interval_size(span) > td_range_size(range) / 2) {
-        history->earlier_tasks = history->tasks;
-        history->tasks = 0;
+    if (history->uses > 0 && td_interval_size(span) > td_range_size(range) / 2) {
+        history->earlier_uses = history->uses;
+        history->uses = 0;
     }
 }
 
@@ -71,7 +58,8 @@ td_status_t td_range_copy_in(td_range_t *range, td_interval_t span)
 {
     note_host_access(range, span);
     td_status_t status = TD_OK;
-    for (td_interval_t rest = span, part; status == TD_OK && next_part(range, &rest, &part);) {
+    for (td_interval_t rest = span, part;
+         status == TD_OK && td_intervals_next_outside(&range->attachments, &rest, &part);) {
         status = td_handle_store(&range->handle, part, NULL);
     }
     td_search_note_write(range, span);
@@ -81,17 +69,13 @@ td_status_t td_range_copy_in(td_range_t *range, td_interval_t span)
 void td_range_copy_out_of(td_range_t *range, td_replica_t *source, td_interval_t span)
 {
     td_inputs_outdate(span);
-    for (td_interval_t part; next_part(range, &span, &part);) {
+    for (td_interval_t part; td_intervals_next_outside(&range->attachments, &span, &part);) {
         td_transfer_out(source, part);
     }
 }
 
-void td_range_copy_out(td_range_t *range, td_interval_t span)
+void td_range_note_read(td_range_t *range, td_interval_t span)
 {
-    if (span.begin == span.end) {
-        return;
-    }
-    note_host_access(range, span);
     td_history_t *history = &range->history;
     if (history->writes > 0 && td_transfers_have_peers()) {
         if (history->readback == NULL) {
@@ -100,6 +84,23 @@ void td_range_copy_out(td_range_t *range, td_interval_t span)
         td_readback_note(history->readback, span, history->writes,
                          td_directory_limit(&range->handle.directory) / 2);
     }
+}
+
+size_t td_range_predict_reads(const td_range_t *range, td_interval_t written, td_spans_t *spans)
+{
+    const td_history_t *history = &range->history;
+    return history->readback != NULL ? td_readback_predict(history->readback, history->writes,
+                                                           td_range_size(range), written, spans)
+                                     : 0;
+}
+
+void td_range_copy_out(td_range_t *range, td_interval_t span)
+{
+    if (span.begin == span.end) {
+        return;
+    }
+    note_host_access(range, span);
+    td_range_note_read(range, span);
     td_replica_t *source = td_handle_source(&range->handle, span);
     if (source != NULL) {
         td_range_copy_out_of(range, source, span);

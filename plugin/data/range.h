@@ -22,8 +22,8 @@ typedef struct {
 
 /* How tasks and the host have used a range, from which the next uses are predicted. */
 typedef struct {
-    size_t tasks;            /* since the host last copied most of it */
-    size_t earlier_tasks;    /* in the stretch before */
+    /* Of each byte on average: since the host last copied most of it, and in the stretch before. */
+    double uses, earlier_uses;
     uint64_t writes;         /* by tasks */
     td_readback_t *readback; /* NULL until the host reads it */
 } td_history_t;
@@ -37,6 +37,7 @@ typedef struct td_range {
     td_handle_t handle;
     td_history_t history;
     td_intervals_t attachments;
+    struct td_extrema *extrema; /* NULL until a footprint depends on its content */
 
     size_t references[2]; /* OpenMP's count, and that of ompx_hold */
     bool is_permanent;    /* a variable, or associated with the program's own device memory */
@@ -61,9 +62,11 @@ typedef struct td_range {
     struct {
         td_link_t waiting;
         size_t granted, writers;
-        size_t reducers; /* while there are any, it is valid on the CPU alone */
-        int device;      /* that all granted tasks are bound to, or TD_NO_DEVICE */
-        size_t unbound;  /* pending tasks that are not bound to the home device */
+        size_t whole, whole_writers;  /* among those: the ones without a footprint */
+        td_intervals_t read, written; /* by the others */
+        size_t reducers;              /* while there are any, it is valid on the CPU alone */
+        int device;                   /* that all granted tasks are bound to, or TD_NO_DEVICE */
+        size_t unbound;               /* pending tasks that are not bound to the home device */
     } hazards;
 
     struct {
@@ -85,6 +88,13 @@ static inline size_t td_range_size(const td_range_t *range)
  * travel as transfers.h says. */
 td_status_t td_range_copy_in(td_range_t *range, td_interval_t span);
 void td_range_copy_out(td_range_t *range, td_interval_t span);
+
+/* This rank needs the span, and will probably do so again after the next tasks that write it. */
+void td_range_note_read(td_range_t *range, td_interval_t span);
+
+/* Returns how many bytes of that kind a task that writes the span would change, and appends their
+ * spans unless that is NULL. */
+size_t td_range_predict_reads(const td_range_t *range, td_interval_t written, td_spans_t *spans);
 
 /* Never waits. The replica has the bytes, whatever the directory says. */
 void td_range_copy_out_of(td_range_t *range, td_replica_t *source, td_interval_t span);

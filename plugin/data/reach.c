@@ -4,6 +4,8 @@
 #include "data/environment.h"
 #include "data/hazards.h"
 #include "data/pinning.h"
+#include "data/reductions.h"
+#include "data/regions.h"
 #include "data/search.h"
 #include "data/transfers.h"
 #include "support/process.h"
@@ -20,9 +22,6 @@ enum { LONGEST_REPEATED_SEARCH = 4096 };
 
 /* Binding more ranges for each task would cost more than moving it gains. */
 enum { MOST_RANGES = 4096 };
-
-/* Each pending task has a part of this size. */
-enum { LARGEST_REDUCTION = 16 << 10 };
 
 #define EVERYWHERE ((td_interval_t){0, UINTPTR_MAX})
 
@@ -433,82 +432,24 @@ static bool pin_kept_ranges(td_builder_t *builder, td_stay_t reason)
     return true;
 }
 
-/* Whether the kernel does nothing with the parameter's buffer but reduce into it. */
-static bool is_only_reduced(const td_builder_t *builder, size_t parameter, td_reduction_t reduction)
+static void judge_resident(td_builder_t *builder, size_t buffer)
 {
-    td_value_t value = builder->parameters.items[parameter];
-    if (value.buffer == TD_NO_BUFFER || reduction.width == 0) {
-        return false;
-    }
-    const td_operand_t *operand = operand_of(builder, value.buffer);
-    size_t size = td_operand_size(operand), returned = 0, users = 0;
-    for (size_t i = 0; i < builder->parameters.count; i++) {
-        users += builder->parameters.items[i].buffer == value.buffer;
-    }
-    for (size_t i = 0; i < builder->pointers.count; i++) {
-        users += builder->pointers.items[i].target.buffer == value.buffer;
-    }
-    for (size_t i = 0; i < builder->pieces.count; i++) {
-        returned += builder->pieces.items[i].begin.buffer == value.buffer
-                        ? builder->pieces.items[i].size
-                        : 0;
-    }
+    const td_operand_t *operand = operand_of(builder, buffer);
     const td_range_t *range = operand->range;
-    bool is_plain = range == NULL
-                        ? returned == size && (operand->flags & TD_MAP_TO) != 0
-                        : returned == 0 && range->pin == TD_MAY_MOVE && !range->is_permanent &&
-                              range->attachments.root == NULL && range->hazards.granted == 0 &&
-                              td_list_is_empty(&range->hazards.waiting);
-    return is_plain && users == 1 && !operand->holds_pointers && size <= LARGEST_REDUCTION &&
-           td_reduction_fits(reduction, size) && value.offset % reduction.width == 0;
-}
-
-/* A resident variable is best left on its accelerator, unless the task can go to another rank.
- * Returns false after a wait. */
-static bool find_reductions(td_builder_t *builder, const td_access_t *access)
-{
-    for (size_t i = 0; i < access->parameter_count; i++) {
-        if (!is_only_reduced(builder, i, access->parameters[i].reduction)) {
-            continue;
-        }
-        size_t buffer = builder->parameters.items[i].buffer;
-        td_range_t *range = operand_of(builder, buffer)->range;
-        if (range != NULL && (!td_transfers_have_peers() || builder->environment != 0 ||
-                              builder->verdict.stay != TD_MAY_MOVE)) {
-            continue;
-        }
-        if (range != NULL &&
-            !td_replica_try_acquire(td_replica_main(&range->handle), range->span, TD_READ_WRITE)) {
-            td_handle_wait(&range->handle);
-            return false;
-        }
-        operand_of(builder, buffer)->reduction = access->parameters[i].reduction;
-        td_builder_add_output(builder, buffer);
-    }
-    return true;
-}
-
-static void judge_resident(td_builder_t *builder, const td_operand_t *operand, size_t *largest_p)
-{
-    const td_range_t *range = operand->range;
+    size_t count = 0;
+    const td_region_t *regions = td_regions_of(builder, buffer, &count);
     if (range->pin != TD_MAY_MOVE) {
         td_builder_note(builder, range->pin, TD_TIE_HOME, td_operand_name(operand));
     } else if ((operand->modes & TD_POLLS) != 0) {
         td_builder_note(builder, TD_STAY_POLLING, TD_TIE_ONE_DEVICE, td_operand_name(operand));
-    } else if (td_hazards_is_contested(range, (operand->modes & TD_WRITES) != 0)) {
+    } else if (operand->has_footprint
+                   ? !td_hazards_admit(range, regions, count)
+                   : td_hazards_is_contested(range, (operand->modes & TD_WRITES) != 0)) {
         td_builder_note(builder, TD_STAY_SHARED_RESIDENT, TD_TIE_ONE_DEVICE,
                         td_operand_name(operand));
     }
     if (range->search.is_wanted) { /* before this task takes the content out of sight */
         td_search_range(operand->range, content_of(operand));
-    }
-    TD_FOR_EACH_REPLICA (replica, &range->handle) {
-        size_t bytes = td_range_size(range) - replica->holder.missing;
-        if (replica->holder.location != TD_CPU && !td_replica_is_remote(replica) &&
-            bytes > *largest_p) {
-            *largest_p = bytes;
-            builder->verdict.warm_device = replica->holder.location;
-        }
     }
 }
 
@@ -528,8 +469,9 @@ static void judge_code(td_builder_t *builder, const td_obstacle_t *obstacle)
     }
 }
 
-bool td_reach_complete(td_builder_t *builder, const td_traits_t *traits)
+bool td_reach_complete(td_builder_t *builder)
 {
+    const td_traits_t *traits = builder->traits;
     td_stay_t reason = TD_STAY_UNANALYSED;
     bool is_analysed =
         traits->access != NULL && traits->access->parameter_count == builder->parameters.count;
@@ -539,14 +481,18 @@ bool td_reach_complete(td_builder_t *builder, const td_traits_t *traits)
     } else {
         assume_the_worst(builder, traits);
     }
-    if (pin_kept_ranges(builder, reason) ||
-        (is_analysed && builder->is_deferred && !find_reductions(builder, traits->access))) {
+    if (pin_kept_ranges(builder, reason)) {
         return false;
     }
-    size_t largest = 0;
+    if (is_analysed && td_regions_are_wanted(builder)) {
+        td_regions_find(builder, (td_scope_t){TD_SCOPE_LAUNCH, 0, 0});
+    }
+    if (is_analysed && !td_reductions_find(builder)) {
+        return false;
+    }
     for (size_t i = builder->first_resident; i < builder->buffers.count; i++) {
         if (operand_of(builder, i)->reduction.width == 0) {
-            judge_resident(builder, operand_of(builder, i), &largest);
+            judge_resident(builder, i);
         }
     }
     if ((builder->buffers.count | builder->pointers.count | builder->pieces.count) >=
@@ -554,5 +500,8 @@ bool td_reach_complete(td_builder_t *builder, const td_traits_t *traits)
         td_builder_note(builder, TD_STAY_TOO_MANY_RANGES, TD_TIE_NONE, NULL);
     }
     judge_code(builder, &traits->obstacle);
+    if (builder->verdict.tie != TD_TIE_NONE) {
+        td_regions_drop(builder, TD_NO_BUFFER);
+    }
     return true;
 }

@@ -6,4 +6,4 @@
 
 /* Completes the builder's buffers, modes and verdict. Returns false if it had to wait first:
  * the builder is then void, since the lock may have been let go. */
-bool td_reach_complete(td_builder_t *builder, const td_traits_t *traits);
+bool td_reach_complete(td_builder_t *builder);

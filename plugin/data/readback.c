@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-/* This part of a range, or so many bytes, cost less to send in vain than to ask for. */
-enum { CHEAP_PART = 16, CHEAP_BYTES = 8 << 10 };
+/* These parts of a range and of what a task writes, or so many bytes, cost less to send in vain
+ * than to ask for. */
+enum { CHEAP_PART = 16, CHEAP_PART_OF_WRITE = 4, CHEAP_BYTES = 8 << 10 };
 
 void td_readback_clear(td_readback_t *readback)
 {
@@ -33,10 +34,6 @@ static void sort_latest(td_readback_t *readback)
         }
     }
     readback->sorted = spans->count = kept;
-    readback->bytes = 0;
-    for (size_t i = 0; i < kept; i++) {
-        readback->bytes += td_interval_size(spans->items[i]);
-    }
 }
 
 void td_readback_note(td_readback_t *readback, td_interval_t span, uint64_t writes, size_t most)
@@ -59,28 +56,28 @@ void td_readback_note(td_readback_t *readback, td_interval_t span, uint64_t writ
         bool is_in_order = readback->sorted == spans->count &&
                            (spans->count == 0 || spans->items[spans->count - 1].end < span.begin);
         readback->sorted += is_in_order;
-        readback->bytes += td_interval_size(span);
         TD_ARRAY_PUSH(spans, span);
     }
 }
 
-/* A large part must have been read in both rounds, and be due. */
-size_t td_readback_predict(td_readback_t *readback, uint64_t writes, size_t size, td_spans_t *spans)
+static size_t first_after(const td_spans_t *spans, uintptr_t address)
 {
-    sort_latest(readback);
-    uint64_t since = writes - readback->read_at;
-    bool is_cheap = readback->bytes <= CHEAP_BYTES || readback->bytes <= size / CHEAP_PART;
-    if (readback->overflows || since > 2 * readback->period + 1 ||
-        (!is_cheap && since != readback->period)) {
-        return 0;
+    size_t low = 0;
+    for (size_t high = spans->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        *(spans->items[middle].end <= address ? &low : &high) =
+            middle + (spans->items[middle].end <= address);
     }
-    if (is_cheap && spans == NULL) {
-        return readback->bytes;
-    }
-    const td_spans_t *a = &readback->latest, *b = is_cheap ? a : &readback->earlier;
-    size_t bytes = 0;
-    for (size_t i = 0, j = 0; i < a->count && j < b->count;) {
-        td_interval_t both = td_interval_overlap(a->items[i], b->items[j]);
+    return low;
+}
+
+static size_t intersect(const td_spans_t *a, const td_spans_t *b, td_interval_t window,
+                        td_spans_t *spans)
+{
+    size_t bytes = 0, i = first_after(a, window.begin), j = first_after(b, window.begin);
+    while (i < a->count && j < b->count && a->items[i].begin < window.end) {
+        td_interval_t both =
+            td_interval_overlap(td_interval_overlap(a->items[i], b->items[j]), window);
         bytes += both.begin < both.end ? td_interval_size(both) : 0;
         if (both.begin < both.end && spans != NULL) {
             TD_ARRAY_PUSH(spans, both);
@@ -88,4 +85,22 @@ size_t td_readback_predict(td_readback_t *readback, uint64_t writes, size_t size
         *(a->items[i].end <= b->items[j].end ? &i : &j) += 1;
     }
     return bytes;
+}
+
+/* A large part must have been read in both rounds, and be due. */
+size_t td_readback_predict(td_readback_t *readback, uint64_t writes, size_t size,
+                           td_interval_t written, td_spans_t *spans)
+{
+    sort_latest(readback);
+    uint64_t since = writes - readback->read_at;
+    if (readback->overflows || since > 2 * readback->period + 1) {
+        return 0;
+    }
+    const td_spans_t *latest = &readback->latest;
+    size_t bytes = intersect(latest, latest, written, NULL);
+    if (bytes <= CHEAP_BYTES ||
+        (bytes <= size / CHEAP_PART && bytes <= td_interval_size(written) / CHEAP_PART_OF_WRITE)) {
+        return spans != NULL ? intersect(latest, latest, written, spans) : bytes;
+    }
+    return since == readback->period ? intersect(latest, &readback->earlier, written, spans) : 0;
 }

@@ -57,14 +57,14 @@ static void unlist(td_replica_t *replica)
 {
     tdelete(replica, &sharers.by_id, compare);
     set_owner(replica, false);
-    if (replica->version != 0) {
+    if (replica->incarnation != 0) {
         td_sharers_disown(rank_of(replica), replica->id);
     }
 }
 
 static void reset(td_replica_t *replica)
 {
-    replica->version = 0;
+    replica->incarnation = 0;
     td_directory_invalidate(&replica->handle->directory, &replica->holder);
 }
 
@@ -85,18 +85,15 @@ void td_sharer_release(td_replica_t *replica)
     td_sharers_settle(replica->handle);
 }
 
-void td_sharer_update(td_replica_t *replica, uint64_t version)
+void td_sharer_confirm(td_replica_t *replica, uint64_t incarnation)
 {
-    const td_directory_t *directory = &replica->handle->directory;
-    replica->version = version > replica->version ? version : replica->version;
-    td_directory_complete(directory, &replica->holder, directory->span, version);
+    assert(replica->incarnation == 0 || replica->incarnation == incarnation);
+    replica->incarnation = incarnation;
 }
 
-void td_sharer_write(td_replica_t *replica, bool is_owner)
+void td_sharer_own(td_replica_t *replica)
 {
-    td_directory_t *directory = &replica->handle->directory;
-    td_directory_write(directory, &replica->holder, directory->span);
-    set_owner(replica, is_owner);
+    set_owner(replica, true);
 }
 
 void td_sharer_replace(td_replica_t *replica)
@@ -122,9 +119,9 @@ void td_sharers_settle(td_handle_t *handle)
         if (!td_replica_is_remote(replica)) {
             is_all_here |= missing == 0;
         } else if (replica->users == 0 &&
-                   (replica->version == 0 || missing == td_interval_size(directory->span))) {
+                   (replica->incarnation == 0 || missing == td_interval_size(directory->span))) {
             td_sharer_destroy(replica);
-        } else if (replica->is_owner && is_all_here) {
+        } else if (replica->is_owner && is_all_here && replica->users == 0) {
             set_owner(replica, false);
             tell(rank_of(replica), replica->id, directory->version);
         }

@@ -1,8 +1,9 @@
 /* sharers.h: the replicas on other ranks, as the data's origin knows them. The caller holds the
  * data lock.
  *
- * Such a rank knows its replica by an id, and has all its bytes as of one version. It owns the
- * replica while this rank lacks some of them, and may evict it otherwise.
+ * Such a rank knows its replica by an id. It owns the replica from a result that it keeps until
+ * this rank has all bytes again, and may evict it otherwise. One that it then makes anew under the
+ * same id is another incarnation.
  */
 #pragma once
 
@@ -19,11 +20,11 @@ static inline td_replica_t *td_sharer_at(const td_handle_t *handle, int rank)
 td_replica_t *td_sharer_use(td_handle_t *handle, int rank);
 void td_sharer_release(td_replica_t *replica);
 
-/* The rank has accepted the bytes up to that version. */
-void td_sharer_update(td_replica_t *replica, uint64_t version);
+/* The rank has accepted an offer, for that incarnation. */
+void td_sharer_confirm(td_replica_t *replica, uint64_t incarnation);
 
-/* A task has changed all of it. */
-void td_sharer_write(td_replica_t *replica, bool is_owner);
+/* It keeps a result. */
+void td_sharer_own(td_replica_t *replica);
 
 /* Gives it up for an empty one, since a task that is no longer awaited may still use it. */
 void td_sharer_replace(td_replica_t *replica);
@@ -33,7 +34,7 @@ void td_sharer_destroy(td_replica_t *replica);
 /* After a change of the directory: drops the replicas that hold nothing, and ends ownership. */
 void td_sharers_settle(td_handle_t *handle);
 
-/* The rank, or TD_NO_RANK. */
+/* Some rank that is one, or TD_NO_RANK. */
 int td_sharers_owner(const td_handle_t *handle);
 
 /* Whether any other rank owns anything. Needs no lock. */

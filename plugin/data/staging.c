@@ -20,7 +20,7 @@ typedef struct {
     const td_binding_t *binding;
     int device;
     site_t *sites;
-    bool has_replicas, uses_gate;
+    bool has_replicas, has_claims, uses_gate;
     td_gate_mode_t gate_mode;
 } stage_t;
 
@@ -159,8 +159,12 @@ static td_status_t fill_buffers(const stage_t *stage)
     for (size_t i = 0; i < stage->binding->count.buffers && status == TD_OK; i++) {
         const td_buffer_t *buffer = &stage->binding->buffers[i];
         const site_t *site = &stage->sites[i];
-        if (buffer->needs_content && site->block.allocation != NULL) {
-            status = td_memory_write(stage->device, site->address, buffer->host, buffer->size);
+        TD_FOR_EACH_REGION (region, buffer) {
+            if (buffer->needs_content && site->block.allocation != NULL && status == TD_OK) {
+                status = td_memory_write(
+                    stage->device, site->address + (region.span.begin - (uintptr_t)buffer->host),
+                    (const void *)region.span.begin, td_interval_size(region.span));
+            }
         }
     }
     return status;
@@ -193,27 +197,82 @@ static bool writes_elsewhere(const stage_t *stage, const td_buffer_t *buffer)
     return buffer->is_written && site_of(stage, buffer)->foreign_value != NULL;
 }
 
-static td_status_t acquire_replicas(const stage_t *stage)
+/* Returns a handle that has yet to grant its access, or NULL. */
+static td_handle_t *try_to_acquire(const stage_t *stage, bool has_footprint, bool writes)
+{
+    td_handle_t *missing = NULL;
+    TD_FOR_EACH_BUFFER (buffer, stage->binding) {
+        td_replica_t *replica = site_of(stage, buffer)->replica;
+        if (replica == NULL || buffer->has_footprint != has_footprint) {
+            continue;
+        }
+        TD_FOR_EACH_REGION (region, buffer) {
+            bool changes = writes && region.is_written && td_buffer_changes(buffer);
+            if (!td_replica_try_acquire(replica, region.span, changes ? TD_READ_WRITE : TD_READ)) {
+                missing = buffer->handle;
+            }
+        }
+    }
+    return missing;
+}
+
+/* Halos from another rank's tasks then return with their results. */
+static void note_halos(const td_buffer_t *buffer)
+{
+    TD_FOR_EACH_REPLICA (replica, buffer->handle) {
+        for (size_t i = 0; i < buffer->region_count && replica->is_owner; i++) {
+            for (td_interval_t rest = buffer->regions[i].span, held;
+                 td_intervals_next_outside(&replica->holder.gaps, &rest, &held);) {
+                td_range_note_read(buffer->resident.range, held);
+            }
+        }
+    }
+}
+
+/* All at once, since others may wait for a claim. */
+static td_status_t acquire_footprints(stage_t *stage)
+{
+    for (td_handle_t *missing = NULL; (missing = try_to_acquire(stage, true, false)) != NULL ||
+                                      (missing = try_to_acquire(stage, true, true)) != NULL;) {
+        if (missing->failure != TD_OK) {
+            return missing->failure;
+        }
+        td_handle_wait(missing);
+    }
+    return TD_OK;
+}
+
+static bool claims(const stage_t *stage, const td_buffer_t *buffer)
+{
+    return site_of(stage, buffer)->replica != NULL &&
+           (buffer->has_footprint
+                ? td_buffer_changes(buffer)
+                : buffer->kind == TD_BUFFER_RESIDENT && writes_elsewhere(stage, buffer));
+}
+
+static td_status_t acquire_replicas(stage_t *stage)
 {
     td_status_t status = TD_OK;
     td_data_lock();
-    TD_FOR_EACH_BUFFER (buffer, stage->binding) {
-        if (site_of(stage, buffer)->replica != NULL) {
-            td_replica_try_acquire(site_of(stage, buffer)->replica, td_buffer_span(buffer),
-                                   TD_READ);
-        }
+    TD_FOR_EACH_RESIDENT (buffer, stage->binding) {
+        note_halos(buffer);
     }
+    try_to_acquire(stage, false, false);
+    try_to_acquire(stage, true, false);
     td_transfers_run(); /* other ranks are asked for all at once */
     TD_FOR_EACH_BUFFER (buffer, stage->binding) {
         site_t *site = site_of(stage, buffer);
-        if (site->replica != NULL && status == TD_OK) {
+        if (site->replica != NULL && !buffer->has_footprint && status == TD_OK) {
             status = td_replica_acquire(site->replica, td_buffer_span(buffer),
                                         td_buffer_changes(buffer) ? TD_READ_WRITE : TD_READ);
             site->content = (td_content_t){buffer->handle->id, buffer->handle->directory.version};
         }
     }
-    TD_FOR_EACH_RESIDENT (buffer, stage->binding) {
-        buffer->handle->absent_writers += writes_elsewhere(stage, buffer);
+    status = status == TD_OK ? acquire_footprints(stage) : status;
+    TD_FOR_EACH_BUFFER (buffer, stage->binding) {
+        if (status == TD_OK && claims(stage, buffer)) {
+            td_buffer_claim(buffer, stage->has_claims = true);
+        }
     }
     if (status == TD_OK) {
         patch_replicas(stage);
@@ -222,17 +281,17 @@ static td_status_t acquire_replicas(const stage_t *stage)
     return status;
 }
 
-static void end_absence(const stage_t *stage)
+static void end_claims(const stage_t *stage)
 {
-    TD_FOR_EACH_RESIDENT (buffer, stage->binding) {
-        if (writes_elsewhere(stage, buffer)) {
-            td_data_lock();
-            buffer->handle->absent_writers--;
+    td_data_lock();
+    TD_FOR_EACH_BUFFER (buffer, stage->binding) {
+        if (claims(stage, buffer)) {
+            td_buffer_claim(buffer, false);
             site_of(stage, buffer)->replica->filling = td_handle_new_id();
-            td_data_signal();
-            td_data_unlock();
         }
     }
+    td_data_signal();
+    td_data_unlock();
 }
 
 static td_status_t install_variables(const stage_t *stage)
@@ -333,6 +392,9 @@ static td_status_t run_in_gate(const stage_t *stage,
     for (size_t i = 0; i < stage->binding->count.parameters; i++) {
         arguments[i] = td_console_resolve(address_of(stage, stage->binding->parameters[i]));
     }
+    size_t buffers = stage->binding->count.buffers;
+    arguments[stage->binding->count.parameters] =
+        buffers > 0 ? stage->sites[buffers - 1].address : NULL;
     td_status_t status = stage->uses_gate ? td_gate_enter(stage->device, stage->gate_mode) : TD_OK;
     status = status == TD_OK ? install_variables(stage) : status;
     status = status == TD_OK ? set_pointers(stage, true) : status;
@@ -345,13 +407,15 @@ static td_status_t run_in_gate(const stage_t *stage,
     return status;
 }
 
-static td_status_t run_placed(const stage_t *stage,
-                              td_status_t (*run)(void *context, void **arguments), void *context)
+static td_status_t run_placed(stage_t *stage, td_status_t (*run)(void *context, void **arguments),
+                              void *context)
 {
     td_status_t status = stage->has_replicas ? acquire_replicas(stage) : TD_OK;
     status = status == TD_OK ? fill_buffers(stage) : status;
     status = status == TD_OK ? run_in_gate(stage, run, context) : status;
-    end_absence(stage);
+    if (stage->has_claims) {
+        end_claims(stage);
+    }
     return status == TD_OK ? copy_pieces(stage) : status;
 }
 

@@ -4,6 +4,7 @@
 #include "data/binding.h"
 
 /* Calls run() with the kernel's arguments between copying in and copying out, and first waits for
- * memory if it must. After TD_ERR_NO_MEMORY, the task can still run elsewhere. */
+ * memory if it must. After TD_ERR_NO_MEMORY, the task can still run elsewhere. One more
+ * argument follows the kernel's: the address of the last buffer. */
 td_status_t td_binding_run(const td_binding_t *binding, int device,
                            td_status_t (*run)(void *context, void **arguments), void *context);

@@ -94,12 +94,13 @@ int td_accelerator_roomiest(void)
     return best;
 }
 
-/* A real GPU gives its own answers, so clauses must bound them. */
-static bool would_answer_otherwise(const td_launch_t *launch)
+/* A real GPU gives its own answers, so clauses must bound them. It runs only whole loops. */
+static bool would_run_otherwise(const td_launch_t *launch)
 {
     unsigned open = TD_ASKS_DEVICE | (launch->teams == 0 ? TD_ASKS_TEAMS : 0) |
                     (launch->thread_limit == 0 ? TD_ASKS_THREADS : 0);
-    return (launch->answers.questions & open) != 0 && !is_emulated();
+    return ((launch->answers.questions & open) != 0 || launch->shard.iterations > 0) &&
+           !is_emulated();
 }
 
 void td_accelerator_assess(td_task_t *task)
@@ -107,7 +108,7 @@ void td_accelerator_assess(td_task_t *task)
     int roomiest = td_accelerator_roomiest();
     task->fits_accelerator = roomiest != TD_NO_DEVICE &&
                              td_binding_bytes(task->data) <= td_accelerator_capacity(roomiest);
-    if ((!task->fits_accelerator || would_answer_otherwise(&task->launch)) &&
+    if ((!task->fits_accelerator || would_run_otherwise(&task->launch)) &&
         task->affinity == TD_AFFINITY_ANY && td_accelerator_count() > 0) {
         task->affinity = TD_AFFINITY_CPU;
     }

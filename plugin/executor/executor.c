@@ -82,6 +82,7 @@ static td_status_t launch_on_creator(td_task_t *task, void **arguments)
 static td_status_t launch(void *context, void **arguments)
 {
     const td_executor_t *self = context;
+    self->task->partials = arguments[self->task->data->count.parameters];
     atomic_store_explicit(&self->task->is_in_kernel, true, memory_order_relaxed);
     td_status_t status = self->device != TD_CPU
                              ? td_accelerator_launch(self->device, self->task, arguments)
@@ -89,6 +90,10 @@ static td_status_t launch(void *context, void **arguments)
                          : self->is_helper  ? launch_on_helper(self->task, arguments)
                                             : launch_on_lane(self->task, self->lane, arguments);
     atomic_store_explicit(&self->task->is_in_kernel, false, memory_order_relaxed);
+    if (status == TD_OK && td_task_is_shard(self->task) && self->task->slices == 0) {
+        td_fatal("%s: a part of the region has not run as such; run with TD_POLICY=off",
+                 td_source_of(self->task->location).text);
+    }
     return status;
 }
 
@@ -134,7 +139,7 @@ static void run(td_executor_t *self, int index)
     }
     td_counters.busy_nanoseconds += now - task->started;
     if (self->device == TD_CPU) {
-        td_verdict_learn(task, now - task->started);
+        td_verdict_learn(task, now - task->started - task->fetch_time);
         td_counters_note_slices(task, now - task->started);
     }
     *(self->device == TD_CPU ? &td_counters.run_on_cpu : &td_counters.run_on_accelerators) += 1;

@@ -11,6 +11,7 @@
 #include "task/verdict.h"
 #include "llvm/stock.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -32,6 +33,7 @@ struct td_slicing {
     td_league_t league;
     td_extent_t extent;
     td_cut_t cut;
+    uint32_t grains_before, grains_after; /* that other shards run */
     td_partials_t partials;
     td_grains_t *ranges; /* one for each of the rank's teams */
     int range_count;
@@ -62,12 +64,12 @@ td_share_t td_slice_begin_loop(uint64_t iterations, uint64_t chunk)
         slicing->extent.iterations = iterations;
         slicing->extent.chunk = chunk;
     }
-    uint64_t first = slice->first * slicing->cut.grain;
+    uint64_t first = (slicing->grains_before + slice->first) * slicing->cut.grain;
     if (slice->count == 0 || first >= iterations) {
         return (td_share_t){.first = iterations, .stride = 1};
     }
     /* The bounds are those that were measured, in case the loop changes what they are read from. */
-    bool has_last = slice->first + slice->count == slicing->cut.count;
+    bool has_last = slice->first + slice->count == slicing->cut.count + slicing->grains_after;
     uint64_t count =
         has_last ? slicing->extent.iterations - first : slice->count * slicing->cut.grain;
     uint64_t rest = iterations - first;
@@ -367,12 +369,50 @@ static void fit_plan(td_teams_plan_t *plan, const td_loop_t *loop, td_cut_t cut)
     plan->threads = is_wide ? threads / plan->real_teams : 1;
 }
 
+static bool is_as_planned(const td_slicing_t *slicing)
+{
+    const td_task_t *task = slicing->task;
+    const td_shard_t *shard = &task->launch.shard;
+    size_t buffers = task->data->count.buffers;
+    size_t needed = td_partials_size(slicing->partials.loop, shard->reduced_bytes,
+                                     shard->count > 0 ? shard->count : shard->grains);
+    return slicing->extent.iterations == shard->iterations &&
+           slicing->extent.reduced_bytes == shard->reduced_bytes &&
+           (!reduces(slicing) || (buffers > 0 && task->data->buffers[buffers - 1].size >= needed));
+}
+
+/* Its origin has cut the loop, and joins the parts of reductions. */
+static void run_shard(const llvm_ident_t *ident, td_task_t *task, td_slicing_t *slicing)
+{
+    const td_shard_t *shard = &task->launch.shard;
+    if (!is_as_planned(slicing)) {
+        td_fatal("%s: the region's loop has %" PRIu64 " iterations, not the %" PRIu64
+                 " that it was split for; does another thread change its bounds?",
+                 td_source_of(task->location).text, slicing->extent.iterations, shard->iterations);
+    }
+    slicing->cut = (td_cut_t){shard->grain, shard->count};
+    slicing->grains_before = shard->first;
+    slicing->grains_after = shard->grains - shard->first - shard->count;
+    slicing->partials.count = shard->count > 0 ? shard->count : shard->grains;
+    slicing->partials.memory = task->partials;
+    if (shard->count == 0) {
+        run_team((td_slice_t){slicing, ADDS_UP, 0, 0, false});
+        task->slices = 1;
+        return;
+    }
+    fit_plan(&slicing->league.plan, slicing->partials.loop, slicing->cut);
+    run_slices(ident, slicing);
+    task->helped = slicing->helped;
+    task->slices = slicing->slices + task->helped;
+}
+
 bool td_slices_run(const llvm_ident_t *ident, td_task_t *task, td_teams_plan_t plan,
                    const td_outlined_t *teams)
 {
     bool is_shared = false;
     task->whole = td_verdict_of(task, plan.most_teams);
     task->whole = task->whole == TD_SLICEABLE ? judge(task, plan, &is_shared) : task->whole;
+    task->whole = td_task_is_shard(task) ? task->kernel->loop.verdict : task->whole;
     if (task->whole != TD_SLICEABLE) {
         return false;
     }
@@ -384,6 +424,11 @@ bool td_slices_run(const llvm_ident_t *ident, td_task_t *task, td_teams_plan_t p
                             .extent = {.chunk = 1, .most_teams = plan.most_teams},
                             .partials = {.loop = loop}};
     measure(&slicing, is_shared);
+    if (td_task_is_shard(task)) {
+        run_shard(ident, task, &slicing);
+        td_view = slicing.view;
+        return true;
+    }
     slicing.cut = td_cut(loop, slicing.extent);
     fit_plan(&slicing.league.plan, loop, slicing.cut);
     task->whole = slicing.extent.reduced_bytes > TD_LARGEST_REDUCTION ? TD_WHOLE_LARGE_REDUCTION

@@ -116,9 +116,14 @@ double td_neighbourhood_distance(int rank, td_time_t busy_for)
     return lender->is_given_up || is_shunned ? 0 : lender->distance;
 }
 
+bool td_neighbourhood_is_whole_job(void)
+{
+    return td_core_node != NULL && node.is_whole_job;
+}
+
 double td_neighbourhood_farthest(td_time_t busy_for)
 {
-    double nearest = td_core_node != NULL && node.is_whole_job, farthest = 0;
+    double nearest = td_neighbourhood_is_whole_job(), farthest = 0;
     for (int rank = 0; rank < td_job.ranks && nearest > 0; rank++) {
         double distance = rank != td_job.rank ? td_neighbourhood_distance(rank, busy_for) : 1;
         nearest = fmin(nearest, distance);

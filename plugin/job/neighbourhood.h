@@ -15,3 +15,6 @@ double td_neighbourhood_distance(int rank, td_time_t busy_for);
 /* Likewise, the greatest distance of all the job's other ranks; or 0 if one has none, or the
  * backlog is so old that each of its tasks had better be judged by itself. */
 double td_neighbourhood_farthest(td_time_t busy_for);
+
+/* Any thread. Whether all of the job's ranks may lend each other cores. */
+bool td_neighbourhood_is_whole_job(void);

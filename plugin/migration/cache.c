@@ -16,20 +16,30 @@
 #define ALWAYS_AFFORDABLE ((size_t)8 << 20)
 #define FREE_MEMORY_LIFETIME (100 * TD_MILLISECOND)
 
+/* Under TD_POLICY=scatter, what lies outside a footprint: NaN, or -1. */
+enum { POISON = 0xff };
+
 #define LARGEST_POPULATED ((size_t)4 << 20)
+
+/* Bytes that an offer has brought, as of the origin's version. */
+typedef struct {
+    td_interval_t span;
+    uint64_t version;
+} receipt_t;
 
 struct td_entry {
     int rank;
     uint64_t id;
-    uint64_t version;     /* the origin's; 0 until a task is accepted */
     uint64_t owned_since; /* or 0; ownership counts as a use */
     size_t uses;
-    bool is_listed; /* until the origin or this rank gives it up */
-    td_link_t link; /* among the unused or the ending */
+    bool is_accepted; /* with some task */
+    bool is_listed;   /* until the origin or this rank gives it up */
+    td_link_t link;   /* among the unused or the ending */
     td_block_t block;
     td_handle_t handle;
     td_replica_t *main;
-    td_spans_t expected;
+    TD_ARRAY(receipt_t) receipts; /* the latest */
+    size_t arrived;               /* of those */
     td_countdown_t arrival;
     TD_ARRAY(td_countdown_t *) waiters;
 };
@@ -85,6 +95,9 @@ td_status_t td_cache_allocate(const td_descriptor_t *buffer, bool may_use_shm, t
                              ? TD_OK
                              : td_block_create(TD_CPU, buffer->address, buffer->size, block_p);
     cache.bytes += status == TD_OK ? buffer->size : 0;
+    if (status == TD_OK && buffer->has_footprint && td_config.policy == TD_POLICY_SCATTER) {
+        memset(block_p->address, POISON, buffer->size);
+    }
     return status;
 }
 
@@ -109,7 +122,7 @@ static void try_to_free(td_entry_t *entry)
         return;
     }
     td_cache_free(entry->block, 0);
-    free(entry->expected.items);
+    free(entry->receipts.items);
     free((void *)entry->waiters.items);
     free(entry);
 }
@@ -143,7 +156,7 @@ void td_cache_release(td_entry_t *entry)
     if (--entry->uses > 0) {
         return;
     }
-    if (!entry->is_listed || entry->version == 0) {
+    if (!entry->is_listed || !entry->is_accepted) {
         destroy(entry);
     } else {
         td_list_append(&cache.unused, &entry->link);
@@ -188,25 +201,26 @@ bool td_cache_make_room(size_t size)
 td_entry_t *td_cache_find(int rank, const td_descriptor_t *buffer)
 {
     td_entry_t *entry = look_up(rank, buffer->id);
-    if (entry != NULL && (entry->handle.directory.span.begin != buffer->address ||
-                          size_of(entry) != buffer->size || entry->version < buffer->base)) {
+    if (entry != NULL &&
+        (entry->handle.directory.span.begin != buffer->address || size_of(entry) != buffer->size)) {
         td_channel_reject(rank, "an update that does not fit its replica");
     }
-    return entry != NULL ? use(entry) : NULL;
+    bool serves =
+        entry != NULL && (buffer->incarnation == 0 || buffer->incarnation == entry->handle.id);
+    return serves ? use(entry) : NULL;
 }
 
 /* A task may have copied the spans to its accelerator while they were arriving. */
 static void on_arrival(td_countdown_t *arrival)
 {
     td_entry_t *entry = TD_CONTAINER(arrival, td_entry_t, arrival);
-    if (entry->expected.count > 0) {
+    if (entry->arrived < entry->receipts.count) {
         td_data_lock();
-        for (size_t i = 0; i < entry->expected.count; i++) {
+        while (entry->arrived < entry->receipts.count) {
             td_directory_write(&entry->handle.directory, &entry->main->holder,
-                               entry->expected.items[i]);
+                               entry->receipts.items[entry->arrived++].span);
         }
         td_data_unlock();
-        entry->expected.count = 0;
     }
     for (size_t i = 0; i < entry->waiters.count; i++) {
         td_countdown_step(entry->waiters.items[i]);
@@ -223,7 +237,7 @@ td_entry_t *td_cache_add(int rank, const td_descriptor_t *buffer, bool may_use_s
     }
     /* One call is cheaper than a fault for each page, but holds up the answer. */
     size_t page = getpagesize(), skipped = -(uintptr_t)block.address % page;
-    if (buffer->size > skipped && buffer->size <= LARGEST_POPULATED) {
+    if (buffer->size > skipped && buffer->size <= LARGEST_POPULATED && !buffer->has_footprint) {
         madvise(block.address + skipped, buffer->size - skipped, MADV_POPULATE_WRITE);
     }
     td_entry_t *entry = td_allocate(sizeof *entry);
@@ -254,26 +268,44 @@ char *td_entry_bytes(const td_entry_t *entry)
     return entry->block.address;
 }
 
-bool td_entry_is_behind(const td_entry_t *entry, uint64_t version)
+/* Longer lists come from strided updates, which seldom travel twice. */
+enum { LONGEST_SEARCH = 256 };
+
+bool td_entry_has(const td_entry_t *entry, td_interval_t span, uint64_t changed)
 {
-    return entry->version < version;
+    for (size_t i = 0; i < entry->receipts.count && i < LONGEST_SEARCH; i++) {
+        receipt_t receipt = entry->receipts.items[i];
+        if (receipt.version >= changed && td_interval_contains(receipt.span, span)) {
+            return true;
+        }
+    }
+    return false;
 }
 
-bool td_entry_is_being_written(const td_entry_t *entry)
+bool td_entry_is_being_written(const td_entry_t *entry, td_interval_t span, uint64_t changed)
 {
-    return entry->arrival.remaining > 0 || entry->main->incoming > 0;
+    bool is_so =
+        entry->main->incoming > 0 || entry->receipts.count - entry->arrived > LONGEST_SEARCH;
+    for (size_t i = entry->arrived; i < entry->receipts.count && !is_so; i++) {
+        receipt_t receipt = entry->receipts.items[i];
+        is_so = receipt.version < changed && td_intervals_overlap(receipt.span, span);
+    }
+    return is_so;
 }
 
 /* From now on, no copy from an accelerator overwrites it. */
-void td_entry_expect(td_entry_t *entry, td_interval_t span)
+void td_entry_expect(td_entry_t *entry, td_interval_t span, uint64_t version)
 {
+    if (entry->arrived == entry->receipts.count) {
+        entry->arrived = entry->receipts.count = 0;
+    }
     td_directory_write(&entry->handle.directory, &entry->main->holder, span);
-    TD_ARRAY_PUSH(&entry->expected, span);
+    TD_ARRAY_PUSH(&entry->receipts, (receipt_t){span, version});
 }
 
-td_countdown_t *td_entry_begin_update(td_entry_t *entry, uint64_t version)
+td_countdown_t *td_entry_begin_update(td_entry_t *entry)
 {
-    entry->version = version > entry->version ? version : entry->version;
+    entry->is_accepted = true;
     entry->arrival.remaining++;
     return &entry->arrival;
 }
@@ -295,7 +327,9 @@ static void set_owned(td_entry_t *entry, uint64_t since)
 
 void td_entry_note_result(td_entry_t *entry, const td_descriptor_t *buffer)
 {
-    set_owned(entry, buffer->is_owned && entry->is_listed ? buffer->version : 0);
+    if (buffer->is_owned && entry->is_listed && buffer->version > entry->owned_since) {
+        set_owned(entry, buffer->version);
+    }
 }
 
 static void on_written_back(td_countdown_t *steps)
@@ -322,9 +356,9 @@ static void try_to_write_back(write_back_t *write_back)
         td_channel_post(entry->rank, (td_record_t){TD_RECORD_WRITE_BACK, write_back->serial, 0});
     for (size_t i = 0; i < write_back->count; i++) {
         size_t size = td_interval_size(write_back->spans[i]);
-        td_channel_put_output(entry->rank, size <= TD_LARGEST_INLINE_PART ? tail : NULL,
-                              td_replica_address(entry->main, write_back->spans[i].begin), size,
-                              &write_back->steps);
+        td_channel_put_output(
+            entry->rank, size <= td_wire_inline_limit(write_back->count) ? tail : NULL,
+            td_replica_address(entry->main, write_back->spans[i].begin), size, &write_back->steps);
     }
     td_countdown_step(&write_back->steps);
 }

@@ -26,17 +26,17 @@ void td_cache_release(td_entry_t *entry);
 td_handle_t *td_entry_handle(td_entry_t *entry);
 char *td_entry_bytes(const td_entry_t *entry);
 
-/* Whether an offer of that version brings anything new. */
-bool td_entry_is_behind(const td_entry_t *entry, uint64_t version);
+/* Whether it has, or is getting, the span's bytes as they have been since that version. */
+bool td_entry_has(const td_entry_t *entry, td_interval_t span, uint64_t changed);
 
-/* The caller of these two holds the data lock. Nothing else may be writing the entry's bytes when
- * it is told of a span that will arrive. */
-bool td_entry_is_being_written(const td_entry_t *entry);
-void td_entry_expect(td_entry_t *entry, td_interval_t span);
+/* The caller of these two holds the data lock. Nothing may be writing other bytes into a span when
+ * the entry is told that it will arrive. */
+bool td_entry_is_being_written(const td_entry_t *entry, td_interval_t span, uint64_t changed);
+void td_entry_expect(td_entry_t *entry, td_interval_t span, uint64_t version);
 
 /* Between these, the caller adds steps for the spans to the returned countdown. The task's own is
  * then held until all that the entry expects is here. */
-td_countdown_t *td_entry_begin_update(td_entry_t *entry, uint64_t version);
+td_countdown_t *td_entry_begin_update(td_entry_t *entry);
 void td_entry_end_update(td_entry_t *entry, td_countdown_t *task_steps);
 
 /* The task with that buffer has changed it. */

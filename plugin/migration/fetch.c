@@ -85,7 +85,7 @@ static void receive(fetch_t *fetch, td_reader_t *tail)
     for (size_t i = 0; i < fetch->count; i++) {
         td_interval_t span = fetch->transfers[i].span;
         size_t size = td_interval_size(span);
-        td_channel_get_output(fetch->rank, size <= TD_LARGEST_INLINE_PART ? tail : NULL,
+        td_channel_get_output(fetch->rank, size <= td_wire_inline_limit(fetch->count) ? tail : NULL,
                               td_replica_address(fetch->transfers[i].to, span.begin), size,
                               &fetch->steps);
     }

@@ -164,8 +164,8 @@ static void try_to_offer(td_outgoing_t *outgoing)
     }
     outgoing->stage = TD_OFFERED;
     for (size_t i = 0; i < manifest->inputs.count; i++) {
-        outgoing->has_streams |=
-            !td_wire_is_inline(manifest->descriptors, manifest->inputs.items[i]);
+        outgoing->has_streams |= !td_wire_is_inline(
+            manifest->descriptors, manifest->inputs.items[i], manifest->inputs.count);
     }
     all.with_streams += outgoing->has_streams;
     td_list_append(&target->offered, &outgoing->link);

@@ -178,14 +178,14 @@ static td_time_t polling_nap(td_time_t last_movement, bool is_leaving)
 /* All but sending and receiving. Returns how long the thread may sleep. */
 static td_time_t step(bool is_leaving)
 {
-    td_remote_progress();
+    bool is_delayed = td_remote_progress();
     td_time_t nap = TD_UNTIL_RUNG;
     TD_FOR_EACH_POLICY (policy, step) {
         nap = shorter(policy->step(is_leaving), nap);
     }
-    bool is_delayed = td_outgoing_progress();
+    is_delayed |= td_outgoing_progress();
     is_delayed |= td_cache_progress();
-    if (is_leaving && td_sharers_have_owners()) {
+    if (is_leaving && td_sharers_have_owners() && !td_fetch_is_waiting()) {
         td_sharers_fetch_all(TD_NO_RANK);
     }
     if (td_transfers_have_news()) {
@@ -223,7 +223,7 @@ static void *serve(void *unused)
         }
         bool has_moved = td_channel_progress(on_message);
         td_time_t nap = step(is_leaving);
-        has_moved |= td_channel_flush(header_for);
+        has_moved |= td_channel_flush();
         if (td_config.watchdog > 0) {
             answer_watchdog();
         }
@@ -239,7 +239,7 @@ static void *serve(void *unused)
 void td_progress_start(const td_policy_t *const *policies)
 {
     td_policies = policies;
-    td_channel_open();
+    td_channel_open(header_for);
     td_shm_open();
     td_targets_open();
     td_transfers_set_bell(td_job_bell());

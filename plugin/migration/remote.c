@@ -21,6 +21,7 @@ typedef struct {
     td_entry_t **entries;
     td_block_t *blocks;
     td_descriptor_t *descriptors;
+    bool *wants_inputs;
     size_t count;
 } buffers_t;
 
@@ -34,7 +35,7 @@ typedef struct {
     buffers_t buffers;
 } remote_task_t;
 
-/* One that waits for the accelerators to open. */
+/* One that waits for the accelerators to open, or for a copy into one of its replicas to end. */
 typedef struct {
     td_link_t link;
     int rank;
@@ -87,14 +88,15 @@ void td_remote_close(void)
 static remote_task_t *create(const td_offer_t *offer)
 {
     size_t count = offer->task->count.buffers;
-    remote_task_t *remote =
-        td_allocate_zeroed(1, sizeof *remote + count * (sizeof(td_descriptor_t) +
-                                                        sizeof(td_block_t) + sizeof(void *)));
+    remote_task_t *remote = td_allocate_zeroed(
+        1, sizeof *remote + count * (sizeof(td_descriptor_t) + sizeof(td_block_t) + sizeof(void *) +
+                                     sizeof(bool)));
     buffers_t *buffers = &remote->buffers;
     buffers->count = count;
     buffers->descriptors = memcpy(remote + 1, offer->buffers, count * sizeof(td_descriptor_t));
     buffers->blocks = (td_block_t *)(buffers->descriptors + count);
     buffers->entries = (td_entry_t **)(buffers->blocks + count);
+    buffers->wants_inputs = (bool *)(buffers->entries + count);
     return remote;
 }
 
@@ -219,10 +221,7 @@ static bool find_entries(buffers_t *buffers, int rank)
     for (size_t i = 0; i < buffers->count; i++) {
         const td_descriptor_t *descriptor = &buffers->descriptors[i];
         buffers->entries[i] = descriptor->id != 0 ? td_cache_find(rank, descriptor) : NULL;
-        if (buffers->entries[i] == NULL && descriptor->base != 0) {
-            td_channel_post(rank, (td_record_t){TD_RECORD_EVICTED, descriptor->id, 0});
-            has_all = false;
-        }
+        has_all &= buffers->entries[i] != NULL || descriptor->incarnation == 0;
     }
     return has_all;
 }
@@ -249,34 +248,41 @@ static bool find_memory(buffers_t *buffers, int rank, const td_wire_task_t *task
     return fits;
 }
 
-/* The entry that the input is new to, or NULL. */
-static td_entry_t *entry_for(const buffers_t *buffers, td_piece_t input)
+/* Returns whether any entry lacks an input. It then gets all of its buffer's. */
+static bool choose_inputs(buffers_t *buffers, const td_offer_t *offer)
 {
-    td_entry_t *entry = buffers->entries[input.begin.buffer];
-    uint64_t version = buffers->descriptors[input.begin.buffer].version;
-    return entry != NULL && td_entry_is_behind(entry, version) ? entry : NULL;
+    bool is_for_entry = false;
+    for (const td_piece_t *at = offer->inputs; at < offer->inputs + offer->task->input_count;
+         at++) {
+        const td_descriptor_t *buffer = &buffers->descriptors[at->begin.buffer];
+        const td_entry_t *entry = buffers->entries[at->begin.buffer];
+        bool *wants = &buffers->wants_inputs[at->begin.buffer];
+        *wants = *wants || entry == NULL ||
+                 !td_entry_has(entry, td_descriptor_span(buffer, *at), buffer->changed);
+        is_for_entry |= *wants && entry != NULL;
+    }
+    return is_for_entry;
 }
 
 /* All or none. Seldom is an entry still being written when its next update comes. */
-static bool expect_inputs(const buffers_t *buffers, const td_offer_t *offer)
+static bool expect_inputs(buffers_t *buffers, const td_offer_t *offer)
 {
-    const td_piece_t *first = offer->inputs, *end = first + offer->task->input_count;
-    while (first < end && entry_for(buffers, *first) == NULL) {
-        first++;
-    }
-    if (first == end) {
+    if (!choose_inputs(buffers, offer)) {
         return true;
     }
     bool is_free = true;
     td_data_lock();
-    for (const td_piece_t *at = first; at < end; at++) {
-        is_free &=
-            entry_for(buffers, *at) == NULL || !td_entry_is_being_written(entry_for(buffers, *at));
-    }
-    for (const td_piece_t *at = first; at < end && is_free; at++) {
-        uintptr_t begin = buffers->descriptors[at->begin.buffer].address + at->begin.offset;
-        if (entry_for(buffers, *at) != NULL) {
-            td_entry_expect(entry_for(buffers, *at), (td_interval_t){begin, begin + at->size});
+    for (int pass = 0; pass < 2 && is_free; pass++) {
+        for (size_t i = 0; i < offer->task->input_count; i++) {
+            size_t index = offer->inputs[i].begin.buffer;
+            const td_descriptor_t *buffer = &buffers->descriptors[index];
+            td_entry_t *entry = buffers->wants_inputs[index] ? buffers->entries[index] : NULL;
+            td_interval_t span = td_descriptor_span(buffer, offer->inputs[i]);
+            if (entry != NULL && pass == 0) {
+                is_free = is_free && !td_entry_is_being_written(entry, span, buffer->changed);
+            } else if (entry != NULL) {
+                td_entry_expect(entry, span, buffer->version);
+            }
         }
     }
     td_data_unlock();
@@ -293,6 +299,7 @@ static td_buffer_t bind(const remote_task_t *remote, size_t index)
         .size = descriptor->size,
         .kind = entry != NULL && descriptor->is_input ? TD_BUFFER_INPUT : TD_BUFFER_DIRECT,
         .is_written = descriptor->is_written != 0,
+        .has_footprint = descriptor->has_footprint != 0,
         .variable = descriptor->variable != 0 ? &variables[descriptor->variable - 1] : NULL,
         .handle = entry != NULL ? td_entry_handle(entry) : NULL};
 }
@@ -309,19 +316,17 @@ static void receive(remote_task_t *remote, char *bytes, size_t size, td_countdow
     }
 }
 
-/* Consumes the offer's inputs for the buffer, and returns whether they were wanted. */
-static bool take_inputs(remote_task_t *remote, size_t index, td_offer_t *offer,
+/* Consumes the offer's inputs for the buffer, wanted or not. */
+static void take_inputs(remote_task_t *remote, size_t index, td_offer_t *offer,
                         const td_piece_t *end)
 {
     td_buffer_t *buffer = &remote->task.data->buffers[index];
     td_entry_t *entry = remote->buffers.entries[index];
-    uint64_t version = offer->buffers[index].version;
-    bool is_wanted = entry == NULL || td_entry_is_behind(entry, version);
-    td_countdown_t *steps =
-        entry != NULL ? td_entry_begin_update(entry, version) : &remote->transfers;
+    bool is_wanted = remote->buffers.wants_inputs[index];
+    td_countdown_t *steps = entry != NULL ? td_entry_begin_update(entry) : &remote->transfers;
     for (; offer->inputs < end && offer->inputs->begin.buffer == index; offer->inputs++) {
         td_piece_t piece = *offer->inputs;
-        bool is_inline = td_wire_is_inline(offer->buffers, piece);
+        bool is_inline = td_wire_is_inline(offer->buffers, piece, offer->task->input_count);
         const void *content = is_inline ? td_wire_get(&offer->contents, piece.size) : NULL;
         td_counters.bytes_received += is_inline ? piece.size : 0;
         remote->inline_bytes += is_inline ? piece.size : 0;
@@ -335,7 +340,19 @@ static bool take_inputs(remote_task_t *remote, size_t index, td_offer_t *offer,
     if (entry != NULL) {
         td_entry_end_update(entry, &remote->transfers);
     }
-    return is_wanted;
+}
+
+/* A block of the task's own has another address than on the origin. */
+static void adopt_regions(td_binding_t *data, const td_offer_t *offer)
+{
+    for (size_t i = 0; i < data->count.regions; i++) {
+        td_region_t *region = &data->regions[i];
+        *region = offer->regions[i];
+        uintptr_t shift = td_buffer_span(&data->buffers[region->buffer]).begin -
+                          offer->buffers[region->buffer].address;
+        region->span = (td_interval_t){region->span.begin + shift, region->span.end + shift};
+    }
+    td_binding_link_regions(data);
 }
 
 static void admit(remote_task_t *remote, td_uid_t uid, td_kernel_t *kernel, td_offer_t *offer,
@@ -366,10 +383,13 @@ static void admit(remote_task_t *remote, td_uid_t uid, td_kernel_t *kernel, td_o
     const td_piece_t *inputs_end = offer->inputs + offer->task->input_count;
     for (size_t i = 0; i < count.buffers; i++) {
         data->buffers[i] = bind(remote, i);
-        td_answer_t place = {take_inputs(remote, i, offer, inputs_end),
+        take_inputs(remote, i, offer, inputs_end);
+        const td_handle_t *handle = data->buffers[i].handle;
+        td_answer_t place = {remote->buffers.wants_inputs[i], handle != NULL ? handle->id : 0,
                              td_shm_offset(data->buffers[i].host)};
         td_wire_put(answer, &place, sizeof place);
     }
+    adopt_regions(data, offer);
     remotes.streaming += remote->streamed_bytes > 0;
     td_accelerator_assess(&remote->task);
     td_counters.received++;
@@ -391,7 +411,9 @@ static bool has_code_for(const td_module_t *module, const td_offer_t *offer)
         }
     }
     return td_cpu_is_loaded(module, TD_REMOTE_ENVIRONMENT) &&
-           (offer->task->affinity != TD_AFFINITY_OFFLOAD || td_accelerator_exists());
+           (offer->task->affinity != TD_AFFINITY_OFFLOAD ||
+            (offer->task->launch.shard.iterations > 0 ? td_config.emulated_accelerators > 0
+                                                      : td_accelerator_exists()));
 }
 
 static bool is_wanted(int rank, uint64_t origin_backlog, td_terms_t terms)
@@ -436,6 +458,7 @@ void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail)
     td_kernel_t *kernel = td_kernel_acquire_by_id(offer.task->kernel);
     remote_task_t *remote = create(&offer);
     remote->offered = offered;
+    bool must_wait = false;
     if (kernel == NULL || !has_code_for(kernel->module, &offer)) {
         refusal.value = TD_REFUSED_CODE;
     } else if (find_entries(&remote->buffers, rank)) {
@@ -444,13 +467,19 @@ void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail)
         } else if (expect_inputs(&remote->buffers, &offer)) {
             admit(remote, (td_uid_t){rank, record->subject}, kernel, &offer, created);
             return;
+        } else {
+            must_wait = true;
         }
     }
     destroy(remote);
     if (kernel != NULL) {
         td_kernel_release(kernel);
     }
-    td_channel_post(rank, refusal);
+    if (must_wait) {
+        put_off(rank, record, (td_reader_t){start, tail->next});
+    } else {
+        td_channel_post(rank, refusal);
+    }
 }
 
 static void send_outputs(remote_task_t *remote, td_writer_t *tail)
@@ -466,7 +495,7 @@ static void send_outputs(remote_task_t *remote, td_writer_t *tail)
     for (size_t i = 0; i < data->count.pieces; i++) {
         td_piece_t piece = data->pieces[i];
         const char *content = data->buffers[piece.begin.buffer].host + piece.begin.offset;
-        bool is_inline = td_wire_is_inline(buffers->descriptors, piece);
+        bool is_inline = td_wire_is_inline(buffers->descriptors, piece, data->count.pieces);
         if (!is_inline && td_shm_offset(content) != TD_NOT_IN_SHM) {
             td_channel_receive_token(rank, TD_STREAM_RECEIPTS, &remote->transfers);
             td_counters.bytes_sent += piece.size;
@@ -494,7 +523,7 @@ static void send_result(remote_task_t *remote)
     td_countdown_step(&remote->transfers);
 }
 
-void td_remote_progress(void)
+bool td_remote_progress(void)
 {
     td_link_t batch = TD_LIST_EMPTY(batch);
     td_lock(&remotes.lock);
@@ -503,13 +532,12 @@ void td_remote_progress(void)
     for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
         send_result(TD_CONTAINER(link, remote_task_t, task.link));
     }
-    if (td_accelerators_are_open()) {
-        td_list_splice(&batch, &remotes.early_offers);
-    }
+    td_list_splice(&batch, &remotes.early_offers);
     for (td_link_t *link = NULL; (link = td_list_pop(&batch)) != NULL;) {
         early_offer_t *offer = TD_CONTAINER(link, early_offer_t, link);
         td_remote_consider(offer->rank, &offer->record,
                            &(td_reader_t){offer->tail, offer->tail + offer->size});
         free(offer);
     }
+    return !td_list_is_empty(&remotes.early_offers);
 }

@@ -18,8 +18,9 @@ void td_remote_withdraw(int rank, uint64_t serial);
 /* While the progress thread comes by on its own, only the last remote task of a rank wakes it. */
 void td_remote_set_polled(bool is_polled);
 
-/* Sends the results of the remote tasks that have run, and answers the offers that had to wait. */
-void td_remote_progress(void);
+/* Sends the results of the remote tasks that have run, and answers the offers that had to wait.
+ * Returns whether some still do. */
+bool td_remote_progress(void);
 
 typedef struct {
     uint64_t present;  /* from their admission until their outputs have left */

@@ -60,9 +60,9 @@ static char *place_of(const td_shipment_t *shipment, td_piece_t piece)
     return shipment->manifest.sources[piece.begin.buffer].bytes + piece.begin.offset;
 }
 
-static bool is_inline(const td_shipment_t *shipment, td_piece_t piece)
+static bool is_inline(const td_shipment_t *shipment, const td_pieces_t *pieces, size_t index)
 {
-    return td_wire_is_inline(shipment->manifest.descriptors, piece);
+    return td_wire_is_inline(shipment->manifest.descriptors, pieces->items[index], pieces->count);
 }
 
 static td_input_copy_t *find_copy(td_content_t content)
@@ -149,12 +149,13 @@ void td_shipment_send_inputs(td_shipment_t *shipment, td_reader_t *tail)
         td_channel_reject(manifest->rank, "a cut-off answer");
     }
     for (size_t i = 0; i < manifest->count; i++) {
+        manifest->sources[i].incarnation = answers[i].incarnation;
         shipment->in_shm[i] =
             map_buffer(manifest->rank, answers[i].shm_offset, manifest->descriptors[i].size);
     }
     for (size_t i = 0; i < manifest->inputs.count; i++) {
         td_piece_t piece = manifest->inputs.items[i];
-        if (is_inline(shipment, piece)) {
+        if (is_inline(shipment, &manifest->inputs, i)) {
             td_counters.bytes_sent += piece.size;
         } else if (answers[piece.begin.buffer].wants_inputs) {
             send_input(shipment, i);
@@ -184,13 +185,14 @@ void td_shipment_receive_outputs(td_shipment_t *shipment, td_reader_t *tail)
         char *bytes = shipment->outputs != NULL ? shipment->outputs + shipment->result_bytes
                                                 : place_of(shipment, piece);
         shipment->result_bytes += piece.size;
-        if (in_shm != NULL && !is_inline(shipment, piece)) {
+        if (in_shm != NULL && !is_inline(shipment, &shipment->manifest.outputs, i)) {
             memcpy(bytes, in_shm + piece.begin.offset, piece.size);
             td_channel_send_token(rank, TD_STREAM_RECEIPTS, &shipment->steps);
             td_counters.bytes_received += piece.size;
         } else {
-            td_channel_get_output(rank, is_inline(shipment, piece) ? tail : NULL, bytes, piece.size,
-                                  &shipment->steps);
+            td_channel_get_output(rank,
+                                  is_inline(shipment, &shipment->manifest.outputs, i) ? tail : NULL,
+                                  bytes, piece.size, &shipment->steps);
         }
     }
 }
@@ -209,7 +211,7 @@ bool td_shipment_let_go(td_shipment_t *shipment, bool is_accepted)
 {
     /* The rank may yet accept the offer, and would then run the kernel on whatever it is sent. */
     for (size_t i = 0; i < shipment->manifest.inputs.count && !is_accepted; i++) {
-        if (!is_inline(shipment, shipment->manifest.inputs.items[i]) && !copy_input(shipment, i)) {
+        if (!is_inline(shipment, &shipment->manifest.inputs, i) && !copy_input(shipment, i)) {
             drop_copies(shipment);
             return false;
         }

@@ -1,4 +1,5 @@
 /* Turns a target region on one of our devices into a task. */
+#include "balancer/split.h"
 #include "balancer/steps.h"
 #include "cores/steward.h"
 #include "data/sharers.h"
@@ -64,7 +65,7 @@ static void land(td_task_t *task)
 /* The thread that waits for a blocking region. */
 typedef struct {
     sem_t woken;
-    td_task_t *turn; /* if it is to run the task itself */
+    td_task_t *_Atomic turns; /* the tasks that it is to run itself */
 } creator_t;
 
 static void wake_creator(td_task_t *task)
@@ -76,7 +77,9 @@ static void wake_creator(td_task_t *task)
 static void give_turn(td_task_t *task)
 {
     creator_t *creator = task->context;
-    creator->turn = task;
+    task->next_turn = creator->turns;
+    while (!atomic_compare_exchange_weak(&creator->turns, &task->next_turn, task)) {
+    }
     sem_post(&creator->woken);
 }
 
@@ -129,23 +132,13 @@ static void obey(td_task_t *task, td_verdict_t verdict, td_target_t target)
     task->data->device = task->device;
 }
 
-/* The caller holds the data lock. */
-static td_verdict_t bind_data(td_task_t *task, const td_maps_t *maps, td_target_t target)
+/* A blocking region's footprint only spares it fetching what it does not need. */
+static unsigned wishes_of(const td_task_t *task)
 {
-    const td_traits_t *traits = &task->kernel->traits;
-    td_verdict_t verdict = {TD_STAY_SHARED_MEMORY,
-                            traits->module_state != NULL ? TD_TIE_HOME : TD_TIE_CPU, NULL,
-                            TD_NO_DEVICE, TD_NO_DEVICE};
-    if (td_registry_requires_shared_memory()) {
-        task->data = td_binding_create_shared(maps, &verdict.device);
-        if (td_environments[target.environment].handed_out > 0) {
-            verdict.tie = TD_TIE_HOME;
-        }
-    } else {
-        task->data =
-            td_binding_create(maps, target.environment, traits, task->is_deferred, &verdict);
-    }
-    return verdict;
+    bool may_spread = td_transfers_have_peers() || td_accelerator_count() > 0;
+    bool needs_footprint = task->device == TD_NO_DEVICE && task->environment == 0 &&
+                           (task->is_deferred ? may_spread : td_sharers_have_owners());
+    return (task->is_deferred ? TD_BIND_DEFERRED : 0) | (needs_footprint ? TD_BIND_FOOTPRINTS : 0);
 }
 
 /* Returns with the data lock. */
@@ -159,24 +152,96 @@ static void prepare(const td_task_t *form, td_target_t target)
     td_data_lock();
 }
 
-static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_target_t target)
+/* Returns the device that it is bound to. The caller holds the data lock. */
+static int submit(const td_task_t *form, td_binding_t *data, td_verdict_t verdict,
+                  td_target_t target)
 {
     td_task_t *task = td_pool_allocate(&records);
     *task = *form;
-    if (td_accelerators_are_shared_with_cuda()) {
-        td_device_home(target);
-    }
-    td_verdict_t verdict = bind_data(task, maps, target);
+    task->data = data;
     task->stay = target.is_local ? TD_STAY_ASKED : verdict.stay;
-    task->warm_device = verdict.warm_device;
     td_accelerator_assess(task);
     obey(task, verdict, target);
     int device = task->device;
     td_scheduler_submit(task, target.is_local ? NULL : verdict.culprit);
+    return device;
+}
+
+static void unlock_and_start(int device)
+{
     td_data_unlock();
     if (device > TD_CPU) {
         td_executors_start_on(device);
     }
+}
+
+static int submit_shared(const td_task_t *form, const td_maps_t *maps, td_target_t target)
+{
+    bool has_addresses = form->kernel->traits.module_state != NULL ||
+                         td_environments[target.environment].handed_out > 0;
+    td_verdict_t verdict = {TD_STAY_SHARED_MEMORY, has_addresses ? TD_TIE_HOME : TD_TIE_CPU, NULL,
+                            TD_NO_DEVICE};
+    td_binding_t *data = td_binding_create_shared(maps, &verdict.device);
+    return submit(form, data, verdict, target);
+}
+
+/* The region's own hold on its kernel is left for the end. */
+static void submit_shards(const td_task_t *form, const td_split_t *split, td_verdict_t verdict,
+                          td_target_t target)
+{
+    td_task_t shard = *form;
+    for (size_t i = 0; i < split->count; i++) {
+        td_kernel_retain(form->kernel);
+        shard.launch = split->launches[i];
+        submit(&shard, split->shards[i].data, verdict, target);
+    }
+}
+
+/* The split's count is 0 afterwards, unless that has been submitted in place of the task. */
+static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_target_t target,
+                              td_split_t *split)
+{
+    if (td_accelerators_are_shared_with_cuda()) {
+        td_device_home(target);
+    }
+    if (td_registry_requires_shared_memory()) {
+        split->count = 0;
+        unlock_and_start(submit_shared(form, maps, target));
+        return;
+    }
+    td_verdict_t verdict;
+    td_builder_t *builder =
+        td_binding_begin(maps, target.environment, &form->kernel->traits,
+                         wishes_of(form) | (split->count > 0 ? TD_BIND_SHARDS : 0), &verdict);
+    if (split->count > 0 && td_split_bind(split, form, builder)) {
+        submit_shards(form, split, verdict, target);
+        td_data_unlock();
+        td_scheduler_hurry();
+    } else {
+        unlock_and_start(
+            submit(form, td_binding_finish(builder, (td_annex_t){0}), verdict, target));
+    }
+}
+
+/* Returns whether the shards have reductions, which a last task adds up. */
+static bool submit_ending(const td_task_t *form, const td_maps_t *maps, td_target_t target,
+                          const td_split_t *split)
+{
+    td_task_t ending = *form;
+    td_annex_t annex;
+    td_verdict_t verdict;
+    if (!td_split_join(split, form, &ending.launch, &annex)) {
+        return false;
+    }
+    td_kernel_retain(form->kernel);
+    td_data_lock();
+    td_builder_t *builder =
+        td_binding_begin(maps, target.environment, &form->kernel->traits, 0, &verdict);
+    if (verdict.tie == TD_TIE_NONE) {
+        td_regions_find(builder, (td_scope_t){TD_SCOPE_ENDING, 0, 0});
+    }
+    unlock_and_start(submit(&ending, td_binding_finish(builder, annex), verdict, target));
+    return true;
 }
 
 static void await(sem_t *done)
@@ -197,26 +262,44 @@ static void await(sem_t *done)
     td_tasking_release(hold);
 }
 
+/* Each post is for a turn, or for a task that is done. */
+static void await_tasks(creator_t *creator, size_t count)
+{
+    while (count > 0) {
+        await(&creator->woken);
+        td_task_t *task = creator->turns;
+        while (task != NULL &&
+               !atomic_compare_exchange_weak(&creator->turns, &task, task->next_turn)) {
+        }
+        if (task == NULL) {
+            count--;
+            continue;
+        }
+        /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
+        td_depnode_t *hold = td_tasking_is_in_use() ? td_tasking_hold() : NULL;
+        td_executors_run_own(task);
+        td_tasking_release(hold);
+    }
+}
+
 static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t target)
 {
-    creator_t creator = {.turn = NULL};
+    creator_t creator = {.turns = NULL};
     sem_init(&creator.woken, 0, 0);
     form->on_done = wake_creator;
     form->context = &creator;
     /* The thread's team would go on spinning beside the executors that run the others. */
-    bool has_deferred = td_tasking_is_in_use();
-    bool has_others = td_tasking_body() != NULL || (has_deferred && td_tasking_pending() > 0);
+    bool has_others =
+        td_tasking_body() != NULL || (td_tasking_is_in_use() && td_tasking_pending() > 0);
     form->on_turn = !has_others && td_creator_begin(form) ? give_turn : NULL;
+    td_split_t split = td_split_plan(form, target.is_local);
     prepare(form, target);
-    submit_and_unlock(form, maps, target);
-    /* A device that has no room passes the task on. */
-    for (await(&creator.woken); creator.turn != NULL; await(&creator.woken)) {
-        td_task_t *task = creator.turn;
-        creator.turn = NULL;
-        /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
-        td_depnode_t *hold = has_deferred ? td_tasking_hold() : NULL;
-        td_executors_run_own(task);
-        td_tasking_release(hold);
+    submit_and_unlock(form, maps, target, &split);
+    await_tasks(&creator, split.count > 0 ? split.count : 1);
+    if (split.count > 0) {
+        await_tasks(&creator, submit_ending(form, maps, target, &split));
+        td_split_end(&split, form->kernel);
+        td_kernel_release(form->kernel);
     }
     td_creator_end();
     sem_destroy(&creator.woken);
@@ -255,7 +338,7 @@ static bool run_deferred(td_task_t *form, const td_body_t *body, const td_maps_t
         }
         prepare(form, target);
     }
-    submit_and_unlock(form, maps, target);
+    submit_and_unlock(form, maps, target, &(td_split_t){0});
     return true;
 }
 
@@ -300,7 +383,8 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     td_task_t *task = &(td_task_t){
         .kernel = td_kernel_acquire(host_entry),
         .launch = {args->trip_count, is_late ? body->controls.float_mode : td_controls_float_mode(),
-                   teams, thread_limit, args->group_memory, narrowness(&maps), .answers = {0}},
+                   teams, thread_limit, args->group_memory, narrowness(&maps), .answers = {0},
+                   .shard = {0}},
         .location = maps.location,
         .affinity = target.affinity,
         .device = target.device,

@@ -30,10 +30,10 @@ static bool is_programs_memory(const td_buffer_t *buffer)
 static void describe_data(const td_task_t *task, td_features_t *features)
 {
     const td_binding_t *data = task->data;
-    uint64_t key = 0;
+    uint64_t key = task->launch.shard.first;
     int64_t bytes = 0;
     for (size_t i = 0; i < data->count.buffers; i++) {
-        bytes += (int64_t)data->buffers[i].size;
+        bytes += (int64_t)td_buffer_bytes(&data->buffers[i]);
         if (is_programs_memory(&data->buffers[i])) {
             key = (key + (uintptr_t)data->buffers[i].host) * 0x9e3779b97f4a7c15;
         }

@@ -158,7 +158,7 @@ static double time_to_fetch(const td_task_t *task, int device)
     size_t bytes = 0;
     if (task->warm_device != TD_NO_DEVICE && task->warm_device != device) {
         TD_FOR_EACH_RESIDENT (buffer, task->data) {
-            bytes += buffer->size;
+            bytes += td_buffer_bytes(buffer);
         }
     }
     return (double)bytes / COPY_RATE;

@@ -47,7 +47,8 @@ static bool fits_one_core(const td_task_t *task)
 bool td_lent_cores_beats_copy(const td_task_t *task, double distance, size_t bytes_to_copy)
 {
     return distance > 0 && !td_scheduler.has_slots && task->affinity != TD_AFFINITY_OFFLOAD &&
-           task->on_turn == NULL && (fits_one_core(task) || is_sliced(task)) &&
+           (task->on_turn == NULL || td_task_is_shard(task)) &&
+           (fits_one_core(task) || is_sliced(task)) &&
            !td_neighbours_copy_pays(distance, td_verdict_time(task), td_binding_bytes(task->data),
                                     bytes_to_copy);
 }

@@ -62,11 +62,21 @@ static size_t first_filled(const td_link_t *of_kind)
     return kind;
 }
 
-static td_task_t *pop_first(td_queues_t *queues, td_affinity_t affinity)
+/* Accelerators take shards from the back, so that each device meets the same data at every launch.
+ */
+static td_link_t *next_for(const td_link_t *queue, int device)
+{
+    bool is_from_back =
+        device != TD_CPU && td_task_is_shard(TD_CONTAINER(queue->next, td_task_t, link));
+    return is_from_back ? queue->previous : queue->next;
+}
+
+static td_task_t *pop_first(td_queues_t *queues, td_affinity_t affinity, int device)
 {
     size_t kind = first_filled(queues->of_affinity[affinity]);
-    return kind < TD_QUEUE_KINDS ? take(queues, queues->of_affinity[affinity][kind].next, kind)
-                                 : NULL;
+    return kind < TD_QUEUE_KINDS
+               ? take(queues, next_for(&queues->of_affinity[affinity][kind], device), kind)
+               : NULL;
 }
 
 static td_task_t *pop_overdue(td_queues_t *queues, td_affinity_t affinity)
@@ -85,8 +95,8 @@ td_task_t *td_queues_pop(td_queues_t *queues, int device, bool allow_any)
         task = TD_CONTAINER(td_list_remove(queues->of_device[device].next), td_task_t, link);
         queues->bound[device]--;
     }
-    task = task == NULL ? pop_first(queues, own) : task;
-    return task == NULL && allow_any ? pop_first(queues, TD_AFFINITY_ANY) : task;
+    task = task == NULL ? pop_first(queues, own, device) : task;
+    return task == NULL && allow_any ? pop_first(queues, TD_AFFINITY_ANY, device) : task;
 }
 
 static const td_link_t *peek_overdue(const td_queues_t *queues, td_affinity_t affinity)
@@ -96,10 +106,10 @@ static const td_link_t *peek_overdue(const td_queues_t *queues, td_affinity_t af
                                                                                       : NULL;
 }
 
-static const td_link_t *peek_first(const td_queues_t *queues, td_affinity_t affinity)
+static const td_link_t *peek_first(const td_queues_t *queues, td_affinity_t affinity, int device)
 {
     const td_link_t *of_kind = queues->of_affinity[affinity];
-    return queues->unbound[affinity] > 0 ? of_kind[first_filled(of_kind)].next : NULL;
+    return queues->unbound[affinity] > 0 ? next_for(&of_kind[first_filled(of_kind)], device) : NULL;
 }
 
 const td_task_t *td_queues_peek(const td_queues_t *queues, int device, bool allow_any)
@@ -108,8 +118,8 @@ const td_task_t *td_queues_peek(const td_queues_t *queues, int device, bool allo
     const td_link_t *link = peek_overdue(queues, own);
     link = link == NULL && allow_any ? peek_overdue(queues, TD_AFFINITY_ANY) : link;
     link = link == NULL && queues->bound[device] > 0 ? queues->of_device[device].next : link;
-    link = link == NULL ? peek_first(queues, own) : link;
-    link = link == NULL && allow_any ? peek_first(queues, TD_AFFINITY_ANY) : link;
+    link = link == NULL ? peek_first(queues, own, device) : link;
+    link = link == NULL && allow_any ? peek_first(queues, TD_AFFINITY_ANY, device) : link;
     return link != NULL ? TD_CONTAINER(link, td_task_t, link) : NULL;
 }
 

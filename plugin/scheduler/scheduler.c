@@ -1,6 +1,7 @@
 #include "scheduler/scheduler.h"
 
 #include "data/hazards.h"
+#include "data/traffic.h"
 #include "data/transfers.h"
 #include "scheduler/costs.h"
 #include "scheduler/devices.h"
@@ -83,6 +84,7 @@ void td_scheduler_submit(td_task_t *task, const char *culprit)
     task->data->float_mode = task->launch.float_mode;
     task->data->group = task->is_deferred ? task->context : NULL;
     task->warm_rank = td_binding_owner(task->data);
+    task->warm_device = td_binding_warm_device(task->data);
     td_hazards_enter(task->data);
     if (task->stay != TD_MAY_MOVE) {
         td_counters_note_stay(task, culprit);

@@ -53,7 +53,8 @@ bool td_surplus_set_aside(td_task_t *task)
                       : td_task_is_stranded(task)    ? TD_STRANDED
                                                      : TD_FOLLOWERS;
     if (kind == TD_FOLLOWERS && (task->warm_rank == TD_NO_RANK || !surplus.collects[kind] ||
-                                 !task->is_deferred || task->was_refused || task->returns > 0)) {
+                                 (!task->is_deferred && !td_task_is_shard(task)) ||
+                                 task->was_refused || task->returns > 0)) {
         return false;
     }
     td_scheduler.backlog--;

@@ -43,6 +43,18 @@ void td_partials_store(const td_partials_t *partials, uint32_t index, void *cons
     }
 }
 
+void td_partials_place(const td_partials_t *all, uint32_t index, const td_partials_t *some)
+{
+    char *to = all->memory;
+    const char *from = some->memory;
+    for (size_t slot = 0; slot < all->loop->slot_count; slot++) {
+        size_t bytes = (size_t)all->loop->slots[slot];
+        memcpy(to + index * bytes, from, some->count * bytes);
+        to += aligned(all->count * bytes);
+        from += aligned(some->count * bytes);
+    }
+}
+
 void td_partials_add_up(const td_partials_t *partials, void **list, llvm_combine_t *combine)
 {
     const td_loop_t *loop = partials->loop;

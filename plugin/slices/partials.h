@@ -20,6 +20,9 @@ typedef struct {
 /* Any thread, each with an index of its own. */
 void td_partials_store(const td_partials_t *partials, uint32_t index, void *const *list);
 
+/* Copies parts into their place, from that index on. No variable may have a length of its own. */
+void td_partials_place(const td_partials_t *all, uint32_t index, const td_partials_t *some);
+
 /* Adds all parts to the list's variables. */
 void td_partials_add_up(const td_partials_t *partials, void **list, llvm_combine_t *combine);
 

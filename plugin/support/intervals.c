@@ -53,3 +53,17 @@ td_interval_t *td_intervals_from(const td_intervals_t *set, uintptr_t address)
     tfind(&(descent_t){address, &lowest}, &set->root, descend);
     return (td_interval_t *)lowest;
 }
+
+bool td_intervals_next_outside(const td_intervals_t *set, td_interval_t *rest,
+                               td_interval_t *part_p)
+{
+    while (rest->begin < rest->end) {
+        const td_interval_t *inside = td_intervals_first(set, *rest);
+        *part_p = (td_interval_t){rest->begin, inside != NULL ? inside->begin : rest->end};
+        rest->begin = inside != NULL ? inside->end : rest->end;
+        if (part_p->begin < part_p->end) {
+            return true;
+        }
+    }
+    return false;
+}

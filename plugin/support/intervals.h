@@ -33,6 +33,15 @@ static inline td_interval_t *td_intervals_first(const td_intervals_t *set, td_in
     return found != NULL && found->begin < range.end ? found : NULL;
 }
 
+/* Cuts off the next part of `rest` that lies in none of the set's intervals. False at its end. */
+bool td_intervals_next_outside(const td_intervals_t *set, td_interval_t *rest,
+                               td_interval_t *part_p);
+
+static inline bool td_intervals_overlap(td_interval_t a, td_interval_t b)
+{
+    return a.begin < b.end && b.begin < a.end;
+}
+
 static inline bool td_interval_contains(td_interval_t outer, td_interval_t inner)
 {
     return outer.begin <= inner.begin && inner.end <= outer.end;

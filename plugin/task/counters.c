@@ -87,6 +87,30 @@ const td_reason_text_t td_whole_texts[TD_WHOLE_REASONS] = {
     [TD_WHOLE_SHORT] = {"short", "they are too short or have too few iterations", ""},
 };
 
+static td_reason_count_t *_Atomic unsplit_counts;
+
+static const td_reason_text_t unsplit_texts[] = {
+    [TD_UNSPLIT_NO_FORMULA] = {"", "their addresses were not analysed",
+                               "compile them with this release's wrappers, and keep them small"},
+    [TD_UNSPLIT_GPU_CODE] = {"", "they have GPU code, which runs only whole loops",
+                             "launch parts of the loop as `nowait` regions"},
+    [TD_UNSPLIT_EXTENT] = {"", "their number of iterations is not known at launch",
+                           "pass the loop's bounds as scalars"},
+    [TD_UNSPLIT_REDUCTION] = {"",
+                              "they reduce an array section, or add to the result outside the loop",
+                              "reduce scalars or whole arrays, in a combined construct"},
+    [TD_UNSPLIT_CLAUSE] = {"", "they have an `always` clause or large firstprivate data",
+                           "use `target update`, or map(to:)"},
+    [TD_UNSPLIT_OVERLAP] =
+        {"", "an iteration writes among the bytes of distant ones",
+         "let the outermost loop run over the slowest index, and write another array than is read"},
+    [TD_UNSPLIT_UNBOUNDED] =
+        {"", "an iteration may touch any byte of data that they write",
+         "compute the index from the loop's, or from an array that they only read"},
+    [TD_UNSPLIT_ATOMIC] = {"", "they update shared data atomically",
+                           "use a reduction, or only add integers to at most 16 KiB"},
+};
+
 /* Clang's names are __omp_offloading_<device>_<file>_<function>_l<line>. */
 static const char *short_name(const char *name)
 {
@@ -137,6 +161,12 @@ void td_counters_note_stay(const td_task_t *task, const char *culprit)
 {
     static td_reason_count_t *_Atomic *end = &td_stay_counts;
     count_task(task, &task->kernel->stay_counts, &end, task->stay, culprit);
+}
+
+void td_counters_note_unsplit(const td_task_t *task, td_unsplit_t reason, const char *culprit)
+{
+    static td_reason_count_t *_Atomic *end = &unsplit_counts;
+    count_task(task, &task->kernel->unsplit_counts, &end, reason, culprit);
 }
 
 /* Nobody expects a short serial region to be cut, or one on a rank with a single thread. */
@@ -197,8 +227,12 @@ void td_counters_print(void)
                 c->sliced, c->slices, c->run_on_lent_cores, seconds(c->borrowed_nanoseconds),
                 seconds(c->lent_nanoseconds));
     }
+    if (c->split > 0) {
+        td_note("split=%" PRIu64 " shards=%" PRIu64, c->split, c->shards);
+    }
     print_counts(td_stay_counts, "could not move", td_stay_texts);
     print_counts(td_whole_counts, "ran whole", td_whole_texts);
+    print_counts(unsplit_counts, "were not split", unsplit_texts);
     if (c->returned > 0) {
         td_note("%" PRIu64 " tasks came back from other ranks to run sooner", c->returned);
     }

@@ -7,6 +7,7 @@
 
 typedef struct {
     _Atomic uint64_t created, run_on_cpu, run_on_accelerators;
+    _Atomic uint64_t split, shards; /* launches, and the tasks that they became */
     _Atomic uint64_t sent, received, bytes_sent, bytes_received;
     _Atomic uint64_t refused_for_memory, refused_for_code; /* offers of this rank's tasks */
     _Atomic uint64_t returned;                             /* by other ranks, without having run */
@@ -49,5 +50,19 @@ void td_counters_note_stay(const td_task_t *task, const char *culprit);
 
 /* For a task that has run on the CPU for that time. */
 void td_counters_note_slices(const td_task_t *task, td_time_t time);
+
+/* Why a blocking region that runs in slices is not split among devices and ranks. */
+typedef enum {
+    TD_UNSPLIT_NO_FORMULA,
+    TD_UNSPLIT_GPU_CODE,
+    TD_UNSPLIT_EXTENT,
+    TD_UNSPLIT_REDUCTION,
+    TD_UNSPLIT_CLAUSE,
+    TD_UNSPLIT_OVERLAP,
+    TD_UNSPLIT_UNBOUNDED,
+    TD_UNSPLIT_ATOMIC,
+} td_unsplit_t;
+
+void td_counters_note_unsplit(const td_task_t *task, td_unsplit_t reason, const char *culprit);
 
 void td_counters_print(void);

@@ -39,7 +39,8 @@ typedef struct {
     atomic_bool is_one_loop;        /* as far as is known, `distribute` is all that its teams do */
     struct td_cost *costs;          /* under the scheduler's lock */
     struct td_restraint *restraint; /* likewise; of the steps that it begins */
-    struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts;
+    struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts, *_Atomic unsplit_counts;
+    atomic_int split_pause, launches_to_split; /* after splitting has come to nothing */
     char *_Atomic traced_name;
     atomic_bool is_source_traced;
 } td_kernel_t;
@@ -98,6 +99,12 @@ void td_module_remove(td_module_t *module);
 /* These hold the module for one task, until td_kernel_release(). NULL if the kernel is unknown. */
 td_kernel_t *td_kernel_acquire(const void *host_entry);
 td_kernel_t *td_kernel_acquire_by_id(td_kernel_id_t id);
+
+/* Likewise, for a caller that holds it already. */
+static inline void td_kernel_retain(td_kernel_t *kernel)
+{
+    kernel->module->tasks++;
+}
 void td_kernel_release(const td_kernel_t *kernel);
 
 td_kernel_id_t td_kernel_id(const td_kernel_t *kernel);

@@ -35,6 +35,15 @@ typedef struct {
     td_icvs_t icvs;
 } td_answers_t;
 
+/* The part of a launch that a task runs, if that is split among devices and ranks. Otherwise zeros.
+ * The parts of its reductions lie in its last buffer. */
+typedef struct {
+    uint64_t iterations, grain; /* of the whole loop; see slices/cut.h */
+    uint32_t grains;
+    uint32_t first, count; /* its grains; with none, it adds up all the parts */
+    uint32_t reduced_bytes;
+} td_shard_t;
+
 /* What KernelArgs holds beside the map clauses. Zero stands for "no clause". */
 typedef struct {
     uint64_t trip_count;
@@ -46,6 +55,7 @@ typedef struct {
      * its word is undefined. */
     uint32_t narrowness;
     td_answers_t answers;
+    td_shard_t shard;
 } td_launch_t;
 
 typedef struct td_task {
@@ -82,17 +92,24 @@ typedef struct td_task {
     uint64_t slices;      /* 0 if it has run whole */
     int width;            /* the threads that it holds, while it runs on the CPU */
     td_whole_t whole;     /* once it has run, also why */
+    char *partials;       /* of a shard, on its device */
     td_status_t result;
     int failed_on_rank; /* negative for this one */
 
     /* If set, a device's turn may go to the task's creator in place of an executor. Called under
      * the scheduler's lock, when the task counts as running. */
     void (*on_turn)(struct td_task *task);
+    struct td_task *next_turn; /* left to that */
 
     /* Called once, on any thread, when the results are in place or the task has failed. */
     void (*on_done)(struct td_task *task);
     void *context;
 } td_task_t;
+
+static inline bool td_task_is_shard(const td_task_t *task)
+{
+    return task->launch.shard.iterations > 0;
+}
 
 /* An OFFLOAD task that no accelerator of this rank can run. */
 static inline bool td_task_is_stranded(const td_task_t *task)

@@ -45,6 +45,9 @@ td_time_t td_verdict_time(const td_task_t *task)
 /* It falls slowly, since a long run that is taken for short loses more than the reverse. */
 void td_verdict_learn(const td_task_t *task, td_time_t time)
 {
+    if (td_task_is_shard(task) && task->launch.shard.count == 0) {
+        return;
+    }
     double pace = (double)(time > 0 ? time : 1) / trips_of(task);
     double faded = 0.75 * atomic_load_explicit(&task->kernel->pace, memory_order_relaxed);
     atomic_store_explicit(&task->kernel->pace, pace > faded ? pace : faded, memory_order_relaxed);

@@ -58,10 +58,12 @@ static struct {
     purpose_t *purposes; /* of each request */
     int request_count, request_capacity, awaited_tokens, data_requests;
     TD_ARRAY(arrival_t) arrivals; /* oldest first */
+    td_header_t (*header_for)(int rank);
 } channel;
 
-void td_channel_open(void)
+void td_channel_open(td_header_t (*header_for)(int rank))
 {
+    channel.header_for = header_for;
     channel.peers = td_allocate_zeroed(td_job.ranks, sizeof *channel.peers);
     channel.touched = td_allocate_zeroed(td_job.ranks, sizeof *channel.touched);
     channel.messages_sent = td_allocate_zeroed(td_job.ranks, sizeof *channel.messages_sent);
@@ -97,32 +99,42 @@ void td_channel_greet(int rank)
     }
 }
 
+static void send_message(int rank)
+{
+    td_writer_t message = channel.peers[rank].outbox;
+    channel.peers[rank].outbox = (td_writer_t){0};
+    td_header_t header = channel.header_for(rank);
+    memcpy(message.bytes, &header, sizeof header);
+    PMPI_Isend(
+        message.bytes, (int)message.size, MPI_BYTE, rank, MESSAGE_TAG, td_job.world,
+        add_request((purpose_t){NULL, message.bytes, rank, MESSAGE_TAG, message.size, false}));
+    channel.messages_sent[rank]++;
+    if (td_job_endpoint(rank) != NULL) {
+        td_job_endpoint(rank)->messages++;
+    }
+}
+
 td_writer_t *td_channel_post(int rank, td_record_t record)
 {
+    enum { FULL_MESSAGE = 1 << 20 };
+    if (channel.peers[rank].outbox.size >= FULL_MESSAGE) {
+        send_message(rank);
+    }
     channel.has_posted = true;
     td_channel_greet(rank);
     td_wire_put(&channel.peers[rank].outbox, &record, sizeof record);
     return &channel.peers[rank].outbox;
 }
 
-bool td_channel_flush(td_header_t (*header_for)(int rank))
+bool td_channel_flush(void)
 {
     bool has_news = channel.touched_count > 0;
     while (channel.touched_count > 0) {
         int rank = channel.touched[--channel.touched_count];
-        td_writer_t message = channel.peers[rank].outbox;
-        channel.peers[rank] = (peer_t){0};
-        if (message.size > 0) {
-            td_header_t header = header_for(rank);
-            memcpy(message.bytes, &header, sizeof header);
-            PMPI_Isend(message.bytes, (int)message.size, MPI_BYTE, rank, MESSAGE_TAG, td_job.world,
-                       add_request((purpose_t){NULL, message.bytes, rank, MESSAGE_TAG, message.size,
-                                               false}));
-            channel.messages_sent[rank]++;
-            if (td_job_endpoint(rank) != NULL) {
-                td_job_endpoint(rank)->messages++;
-            }
+        if (channel.peers[rank].outbox.size > 0) {
+            send_message(rank);
         }
+        channel.peers[rank] = (peer_t){0};
         if (td_job_endpoint(rank) != NULL) {
             td_bell_ring_one(&td_job_endpoint(rank)->bell);
         }

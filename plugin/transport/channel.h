@@ -26,7 +26,7 @@ static inline void td_countdown_step(td_countdown_t *countdown)
     }
 }
 
-void td_channel_open(void);
+void td_channel_open(td_header_t (*header_for)(int rank));
 
 /* Appends a record to the next message for the rank; its tail goes into the returned writer. */
 td_writer_t *td_channel_post(int rank, td_record_t record);
@@ -35,7 +35,7 @@ td_writer_t *td_channel_post(int rank, td_record_t record);
 void td_channel_greet(int rank);
 
 /* Sends what was posted, and returns whether there was anything. */
-bool td_channel_flush(td_header_t (*header_for)(int rank));
+bool td_channel_flush(void);
 
 /* Any size. Each adds steps to the countdown, and takes them as the bytes are done with. */
 void td_channel_send(int rank, td_stream_t stream, const char *bytes, size_t size,

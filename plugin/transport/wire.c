@@ -116,9 +116,10 @@ void td_wire_put_offer(td_writer_t *writer, td_kernel_id_t kernel, const td_task
     td_wire_put(writer, data->pointers, head.count.pointers * sizeof *data->pointers);
     td_wire_put(writer, manifest->inputs.items, head.input_count * sizeof(td_piece_t));
     td_wire_put(writer, manifest->outputs.items, head.count.pieces * sizeof(td_piece_t));
+    td_wire_put(writer, data->regions, head.count.regions * sizeof *data->regions);
     for (size_t i = 0; i < head.input_count; i++) {
         td_piece_t piece = manifest->inputs.items[i];
-        if (td_wire_is_inline(manifest->descriptors, piece)) {
+        if (td_wire_is_inline(manifest->descriptors, piece, head.input_count)) {
             td_wire_put(writer, manifest->sources[piece.begin.buffer].bytes + piece.begin.offset,
                         piece.size);
         }
@@ -139,6 +140,19 @@ static bool is_inside(const td_offer_t *offer, td_value_t begin, uint64_t size)
     return size > 0 && begin.offset <= buffer->size && size <= buffer->size - begin.offset;
 }
 
+static bool is_region(const td_offer_t *offer, size_t index)
+{
+    td_region_t region = offer->regions[index], last = offer->regions[index - (index > 0)];
+    if (region.buffer >= offer->task->count.buffers ||
+        !offer->buffers[region.buffer].has_footprint) {
+        return false;
+    }
+    td_value_t begin = {region.buffer, region.span.begin - offer->buffers[region.buffer].address};
+    return is_inside(offer, begin, td_interval_size(region.span)) &&
+           (index == 0 || last.buffer < region.buffer ||
+            (last.buffer == region.buffer && last.span.end <= region.span.begin));
+}
+
 static bool are_answers(const td_answers_t *answers)
 {
     int32_t fewest = answers->questions != 0;
@@ -146,10 +160,18 @@ static bool are_answers(const td_answers_t *answers)
            answers->default_teams >= 0 && answers->icvs.levels >= 0;
 }
 
+static bool is_shard(const td_shard_t *shard)
+{
+    return shard->iterations == 0 ||
+           (shard->grain > 0 && shard->grains == (shard->iterations - 1) / shard->grain + 1 &&
+            shard->first <= shard->grains && shard->count <= shard->grains - shard->first);
+}
+
 static bool is_consistent(const td_offer_t *offer)
 {
     td_binding_counts_t count = offer->task->count;
-    bool valid = offer->task->affinity < TD_AFFINITIES && are_answers(&offer->task->launch.answers);
+    bool valid = offer->task->affinity < TD_AFFINITIES &&
+                 are_answers(&offer->task->launch.answers) && is_shard(&offer->task->launch.shard);
     for (size_t i = 0; i < count.parameters; i++) {
         valid &= is_value(offer, offer->parameters[i]);
     }
@@ -160,6 +182,9 @@ static bool is_consistent(const td_offer_t *offer)
     }
     for (size_t i = 0; i < count.pieces; i++) {
         valid &= is_inside(offer, offer->outputs[i].begin, offer->outputs[i].size);
+    }
+    for (size_t i = 0; i < count.regions; i++) {
+        valid = valid && is_region(offer, i);
     }
     for (const td_descriptor_t *at = offer->buffers; at < offer->buffers + count.buffers; at++) {
         valid &= at->size >> 47 == 0 && at->address >> 62 == 0 &&
@@ -174,7 +199,8 @@ static bool skip_inputs(const td_offer_t *offer, td_reader_t *reader)
         td_piece_t piece = offer->inputs[i];
         if (!is_inside(offer, piece.begin, piece.size) ||
             (i > 0 && piece.begin.buffer < offer->inputs[i - 1].begin.buffer) ||
-            (td_wire_is_inline(offer->buffers, piece) && td_wire_get(reader, piece.size) == NULL)) {
+            (td_wire_is_inline(offer->buffers, piece, offer->task->input_count) &&
+             td_wire_get(reader, piece.size) == NULL)) {
             return false;
         }
     }
@@ -196,10 +222,11 @@ td_status_t td_wire_get_offer(td_reader_t *reader, td_offer_t *offer_p)
     offer.pointers = td_wire_get(reader, count.pointers * sizeof *offer.pointers);
     offer.inputs = td_wire_get(reader, offer.task->input_count * sizeof *offer.inputs);
     offer.outputs = td_wire_get(reader, count.pieces * sizeof *offer.outputs);
+    offer.regions = td_wire_get(reader, count.regions * sizeof *offer.regions);
     offer.contents = *reader;
     if (offer.buffers == NULL || offer.parameters == NULL || offer.pointers == NULL ||
-        offer.inputs == NULL || offer.outputs == NULL || !skip_inputs(&offer, reader) ||
-        !is_consistent(&offer)) {
+        offer.inputs == NULL || offer.outputs == NULL || offer.regions == NULL ||
+        !skip_inputs(&offer, reader) || !is_consistent(&offer)) {
         return TD_ERR_INVALID;
     }
     offer.terms = offer.task->terms;

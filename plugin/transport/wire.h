@@ -8,6 +8,7 @@
 #pragma once
 
 #include "data/descriptor.h"
+#include "data/traffic.h"
 #include "task/task.h"
 #include "transport/load.h"
 
@@ -86,7 +87,8 @@ typedef struct {
 /* What the accepting rank has made of one buffer. */
 typedef struct {
     uint64_t wants_inputs;
-    uint64_t shm_offset; /* or TD_NOT_IN_SHM */
+    uint64_t incarnation; /* of its replica, or 0 */
+    uint64_t shm_offset;  /* or TD_NOT_IN_SHM */
 } td_answer_t;
 
 #define TD_MUST_MOVE UINT64_MAX
@@ -100,16 +102,24 @@ typedef struct {
     const td_value_t *parameters;
     const td_pointer_t *pointers;
     const td_piece_t *inputs, *outputs;
+    const td_region_t *regions;
     td_reader_t contents; /* of the inline inputs, in order */
 } td_offer_t;
 
-/* A part of a replica is seldom sent in vain, so more is risked to save a round trip. */
-enum { TD_LARGEST_INLINE_PART = 32 << 10 };
-
-static inline bool td_wire_is_inline(const td_descriptor_t *buffers, td_piece_t piece)
+/* The largest part of a replica that travels in a record with so many. Such a part is seldom sent
+ * in vain, so more is risked than for other data, to save a round trip. */
+static inline size_t td_wire_inline_limit(size_t pieces)
 {
-    return piece.size <=
-           (buffers[piece.begin.buffer].base != 0 ? TD_LARGEST_INLINE_PART : TD_LARGEST_UNKEPT);
+    enum { LARGEST = 32 << 10, IN_ALL = 8 << 20 };
+    return pieces > IN_ALL / LARGEST ? IN_ALL / pieces : LARGEST;
+}
+
+/* One of `pieces` inputs, or outputs. */
+static inline bool td_wire_is_inline(const td_descriptor_t *buffers, td_piece_t piece,
+                                     size_t pieces)
+{
+    return piece.size <= td_wire_inline_limit(pieces) &&
+           (buffers[piece.begin.buffer].incarnation != 0 || piece.size <= TD_LARGEST_UNKEPT);
 }
 
 /* Writes what follows the record. */

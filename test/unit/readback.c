@@ -23,7 +23,7 @@ static void host_reads(uintptr_t begin, size_t size, uint64_t writes)
 static size_t predicted(uint64_t writes)
 {
     spans.count = 0;
-    return td_readback_predict(&readback, writes, SIZE, &spans);
+    return td_readback_predict(&readback, writes, SIZE, (td_interval_t){0, SIZE}, &spans);
 }
 
 TEST(rows_return_after_one_read_joined_and_in_order)

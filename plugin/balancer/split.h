@@ -1,0 +1,33 @@
+/* split.h: turns a blocking region into shards, which the scheduler and the policy place like any
+ * tasks. Only the region's thread.
+ *
+ * The borders lie at the same fractions of the loop in each launch and each kernel, so a shard
+ * finds its data where the last one has left it.
+ */
+#pragma once
+
+#include "data/shards.h"
+#include "task/task.h"
+
+typedef struct {
+    size_t count;  /* before td_split_bind(), how many are wished for; 0 if it runs whole */
+    bool is_short; /* it is split only where its data is */
+    td_launch_t *launches;
+    td_shard_data_t *shards;
+    char *partials;
+    uint64_t sent, run_on_cpu, run_on_accelerators; /* the counters, when it began */
+} td_split_t;
+
+/* Without a lock. */
+td_split_t td_split_plan(const td_task_t *form, bool is_local);
+
+/* Under the data lock. Returns whether the launches and the shards are set; td_split_end() must
+ * then follow. */
+bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *builder);
+
+/* Once the shards have run: the launch that adds up their reductions, and its annex. False if none
+ * is needed. */
+bool td_split_join(const td_split_t *split, const td_task_t *form, td_launch_t *launch_p,
+                   td_annex_t *annex_p);
+
+void td_split_end(td_split_t *split, td_kernel_t *kernel);

@@ -20,6 +20,11 @@ add_executable(show_access access/Inputs/show.c)
 set_target_properties(show_access PROPERTIES OUTPUT_NAME show-access)
 target_link_libraries(show_access PRIVATE targetdart_core)
 
+add_executable(show_footprints access/Inputs/footprints.c)
+set_target_properties(show_footprints PROPERTIES
+    OUTPUT_NAME show-footprints ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)
+target_link_libraries(show_footprints PRIVATE targetdart_core ${CMAKE_DL_LIBS})
+
 add_subdirectory(fuzz)
 if(TARGETDART_SANITIZER STREQUAL "tsan")
     target_sources(targetdart_plugin PRIVATE sanitizers/Inputs/task_pool.c)

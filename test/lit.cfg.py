@@ -83,6 +83,8 @@ config.substitutions += [
     ("%alone", limit),
     ("%unit", f"'{built}/unit'"),
     ("%check-levels", f"'{config.test_source_root}/access/Inputs/check-levels' %show-access %t"),
+    ("%check-footprints", f"'{config.test_source_root}/access/Inputs/check-footprints' "
+                          f"'{built}/show-footprints' %t"),
     ("%show-access", f"'{built}/show-access'"),
     ("%source", f"'{config.td_source}'"),
     ("%build", f"'{config.td_build}'"),

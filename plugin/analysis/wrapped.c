@@ -230,6 +230,9 @@ td_wrapped_t td_wrapped_step(td_wrapped_t start, td_wrapped_t step, td_wrapped_t
                              unsigned width, bool is_signed)
 {
     step = td_wrapped_view(step, width, true);
+    if (step.least == td_wrapped_all(width, true).least) { /* which is also its own negative */
+        step.most = -step.least;
+    }
     td_wrapped_t best = td_wrapped_unite(start, td_wrap(sum(going, step, false), width), width);
     for (int as_signed = 1; as_signed >= 0; as_signed--) {
         td_wrapped_t all = td_wrapped_all(width, as_signed);

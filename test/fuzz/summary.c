@@ -1,5 +1,5 @@
 /* The input is the text that the access pass leaves in an image. It is read as it is, and as a unit
- * with the right length and checksum, and then the function `kernel` is solved. */
+ * with the right length and checksum, and then the function `kernel` is solved and its formula evaluated. */
 #include "analysis/summary.h"
 #include "analysis/flow.h"
 #include "fuzz.h"
@@ -22,8 +22,50 @@ static void check_use(td_use_t use)
     }
 }
 
+static bool find_variable(void *context, const char *name, td_value_t *address_p)
+{
+    (void)context;
+    *address_p = (td_value_t){1, strlen(name)};
+    return true;
+}
+
+static bool load_pointer(void *context, td_value_t slot, td_value_t *target_p)
+{
+    (void)context;
+    *target_p = (td_value_t){slot.buffer ^ 1, ~slot.offset};
+    return slot.buffer == 0;
+}
+
+static bool load_integers(void *context, uint64_t buffer, td_bounds_t bytes, unsigned width, td_bounds_t *values_p)
+{
+    (void)context;
+    REQUIRE(buffer <= 1 && bytes.least <= bytes.most && width >= 1 && width <= 8);
+    *values_p = bytes;
+    return true;
+}
+
+static void touch(void *context, const td_touch_t *touched)
+{
+    (void)context;
+    REQUIRE(touched->bytes.least <= touched->bytes.most && strchr(touched->source, '\n') == NULL);
+}
+
+static void check_formula(const td_formula_t *formula)
+{
+    const td_value_t parameters[] = {{0, 8}, {TD_NO_BUFFER, 10}, {1, UINT64_MAX}};
+    td_arguments_t arguments = {parameters, 3, NULL, find_variable, load_pointer, load_integers, touch};
+    uint64_t iterations, chunk;
+    REQUIRE(!td_footprint_extent(formula, &arguments, &iterations, &chunk) || chunk > 0);
+    td_footprint_of_launch(formula, &arguments);
+    td_footprint_of_slice(formula, &arguments, 3, 40);
+    td_footprint_of_ending(formula, &arguments);
+}
+
 static void check_access(const td_access_t *access)
 {
+    if (access->formula != NULL) {
+        check_formula(access->formula);
+    }
     for (size_t i = 0; i < access->parameter_count; i++) {
         check_use(access->parameters[i]);
     }

@@ -134,6 +134,25 @@ TEST(keeps_a_reduction_only_if_all_definitions_agree)
     assert_null(read_kernel(&nonsense, NULL));
 }
 
+static bool has_formula(const char *text, const char *more)
+{
+    file_t file = file_with(text);
+    append_unit(&file, TD_FLOW_VERSION, more);
+    td_access_t *access = read_kernel(&file, NULL);
+    bool has_it = access->formula != NULL;
+    free(access);
+    return has_it;
+}
+
+TEST(keeps_a_formula_only_if_it_covers_all_definitions)
+{
+#define FORMULA(guard) "P 38 kernel\nN 2 1 0 0 0\np 64 0 0 0 0 0\nt 1 " #guard " 1 0 \n"
+    assert_true(has_formula(KERNEL "T gamma\n" FORMULA(0), KERNEL FORMULA(1)));
+    assert_false(has_formula(KERNEL FORMULA(0), KERNEL));
+    assert_false(has_formula(KERNEL FORMULA(0), KERNEL FORMULA(2)));
+    assert_false(has_formula(KERNEL "T gamma\n" FORMULA(0), "E 0 0\nF 1 0 2 0 gamma\n"));
+}
+
 TEST(rejects_every_changed_or_missing_byte)
 {
     const file_t intact = file_with(unit);
@@ -184,6 +203,7 @@ RUN_TESTS(cmocka_unit_test(reads_an_intact_unit),
           cmocka_unit_test(knows_nothing_without_images),
           cmocka_unit_test(rejects_an_image_with_a_unit_of_another_version),
           cmocka_unit_test(keeps_a_reduction_only_if_all_definitions_agree),
+          cmocka_unit_test(keeps_a_formula_only_if_it_covers_all_definitions),
           cmocka_unit_test(rejects_every_changed_or_missing_byte),
           cmocka_unit_test(rejects_nonsense_with_a_right_checksum),
           cmocka_unit_test(survives_random_text_with_a_right_checksum))

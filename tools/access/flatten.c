@@ -270,21 +270,20 @@ static void model_runtime(flattener_t *f, LLVMValueRef function)
 /* Returns what inlining the function adds; 0 if it is too large or recursive, and stays a call. */
 static int prepare(flattener_t *f, LLVMValueRef function)
 {
-    if (*td_number_of(&f->sizes, function) < 0) {
-        *td_number_of(&f->sizes, function) = 0;
-        model_runtime(f, function);
-        int64_t size = 0;
-        TD_FOR_EACH_INSTRUCTION (at, function) {
-            LLVMValueRef callee = td_is_call(at) ? LLVMGetCalledValue(at) : NULL;
-            if (callee != NULL && is_defined_function(callee)) {
-                int added = prepare(f, callee);
-                size += added > 0 ? added : MOST_INSTRUCTIONS;
-            }
-            size++;
-        }
-        *td_number_of(&f->sizes, function) = size < MOST_INSTRUCTIONS ? (int)size : 0;
+    enum { UNDER_WAY = MOST_INSTRUCTIONS };
+    int *known = td_number_of(&f->sizes, function);
+    if (*known >= 0) {
+        return *known = *known == UNDER_WAY ? 0 : *known;
     }
-    return *td_number_of(&f->sizes, function);
+    *known = UNDER_WAY;
+    model_runtime(f, function);
+    int64_t size = 0;
+    TD_FOR_EACH_INSTRUCTION (at, function) {
+        bool is_followed = td_is_call(at) && is_defined_function(LLVMGetCalledValue(at));
+        size += 1 + (is_followed ? prepare(f, LLVMGetCalledValue(at)) : 0);
+    }
+    known = td_number_of(&f->sizes, function); /* the table may have moved */
+    return *known = *known == UNDER_WAY && size < MOST_INSTRUCTIONS ? (int)size : 0;
 }
 
 bool td_flatten_kernels(LLVMModuleRef module)

@@ -128,6 +128,16 @@ static int common_dominator(const td_place_t *places, int a, int b)
     return a;
 }
 
+bool td_dominates(td_facts_t *all, LLVMValueRef first, LLVMValueRef second)
+{
+    int a = td_place_of(all, LLVMGetInstructionParent(first));
+    int b = td_place_of(all, LLVMGetInstructionParent(second));
+    while (a == b && first != NULL && first != second) {
+        first = LLVMGetNextInstruction(first);
+    }
+    return first != NULL && a >= 0 && b >= 0 && common_dominator(all->places, a, b) == a;
+}
+
 /* Cooper, Harvey and Kennedy's iteration. */
 static void find_dominators(td_facts_t *all)
 {

@@ -31,6 +31,9 @@ void td_facts_free(td_facts_t *all);
 /* The block's index among the places, or -1. */
 int td_place_of(td_facts_t *all, LLVMBasicBlockRef block);
 
+/* Whether every way to the second instruction passes the first. */
+bool td_dominates(td_facts_t *all, LLVMValueRef first, LLVMValueRef second);
+
 /* The list, and what follows if the condition has that value. */
 const td_fact_t *td_facts_assume(td_facts_t *all, const td_fact_t *facts, LLVMValueRef condition,
                                  bool holds);

@@ -2,12 +2,14 @@
 
 #include "analysis/formula.h"
 #include "analysis/portable.h"
+#include "facts.h"
 #include "loops.h"
 #include "simplify.h"
 #include "values.h"
 #include "weight.h"
 #include "llvm/stock_calls.h"
 
+#include <llvm-c/Analysis.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +22,8 @@ typedef struct {
     LLVMTypeRef word, pointer;
     td_numbering_t sizes;         /* of functions, with all that is inlined into them */
     td_numbering_t synchronising; /* 1 for a function that may, with all that it calls */
+    td_facts_t facts; /* of the function that is being changed */
+    bool is_broken; /* by code that clang was not expected to emit */
 } flattener_t;
 
 bool td_is_kernel(LLVMValueRef global)
@@ -124,16 +128,20 @@ static bool call_region(flattener_t *f, LLVMValueRef fork, bool is_on_gpu)
     return true;
 }
 
-/* Each load of the slot becomes a new call of the marker, or the operand if the letter is 0. */
-static void replace_loads(flattener_t *f, LLVMValueRef slot, int letter, LLVMValueRef operand,
-                          LLVMValueRef spared)
+/* The slot gets a call of the marker, or the operand if the letter is 0. So does each later load,
+ * whatever the loop stores there. With `if(simd : ...)`, two loops share their slots. */
+static void fill_slot(flattener_t *f, LLVMValueRef init, unsigned index, int letter, LLVMValueRef operand)
 {
+    enum { IS_LAST = 3 };
+    LLVMValueRef slot = LLVMGetOperand(init, index);
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(init, index == IS_LAST ? 2 : 8));
+    LLVMPositionBuilderBefore(f->builder, init);
+    LLVMBuildStore(f->builder, letter == 0 ? operand : mark(f, letter, type, &operand, 1), slot);
     for (LLVMUseRef use = LLVMGetFirstUse(slot); use != NULL; use = LLVMGetNextUse(use)) {
         LLVMValueRef load = LLVMGetUser(use);
-        if (LLVMIsALoadInst(load) && load != spared) {
+        if (LLVMIsALoadInst(load) && td_dominates(&f->facts, init, load)) {
             LLVMPositionBuilderBefore(f->builder, load);
-            LLVMReplaceAllUsesWith(
-                load, letter == 0 ? operand : mark(f, letter, LLVMTypeOf(load), &operand, 1));
+            LLVMReplaceAllUsesWith(load, letter == 0 ? operand : mark(f, letter, type, &operand, 1));
         }
     }
 }
@@ -169,10 +177,10 @@ static bool model_static_loop(flattener_t *f, LLVMValueRef init)
         first = mark(f, TD_OP_FIRST, type, NULL, 0);
         last = mark(f, TD_OP_LAST, type, &upper, 1);
     }
-    replace_loads(f, LLVMGetOperand(init, 3), distributes ? TD_OP_HAS_LAST : TD_OP_ANY, end, NULL);
-    replace_loads(f, LLVMGetOperand(init, 4), from_marker(init), first, lower);
-    replace_loads(f, LLVMGetOperand(init, 5), 0, last, upper);
-    replace_loads(f, LLVMGetOperand(init, 6), TD_MARK_ZERO, end, NULL);
+    fill_slot(f, init, 3, distributes ? TD_OP_HAS_LAST : TD_OP_ANY, end);
+    fill_slot(f, init, 4, from_marker(init), first);
+    fill_slot(f, init, 5, 0, last);
+    fill_slot(f, init, 6, TD_MARK_ZERO, end);
     return true;
 }
 
@@ -259,12 +267,15 @@ static bool model(flattener_t *f, LLVMValueRef call, LLVMValueRef function)
 static void model_runtime(flattener_t *f, LLVMValueRef function)
 {
     LLVMValueRef replaced = NULL;
+    td_facts_find(&f->facts, function);
     TD_FOR_EACH_INSTRUCTION (at, function) {
         if (replaced != NULL) {
             LLVMInstructionEraseFromParent(replaced);
         }
         replaced = calls(at, "__kmpc_* ") && model(f, at, function) ? at : NULL;
     }
+    td_facts_free(&f->facts);
+    f->is_broken |= LLVMVerifyFunction(function, LLVMReturnStatusAction);
 }
 
 /* Returns what inlining the function adds; 0 if it is too large or recursive, and stays a call. */
@@ -307,6 +318,6 @@ bool td_flatten_kernels(LLVMModuleRef module)
     LLVMDisposeBuilder(f.builder);
     free(f.sizes.slots);
     free(f.synchronising.slots);
-    return td_run_passes(module, "globaldce,always-inline,globaldce,function(sroa,early-cse,sroa,"
+    return !f.is_broken && td_run_passes(module, "globaldce,always-inline,globaldce,function(sroa,early-cse,sroa,"
                                  "early-cse,simplifycfg,early-cse,dce)");
 }

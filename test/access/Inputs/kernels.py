@@ -209,6 +209,8 @@ class Kernel:
         if "for" in text:
             text += self.pick("", "", "", " schedule(static, 1)", " schedule(static, 3)",
                               " schedule(dynamic, 2)", " schedule(guided)", " if(parallel : q)")
+        if "for simd" in text and "if" not in text:
+            text += self.pick("", " if(simd : q)", " if(simd : p > 2) if(parallel : q)")
         if text != "loop":
             text += self.pick("", "", "", " dist_schedule(static, 4)", " dist_schedule(static, p)")
         text += f" collapse({self.collapse})" if self.collapse > 1 else ""

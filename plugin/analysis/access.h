@@ -46,6 +46,6 @@ typedef struct {
     size_t variable_count; /* the device variables that can change, each once */
     const td_variable_use_t *variables;
     const td_formula_t *formula; /* NULL if there is none */
-    bool is_formula_for_cpu; /* the module has GPU code that the formula does not cover */
+    bool is_formula_for_cpu;     /* the module has GPU code that the formula does not cover */
     bool leaves_own_address; /* may store an address of its heap, code or constants in its data */
 } td_access_t;

@@ -253,7 +253,9 @@ static void read_formula(parser_t *parser)
     parser->failed |= length > parser->end - parser->at;
     if (!parser->failed) {
         td_formula_text_t *formula = td_arena_take(arena, sizeof *formula);
-        *formula = (td_formula_text_t){kernel->formulas, td_arena_copy_text(arena, parser->at, (size_t)length), parser->trusted};
+        *formula = (td_formula_text_t){kernel->formulas,
+                                       td_arena_copy_text(arena, parser->at, (size_t)length),
+                                       parser->trusted};
         kernel->formulas = formula;
         parser->trusted = NULL;
         parser->at += length;

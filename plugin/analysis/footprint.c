@@ -164,7 +164,8 @@ static set_t load(const td_arguments_t *arguments, const set_t *at, const td_nod
     bool is_regular = node->width >= 8 && (node->width & (node->width - 1)) == 0 &&
                       (is_exact(at) || (~at->steady & (width - 1)) == 0);
     return is_regular &&
-                   arguments->load_integers(arguments->context, at->buffer, bytes, width, &values) &&
+                   arguments->load_integers(arguments->context, at->buffer, bytes, width,
+                                            &values) &&
                    values.least <= values.most
                ? between(values.least, values.most, node->width)
                : anything();
@@ -231,6 +232,45 @@ static set_t operate(const run_t *run, const td_node_t *node, const set_t *a, co
     }
 }
 
+static bool is_small(const set_t *set, unsigned width)
+{
+    return !is_address(set) && set->range.least >= 0 && set->range.most <= INT32_MAX &&
+           (uint64_t)set->range.most >> (width - 1) == 0;
+}
+
+/* Most indices are small and not negative, so that neither signs nor wrapping matter. False if the
+ * operands or the result are not like that. */
+static bool operate_quickly(const td_node_t *node, const set_t *a, const set_t *b, set_t *result)
+{
+    bool casts = node->op == TD_OP_CAST;
+    if (!is_small(a, casts ? (unsigned)node->number : node->width) ||
+        !(casts || is_small(b, node->width))) {
+        return false;
+    }
+    int64_t least = (int64_t)a->range.least, most = (int64_t)a->range.most;
+    int64_t low = (int64_t)b->range.least, high = (int64_t)b->range.most;
+    int64_t gap = (node->number & TD_EQUAL) == 0;
+    if (node->op == TD_OP_ADD) {
+        least += low, most += high;
+    } else if (node->op == TD_OP_SUBTRACT) {
+        least -= high, most -= low;
+    } else if (node->op == TD_OP_MULTIPLY) {
+        least *= low, most *= high;
+    } else if (node->op == TD_OP_DIVIDE && low > 0) {
+        least = (uint32_t)least / (uint32_t)high, most = (uint32_t)most / (uint32_t)low;
+    } else if (node->op == TD_OP_NARROW && node->number != (TD_LESS | TD_GREATER)) {
+        least = (node->number & TD_LESS) == 0 && least < low + gap ? low + gap : least;
+        most = (node->number & TD_GREATER) == 0 && most > high - gap ? high - gap : most;
+    } else if (!casts) {
+        return false;
+    }
+    result->range.least = least;
+    result->range.most = most;
+    result->buffer = TD_NO_BUFFER;
+    result->steady = 0;
+    return least >= 0 && least <= most && (uint64_t)most >> (node->width - 1) == 0;
+}
+
 static void compute(const run_t *run, uint16_t index);
 
 /* On demand, so that dead code loads nothing. */
@@ -262,9 +302,11 @@ static void compute(const run_t *run, uint16_t index)
         *set = step(*evaluate(run, node->a), evaluate(run, node->b), evaluate(run, node->c), node);
         break;
     default:
-        *set = is_empty(evaluate(run, node->a)) || is_empty(evaluate(run, node->b))
-                   ? numbers(TD_WRAPPED_EMPTY)
-                   : operate(run, node, &run->sets[node->a], &run->sets[node->b]);
+        if (is_empty(evaluate(run, node->a)) || is_empty(evaluate(run, node->b))) {
+            *set = numbers(TD_WRAPPED_EMPTY);
+        } else if (!operate_quickly(node, &run->sets[node->a], &run->sets[node->b], set)) {
+            *set = operate(run, node, &run->sets[node->a], &run->sets[node->b]);
+        }
     }
     set->piece = node->varies ? run->piece : UINT32_MAX;
 }

@@ -69,7 +69,7 @@ struct td_formula {
     size_t node_count, site_count, division_count;
     const td_node_t *nodes;
     const td_site_t *sites;
-    uint16_t guard, last, chunk;           /* nodes of the `distribute` loop; last is 0 without it */
+    uint16_t guard, last, chunk; /* nodes of the `distribute` loop; last is 0 without it */
     uint16_t divisions[TD_MOST_DIVISIONS]; /* nodes that may turn iterations into rows */
 };
 

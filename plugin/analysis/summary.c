@@ -316,7 +316,8 @@ static size_t size_of_formulas(const texts_t *kind)
 }
 
 /* Puts them before the rest of the list. */
-static const td_formula_t *append_formulas(char **next, const texts_t *kind, const td_formula_t *rest)
+static const td_formula_t *append_formulas(char **next, const texts_t *kind,
+                                           const td_formula_t *rest)
 {
     for (size_t i = 0; i < kind->count && !kind->has_gap; i++) {
         td_formula_t *formula = td_formula_read(kind->texts[i], *next);
@@ -351,7 +352,8 @@ static const td_access_t *pack(union_t *all)
     td_access_t *access = td_allocate(size);
     char *next = (char *)(access + 1);
     if (!all->cpu.has_gap) {
-        all->access.formula = append_formulas(&next, &all->cpu, append_formulas(&next, &all->gpu, NULL));
+        all->access.formula =
+            append_formulas(&next, &all->cpu, append_formulas(&next, &all->gpu, NULL));
         all->access.is_formula_for_cpu = all->access.formula != NULL && all->gpu.has_gap;
     }
     for (size_t i = 0; i < parameters; i++) {

@@ -56,7 +56,7 @@ td_wrapped_t td_wrap(td_wrapped_t x, unsigned width)
 }
 
 /* Bounds the numbers in the window that x stands for. */
-static td_wrapped_t clip(td_wrapped_t x, td_wrapped_t window, unsigned width)
+static inline td_wrapped_t clip(td_wrapped_t x, td_wrapped_t window, unsigned width)
 {
     td_wide_t turn = modulus(width);
     if (span(x) >= turn - 1) {
@@ -188,7 +188,8 @@ static td_wrapped_t shift(td_op_t op, td_wrapped_t x, td_wrapped_t y, unsigned w
         return product(x, td_wrap(factors, width), width);
     }
     x = td_wrapped_view(x, width, is_signed);
-    return hull(between(x.least >> least, x.most >> least), between(x.least >> most, x.most >> most));
+    return hull(between(x.least >> least, x.most >> least),
+                between(x.least >> most, x.most >> most));
 }
 
 static td_wrapped_t unwrapped(td_op_t op, td_wrapped_t x, td_wrapped_t y, unsigned width,

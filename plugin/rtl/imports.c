@@ -202,8 +202,7 @@ static void assign_questions(td_module_t *module, unsigned questions)
         for (size_t i = 0; i < module->kernel_count; i++) {
             td_kernel_t *kernel = &module->kernels[i];
             const td_access_t *access = kernel->traits.access;
-            if (access == NULL ||
-                td_program_find(&program, kernel->name)->is_exposed) {
+            if (access == NULL || td_program_find(&program, kernel->name)->is_exposed) {
                 kernel->questions |= question;
             }
         }

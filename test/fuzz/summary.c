@@ -1,5 +1,6 @@
 /* The input is the text that the access pass leaves in an image. It is read as it is, and as a unit
- * with the right length and checksum, and then the function `kernel` is solved and its formula evaluated. */
+ * with the right length and checksum, and then the function `kernel` is solved and its formula
+ * evaluated. */
 #include "analysis/summary.h"
 #include "analysis/flow.h"
 #include "fuzz.h"
@@ -36,7 +37,8 @@ static bool load_pointer(void *context, td_value_t slot, td_value_t *target_p)
     return slot.buffer == 0;
 }
 
-static bool load_integers(void *context, uint64_t buffer, td_bounds_t bytes, unsigned width, td_bounds_t *values_p)
+static bool load_integers(void *context, uint64_t buffer, td_bounds_t bytes, unsigned width,
+                          td_bounds_t *values_p)
 {
     (void)context;
     REQUIRE(buffer <= 1 && bytes.least <= bytes.most && width >= 1 && width <= 8);
@@ -53,7 +55,8 @@ static void touch(void *context, const td_touch_t *touched)
 static void check_formula(const td_formula_t *formula)
 {
     const td_value_t parameters[] = {{0, 8}, {TD_NO_BUFFER, 10}, {1, UINT64_MAX}};
-    td_arguments_t arguments = {parameters, 3, NULL, find_variable, load_pointer, load_integers, touch};
+    td_arguments_t arguments = {parameters,    3,    NULL, find_variable, load_pointer,
+                                load_integers, touch};
     uint64_t iterations, chunk;
     REQUIRE(!td_footprint_extent(formula, &arguments, &iterations, &chunk) || chunk > 0);
     td_footprint_of_launch(formula, &arguments);

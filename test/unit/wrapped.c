@@ -112,7 +112,8 @@ TEST(views_unions_and_narrowing_lose_no_member)
             assert_true(view.least <= a && a <= view.most);
             assert_true(contains(both, a, c.width) && contains(both, b, c.width));
             assert_true(!holds || contains(kept, a, c.width));
-            assert_true(holds || c.x.least < c.x.most || c.y.least < c.y.most || td_wrapped_is_empty(kept));
+            assert_true(holds || c.x.least < c.x.most || c.y.least < c.y.most ||
+                        td_wrapped_is_empty(kept));
         }
     }
 }
@@ -127,7 +128,8 @@ TEST(a_counter_stays_within_its_bounds)
             for (int turn = 0; turn < 20; turn++) {
                 assert_true(contains(all, counter, c.width));
                 td_wide_t step = member(c.y, (int)random_below(SAMPLES), c.width, true);
-                if (!contains(c.z, counter, c.width) || !compute(TD_OP_ADD, counter, step, c, &counter)) {
+                if (!contains(c.z, counter, c.width) ||
+                    !compute(TD_OP_ADD, counter, step, c, &counter)) {
                     break;
                 }
             }

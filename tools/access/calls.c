@@ -80,8 +80,8 @@ static bool describe_by_signature(td_draft_t *body, LLVMValueRef call, const cha
 {
     const char *letter = signature + 2, *format = strchr(letter, 'f');
     unsigned count = LLVMGetNumArgOperands(call);
-    if (format != NULL &&
-        (format - letter >= count || !td_is_harmless_format(LLVMGetOperand(call, format - letter)))) {
+    if (format != NULL && (format - letter >= count ||
+                           !td_is_harmless_format(LLVMGetOperand(call, format - letter)))) {
         return false;
     }
     for (unsigned i = 0; i < count; i++, letter += letter[1] != '\0') {

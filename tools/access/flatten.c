@@ -22,8 +22,8 @@ typedef struct {
     LLVMTypeRef word, pointer;
     td_numbering_t sizes;         /* of functions, with all that is inlined into them */
     td_numbering_t synchronising; /* 1 for a function that may, with all that it calls */
-    td_facts_t facts; /* of the function that is being changed */
-    bool is_broken; /* by code that clang was not expected to emit */
+    td_facts_t facts;             /* of the function that is being changed */
+    bool is_broken;               /* by code that clang was not expected to emit */
 } flattener_t;
 
 bool td_is_kernel(LLVMValueRef global)
@@ -130,7 +130,8 @@ static bool call_region(flattener_t *f, LLVMValueRef fork, bool is_on_gpu)
 
 /* The slot gets a call of the marker, or the operand if the letter is 0. So does each later load,
  * whatever the loop stores there. With `if(simd : ...)`, two loops share their slots. */
-static void fill_slot(flattener_t *f, LLVMValueRef init, unsigned index, int letter, LLVMValueRef operand)
+static void fill_slot(flattener_t *f, LLVMValueRef init, unsigned index, int letter,
+                      LLVMValueRef operand)
 {
     enum { IS_LAST = 3 };
     LLVMValueRef slot = LLVMGetOperand(init, index);
@@ -141,7 +142,8 @@ static void fill_slot(flattener_t *f, LLVMValueRef init, unsigned index, int let
         LLVMValueRef load = LLVMGetUser(use);
         if (LLVMIsALoadInst(load) && td_dominates(&f->facts, init, load)) {
             LLVMPositionBuilderBefore(f->builder, load);
-            LLVMReplaceAllUsesWith(load, letter == 0 ? operand : mark(f, letter, type, &operand, 1));
+            LLVMReplaceAllUsesWith(load,
+                                   letter == 0 ? operand : mark(f, letter, type, &operand, 1));
         }
     }
 }
@@ -203,7 +205,8 @@ static bool model_dispatch(flattener_t *f, LLVMValueRef next)
     if (inits != 1) {
         return false;
     }
-    LLVMValueRef first = LLVMGetOperand(init, 3), flag = mark(f, TD_OP_ANY, LLVMTypeOf(next), NULL, 0);
+    LLVMValueRef first = LLVMGetOperand(init, 3),
+                 flag = mark(f, TD_OP_ANY, LLVMTypeOf(next), NULL, 0);
     LLVMBuildStore(f->builder, flag, LLVMGetOperand(next, 2));
     LLVMBuildStore(f->builder, mark(f, from_marker(next), LLVMTypeOf(first), &first, 1),
                    LLVMGetOperand(next, 3));
@@ -233,9 +236,11 @@ static bool move_to_stack(flattener_t *f, LLVMValueRef call, LLVMValueRef functi
         return false;
     }
     LLVMTypeRef byte = LLVMInt8TypeInContext(LLVMGetModuleContext(f->module));
-    LLVMPositionBuilderBefore(f->builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+    LLVMPositionBuilderBefore(f->builder,
+                              LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
     LLVMReplaceAllUsesWith(
-        call, LLVMBuildAlloca(f->builder, LLVMArrayType2(byte, LLVMConstIntGetZExtValue(size)), ""));
+        call,
+        LLVMBuildAlloca(f->builder, LLVMArrayType2(byte, LLVMConstIntGetZExtValue(size)), ""));
     return true;
 }
 
@@ -318,6 +323,7 @@ bool td_flatten_kernels(LLVMModuleRef module)
     LLVMDisposeBuilder(f.builder);
     free(f.sizes.slots);
     free(f.synchronising.slots);
-    return !f.is_broken && td_run_passes(module, "globaldce,always-inline,globaldce,function(sroa,early-cse,sroa,"
+    return !f.is_broken &&
+           td_run_passes(module, "globaldce,always-inline,globaldce,function(sroa,early-cse,sroa,"
                                  "early-cse,simplifycfg,early-cse,dce)");
 }

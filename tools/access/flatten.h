@@ -17,7 +17,9 @@ enum {
 };
 
 /* These stay in place, and touch only private copies. */
-#define TD_REDUCING_CALLS "__kmpc_reduce __kmpc_reduce_nowait __kmpc_nvptx_parallel_reduce_* __kmpc_nvptx_teams_reduce_* "
+#define TD_REDUCING_CALLS                                                                          \
+    "__kmpc_reduce __kmpc_reduce_nowait __kmpc_nvptx_parallel_reduce_* "                           \
+    "__kmpc_nvptx_teams_reduce_* "
 
 bool td_is_kernel(LLVMValueRef global);
 

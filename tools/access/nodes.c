@@ -72,7 +72,9 @@ static int folded(const td_nodes_t *all, const td_node_t *node)
                : lacks_a && node->number > node->width ? TD_UNKNOWN
                                                        : -1;
     case TD_OP_UNION:
-        return node->a == node->b ? node->a : node->number == 0 && (lacks_a || lacks_b) ? TD_UNKNOWN : -1;
+        return node->a == node->b                          ? node->a
+               : node->number == 0 && (lacks_a || lacks_b) ? TD_UNKNOWN
+                                                           : -1;
     case TD_OP_WHEN:
         return lacks_a || node->b == TD_PRIVATE ? node->b : -1;
     case TD_OP_NARROW:

@@ -83,10 +83,11 @@ static int step_to(loop_t *loop, LLVMValueRef value, const td_fact_t *facts, int
                 /* Only one signed step is sure to be a signed number itself. */
                 const td_node_t *before = &terms->nodes->nodes[step];
                 LLVMValueRef other = LLVMGetOperand(value, !i);
-                loop->is_signed &= LLVMGetNSW(value) && before->op == TD_OP_CONSTANT &&
-                                   before->number == 0;
+                loop->is_signed &=
+                    LLVMGetNSW(value) && before->op == TD_OP_CONSTANT && before->number == 0;
                 return td_term_of_pair(terms, opcode == LLVMAdd ? TD_OP_ADD : TD_OP_SUBTRACT, width,
-                                       (td_term_t)step, td_term_as(terms, other, facts, width, true));
+                                       (td_term_t)step,
+                                       td_term_as(terms, other, facts, width, true));
             }
         }
         return NONE;
@@ -130,14 +131,18 @@ static int go_around(loop_t *loop, int start)
             if ((counts = step != NONE)) {
                 steps = td_term_of_pair(terms, TD_OP_UNION, width,
                                         (td_term_t)(steps == NONE ? step : steps), (td_term_t)step);
-                going = unite(terms, phi, going, td_is_pointer(phi) ? 0 : td_term(terms, phi, facts));
+                going =
+                    unite(terms, phi, going, td_is_pointer(phi) ? 0 : td_term(terms, phi, facts));
             }
         }
     }
     if (counts) {
-        return td_node(terms->nodes, (td_node_t){.op = TD_OP_STEP, .width = width,
-                                                 .is_signed = loop->is_signed, .a = start,
-                                                 .b = steps, .c = going});
+        return td_node(terms->nodes, (td_node_t){.op = TD_OP_STEP,
+                                                 .width = width,
+                                                 .is_signed = loop->is_signed,
+                                                 .a = start,
+                                                 .b = steps,
+                                                 .c = going});
     }
     if (td_is_pointer(phi)) {
         td_numbering_t seen = {0};
@@ -190,7 +195,8 @@ static int of_loop(loop_t *loop, int start)
     terms->epoch++;
     terms->outermost_used = terms->outermost_used < level ? terms->outermost_used : INT_MAX;
     /* A slice is evaluated in pieces, and the value may come from an earlier one. */
-    return all != NONE && terms->nodes->nodes[all].varies && is_carried(loop->phi) ? TD_UNKNOWN : all;
+    return all != NONE && terms->nodes->nodes[all].varies && is_carried(loop->phi) ? TD_UNKNOWN
+                                                                                   : all;
 }
 
 td_term_t td_term_of_phi(td_terms_t *terms, LLVMValueRef phi)
@@ -215,10 +221,12 @@ td_term_t td_term_of_phi(td_terms_t *terms, LLVMValueRef phi)
         int source = source_of(terms, phi, i);
         if (source >= 0 && source < loop.place && !LLVMIsUndef(value)) {
             const td_fact_t *facts = facts_of(terms, phi, i);
-            td_term_t guard =
-                is_loop ? TD_UNKNOWN : td_guard(terms, facts, terms->facts.places[loop.place].facts);
-            all = unite(terms, phi, all,
-                        td_term_of_pair(terms, TD_OP_WHEN, 64, guard, td_term(terms, value, facts)));
+            td_term_t guard = is_loop
+                                  ? TD_UNKNOWN
+                                  : td_guard(terms, facts, terms->facts.places[loop.place].facts);
+            all =
+                unite(terms, phi, all,
+                      td_term_of_pair(terms, TD_OP_WHEN, 64, guard, td_term(terms, value, facts)));
         }
     }
     all = is_loop ? of_loop(&loop, all) : all;

@@ -41,8 +41,12 @@ void td_terms_free(td_terms_t *terms)
 static td_term_t make(td_terms_t *terms, td_op_t op, unsigned width, bool is_signed, td_term_t a,
                       td_term_t b, int64_t number)
 {
-    return td_node(terms->nodes, (td_node_t){.op = (char)op, .width = width, .is_signed = is_signed,
-                                             .a = a, .b = b, .number = number});
+    return td_node(terms->nodes, (td_node_t){.op = (char)op,
+                                             .width = width,
+                                             .is_signed = is_signed,
+                                             .a = a,
+                                             .b = b,
+                                             .number = number});
 }
 
 td_term_t td_term_of_pair(td_terms_t *terms, td_op_t op, unsigned width, td_term_t a, td_term_t b)
@@ -176,7 +180,8 @@ static td_term_t of_select(td_terms_t *terms, LLVMValueRef select)
     for (unsigned i = 0; i < 2; i++) {
         const td_fact_t *facts = td_facts_assume(all, given, LLVMGetOperand(select, 0), i == 0);
         td_term_t guard = td_guard(terms, facts, given);
-        arms[i] = td_term_of_pair(terms, TD_OP_WHEN, 64, guard, operand(terms, select, 1 + i, facts));
+        arms[i] =
+            td_term_of_pair(terms, TD_OP_WHEN, 64, guard, operand(terms, select, 1 + i, facts));
     }
     return td_union_like(terms, select, arms[0], arms[1]);
 }
@@ -217,8 +222,8 @@ static td_term_t of_load(td_terms_t *terms, LLVMValueRef load, bool is_pointer,
     if (at == TD_PRIVATE && !is_pointer && LLVMIsAGlobalVariable(base)) {
         return of_table(terms, load, base);
     }
-    return td_term_of_pair(terms, is_pointer ? TD_OP_LOAD_POINTER : TD_OP_LOAD, td_width_of(load), at,
-                           0);
+    return td_term_of_pair(terms, is_pointer ? TD_OP_LOAD_POINTER : TD_OP_LOAD, td_width_of(load),
+                           at, 0);
 }
 
 static td_term_t of_marker(td_terms_t *terms, LLVMValueRef call, const td_fact_t *facts)
@@ -234,8 +239,8 @@ static td_term_t of_marker(td_terms_t *terms, LLVMValueRef call, const td_fact_t
         return operand(terms, call, 0, facts);
     case TD_OP_FROM:
     case TD_MARK_UNSIGNED_FROM:
-        return make(terms, TD_OP_FROM, width, letter == TD_OP_FROM, operand(terms, call, 0, facts), 0,
-                    0);
+        return make(terms, TD_OP_FROM, width, letter == TD_OP_FROM, operand(terms, call, 0, facts),
+                    0, 0);
     case TD_OP_LAST:
     case TD_OP_HAS_LAST:
         return td_term_of_pair(terms, (td_op_t)letter, width, operand(terms, call, 0, facts), 0);
@@ -296,12 +301,13 @@ static LLVMValueRef division_in(LLVMValueRef subtraction)
 
 static td_term_t of_arithmetic(td_terms_t *terms, LLVMValueRef value, const td_fact_t *facts)
 {
-    static const char ops[] = {
-        [LLVMAdd] = TD_OP_ADD,          [LLVMSub] = TD_OP_SUBTRACT,   [LLVMMul] = TD_OP_MULTIPLY,
-        [LLVMUDiv] = TD_OP_DIVIDE,      [LLVMSDiv] = TD_OP_DIVIDE,    [LLVMURem] = TD_OP_REMAINDER,
-        [LLVMSRem] = TD_OP_REMAINDER,   [LLVMShl] = TD_OP_SHIFT_LEFT, [LLVMLShr] = TD_OP_SHIFT_RIGHT,
-        [LLVMAShr] = TD_OP_SHIFT_RIGHT, [LLVMAnd] = TD_OP_AND,        [LLVMOr] = TD_OP_OR,
-        [LLVMXor] = TD_OP_XOR};
+    static const char ops[] = {[LLVMAdd] = TD_OP_ADD,          [LLVMSub] = TD_OP_SUBTRACT,
+                               [LLVMMul] = TD_OP_MULTIPLY,     [LLVMUDiv] = TD_OP_DIVIDE,
+                               [LLVMSDiv] = TD_OP_DIVIDE,      [LLVMURem] = TD_OP_REMAINDER,
+                               [LLVMSRem] = TD_OP_REMAINDER,   [LLVMShl] = TD_OP_SHIFT_LEFT,
+                               [LLVMLShr] = TD_OP_SHIFT_RIGHT, [LLVMAShr] = TD_OP_SHIFT_RIGHT,
+                               [LLVMAnd] = TD_OP_AND,          [LLVMOr] = TD_OP_OR,
+                               [LLVMXor] = TD_OP_XOR};
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
     if (opcode >= sizeof ops || ops[opcode] == 0) {
         return TD_UNKNOWN;
@@ -321,7 +327,8 @@ static td_term_t of_arithmetic(td_terms_t *terms, LLVMValueRef value, const td_f
 static td_term_t of_operation(td_terms_t *terms, LLVMValueRef value, const td_fact_t *facts)
 {
     LLVMOpcode opcode = td_opcode_of(value);
-    LLVMValueRef first = opcode != 0 && LLVMGetNumOperands(value) > 0 ? LLVMGetOperand(value, 0) : NULL;
+    LLVMValueRef first =
+        opcode != 0 && LLVMGetNumOperands(value) > 0 ? LLVMGetOperand(value, 0) : NULL;
     switch (first != NULL ? opcode : 0) {
     case LLVMAlloca:
         return TD_PRIVATE;
@@ -330,8 +337,9 @@ static td_term_t of_operation(td_terms_t *terms, LLVMValueRef value, const td_fa
     case LLVMAddrSpaceCast:
         return td_term(terms, first, facts);
     case LLVMIntToPtr: /* LLVM copies a struct's pointers as integers */
-        return LLVMIsALoadInst(first) && td_width_of(first) == 64 ? of_load(terms, first, true, facts)
-                                                                  : TD_UNKNOWN;
+        return LLVMIsALoadInst(first) && td_width_of(first) == 64
+                   ? of_load(terms, first, true, facts)
+                   : TD_UNKNOWN;
     case LLVMPtrToInt: { /* for distances */
         td_term_t pointer = td_term(terms, first, facts);
         bool is_one = pointer != TD_PRIVATE && terms->nodes->nodes[pointer].op != TD_OP_UNION;

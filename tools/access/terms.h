@@ -32,7 +32,8 @@ td_term_t td_term(td_terms_t *terms, LLVMValueRef value, const td_fact_t *facts)
 td_term_t td_term_as(td_terms_t *terms, LLVMValueRef value, const td_fact_t *facts, unsigned width,
                      bool is_signed);
 
-/* A node that is empty only if the facts cannot hold. It ignores the end of the list from `given`. */
+/* A node that is empty only if the facts cannot hold. It ignores the end of the list from `given`.
+ */
 td_term_t td_guard(td_terms_t *terms, const td_fact_t *facts, const td_fact_t *given);
 
 /* Any address in the pointer's object. */

@@ -26,12 +26,14 @@ static void mark_section(survey_t *survey, LLVMValueRef at, LLVMValueRef lock, i
 {
     for (; *td_number_of(&survey->critical, at) != section; at = LLVMGetNextInstruction(at)) {
         *td_number_of(&survey->critical, at) = section;
-        if (strcmp(td_callee_name(at), "__kmpc_end_critical") == 0 && LLVMGetOperand(at, 2) == lock) {
+        if (strcmp(td_callee_name(at), "__kmpc_end_critical") == 0 &&
+            LLVMGetOperand(at, 2) == lock) {
             return;
         }
         if (LLVMIsATerminatorInst(at)) {
             for (unsigned i = 0; i < LLVMGetNumSuccessors(at); i++) {
-                mark_section(survey, LLVMGetFirstInstruction(LLVMGetSuccessor(at, i)), lock, section);
+                mark_section(survey, LLVMGetFirstInstruction(LLVMGetSuccessor(at, i)), lock,
+                             section);
             }
             return;
         }
@@ -60,7 +62,8 @@ static td_term_t operand(survey_t *survey, unsigned index)
     return td_term(&survey->terms, LLVMGetOperand(survey->at, index), survey->facts);
 }
 
-static void touch_value(survey_t *survey, td_touch_kind_t kind, unsigned address, LLVMValueRef value)
+static void touch_value(survey_t *survey, td_touch_kind_t kind, unsigned address,
+                        LLVMValueRef value)
 {
     int64_t size = (int64_t)LLVMStoreSizeOfType(survey->terms.layout, LLVMTypeOf(value));
     touch(survey, kind, operand(survey, address), td_constant(survey->terms.nodes, size, 64));
@@ -110,11 +113,12 @@ static bool touch_by_library(survey_t *survey, LLVMValueRef callee)
     if (td_name_is_among(name, TD_REDUCING_CALLS "__kmpc_flush ")) {
         return true;
     }
-    bool is_known = signature != NULL
-                        ? touch_by_signature(survey, signature)
-                        : (LLVMIsAIntrinsicInst(survey->at) ||
-                           (!td_library_is_toolchain(name) && td_portability_of(name) != TD_NOT_PORTABLE)) &&
-                              gets_only_private_numbers(survey->at);
+    bool is_known =
+        signature != NULL
+            ? touch_by_signature(survey, signature)
+            : (LLVMIsAIntrinsicInst(survey->at) ||
+               (!td_library_is_toolchain(name) && td_portability_of(name) != TD_NOT_PORTABLE)) &&
+                  gets_only_private_numbers(survey->at);
     if (is_known && !td_library_is_toolchain(name) && *td_number_of(&survey->trusted, callee) < 0) {
         *td_number_of(&survey->trusted, callee) = 0;
         fprintf(survey->text, "%c %s\n", TD_FLOW_TRUSTED, name);
@@ -140,7 +144,8 @@ static void survey_call(survey_t *survey)
     } else if (LLVMIsAMemIntrinsic(call) && LLVMGetNumArgOperands(call) == 4 &&
                !td_starts_with(td_name_of(callee), "llvm.experimental.")) {
         bool is_plain = LLVMIsNull(LLVMGetOperand(call, 3));
-        td_term_t size = td_term_as(&survey->terms, LLVMGetOperand(call, 2), survey->facts, 64, false);
+        td_term_t size =
+            td_term_as(&survey->terms, LLVMGetOperand(call, 2), survey->facts, 64, false);
         touch(survey, is_plain ? TD_TOUCH_WRITE : TD_TOUCH_ATOMIC, operand(survey, 0), size);
         if (td_is_pointer(LLVMGetOperand(call, 1))) {
             touch(survey, is_plain ? TD_TOUCH_READ : TD_TOUCH_ATOMIC, operand(survey, 1), size);
@@ -159,8 +164,8 @@ static bool is_plain(LLVMValueRef access)
 static bool only_adds(LLVMValueRef update)
 {
     LLVMAtomicRMWBinOp op = LLVMGetAtomicRMWBinOp(update);
-    return (op == LLVMAtomicRMWBinOpAdd || op == LLVMAtomicRMWBinOpSub) && td_width_of(update) > 0 &&
-           LLVMGetFirstUse(update) == NULL && !LLVMGetVolatile(update) &&
+    return (op == LLVMAtomicRMWBinOpAdd || op == LLVMAtomicRMWBinOpSub) &&
+           td_width_of(update) > 0 && LLVMGetFirstUse(update) == NULL && !LLVMGetVolatile(update) &&
            LLVMGetOrdering(update) == LLVMAtomicOrderingMonotonic;
 }
 
@@ -172,7 +177,8 @@ static void survey_instruction(survey_t *survey)
         touch_value(survey, is_plain(at) ? TD_TOUCH_READ : TD_TOUCH_ATOMIC, 0, at);
         break;
     case LLVMStore:
-        touch_value(survey, is_plain(at) ? TD_TOUCH_WRITE : TD_TOUCH_ATOMIC, 1, LLVMGetOperand(at, 0));
+        touch_value(survey, is_plain(at) ? TD_TOUCH_WRITE : TD_TOUCH_ATOMIC, 1,
+                    LLVMGetOperand(at, 0));
         break;
     case LLVMAtomicRMW:
         touch_value(survey, only_adds(at) ? TD_TOUCH_ADD : TD_TOUCH_ATOMIC, 0, at);

@@ -1,5 +1,5 @@
-/* Stands in for libomptarget: loads a library of test cases, and evaluates the formula of each kernel
- * that it launches, which does not run. See footprints.h. A footprint is printed as
+/* Stands in for libomptarget: loads a library of test cases, and evaluates the formula of each
+ * kernel that it launches, which does not run. See footprints.h. A footprint is printed as
  *
  *   slice: a:r[0,15] a:w[8,15] tally:+[*] ?:x
  *
@@ -133,8 +133,9 @@ static int compare_touches(const void *left, const void *right)
 {
     const td_touch_t *a = left, *b = right;
     return a->buffer != b->buffer ? (a->buffer < b->buffer ? -1 : 1)
-           : a->kind != b->kind   ? (int)a->kind - (int)b->kind
-                                : (a->bytes.least > b->bytes.least) - (a->bytes.least < b->bytes.least);
+           : a->kind != b->kind
+               ? (int)a->kind - (int)b->kind
+               : (a->bytes.least > b->bytes.least) - (a->bytes.least < b->bytes.least);
 }
 
 static void print_touches(const char *title)
@@ -144,9 +145,11 @@ static void print_touches(const char *title)
     for (size_t i = 0; i < touch_count;) {
         td_touch_t all = touches[i];
         for (; i < touch_count && touches[i].buffer == all.buffer && touches[i].kind == all.kind &&
-               (touches[i].bytes.least <= all.bytes.most || touches[i].bytes.least - 1 == all.bytes.most);
+               (touches[i].bytes.least <= all.bytes.most ||
+                touches[i].bytes.least - 1 == all.bytes.most);
              i++) {
-            all.bytes.most = touches[i].bytes.most > all.bytes.most ? touches[i].bytes.most : all.bytes.most;
+            all.bytes.most =
+                touches[i].bytes.most > all.bytes.most ? touches[i].bytes.most : all.bytes.most;
         }
         bool is_any = all.buffer == TD_NO_BUFFER;
         printf(" %s:%c", is_any ? "?" : buffers[all.buffer].name, "rw+x"[all.kind]);
@@ -195,8 +198,8 @@ static void check_notes(const char *kernel, int64_t first, int64_t last)
 {
     for (const note_t *note = notes; note < notes + note_count; note++) {
         if (note->iteration >= first && note->iteration <= last && !is_covered(note)) {
-            printf("%s: %" PRId64 " to %" PRId64 " leave out byte %" PRIu64 " of %s, ", kernel, first,
-                   last, note->at.offset, buffers[note->at.buffer].name);
+            printf("%s: %" PRId64 " to %" PRId64 " leave out byte %" PRIu64 " of %s, ", kernel,
+                   first, last, note->at.offset, buffers[note->at.buffer].name);
             print_touches("with");
             total.failures++;
             break;
@@ -245,7 +248,8 @@ void __tgt_register_lib(const llvm_binary_t *given)
 {
     td_image_t images[MOST];
     for (int32_t i = 0; i < given->image_count; i++) {
-        images[i] = (td_image_t){given->images[i].begin, given->images[i].end - given->images[i].begin};
+        images[i] =
+            (td_image_t){given->images[i].begin, given->images[i].end - given->images[i].begin};
     }
     binary = given;
     summaries = td_summaries_read(images, given->image_count);
@@ -268,14 +272,16 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
         entry++;
     }
     td_value_t parameters[MOST];
-    td_arguments_t arguments = {parameters, 0, library, find_variable, load_pointer, load_integers, add_touch};
+    td_arguments_t arguments = {parameters,    0,        library, find_variable, load_pointer,
+                                load_integers, add_touch};
     size_t named = buffer_count;
     for (uint32_t i = 0; i < launch->count; i++) {
         uintptr_t base = (uintptr_t)launch->maps.bases[i];
         if ((launch->maps.types[i] & LLVM_MAP_TARGET_PARAM) == 0) {
             continue;
         }
-        if ((launch->maps.types[i] & LLVM_MAP_LITERAL) == 0 && value_of(base).buffer == TD_NO_BUFFER) {
+        if ((launch->maps.types[i] & LLVM_MAP_LITERAL) == 0 &&
+            value_of(base).buffer == TD_NO_BUFFER) {
             name_buffer("other", launch->maps.bases[i], launch->maps.sizes[i], false);
         }
         parameters[arguments.parameter_count++] = value_of(base);

@@ -56,7 +56,7 @@ td_wrapped_t td_wrap(td_wrapped_t x, unsigned width)
 }
 
 /* Bounds the numbers in the window that x stands for. */
-static td_wrapped_t clip(td_wrapped_t x, td_wrapped_t window, unsigned width)
+static inline td_wrapped_t clip(td_wrapped_t x, td_wrapped_t window, unsigned width)
 {
     td_wide_t turn = modulus(width);
     if (span(x) >= turn - 1) {
@@ -188,7 +188,8 @@ static td_wrapped_t shift(td_op_t op, td_wrapped_t x, td_wrapped_t y, unsigned w
         return product(x, td_wrap(factors, width), width);
     }
     x = td_wrapped_view(x, width, is_signed);
-    return hull(between(x.least >> least, x.most >> least), between(x.least >> most, x.most >> most));
+    return hull(between(x.least >> least, x.most >> least),
+                between(x.least >> most, x.most >> most));
 }
 
 static td_wrapped_t unwrapped(td_op_t op, td_wrapped_t x, td_wrapped_t y, unsigned width,
@@ -230,6 +231,9 @@ td_wrapped_t td_wrapped_step(td_wrapped_t start, td_wrapped_t step, td_wrapped_t
                              unsigned width, bool is_signed)
 {
     step = td_wrapped_view(step, width, true);
+    if (step.least == td_wrapped_all(width, true).least) { /* which is also its own negative */
+        step.most = -step.least;
+    }
     td_wrapped_t best = td_wrapped_unite(start, td_wrap(sum(going, step, false), width), width);
     for (int as_signed = 1; as_signed >= 0; as_signed--) {
         td_wrapped_t all = td_wrapped_all(width, as_signed);

@@ -2,12 +2,14 @@
 
 #include "analysis/formula.h"
 #include "analysis/portable.h"
+#include "facts.h"
 #include "loops.h"
 #include "simplify.h"
 #include "values.h"
 #include "weight.h"
 #include "llvm/stock_calls.h"
 
+#include <llvm-c/Analysis.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +22,8 @@ typedef struct {
     LLVMTypeRef word, pointer;
     td_numbering_t sizes;         /* of functions, with all that is inlined into them */
     td_numbering_t synchronising; /* 1 for a function that may, with all that it calls */
+    td_facts_t facts;             /* of the function that is being changed */
+    bool is_broken;               /* by code that clang was not expected to emit */
 } flattener_t;
 
 bool td_is_kernel(LLVMValueRef global)
@@ -124,16 +128,22 @@ static bool call_region(flattener_t *f, LLVMValueRef fork, bool is_on_gpu)
     return true;
 }
 
-/* Each load of the slot becomes a new call of the marker, or the operand if the letter is 0. */
-static void replace_loads(flattener_t *f, LLVMValueRef slot, int letter, LLVMValueRef operand,
-                          LLVMValueRef spared)
+/* The slot gets a call of the marker, or the operand if the letter is 0. So does each later load,
+ * whatever the loop stores there. With `if(simd : ...)`, two loops share their slots. */
+static void fill_slot(flattener_t *f, LLVMValueRef init, unsigned index, int letter,
+                      LLVMValueRef operand)
 {
+    enum { IS_LAST = 3 };
+    LLVMValueRef slot = LLVMGetOperand(init, index);
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(init, index == IS_LAST ? 2 : 8));
+    LLVMPositionBuilderBefore(f->builder, init);
+    LLVMBuildStore(f->builder, letter == 0 ? operand : mark(f, letter, type, &operand, 1), slot);
     for (LLVMUseRef use = LLVMGetFirstUse(slot); use != NULL; use = LLVMGetNextUse(use)) {
         LLVMValueRef load = LLVMGetUser(use);
-        if (LLVMIsALoadInst(load) && load != spared) {
+        if (LLVMIsALoadInst(load) && td_dominates(&f->facts, init, load)) {
             LLVMPositionBuilderBefore(f->builder, load);
-            LLVMReplaceAllUsesWith(
-                load, letter == 0 ? operand : mark(f, letter, LLVMTypeOf(load), &operand, 1));
+            LLVMReplaceAllUsesWith(load,
+                                   letter == 0 ? operand : mark(f, letter, type, &operand, 1));
         }
     }
 }
@@ -169,10 +179,10 @@ static bool model_static_loop(flattener_t *f, LLVMValueRef init)
         first = mark(f, TD_OP_FIRST, type, NULL, 0);
         last = mark(f, TD_OP_LAST, type, &upper, 1);
     }
-    replace_loads(f, LLVMGetOperand(init, 3), distributes ? TD_OP_HAS_LAST : TD_OP_ANY, end, NULL);
-    replace_loads(f, LLVMGetOperand(init, 4), from_marker(init), first, lower);
-    replace_loads(f, LLVMGetOperand(init, 5), 0, last, upper);
-    replace_loads(f, LLVMGetOperand(init, 6), TD_MARK_ZERO, end, NULL);
+    fill_slot(f, init, 3, distributes ? TD_OP_HAS_LAST : TD_OP_ANY, end);
+    fill_slot(f, init, 4, from_marker(init), first);
+    fill_slot(f, init, 5, 0, last);
+    fill_slot(f, init, 6, TD_MARK_ZERO, end);
     return true;
 }
 
@@ -195,7 +205,8 @@ static bool model_dispatch(flattener_t *f, LLVMValueRef next)
     if (inits != 1) {
         return false;
     }
-    LLVMValueRef first = LLVMGetOperand(init, 3), flag = mark(f, TD_OP_ANY, LLVMTypeOf(next), NULL, 0);
+    LLVMValueRef first = LLVMGetOperand(init, 3),
+                 flag = mark(f, TD_OP_ANY, LLVMTypeOf(next), NULL, 0);
     LLVMBuildStore(f->builder, flag, LLVMGetOperand(next, 2));
     LLVMBuildStore(f->builder, mark(f, from_marker(next), LLVMTypeOf(first), &first, 1),
                    LLVMGetOperand(next, 3));
@@ -225,9 +236,11 @@ static bool move_to_stack(flattener_t *f, LLVMValueRef call, LLVMValueRef functi
         return false;
     }
     LLVMTypeRef byte = LLVMInt8TypeInContext(LLVMGetModuleContext(f->module));
-    LLVMPositionBuilderBefore(f->builder, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+    LLVMPositionBuilderBefore(f->builder,
+                              LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
     LLVMReplaceAllUsesWith(
-        call, LLVMBuildAlloca(f->builder, LLVMArrayType2(byte, LLVMConstIntGetZExtValue(size)), ""));
+        call,
+        LLVMBuildAlloca(f->builder, LLVMArrayType2(byte, LLVMConstIntGetZExtValue(size)), ""));
     return true;
 }
 
@@ -259,32 +272,34 @@ static bool model(flattener_t *f, LLVMValueRef call, LLVMValueRef function)
 static void model_runtime(flattener_t *f, LLVMValueRef function)
 {
     LLVMValueRef replaced = NULL;
+    td_facts_find(&f->facts, function);
     TD_FOR_EACH_INSTRUCTION (at, function) {
         if (replaced != NULL) {
             LLVMInstructionEraseFromParent(replaced);
         }
         replaced = calls(at, "__kmpc_* ") && model(f, at, function) ? at : NULL;
     }
+    td_facts_free(&f->facts);
+    f->is_broken |= LLVMVerifyFunction(function, LLVMReturnStatusAction);
 }
 
 /* Returns what inlining the function adds; 0 if it is too large or recursive, and stays a call. */
 static int prepare(flattener_t *f, LLVMValueRef function)
 {
-    if (*td_number_of(&f->sizes, function) < 0) {
-        *td_number_of(&f->sizes, function) = 0;
-        model_runtime(f, function);
-        int64_t size = 0;
-        TD_FOR_EACH_INSTRUCTION (at, function) {
-            LLVMValueRef callee = td_is_call(at) ? LLVMGetCalledValue(at) : NULL;
-            if (callee != NULL && is_defined_function(callee)) {
-                int added = prepare(f, callee);
-                size += added > 0 ? added : MOST_INSTRUCTIONS;
-            }
-            size++;
-        }
-        *td_number_of(&f->sizes, function) = size < MOST_INSTRUCTIONS ? (int)size : 0;
+    enum { UNDER_WAY = MOST_INSTRUCTIONS };
+    int *known = td_number_of(&f->sizes, function);
+    if (*known >= 0) {
+        return *known = *known == UNDER_WAY ? 0 : *known;
     }
-    return *td_number_of(&f->sizes, function);
+    *known = UNDER_WAY;
+    model_runtime(f, function);
+    int64_t size = 0;
+    TD_FOR_EACH_INSTRUCTION (at, function) {
+        bool is_followed = td_is_call(at) && is_defined_function(LLVMGetCalledValue(at));
+        size += 1 + (is_followed ? prepare(f, LLVMGetCalledValue(at)) : 0);
+    }
+    known = td_number_of(&f->sizes, function); /* the table may have moved */
+    return *known = *known == UNDER_WAY && size < MOST_INSTRUCTIONS ? (int)size : 0;
 }
 
 bool td_flatten_kernels(LLVMModuleRef module)
@@ -308,6 +323,7 @@ bool td_flatten_kernels(LLVMModuleRef module)
     LLVMDisposeBuilder(f.builder);
     free(f.sizes.slots);
     free(f.synchronising.slots);
-    return td_run_passes(module, "globaldce,always-inline,globaldce,function(sroa,early-cse,sroa,"
+    return !f.is_broken &&
+           td_run_passes(module, "globaldce,always-inline,globaldce,function(sroa,early-cse,sroa,"
                                  "early-cse,simplifycfg,early-cse,dce)");
 }

@@ -32,9 +32,9 @@ typedef enum {
 
 typedef struct {
     td_touch_kind_t kind;
-    uint64_t buffer;    /* TD_NO_BUFFER: any that the kernel can reach, in all its bytes */
-    td_bounds_t bytes;  /* from the buffer's start; they may lie outside it, up to INT64_MIN, _MAX */
-    unsigned width;     /* of a TD_TOUCH_ADD, in bytes */
+    uint64_t buffer;   /* TD_NO_BUFFER: any that the kernel can reach, in all its bytes */
+    td_bounds_t bytes; /* from the buffer's start; they may lie outside it, up to INT64_MIN, _MAX */
+    unsigned width;    /* of a TD_TOUCH_ADD, in bytes */
     const char *source; /* FILE:LINE, or "" */
 } td_touch_t;
 

@@ -65,7 +65,7 @@ static bool compute(td_op_t op, td_wide_t a, td_wide_t b, case_t c, td_wide_t *r
         *result_p = op == TD_OP_ADD ? a + b : a - b;
         return !c.is_signed || *result_p == as_type(*result_p, c.width, true);
     case TD_OP_MULTIPLY:
-        *result_p = (td_wide_t)((uint64_t)a * (uint64_t)b);
+        *result_p = as_type(a, 64, true) * as_type(b, 64, true);
         return true;
     case TD_OP_DIVIDE:
     case TD_OP_REMAINDER:

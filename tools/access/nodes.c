@@ -1,7 +1,6 @@
 #include "nodes.h"
 
 #include "body.h"
-#include "support/hash.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -37,8 +36,9 @@ static bool are_equal(const td_node_t *x, const td_node_t *y)
 
 static td_term_t intern(td_nodes_t *all, td_node_t node)
 {
-    int64_t key[] = {node.op, node.a, node.b, node.number};
-    size_t slot = td_hash(key, sizeof key) % (2 * TD_NODE_ROOM);
+    uint64_t key = (uint64_t)node.number ^ (uint64_t)node.op << 8 ^ (uint64_t)node.a << 16 ^
+                   (uint64_t)node.b << 32;
+    size_t slot = td_mix(key) % (2 * TD_NODE_ROOM);
     for (; all->table[slot] != 0; slot = (slot + 1) % (2 * TD_NODE_ROOM)) {
         if (are_equal(&all->nodes[all->table[slot]], &node)) {
             return all->table[slot];

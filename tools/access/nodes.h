@@ -21,6 +21,12 @@ typedef struct {
     bool is_void; /* there will be no formula */
 } td_nodes_t;
 
+/* Fibonacci hashing, to 24 bits. */
+static inline size_t td_mix(uint64_t key)
+{
+    return key * 0x9e3779b97f4a7c15 >> 40;
+}
+
 /* td_nodes_free() ends the result. */
 td_nodes_t *td_nodes_create(void);
 void td_nodes_free(td_nodes_t *all);

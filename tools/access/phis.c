@@ -31,14 +31,14 @@ static const td_fact_t *facts_of(td_terms_t *terms, LLVMValueRef phi, unsigned i
                             LLVMGetInstructionParent(phi));
 }
 
-static int step_to(loop_t *loop, LLVMValueRef value, const td_fact_t *facts, int depth);
+static int step_to(loop_t *loop, LLVMValueRef value, int depth);
 
 /* Of a phi or a select within the loop, as after `if (...) k++`. */
-static int step_to_merge(loop_t *loop, LLVMValueRef merge, const td_fact_t *facts, int depth)
+static int step_to_merge(loop_t *loop, LLVMValueRef merge, int depth)
 {
     int all = NONE;
     for (int i = LLVMIsASelectInst(merge) != NULL; i < LLVMGetNumOperands(merge); i++) {
-        int step = i < 4 ? step_to(loop, LLVMGetOperand(merge, i), facts, depth) : NONE;
+        int step = i < 4 ? step_to(loop, LLVMGetOperand(merge, i), depth) : NONE;
         if (step == NONE) {
             return NONE;
         }
@@ -50,7 +50,7 @@ static int step_to_merge(loop_t *loop, LLVMValueRef merge, const td_fact_t *fact
 }
 
 /* What has been added to the phi to give the value, or NONE. */
-static int step_to(loop_t *loop, LLVMValueRef value, const td_fact_t *facts, int depth)
+static int step_to(loop_t *loop, LLVMValueRef value, int depth)
 {
     td_terms_t *terms = loop->terms;
     unsigned width = td_width_of(loop->phi);
@@ -61,25 +61,28 @@ static int step_to(loop_t *loop, LLVMValueRef value, const td_fact_t *facts, int
         return NONE;
     }
     int place = td_place_of(&terms->facts, LLVMGetInstructionParent(value)), step = NONE;
-    LLVMOpcode opcode = place >= loop->place ? LLVMGetInstructionOpcode(value) : 0;
-    facts = opcode != 0 ? terms->facts.places[place].facts : facts;
+    if (place < loop->place) {
+        return NONE;
+    }
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    const td_fact_t *facts = terms->facts.places[place].facts;
     switch (opcode) {
     case LLVMPHI: /* another one at the head has its value from the turn before */
-        return place == loop->place ? NONE : step_to_merge(loop, value, facts, depth);
+        return place == loop->place ? NONE : step_to_merge(loop, value, depth);
     case LLVMSelect:
-        return step_to_merge(loop, value, facts, depth);
+        return step_to_merge(loop, value, depth);
     case LLVMTrunc:
     case LLVMZExt:
     case LLVMSExt:
         loop->is_signed = false;
-        return step_to(loop, LLVMGetOperand(value, 0), facts, depth);
+        return step_to(loop, LLVMGetOperand(value, 0), depth);
     case LLVMGetElementPtr:
-        step = step_to(loop, LLVMGetOperand(value, 0), facts, depth);
+        step = step_to(loop, LLVMGetOperand(value, 0), depth);
         return step == NONE ? NONE : td_add_offset(terms, (td_term_t)step, true, value, facts);
     case LLVMAdd:
     case LLVMSub:
         for (unsigned i = 0; i <= (opcode == LLVMAdd); i++) {
-            if ((step = step_to(loop, LLVMGetOperand(value, i), facts, depth)) != NONE) {
+            if ((step = step_to(loop, LLVMGetOperand(value, i), depth)) != NONE) {
                 /* Only one signed step is sure to be a signed number itself. */
                 const td_node_t *before = &terms->nodes->nodes[step];
                 LLVMValueRef other = LLVMGetOperand(value, !i);
@@ -127,7 +130,7 @@ static int go_around(loop_t *loop, int start)
     for (unsigned i = 0; i < LLVMCountIncoming(phi) && counts; i++) {
         if (source_of(terms, phi, i) >= loop->place) {
             const td_fact_t *facts = facts_of(terms, phi, i);
-            int step = step_to(loop, LLVMGetIncomingValue(phi, i), facts, DEEPEST_STEP);
+            int step = step_to(loop, LLVMGetIncomingValue(phi, i), DEEPEST_STEP);
             if ((counts = step != NONE)) {
                 steps = td_term_of_pair(terms, TD_OP_UNION, width,
                                         (td_term_t)(steps == NONE ? step : steps), (td_term_t)step);

@@ -3,7 +3,6 @@
 #include "analysis/portable.h"
 #include "flatten.h"
 #include "library.h"
-#include "support/hash.h"
 #include "unit.h"
 #include "values.h"
 #include "weight.h"
@@ -399,9 +398,8 @@ static td_term_t of_leaf(td_terms_t *terms, LLVMValueRef value)
 
 static struct td_memo *memo_of(td_terms_t *terms, LLVMValueRef value, const td_fact_t *facts)
 {
-    const void *key[] = {value, facts};
     struct td_memo *memo;
-    for (size_t slot = td_hash(key, sizeof key);; slot++) {
+    for (size_t slot = td_mix((uintptr_t)value + 31 * (uintptr_t)facts);; slot++) {
         memo = &terms->memos[slot % MEMOS];
         if (memo->key[0] == NULL || (memo->key[0] == value && memo->key[1] == facts)) {
             return memo;

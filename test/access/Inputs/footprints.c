@@ -35,7 +35,7 @@ typedef struct {
 static const llvm_binary_t *binary;
 static td_summaries_t *summaries;
 static buffer_t buffers[MOST];
-static td_touch_t touches[MOST_TOUCHES];
+static td_touch_t *touches;
 static note_t notes[MOST_NOTES];
 static size_t buffer_count, touch_count, note_count;
 static uint64_t shown_first, shown_count, noted_iterations;
@@ -310,6 +310,7 @@ int main(int argc, char **argv)
     if (library == NULL || (*(void **)&run = dlsym(library, "run_cases")) == NULL) {
         td_fatal("usage: show-footprints LIBRARY (%s)", dlerror());
     }
+    touches = td_allocate_zeroed(MOST_TOUCHES, sizeof *touches);
     run();
     if (total.kernels > 0) {
         printf("%d kernels, %d failures, %d that may touch anything; %.1f us for a slice\n",

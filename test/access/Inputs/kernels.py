@@ -33,7 +33,7 @@ static long sum, last;
     given.items + HALF, made.out + HALF, made.out + HALF, made.side + HALF, made.bins, \
     made.cells + HALF, (view_t){given.in + HALF, 3, -5}
 
-/* A footprint leaves out the loads that nothing depends on. */
+/* A footprint may leave out the loads that nothing depends on. */
 #define USED(place) ({ __auto_type got = (place); volatile long sink = got; (void)sink; got; })
 
 static void fill(void)
@@ -225,7 +225,7 @@ class Kernel:
         if is_serial:
             loops[self.collapse - 1] += " if (++at >= 0)"
             body = [line for line in body if not line.startswith("#")]
-        return [*loops, "{", *self.turns, "long t = 0;", *body, "}"]
+        return [*loops, "{", *self.turns, "long t = 1;", *body, "}"]
 
     def functions(self, number):
         return "\n".join([

@@ -295,7 +295,7 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
         note_borders(split);
     }
     td_counters.split++;
-    td_counters.shards += split->count;
+    td_counters.shards += split->count + (split->partials != NULL);
     split->sent = td_counters.sent;
     split->run_on_cpu = td_counters.run_on_cpu;
     split->run_on_accelerators = td_counters.run_on_accelerators;

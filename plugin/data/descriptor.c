@@ -29,6 +29,15 @@ static bool save_before_writing(td_replica_t *main, td_interval_t span)
     return is_saved;
 }
 
+/* The other rank can decline an input only as a whole. If an unanswered offer has much of it, the
+ * answer is worth waiting for. */
+static bool would_travel_twice(const td_replica_t *sharer, td_interval_t span)
+{
+    enum { NOTABLE = 256 << 10 };
+    td_interval_t both = td_interval_overlap(sharer->offered, span);
+    return both.begin + NOTABLE < both.end && !td_interval_contains(sharer->offered, span);
+}
+
 /* Returns whether the main replica has all of the region that the other rank lacks. */
 static bool gather(td_manifest_t *manifest, size_t index, const td_buffer_t *buffer,
                    td_region_t region)
@@ -50,7 +59,8 @@ static bool gather(td_manifest_t *manifest, size_t index, const td_buffer_t *buf
     }
     bool is_at_hand = true;
     for (size_t i = 0; i < scratch.plan.count; i++) {
-        is_at_hand &= td_replica_try_acquire(main, scratch.plan.items[i].span, TD_READ);
+        is_at_hand &= td_replica_try_acquire(main, scratch.plan.items[i].span, TD_READ) &&
+                      (sharer == NULL || !would_travel_twice(sharer, scratch.plan.items[i].span));
         add_piece(&manifest->inputs, index, buffer, scratch.plan.items[i].span);
     }
     return is_at_hand;
@@ -112,6 +122,13 @@ static void add_outputs(td_manifest_t *manifest, size_t index, td_buffer_t *buff
 static void describe(td_manifest_t *manifest, const td_binding_t *binding,
                      const td_variable_t *module_variables, bool leaves_results)
 {
+    for (size_t i = 0; i < manifest->inputs.count; i++) {
+        td_piece_t input = manifest->inputs.items[i];
+        td_replica_t *sharer = manifest->sources[input.begin.buffer].sharer;
+        if (sharer != NULL && input.size > td_interval_size(sharer->offered)) {
+            sharer->offered = td_piece_span(&binding->buffers[input.begin.buffer], input);
+        }
+    }
     const td_piece_t *piece = binding->pieces, *end = piece + binding->count.pieces;
     for (size_t i = 0; i < manifest->count; i++) {
         td_buffer_t *buffer = &binding->buffers[i];
@@ -203,6 +220,15 @@ static td_replica_t *sharer_of(const td_manifest_t *manifest, size_t index)
     return sharer != NULL && sharer->id == manifest->descriptors[index].id ? sharer : NULL;
 }
 
+static void note_answer(const td_manifest_t *manifest)
+{
+    for (size_t i = 0; i < manifest->count; i++) {
+        if (manifest->sources[i].sharer != NULL) {
+            manifest->sources[i].sharer->offered = (td_interval_t){0, 0};
+        }
+    }
+}
+
 static bool has_handles(const td_manifest_t *manifest)
 {
     for (size_t i = 0; i < manifest->count; i++) {
@@ -219,6 +245,7 @@ void td_manifest_accept(const td_manifest_t *manifest)
         return;
     }
     td_data_lock();
+    note_answer(manifest);
     for (size_t i = 0; i < manifest->count; i++) {
         if (sharer_of(manifest, i) != NULL) {
             td_sharer_confirm(sharer_of(manifest, i), manifest->sources[i].incarnation);
@@ -255,6 +282,7 @@ void td_manifest_cancel(td_manifest_t *manifest, const td_binding_t *binding, bo
         return;
     }
     td_data_lock();
+    note_answer(manifest);
     for (size_t i = 0; i < manifest->count && may_yet_run; i++) {
         if (sharer_of(manifest, i) != NULL) {
             td_sharer_replace(sharer_of(manifest, i));

@@ -41,6 +41,7 @@ typedef struct {
     bool is_in_transit; /* only a transfer keeps it from being evicted */
     /* On another; see sharers.h. */
     uint64_t id, incarnation;
+    td_interval_t offered; /* the largest input of its unanswered offers, as far as is known */
     bool is_owner;
 } td_replica_t;
 

@@ -199,8 +199,11 @@ static bool is_divisible(const td_builder_t *builder, size_t buffer)
     for (size_t i = 0; i < builder->pieces.count && range != NULL; i++) {
         is_returned |= builder->pieces.items[i].begin.buffer == buffer;
     }
-    return (operand->modes & (TD_POLLS | TD_KEEPS)) == 0 && !operand->holds_pointers &&
-           operand->reduction.width == 0 && !td_operand_is_snapshot(operand) &&
+    /* A small section that is only read may yet become a snapshot. */
+    bool is_small_input = !is_written(operand) && td_operand_size(operand) <= TD_LARGEST_UNKEPT;
+    return !is_small_input && (operand->modes & (TD_POLLS | TD_KEEPS)) == 0 &&
+           !operand->holds_pointers && operand->reduction.width == 0 &&
+           !td_operand_is_snapshot(operand) &&
            (range == NULL || (!is_returned && range->pin == TD_MAY_MOVE && !range->is_permanent &&
                               range->attachments.root == NULL));
 }

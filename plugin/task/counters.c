@@ -218,9 +218,9 @@ void td_counters_print(void)
     td_note("created=%" PRIu64 " run=%" PRIu64 " sent=%" PRIu64 " received=%" PRIu64
             " bytes_sent=%" PRIu64 " bytes_received=%" PRIu64 " busy_seconds=%.3f"
             " run_on_cpu=%" PRIu64 " run_on_accelerators=%" PRIu64 " phases=%" PRIu64,
-            c->created, c->run_on_cpu + c->run_on_accelerators, c->sent, c->received, c->bytes_sent,
-            c->bytes_received, seconds(c->busy_nanoseconds), c->run_on_cpu, c->run_on_accelerators,
-            c->phases);
+            c->created + c->split - c->shards, c->run_on_cpu + c->run_on_accelerators, c->sent,
+            c->received, c->bytes_sent, c->bytes_received, seconds(c->busy_nanoseconds),
+            c->run_on_cpu, c->run_on_accelerators, c->phases);
     if (c->sliced + c->borrowed_nanoseconds + c->lent_nanoseconds > 0) {
         td_note("sliced=%" PRIu64 " slices=%" PRIu64 " on_lent_cores=%" PRIu64
                 " borrowed_seconds=%.3f lent_seconds=%.3f",

@@ -33,6 +33,12 @@ static inline int accelerator_count(void)
     return count != NULL ? atoi(count) : 0;
 }
 
+/* The same number. An access with it as an index may touch all of its array, as far as is known. */
+static inline long opaque(long index)
+{
+    return (long)((double)index + 0.25);
+}
+
 /* Kernels get the address as a plain number, which on this rank's CPU is valid. */
 static inline void set_flag(long flag, int value)
 {

@@ -90,6 +90,8 @@ static void updated(void)
     tree_t tree = {table};
 #pragma omp target data device(TARGETDART_ANY) map(to : tree, tree.table[0 : LENGTH])
     {
+        // Clang 19 drops the `to` of such a member.
+#pragma omp target update device(TARGETDART_ANY) to(table[0 : LENGTH])
         EXPECT(follow_tree(&tree, LAST) != getpid());
         table[LAST] = text;
 #pragma omp target update device(TARGETDART_ANY) to(table[LAST : 1])

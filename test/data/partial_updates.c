@@ -30,7 +30,7 @@ static void step_with_updates(void)
 #pragma omp target update device(TARGETDART_ANY) to(grid[0 : 1])
 #pragma omp target device(TARGETDART_ANY) nowait
     for (int i = 0; i < COLUMNS; i++) {
-        grid[LAST_ROW][i] += grid[0][i];
+        grid[LAST_ROW][opaque(i)] += grid[0][i];
     }
 #pragma omp taskwait
 #pragma omp target update device(TARGETDART_ANY) from(grid[LAST_ROW : 1])
@@ -52,7 +52,7 @@ static void step_with_columns(void)
 #pragma omp target update device(TARGETDART_ANY) to(grid[0 : ROWS][0 : 1])
 #pragma omp target device(TARGETDART_ANY) nowait
     for (int i = 0; i < ROWS; i++) {
-        grid[i][LAST_COLUMN] += grid[i][0];
+        grid[opaque(i)][LAST_COLUMN] += grid[i][0];
     }
 #pragma omp taskwait
 #pragma omp target update device(TARGETDART_ANY) from(grid[0 : ROWS][LAST_COLUMN : 1])

@@ -25,7 +25,7 @@ static void region_and_update(void)
 #pragma omp target device(DEVICE) nowait
             {
                 usleep(1000);
-                pointer[i] += i + 1;
+                pointer[opaque(i)] += i + 1;
             }
         }
 #pragma omp taskwait

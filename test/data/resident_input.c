@@ -28,7 +28,7 @@ static void read_table(void)
     const long *values = table;
     for (int task = 0; task < TASKS; task++) {
 #pragma omp target device(TARGETDART_ANY) map(from : results[task : 1]) nowait
-        results[task] = values[task * STRIDE] + values[LENGTH - 1];
+        results[task] = values[opaque(task * STRIDE)] + values[LENGTH - 1];
     }
 }
 

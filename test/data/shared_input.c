@@ -24,7 +24,7 @@ int main(void)
 #pragma omp taskgroup
     for (int task = 0; task < TASKS; task++) {
 #pragma omp target device(TARGETDART_ANY) map(to : table) map(from : results[task : 1]) nowait
-        results[task] = (int)table[LENGTH - 1 - task];
+        results[task] = (int)table[opaque(LENGTH - 1 - task)];
     }
     release_cpu(&state);
     for (int task = 0; task < TASKS; task++) {

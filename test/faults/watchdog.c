@@ -17,7 +17,7 @@
 
 // RUN: %{watched} TD_POLICY=scatter %mpirun -n 2 %t fetch %t.log
 // RUN: FileCheck %s --check-prefix=FETCH < %t.log
-// FETCH: transfer: resident results (400000 bytes) wait for rank 1 to send them
+// FETCH: transfer: resident results (4 bytes) wait for rank 1 to send them
 
 // RUN: %{watched} %mpirun -n 2 %t end %t.log && FileCheck %s --check-prefix=END < %t.log
 // END: rank 0: watchdog: has waited {{.*}} s for the other ranks to finish

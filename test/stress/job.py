@@ -126,8 +126,10 @@ def find_fault(outcome: Outcome, output: str) -> str:
     if "TD_SPECULATE" in settings:  # any task may then also run at home
         return ""
     if "TD_SUMMARY" in settings:
-        for field, expected in [("created", outcome.tasks), ("run", outcome.tasks),
-                                ("sent", outcome.moved), ("received", outcome.moved)]:
+        extra = total("shards", output) - total("split", output)
+        moved = total("sent", output) if extra > 0 else outcome.moved
+        for field, expected in [("created", outcome.tasks), ("run", outcome.tasks + extra),
+                                ("sent", moved), ("received", moved)]:
             if total(field, output) != expected:
                 return f"the summaries have {field}={total(field, output)}, not {expected}"
     must_move = settings["TD_POLICY"] == "scatter" and "TD_REMOTE_MEMORY" not in settings

@@ -46,7 +46,9 @@ static void create_tasks(void)
     }
     double *resident = data + TASKS * LENGTH;
 #pragma omp target device(TARGETDART_ANY) nowait
-    resident[0]++;
+    for (int i = 0; i < LENGTH; i++) {
+        resident[i]++;
+    }
 }
 
 int main(int argc, char **argv)

@@ -2,6 +2,7 @@
 #include "balancer/forecast.h"
 #include "balancer/pings.h"
 #include "balancer/policies.h"
+#include "balancer/split.h"
 #include "balancer/steps.h"
 #include "data/transfers.h"
 #include "job/job.h"
@@ -32,6 +33,7 @@ static struct {
     td_forecast_t own;
     bool is_own_current;
     td_time_t quiet_until;
+    td_time_t other_end; /* the earliest that another rank has told of since the last step; or 0 */
     unsigned tiny_results;
     const int *_Atomic slots; /* by rank, or NULL */
 } self;
@@ -135,7 +137,9 @@ static void tell(int rank, td_header_t *header)
 
 static void hear(int rank, td_header_t header)
 {
-    td_agent_hear(self.agent, rank, header.outlook, td_now());
+    td_time_t now = td_now(), end = now + header.outlook.backlog;
+    td_agent_hear(self.agent, rank, header.outlook, now);
+    self.other_end = self.other_end != 0 && self.other_end < end ? self.other_end : end;
     self.is_own_current = false;
 }
 
@@ -326,6 +330,11 @@ static td_time_t step(bool is_leaving)
     self.is_own_current = false;
     td_forecast_t work = forecast(), offered = work;
     td_time_t now = td_now(), held_until = td_steps_held_until(work.backlog);
+    if (self.other_end != 0 && now + work.backlog > self.other_end + 2 * TD_LEAST_IMBALANCE +
+                                                        (work.busy_for + work.backlog) / 8) {
+        td_split_note_idle_rank();
+    }
+    self.other_end = 0;
     bool is_held = now < held_until && work.surplus > 0;
     double farthest = td_neighbourhood_farthest(work.busy_for);
     td_scheduler_rely_on_cores(farthest);

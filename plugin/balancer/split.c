@@ -13,6 +13,7 @@
 #include "task/counters.h"
 #include "task/verdict.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,8 +22,8 @@
 #define LONG_SHARD (4 * TD_MILLISECOND)
 enum { FEWEST_SHARDS = 4, SHARDS_FOR_EACH_RANK = 16, MOST_SHARDS = 1024 };
 
-/* In launches, after splitting has twice come to nothing. */
-enum { LONGEST_PAUSE = 32 };
+/* In launches, after splitting has come to nothing. */
+enum { LONGEST_PAUSE = 256 };
 
 enum { LARGEST_SNAPSHOTS = 64 << 10 };
 
@@ -30,11 +31,12 @@ static struct {
     /* A step of the program begins with this kernel. */
     const td_kernel_t *_Atomic leader;
     atomic_int launches_since_leader;
+    atomic_uint idle_ranks; /* a count of news, from 1 */
     /* Under the data lock: where the data of the last long launch changed ranks, in parts of
      * MOST_SHARDS. */
     uint16_t borders[MOST_SHARDS];
     size_t border_count;
-} latest;
+} latest = {.idle_ranks = 1};
 
 static bool is_scattering(void)
 {
@@ -93,6 +95,18 @@ static size_t draw(size_t salt, size_t choices)
                            TD_DRAW_RANK, choices);
 }
 
+void td_split_note_idle_rank(void)
+{
+    latest.idle_ranks++;
+}
+
+static bool is_pause_over(td_kernel_t *kernel)
+{
+    unsigned news = kernel->split_pause.idle_ranks;
+    return (news != 0 && news != latest.idle_ranks) || kernel->split_pause.left <= 0 ||
+           --kernel->split_pause.left < 0;
+}
+
 td_split_t td_split_plan(const td_task_t *form, bool is_local)
 {
     const td_launch_t *launch = &form->launch;
@@ -112,15 +126,15 @@ td_split_t td_split_plan(const td_task_t *form, bool is_local)
     if (td_sharers_have_owners()) {
         return (td_split_t){.count = count > 0 ? count : MOST_SHARDS, .is_short = count == 0};
     }
-    bool is_due = count > 0 &&
-                  (form->kernel->launches_to_split <= 0 || --form->kernel->launches_to_split < 0);
+    bool is_due = count > 0 && is_pause_over(form->kernel);
     return (td_split_t){.count = is_due && td_now() >= td_steps_held_until(0) ? count : 0};
 }
 
-static void pause_splitting(td_kernel_t *kernel, int pause)
+static void pause_splitting(td_kernel_t *kernel, int length, bool ends_with_news)
 {
-    kernel->launches_to_split = kernel->split_pause;
-    kernel->split_pause = pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE;
+    kernel->split_pause.left = kernel->split_pause.length =
+        length < LONGEST_PAUSE ? length : LONGEST_PAUSE;
+    kernel->split_pause.idle_ranks = ends_with_news ? latest.idle_ranks : 0;
 }
 
 static bool refuse(const td_split_t *split, const td_task_t *form, td_unsplit_t reason,
@@ -206,13 +220,16 @@ static bool find_cut(const td_split_t *split, const td_task_t *form, const td_bu
 static uint32_t border(const td_split_t *split, size_t index, size_t count, td_shard_t whole)
 {
     uint32_t rest = whole.grains - whole.first;
-    if (index + 1 == count || is_scattering()) {
-        return whole.first + (index + 1 == count ? rest : draw(1 + index, rest));
+    if (index + 1 == count || rest < 2) {
+        return whole.grains;
+    }
+    if (is_scattering()) {
+        return whole.first + 1 + draw(1 + index, rest - 1);
     }
     uint64_t parts = split->is_short ? latest.borders[index] : (index + 1) * MOST_SHARDS / count;
     /* Of the iterations, since the last grain may be short. */
     double grains = (double)whole.iterations / (double)whole.grain;
-    return (uint32_t)(grains * (double)parts / MOST_SHARDS + 0.5);
+    return (uint32_t)lround(grains * (double)parts / MOST_SHARDS);
 }
 
 static size_t partials_size(const td_task_t *form, td_shard_t shard, uint32_t grains)
@@ -258,7 +275,7 @@ static void note_borders(const td_split_t *split)
         if (td_binding_owner(split->shards[i - 1].data) !=
             td_binding_owner(split->shards[i].data)) {
             double part = (double)(shard->first * shard->grain) / (double)shard->iterations;
-            latest.borders[latest.border_count++] = (uint16_t)(part * MOST_SHARDS + 0.5);
+            latest.borders[latest.border_count++] = (uint16_t)lround(part * MOST_SHARDS);
         }
     }
 }
@@ -287,7 +304,7 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
                                  refuse_for(split, form, conflict));
     }
     if (!is_split) {
-        pause_splitting(form->kernel, LONGEST_PAUSE);
+        pause_splitting(form->kernel, split->is_short ? 0 : LONGEST_PAUSE, false);
         clear(split);
         return false;
     }
@@ -296,6 +313,7 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
     }
     td_counters.split++;
     td_counters.shards += split->count + (split->partials != NULL);
+    split->idle_ranks = latest.idle_ranks;
     split->sent = td_counters.sent;
     split->run_on_cpu = td_counters.run_on_cpu;
     split->run_on_accelerators = td_counters.run_on_accelerators;
@@ -325,9 +343,12 @@ void td_split_end(td_split_t *split, td_kernel_t *kernel)
     if (td_counters.sent != split->sent ||
         (td_counters.run_on_accelerators != split->run_on_accelerators &&
          (has_used_cpu || td_accelerator_count() > 1))) {
-        kernel->split_pause = 0;
+        pause_splitting(kernel, 0, false);
     } else {
-        pause_splitting(kernel, 2 * kernel->split_pause + 1);
+        /* Moving may yet pay for data that goes on being used, or when a rank falls idle. */
+        bool was_balanced = split->idle_ranks == latest.idle_ranks && td_accelerator_count() == 0;
+        int length = kernel->split_pause.length;
+        pause_splitting(kernel, was_balanced ? 8 * length + 16 : 2 * length + 1, was_balanced);
     }
     clear(split);
 }

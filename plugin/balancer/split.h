@@ -16,7 +16,11 @@ typedef struct {
     td_shard_data_t *shards;
     char *partials;
     uint64_t sent, run_on_cpu, run_on_accelerators; /* the counters, when it began */
+    unsigned idle_ranks;
 } td_split_t;
+
+/* Any thread: another rank runs dry long before this one. */
+void td_split_note_idle_rank(void);
 
 /* Without a lock. */
 td_split_t td_split_plan(const td_task_t *form, bool is_local);

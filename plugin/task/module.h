@@ -40,7 +40,10 @@ typedef struct {
     struct td_cost *costs;          /* under the scheduler's lock */
     struct td_restraint *restraint; /* likewise; of the steps that it begins */
     struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts, *_Atomic unsplit_counts;
-    atomic_int split_pause, launches_to_split; /* after splitting has come to nothing */
+    struct {
+        atomic_int length, left; /* in launches */
+        atomic_uint idle_ranks;  /* other news ends it, unless this is 0 */
+    } split_pause;               /* see balancer/split.c */
     char *_Atomic traced_name;
     atomic_bool is_source_traced;
 } td_kernel_t;

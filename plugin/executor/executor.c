@@ -138,6 +138,9 @@ static void run(td_executor_t *self, int index)
         td_memory_trim();
     }
     td_counters.busy_nanoseconds += now - task->started;
+    if (td_task_is_shard(task)) {
+        td_counters.shard_nanoseconds += now - task->started;
+    }
     if (self->device == TD_CPU) {
         td_verdict_learn(task, now - task->started - task->fetch_time);
         td_counters_note_slices(task, now - task->started);

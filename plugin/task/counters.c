@@ -227,8 +227,9 @@ void td_counters_print(void)
                 c->sliced, c->slices, c->run_on_lent_cores, seconds(c->borrowed_nanoseconds),
                 seconds(c->lent_nanoseconds));
     }
-    if (c->split > 0) {
-        td_note("split=%" PRIu64 " shards=%" PRIu64, c->split, c->shards);
+    if (c->split + c->shard_nanoseconds > 0) {
+        td_note("split=%" PRIu64 " shards=%" PRIu64 " shard_seconds=%.3f", c->split, c->shards,
+                seconds(c->shard_nanoseconds));
     }
     print_counts(td_stay_counts, "could not move", td_stay_texts);
     print_counts(td_whole_counts, "ran whole", td_whole_texts);

@@ -133,7 +133,8 @@ td_time_t td_agent_horizon(const td_agent_t *agent, td_forecast_t own)
 {
     td_time_t ahead = td_time_of((double)own.task_time * (1.25 - 1 / own.width));
     ahead = own.reserve > ahead ? own.reserve : ahead;
-    return REFILL_TIME + ahead + (td_time_t)(2 * agent->transfer_time.value);
+    return own.occupied_for > 0 ? 0
+                                : REFILL_TIME + ahead + (td_time_t)(2 * agent->transfer_time.value);
 }
 
 td_time_t td_agent_pause(const td_agent_t *agent, td_time_t now)
@@ -250,6 +251,16 @@ void td_agent_note_result(td_agent_t *agent, int rank)
     contact->result_step = contact->residence.step;
 }
 
+bool td_agent_knows_hunger(const td_agent_t *agent)
+{
+    for (size_t i = 0; i < agent->contacts.hungry.count; i++) {
+        if (td_contact_is_hungry(agent->contacts.hungry.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void td_agent_note_follower(td_agent_t *agent, int rank)
 {
     td_residence_t *residence = &td_contacts_find(&agent->contacts, rank)->residence;
@@ -313,12 +324,13 @@ static void inform(td_step_t *step, td_contact_t *contact, td_time_t horizon)
 {
     td_time_t backlog = step->own.backlog;
     td_time_t threshold = horizon_for(step->agent, contact, horizon, step->now);
-    bool is_supplied = backlog - step->own.remote > 2 * horizon + step->own.task_time;
+    bool is_supplied =
+        horizon == 0 || backlog - step->own.remote > 2 * horizon + step->own.task_time;
     if (contact->knows_hunger ? contact->is_neighbour && is_supplied : backlog < threshold) {
         contact->knows_hunger = !contact->knows_hunger;
         step->actions->greet(step->actions->context, contact->rank);
     }
-    if (!contact->knows_hunger) {
+    if (!contact->knows_hunger && horizon > 0) {
         td_step_again_in(step, backlog - (backlog < horizon ? threshold : horizon));
     }
 }
@@ -344,6 +356,9 @@ td_time_t td_agent_step(td_agent_t *agent, td_forecast_t own, td_time_t now,
         if (contact->is_neighbour || contact->heard.surplus > 0) {
             inform(&step, contact, horizon);
         }
+    }
+    if (own.occupied_for > 0) {
+        td_step_again_in(&step, own.backlog + own.occupied_for);
     }
     if (own.is_guess) {
         td_step_again_in(&step, own.task_time);

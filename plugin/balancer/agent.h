@@ -31,8 +31,9 @@ typedef struct {
     td_time_t reserve;   /* the backlog that a slow device needs in order to get a share; or 0 */
     td_time_t busy_for;  /* since the backlog last rose from nothing */
     td_time_t busy;      /* in all, so far */
-    double width;        /* how many tasks the rank gets done in the time of one; at least 1 */
-    bool is_overfed;     /* the remote tasks are much longer than their origins thought */
+    td_time_t occupied_for; /* beyond its backlog, by blocking regions that are yet to come */
+    double width;           /* how many tasks the rank gets done in the time of one; at least 1 */
+    bool is_overfed;        /* the remote tasks are much longer than their origins thought */
     bool is_guess; /* most tasks are of unknown length, and count as long as one has run so far */
 } td_forecast_t;
 
@@ -122,6 +123,9 @@ void td_agent_hear(td_agent_t *agent, int rank, td_outlook_t outlook, td_time_t 
 
 /* The origin has work to spare. This rank is to tell so many, counting itself. */
 void td_agent_hint(td_agent_t *agent, int origin, uint64_t span, const td_actions_t *actions);
+
+/* Whether a rank that it talks to is known to want tasks. */
+bool td_agent_knows_hunger(const td_agent_t *agent);
 
 /* A task of that rank has followed its data here. */
 void td_agent_note_follower(td_agent_t *agent, int rank);

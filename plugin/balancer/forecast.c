@@ -236,8 +236,9 @@ td_forecast_t td_forecast_take(void)
     tally_t all = {0};
     td_lock(&td_scheduler.lock);
     forecast.busy = td_ledger_busy();
+    td_time_t now = td_now(), occupied_until = td_ledger_occupied_until(now);
+    forecast.occupied_for = occupied_until > now ? occupied_until - now : 0;
     if (td_scheduler.backlog > 0) {
-        td_time_t now = td_now();
         make_guess(now);
         add_running(&forecast, &all, now);
         add_queued(&forecast, &all);

@@ -33,7 +33,6 @@ static struct {
     td_forecast_t own;
     bool is_own_current;
     td_time_t quiet_until;
-    td_time_t other_end; /* the earliest that another rank has told of since the last step; or 0 */
     unsigned tiny_results;
     const int *_Atomic slots; /* by rank, or NULL */
 } self;
@@ -137,9 +136,7 @@ static void tell(int rank, td_header_t *header)
 
 static void hear(int rank, td_header_t header)
 {
-    td_time_t now = td_now(), end = now + header.outlook.backlog;
-    td_agent_hear(self.agent, rank, header.outlook, now);
-    self.other_end = self.other_end != 0 && self.other_end < end ? self.other_end : end;
+    td_agent_hear(self.agent, rank, header.outlook, td_now());
     self.is_own_current = false;
 }
 
@@ -330,11 +327,9 @@ static td_time_t step(bool is_leaving)
     self.is_own_current = false;
     td_forecast_t work = forecast(), offered = work;
     td_time_t now = td_now(), held_until = td_steps_held_until(work.backlog);
-    if (self.other_end != 0 && now + work.backlog > self.other_end + 2 * TD_LEAST_IMBALANCE +
-                                                        (work.busy_for + work.backlog) / 8) {
-        td_split_note_idle_rank();
+    if (td_agent_knows_hunger(self.agent)) {
+        td_split_note_hunger(now);
     }
-    self.other_end = 0;
     bool is_held = now < held_until && work.surplus > 0;
     double farthest = td_neighbourhood_farthest(work.busy_for);
     td_scheduler_rely_on_cores(farthest);
@@ -346,8 +341,9 @@ static td_time_t step(bool is_leaving)
     due = is_held && held_until < due ? held_until : due;
     work = forecast();
     td_time_t horizon = td_agent_horizon(self.agent, work), hold = hold_results(work, horizon);
-    td_time_t nap =
-        is_left_to_cores ? watch_for_other_tasks() : set_watch(work, horizon, due != TD_NEVER, now);
+    td_time_t nap = is_left_to_cores
+                        ? watch_for_other_tasks()
+                        : set_watch(work, horizon, due != TD_NEVER && work.occupied_for == 0, now);
     nap = hold < nap ? hold : nap;
     /* No bell rings when a remote task has waited too long, or when a task joins a surplus. */
     if ((has_slots && work.remote > 0) || (has_free_slot && work.surplus > 0)) {

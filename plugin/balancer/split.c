@@ -1,5 +1,6 @@
 #include "balancer/split.h"
 
+#include "balancer/credit.h"
 #include "balancer/steps.h"
 #include "data/traffic.h"
 #include "data/transfers.h"
@@ -7,6 +8,8 @@
 #include "executor/executor.h"
 #include "job/neighbourhood.h"
 #include "scheduler/contest.h"
+#include "scheduler/ledger.h"
+#include "scheduler/state.h"
 #include "slices/cut.h"
 #include "slices/partials.h"
 #include "support/settings.h"
@@ -22,8 +25,14 @@
 #define LONG_SHARD (4 * TD_MILLISECOND)
 enum { FEWEST_SHARDS = 4, SHARDS_FOR_EACH_RANK = 16, MOST_SHARDS = 1024 };
 
-/* In launches, after splitting has come to nothing. */
-enum { LONGEST_PAUSE = 256 };
+#define LONGEST_GUESS (64.0 * LONG_SHARD)
+/* A shorter loop is split only if a rank has wanted tasks within this time. */
+#define LATELY (100 * TD_MILLISECOND)
+
+#define COST_OF_SHARD (10 * TD_MICROSECOND)
+
+/* In launches, after a kernel could not be split. */
+enum { PAUSE = 64 };
 
 enum { LARGEST_SNAPSHOTS = 64 << 10 };
 
@@ -31,12 +40,15 @@ static struct {
     /* A step of the program begins with this kernel. */
     const td_kernel_t *_Atomic leader;
     atomic_int launches_since_leader;
-    atomic_uint idle_ranks; /* a count of news, from 1 */
+    _Atomic td_time_t hunger;
+    /* Under the scheduler's lock. */
+    td_credit_t credit;
+    td_time_t waited; /* for other ranks' data, as far as that is booked */
     /* Under the data lock: where the data of the last long launch changed ranks, in parts of
      * MOST_SHARDS. */
     uint16_t borders[MOST_SHARDS];
     size_t border_count;
-} latest = {.idle_ranks = 1};
+} latest;
 
 static bool is_scattering(void)
 {
@@ -64,7 +76,7 @@ static td_time_t expected_time(const td_task_t *form)
     td_time_t known = td_verdict_time(form);
     double guess = (double)form->launch.trip_count * (double)loop->weight * instruction *
                    (loop->is_open ? open_factor : 1) / td_executors_cpu_threads();
-    return known > 0 ? known : guess < (double)TD_SECOND ? (td_time_t)guess : TD_SECOND;
+    return known > 0 ? known : (td_time_t)fmin(guess, LONGEST_GUESS);
 }
 
 /* A power of two, so that borders stay borders when it changes. */
@@ -95,16 +107,31 @@ static size_t draw(size_t salt, size_t choices)
                            TD_DRAW_RANK, choices);
 }
 
-void td_split_note_idle_rank(void)
+/* Returns whether splitting may go on. Whoever waits for data that lives elsewhere shows that it
+ * should not have gone there, and that the other rank has received it in vain. */
+static bool book(td_time_t gain)
 {
-    latest.idle_ranks++;
+    enum { COST_OF_WAITING = 4 };
+    td_lock(&td_scheduler.lock);
+    td_time_t waited = td_handles_waited();
+    td_credit_book(&latest.credit, gain - COST_OF_WAITING * (waited - latest.waited), td_now());
+    latest.waited = waited;
+    bool allows = td_credit_allows(&latest.credit, td_sharers_have_owners());
+    td_unlock(&td_scheduler.lock);
+    return allows;
 }
 
-static bool is_pause_over(td_kernel_t *kernel)
+static td_time_t busy_time(void)
 {
-    unsigned news = kernel->split_pause.idle_ranks;
-    return (news != 0 && news != latest.idle_ranks) || kernel->split_pause.left <= 0 ||
-           --kernel->split_pause.left < 0;
+    td_lock(&td_scheduler.lock);
+    td_time_t busy = td_ledger_busy();
+    td_unlock(&td_scheduler.lock);
+    return busy;
+}
+
+void td_split_note_hunger(td_time_t now)
+{
+    latest.hunger = now;
 }
 
 td_split_t td_split_plan(const td_task_t *form, bool is_local)
@@ -119,27 +146,30 @@ td_split_t td_split_plan(const td_task_t *form, bool is_local)
     if (is_scattering()) {
         return (td_split_t){.count = 2 + draw(0, 4)};
     }
-    size_t count = count_for(expected_time(form));
+    td_time_t time = expected_time(form);
+    size_t count = count_for(time);
     if (count > 0) {
         note_launch(form->kernel);
     }
-    if (td_sharers_have_owners()) {
-        return (td_split_t){.count = count > 0 ? count : MOST_SHARDS, .is_short = count == 0};
+    bool may_be_wanted = count > 0 && (time > LATELY || td_accelerator_count() > 0 ||
+                                       td_now() - latest.hunger < LATELY + time);
+    if ((!may_be_wanted && !td_sharers_have_owners()) ||
+        (form->kernel->unsplit_launches > 0 && form->kernel->unsplit_launches-- > 0) || !book(0)) {
+        return (td_split_t){0};
     }
-    bool is_due = count > 0 && is_pause_over(form->kernel);
-    return (td_split_t){.count = is_due && td_now() >= td_steps_held_until(0) ? count : 0};
-}
-
-static void pause_splitting(td_kernel_t *kernel, int length, bool ends_with_news)
-{
-    kernel->split_pause.left = kernel->split_pause.length =
-        length < LONGEST_PAUSE ? length : LONGEST_PAUSE;
-    kernel->split_pause.idle_ranks = ends_with_news ? latest.idle_ranks : 0;
+    return (td_split_t){.count = count > 0 ? count : MOST_SHARDS,
+                        .is_short = count == 0,
+                        .began = td_now(),
+                        .busy = busy_time(),
+                        .relief = (td_time_t)td_counters.relief_nanoseconds,
+                        .run_on_cpu = td_counters.run_on_cpu,
+                        .run_on_accelerators = td_counters.run_on_accelerators};
 }
 
 static bool refuse(const td_split_t *split, const td_task_t *form, td_unsplit_t reason,
                    const char *culprit)
 {
+    form->kernel->unsplit_launches = PAUSE;
     if (!split->is_short) {
         td_counters_note_unsplit(form, reason, culprit);
     }
@@ -304,19 +334,16 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
                                  refuse_for(split, form, conflict));
     }
     if (!is_split) {
-        pause_splitting(form->kernel, split->is_short ? 0 : LONGEST_PAUSE, false);
         clear(split);
         return false;
     }
     if (!split->is_short) {
         note_borders(split);
     }
+    /* Index arrays are scanned only once. */
+    split->began = atomic_exchange(&form->kernel->has_been_split, true) ? split->began : td_now();
     td_counters.split++;
     td_counters.shards += split->count + (split->partials != NULL);
-    split->idle_ranks = latest.idle_ranks;
-    split->sent = td_counters.sent;
-    split->run_on_cpu = td_counters.run_on_cpu;
-    split->run_on_accelerators = td_counters.run_on_accelerators;
     return true;
 }
 
@@ -337,18 +364,16 @@ bool td_split_join(const td_split_t *split, const td_task_t *form, td_launch_t *
     return split->partials != NULL;
 }
 
-void td_split_end(td_split_t *split, td_kernel_t *kernel)
+/* Devices that share a loop settle among themselves which of them is worth using. */
+void td_split_end(td_split_t *split)
 {
     bool has_used_cpu = td_counters.run_on_cpu - split->run_on_cpu > (split->partials != NULL);
-    if (td_counters.sent != split->sent ||
-        (td_counters.run_on_accelerators != split->run_on_accelerators &&
-         (has_used_cpu || td_accelerator_count() > 1))) {
-        pause_splitting(kernel, 0, false);
-    } else {
-        /* Moving may yet pay for data that goes on being used, or when a rank falls idle. */
-        bool was_balanced = split->idle_ranks == latest.idle_ranks && td_accelerator_count() == 0;
-        int length = kernel->split_pause.length;
-        pause_splitting(kernel, was_balanced ? 8 * length + 16 : 2 * length + 1, was_balanced);
+    bool has_shared = td_counters.run_on_accelerators != split->run_on_accelerators &&
+                      (has_used_cpu || td_accelerator_count() > 1);
+    td_time_t idle = td_now() - split->began - (busy_time() - split->busy);
+    td_time_t loss = has_shared ? 0 : idle + (td_time_t)split->count * COST_OF_SHARD;
+    if (!is_scattering()) {
+        book((td_time_t)td_counters.relief_nanoseconds - split->relief - loss);
     }
     clear(split);
 }

@@ -15,12 +15,13 @@ typedef struct {
     td_launch_t *launches;
     td_shard_data_t *shards;
     char *partials;
-    uint64_t sent, run_on_cpu, run_on_accelerators; /* the counters, when it began */
-    unsigned idle_ranks;
+    /* When it began. */
+    td_time_t began, busy, relief;
+    uint64_t run_on_cpu, run_on_accelerators;
 } td_split_t;
 
-/* Any thread: another rank runs dry long before this one. */
-void td_split_note_idle_rank(void);
+/* Any thread: another rank wants tasks. The policy says so again at least every 50 ms. */
+void td_split_note_hunger(td_time_t now);
 
 /* Without a lock. */
 td_split_t td_split_plan(const td_task_t *form, bool is_local);
@@ -34,4 +35,4 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
 bool td_split_join(const td_split_t *split, const td_task_t *form, td_launch_t *launch_p,
                    td_annex_t *annex_p);
 
-void td_split_end(td_split_t *split, td_kernel_t *kernel);
+void td_split_end(td_split_t *split);

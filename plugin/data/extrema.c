@@ -26,26 +26,31 @@ static td_bounds_t hull(td_bounds_t a, td_bounds_t b)
     return (td_bounds_t){a.least < b.least ? a.least : b.least, a.most > b.most ? a.most : b.most};
 }
 
-#define SCAN(type)                                                                                 \
-    for (const char *at = bytes; at < bytes + size; at += sizeof(type)) {                          \
-        type value;                                                                                \
-        memcpy(&value, at, sizeof value);                                                          \
-        bounds = hull(bounds, (td_bounds_t){value, value});                                        \
-    }
+/* In the integers' own type, which the compiler can vectorise. */
+#define SCAN(bits)                                                                                 \
+    do {                                                                                           \
+        int##bits##_t least = INT##bits##_MAX, most = INT##bits##_MIN, value = 0;                  \
+        for (size_t i = 0; i < size / sizeof value; i++) {                                         \
+            memcpy(&value, bytes + i * sizeof value, sizeof value);                                \
+            least = value < least ? value : least;                                                 \
+            most = value > most ? value : most;                                                    \
+        }                                                                                          \
+        return size > 0 ? (td_bounds_t){least, most} : empty;                                      \
+    } while (0)
 
-static td_bounds_t scan(const char *bytes, size_t size, unsigned width)
+__attribute__((always_inline)) static inline td_bounds_t scan(const char *bytes, size_t size,
+                                                              unsigned width)
 {
-    td_bounds_t bounds = empty;
-    if (width == 8) {
-        SCAN(int64_t)
-    } else if (width == 4) {
-        SCAN(int32_t)
-    } else if (width == 2) {
-        SCAN(int16_t)
-    } else {
-        SCAN(int8_t) // NOLINT(bugprone-signed-char-misuse)
+    switch (width) {
+    case 8:
+        SCAN(64);
+    case 4:
+        SCAN(32);
+    case 2:
+        SCAN(16);
+    default:
+        SCAN(8); // NOLINT(bugprone-signed-char-misuse)
     }
-    return bounds;
 }
 
 static td_extrema_t *extrema_of(td_range_t *range, unsigned width)

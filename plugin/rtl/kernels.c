@@ -298,7 +298,7 @@ static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t tar
     await_tasks(&creator, split.count > 0 ? split.count : 1);
     if (split.count > 0) {
         await_tasks(&creator, submit_ending(form, maps, target, &split));
-        td_split_end(&split, form->kernel);
+        td_split_end(&split);
         td_kernel_release(form->kernel);
     }
     td_creator_end();

@@ -311,7 +311,7 @@ void td_devices_learn(td_task_t *task, td_time_t now)
     bool is_part = device == TD_CPU && task->width != td_scheduler.cpu_threads;
     td_time_t spent =
         is_part ? task->run_time * task->width / td_scheduler.cpu_threads : task->run_time;
-    td_ledger_add_run(spent, task->is_remote);
+    td_ledger_add_run(task, spent, now);
     if (!task->is_remote) {
         td_scheduler.step.work += spent;
         td_scheduler.step.own_end = now;

@@ -175,6 +175,7 @@ void td_scheduler_note_relief(const td_task_t *task)
     td_time_t share = task->expected_time * td_devices_width(task) / td_scheduler.cpu_threads;
     td_scheduler.step.work += share;
     td_scheduler.step.sent += share;
+    td_counters.relief_nanoseconds += share;
     td_scheduler.step.sent_end = td_now();
     td_unlock(&td_scheduler.lock);
 }

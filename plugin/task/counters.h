@@ -9,6 +9,8 @@ typedef struct {
     _Atomic uint64_t created, run_on_cpu, run_on_accelerators;
     _Atomic uint64_t split, shards;     /* launches, and the tasks that they became */
     _Atomic uint64_t shard_nanoseconds; /* of `busy`, whoever created them */
+    _Atomic uint64_t
+        relief_nanoseconds; /* that its tasks which ran elsewhere would have taken here */
     _Atomic uint64_t sent, received, bytes_sent, bytes_received;
     _Atomic uint64_t refused_for_memory, refused_for_code; /* offers of this rank's tasks */
     _Atomic uint64_t returned;                             /* by other ranks, without having run */

@@ -40,10 +40,8 @@ typedef struct {
     struct td_cost *costs;          /* under the scheduler's lock */
     struct td_restraint *restraint; /* likewise; of the steps that it begins */
     struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts, *_Atomic unsplit_counts;
-    struct {
-        atomic_int length, left; /* in launches */
-        atomic_uint idle_ranks;  /* other news ends it, unless this is 0 */
-    } split_pause;               /* see balancer/split.c */
+    atomic_bool has_been_split;
+    atomic_int unsplit_launches; /* before splitting is tried again, after it has failed */
     char *_Atomic traced_name;
     atomic_bool is_source_traced;
 } td_kernel_t;

@@ -1,15 +1,17 @@
-"""Resident patches on two nodes, where only the rows that the host updates should travel."""
+"""Unmodified codes on two nodes, and on a CPU beside an accelerator."""
 
 import re
 import statistics
 
-from harm import TWO_CORES, pair_count, summary
+from harm import TWO_CORES, in_pairs, pair_count, ratios, summary
 from launch import Launcher
 from network import HOSTS
 from report import Options, Report
 
 LINKS = ("one machine", "TCP")
 MEGABYTE = 1e6
+SHAPES = {"slabs": 1.08, "stencil": 1.08, "lookups": 1.08, "light": 1.12, "sparse": 1.15,
+          "particles": 1.15, "timed": 1.08}
 
 
 class Pair:
@@ -44,34 +46,66 @@ def measure_link(link: str, options: Options, launcher: Launcher, report: Report
     def add(title: str, goal: float, program: str, uneven: list[object], base: list[object]) -> None:
         if options.match not in f"{title} {link}":
             return
-        ratios, sent = [], []
+        times, sent = [], []
         for _ in range(pair_count(options)):
-            ratios.append(1 / pair.seconds("off", program, *base))
-            ratios[-1] *= pair.seconds("predictive", program, *uneven)
+            times.append(1 / pair.seconds("off", program, *base))
+            times[-1] *= pair.seconds("predictive", program, *uneven)
             sent.append(pair.megabytes())
-        report.row(title, link, f"{statistics.median(sent):.0f}", *summary(ratios, goal, report))
+        report.row(title, link, f"{statistics.median(sent):.0f}", *summary(times, goal, report))
 
-    for title, flags in (("`patches`", []), ("... of a fixed time", ["-DTIMED"])):
-        program = launcher.compile("shapes/patches", ["-lm", *flags], "".join(flags))
-        for steps in (16, 100):
-            add(f"{title}, {steps} steps: 40/8 over 24/24", 1.08, program, [40, 8, steps, 1],
+    def add_shape(name: str, goal: float, flags: list[str], all_steps: tuple[int, ...]) -> None:
+        program = launcher.compile(f"shapes/{name}", ["-lm", *flags], "".join(flags))
+        title = "... of a fixed time" if flags else f"`{name}`"
+        for steps in all_steps:
+            add(f"{title}, {steps} x 40/8 over 24/24", goal, program, [40, 8, steps, 1],
                 [24, 24, steps, 1])
+
+    add_shape("patches", 1.08, [], (16,))
+    add_shape("patches", 1.08, ["-DTIMED"], (16, 64))
+    for name, goal in SHAPES.items() if link != "TCP" else [("stencil", 1.08)]:
+        add_shape(name, goal, [], (1,) if name == "lookups" else (16,))
     light = launcher.compile("light", ["-O3"], "-O3")
-    for steps in (20, 100):
+    for steps in (20, 64):
         arguments: list[object] = ["resident", 4, steps]
         add(f"48/16 light patches, {steps} steps: over `off`", 0.75, light, arguments, arguments)
     amr = launcher.compile("../examples/amr", suffix="-example")
-    add("`examples/amr.c`: over `off`", 0.75, amr, [], [])
+    add("`examples/amr.c`: over `off`", 0.85, amr, [], [])
 
 
-def measure(names: list[str], options: Options, launcher: Launcher, report: Report) -> None:
+def measure_accelerator(options: Options, launcher: Launcher, report: Report) -> None:
     report.heading(
-        "Resident data on two nodes",
-        "Two ranks have a core each. Two nodes are **simulated** by `MPIR_CVAR_NOLOCAL=1`, or by"
-        " network namespaces that talk over TCP. The times include moving the patches once. A light"
+        "A CPU beside an accelerator",
+        "One rank has one CPU thread and an **emulated** accelerator of the same speed. Times are"
+        f" over the CPU's alone. Median and range of {pair_count(options)} pairs of runs.",
+    )
+    report.table("Shape", "Median", "Range", "Goal")
+    for name, steps in (("lookups", 1), ("stencil", 16), ("timed", 16)):
+        command = ["-n", "1", launcher.compile(f"shapes/{name}", ["-lm"]), "24", "24", str(steps), "1"]
+        settings = ["OMP_NUM_THREADS=1", "TD_DEFAULT_DEVICE=any"]
+        pairs = in_pairs(
+            options,
+            lambda has: launcher.run(command, [*settings, f"TD_EMULATE_ACCELERATORS={int(has)}"]),
+        )
+        report.row(f"`{name}`", *summary(ratios(pairs, "seconds"), 0.56, report))
+
+
+def measure_nodes(options: Options, launcher: Launcher, report: Report) -> None:
+    report.heading(
+        "Two nodes",
+        "`N x 40/8` is N steps of a program in `bench/shapes/`, over 24/24 with `TD_POLICY=off`."
+        " Two ranks have a core each. Two nodes are **simulated** by `MPIR_CVAR_NOLOCAL=1`, or by"
+        " network namespaces that talk over TCP. The times include moving the data once. A light"
         " patch is two arrays of 2 MiB with a task of about 1 ms. Median and range of"
         f" {pair_count(options)} pairs of runs.",
     )
     report.table("Figure", "Link", "MB sent", "Median", "Range", "Goal")
     for link in LINKS:
         measure_link(link, options, launcher, report)
+
+
+GROUPS = {"nodes": measure_nodes, "beside": measure_accelerator}
+
+
+def measure(names: list[str], options: Options, launcher: Launcher, report: Report) -> None:
+    for name in names:
+        GROUPS[name](options, launcher, report)

@@ -30,7 +30,7 @@ Measure = Callable[[list[str], Options, Launcher, Report], None]
 # chosen ones and adds them to the report.
 GROUPS: list[tuple[Collection[str], Measure]] = [
     (shapes.GROUPS, shapes.measure),
-    (["nodes"], nodes.measure),
+    (nodes.GROUPS, nodes.measure),
     (FAMILIES, balance.measure),
     (["grain"], grain.measure),
     (ratios.BENCHMARKS, ratios.measure),

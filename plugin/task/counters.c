@@ -15,11 +15,11 @@ td_reason_count_t *_Atomic td_stay_counts, *_Atomic td_whole_counts;
 const td_reason_text_t td_stay_texts[TD_STAY_REASONS] = {
     [TD_STAY_ASKED] = {"asked", "they name a _LOCAL device or TARGETDART_DEVICE(n)",
                        "name TARGETDART_ANY, _CPU or _OFFLOAD"},
-    [TD_STAY_SHARED_OUTPUT] = {"shared-output", "they share an output",
-                               "map only the part that each writes"},
-    [TD_STAY_SHARED_RESIDENT] = {"shared-resident",
-                                 "they share resident data that a pending task may write",
-                                 "map each task's part as a range of its own"},
+    [TD_STAY_SHARED_OUTPUT] = {"shared-output", "they follow pointers in an output that they share",
+                               "map the pointers apart from what is written"},
+    [TD_STAY_SHARED_RESIDENT] =
+        {"shared-resident", "they share resident data that a pending task may write",
+         "let each write one stretch of it, or map its part as a range of its own"},
     [TD_STAY_UNANALYSED] = {"unanalysed",
                             "they, or other kernels that use their data, were not analysed",
                             "compile all device code with the wrappers, and avoid indirect calls"},

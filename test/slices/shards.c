@@ -40,10 +40,13 @@ static double relax(const double *in, double *out)
 
 static void scale(double *cells)
 {
-#pragma omp target teams distribute parallel for device(TARGETDART_ANY)
+    int last = -1;
+#pragma omp target teams distribute parallel for device(TARGETDART_ANY) lastprivate(last) map(last)
     for (int i = CELLS - 1; i >= 0; i--) {
         cells[i] *= 1.01;
+        last = i + 7;
     }
+    EXPECT(last == 7);
 }
 
 static void solve(void)
@@ -70,7 +73,6 @@ static void multiply(void)
         }
     }
     matrix_t m = {starts, columns, CELLS};
-    int last = 0;
 #pragma omp target teams distribute parallel for device(TARGETDART_ANY) lastprivate(last)          \
     map(last) map(to : m, m.starts[0 : CELLS + 1], m.columns[0 : BAND * CELLS], first)             \
     map(from : second)
@@ -80,9 +82,7 @@ static void multiply(void)
             sum += first[m.columns[k]];
         }
         second[row] = sum;
-        last = row;
     }
-    EXPECT(last == CELLS - 1);
 }
 
 static void count(int is_resident)

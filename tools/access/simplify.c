@@ -37,6 +37,38 @@ static void replace_by_declaration(LLVMModuleRef module, LLVMValueRef function)
     free(name);
 }
 
+/* Whether garbage in an operand could make it trap. */
+static bool may_trap(LLVMValueRef instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem) {
+        return !LLVMIsAConstant(LLVMGetOperand(instruction, 1));
+    }
+    bool is_indexed = false;
+    for (LLVMValueRef at = opcode == LLVMLoad ? LLVMGetOperand(instruction, 0) : NULL;
+         at != NULL && LLVMIsAGetElementPtrInst(at); at = LLVMGetOperand(at, 0)) {
+        is_indexed |= !LLVMIsAConstant(LLVMGetOperand(at, LLVMGetNumOperands(at) - 1));
+    }
+    return is_indexed && !td_is_pointer(instruction);
+}
+
+/* Code that is not optimised also computes unused values, and so needs their operands. */
+static void keep_what_may_trap(LLVMValueRef function)
+{
+    LLVMBuilderRef builder =
+        LLVMCreateBuilderInContext(LLVMGetModuleContext(LLVMGetGlobalParent(function)));
+    TD_FOR_EACH_INSTRUCTION (at, function) {
+        if (may_trap(at)) {
+            LLVMPositionBuilderBefore(builder,
+                                      LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+            LLVMValueRef sink = LLVMBuildAlloca(builder, LLVMTypeOf(at), "");
+            LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(at));
+            LLVMSetVolatile(LLVMBuildStore(builder, at, sink), true);
+        }
+    }
+    LLVMDisposeBuilder(builder);
+}
+
 static void prepare_functions(LLVMModuleRef module)
 {
     bool for_gpu = td_starts_with(LLVMGetTarget(module), "nvptx");
@@ -44,6 +76,11 @@ static void prepare_functions(LLVMModuleRef module)
          function = LLVMGetNextFunction(function)) {
         if (LLVMIsDeclaration(function)) {
             continue;
+        }
+        if (LLVMGetEnumAttributeAtIndex(
+                function, LLVMAttributeFunctionIndex,
+                LLVMGetEnumAttributeKindForName("optnone", strlen("optnone")))) {
+            keep_what_may_trap(function);
         }
         remove_attribute(function, "optnone");
         remove_attribute(function, "noinline");

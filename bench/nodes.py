@@ -43,7 +43,9 @@ class Pair:
 def measure_link(link: str, options: Options, launcher: Launcher, report: Report) -> None:
     pair = Pair(launcher, link)
 
-    def add(title: str, goal: float, program: str, uneven: list[object], base: list[object]) -> None:
+    def add(
+        title: str, goal: float, program: str, uneven: list[object], base: list[object]
+    ) -> None:
         if options.match not in f"{title} {link}":
             return
         times, sent = [], []
@@ -80,7 +82,8 @@ def measure_accelerator(options: Options, launcher: Launcher, report: Report) ->
     )
     report.table("Shape", "Median", "Range", "Goal")
     for name, steps in (("lookups", 1), ("stencil", 16), ("timed", 16)):
-        command = ["-n", "1", launcher.compile(f"shapes/{name}", ["-lm"]), "24", "24", str(steps), "1"]
+        program = launcher.compile(f"shapes/{name}", ["-lm"])
+        command = ["-n", "1", program, "24", "24", str(steps), "1"]
         settings = ["OMP_NUM_THREADS=1", "TD_DEFAULT_DEVICE=any"]
         pairs = in_pairs(
             options,

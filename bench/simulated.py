@@ -8,9 +8,9 @@ GOAL = 1.10
 LIMIT_SECONDS = 1200
 
 METHOD = """\
-**Simulated**, with the policy's own code under SimGrid: links of 100 Gb/s and 2 µs, progress threads that
-poll up to 2 ms apart, no earlier phase to learn from, and 64 KiB in and 16 KiB out for each task.
-Control messages are those that a rank sends without a task or a result."""
+**Simulated**, with the policy's own code under SimGrid: links of 100 Gb/s and 2 µs, progress
+threads that poll up to 2 ms apart, no earlier phase to learn from, and 64 KiB in and 16 KiB out for
+each task. Control messages are those that a rank sends without a task or a result."""
 
 
 def measure(names: list[str], options: Options, launcher: Launcher, report: Report) -> None:

@@ -258,8 +258,8 @@ void td_manifest_accept(const td_manifest_t *manifest)
         const td_descriptor_t *descriptor = &manifest->descriptors[piece.begin.buffer];
         td_replica_t *sharer = sharer_of(manifest, piece.begin.buffer);
         if (sharer != NULL) {
-            td_directory_complete(&sharer->handle->directory, &sharer->holder,
-                                  td_descriptor_span(descriptor, piece), descriptor->version);
+            td_directory_mention(&sharer->handle->directory, &sharer->holder,
+                                 td_descriptor_span(descriptor, piece), descriptor->version);
         }
     }
     td_data_unlock();
@@ -324,7 +324,7 @@ void td_manifest_finish(td_manifest_t *manifest, const td_binding_t *binding)
         const td_buffer_t *buffer = &binding->buffers[manifest->outputs.items[i].begin.buffer];
         if (buffer->handle != NULL) {
             td_directory_t *directory = &buffer->handle->directory;
-            td_directory_complete(directory, &td_replica_main(buffer->handle)->holder,
+            td_directory_complete(&td_replica_main(buffer->handle)->holder,
                                   td_piece_span(buffer, manifest->outputs.items[i]),
                                   directory->version);
         }

@@ -148,8 +148,13 @@ void td_directory_plan(const td_directory_t *directory, td_holder_t *holder, td_
     }
 }
 
-void td_directory_complete(const td_directory_t *directory, td_holder_t *holder, td_interval_t span,
-                           uint64_t version)
+void td_directory_complete(td_holder_t *holder, td_interval_t span, uint64_t version)
+{
+    close_gaps(holder, span, version, SIZE_MAX);
+}
+
+void td_directory_mention(const td_directory_t *directory, td_holder_t *holder, td_interval_t span,
+                          uint64_t version)
 {
     close_gaps(holder, span, version, td_directory_limit(directory));
 }

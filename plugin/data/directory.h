@@ -56,8 +56,12 @@ void td_directory_plan(const td_directory_t *directory, td_holder_t *holder, td_
                        td_plan_t *plan);
 
 /* The span has arrived, from a plan that was made at this version. */
-void td_directory_complete(const td_directory_t *directory, td_holder_t *holder, td_interval_t span,
-                           uint64_t version);
+void td_directory_complete(td_holder_t *holder, td_interval_t span, uint64_t version);
+
+/* The same for a holder that need not be known to have it: no gap is split once there are too many.
+ */
+void td_directory_mention(const td_directory_t *directory, td_holder_t *holder, td_interval_t span,
+                          uint64_t version);
 
 /* The holder alone has a new value for all of the span. */
 void td_directory_write(td_directory_t *directory, td_holder_t *holder, td_interval_t span);

@@ -400,8 +400,7 @@ td_status_t td_handle_store(td_handle_t *handle, td_interval_t span, const uintp
     TD_FOR_EACH_REPLICA (replica, handle) {
         if (replica == best || (!td_replica_is_remote(replica) && replica->holder.missing == size &&
                                 (replica->users > 0 || size <= whole / 2))) {
-            td_directory_complete(&handle->directory, &replica->holder, span,
-                                  handle->directory.version);
+            td_directory_complete(&replica->holder, span, handle->directory.version);
             td_transfer_in(replica, span, word);
         }
     }

@@ -133,7 +133,7 @@ void td_transfer_end(const td_transfer_t *transfer, td_status_t status)
     if (status != TD_OK) {
         handle->failure = status;
     } else if (to != NULL && from != NULL) {
-        td_directory_complete(&handle->directory, &to->holder, transfer->span, transfer->version);
+        td_directory_complete(&to->holder, transfer->span, transfer->version);
         to->filling = td_handle_new_id();
     }
     if (to != NULL) {

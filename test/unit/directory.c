@@ -65,7 +65,7 @@ static void check_holder(const place_t *place)
         missing += !has;
     }
     assert_int_equal(place->holder.missing, missing);
-    assert_in_range(place->holder.gap_count, 0, td_directory_limit(&world.directory) + 2);
+    assert_in_range(place->holder.gap_count, 0, 2 * td_directory_limit(&world.directory));
 }
 
 /* A plan takes each byte from the best holder that has it, and none that its target has. */
@@ -95,7 +95,7 @@ static void arrive(place_t *place)
         td_interval_t span = place->plan.items[i].span;
         memcpy(&place->values[span.begin - FIRST], &place->carried[span.begin - FIRST],
                td_interval_size(span) * sizeof *place->values);
-        td_directory_complete(&world.directory, &place->holder, span, place->version);
+        td_directory_complete(&place->holder, span, place->version);
     }
     place->plan.count = 0;
 }
@@ -175,6 +175,21 @@ TEST(the_same_rows_step_after_step_leave_no_more_gaps)
     end();
 }
 
-RUN_TESTS(cmocka_unit_test(it_knows_exactly_who_has_each_byte),
+TEST(bytes_that_arrive_count_however_many_gaps_there_are)
+{
+    begin(MOST_BYTES);
+    td_holder_t *host = &world.places[0].holder, *sharer = &world.places[2].holder;
+    td_directory_write(&world.directory, &world.places[1].holder, world.directory.span);
+    for (size_t i = 1; i < MOST_BYTES; i += 2) {
+        td_directory_complete(host, byte_at(i), world.directory.version);
+        td_directory_mention(&world.directory, sharer, byte_at(i), world.directory.version);
+        assert_true(td_holder_has(host, byte_at(i)));
+    }
+    assert_int_equal(sharer->gap_count, td_directory_limit(&world.directory));
+    end();
+}
+
+RUN_TESTS(cmocka_unit_test(bytes_that_arrive_count_however_many_gaps_there_are),
+          cmocka_unit_test(it_knows_exactly_who_has_each_byte),
           cmocka_unit_test(fragments_are_bounded_and_no_byte_is_lost),
           cmocka_unit_test(the_same_rows_step_after_step_leave_no_more_gaps))

@@ -96,13 +96,39 @@ static bool synchronises(flattener_t *f, LLVMValueRef function)
     return *td_number_of(&f->synchronising, function) != 0;
 }
 
+static bool is_only_read(LLVMValueRef pointer, int depth)
+{
+    bool is = depth > 0;
+    for (LLVMUseRef use = LLVMGetFirstUse(pointer); use != NULL && is; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        LLVMValueRef callee = td_is_call(user) ? LLVMGetCalledValue(user) : NULL;
+        if (LLVMIsAGetElementPtrInst(user) || LLVMIsAAddrSpaceCastInst(user)) {
+            is = is_only_read(user, depth - 1);
+        } else if (LLVMIsAMemIntrinsic(user)) {
+            is = LLVMGetOperand(user, 0) != pointer;
+        } else if (callee != NULL && is_defined_function(callee) &&
+                   LLVMCountParams(callee) == LLVMGetNumArgOperands(user)) {
+            for (unsigned i = 0; i < LLVMCountParams(callee) && is; i++) {
+                is = LLVMGetOperand(user, i) != pointer ||
+                     is_only_read(LLVMGetParam(callee, i), depth - 1);
+            }
+        } else {
+            is = LLVMIsALoadInst(user) != NULL;
+        }
+    }
+    return is;
+}
+
 /* CPU: (location, count, region, captures...)
  * GPU: (location, thread, if, threads, binding, region, wrapper, array of captures, count)
  *
  * One thread's view is valid for all unless they synchronise. Then LLVM must not follow values
- * through the variables that they share. */
+ * through the variables that they share. Nor through those that they write, since the code after
+ * the region sees the stores of all threads. */
 static bool call_region(flattener_t *f, LLVMValueRef fork, bool is_on_gpu)
 {
+    enum { DEEPEST_USE = 8 };
+    bool is_parallel = !calls(fork, "__kmpc_fork_teams ");
     LLVMValueRef region = LLVMGetOperand(fork, is_on_gpu ? 5 : 2);
     unsigned count = is_defined_function(region) ? LLVMCountParams(region) : 0;
     if (count < 2 || (!is_on_gpu && count + 1 != LLVMGetNumArgOperands(fork))) {
@@ -120,7 +146,9 @@ static bool call_region(flattener_t *f, LLVMValueRef fork, bool is_on_gpu)
         } else if (LLVMTypeOf(arguments[i] = LLVMGetOperand(fork, i + 1)) != type) {
             return false;
         }
-        if (type == f->pointer && synchronises(f, region)) {
+        if (type == f->pointer &&
+            (synchronises(f, region) ||
+             (is_parallel && !is_only_read(LLVMGetParam(region, i), DEEPEST_USE)))) {
             arguments[i] = mark(f, TD_MARK_SHARED, type, &arguments[i], 1);
         }
     }

@@ -315,6 +315,7 @@ static void clear(td_split_t *split)
     free(split->launches);
     free(split->shards);
     free(split->partials);
+    free((void *)split->held.items);
     *split = (td_split_t){0};
 }
 
@@ -339,6 +340,14 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
     }
     if (!split->is_short) {
         note_borders(split);
+    }
+    for (size_t i = builder->first_resident; i < builder->buffers.count && split->partials != NULL;
+         i++) {
+        if (builder->buffers.items[i].range != NULL) {
+            td_handle_t *handle = &builder->buffers.items[i].range->handle;
+            handle->users++;
+            TD_ARRAY_PUSH(&split->held, handle);
+        }
     }
     /* Index arrays are scanned only once. */
     split->began = atomic_exchange(&form->kernel->has_been_split, true) ? split->began : td_now();
@@ -374,6 +383,13 @@ void td_split_end(td_split_t *split)
     td_time_t loss = has_shared ? 0 : idle + (td_time_t)split->count * COST_OF_SHARD;
     if (!is_scattering()) {
         book((td_time_t)td_counters.relief_nanoseconds - split->relief - loss);
+    }
+    if (split->held.count > 0) {
+        td_data_lock();
+        for (size_t i = 0; i < split->held.count; i++) {
+            td_handle_release(split->held.items[i]);
+        }
+        td_data_unlock();
     }
     clear(split);
 }

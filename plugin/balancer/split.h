@@ -15,6 +15,7 @@ typedef struct {
     td_launch_t *launches;
     td_shard_data_t *shards;
     char *partials;
+    TD_ARRAY(td_handle_t *) held; /* so that no other thread unmaps them before the ending */
     /* When it began. */
     td_time_t began, busy, relief;
     uint64_t run_on_cpu, run_on_accelerators;

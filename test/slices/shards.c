@@ -73,9 +73,8 @@ static void multiply(void)
         }
     }
     matrix_t m = {starts, columns, CELLS};
-#pragma omp target teams distribute parallel for device(TARGETDART_ANY) lastprivate(last)          \
-    map(last) map(to : m, m.starts[0 : CELLS + 1], m.columns[0 : BAND * CELLS], first)             \
-    map(from : second)
+#pragma omp target teams distribute parallel for device(TARGETDART_ANY)                            \
+    map(to : m, m.starts[0 : CELLS + 1], m.columns[0 : BAND * CELLS], first) map(from : second)
     for (int row = 0; row < m.rows; row++) {
         double sum = 0;
         for (int k = m.starts[row]; k < m.starts[row + 1]; k++) {

@@ -250,11 +250,11 @@ static void tell_other_time(const td_report_t *report, FILE *stream)
         td_finding_begin(stream, TD_FINDING_PROBLEM, "Fetching resident data took %s (%s)",
                          td_say_seconds(account->fetching).text,
                          td_say_percent(share_of(report, account->fetching)).text);
-        td_finding_explain(stream, "%s with %s came back from other ranks, each as a whole.",
-                           td_say_count(report->job.fetches, "range").text,
+        td_finding_explain(stream, "%s with %s came back from other ranks.",
+                           td_say_count(report->job.fetches, "part").text,
                            td_say_bytes(report->job.fetched_bytes).text);
-        td_finding_advise(stream, "Use target update less often, or map the part that the host "
-                                  "needs, such as a halo, as a range of its own.");
+        td_finding_advise(stream, "Use target update less often, or only for the part that the "
+                                  "host needs, such as a halo.");
         td_finding_end(stream);
     }
     if (share_of(report, account->waiting - account->fetching) >= NOTABLE_SHARE) {

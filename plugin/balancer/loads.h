@@ -19,7 +19,7 @@ typedef struct {
     size_t ranks, self;
     td_time_t task_time; /* recent time per task on this rank; 0 if unknown */
     uint64_t threshold;
-} td_view_t;
+} td_job_view_t;
 
 typedef struct {
     size_t to_rank;
@@ -27,8 +27,8 @@ typedef struct {
 } td_move_t;
 
 /* The first is asked until it keeps everything, and the second once in a round. */
-td_move_t td_demand_plan(const td_view_t *view);
-td_move_t td_fine_plan(const td_view_t *view);
+td_move_t td_demand_plan(const td_job_view_t *view);
+td_move_t td_fine_plan(const td_job_view_t *view);
 
 /* Whether a rank takes a task from an origin whose backlog includes that task. */
 bool td_demand_admits(td_load_t own, uint64_t origin_backlog);

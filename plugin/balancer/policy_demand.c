@@ -28,7 +28,7 @@ bool td_demand_admits(td_load_t own, uint64_t origin_backlog)
 }
 
 /* One task at a time, so that a few tasks spread over as many ranks. */
-td_move_t td_demand_plan(const td_view_t *view)
+td_move_t td_demand_plan(const td_job_view_t *view)
 {
     uint64_t backlog = view->loads[view->self].backlog;
     td_move_t move = {.to_rank = view->self, .tasks = 0};
@@ -83,7 +83,7 @@ static td_time_t estimate_loads(td_load_t own, td_time_t now)
 
 static void make_offers(td_time_t task_time)
 {
-    td_view_t view = {demand.loads, td_job.ranks, td_job.rank, task_time, 0};
+    td_job_view_t view = {demand.loads, td_job.ranks, td_job.rank, task_time, 0};
     td_load_t *own = &demand.loads[td_job.rank];
     for (td_move_t move = td_demand_plan(&view); move.tasks > 0; move = td_demand_plan(&view)) {
         if (td_outgoing_offer_any((int)move.to_rank, own->backlog)) {

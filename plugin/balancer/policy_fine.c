@@ -4,6 +4,7 @@
 #include "balancer/policies.h"
 #include "job/job.h"
 #include "migration/outgoing.h"
+#include "support/log.h"
 #include "support/settings.h"
 
 #include <stdlib.h>
@@ -30,9 +31,9 @@ static int compare_ranks(const void *left, const void *right, void *context)
     return (a > b) - (a < b);
 }
 
-td_move_t td_fine_plan(const td_view_t *view)
+td_move_t td_fine_plan(const td_job_view_t *view)
 {
-    size_t order[view->ranks], partner = view->self;
+    size_t *order = td_allocate(view->ranks * sizeof *order), partner = view->self;
     for (size_t rank = 0; rank < view->ranks; rank++) {
         order[rank] = rank;
     }
@@ -40,6 +41,7 @@ td_move_t td_fine_plan(const td_view_t *view)
     for (size_t position = 0; position < view->ranks; position++) {
         partner = order[position] == view->self ? order[view->ranks - 1 - position] : partner;
     }
+    free(order);
     bool is_heavier =
         view->loads[view->self].backlog > view->loads[partner].backlog + view->threshold;
     return (td_move_t){.to_rank = partner, .tasks = is_heavier};
@@ -56,7 +58,7 @@ static void conclude_round(bool is_leaving)
     }
     rounds.pause = most - least > (uint64_t)td_config.fine_threshold ? BRISK_ROUND : CALM_ROUND;
     td_move_t move = td_fine_plan(
-        &(td_view_t){rounds.loads, td_job.ranks, td_job.rank, 0, td_config.fine_threshold});
+        &(td_job_view_t){rounds.loads, td_job.ranks, td_job.rank, 0, td_config.fine_threshold});
     if (!is_leaving && move.tasks > 0 && td_now() >= td_targets[move.to_rank].rest_until) {
         td_outgoing_offer_any((int)move.to_rank, rounds.loads[td_job.rank].backlog);
     }

@@ -58,7 +58,7 @@ static bool is_scattering(void)
 /* Within a node, lent cores do better. */
 static bool has_takers(const td_task_t *form, bool is_local)
 {
-    int emulated = td_config.emulated_accelerators;
+    int64_t emulated = td_config.emulated_accelerators;
     bool has_devices =
         emulated > (form->affinity == TD_AFFINITY_OFFLOAD) && form->affinity != TD_AFFINITY_CPU;
     bool has_ranks = td_transfers_have_peers() && !is_local &&
@@ -134,6 +134,11 @@ void td_split_note_hunger(td_time_t now)
     latest.hunger = now;
 }
 
+static bool sits_out(td_kernel_t *kernel)
+{
+    return kernel->unsplit_launches > 0 && atomic_fetch_sub(&kernel->unsplit_launches, 1) > 0;
+}
+
 td_split_t td_split_plan(const td_task_t *form, bool is_local)
 {
     const td_launch_t *launch = &form->launch;
@@ -153,8 +158,7 @@ td_split_t td_split_plan(const td_task_t *form, bool is_local)
     }
     bool may_be_wanted = count > 0 && (time > LATELY || td_accelerator_count() > 0 ||
                                        td_now() - latest.hunger < LATELY + time);
-    if ((!may_be_wanted && !td_sharers_have_owners()) ||
-        (form->kernel->unsplit_launches > 0 && form->kernel->unsplit_launches-- > 0) || !book(0)) {
+    if ((!may_be_wanted && !td_sharers_have_owners()) || sits_out(form->kernel) || !book(0)) {
         return (td_split_t){0};
     }
     return (td_split_t){.count = count > 0 ? count : MOST_SHARDS,

@@ -49,14 +49,23 @@ static void start_reading(td_intervals_t *readings, td_interval_t span)
     }
 }
 
-static void end_reading(td_intervals_t *readings, td_interval_t span,
-                        void (*on_ready)(td_binding_t *binding))
+/* Returns the reading, for the caller to free, if this was its last reader. */
+static reading_t *leave_reading(td_intervals_t *readings, td_interval_t span)
 {
     reading_t *reading = (reading_t *)td_intervals_find(readings, span);
     if (--reading->readers > 0) {
-        return;
+        return NULL;
     }
     td_intervals_remove(readings, &reading->span);
+    return reading;
+}
+
+static void end_host_reading(td_interval_t span, void (*on_ready)(td_binding_t *binding))
+{
+    reading_t *reading = leave_reading(&pending.readings, span);
+    if (reading == NULL) {
+        return;
+    }
     for (size_t i = 0; i < reading->writers.count; i++) {
         if (--reading->writers.items[i]->predecessors == 0) {
             on_ready(reading->writers.items[i]);
@@ -146,7 +155,7 @@ static void leave_outputs(td_binding_t *binding, td_binding_t **last_p,
 {
     for (size_t i = 0; i < binding->count.buffers; i++) {
         if (binding->buffers[i].precedes_writers) {
-            end_reading(&pending.readings, td_buffer_span(&binding->buffers[i]), on_ready);
+            end_host_reading(td_buffer_span(&binding->buffers[i]), on_ready);
         }
         td_host_hazard_t *hazard = hazard_of(binding, i);
         if (hazard == NULL) {
@@ -233,7 +242,7 @@ static void revoke(const td_buffer_t *buffer)
         if (at->is_written) {
             td_intervals_remove(&range->hazards.written, &at->span);
         } else {
-            end_reading(&range->hazards.read, at->span, NULL);
+            free(leave_reading(&range->hazards.read, at->span));
         }
     }
 }

@@ -201,7 +201,8 @@ static bool start(td_transfer_t transfer)
                      "MPI_Finalize",
                      transfer.from->holder.location - TD_FIRST_RANK);
         }
-        if (TD_ARRAY_PUSH(&data.fetches, transfer) == 0) {
+        TD_ARRAY_PUSH(&data.fetches, transfer);
+        if (data.fetches.count == 1) {
             td_transfers_ring();
         }
         return false;

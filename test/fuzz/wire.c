@@ -78,7 +78,7 @@ static void lay_out(td_offer_t offer)
     }
     for (size_t i = 0; i < offer.task->input_count; i++) {
         td_piece_t piece = offer.inputs[i];
-        REQUIRE(!td_wire_is_inline(offer.buffers, piece) ||
+        REQUIRE(!td_wire_is_inline(offer.buffers, piece, offer.task->input_count) ||
                 td_wire_get(&offer.contents, piece.size) != NULL);
         touch(rooms, piece.begin, piece.size);
     }

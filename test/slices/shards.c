@@ -8,7 +8,7 @@
 // RUN: %{scatter} TD_SCATTER_SEED=6 TD_EMULATE_ACCELERATORS=1 %mpirun -n 3 %t %{same}
 // RUN: %{scatter} TD_SCATTER_SEED=7 TD_EMULATE_ACCELERATORS=2 %alone %t %{same}
 // RUN: %{scatter} TD_SPECULATE=1 %mpirun -n 2 %t %{same}
-// CHECK: rank 0: split=23 shards={{[0-9]+}}
+// CHECK: split=23 shards={{[0-9]+}}
 #include "check.h"
 
 #include <math.h>

@@ -113,9 +113,9 @@ static void use(place_t *place, td_interval_t span, td_mode_t mode)
 static void act(size_t longest)
 {
     place_t *place = &world.places[random_below(HOLDERS)];
-    size_t first = random_below(world.size), rest = world.size - first;
-    td_interval_t span = {FIRST + first,
-                          FIRST + first + 1 + random_below(rest < longest ? rest : longest)};
+    size_t first = random_below(world.size), rest = world.size - first,
+           extra = random_below(longest);
+    td_interval_t span = {FIRST + first, FIRST + first + 1 + (extra < rest ? extra : rest - 1)};
     td_mode_t mode = (td_mode_t)(1 + random_below(3));
     arrive(place);
     for (int i = 0; i < HOLDERS; i++) {

@@ -5,10 +5,10 @@
 
 enum { MOST_RANKS = 12 };
 
-static td_move_t plan(td_move_t (*decide)(const td_view_t *view), const td_load_t *loads,
+static td_move_t plan(td_move_t (*decide)(const td_job_view_t *view), const td_load_t *loads,
                       size_t ranks, size_t self)
 {
-    return decide(&(td_view_t){loads, ranks, self, 5 * TD_MILLISECOND, 3});
+    return decide(&(td_job_view_t){loads, ranks, self, 5 * TD_MILLISECOND, 3});
 }
 
 TEST(fine_pairs_the_sorted_ranks_from_both_ends)
@@ -85,7 +85,7 @@ TEST(demand_keeps_balanced_and_tiny_work)
     }
     const td_load_t loads[] = {{1000, 2}, ((td_load_t){0, 2})};
     assert_int_equal(plan(td_demand_plan, loads, 2, 0).tasks, 1);
-    assert_int_equal(td_demand_plan(&(td_view_t){loads, 2, 0, TD_MICROSECOND, 3}).tasks, 0);
+    assert_int_equal(td_demand_plan(&(td_job_view_t){loads, 2, 0, TD_MICROSECOND, 3}).tasks, 0);
 }
 
 RUN_TESTS(cmocka_unit_test(fine_pairs_the_sorted_ranks_from_both_ends),

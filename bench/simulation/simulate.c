@@ -1,10 +1,15 @@
 /* Prints how the predictive policy balances simulated jobs. Usage: simulate [RANKS]... */
 #include "job.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { FEWEST_RANKS = 2, MOST_RANKS = 4096, MEAN_TASKS = 50 };
+
+typedef struct {
+    int rank, ranks, step;
+} place_t;
 
 /* What a scenario gives one rank. */
 typedef struct {
@@ -17,61 +22,68 @@ static int random_below(int limit)
     return (int)(drand48() * limit);
 }
 
-static share_t balanced(int rank, int ranks)
+static share_t balanced(place_t at)
 {
-    (void)rank, (void)ranks;
+    (void)at;
     return (share_t){MEAN_TASKS, 1};
 }
 
-static share_t random_loads(int rank, int ranks)
+static share_t random_loads(place_t at)
 {
-    (void)rank, (void)ranks;
+    (void)at;
     return (share_t){random_below(2 * MEAN_TASKS + 1), 1};
 }
 
-static share_t heavy_half(int rank, int ranks)
+static share_t heavy_half(place_t at)
 {
-    return (share_t){(rank < ranks / 2 ? 3 : 1) * MEAN_TASKS / 2, 1};
+    return (share_t){(at.rank < at.ranks / 2 ? 3 : 1) * MEAN_TASKS / 2, 1};
 }
 
-static share_t few_hot(int rank, int ranks)
+static share_t few_hot(place_t at)
 {
-    return (share_t){(rank <= (ranks - 1) / 64 ? 20 : 1) * MEAN_TASKS, 1};
+    return (share_t){(at.rank <= (at.ranks - 1) / 64 ? 20 : 1) * MEAN_TASKS, 1};
 }
 
-static share_t all_on_one(int rank, int ranks)
+static share_t all_on_one(place_t at)
 {
-    return (share_t){rank == 0 ? ranks * MEAN_TASKS : 0, 1};
+    return (share_t){at.rank == 0 ? at.ranks * MEAN_TASKS : 0, 1};
 }
 
-static share_t some_slow(int rank, int ranks)
+static share_t some_slow(place_t at)
 {
-    (void)rank, (void)ranks;
+    (void)at;
     return (share_t){MEAN_TASKS, random_below(8) == 0 ? 4 : 1};
+}
+
+/* The shards of one kernel a step. The spot moves by half its width each time. */
+static share_t moving_hot_spot(place_t at)
+{
+    double distance = ((double)at.rank / at.ranks - 0.25) * 16 - 0.5 * at.step;
+    return (share_t){(int)lround(13 + 51 * exp(-distance * distance)), 1};
 }
 
 typedef struct {
     const char *name;
-    share_t (*share)(int rank, int ranks);
+    share_t (*share)(place_t at);
     td_time_t task_time;
+    int steps;
 } scenario_t;
 
 static const scenario_t scenarios[] = {
-    {"balanced", balanced, 20 * TD_MILLISECOND},
-    {"random, 0 to 100 tasks", random_loads, 20 * TD_MILLISECOND},
-    {"first half 3x as loaded", heavy_half, 20 * TD_MILLISECOND},
-    {"first 64th 20x as loaded", few_hot, 20 * TD_MILLISECOND},
-    {"all on one rank", all_on_one, 200 * TD_MILLISECOND},
-    {"one in eight 4x slower", some_slow, 20 * TD_MILLISECOND},
+    {"balanced", balanced, 20 * TD_MILLISECOND, 1},
+    {"random, 0 to 100 tasks", random_loads, 20 * TD_MILLISECOND, 1},
+    {"first half 3x as loaded", heavy_half, 20 * TD_MILLISECOND, 1},
+    {"first 64th 20x as loaded", few_hot, 20 * TD_MILLISECOND, 1},
+    {"all on one rank", all_on_one, 200 * TD_MILLISECOND, 1},
+    {"one in eight 4x slower", some_slow, 20 * TD_MILLISECOND, 1},
+    {"a moving hot spot, 5x as loaded, 8 steps", moving_hot_spot, 10 * TD_MILLISECOND, 8},
 };
 
 /* Tasks vary by 10% in a way that no rank can predict, and ranks start up to 200 µs apart. */
-static sim_outcome_t run(const scenario_t *scenario, int ranks)
+static sim_outcome_t run_step(sim_job_t *job, const scenario_t *scenario, int ranks, int step)
 {
-    srand48(1);
-    sim_job_t *job = sim_job_create(ranks, sim_cluster);
     for (int rank = 0; rank < ranks; rank++) {
-        share_t share = scenario->share(rank, ranks);
+        share_t share = scenario->share((place_t){rank, ranks, step});
         sim_work_t work = {.size = scenario->task_time,
                            .created_at = random_below(200) * TD_MICROSECOND,
                            .bytes_out = 64 << 10,
@@ -82,9 +94,29 @@ static sim_outcome_t run(const scenario_t *scenario, int ranks)
             sim_job_add(job, rank, work);
         }
     }
-    sim_outcome_t outcome = sim_job_run(job);
+    return sim_job_run(job);
+}
+
+/* Control messages are counted for each step. */
+static sim_outcome_t run(const scenario_t *scenario, int ranks)
+{
+    srand48(1);
+    sim_job_t *job = sim_job_create(ranks, sim_cluster);
+    sim_outcome_t all = {0};
+    for (int step = 0; step < scenario->steps; step++) {
+        sim_outcome_t one = run_step(job, scenario, ranks, step);
+        all.time += one.time;
+        all.ideal += one.ideal;
+        all.unmoved += one.unmoved;
+        all.tasks += one.tasks;
+        all.moved += one.moved;
+        all.faults += one.faults;
+        all.mean_control += one.mean_control / scenario->steps;
+        all.most_control =
+            one.most_control > all.most_control ? one.most_control : all.most_control;
+    }
     sim_job_destroy(job);
-    return outcome;
+    return all;
 }
 
 static bool print_row(const scenario_t *scenario, int ranks)
@@ -113,7 +145,7 @@ static int parse_ranks(const char *text)
 
 int main(int argc, char **argv)
 {
-    char *defaults[] = {"64", "512", "4096", NULL};
+    char *defaults[] = {"64", "1024", "4096", NULL};
     char **counts = argc > 1 ? argv + 1 : defaults;
     for (char **count = counts; *count != NULL; count++) {
         if (parse_ranks(*count) == 0) {

@@ -18,11 +18,11 @@
 typedef struct {
     sg_sem_t semaphore;
     bool has_sleeper;
-} bell_t;
+} wakeup_t;
 
 typedef struct {
     td_link_t messages;
-    bell_t bell;
+    wakeup_t wakeup;
 } lane_t;
 
 typedef struct {
@@ -37,7 +37,7 @@ static size_t under_way;
 static bool is_over;
 
 static td_time_t epoch, alarm_time;
-static bell_t alarm_bell;
+static wakeup_t alarm_wakeup;
 
 static td_time_t clock_time(void)
 {
@@ -50,23 +50,23 @@ static double seconds_until(td_time_t time)
     return (double)sim_later(time - clock_time(), 10) / TD_SECOND;
 }
 
-static void wait_until(bell_t *bell, td_time_t time)
+static void wait_until(wakeup_t *wakeup, td_time_t time)
 {
-    bell->has_sleeper = true;
+    wakeup->has_sleeper = true;
     if (time == TD_NEVER) {
-        sg_sem_acquire(bell->semaphore);
+        sg_sem_acquire(wakeup->semaphore);
     } else {
-        sg_sem_acquire_timeout(bell->semaphore, seconds_until(time));
+        sg_sem_acquire_timeout(wakeup->semaphore, seconds_until(time));
     }
-    bell->has_sleeper = false;
+    wakeup->has_sleeper = false;
 }
 
 /* Other actors may run meanwhile, so this must not be called from within a rank. */
-static void ring(bell_t *bell)
+static void ring(wakeup_t *wakeup)
 {
-    if (bell->has_sleeper) {
-        bell->has_sleeper = false;
-        sg_sem_release(bell->semaphore);
+    if (wakeup->has_sleeper) {
+        wakeup->has_sleeper = false;
+        sg_sem_release(wakeup->semaphore);
     }
 }
 
@@ -80,7 +80,7 @@ static void ring_lanes(node_t *node)
 {
     for (lane_t *lane = node->lanes; lane < node->lanes + 2; lane++) {
         if (is_over || !td_list_is_empty(&lane->messages)) {
-            ring(&lane->bell);
+            ring(&lane->wakeup);
         }
     }
 }
@@ -93,7 +93,7 @@ static void run_timers(int argc, char **argv)
             ring_lanes(&nodes[sim_agenda_run_next()->self]);
         } else {
             alarm_time = sim_later(next, clock_time() + TICK);
-            wait_until(&alarm_bell, alarm_time);
+            wait_until(&alarm_wakeup, alarm_time);
         }
     }
     is_over = true;
@@ -112,7 +112,7 @@ static void carry(sim_message_t *message)
     sim_agenda_push((sim_event_t){clock_time(), recipient->rank, message});
     under_way--;
     if (alarm_time > clock_time() + TICK) {
-        ring(&alarm_bell);
+        ring(&alarm_wakeup);
     }
 }
 
@@ -125,14 +125,14 @@ static void run_lane(int argc, char **argv)
         if (link != NULL) {
             carry(TD_CONTAINER(link, sim_message_t, link));
         } else {
-            wait_until(&lane->bell, TD_NEVER);
+            wait_until(&lane->wakeup, TD_NEVER);
         }
     }
 }
 
-static void start_actor(sg_host_t host, bell_t *bell, void (*code)(int, char **), void *data)
+static void start_actor(sg_host_t host, wakeup_t *wakeup, void (*code)(int, char **), void *data)
 {
-    *bell = (bell_t){.semaphore = sg_sem_init(0)};
+    *wakeup = (wakeup_t){.semaphore = sg_sem_init(0)};
     sg_actor_t actor = sg_actor_init("actor", host);
     sg_actor_set_data(actor, data);
     sg_actor_start(actor, code, 0, NULL);
@@ -148,7 +148,7 @@ static void start_node(node_t *node, sim_rank_t *rank)
     }
     for (lane_t *lane = node->lanes; lane < node->lanes + 2; lane++) {
         td_list_init(&lane->messages);
-        start_actor(node->host, &lane->bell, run_lane, lane);
+        start_actor(node->host, &lane->wakeup, run_lane, lane);
     }
 }
 
@@ -180,13 +180,13 @@ td_time_t sim_network_run(sim_rank_t *ranks, int count, td_time_t start)
     for (int self = 0; self < count; self++) {
         start_node(&nodes[self], &ranks[self]);
     }
-    start_actor(nodes[0].host, &alarm_bell, run_timers, NULL);
+    start_actor(nodes[0].host, &alarm_wakeup, run_timers, NULL);
     simgrid_run();
     for (node_t *node = nodes; node < nodes + count; node++) {
-        sg_sem_destroy(node->lanes[0].bell.semaphore);
-        sg_sem_destroy(node->lanes[1].bell.semaphore);
+        sg_sem_destroy(node->lanes[0].wakeup.semaphore);
+        sg_sem_destroy(node->lanes[1].wakeup.semaphore);
     }
-    sg_sem_destroy(alarm_bell.semaphore);
+    sg_sem_destroy(alarm_wakeup.semaphore);
     free(nodes);
     return clock_time();
 }

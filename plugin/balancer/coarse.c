@@ -3,7 +3,7 @@
 /* Stands in while no rank knows a time, so that the round balances counts. */
 #define NOMINAL_TIME TD_MILLISECOND
 
-/* Shares of the mean load. The least room bounds the number of ranks that a broker hears from. */
+/* Shares of the mean load. The least room bounds the number of ranks that a matcher hears from. */
 enum { TOLERANCE_PERCENT = 2, LEAST_ROOM_PERCENT = 1 };
 
 td_time_t td_coarse_task_time(td_time_t own, td_time_t typical)
@@ -39,14 +39,14 @@ td_stretch_t td_coarse_overlap(td_stretch_t a, td_stretch_t b)
     return (td_stretch_t){a.begin > b.begin ? a.begin : b.begin, a.end < b.end ? a.end : b.end};
 }
 
-bool td_coarse_cut(td_stretch_t *rest, td_time_t mean, td_stretch_t *part_p, int *broker_p)
+bool td_coarse_cut(td_stretch_t *rest, td_time_t mean, td_stretch_t *part_p, int *matcher_p)
 {
     if (rest->begin >= rest->end) {
         return false;
     }
     int64_t segment = rest->begin / mean;
     *part_p = td_coarse_overlap(*rest, (td_stretch_t){segment * mean, (segment + 1) * mean});
-    *broker_p = (int)segment;
+    *matcher_p = (int)segment;
     rest->begin = part_p->end;
     return true;
 }

@@ -2,11 +2,11 @@
  *
  * Prefix sums lay the ranks' surpluses end to end on one line, and their room on another. Surplus
  * goes to the rank whose room lies at the same place. The lines are cut into segments as long as
- * the mean load, and rank k, the broker of segment k, tells the origins in it whose room they lie
+ * the mean load, and rank k, the matcher of segment k, tells the origins in it whose room they lie
  * over.
  *
- * The original lays out whole loads, which needs no broker. But then a rank must pass on as much as
- * it gets, which it cannot do with other ranks' tasks, so a later round could make things worse.
+ * The original lays out whole loads, which needs no matcher. But then a rank must pass on as much
+ * as it gets, which it cannot do with other ranks' tasks, so a later round could make things worse.
  */
 #pragma once
 
@@ -43,7 +43,7 @@ typedef struct {
 td_stretch_t td_coarse_overlap(td_stretch_t a, td_stretch_t b);
 
 /* Cuts off the part that lies in one segment. False if nothing is left. */
-bool td_coarse_cut(td_stretch_t *rest, td_time_t mean, td_stretch_t *part_p, int *broker_p);
+bool td_coarse_cut(td_stretch_t *rest, td_time_t mean, td_stretch_t *part_p, int *matcher_p);
 
 /* How many tasks a part of an origin's surplus stands for. Over all parts, each counts once. */
 int64_t td_coarse_tasks_in(td_stretch_t part, td_stretch_t surplus, td_time_t task_time);

@@ -40,7 +40,7 @@ typedef struct {
 static struct {
     uint64_t round;
     TD_ARRAY(notice_t) notices[2]; /* of surplus, and of room */
-} broker;
+} matcher;
 
 static struct {
     uint64_t round;
@@ -73,26 +73,26 @@ static void match(notice_t surplus, notice_t room)
         return;
     }
     if (surplus.rank == td_job.rank) {
-        take_match(broker.round, both);
+        take_match(matcher.round, both);
     } else {
-        post((int)surplus.rank, broker.round, TD_COARSE_MATCH, both);
+        post((int)surplus.rank, matcher.round, TD_COARSE_MATCH, both);
     }
 }
 
 static void take_notice(uint64_t round, bool is_room, notice_t notice)
 {
-    if (round < broker.round) {
+    if (round < matcher.round) {
         return;
     }
-    if (round > broker.round) {
-        broker.round = round;
-        broker.notices[0].count = broker.notices[1].count = 0;
+    if (round > matcher.round) {
+        matcher.round = round;
+        matcher.notices[0].count = matcher.notices[1].count = 0;
     }
-    for (size_t i = 0; i < broker.notices[!is_room].count; i++) {
-        notice_t other = broker.notices[!is_room].items[i];
+    for (size_t i = 0; i < matcher.notices[!is_room].count; i++) {
+        notice_t other = matcher.notices[!is_room].items[i];
         match(is_room ? other : notice, is_room ? notice : other);
     }
-    TD_ARRAY_PUSH(&broker.notices[is_room], notice);
+    TD_ARRAY_PUSH(&matcher.notices[is_room], notice);
 }
 
 static void announce(td_coarse_news_t news, td_stretch_t rest, td_time_t mean)
@@ -193,7 +193,7 @@ static struct {
 static struct {
     MPI_Comm communicator;
     atomic_bool is_called;
-    td_bell_t *_Atomic bell; /* NULL unless open; its memory lasts */
+    td_eventcount_t *_Atomic wakeup; /* NULL unless open; its memory lasts */
 } rounds;
 
 static td_coarse_load_t own_load(void)
@@ -213,9 +213,9 @@ static td_coarse_load_t own_load(void)
 
 void td_coarse_request(void)
 {
-    td_bell_t *bell = atomic_exchange(&rounds.is_called, true) ? NULL : rounds.bell;
-    if (bell != NULL) {
-        td_bell_ring_one(bell);
+    td_eventcount_t *wakeup = atomic_exchange(&rounds.is_called, true) ? NULL : rounds.wakeup;
+    if (wakeup != NULL) {
+        td_eventcount_notify_one(wakeup);
     }
 }
 
@@ -233,7 +233,7 @@ static bool needs_no_call(void)
 static void open_rounds(void)
 {
     PMPI_Comm_dup(td_job.world, &rounds.communicator);
-    rounds.bell = td_job_bell();
+    rounds.wakeup = td_job_wakeup();
 }
 
 static void enter(int stage)
@@ -296,7 +296,7 @@ static bool advance(void)
     return false;
 }
 
-/* Announces this rank's stretches to their brokers. */
+/* Announces this rank's stretches to their matchers. */
 static void move_surplus(void)
 {
     td_coarse_gap_t before = td_job.rank > 0 ? latest.gaps_before : (td_coarse_gap_t){0};
@@ -366,9 +366,9 @@ static td_time_t look_for_work(td_time_t now)
     if (load.movable > 0 && load.tasks > 1) {
         want(latest.number + 1, TD_COARSE_WORK);
     } else if (load.tasks > 1 || now < next.quiet_from) {
-        return SHORTEST_PAUSE; /* a stream of tiny tasks would ring for each one */
+        return SHORTEST_PAUSE; /* a stream of tiny tasks would wake it for each one */
     } else if (td_coarse_is_alone()) {
-        td_scheduler_watch(rounds.bell, 0, 2);
+        td_scheduler_watch(rounds.wakeup, 0, 2);
     }
     return TD_UNTIL_RUNG;
 }
@@ -401,7 +401,7 @@ static td_time_t time_to_next_round(void)
 static td_time_t step(bool is_leaving)
 {
     if (td_coarse_is_alone()) {
-        td_scheduler_watch(rounds.bell, 0, UINT64_MAX);
+        td_scheduler_watch(rounds.wakeup, 0, UINT64_MAX);
     }
     if (td_config.policy == TD_POLICY_SCATTER) {
         return TD_UNTIL_RUNG;
@@ -417,14 +417,14 @@ static td_time_t step(bool is_leaving)
         }
         take_census();
     }
-    /* No bell rings for a collective. */
+    /* There is no wakeup for a collective. */
     return td_backoff(td_now() - latest.stage_since, LONGEST_POLL);
 }
 
 /* Ends the round that some ranks may have begun. */
 static void close_rounds(bool is_collective)
 {
-    rounds.bell = NULL;
+    rounds.wakeup = NULL;
     if (!is_collective) {
         return;
     }
@@ -444,8 +444,8 @@ static void close_rounds(bool is_collective)
         }
     }
     PMPI_Comm_free(&rounds.communicator);
-    free(broker.notices[0].items);
-    free(broker.notices[1].items);
+    free(matcher.notices[0].items);
+    free(matcher.notices[1].items);
     free(origin.quotas.items);
 }
 

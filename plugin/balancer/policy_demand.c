@@ -118,7 +118,7 @@ static td_time_t step(bool is_leaving)
         make_offers(workload.task_time);
     }
     uint64_t high = is_leaving ? UINT64_MAX : least_surplus();
-    /* A stream of tiny tasks would otherwise ring for each one. */
+    /* A stream of tiny tasks would otherwise wake it for each one. */
     if (demand.loads[td_job.rank].backlog == backlog && backlog >= high &&
         workload.migratable > 0) {
         demand.quiet_until = now + 4 * RECHECK;
@@ -128,7 +128,7 @@ static td_time_t step(bool is_leaving)
         nap = nap < RECHECK ? nap : RECHECK;
     }
     uint64_t low = announce_demand(demand.loads[td_job.rank]), arriving = td_remote_load.arriving;
-    td_scheduler_watch(td_job_bell(), low > arriving ? low - arriving : 0, high);
+    td_scheduler_watch(td_job_wakeup(), low > arriving ? low - arriving : 0, high);
     return nap;
 }
 

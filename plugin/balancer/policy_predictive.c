@@ -46,7 +46,7 @@ static void open_predictive(void)
 {
     self.agent = td_agent_create(td_job.rank, td_job.ranks);
     td_pings_open(on_link_measured);
-    td_scheduler_watch(td_job_bell(), 0, UINT64_MAX);
+    td_scheduler_watch(td_job_wakeup(), 0, UINT64_MAX);
     td_surplus_collect(TD_FOLLOWERS, true);
     td_scheduler_rely_on_cores(td_neighbourhood_farthest(0));
 }
@@ -219,7 +219,7 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
     td_time_t pause = td_agent_pause(self.agent, now);
     if (now < self.quiet_until ||
         (pause > INTERVAL && work.task_time < TINY_TASK && !work.is_guess)) {
-        td_scheduler_watch(td_job_bell(), 0, UINT64_MAX);
+        td_scheduler_watch(td_job_wakeup(), 0, UINT64_MAX);
         return pause;
     }
     uint64_t tasks = td_scheduler_workload().backlog, low = 0;
@@ -229,13 +229,13 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
     }
     /* Without a surplus any task that may move is news, however far the backlog has fallen. */
     uint64_t high = work.surplus > 0 ? 2 * tasks : 0;
-    td_scheduler_watch(td_job_bell(), low, high > 2 ? high : 2);
+    td_scheduler_watch(td_job_wakeup(), low, high > 2 ? high : 2);
     return TD_UNTIL_RUNG;
 }
 
 static td_time_t watch_for_other_tasks(void)
 {
-    td_scheduler_watch(td_job_bell(), 0, 2);
+    td_scheduler_watch(td_job_wakeup(), 0, 2);
     return TD_UNTIL_RUNG;
 }
 
@@ -345,11 +345,11 @@ static td_time_t step(bool is_leaving)
                         ? watch_for_other_tasks()
                         : set_watch(work, horizon, due != TD_NEVER && work.occupied_for == 0, now);
     nap = hold < nap ? hold : nap;
-    /* No bell rings when a remote task has waited too long, or when a task joins a surplus. */
+    /* There is no wakeup when a remote task has waited too long, or when a task joins a surplus. */
     if ((has_slots && work.remote > 0) || (has_free_slot && work.surplus > 0)) {
         nap = LONGEST_HOLD < nap ? LONGEST_HOLD : nap;
     }
-    /* Short followers ring only once the program waits. */
+    /* Short followers wake it only once the program waits. */
     nap = td_sharers_have_owners() && LONGEST_HOLD < nap ? LONGEST_HOLD : nap;
     return due - now < nap ? due - now : nap;
 }

@@ -45,7 +45,7 @@ static void scatter(void)
 
 static td_time_t step(bool is_leaving)
 {
-    td_scheduler_watch(td_job_bell(), 0, UINT64_MAX);
+    td_scheduler_watch(td_job_wakeup(), 0, UINT64_MAX);
     if (is_leaving) {
         td_surplus_collect(TD_SCATTERED, false);
     } else if (td_scheduler_workload().has_aside[TD_SCATTERED]) {

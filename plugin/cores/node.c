@@ -7,10 +7,10 @@ enum { OFFERS_AT_ONCE = 2 };
 
 const td_core_node_t *_Atomic td_core_node;
 
-void td_node_ring_owner(const td_core_node_t *node, int rank)
+void td_node_wake_owner(const td_core_node_t *node, int rank)
 {
     td_rank_entry_t *entry = td_table_entry(&node->table, rank);
-    td_bell_ring_all(entry->is_steward_lending ? &entry->steward : node->mpi_bells[rank]);
+    td_eventcount_notify_all(entry->is_steward_lending ? &entry->steward : node->mpi_wakeups[rank]);
 }
 
 void td_node_take_offers(const td_core_node_t *node)
@@ -20,7 +20,7 @@ void td_node_take_offers(const td_core_node_t *node)
         if (owner == TD_NOBODY) {
             return;
         }
-        td_node_ring_owner(node, owner);
+        td_node_wake_owner(node, owner);
     }
 }
 

@@ -8,8 +8,8 @@ typedef struct {
     td_table_t table;
     int self;
     const td_neighbour_t *neighbours;
-    const float *distances;      /* from this rank's CPUs */
-    td_bell_t *const *mpi_bells; /* on which each rank's threads sleep in MPI */
+    const float *distances;              /* from this rank's CPUs */
+    td_eventcount_t *const *mpi_wakeups; /* on which each rank's threads sleep in MPI */
     bool is_whole_job;
 } td_core_node_t;
 
@@ -17,7 +17,7 @@ typedef struct {
 extern const td_core_node_t *_Atomic td_core_node;
 
 /* Wakes whichever thread lends the rank's cores. */
-void td_node_ring_owner(const td_core_node_t *node, int rank);
+void td_node_wake_owner(const td_core_node_t *node, int rank);
 
 /* Wakes a few of the owners that wait for a borrower. Each wakes more if there is need. */
 void td_node_take_offers(const td_core_node_t *node);

@@ -226,7 +226,7 @@ static bool lend(core_t *core, int cpu, td_time_t now)
     if (slot->bound_to != cpu || cpu == TD_ANY_CPU) {
         td_node_place_helper(node, core->loan); /* the helper checks where it is */
     }
-    td_bell_ring_one(&slot->bell);
+    td_eventcount_notify_one(&slot->wakeup);
     return true;
 }
 

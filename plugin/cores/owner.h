@@ -21,7 +21,7 @@ typedef enum {
     TD_OWNER_IS_BUSY,    /* it has no core to spare */
     TD_OWNER_IS_UNASKED, /* nobody takes one at the moment */
     TD_OWNER_LENDS_OTHERS,
-    TD_OWNER_LENDS_THIS, /* the caller's core: it must sleep, and will be rung when that is back */
+    TD_OWNER_LENDS_THIS, /* the caller's core: it must sleep, and will be woken when that is back */
 } td_owner_state_t;
 
 /* For a thread that has nothing to do. While any core is out, it must call again after this time,
@@ -29,7 +29,7 @@ typedef enum {
 #define TD_OWNER_LOOK TD_MILLISECOND
 td_owner_state_t td_owner_lend(bool is_steward);
 
-/* Has the steward, or the threads that sleep in MPI, rung when a rank begins to want cores. False
+/* Has the steward, or the threads that sleep in MPI, woken when a rank begins to want cores. False
  * if one does already. */
 bool td_owner_offer(bool is_steward);
 

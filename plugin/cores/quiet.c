@@ -31,7 +31,7 @@ void td_quiet_speak(void)
     memory->speakers++;
     for (int rank = 0;
          (rank = td_rank_set_take(&memory->sleepers, node->table.ranks)) != TD_NOBODY;) {
-        td_bell_ring_all(node->mpi_bells[rank]);
+        td_eventcount_notify_all(node->mpi_wakeups[rank]);
     }
 }
 

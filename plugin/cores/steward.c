@@ -50,7 +50,7 @@ static void *serve(void *argument)
     sample.at = td_now();
     sample.time_of_others = time_of_others();
     for (td_time_t lent_at = 0;;) {
-        unsigned rings = td_bell_read(&entry->steward);
+        unsigned epoch = td_eventcount_read(&entry->steward);
         if (is_stopping) {
             return NULL;
         }
@@ -59,7 +59,7 @@ static void *serve(void *argument)
         bool is_idle = (sample.has_idle_cpu || waiters > 0) && entry->mpi_waiters == 0;
         td_owner_state_t state = is_idle ? td_owner_lend(true) : TD_OWNER_IS_BUSY;
         if (state >= TD_OWNER_LENDS_OTHERS) {
-            td_bell_doze(&entry->steward, rings, TD_OWNER_LOOK);
+            td_eventcount_doze(&entry->steward, epoch, TD_OWNER_LOOK);
             lent_at = td_now();
         } else if (state == TD_OWNER_IS_UNASKED && now - lent_at < LINGER) {
             sched_yield();
@@ -68,7 +68,8 @@ static void *serve(void *argument)
             bool is_asked = state == TD_OWNER_IS_UNASKED && !td_owner_offer(true);
             /* A thread that has begun to wait may not have been asleep yet. */
             bool is_early = now - wait_began < TD_OWNER_LOOK && td_owner_is_asked();
-            td_bell_doze(&entry->steward, rings, is_asked || is_early ? TD_OWNER_LOOK : SAMPLE);
+            td_eventcount_doze(&entry->steward, epoch,
+                               is_asked || is_early ? TD_OWNER_LOOK : SAMPLE);
         }
     }
 }
@@ -86,7 +87,7 @@ void td_steward_stop(void)
     const td_core_node_t *node = td_core_node;
     if (node != NULL && has_thread) {
         is_stopping = true;
-        td_bell_ring_one(&td_table_entry(&node->table, node->self)->steward);
+        td_eventcount_notify_one(&td_table_entry(&node->table, node->self)->steward);
         pthread_join(thread, NULL);
     }
     td_owner_recall();
@@ -104,7 +105,7 @@ void td_steward_begin_wait(void)
     td_quiet_hush();
     if (node != NULL && !td_owner_offer(true)) {
         wait_began = td_now();
-        td_bell_ring_one(&td_table_entry(&node->table, node->self)->steward);
+        td_eventcount_notify_one(&td_table_entry(&node->table, node->self)->steward);
     }
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(64) _Atomic uint64_t loan;
-    td_bell_t bell;
+    td_eventcount_t wakeup;
     atomic_int thread;   /* as Linux numbers it */
     atomic_int bound_to; /* the one CPU that it may use, or TD_ANY_CPU */
     atomic_bool has_run; /* anything, on its latest core */
@@ -39,7 +39,7 @@ typedef struct {
     td_rank_set_t shunned;      /* owners whose CPUs Linux does not let it use */
 
     /* As an owner. */
-    _Alignas(64) td_bell_t steward;
+    _Alignas(64) td_eventcount_t steward;
     atomic_bool is_steward_lending; /* and not a thread that waits in MPI */
     atomic_bool is_full;            /* with tasks */
     atomic_int mpi_waiters;

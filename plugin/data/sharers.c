@@ -44,7 +44,7 @@ static void tell(int rank, uint64_t id, uint64_t shared_version)
 {
     if (td_transfers_have_peers()) {
         TD_ARRAY_PUSH(&sharers.notices, (td_notice_t){rank, id, shared_version});
-        td_transfers_ring();
+        td_transfers_notify();
     }
 }
 

@@ -13,7 +13,7 @@ static struct {
     pthread_cond_t changed, has_delegated;
     td_transfers_t noted; /* by the lock's holder */
     td_transfers_t fetches, delegated;
-    td_bell_t *bell;
+    td_eventcount_t *wakeup;
     atomic_bool has_news;
     bool has_copier;
 } data = {.lock = TD_BUSY_LOCK(TD_LOCK_DATA),
@@ -181,7 +181,7 @@ static void *serve_as_copier(void *unused)
             pthread_cond_wait(&data.has_delegated, &data.lock.mutex);
         }
         run(take(&data.delegated));
-        td_transfers_ring();
+        td_transfers_notify();
     }
     return unused;
 }
@@ -196,14 +196,14 @@ static bool start(td_transfer_t transfer)
         transfer.to->incoming++;
     }
     if (transfer.from != NULL && td_replica_is_remote(transfer.from)) {
-        if (data.bell == NULL) {
+        if (data.wakeup == NULL) {
             td_fatal("mapped data is still on rank %d, but this rank has left the job without "
                      "MPI_Finalize",
                      transfer.from->holder.location - TD_FIRST_RANK);
         }
         TD_ARRAY_PUSH(&data.fetches, transfer);
         if (data.fetches.count == 1) {
-            td_transfers_ring();
+            td_transfers_notify();
         }
         return false;
     }
@@ -237,23 +237,23 @@ bool td_transfers_run(void)
     return true;
 }
 
-void td_transfers_set_bell(td_bell_t *bell)
+void td_transfers_set_wakeup(td_eventcount_t *wakeup)
 {
     td_data_lock();
-    data.bell = bell;
+    data.wakeup = wakeup;
     td_data_unlock();
 }
 
-void td_transfers_ring(void)
+void td_transfers_notify(void)
 {
-    if (data.bell != NULL && !atomic_exchange(&data.has_news, true)) {
-        td_bell_ring_one(data.bell);
+    if (data.wakeup != NULL && !atomic_exchange(&data.has_news, true)) {
+        td_eventcount_notify_one(data.wakeup);
     }
 }
 
 bool td_transfers_have_peers(void)
 {
-    return data.bell != NULL;
+    return data.wakeup != NULL;
 }
 
 bool td_transfers_have_news(void)

@@ -41,13 +41,13 @@ bool td_transfers_run(void);
 
 /* ---- For the progress thread ---- */
 
-/* The bell rings when there is something to send, or a copy for that thread has ended. With NULL,
- * nothing can be fetched any more. The first takes the lock itself. */
-void td_transfers_set_bell(td_bell_t *bell);
-void td_transfers_ring(void);
+/* The event count advances when there is something to send, or a copy for that thread has ended.
+ * With NULL, nothing can be fetched any more. The first takes the lock itself. */
+void td_transfers_set_wakeup(td_eventcount_t *wakeup);
+void td_transfers_notify(void);
 bool td_transfers_have_peers(void);
 
-/* Need no lock. The first says whether the bell has rung since it was last asked. After the second,
+/* Need no lock. The first says whether it has advanced since it was last asked. After the second,
  * the calling thread's copies from accelerators are left to a thread of their own. */
 bool td_transfers_have_news(void);
 void td_transfers_never_wait(void);

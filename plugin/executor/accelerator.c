@@ -153,15 +153,15 @@ static void open_once(void)
     }
 }
 
-static void *open_and_ring(void *bell)
+static void *open_and_notify(void *wakeup)
 {
     pthread_detach(pthread_self());
     open_once();
-    td_bell_ring_one(bell);
+    td_eventcount_notify_one(wakeup);
     return NULL;
 }
 
-bool td_accelerators_open_soon(td_bell_t *bell)
+bool td_accelerators_open_soon(td_eventcount_t *wakeup)
 {
     static atomic_bool is_opening;
     if (are_open || is_emulated() || td_accelerator_count() == 0) {
@@ -169,7 +169,7 @@ bool td_accelerators_open_soon(td_bell_t *bell)
         return true;
     }
     if (!atomic_exchange(&is_opening, true)) {
-        td_thread_start("td-opener", open_and_ring, bell);
+        td_thread_start("td-opener", open_and_notify, wakeup);
     }
     return false;
 }

@@ -33,9 +33,9 @@ static inline bool td_accelerator_exists(void)
  * would answer its queries otherwise. */
 void td_accelerator_assess(td_task_t *task);
 
-/* Opens the contexts of the rank's GPUs without waiting for them. If it returns false, the bell
- * rings when they are open. */
-bool td_accelerators_open_soon(td_bell_t *bell);
+/* Opens the contexts of the rank's GPUs without waiting for them. If it returns false, the event
+ * count advances when they are open. */
+bool td_accelerators_open_soon(td_eventcount_t *wakeup);
 bool td_accelerators_are_open(void);
 
 /* Once they are open: whether the program calls CUDA itself, and the accelerator that it has

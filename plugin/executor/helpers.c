@@ -33,7 +33,7 @@ enum { MOST_INVITATIONS = 64 };
 
 typedef struct {
     _Alignas(64) td_slicing_t *_Atomic slicing; /* that it may be touching */
-    td_bell_t done;
+    td_eventcount_t done;
     clockid_t clock;
 } helper_t;
 
@@ -69,7 +69,7 @@ static bool run_slice(int index)
             self->slicing = slicing;
             has_run = *place == slicing && td_slices_help(slicing, index);
             self->slicing = NULL;
-            td_bell_ring_all(&self->done);
+            td_eventcount_notify_all(&self->done);
         }
     }
     return has_run;
@@ -149,10 +149,10 @@ static void *serve(void *argument)
     td_table_add_helper(&node->table, node->self, gettid());
     td_node_take_offers(node);
     for (bool is_known = false;;) {
-        unsigned rings = td_bell_read(&slot->bell);
+        unsigned epoch = td_eventcount_read(&slot->wakeup);
         td_core_loan_t loan = td_table_loan(&node->table, node->self, index);
         if (loan.state == TD_HELPER_IDLE) {
-            td_bell_wait(&slot->bell, rings, TD_SECOND * 60);
+            td_eventcount_wait(&slot->wakeup, epoch, TD_SECOND * 60);
             continue;
         }
         /* Not before there is work: libomp would count it, and yield in every barrier. */
@@ -166,7 +166,7 @@ static void *serve(void *argument)
             td_node_evict_helper(node, node->self, index, TD_NOBODY);
         }
         if (td_table_give_back(&node->table, loan) && loan.state == TD_HELPER_LENT) {
-            td_node_ring_owner(node, loan.owner);
+            td_node_wake_owner(node, loan.owner);
         }
     }
     return NULL;
@@ -246,13 +246,13 @@ static void await_helper(int index, const td_slicing_t *slicing, td_time_t since
            td_table_loan(&node->table, node->self, index).state == TD_HELPER_LENT) {
     }
     for (bool is_home = false;;) {
-        unsigned rings = td_bell_read(&helper->done);
+        unsigned epoch = td_eventcount_read(&helper->done);
         if (helper->slicing != slicing) {
             return;
         }
         td_time_t began = td_now(), before = td_read_clock(helper->clock);
         td_time_t nap = SHORTEST_CHECK + (began - since) / 4;
-        td_bell_wait(&helper->done, rings, nap < LONGEST_CHECK ? nap : LONGEST_CHECK);
+        td_eventcount_wait(&helper->done, epoch, nap < LONGEST_CHECK ? nap : LONGEST_CHECK);
         if (!is_home && helper->slicing == slicing &&
             4 * (td_read_clock(helper->clock) - before) < td_now() - began) {
             td_node_evict_helper(node, node->self, index,

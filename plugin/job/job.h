@@ -6,17 +6,17 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-/* The nap of a progress thread that has nothing to do before its bell rings. */
+/* The nap of a progress thread that has nothing to do before it is woken. */
 #define TD_UNTIL_RUNG TD_SECOND
 
 /* One rank's part of the memory that its node shares. MPI cannot wake a sleeping thread, but a
  * rank of the same node can, so there the progress threads need not poll. */
 typedef struct {
-    _Alignas(64) td_bell_t bell;       /* of its progress thread */
-    _Atomic uint64_t messages, tokens; /* that the ranks of its node have sent it */
+    _Alignas(64) td_eventcount_t wakeup; /* of its progress thread */
+    _Atomic uint64_t messages, tokens;   /* that the ranks of its node have sent it */
 
-    _Alignas(64) td_bell_t waiters; /* the program's threads that sleep in MPI */
-    _Atomic uint64_t collectives;   /* that the program has entered on MPI_COMM_WORLD */
+    _Alignas(64) td_eventcount_t waiters; /* the program's threads that sleep in MPI */
+    _Atomic uint64_t collectives;         /* that the program has entered on MPI_COMM_WORLD */
 } td_endpoint_t;
 
 typedef struct {
@@ -50,9 +50,9 @@ static inline td_endpoint_t *td_job_endpoint(int rank)
 }
 
 /* That of this rank's progress thread. Its memory lasts. */
-static inline td_bell_t *td_job_bell(void)
+static inline td_eventcount_t *td_job_wakeup(void)
 {
-    return &td_job_endpoint(td_job.rank)->bell;
+    return &td_job_endpoint(td_job.rank)->wakeup;
 }
 
 /* Divides each node's CPUs and GPUs. Stops the job if the ranks disagree on a shared setting. */

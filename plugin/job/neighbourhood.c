@@ -81,14 +81,14 @@ void td_neighbourhood_join(hwloc_topology_t machine)
         free(neighbours);
         return;
     }
-    td_bell_t **bells = (td_bell_t **)td_allocate_zeroed(ranks, sizeof *bells);
+    td_eventcount_t **wakeups = (td_eventcount_t **)td_allocate_zeroed(ranks, sizeof *wakeups);
     for (int rank = 0; rank < ranks; rank++) {
-        bells[rank] = &td_job.board->endpoints[rank].waiters;
+        wakeups[rank] = &td_job.board->endpoints[rank].waiters;
     }
     node = (td_core_node_t){.table = {memory, ranks, cpus},
                             .self = td_job.node_rank,
                             .neighbours = neighbours,
-                            .mpi_bells = bells,
+                            .mpi_wakeups = wakeups,
                             .is_whole_job = ranks == td_job.ranks};
     td_helpers_init(&node, measure_distances(machine));
     td_owner_init(&node, td_creator_rest_threads);

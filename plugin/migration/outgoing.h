@@ -40,7 +40,8 @@ bool td_outgoing_offer_any(int rank, uint64_t own_backlog);
 /* Takes an ACCEPT, REFUSE or RESULT record. */
 void td_outgoing_handle(int rank, const td_record_t *record, td_reader_t *tail);
 
-/* Makes the offers that had to wait. Returns whether some still do; no bell rings for those. */
+/* Makes the offers that had to wait. Returns whether some still do; there is no wakeup for those.
+ */
 bool td_outgoing_progress(void);
 
 /* Asks for it back, unless it has started. */

@@ -8,8 +8,8 @@ typedef struct {
     void (*open)(void);                /* collective */
     void (*close)(bool is_collective); /* it is not in a process that just exits */
 
-    /* Makes the offers that are due. Returns how long the thread may sleep; td_job_bell() rings if
-     * there is reason to come back sooner. A leaving rank offers nothing. */
+    /* Makes the offers that are due. Returns how long the thread may sleep; td_job_wakeup()
+     * advances if there is reason to come back sooner. A leaving rank offers nothing. */
     td_time_t (*step)(bool is_leaving);
     bool (*may_leave)(void);
 

@@ -14,15 +14,15 @@
 #include "trace/stall.h"
 #include "transport/shm.h"
 
-/* The longest naps. A transfer needs both sides to call MPI, and nobody rings for a message from
- * another node or for the last barrier. With bells, the limit serves overdue tasks and the
+/* The longest naps. A transfer needs both sides to call MPI, and nobody wakes it for a message from
+ * another node or for the last barrier. With wakeups, the limit serves overdue tasks and the
  * watchdog. */
 #define SHORTEST_NAP (50 * TD_MICROSECOND)
 #define NAP_IN_TRANSFER (1 * TD_MILLISECOND)
 #define NAP_WHILE_DELAYED (500 * TD_MICROSECOND)
-#define NAP_WITHOUT_BELLS (2 * TD_MILLISECOND)
+#define NAP_WITHOUT_WAKEUPS (2 * TD_MILLISECOND)
 #define NAP_IN_BARRIER (5 * TD_MILLISECOND)
-#define NAP_WITH_BELLS (50 * TD_MILLISECOND)
+#define NAP_WITH_WAKEUPS (50 * TD_MILLISECOND)
 
 /* Where ranks have long sent each other only their loads, a later answer does not show. */
 enum { NAPS_PER_SILENCE = 64 };
@@ -125,7 +125,7 @@ static bool have_all_left(bool is_leaving, MPI_Request *barrier)
         PMPI_Ibarrier(td_job.world, barrier);
         for (int rank = 0; rank < td_job.ranks; rank++) {
             if (td_job_endpoint(rank) != NULL) {
-                td_bell_ring_one(&td_job_endpoint(rank)->bell);
+                td_eventcount_notify_one(&td_job_endpoint(rank)->wakeup);
             }
         }
     }
@@ -157,11 +157,11 @@ static td_time_t polling_nap(td_time_t last_movement, bool is_leaving)
     if (td_job.endpoint_count == td_job.ranks) {
         return td_channel_has_transfers() ? shorter(nap, NAP_IN_TRANSFER)
                : is_leaving               ? shorter(nap + TD_MILLISECOND, NAP_IN_BARRIER)
-                                          : NAP_WITH_BELLS;
+                                          : NAP_WITH_WAKEUPS;
     }
     progress.expects_message = is_awaiting || silence < LIVELY;
     if (progress.expects_message && td_cores_are_free()) {
-        return shorter(idle / NAPS_PER_WAIT, NAP_WITHOUT_BELLS);
+        return shorter(idle / NAPS_PER_WAIT, NAP_WITHOUT_WAKEUPS);
     }
     if (td_channel_awaits_data() || td_fetch_is_waiting()) {
         return shorter(nap, NAP_IN_TRANSFER);
@@ -171,7 +171,7 @@ static td_time_t polling_nap(td_time_t last_movement, bool is_leaving)
         return shorter(longest > 0 ? 4 * nap : nap, NAP_IN_TRANSFER);
     }
     td_time_t part = is_leaving || is_awaiting ? 0 : silence / NAPS_PER_SILENCE;
-    nap = part > NAP_WITHOUT_BELLS ? part : shorter(nap + 4 * SHORTEST_NAP, NAP_WITHOUT_BELLS);
+    nap = part > NAP_WITHOUT_WAKEUPS ? part : shorter(nap + 4 * SHORTEST_NAP, NAP_WITHOUT_WAKEUPS);
     return shorter(longest > nap ? longest : nap, NAP_IN_SILENCE);
 }
 
@@ -195,12 +195,12 @@ static td_time_t step(bool is_leaving)
 }
 
 /* The time that it takes on a free core is no cost of sending. */
-static void pause_for(td_bell_t *bell, unsigned rings, td_time_t nap, bool is_free)
+static void pause_for(td_eventcount_t *wakeup, unsigned epoch, td_time_t nap, bool is_free)
 {
     td_time_t time = td_thread_time();
     td_counters.progress_nanoseconds += is_free ? 0 : time - progress.thread_time;
     progress.thread_time = time;
-    td_cores_pause(bell, rings, nap > 0 ? nap : 1, progress.expects_message);
+    td_cores_pause(wakeup, epoch, nap > 0 ? nap : 1, progress.expects_message);
 }
 
 static void *serve(void *unused)
@@ -209,12 +209,12 @@ static void *serve(void *unused)
     td_thread_prefer_latency();
     td_transfers_never_wait();
     td_topology_bind(&td_topology_layout()->scheduler);
-    td_bell_t *bell = td_job_bell();
+    td_eventcount_t *wakeup = td_job_wakeup();
     MPI_Request barrier = MPI_REQUEST_NULL;
     td_time_t last_movement = td_now();
     bool was_free = false;
     for (;;) {
-        unsigned rings = td_bell_read(bell);
+        unsigned epoch = td_eventcount_read(wakeup);
         bool is_leaving = progress.state == LEAVING;
         if (progress.state == ABANDONED || have_all_left(is_leaving, &barrier)) {
             progress.is_running = progress.has_work = false;
@@ -231,7 +231,7 @@ static void *serve(void *unused)
         last_movement = has_moved || (is_free && !was_free) ? td_now() : last_movement;
         was_free = is_free;
         if (!has_moved) {
-            pause_for(bell, rings, shorter(nap, polling_nap(last_movement, is_leaving)), is_free);
+            pause_for(wakeup, epoch, shorter(nap, polling_nap(last_movement, is_leaving)), is_free);
         }
     }
 }
@@ -242,7 +242,7 @@ void td_progress_start(const td_policy_t *const *policies)
     td_channel_open(header_for);
     td_shm_open();
     td_targets_open();
-    td_transfers_set_bell(td_job_bell());
+    td_transfers_set_wakeup(td_job_wakeup());
     td_cache_open();
     td_remote_open();
     TD_FOR_EACH_POLICY (policy, open) {
@@ -259,10 +259,10 @@ static bool end_thread(int how)
         return false;
     }
     progress.state = how;
-    td_bell_ring_one(td_job_bell());
+    td_eventcount_notify_one(td_job_wakeup());
     pthread_join(progress.thread, NULL);
     td_remote_close();
-    td_transfers_set_bell(NULL);
+    td_transfers_set_wakeup(NULL);
     TD_TELL_POLICIES(close, how == LEAVING);
     td_targets_close();
     return true;

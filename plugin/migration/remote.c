@@ -57,7 +57,7 @@ static struct {
 
     td_lock_t lock; /* guards the rest, which executors change */
     td_link_t finished;
-    td_bell_t *bell;
+    td_eventcount_t *wakeup;
     size_t *unfinished; /* by rank */
     bool are_polled;
 } remotes = {.early_offers = TD_LIST_EMPTY(remotes.early_offers),
@@ -73,13 +73,13 @@ void td_remote_open(void)
     for (int rank = 0; rank < td_job.ranks; rank++) {
         td_list_init(&remotes.of_rank[rank]);
     }
-    remotes.bell = td_job_bell();
+    remotes.wakeup = td_job_wakeup();
 }
 
 void td_remote_close(void)
 {
     td_lock(&remotes.lock);
-    remotes.bell = NULL;
+    remotes.wakeup = NULL;
     td_unlock(&remotes.lock);
     free(remotes.unfinished);
     free(remotes.of_rank);
@@ -119,9 +119,9 @@ static void on_done(td_task_t *task)
     td_lock(&remotes.lock);
     td_list_append(&remotes.finished, &task->link);
     bool can_wait =
-        remotes.bell == NULL || (--remotes.unfinished[task->uid.rank] > 0 && remotes.are_polled);
+        remotes.wakeup == NULL || (--remotes.unfinished[task->uid.rank] > 0 && remotes.are_polled);
     if (!can_wait) {
-        td_bell_ring_one(remotes.bell);
+        td_eventcount_notify_one(remotes.wakeup);
     }
     td_unlock(&remotes.lock);
 }
@@ -131,7 +131,7 @@ void td_remote_set_polled(bool is_polled)
     td_lock(&remotes.lock);
     remotes.are_polled = is_polled;
     if (!is_polled && !td_list_is_empty(&remotes.finished)) {
-        td_bell_ring_one(remotes.bell);
+        td_eventcount_notify_one(remotes.wakeup);
     }
     td_unlock(&remotes.lock);
 }
@@ -443,7 +443,7 @@ void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail)
     }
     td_time_t created = td_stamp_get(rank, tail), offered = td_stamp_get(rank, tail);
     if (!td_list_is_empty(&remotes.early_offers) ||
-        (offer.task->affinity != TD_AFFINITY_CPU && !td_accelerators_open_soon(remotes.bell))) {
+        (offer.task->affinity != TD_AFFINITY_CPU && !td_accelerators_open_soon(remotes.wakeup))) {
         put_off(rank, record, (td_reader_t){start, tail->next});
         return;
     }

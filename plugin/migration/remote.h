@@ -3,7 +3,7 @@
 
 #include "transport/channel.h"
 
-/* td_job_bell() rings when td_remote_progress() has work. */
+/* td_job_wakeup() advances when td_remote_progress() has work. */
 void td_remote_open(void);
 
 /* Answers an OFFER record. A wanted task is admitted if its code is here and its data fits. */
@@ -30,5 +30,5 @@ typedef struct {
 
 extern td_remote_load_t td_remote_load;
 
-/* After this, executors no longer ring the bell. */
+/* After this, executors no longer wake the progress thread. */
 void td_remote_close(void);

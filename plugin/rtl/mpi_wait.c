@@ -55,7 +55,7 @@ void td_mpi_wait_announce(MPI_Comm comm)
     }
     board->meetings++;
     for (int i = 0; i < td_job.endpoint_count; i++) {
-        td_bell_ring_all(&board->endpoints[i].waiters);
+        td_eventcount_notify_all(&board->endpoints[i].waiters);
     }
 }
 
@@ -75,34 +75,34 @@ static void set_idle(td_mpi_waiter_t *wait, bool is_idle)
     }
 }
 
-static void nap_while_lent(td_bell_t *bell, unsigned rings)
+static void nap_while_lent(td_eventcount_t *wakeup, unsigned epoch)
 {
     if (td_quiet_rely()) {
-        td_bell_doze(bell, rings, TD_OWNER_LOOK);
+        td_eventcount_doze(wakeup, epoch, TD_OWNER_LOOK);
     } else {
         td_time_t slack = prctl(PR_GET_TIMERSLACK); /* by which Linux lets it oversleep */
-        td_bell_wait(bell, rings, slack < POLL_WHILE_LENT ? POLL_WHILE_LENT - slack : 1);
+        td_eventcount_wait(wakeup, epoch, slack < POLL_WHILE_LENT ? POLL_WHILE_LENT - slack : 1);
     }
     td_quiet_end_reliance();
 }
 
-/* `rings` has been read before the cores were lent. */
-static void nap(td_mpi_waiter_t *wait, td_time_t quiet, unsigned rings, td_owner_state_t state)
+/* `epoch` has been read before the cores were lent. */
+static void nap(td_mpi_waiter_t *wait, td_time_t quiet, unsigned epoch, td_owner_state_t state)
 {
     /* Once a team has seen a task, its idle threads no longer fall asleep by themselves. */
     if (wait->hold == NULL && td_tasking_is_in_use()) {
         wait->hold = td_tasking_hold();
     }
     td_node_board_t *board = td_job.board;
-    td_bell_t *bell = &td_job_endpoint(td_job.rank)->waiters;
+    td_eventcount_t *wakeup = &td_job_endpoint(td_job.rank)->waiters;
     unsigned meetings = board->meetings;
     board->sleepers++;
     if (state == TD_OWNER_LENDS_THIS) {
-        nap_while_lent(bell, rings);
-    } else if (!td_cores_give_way(rings, td_backoff(quiet, LONGEST_NAP)) && quiet > PATIENCE &&
+        nap_while_lent(wakeup, epoch);
+    } else if (!td_cores_give_way(epoch, td_backoff(quiet, LONGEST_NAP)) && quiet > PATIENCE &&
                (state != TD_OWNER_IS_UNASKED || td_owner_offer(false))) {
         td_time_t part = quiet / NAPS_PER_WAIT;
-        td_bell_wait(bell, rings, part < LONGEST_NAP ? part : LONGEST_NAP);
+        td_eventcount_wait(wakeup, epoch, part < LONGEST_NAP ? part : LONGEST_NAP);
     }
     board->sleepers--;
     wait->has_traffic = board->meetings != meetings;
@@ -141,13 +141,13 @@ static void end_round(td_mpi_waiter_t *wait)
     if (wait->idle_since == 0 && !td_scheduler_has_work()) {
         wait->idle_since = now;
     }
-    unsigned rings = td_bell_read(&td_job_endpoint(td_job.rank)->waiters);
+    unsigned epoch = td_eventcount_read(&td_job_endpoint(td_job.rank)->waiters);
     td_owner_state_t state = td_owner_lend(false);
     /* The borrower's next kernel is not to find this thread asleep. */
     wait->quiet_since = state >= TD_OWNER_LENDS_OTHERS ? now : wait->quiet_since;
     td_time_t quiet = now - wait->quiet_since;
     if (state == TD_OWNER_LENDS_THIS || quiet > PATIENCE || td_cores_are_wanted()) {
-        nap(wait, quiet, rings, state);
+        nap(wait, quiet, epoch, state);
     }
     wait->round_start = td_now();
 }

@@ -12,18 +12,18 @@
 static struct {
     td_link_t aside[TD_ASIDE_KINDS];
     bool collects[TD_ASIDE_KINDS];
-    atomic_bool has_unrung_followers;
-    td_bell_t *bell;                   /* until it has rung */
-    td_bell_t *_Atomic followers_bell; /* the same, for good */
+    atomic_bool has_unnoticed_followers;
+    td_eventcount_t *wakeup;                   /* until it is notified */
+    td_eventcount_t *_Atomic followers_wakeup; /* the same, for good */
     uint64_t low, high;
 } surplus = {.aside = {TD_LIST_EMPTY(surplus.aside[0]), TD_LIST_EMPTY(surplus.aside[1]),
                        TD_LIST_EMPTY(surplus.aside[2])}};
 
-static void ring_watch(void)
+static void trigger_watch(void)
 {
-    if (surplus.bell != NULL) {
-        td_bell_ring_one(surplus.bell);
-        surplus.bell = NULL;
+    if (surplus.wakeup != NULL) {
+        td_eventcount_notify_one(surplus.wakeup);
+        surplus.wakeup = NULL;
     }
 }
 
@@ -32,14 +32,15 @@ void td_surplus_check_watch(void)
     if (td_scheduler.backlog < surplus.low ||
         (td_scheduler.backlog >= surplus.high && td_scheduler.queues.migratable > 0 &&
          td_scheduler.needs_transport)) {
-        ring_watch();
+        trigger_watch();
     }
 }
 
 void td_surplus_hurry(void)
 {
-    if (surplus.has_unrung_followers && atomic_exchange(&surplus.has_unrung_followers, false)) {
-        td_bell_ring_one(surplus.followers_bell);
+    if (surplus.has_unnoticed_followers &&
+        atomic_exchange(&surplus.has_unnoticed_followers, false)) {
+        td_eventcount_notify_one(surplus.followers_wakeup);
     }
 }
 
@@ -59,9 +60,9 @@ bool td_surplus_set_aside(td_task_t *task)
     }
     td_scheduler.backlog--;
     td_list_append(&surplus.aside[kind], &task->link);
-    surplus.has_unrung_followers |= kind == TD_FOLLOWERS;
+    surplus.has_unnoticed_followers |= kind == TD_FOLLOWERS;
     if (kind != TD_FOLLOWERS) {
-        ring_watch();
+        trigger_watch();
     } else if (td_scheduler.has_waited || td_scheduler.mean_run_time > LONG_FOLLOWER) {
         td_surplus_hurry();
     }
@@ -197,11 +198,11 @@ void td_scheduler_set_peers(bool are_available)
     td_unlock(&td_scheduler.lock);
 }
 
-void td_scheduler_watch(td_bell_t *bell, uint64_t low, uint64_t high)
+void td_scheduler_watch(td_eventcount_t *wakeup, uint64_t low, uint64_t high)
 {
     td_lock(&td_scheduler.lock);
-    surplus.bell = bell;
-    surplus.followers_bell = bell != NULL ? bell : surplus.followers_bell;
+    surplus.wakeup = wakeup;
+    surplus.followers_wakeup = wakeup != NULL ? wakeup : surplus.followers_wakeup;
     surplus.low = low;
     surplus.high = high;
     td_surplus_check_watch();

@@ -26,7 +26,7 @@ td_workload_t td_scheduler_workload(void);
 void td_scheduler_set_peers(bool are_available);
 
 /* All other ranks lend their cores, at most at this distance; or 0. A backlog that those serve well
- * does not need other ranks, and does not ring the watch. */
+ * does not need other ranks, and does not trigger the watch. */
 void td_scheduler_rely_on_cores(double distance);
 
 /* Starts or stops setting that kind aside. Stranded tasks need a rank with an accelerator. */
@@ -49,6 +49,6 @@ td_task_t *td_surplus_take_stuck(td_time_t patience);
 /* The task has run on another rank, and its results are in place. */
 void td_scheduler_note_relief(const td_task_t *task);
 
-/* Rings the bell once: when the backlog is below `low`, or at least `high` with a task that can
- * move, or a task is set aside. Replaces the previous watch; a NULL bell ends it. */
-void td_scheduler_watch(td_bell_t *bell, uint64_t low, uint64_t high);
+/* Notifies once: when the backlog is below `low`, or at least `high` with a task that can
+ * move, or a task is set aside. Replaces the previous watch; a NULL wakeup ends it. */
+void td_scheduler_watch(td_eventcount_t *wakeup, uint64_t low, uint64_t high);

@@ -13,8 +13,8 @@ static struct {
 } cores;
 
 static struct {
-    td_bell_t *_Atomic bell; /* NULL unless there is such a thread */
-    atomic_uint rings;
+    td_eventcount_t *_Atomic wakeup; /* NULL unless there is such a thread */
+    atomic_uint epoch;
     _Atomic td_time_t due; /* 0 while it is awake */
     atomic_bool expects_message;
 } progress;
@@ -27,8 +27,9 @@ void td_cores_share(td_cores_t own)
 
 static bool is_progress_due(void)
 {
-    td_bell_t *bell = progress.bell;
-    return bell != NULL && (td_bell_read(bell) != progress.rings || td_now() >= progress.due);
+    td_eventcount_t *wakeup = progress.wakeup;
+    return wakeup != NULL &&
+           (td_eventcount_read(wakeup) != progress.epoch || td_now() >= progress.due);
 }
 
 bool td_cores_are_wanted(void)
@@ -45,12 +46,12 @@ void td_cores_yield_to_progress(void)
     }
 }
 
-bool td_cores_give_way(unsigned rings_read, td_time_t longest)
+bool td_cores_give_way(unsigned epoch, td_time_t longest)
 {
     cores.giving_way++;
     bool is_wanted = td_cores_are_wanted();
     if (is_wanted) {
-        td_bell_wait(cores.share.bell, rings_read, longest);
+        td_eventcount_wait(cores.share.wakeup, epoch, longest);
     }
     cores.giving_way--;
     return is_wanted;
@@ -59,7 +60,7 @@ bool td_cores_give_way(unsigned rings_read, td_time_t longest)
 static void hand_back(void)
 {
     if (cores.giving_way > 0 && !td_cores_are_wanted()) {
-        td_bell_ring_all(cores.share.bell);
+        td_eventcount_notify_all(cores.share.wakeup);
     }
 }
 
@@ -80,20 +81,21 @@ void td_cores_set_working(int threads)
     hand_back();
 }
 
-void td_cores_pause(td_bell_t *bell, unsigned rings_read, td_time_t longest, bool expects_message)
+void td_cores_pause(td_eventcount_t *wakeup, unsigned epoch, td_time_t longest,
+                    bool expects_message)
 {
     progress.expects_message = expects_message;
-    progress.rings = rings_read;
+    progress.epoch = epoch;
     progress.due = td_now() + longest + TIMER_SLACK;
-    progress.bell = bell;
+    progress.wakeup = wakeup;
     hand_back();
-    td_bell_wait(bell, rings_read, longest);
+    td_eventcount_wait(wakeup, epoch, longest);
     progress.due = 0;
 }
 
 void td_cores_end_progress(void)
 {
-    progress.bell = NULL;
+    progress.wakeup = NULL;
     hand_back();
 }
 
@@ -118,8 +120,8 @@ bool td_cores_are_free(void)
 
 void td_cores_note_wait(bool has_message)
 {
-    td_bell_t *bell = has_message || progress.expects_message ? progress.bell : NULL;
-    if (bell != NULL && cores.working == 0 && td_bell_read(bell) == progress.rings) {
-        td_bell_ring_one(bell);
+    td_eventcount_t *wakeup = has_message || progress.expects_message ? progress.wakeup : NULL;
+    if (wakeup != NULL && cores.working == 0 && td_eventcount_read(wakeup) == progress.epoch) {
+        td_eventcount_notify_one(wakeup);
     }
 }

@@ -7,10 +7,10 @@
 #include <stdbool.h>
 
 typedef struct {
-    int cpus;              /* that are the rank's alone; 0 if the node has fewer than ranks */
-    bool can_overdraw;     /* further threads would run on the CPUs of other ranks */
-    atomic_int *overdrawn; /* counts the node's ranks that do so now */
-    td_bell_t *bell;       /* on which pollers sleep */
+    int cpus;                /* that are the rank's alone; 0 if the node has fewer than ranks */
+    bool can_overdraw;       /* further threads would run on the CPUs of other ranks */
+    atomic_int *overdrawn;   /* counts the node's ranks that do so now */
+    td_eventcount_t *wakeup; /* on which pollers sleep */
 } td_cores_t;
 
 /* Once, when the rank has its share of the node. The memory must last. */
@@ -19,10 +19,11 @@ void td_cores_share(td_cores_t share);
 /* The threads that run tasks. One thread at a time. */
 void td_cores_set_working(int threads);
 
-/* The progress thread sleeps in the first, on a bell whose memory lasts, and ends with the second.
- * It wants a core from when it should wake, since Linux may let a poller run on until the next
- * tick. The bell also rings as the last call below says. */
-void td_cores_pause(td_bell_t *bell, unsigned rings_read, td_time_t longest, bool expects_message);
+/* The progress thread sleeps in the first, on an event count whose memory lasts, and ends with the
+ * second. It wants a core from when it should wake, since Linux may let a poller run on until the
+ * next tick. That also advances as the last call below says. */
+void td_cores_pause(td_eventcount_t *wakeup, unsigned epoch, td_time_t longest,
+                    bool expects_message);
 void td_cores_end_progress(void);
 
 /* Between two tasks: lets that thread run if it should have. */
@@ -33,8 +34,9 @@ void td_cores_count_blocked(int change);
 
 bool td_cores_are_wanted(void);
 
-/* If they are wanted, sleeps until they no longer are, the bell rings or the time is over. */
-bool td_cores_give_way(unsigned rings_read, td_time_t longest);
+/* If they are wanted, sleeps until they no longer are, the event count advances or the time is
+ * over. */
+bool td_cores_give_way(unsigned epoch, td_time_t longest);
 
 /* Changes the number of the program's threads that sleep until tasks or data come back. */
 void td_cores_count_sleepers(int change);

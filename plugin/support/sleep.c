@@ -46,43 +46,43 @@ td_time_t td_backoff(td_time_t waited, td_time_t longest)
     return nap < longest ? nap : longest;
 }
 
-unsigned td_bell_read(td_bell_t *bell)
+unsigned td_eventcount_read(td_eventcount_t *wakeup)
 {
-    return bell->rings;
+    return wakeup->epoch;
 }
 
-void td_bell_wait(td_bell_t *bell, unsigned rings_read, td_time_t timeout)
+void td_eventcount_wait(td_eventcount_t *wakeup, unsigned epoch, td_time_t timeout)
 {
     int program_errno = errno;
     struct timespec span = td_timespec(timeout);
-    bell->sleepers++;
-    syscall(SYS_futex, &bell->rings, FUTEX_WAIT, rings_read, &span, NULL, 0);
-    bell->sleepers--;
+    wakeup->sleepers++;
+    syscall(SYS_futex, &wakeup->epoch, FUTEX_WAIT, epoch, &span, NULL, 0);
+    wakeup->sleepers--;
     errno = program_errno;
 }
 
-void td_bell_doze(td_bell_t *bell, unsigned rings_read, td_time_t timeout)
+void td_eventcount_doze(td_eventcount_t *wakeup, unsigned epoch, td_time_t timeout)
 {
     int slack = prctl(PR_GET_TIMERSLACK);
     prctl(PR_SET_TIMERSLACK, USUAL_TICK);
-    td_bell_wait(bell, rings_read, timeout);
+    td_eventcount_wait(wakeup, epoch, timeout);
     prctl(PR_SET_TIMERSLACK, (long)slack);
 }
 
-static void ring(td_bell_t *bell, int sleepers)
+static void notify(td_eventcount_t *wakeup, int sleepers)
 {
-    bell->rings++;
-    if (bell->sleepers > 0) {
-        syscall(SYS_futex, &bell->rings, FUTEX_WAKE, sleepers, NULL, NULL, 0);
+    wakeup->epoch++;
+    if (wakeup->sleepers > 0) {
+        syscall(SYS_futex, &wakeup->epoch, FUTEX_WAKE, sleepers, NULL, NULL, 0);
     }
 }
 
-void td_bell_ring_one(td_bell_t *bell)
+void td_eventcount_notify_one(td_eventcount_t *wakeup)
 {
-    ring(bell, 1);
+    notify(wakeup, 1);
 }
 
-void td_bell_ring_all(td_bell_t *bell)
+void td_eventcount_notify_all(td_eventcount_t *wakeup)
 {
-    ring(bell, INT_MAX);
+    notify(wakeup, INT_MAX);
 }

@@ -22,18 +22,18 @@ void td_sleep(td_time_t duration);
 td_time_t td_backoff(td_time_t waited, td_time_t longest);
 
 /* Wakes sleepers, also across processes that share its memory. Starts as all zeros. To miss no
- * ring, read the bell, then look for work, then wait with the value read. */
+ * wakeup, read the count, then look for work, then wait with the value read. */
 typedef struct {
-    atomic_uint rings;
+    atomic_uint epoch;
     atomic_uint sleepers;
-} td_bell_t;
+} td_eventcount_t;
 
-unsigned td_bell_read(td_bell_t *bell);
-void td_bell_wait(td_bell_t *bell, unsigned rings_read, td_time_t timeout);
+unsigned td_eventcount_read(td_eventcount_t *wakeup);
+void td_eventcount_wait(td_eventcount_t *wakeup, unsigned epoch, td_time_t timeout);
 
 /* The same, but the time may run over until the clock's next tick. That spares the CPU a timer of
  * its own, which takes up to 30 us from a kernel in a virtual machine. */
-void td_bell_doze(td_bell_t *bell, unsigned rings_read, td_time_t timeout);
+void td_eventcount_doze(td_eventcount_t *wakeup, unsigned epoch, td_time_t timeout);
 
-void td_bell_ring_one(td_bell_t *bell);
-void td_bell_ring_all(td_bell_t *bell);
+void td_eventcount_notify_one(td_eventcount_t *wakeup);
+void td_eventcount_notify_all(td_eventcount_t *wakeup);

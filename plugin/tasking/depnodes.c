@@ -29,10 +29,10 @@ static void *scopes[TD_SCOPE_KINDS];
 static atomic_size_t turn_count;
 static atomic_bool have_existed;
 
-/* Teams share these by their address, so that a bell outlives whoever rings it. */
+/* Teams share these by their address, so that an event count outlives whoever notifies it. */
 enum { SLOTS = 61 };
 static struct slot {
-    td_bell_t bell;
+    td_eventcount_t wakeup;
     atomic_int teams; /* with nodes */
 } slots[SLOTS];
 static atomic_int team_count;
@@ -42,14 +42,14 @@ static struct slot *slot_of(const void *team)
     return &slots[(uintptr_t)team % SLOTS];
 }
 
-td_bell_t *td_team_bell(const void *team)
+td_eventcount_t *td_team_wakeup(const void *team)
 {
-    return &slot_of(team)->bell;
+    return &slot_of(team)->wakeup;
 }
 
-td_bell_t *td_depnode_bell(const td_depnode_t *node)
+td_eventcount_t *td_depnode_wakeup(const td_depnode_t *node)
 {
-    return td_team_bell(node->scopes[TD_TEAM]->name.address);
+    return td_team_wakeup(node->scopes[TD_TEAM]->name.address);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -219,7 +219,7 @@ td_depnode_t *td_depnode_hold_team(const td_context_t *context)
 
 void td_depnode_await_turn(td_depnode_t *node)
 {
-    td_bell_t *bell = td_depnode_bell(node);
+    td_eventcount_t *wakeup = td_depnode_wakeup(node);
     td_lock(&lock);
     for (int kind = 0; kind < TD_SCOPE_KINDS; kind++) {
         if (node->scopes[kind] != NULL) {
@@ -228,13 +228,13 @@ void td_depnode_await_turn(td_depnode_t *node)
     }
     turn_count++;
     td_unlock(&lock);
-    td_bell_ring_all(bell);
+    td_eventcount_notify_all(wakeup);
 }
 
 void td_depnode_finish(td_depnode_t *node, bool has_time)
 {
     td_link_t ready = TD_LIST_EMPTY(ready);
-    td_bell_t *bell = td_depnode_bell(node);
+    td_eventcount_t *wakeup = td_depnode_wakeup(node);
     scope_t *children = node->scopes[TD_CHILDREN];
     bool ends_wait = false;
     td_lock(&lock);
@@ -252,7 +252,7 @@ void td_depnode_finish(td_depnode_t *node, bool has_time)
         next->ops->on_ready(next, has_time);
     }
     if (ends_wait) {
-        td_bell_ring_all(bell);
+        td_eventcount_notify_all(wakeup);
     }
 }
 

@@ -61,7 +61,7 @@ bool td_depnodes_exist(void);
 bool td_depnodes_have_existed(void);
 bool td_depnodes_await_turns(void);
 
-/* For a thread that waits. The team's bell rings when the answer may have changed. */
+/* For a thread that waits. The team's event count advances when the answer may have changed. */
 typedef struct {
     bool is_pending;      /* the scope has nodes */
     bool is_team_pending; /* or the team has */
@@ -69,8 +69,8 @@ typedef struct {
 } td_outlook_t;
 
 td_outlook_t td_depnodes_look(const td_context_t *context, td_scope_kind_t kind, bool takes_turns);
-td_bell_t *td_team_bell(const void *team);
-td_bell_t *td_depnode_bell(const td_depnode_t *node);
+td_eventcount_t *td_team_wakeup(const void *team);
+td_eventcount_t *td_depnode_wakeup(const td_depnode_t *node);
 
 /* A team of several threads keeps an idle task queued while it has depnodes. The first returns true
  * if the caller must queue one, which then counts; `is_extra` ignores those that are queued

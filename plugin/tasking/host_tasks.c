@@ -97,9 +97,9 @@ static void complete_proxy(td_depnode_t *node, bool has_time)
     (void)has_time;
     /* The proxy may not be in libomp yet; the last of the two goes on. */
     if (--node->shares == 0) {
-        td_bell_t *bell = td_depnode_bell(node);
+        td_eventcount_t *wakeup = td_depnode_wakeup(node);
         __kmpc_proxy_task_completed_ooo(node->owner);
-        td_bell_ring_all(bell);
+        td_eventcount_notify_all(wakeup);
     }
 }
 

@@ -54,12 +54,12 @@ static void let_brief_regions_finish(int32_t thread)
         was_in_vain = false;
     } else if (!was_in_vain && td_scheduler_runs_brief_tasks()) {
         td_context_t context = td_libomp_context(thread);
-        td_bell_t *bell = td_team_bell(context.team);
-        unsigned rings = td_bell_read(bell);
+        td_eventcount_t *wakeup = td_team_wakeup(context.team);
+        unsigned epoch = td_eventcount_read(wakeup);
         int64_t before = td_tasking_pending();
         if (td_depnodes_look(&context, TD_CHILDREN, false).is_pending) {
             td_scheduler_hurry();
-            td_bell_wait(bell, rings, LONGEST_BRIEF_WAIT);
+            td_eventcount_wait(wakeup, epoch, LONGEST_BRIEF_WAIT);
             was_in_vain = td_tasking_pending() > before - REGIONS_BETWEEN_CHECKS / 8;
         }
     }

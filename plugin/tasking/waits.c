@@ -60,7 +60,7 @@ static bool run_host_task(int32_t thread, const td_context_t *context, int polls
     return has_run;
 }
 
-static void nap(const td_context_t *context, unsigned rings, td_time_t *idle_since_p,
+static void nap(const td_context_t *context, unsigned epoch, td_time_t *idle_since_p,
                 bool expects_host_tasks)
 {
     td_time_t now = td_now();
@@ -68,11 +68,12 @@ static void nap(const td_context_t *context, unsigned rings, td_time_t *idle_sin
     td_time_t waited = now - *idle_since_p;
     td_scheduler_hurry();
     td_steward_begin_wait();
-    td_bell_t *bell = td_team_bell(context->team);
+    td_eventcount_t *wakeup = td_team_wakeup(context->team);
     if (expects_host_tasks) {
-        td_bell_wait(bell, rings, td_backoff(waited, context->threads * LONGEST_NAP));
+        td_eventcount_wait(wakeup, epoch, td_backoff(waited, context->threads * LONGEST_NAP));
     } else {
-        td_bell_doze(bell, rings, SHORTEST_SERIAL_NAP + td_backoff(waited, LONGEST_SERIAL_NAP));
+        td_eventcount_doze(wakeup, epoch,
+                           SHORTEST_SERIAL_NAP + td_backoff(waited, LONGEST_SERIAL_NAP));
     }
     td_steward_end_wait();
 }
@@ -82,13 +83,13 @@ static _Thread_local struct {
     td_time_t since, last_nap;
 } idle;
 
-static void nap_in_libomp(const td_context_t *context, unsigned rings)
+static void nap_in_libomp(const td_context_t *context, unsigned epoch)
 {
     idle.since = td_now() - idle.last_nap > SAME_WAIT ? 0 : idle.since;
-    nap(context, rings, &idle.since, true);
+    nap(context, epoch, &idle.since, true);
     idle.last_nap = td_now();
-    /* The bell means that the wait may be over. */
-    idle.since = td_bell_read(td_team_bell(context->team)) != rings ? 0 : idle.since;
+    /* A wakeup means that the wait may be over. */
+    idle.since = td_eventcount_read(td_team_wakeup(context->team)) != epoch ? 0 : idle.since;
 }
 
 static bool visit(int32_t thread, const void *team)
@@ -99,7 +100,7 @@ static bool visit(int32_t thread, const void *team)
         return false;
     }
     td_context_t context = td_libomp_context(thread);
-    unsigned rings = td_bell_read(td_team_bell(team));
+    unsigned epoch = td_eventcount_read(td_team_wakeup(team));
     if (!td_depnodes_look(&context, TD_TEAM, false).is_pending) {
         return false;
     }
@@ -107,7 +108,7 @@ static bool visit(int32_t thread, const void *team)
         idle.since = 0;
     } else {
         keep_idle_task(thread, &context); /* for a thread that still spins */
-        nap_in_libomp(&context, rings);
+        nap_in_libomp(&context, epoch);
     }
     return td_team_needs_idle_task(team, true);
 }
@@ -121,11 +122,11 @@ void td_tasking_rely_on_idle_hook(void)
 bool td_tasking_idle(const void *team, int threads)
 {
     td_context_t context = {.team = team, .threads = threads};
-    unsigned rings = td_bell_read(td_team_bell(team));
+    unsigned epoch = td_eventcount_read(td_team_wakeup(team));
     if (!td_depnodes_look(&context, TD_TEAM, false).is_pending) {
         return false;
     }
-    nap_in_libomp(&context, rings);
+    nap_in_libomp(&context, epoch);
     return true;
 }
 
@@ -172,7 +173,7 @@ static bool has_host_tasks(const td_context_t *context, td_scope_kind_t kind)
 static void await(int32_t thread, const td_context_t *context, wait_t wait)
 {
     for (td_time_t idle_since = 0;;) {
-        unsigned rings = td_bell_read(td_team_bell(context->team));
+        unsigned epoch = td_eventcount_read(td_team_wakeup(context->team));
         if (wait.is_over != NULL && *wait.is_over) {
             break;
         }
@@ -191,7 +192,7 @@ static void await(int32_t thread, const td_context_t *context, wait_t wait)
             idle_since = 0;
         } else if (outlook.is_team_pending) {
             keep_idle_task(thread, context);
-            nap(context, rings, &idle_since,
+            nap(context, epoch, &idle_since,
                 context->threads > 1 || td_libomp_has_children(context));
         }
     }
@@ -214,9 +215,9 @@ static void await_scope(int32_t thread, const td_context_t *context, td_scope_ki
 static void end_wait(td_depnode_t *node, bool has_time)
 {
     (void)has_time;
-    td_bell_t *bell = td_depnode_bell(node);
+    td_eventcount_t *wakeup = td_depnode_wakeup(node);
     *(atomic_bool *)node->owner = true;
-    td_bell_ring_all(bell);
+    td_eventcount_notify_all(wakeup);
 }
 
 static void await_dependences(int32_t thread, td_context_t *context, int32_t count,

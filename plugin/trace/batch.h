@@ -16,7 +16,7 @@ void td_batch_set_clock(td_clock_t clock);
 /* Any thread. */
 td_time_t td_trace_job_time(td_time_t own_time);
 
-/* The time to wait for td_trace_bell before asking again; 0 if a batch is due. */
+/* The time to wait for td_trace_wakeup before asking again; 0 if a batch is due. */
 td_time_t td_batch_due_in(void);
 
 /* Valid until the next call. `is_done` marks the last of a rank that ends in good order. */

@@ -2,7 +2,7 @@
 
 #include "support/lock.h"
 
-td_bell_t td_trace_bell;
+td_eventcount_t td_trace_wakeup;
 
 static td_lock_t lock = TD_BUSY_LOCK(TD_LOCK_LEAF); /* guards what follows */
 static td_bytes_t events;
@@ -23,7 +23,7 @@ static bool put(const td_event_t *event, size_t limit, td_buffer_place_t *place_
     }
     td_unlock(&lock);
     if (is_first || (before < TD_TRACE_FILLING_UP && after >= TD_TRACE_FILLING_UP)) {
-        td_bell_ring_one(&td_trace_bell);
+        td_eventcount_notify_one(&td_trace_wakeup);
     }
     return after > before;
 }

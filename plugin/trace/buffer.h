@@ -6,8 +6,8 @@
 #define TD_TRACE_BUFFER_SIZE ((size_t)8 << 20)
 #define TD_TRACE_FILLING_UP (TD_TRACE_BUFFER_SIZE / 8)
 
-/* Rings at the very first event, and when the buffer should be emptied ahead of time. */
-extern td_bell_t td_trace_bell;
+/* Advances at the very first event, and when the buffer should be emptied ahead of time. */
+extern td_eventcount_t td_trace_wakeup;
 
 /* Counts all the bytes that have ever been in the buffer. */
 typedef struct {

@@ -243,10 +243,10 @@ static td_time_t step(bool uses_mpi)
 
 static void step_and_nap(bool uses_mpi, bool (*is_over)(void))
 {
-    unsigned rings = td_bell_read(&td_trace_bell);
+    unsigned epoch = td_eventcount_read(&td_trace_wakeup);
     td_time_t nap = step(uses_mpi);
     if (nap > 0 && !is_over()) {
-        td_bell_wait(&td_trace_bell, rings, nap);
+        td_eventcount_wait(&td_trace_wakeup, epoch, nap);
     }
 }
 
@@ -276,7 +276,7 @@ static void end_thread(void)
 {
     if (has_thread) {
         is_stopping = true;
-        td_bell_ring_one(&td_trace_bell);
+        td_eventcount_notify_one(&td_trace_wakeup);
         pthread_join(thread, NULL);
     }
     has_thread = false;

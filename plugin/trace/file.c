@@ -23,7 +23,7 @@ static const char *file_path;
 static int descriptor = -1;
 static bool is_claimed;
 static pthread_t thread;
-static td_bell_t bell;
+static td_eventcount_t wakeup;
 
 static td_bytes_t waiting;
 static uint64_t appended;
@@ -110,15 +110,15 @@ static void *serve(void *unused)
         fail(strerror(errno));
     }
     for (;;) {
-        unsigned rings = td_bell_read(&bell);
+        unsigned epoch = td_eventcount_read(&wakeup);
         if (is_writing) {
             write_lines();
             is_writing = false;
-            td_bell_ring_one(&td_trace_bell);
+            td_eventcount_notify_one(&td_trace_wakeup);
         } else if (is_closing) {
             return NULL;
         } else {
-            td_bell_wait(&bell, rings, 3600 * TD_SECOND);
+            td_eventcount_wait(&wakeup, epoch, 3600 * TD_SECOND);
         }
     }
 }
@@ -160,7 +160,7 @@ void td_file_flush(void)
     waiting = spare;
     last_progress = td_now();
     is_writing = true;
-    td_bell_ring_one(&bell);
+    td_eventcount_notify_one(&wakeup);
 }
 
 bool td_file_has_room(void)
@@ -183,13 +183,13 @@ void td_file_give_up_if_stalled(void)
 static void drain(void)
 {
     for (;;) {
-        unsigned rings = td_bell_read(&td_trace_bell);
+        unsigned epoch = td_eventcount_read(&td_trace_wakeup);
         td_file_flush();
         td_file_give_up_if_stalled();
         if (has_failed || (!is_writing && waiting.size == 0)) {
             return;
         }
-        td_bell_wait(&td_trace_bell, rings, TD_SECOND);
+        td_eventcount_wait(&td_trace_wakeup, epoch, TD_SECOND);
     }
 }
 
@@ -198,7 +198,7 @@ void td_file_close(void)
     if (is_claimed) {
         drain();
         is_closing = true;
-        td_bell_ring_one(&bell);
+        td_eventcount_notify_one(&wakeup);
         struct timespec limit = td_timespec(td_now() + TD_SECOND);
         if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, has_failed ? &limit : NULL) != 0) {
             return; /* it is stuck, and ends with the process */

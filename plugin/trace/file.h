@@ -19,7 +19,8 @@ bool td_file_claim(void);
 /* The file will end with all of these lines or none, even if the process is killed. */
 void td_file_append(const char *lines, size_t size);
 
-/* Starts writing what was appended, unless a write is under way; its end rings td_trace_bell. */
+/* Starts writing what was appended, unless a write is under way; its end notifies td_trace_wakeup.
+ */
 void td_file_flush(void);
 
 /* False while so much is waiting that no more should be appended. */

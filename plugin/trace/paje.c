@@ -12,7 +12,7 @@ typedef struct {
 } rank_t;
 
 struct td_paje {
-    td_pen_t pen;
+    td_paje_writer_t writer;
     td_tracks_t tracks;
     TD_ARRAY(rank_t) ranks;
     uint64_t links;
@@ -25,11 +25,11 @@ static void add_link(td_paje_t *paje, int rank, const td_event_t *event)
 {
     static const char *const names[TD_LINKS] = {"task", "return", "result", "fetch"};
     td_time_t end = td_in_order(&paje->ranks.items[rank].latest[event->kind], event->time);
-    td_line_t *line = &paje->pen.line;
+    td_line_t *line = &paje->writer.line;
     for (int is_end = 0; is_end <= 1; is_end++) {
         td_line_add(line, is_end ? "\n" : "");
-        td_pen_start(&paje->pen, is_end ? TD_PAJE_END_LINK : TD_PAJE_START_LINK,
-                     is_end ? end : td_not_after(event->link.began, end));
+        td_paje_start_line(&paje->writer, is_end ? TD_PAJE_END_LINK : TD_PAJE_START_LINK,
+                           is_end ? end : td_not_after(event->link.began, end));
         td_line_word(line, event->link.kind <= TD_LINK_RETURN ? "M" : "X");
         td_put_rank(line, rank);
         td_line_word(line, names[event->link.kind]);
@@ -38,15 +38,16 @@ static void add_link(td_paje_t *paje, int rank, const td_event_t *event)
     }
     td_line_number(line, event->link.serial);
     td_line_number(line, event->link.bytes);
-    td_pen_finish(&paje->pen);
+    td_paje_finish_line(&paje->writer);
     paje->links++;
 }
 
 static td_line_t *start_on_rank(td_paje_t *paje, td_paje_line_t kind, const char *type, int rank,
                                 const td_event_t *event)
 {
-    td_line_t *line = td_pen_start(
-        &paje->pen, kind, td_in_order(&paje->ranks.items[rank].latest[event->kind], event->time));
+    td_line_t *line =
+        td_paje_start_line(&paje->writer, kind,
+                           td_in_order(&paje->ranks.items[rank].latest[event->kind], event->time));
     td_line_word(line, type);
     td_put_rank(line, rank);
     return line;
@@ -55,12 +56,12 @@ static td_line_t *start_on_rank(td_paje_t *paje, td_paje_line_t kind, const char
 static void add_pair(td_paje_t *paje, td_paje_line_t kind, const char *type,
                      const td_event_t *event)
 {
-    td_line_t *line = td_pen_start(&paje->pen, kind, 0);
+    td_line_t *line = td_paje_start_line(&paje->writer, kind, 0);
     td_line_word(line, type);
     td_line_word(line, "j");
     td_line_text(line, event->texts[0]);
     td_line_text(line, event->texts[1]);
-    td_pen_finish(&paje->pen);
+    td_paje_finish_line(&paje->writer);
 }
 
 static void add_source(td_paje_t *paje, const td_event_t *event)
@@ -77,7 +78,7 @@ static void add_phase(td_paje_t *paje, int rank, const td_event_t *event)
     td_line_t *line = start_on_rank(paje, TD_PAJE_PHASE, "Ph", rank, event);
     td_line_text(line, event->texts[0]);
     td_line_number(line, event->number);
-    td_pen_finish(&paje->pen);
+    td_paje_finish_line(&paje->writer);
 }
 
 static void add_stay(td_paje_t *paje, int rank, const td_event_t *event)
@@ -93,7 +94,7 @@ static void add_stay(td_paje_t *paje, int rank, const td_event_t *event)
     td_line_text(line, event->texts[1]);
     td_line_text(line, reason->remedy);
     td_line_text(line, event->texts[2]);
-    td_pen_finish(&paje->pen);
+    td_paje_finish_line(&paje->writer);
 }
 
 static void add_clock(td_paje_t *paje, int rank, const td_event_t *event)
@@ -102,7 +103,7 @@ static void add_clock(td_paje_t *paje, int rank, const td_event_t *event)
     td_line_word(line, "aligned");
     td_line_seconds(line, event->clock.offset);
     td_line_seconds(line, event->clock.error);
-    td_pen_finish(&paje->pen);
+    td_paje_finish_line(&paje->writer);
 }
 
 static void add_progress(td_paje_t *paje, int rank, const td_event_t *event)
@@ -118,7 +119,7 @@ static void add_progress(td_paje_t *paje, int rank, const td_event_t *event)
         td_line_number(line, event->progress.totals[i]);
     }
     td_line_number(line, event->progress.lost);
-    td_pen_finish(&paje->pen);
+    td_paje_finish_line(&paje->writer);
 }
 
 static void add_event(td_paje_t *paje, int rank, const td_event_t *event)
@@ -162,13 +163,13 @@ static void add_event(td_paje_t *paje, int rank, const td_event_t *event)
 td_paje_t *td_paje_create(td_paje_sink_t *sink)
 {
     td_paje_t *paje = td_allocate_zeroed(1, sizeof *paje);
-    paje->pen.sink = sink;
-    paje->tracks.pen = &paje->pen;
+    paje->writer.sink = sink;
+    paje->tracks.writer = &paje->writer;
     td_schema_write(sink);
-    td_line_t *line = td_pen_start(&paje->pen, TD_PAJE_JOB, 0);
+    td_line_t *line = td_paje_start_line(&paje->writer, TD_PAJE_JOB, 0);
     td_line_word(line, "j J 0 \"targetDART\"");
     td_line_number(line, TD_TRACE_VERSION);
-    td_pen_finish(&paje->pen);
+    td_paje_finish_line(&paje->writer);
     return paje;
 }
 
@@ -184,14 +185,14 @@ void td_paje_add_rank(td_paje_t *paje, const char *host)
     int rank = (int)paje->ranks.count;
     TD_ARRAY_PUSH(&paje->ranks, (rank_t){0});
     td_tracks_add_rank(&paje->tracks);
-    td_line_t *line = td_pen_start(&paje->pen, TD_PAJE_RANK, 0);
+    td_line_t *line = td_paje_start_line(&paje->writer, TD_PAJE_RANK, 0);
     td_put_rank(line, rank);
     td_line_word(line, "R j \"rank");
     td_line_number(line, rank);
     td_line_add(line, "\"");
     td_line_number(line, rank);
     td_line_text(line, host);
-    td_pen_finish(&paje->pen);
+    td_paje_finish_line(&paje->writer);
 }
 
 td_status_t td_paje_add_batch(td_paje_t *paje, int rank, const char *records, size_t size)
@@ -208,9 +209,10 @@ td_status_t td_paje_add_batch(td_paje_t *paje, int rank, const char *records, si
 
 void td_paje_mark(td_paje_t *paje)
 {
-    if (paje->pen.last_written < paje->pen.latest) {
-        td_line_word(td_pen_start(&paje->pen, TD_PAJE_MARK, paje->pen.latest), "Ma j latest");
-        td_pen_finish(&paje->pen);
+    if (paje->writer.last_written < paje->writer.latest) {
+        td_line_word(td_paje_start_line(&paje->writer, TD_PAJE_MARK, paje->writer.latest),
+                     "Ma j latest");
+        td_paje_finish_line(&paje->writer);
     }
 }
 
@@ -222,8 +224,8 @@ void td_paje_finish(td_paje_t *paje)
             return;
         }
     }
-    td_line_word(td_pen_start(&paje->pen, TD_PAJE_DESTROY, paje->pen.latest), "J j");
-    td_pen_finish(&paje->pen);
+    td_line_word(td_paje_start_line(&paje->writer, TD_PAJE_DESTROY, paje->writer.latest), "J j");
+    td_paje_finish_line(&paje->writer);
 }
 
 uint64_t td_paje_lost(const td_paje_t *paje)

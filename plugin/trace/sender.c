@@ -96,7 +96,7 @@ static void *serve(void *unused)
     (void)unused;
     td_thread_prefer_latency();
     for (;;) {
-        unsigned rings = td_bell_read(&td_trace_bell);
+        unsigned epoch = td_eventcount_read(&td_trace_wakeup);
         td_time_t until_batch = td_batch_due_in(), until_probe = next_probe - td_now();
         if (is_stopping) {
             return NULL;
@@ -106,8 +106,8 @@ static void *serve(void *unused)
         } else if (until_batch == 0) {
             deliver(TD_TAG_BATCH);
         } else {
-            td_bell_wait(&td_trace_bell, rings,
-                         until_batch < until_probe ? until_batch : until_probe);
+            td_eventcount_wait(&td_trace_wakeup, epoch,
+                               until_batch < until_probe ? until_batch : until_probe);
         }
     }
 }
@@ -131,7 +131,7 @@ static void end_thread(void)
 {
     is_stopping = true;
     if (has_thread) {
-        td_bell_ring_one(&td_trace_bell);
+        td_eventcount_notify_one(&td_trace_wakeup);
         pthread_join(thread, NULL);
     }
 }

@@ -137,7 +137,7 @@ static track_t *track_at(td_tracks_t *tracks, place_t place)
     }
     while (group->tracks.count <= place.track.index) {
         place_t next = {place.rank, {place.track.device, group->tracks.count}};
-        td_line_t *line = td_pen_start(tracks->pen, TD_PAJE_TRACK, 0);
+        td_line_t *line = td_paje_start_line(tracks->writer, TD_PAJE_TRACK, 0);
         put_track(line, next);
         td_line_word(line, is_executor ? "E" : "T");
         put_group(line, next);
@@ -145,7 +145,7 @@ static track_t *track_at(td_tracks_t *tracks, place_t place)
         td_line_word(line, is_executor ? "executor" : "thread");
         td_line_number(line, next.track.index);
         td_line_add(line, "\"");
-        td_pen_finish(tracks->pen);
+        td_paje_finish_line(tracks->writer);
         TD_ARRAY_PUSH(&group->tracks, (track_t){0});
     }
     return &group->tracks.items[place.track.index];
@@ -157,7 +157,7 @@ void td_tracks_describe_device(td_tracks_t *tracks, int rank, const td_event_t *
     group_t *group = group_at(tracks, place);
     if (group->threads == 0) {
         group->kind = event->device.kind;
-        td_line_t *line = td_pen_start(tracks->pen, TD_PAJE_DEVICE, 0);
+        td_line_t *line = td_paje_start_line(tracks->writer, TD_PAJE_DEVICE, 0);
         put_group(line, place);
         td_line_word(line, "D");
         td_put_rank(line, place.rank);
@@ -167,15 +167,15 @@ void td_tracks_describe_device(td_tracks_t *tracks, int rank, const td_event_t *
         td_line_number(line, event->device.threads);
         td_line_millionths(line, event->device.speed);
         td_line_text(line, event->texts[0]);
-        td_pen_finish(tracks->pen);
+        td_paje_finish_line(tracks->writer);
     } else if (group->threads != event->device.threads) {
-        td_line_t *line =
-            td_pen_start(tracks->pen, TD_PAJE_RESIZE, td_in_order(&group->latest, event->time));
+        td_line_t *line = td_paje_start_line(tracks->writer, TD_PAJE_RESIZE,
+                                             td_in_order(&group->latest, event->time));
         td_line_word(line, "Re");
         put_group(line, place);
         td_line_word(line, "threads");
         td_line_number(line, event->device.threads);
-        td_pen_finish(tracks->pen);
+        td_paje_finish_line(tracks->writer);
     }
     group->threads = event->device.threads;
     track_at(tracks, place);
@@ -209,7 +209,7 @@ static td_line_t *push(td_tracks_t *tracks, place_t place, char type, const char
                           : type == 'Y' ? &tracks->copies
                                         : &tracks->calls;
     td_named_value_t *value = td_values_find(values, *name != '\0' ? name : "-");
-    td_line_t *line = &tracks->pen->line;
+    td_line_t *line = &tracks->writer->line;
     if (!value->is_defined) {
         value->is_defined = true;
         td_line_add_number(line, TD_PAJE_VALUE);
@@ -217,9 +217,9 @@ static td_line_t *push(td_tracks_t *tracks, place_t place, char type, const char
         td_line_word(line, (char[]){type, '\0'});
         td_line_text(line, name);
         td_line_text(line, color_of(type, value->number));
-        td_pen_finish(tracks->pen);
+        td_paje_finish_line(tracks->writer);
     }
-    td_pen_start(tracks->pen, type == 'K' ? TD_PAJE_PUSH_KERNEL : TD_PAJE_PUSH_CALL, time);
+    td_paje_start_line(tracks->writer, type == 'K' ? TD_PAJE_PUSH_KERNEL : TD_PAJE_PUSH_CALL, time);
     td_line_word(line, (char[]){type, '\0'});
     put_track(line, place);
     put_value(line, type, value->number);
@@ -230,10 +230,10 @@ static void end_call(td_tracks_t *tracks, place_t place, track_t *track, td_time
 {
     if (track->is_in_call) {
         td_line_t *line =
-            td_pen_start(tracks->pen, TD_PAJE_POP_CALL, td_in_order(&track->latest, time));
+            td_paje_start_line(tracks->writer, TD_PAJE_POP_CALL, td_in_order(&track->latest, time));
         td_line_word(line, place.track.device != TD_NO_DEVICE ? "Y" : "C");
         put_track(line, place);
-        td_pen_finish(tracks->pen);
+        td_paje_finish_line(tracks->writer);
     }
     track->is_in_call = false;
 }
@@ -247,15 +247,15 @@ static void end_task(td_tracks_t *tracks, place_t place, track_t *track, const t
 {
     end_call(tracks, place, track, end->time);
     if (track->is_in_task) {
-        td_line_t *line =
-            td_pen_start(tracks->pen, TD_PAJE_POP_KERNEL, td_in_order(&track->latest, end->time));
+        td_line_t *line = td_paje_start_line(tracks->writer, TD_PAJE_POP_KERNEL,
+                                             td_in_order(&track->latest, end->time));
         td_line_word(line, "K");
         put_track(line, place);
         td_line_number(line, threads_of(place, track));
         td_line_seconds(line, end->end.held);
         td_line_number(line, end->end.slices);
         td_line_number(line, end->end.helped);
-        td_pen_finish(tracks->pen);
+        td_paje_finish_line(tracks->writer);
     }
     track->is_in_task = false;
 }
@@ -283,7 +283,7 @@ static void begin_task(td_tracks_t *tracks, place_t place, track_t *track, const
     td_line_number(line, event->begin.trips);
     td_line_word(line, stay_of(event));
     td_line_number(line, threads_of(place, track));
-    td_pen_finish(tracks->pen);
+    td_paje_finish_line(tracks->writer);
 }
 
 void td_tracks_change_state(td_tracks_t *tracks, int rank, const td_event_t *event)
@@ -306,7 +306,7 @@ void td_tracks_change_state(td_tracks_t *tracks, int rank, const td_event_t *eve
         td_line_number(push(tracks, place, place.track.device != TD_NO_DEVICE ? 'Y' : 'C',
                             event->texts[0], td_in_order(&track->latest, event->time)),
                        event->number);
-        td_pen_finish(tracks->pen);
+        td_paje_finish_line(tracks->writer);
     }
 }
 
@@ -322,7 +322,7 @@ static td_time_t *core_at(td_tracks_t *tracks, place_t place, const group_t *cpu
     td_rank_tracks_t *rank = &tracks->ranks.items[place.rank];
     while (rank->cores.count <= place.track.index) {
         place_t next = {place.rank, {TD_CPU, rank->cores.count}};
-        td_line_t *line = td_pen_start(tracks->pen, TD_PAJE_TRACK, 0);
+        td_line_t *line = td_paje_start_line(tracks->writer, TD_PAJE_TRACK, 0);
         put_core(line, next);
         td_line_word(line, "O");
         put_group(line, next);
@@ -330,7 +330,7 @@ static td_time_t *core_at(td_tracks_t *tracks, place_t place, const group_t *cpu
         td_line_word(line, "core");
         td_line_number(line, next.track.index);
         td_line_add(line, "\"");
-        td_pen_finish(tracks->pen);
+        td_paje_finish_line(tracks->writer);
         TD_ARRAY_PUSH(&rank->cores, 0);
     }
     return &rank->cores.items[place.track.index];
@@ -344,17 +344,18 @@ void td_tracks_add_loan(td_tracks_t *tracks, int rank, const td_event_t *event)
         return;
     }
     td_time_t *latest = core_at(tracks, place, cpu);
-    td_line_t *line = td_pen_start(tracks->pen, TD_PAJE_PUSH_LOAN,
-                                   td_in_order(latest, event->time - event->loan.length));
+    td_line_t *line = td_paje_start_line(tracks->writer, TD_PAJE_PUSH_LOAN,
+                                         td_in_order(latest, event->time - event->loan.length));
     td_line_word(line, "L");
     put_core(line, place);
     td_line_word(line, "L,0");
     td_line_number(line, event->loan.borrower);
-    td_pen_finish(tracks->pen);
-    td_line_word(td_pen_start(tracks->pen, TD_PAJE_POP_CALL, td_in_order(latest, event->time)),
-                 "L");
+    td_paje_finish_line(tracks->writer);
+    td_line_word(
+        td_paje_start_line(tracks->writer, TD_PAJE_POP_CALL, td_in_order(latest, event->time)),
+        "L");
     put_core(line, place);
-    td_pen_finish(tracks->pen);
+    td_paje_finish_line(tracks->writer);
 }
 
 void td_tracks_end_calls(td_tracks_t *tracks, int rank, td_time_t time)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "support/array.h"
-#include "trace/pen.h"
+#include "trace/paje_writer.h"
 #include "trace/record.h"
 
 #include <stdbool.h>
@@ -23,9 +23,9 @@ typedef struct {
 /* Adds it if it is new. Valid until the next call. */
 td_named_value_t *td_values_find(td_values_t *values, const char *name);
 
-/* Starts as all zeros but for the pen. */
+/* Starts as all zeros but for the writer. */
 typedef struct {
-    td_pen_t *pen;
+    td_paje_writer_t *writer;
     TD_ARRAY(struct td_rank_tracks) ranks;
     td_values_t kernels, copies, calls;
 } td_tracks_t;

@@ -136,7 +136,7 @@ bool td_channel_flush(void)
         }
         channel.peers[rank] = (peer_t){0};
         if (td_job_endpoint(rank) != NULL) {
-            td_bell_ring_one(&td_job_endpoint(rank)->bell);
+            td_eventcount_notify_one(&td_job_endpoint(rank)->wakeup);
         }
     }
     return has_news;
@@ -207,7 +207,7 @@ void td_channel_send_token(int rank, td_stream_t stream, td_countdown_t *countdo
     td_job_endpoint(rank)->tokens++;
     /* The first input need not wait for the copies of the rest of a batch. */
     if (stream == TD_STREAM_INPUTS && !channel.peers[rank].is_touched) {
-        td_bell_ring_one(&td_job_endpoint(rank)->bell);
+        td_eventcount_notify_one(&td_job_endpoint(rank)->wakeup);
     }
     touch(rank);
 }
@@ -334,7 +334,7 @@ bool td_channel_progress(void (*on_message)(int rank, td_reader_t message))
 
 bool td_channel_has_transfers(void)
 {
-    /* A token is rung for, so there is no need to poll before it is sent. */
+    /* A token comes with a wakeup, so there is no need to poll before it is sent. */
     return channel.request_count > channel.awaited_tokens ||
            channel.tokens_received < td_job_endpoint(td_job.rank)->tokens ||
            channel.arrivals.count > 0 || is_message_due();

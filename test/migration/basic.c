@@ -2,7 +2,7 @@
 // RUN: %td-cc %s -o %t
 // RUN: env TD_SUMMARY=1 %mpirun -n 2 %t 2>&1 | FileCheck %s
 // RUN: env TD_SUMMARY=1 %mpirun -n 2 -bind-to core %t 2>&1 | FileCheck %s
-// As on separate nodes, where no bell rings and MPI copies in pieces:
+// As on separate nodes, where messages wake nobody and MPI copies in pieces:
 // RUN: env TD_SUMMARY=1 MPIR_CVAR_NOLOCAL=1 UCX_TLS=posix,self %mpirun -n 2 %t 2>&1 | FileCheck %s
 // CHECK-DAG: rank 0: created=51 run=1 sent=50 received=0 bytes_sent=[[#]] bytes_received=40000200 busy_seconds=
 // CHECK-DAG: rank 1: created=0 run=50 sent=0 received=50 bytes_sent=40000200

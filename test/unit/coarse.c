@@ -41,8 +41,8 @@ static int64_t run_round(job_t *job)
         td_coarse_load_t *load = &job->loads[origin];
         td_stretch_t surplus = surpluses[origin], rest = surplus, part;
         int64_t given = 0;
-        for (int broker = 0; td_coarse_cut(&rest, mean, &part, &broker);) {
-            assert_in_range(broker, 0, job->ranks - 1);
+        for (int matcher = 0; td_coarse_cut(&rest, mean, &part, &matcher);) {
+            assert_in_range(matcher, 0, job->ranks - 1);
             for (int taker = 0; taker < job->ranks; taker++) {
                 td_stretch_t both = td_coarse_overlap(part, rooms[taker]);
                 int64_t tasks =

@@ -23,7 +23,7 @@ typedef struct {
 
 static pthread_t receiver;
 static atomic_bool is_receiving;
-static td_bell_t bell;
+static td_eventcount_t wakeup;
 
 static void send_to_first(const message_t *message, size_t size)
 {
@@ -62,7 +62,7 @@ static void *receive(void *unused)
     MPI_Request request = MPI_REQUEST_NULL;
     PMPI_Irecv(message, room, MPI_BYTE, MPI_ANY_SOURCE, 0, td_ranks.comm, &request);
     td_time_t quiet_since = td_now();
-    for (unsigned rings; rings = td_bell_read(&bell), is_receiving;) {
+    for (unsigned epoch; epoch = td_eventcount_read(&wakeup), is_receiving;) {
         int has_arrived = 0, size = 0;
         MPI_Status status;
         PMPI_Test(&request, &has_arrived, &status);
@@ -72,9 +72,9 @@ static void *receive(void *unused)
                          size - sizeof *message);
             PMPI_Irecv(message, room, MPI_BYTE, MPI_ANY_SOURCE, 0, td_ranks.comm, &request);
         } else {
-            td_bell_wait(&bell, rings, td_backoff(td_now() - quiet_since, LONGEST_NAP));
+            td_eventcount_wait(&wakeup, epoch, td_backoff(td_now() - quiet_since, LONGEST_NAP));
         }
-        if (has_arrived || td_bell_read(&bell) != rings) {
+        if (has_arrived || td_eventcount_read(&wakeup) != epoch) {
             quiet_since = td_now();
         }
     }
@@ -99,13 +99,13 @@ void td_courier_start(void)
 void td_courier_stop(void)
 {
     if (atomic_exchange(&is_receiving, false)) {
-        td_bell_ring_one(&bell);
+        td_eventcount_notify_one(&wakeup);
         pthread_join(receiver, NULL);
     }
 }
 
 bool td_courier_hurry(void)
 {
-    td_bell_ring_one(&bell);
+    td_eventcount_notify_one(&wakeup);
     return is_receiving;
 }

@@ -27,7 +27,7 @@ typedef struct {
 } stream_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static td_bell_t arrival;
+static td_eventcount_t arrival;
 static stream_t **streams; /* by instance and stream; NULL until there is something */
 static pages_t free_in_memory, free_in_file;
 static uint32_t page_count;
@@ -116,16 +116,17 @@ void td_spool_put(uint32_t instance, int stream, uint64_t offset, const void *by
                       MIN(size - done, PAGE - start));
     }
     own->stored += size;
-    td_bell_ring_one(&arrival);
+    td_eventcount_notify_one(&arrival);
 }
 
 static void wait_for(const stream_t *stream, uint64_t size)
 {
-    for (unsigned rings; rings = td_bell_read(&arrival), stream->stored < size;) {
+    for (unsigned epoch; epoch = td_eventcount_read(&arrival), stream->stored < size;) {
         td_time_t start = td_now();
         bool may_come = td_courier_hurry();
-        td_bell_wait(&arrival, rings, may_come ? LONGEST_SILENCE : 0);
-        if (!may_come || (td_bell_read(&arrival) == rings && td_now() - start >= LONGEST_SILENCE)) {
+        td_eventcount_wait(&arrival, epoch, may_come ? LONGEST_SILENCE : 0);
+        if (!may_come ||
+            (td_eventcount_read(&arrival) == epoch && td_now() - start >= LONGEST_SILENCE)) {
             td_ranks_abort("a part of an instance's output has not arrived");
         }
     }

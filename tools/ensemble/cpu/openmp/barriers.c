@@ -15,17 +15,17 @@ void td_barrier(td_member_t *member)
     }
     uint64_t passed = team->barrier++ >> 32;
     for (;;) {
-        unsigned rings = td_bell_read(&team->bell);
+        unsigned epoch = td_eventcount_read(&team->wakeup);
         uint64_t state = team->barrier;
         if (state >> 32 != passed) {
             return;
         }
         if (state == (passed << 32 | size) && team->pending_tasks == 0) {
             if (atomic_compare_exchange_strong(&team->barrier, &state, (passed + 1) << 32)) {
-                td_announce(&team->bell);
+                td_announce(&team->wakeup);
             }
         } else if (!td_tasks_run_any(member, passed)) {
-            td_await(&team->bell, rings);
+            td_await(&team->wakeup, epoch);
         }
     }
 }
@@ -95,7 +95,7 @@ void td_libc___kmpc_copyprivate(TD_CALLER, TD_UNUSED size_t size, void *own,
 
 static void await_state(td_member_t *member, unsigned offered)
 {
-    TD_AWAIT(&member->result_bell, (member->partial_result != NULL) == offered);
+    TD_AWAIT(&member->result_wakeup, (member->partial_result != NULL) == offered);
 }
 
 /* Returns whether the caller holds the team's result. */
@@ -105,7 +105,7 @@ static bool combine_in_tree(td_member_t *member, void *own, void (*combine)(void
     for (int distance = 1; distance < team->size; distance *= 2) {
         if ((member->number & distance) != 0) {
             member->partial_result = own;
-            td_announce(&member->result_bell);
+            td_announce(&member->result_wakeup);
             await_state(member, false);
             return false;
         }
@@ -114,7 +114,7 @@ static bool combine_in_tree(td_member_t *member, void *own, void (*combine)(void
             await_state(other, true);
             combine(own, other->partial_result);
             other->partial_result = NULL;
-            td_announce(&other->result_bell);
+            td_announce(&other->result_wakeup);
         }
     }
     return true;

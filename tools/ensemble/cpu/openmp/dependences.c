@@ -171,7 +171,7 @@ int32_t td_libc___kmpc_omp_task_with_deps(TD_CALLER, td_task_body_t *body, int32
 static int32_t report_readiness(TD_UNUSED int32_t caller, td_task_body_t *body)
 {
     *(atomic_uint *)body->shared = 0;
-    td_announce(&td_task_of(body)->team->bell);
+    td_announce(&td_task_of(body)->team->wakeup);
     return 0;
 }
 

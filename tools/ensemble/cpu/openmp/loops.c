@@ -80,7 +80,7 @@ static td_shared_loop_t *enter_shared(td_member_t *member)
     td_team_t *team = member->team;
     unsigned number = member->loops++;
     td_shared_loop_t *shared = &team->loops[number % TD_OPEN_LOOPS];
-    TD_AWAIT(&team->bell, team->size == 1 || shared->round == number - number % TD_OPEN_LOOPS);
+    TD_AWAIT(&team->wakeup, team->size == 1 || shared->round == number - number % TD_OPEN_LOOPS);
     return shared;
 }
 
@@ -91,7 +91,7 @@ static void leave_shared(td_team_t *team, td_shared_loop_t *shared)
         shared->posted = NULL;
         shared->next = shared->next_ordered = shared->departed = 0;
         shared->round += TD_OPEN_LOOPS;
-        td_announce(&team->bell);
+        td_announce(&team->wakeup);
     }
 }
 
@@ -162,7 +162,7 @@ void td_libc___kmpc_ordered(TD_CALLER)
 {
     td_member_t *member = td_member();
     const td_loop_t *loop = &member->loop;
-    TD_AWAIT(&member->team->bell,
+    TD_AWAIT(&member->team->wakeup,
              member->team->size == 1 || loop->shared->next_ordered == loop->iteration);
 }
 
@@ -172,7 +172,7 @@ void td_libc___kmpc_end_ordered(TD_CALLER)
     member->loop.has_passed_ordered = true;
     if (member->team->size > 1) {
         member->loop.shared->next_ordered++;
-        td_announce(&member->team->bell);
+        td_announce(&member->team->wakeup);
     }
 }
 
@@ -261,8 +261,8 @@ void td_libc___kmpc_doacross_wait(TD_CALLER, const int64_t *iteration)
 {
     const td_member_t *member = td_member();
     int64_t index = index_in(member->nest, iteration);
-    TD_AWAIT(&member->team->bell, index < 0 || member->team->size == 1 ||
-                                      (member->nest->shared->posted[index / 8] >> index % 8 & 1));
+    TD_AWAIT(&member->team->wakeup, index < 0 || member->team->size == 1 ||
+                                        (member->nest->shared->posted[index / 8] >> index % 8 & 1));
 }
 
 void td_libc___kmpc_doacross_post(TD_CALLER, const int64_t *iteration)
@@ -271,7 +271,7 @@ void td_libc___kmpc_doacross_post(TD_CALLER, const int64_t *iteration)
     int64_t index = index_in(member->nest, iteration);
     if (index >= 0) {
         member->nest->shared->posted[index / 8] |= 1 << index % 8;
-        td_announce(&member->team->bell);
+        td_announce(&member->team->wakeup);
     }
 }
 

@@ -64,7 +64,7 @@ static void take_step(td_omp_task_t *task)
     may_be_awaited |= --task->parent->children == 0;
     td_task_release(task);
     if (--team->pending_tasks == 0 || may_be_awaited) {
-        td_announce(&team->bell);
+        td_announce(&team->wakeup);
     }
 }
 
@@ -103,7 +103,7 @@ void td_task_queue(td_omp_task_t *task)
     team->newest = task;
     team->queued++;
     td_mutex_unlock(&team->task_lock);
-    td_announce(&team->bell);
+    td_announce(&team->wakeup);
 }
 
 static bool must_run_at_once(const td_omp_task_t *task)
@@ -173,9 +173,9 @@ static bool run_descendant(const td_member_t *member)
 void td_tasks_wait(td_member_t *member, atomic_uint *counter)
 {
     while (*counter > 0) {
-        unsigned rings = td_bell_read(&member->team->bell);
+        unsigned epoch = td_eventcount_read(&member->team->wakeup);
         if (*counter > 0 && !run_descendant(member)) {
-            td_await(&member->team->bell, rings);
+            td_await(&member->team->wakeup, epoch);
         }
     }
 }

@@ -76,8 +76,8 @@ typedef struct td_team {
     void *broadcast;
     atomic_uint singles;
 
-    _Alignas(TD_CACHE_LINE) td_bell_t bell; /* rings for all that members wait for */
-    _Atomic uint64_t barrier;               /* barriers passed << 32 | members that have arrived */
+    _Alignas(TD_CACHE_LINE) td_eventcount_t wakeup; /* advances for all that members wait for */
+    _Atomic uint64_t barrier; /* barriers passed << 32 | members that have arrived */
 
     _Alignas(TD_CACHE_LINE) atomic_uint task_lock;
     atomic_uint queued, pending_tasks;
@@ -103,7 +103,7 @@ typedef struct td_member {
     td_loop_t loop;
     struct td_nest *nest;
     void *_Atomic partial_result;
-    td_bell_t result_bell;
+    td_eventcount_t result_wakeup;
 } td_member_t;
 
 td_member_t *td_first_member(void);
@@ -120,13 +120,13 @@ void td_team_play(td_team_t *team, td_member_t *member, int number);
 td_team_t *td_workers_hire(int active_level, int size);
 void td_workers_start(td_team_t *team);
 
-/* The value is read from the bell before the condition is checked. */
-void td_await(td_bell_t *bell, unsigned rings);
-void td_announce(td_bell_t *bell);
+/* The value is read from the event count before the condition is checked. */
+void td_await(td_eventcount_t *wakeup, unsigned epoch);
+void td_announce(td_eventcount_t *wakeup);
 
-#define TD_AWAIT(bell, condition)                                                                  \
-    for (unsigned rings; rings = td_bell_read(bell), !(condition);)                                \
-    td_await(bell, rings)
+#define TD_AWAIT(wakeup, condition)                                                                \
+    for (unsigned epoch; epoch = td_eventcount_read(wakeup), !(condition);)                        \
+    td_await(wakeup, epoch)
 
 void td_barrier(td_member_t *member);
 

@@ -18,7 +18,7 @@ typedef struct td_crew {
     td_team_t team;
     struct td_crew *next, *next_of_thread;
     int workers;
-    _Alignas(TD_CACHE_LINE) td_bell_t bell;
+    _Alignas(TD_CACHE_LINE) td_eventcount_t wakeup;
     atomic_bool is_disbanded;
 } td_crew_t;
 
@@ -41,12 +41,12 @@ unsigned td_openmp_workers(void)
     return all_workers;
 }
 
-static bool spins_until_ring(td_bell_t *bell, unsigned rings)
+static bool spins_until_ring(td_eventcount_t *wakeup, unsigned epoch)
 {
     enum { TRIES = 64 };
     for (td_time_t end = 0; all_workers + all_leaders <= cpus;) {
         for (int i = 0; i < TRIES; i++) {
-            if (bell->rings != rings) {
+            if (wakeup->epoch != epoch) {
                 return true;
             }
             td_relax();
@@ -60,20 +60,20 @@ static bool spins_until_ring(td_bell_t *bell, unsigned rings)
     return false;
 }
 
-void td_await(td_bell_t *bell, unsigned rings)
+void td_await(td_eventcount_t *wakeup, unsigned epoch)
 {
-    if (!spins_until_ring(bell, rings)) {
-        bell->sleepers++;
-        td_wait(&bell->rings, rings);
-        bell->sleepers--;
+    if (!spins_until_ring(wakeup, epoch)) {
+        wakeup->sleepers++;
+        td_wait(&wakeup->epoch, epoch);
+        wakeup->sleepers--;
     }
 }
 
-void td_announce(td_bell_t *bell)
+void td_announce(td_eventcount_t *wakeup)
 {
-    bell->rings++;
-    if (bell->sleepers > 0) {
-        td_futex_wake(&bell->rings, INT_MAX);
+    wakeup->epoch++;
+    if (wakeup->sleepers > 0) {
+        td_futex_wake(&wakeup->epoch, INT_MAX);
     }
 }
 
@@ -82,7 +82,7 @@ static void work(void *argument)
     const worker_t *self = argument;
     td_crew_t *crew = self->crew;
     for (;;) {
-        TD_AWAIT(&crew->bell, self->seat->is_called || crew->is_disbanded);
+        TD_AWAIT(&crew->wakeup, self->seat->is_called || crew->is_disbanded);
         if (!atomic_exchange(&self->seat->is_called, false)) {
             break;
         }
@@ -197,15 +197,15 @@ void td_workers_start(td_team_t *team)
     for (int i = 1; i < team->size; i++) {
         ((seat_t *)team->members[i])->is_called = true;
     }
-    td_announce(&((td_crew_t *)team)->bell);
+    td_announce(&((td_crew_t *)team)->wakeup);
 }
 
 void td_openmp_wake_idle(td_instance_t *instance)
 {
     pthread_mutex_lock(&instance->lock);
     for (td_crew_t *crew = instance->crews; crew != NULL; crew = crew->next) {
-        td_announce(&crew->bell);
-        td_announce(&crew->team.bell);
+        td_announce(&crew->wakeup);
+        td_announce(&crew->team.wakeup);
     }
     pthread_mutex_unlock(&instance->lock);
 }
@@ -214,6 +214,6 @@ void td_openmp_end_thread(void)
 {
     for (td_crew_t *crew = td_self->crews; crew != NULL; crew = crew->next_of_thread) {
         crew->is_disbanded = true;
-        td_announce(&crew->bell);
+        td_announce(&crew->wakeup);
     }
 }

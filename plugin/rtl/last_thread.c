@@ -30,6 +30,9 @@ static atomic_bool is_watching;
 static sigset_t starter_mask, main_mask;
 static atomic_bool has_main_ended;
 
+/* After a fork on another thread, the main one has a stack that pthread_join() gives away. */
+static _Thread_local bool has_thread_stack;
+
 static bool is_main(void)
 {
     return gettid() == getpid();
@@ -68,7 +71,8 @@ static bool holds_robust_mutex(void)
 static void linger(void)
 {
     atomic_int *id = NULL;
-    if (holds_robust_mutex() || prctl(PR_GET_TID_ADDRESS, &id) != 0 || id == NULL) {
+    if (has_thread_stack || holds_robust_mutex() || prctl(PR_GET_TID_ADDRESS, &id) != 0 ||
+        id == NULL) {
         return;
     }
     sigset_t all;
@@ -109,6 +113,11 @@ static void mark_thread(void)
     pthread_setspecific(key, (void *)1);
 }
 
+static void before_fork(void)
+{
+    has_thread_stack |= !is_main();
+}
+
 static void on_fork_child(void)
 {
     td_census_reset();
@@ -122,7 +131,7 @@ void td_last_thread_init(void (*on_main_end)(void), void (*on_exit)(void))
     exit_listener = on_exit;
     main_end_listener = on_main_end;
     mark_thread();
-    pthread_atfork(NULL, NULL, on_fork_child);
+    pthread_atfork(before_fork, NULL, on_fork_child);
 }
 
 static int create_libomp_key(pthread_key_t *key_p, void (*destructor)(void *))

@@ -5,7 +5,8 @@
 // RUN: %with-double DOUBLE_LOG=1 DOUBLE_FAIL=cuMemHostAlloc \
 // RUN:     %mpirun -n 1 %t : -n 1 env DOUBLE_GPUS=1 %t 2>&1 | grep -e copies -e launches \
 // RUN:     | FileCheck %s --implicit-check-not=copies --implicit-check-not=launches
-// CHECK: rank 1 device 0 copies in 1024 KiB
+// CHECK: rank 1 device 0 copies in 64 KiB
+// CHECK-NEXT: copies in 960 KiB
 // CHECK-NEXT: rank 1 device 0 launches
 // CHECK-NEXT: copies out 64 KiB
 // CHECK-NEXT: copies in 64 KiB
@@ -14,7 +15,7 @@
 // CHECK-NEXT: copies in 64 KiB
 // CHECK-NEXT: launches
 // CHECK-NEXT: copies out 64 KiB
-// CHECK-NEXT: copies out 960 KiB
+// CHECK-NEXT: copies out 896 KiB
 #include "check.h"
 
 #include <mpi.h>
@@ -30,8 +31,8 @@ static void solve(void)
         patch[0][5] = step;
 #pragma omp target update device(TARGETDART_OFFLOAD) to(patch[0 : 1])
 #pragma omp target device(TARGETDART_OFFLOAD) nowait
-        for (int row = 1; row < ROWS; row++) {
-            patch[row][5] += patch[0][5];
+        for (int i = COLUMNS; i < ROWS * COLUMNS; i++) {
+            patch[i / COLUMNS][i % COLUMNS] += patch[0][i % COLUMNS];
         }
 #pragma omp taskwait
 #pragma omp target update device(TARGETDART_OFFLOAD) from(patch[ROWS - 1 : 1])

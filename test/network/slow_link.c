@@ -4,6 +4,8 @@
 // CHECK: rank 0: created=40 run=40 sent=0
 #include "check.h"
 
+#include <string.h>
+
 enum { TASKS = 20, SIZE = 16 << 20 };
 
 int main(void)
@@ -14,14 +16,14 @@ int main(void)
 #pragma omp target device(TARGETDART_ANY) nowait map(from : own[0 : SIZE])
         {
             usleep(10000);
-            own[0] = 1;
+            memset(own, 1, SIZE);
         }
     }
 #pragma omp taskwait
     for (int task = 0; launcher_rank() == 0 && task < TASKS; task++) {
         char *own = bytes[task];
 #pragma omp target device(TARGETDART_ANY) nowait map(to : own[0 : SIZE])
-        usleep(10000 * own[0]);
+        usleep(10000 * (memchr(own, 0, SIZE) == NULL));
     }
 #pragma omp taskwait
 }

@@ -15,6 +15,7 @@
 #define LONGEST_ROUND_TRIP (2.0 * TD_MILLISECOND)
 
 #define LONGEST_HESITATION (3 * TD_MILLISECOND)
+#define LONGEST_STALL TD_SECOND
 #define LARGEST_BATCH (16 * TD_MILLISECOND)
 #define LARGEST_BATCH_BYTES 1e6 /* more would cost the other rank fresh memory, and its cache */
 
@@ -223,8 +224,13 @@ static void probe(td_step_t *step, td_contact_t *contact)
                   step->agent->offer_bytes.value * deal.byte_time;
     bool seems_slow = deal.pace > NOTABLE_PACE || deal.byte_time > 2 * USUAL_BYTE_TIME ||
                       (double)deal.latency > 2 * USUAL_ROUND_TRIP;
-    if (!seems_slow || contact->fed_at >= began || contact->warned_at >= began ||
-        (double)(step->now - contact->fed_at) < probe_pauses[contact->probes] * cost) {
+    td_time_t unfed = step->now - contact->fed_at;
+    bool is_due = contact->fed_at < began && contact->warned_at < began &&
+                  (double)unfed >= probe_pauses[contact->probes] * cost;
+    /* A guess grows with the running task, so waiting would never tip the balance. */
+    bool is_stalled =
+        step->own.is_guess && step->own.overrun > LONGEST_STALL && unfed > LONGEST_STALL;
+    if (!seems_slow || (!is_due && !is_stalled)) {
         return;
     }
     deal.pace = fmin(deal.pace, 1);

@@ -33,7 +33,7 @@ static void stencil(char *out, char *in, int n)
     show_slice(10, 5);
 #pragma omp target teams distribute parallel for
     for (int i = 1; i < n - 1; i++) {
-        out[i] = in[i - 1] + in[i + 1];
+        out[i] = (char)(in[i - 1] + in[i + 1]);
     }
 }
 
@@ -168,7 +168,8 @@ static void choices(char *one, char *other, char *table, int n)
     show_slice(1, 2);
 #pragma omp target teams distribute
     for (int i = 0; i < n; i++) {
-        (sin(i) > 0 ? one : other)[i + 5] = table[(int)exp(i)] + global[i + 5 + offsets[i % 3]];
+        (sin(i) > 0 ? one : other)[i + 5] =
+            (char)(table[(int)exp(i)] + global[i + 5 + offsets[i % 3]]);
     }
 }
 

@@ -49,6 +49,7 @@ void run_cases()
     Grid out{a, 20, 10}, in{b, 20, 10};
     out.clear();
     for_each(10, 20, [=](int row, int column) {
-        out(row, column) = in(std::max(row - 1, 0), column) + (row == 9 ? in(row, column) : 0);
+        out(row, column) =
+            char(in(std::max(row - 1, 0), column) + (row == 9 ? in(row, column) : 0));
     });
 }

@@ -19,7 +19,7 @@ void name_buffer(const char *name, const void *begin, size_t size, bool is_writt
 void show_slice(uint64_t first, uint64_t count);
 
 /* Or checks the next launch and some slices against what a serial run has touched. */
-enum { IN_ENDING = -1 };
+#define IN_ENDING (-1)
 void note_touch(int64_t iteration, const volatile void *address, size_t size, bool writes);
 void note_iterations(uint64_t count);
 

@@ -89,7 +89,7 @@ static int find_accelerator(void)
 static td_time_t step(bool is_leaving)
 {
     if (!td_scheduler_workload().has_aside[TD_STRANDED]) {
-        return TD_UNTIL_RUNG;
+        return TD_UNTIL_WOKEN;
     }
     if (is_leaving) {
         td_surplus_collect(TD_STRANDED, false);
@@ -99,7 +99,7 @@ static td_time_t step(bool is_leaving)
          (rank = find_accelerator()) >= 0 && (task = td_surplus_take_aside(TD_STRANDED)) != NULL;) {
         td_outgoing_offer(task, rank, (td_proposal_t){.own_backlog = TD_MUST_MOVE});
     }
-    return TD_UNTIL_RUNG;
+    return TD_UNTIL_WOKEN;
 }
 
 const td_policy_t td_policy_loads = {.open = open_loads,

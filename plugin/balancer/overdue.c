@@ -101,7 +101,7 @@ static td_time_t step(bool is_leaving)
     static td_time_t due;
     td_time_t now = td_outgoing_count() > 0 ? td_now() : 0;
     if (now <= due) {
-        return TD_UNTIL_RUNG;
+        return TD_UNTIL_WOKEN;
     }
     due = now + INTERVAL;
     bool is_idle = td_config.policy != TD_POLICY_SCATTER && td_scheduler_workload().backlog == 0;
@@ -118,7 +118,7 @@ static td_time_t step(bool is_leaving)
             speculate(target, now);
         }
     }
-    return TD_UNTIL_RUNG;
+    return TD_UNTIL_WOKEN;
 }
 
 const td_policy_t td_policy_overdue = {.step = step};

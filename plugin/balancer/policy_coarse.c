@@ -370,13 +370,13 @@ static td_time_t look_for_work(td_time_t now)
     } else if (td_coarse_is_alone()) {
         td_scheduler_watch(rounds.wakeup, 0, 2);
     }
-    return TD_UNTIL_RUNG;
+    return TD_UNTIL_WOKEN;
 }
 
 /* Returns how long until this rank joins the next round; it is due if that is not positive. */
 static td_time_t time_to_next_round(void)
 {
-    td_time_t now = td_now(), nap = TD_UNTIL_RUNG;
+    td_time_t now = td_now(), nap = TD_UNTIL_WOKEN;
     if (next.created != td_counters.created) {
         next.created = td_counters.created;
         next.quiet_from = now + QUIET;
@@ -404,14 +404,14 @@ static td_time_t step(bool is_leaving)
         td_scheduler_watch(rounds.wakeup, 0, UINT64_MAX);
     }
     if (td_config.policy == TD_POLICY_SCATTER) {
-        return TD_UNTIL_RUNG;
+        return TD_UNTIL_WOKEN;
     }
     if (advance()) {
         move_surplus();
         plan_next_round();
     }
     if (latest.stage == OVER) {
-        td_time_t nap = make_offers(is_leaving) ? time_to_next_round() : TD_UNTIL_RUNG;
+        td_time_t nap = make_offers(is_leaving) ? time_to_next_round() : TD_UNTIL_WOKEN;
         if (nap > 0) {
             return nap;
         }

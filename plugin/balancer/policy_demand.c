@@ -67,7 +67,7 @@ static uint64_t announce_demand(td_load_t own)
 /* Fills in the loads that the policy sees. Returns when the first resting peer is available. */
 static td_time_t estimate_loads(td_load_t own, td_time_t now)
 {
-    td_time_t next_change = now + TD_UNTIL_RUNG;
+    td_time_t next_change = now + TD_UNTIL_WOKEN;
     for (int rank = 0; rank < td_job.ranks; rank++) {
         demand.loads[rank] = td_loads.heard[rank];
         demand.loads[rank].backlog += td_targets[rank].unanswered;

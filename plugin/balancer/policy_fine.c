@@ -67,7 +67,7 @@ static void conclude_round(bool is_leaving)
 static td_time_t step(bool is_leaving)
 {
     if (rounds.is_over) {
-        return TD_UNTIL_RUNG;
+        return TD_UNTIL_WOKEN;
     }
     if (rounds.request == MPI_REQUEST_NULL) {
         rounds.contribution = (td_load_t){td_load_of(td_scheduler_workload()).backlog, !is_leaving};

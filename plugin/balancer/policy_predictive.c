@@ -207,7 +207,7 @@ static td_time_t hold_results(td_forecast_t work, td_time_t horizon)
     bool is_supplied = work.backlog > horizon;
     bool holds = work.remote > 0 && work.task_time < (is_supplied ? LONGEST_HOLD : TINY_TASK);
     td_remote_set_polled(holds);
-    return !holds ? TD_UNTIL_RUNG : is_supplied ? LONGEST_HOLD : INTERVAL;
+    return !holds ? TD_UNTIL_WOKEN : is_supplied ? LONGEST_HOLD : INTERVAL;
 }
 
 /* The forecast may be off, so the progress thread also wakes when the number of tasks changes. */
@@ -230,13 +230,13 @@ static td_time_t set_watch(td_forecast_t work, td_time_t horizon, bool is_waitin
     /* Without a surplus any task that may move is news, however far the backlog has fallen. */
     uint64_t high = work.surplus > 0 ? 2 * tasks : 0;
     td_scheduler_watch(td_job_wakeup(), low, high > 2 ? high : 2);
-    return TD_UNTIL_RUNG;
+    return TD_UNTIL_WOKEN;
 }
 
 static td_time_t watch_for_other_tasks(void)
 {
     td_scheduler_watch(td_job_wakeup(), 0, 2);
-    return TD_UNTIL_RUNG;
+    return TD_UNTIL_WOKEN;
 }
 
 void td_slots_set(const int *cpu_slots)

@@ -51,7 +51,7 @@ static td_time_t step(bool is_leaving)
     } else if (td_scheduler_workload().has_aside[TD_SCATTERED]) {
         scatter();
     }
-    return TD_UNTIL_RUNG;
+    return TD_UNTIL_WOKEN;
 }
 
 static void open_scatter(void)

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* The nap of a progress thread that has nothing to do before it is woken. */
-#define TD_UNTIL_RUNG TD_SECOND
+#define TD_UNTIL_WOKEN TD_SECOND
 
 /* One rank's part of the memory that its node shares. MPI cannot wake a sleeping thread, but a
  * rank of the same node can, so there the progress threads need not poll. */

@@ -179,7 +179,7 @@ static td_time_t polling_nap(td_time_t last_movement, bool is_leaving)
 static td_time_t step(bool is_leaving)
 {
     bool is_delayed = td_remote_progress();
-    td_time_t nap = TD_UNTIL_RUNG;
+    td_time_t nap = TD_UNTIL_WOKEN;
     TD_FOR_EACH_POLICY (policy, step) {
         nap = shorter(policy->step(is_leaving), nap);
     }

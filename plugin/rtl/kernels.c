@@ -15,6 +15,7 @@
 #include "scheduler/scheduler.h"
 #include "support/log.h"
 #include "support/pool.h"
+#include "support/settings.h"
 #include "task/counters.h"
 #include "tasking/tasking.h"
 #include "trace/stall.h"
@@ -132,12 +133,20 @@ static void obey(td_task_t *task, td_verdict_t verdict, td_target_t target)
     task->data->device = task->device;
 }
 
+/* Finding a footprint would cost more than moving such tasks gains. */
+static bool is_tiny(const td_kernel_t *kernel)
+{
+    td_time_t time = atomic_load_explicit(&kernel->mean_time, memory_order_relaxed);
+    return time > 0 && time < 60 * TD_MICROSECOND && td_config.policy != TD_POLICY_SCATTER;
+}
+
 /* A blocking region's footprint only spares it fetching what it does not need. */
 static unsigned wishes_of(const td_task_t *task)
 {
-    bool may_spread = td_transfers_have_peers() || td_accelerator_count() > 0;
+    bool may_spread =
+        (td_transfers_have_peers() && !is_tiny(task->kernel)) || td_accelerator_count() > 0;
     bool needs_footprint = task->device == TD_NO_DEVICE && task->environment == 0 &&
-                           (task->is_deferred ? may_spread : td_sharers_have_owners());
+                           ((task->is_deferred && may_spread) || td_sharers_have_owners());
     return (task->is_deferred ? TD_BIND_DEFERRED : 0) | (needs_footprint ? TD_BIND_FOOTPRINTS : 0);
 }
 

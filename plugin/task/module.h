@@ -42,6 +42,7 @@ typedef struct {
     struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts, *_Atomic unsplit_counts;
     atomic_bool has_been_split;
     atomic_int unsplit_launches; /* before splitting is tried again, after it has failed */
+    _Atomic td_time_t mean_time; /* of its last hundred or so runs on the CPU; 0 before the first */
     char *_Atomic traced_name;
     atomic_bool is_source_traced;
 } td_kernel_t;

@@ -48,6 +48,9 @@ void td_verdict_learn(const td_task_t *task, td_time_t time)
     if (td_task_is_shard(task) && task->launch.shard.count == 0) {
         return;
     }
+    td_time_t mean = atomic_load_explicit(&task->kernel->mean_time, memory_order_relaxed);
+    mean = mean > 0 ? mean + (time - mean) / 64 : time;
+    atomic_store_explicit(&task->kernel->mean_time, mean, memory_order_relaxed);
     double pace = (double)(time > 0 ? time : 1) / trips_of(task);
     double faded = 0.75 * atomic_load_explicit(&task->kernel->pace, memory_order_relaxed);
     atomic_store_explicit(&task->kernel->pace, pace > faded ? pace : faded, memory_order_relaxed);

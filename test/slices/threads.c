@@ -1,6 +1,10 @@
 // The code after a parallel region sees the stores of all its threads, and so must the footprint.
 // RUN: %td-cc -O2 %s -o %t
 // RUN: env TD_POLICY=scatter OMP_NUM_THREADS=2 %mpirun -n 2 %t
+// RUN: %td-cc -O2 -DTHROUGH_POINTERS %s -o %t
+// RUN: env TD_POLICY=scatter OMP_NUM_THREADS=2 %mpirun -n 2 %t
+// RUN: %td-cc -O0 -DTHROUGH_POINTERS %s -o %t
+// RUN: env TD_POLICY=scatter OMP_NUM_THREADS=2 %mpirun -n 2 %t
 #include "check.h"
 
 #include <omp.h>
@@ -8,6 +12,16 @@
 enum { COUNT = 4096, COPIED = 100 };
 
 static int in[COUNT], out[COUNT];
+
+__attribute__((unused)) static void raise_flags(int *left, int *right)
+{
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 0) {
+        *left = 1;
+    } else {
+        *right = 1;
+    }
+}
 
 int main(void)
 {
@@ -18,12 +32,16 @@ int main(void)
 #pragma omp target device(TARGETDART_ANY) nowait map(to : in) map(out)
     {
         int left = 0, right = 0;
+#ifdef THROUGH_POINTERS
+        raise_flags(&left, &right);
+#else
 #pragma omp parallel num_threads(2)
         if (omp_get_thread_num() == 0) {
             left = 1;
         } else {
             right = 1;
         }
+#endif
         if (left && right) {
             for (int i = 0; i < COPIED; i++) {
                 out[i] = in[i];

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_INSTRUCTIONS = 20000 };
+enum { MOST_INSTRUCTIONS = 20000, DEEPEST_USE = 8 };
 
 typedef struct {
     LLVMModuleRef module;
@@ -22,6 +22,7 @@ typedef struct {
     LLVMTypeRef word, pointer;
     td_numbering_t sizes;         /* of functions, with all that is inlined into them */
     td_numbering_t synchronising; /* 1 for a function that may, with all that it calls */
+    td_numbering_t forking;       /* the same, if it may start a parallel region */
     td_facts_t facts;             /* of the function that is being changed */
     bool is_broken;               /* by code that clang was not expected to emit */
 } flattener_t;
@@ -79,21 +80,66 @@ static bool is_ordering(LLVMValueRef instruction)
                             "omp_set_nest_lock omp_test_* llvm.nvvm.bar* llvm.nvvm.membar* ");
 }
 
-static bool synchronises(flattener_t *f, LLVMValueRef function)
+static bool is_cpu_fork(LLVMValueRef instruction)
 {
-    if (*td_number_of(&f->synchronising, function) < 0) {
+    return calls(instruction, "__kmpc_fork_call ");
+}
+
+/* Whether it, or any function that it calls, has such an instruction. */
+static bool contains(td_numbering_t *known, LLVMValueRef function, bool (*matches)(LLVMValueRef))
+{
+    if (*td_number_of(known, function) < 0) {
         bool does = false;
-        *td_number_of(&f->synchronising, function) = 1; /* for recursion */
+        *td_number_of(known, function) = 1; /* for recursion */
         TD_FOR_EACH_INSTRUCTION (at, function) {
-            does |= is_ordering(at);
+            does |= matches(at);
             for (int i = 0; td_is_call(at) && i < LLVMGetNumOperands(at); i++) {
                 LLVMValueRef operand = LLVMGetOperand(at, i);
-                does |= is_defined_function(operand) && synchronises(f, operand);
+                does |= is_defined_function(operand) && contains(known, operand, matches);
             }
         }
-        *td_number_of(&f->synchronising, function) = does;
+        *td_number_of(known, function) = does;
     }
-    return *td_number_of(&f->synchronising, function) != 0;
+    return *td_number_of(known, function) != 0;
+}
+
+/* Whether the address itself may be put into memory. */
+static bool is_stored(LLVMValueRef pointer, int depth)
+{
+    bool is = depth == 0;
+    for (LLVMUseRef use = LLVMGetFirstUse(pointer); use != NULL && !is; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        LLVMValueRef callee = td_is_call(user) ? LLVMGetCalledValue(user) : NULL;
+        unsigned count =
+            callee != NULL && is_defined_function(callee) ? LLVMCountParams(callee) : 0;
+        for (unsigned i = 0; i < count && i < LLVMGetNumArgOperands(user); i++) {
+            is |=
+                LLVMGetOperand(user, i) == pointer && is_stored(LLVMGetParam(callee, i), depth - 1);
+        }
+        if (LLVMIsAStoreInst(user)) {
+            is = LLVMGetOperand(user, 0) == pointer;
+        } else if (!LLVMIsALoadInst(user) && !LLVMIsAICmpInst(user) &&
+                   (callee == NULL || LLVMGetTypeKind(LLVMTypeOf(user)) != LLVMIntegerTypeKind)) {
+            is = is || is_stored(user, depth - 1);
+        }
+    }
+    return is;
+}
+
+/* The threads of a region may write a variable through a pointer that they load. The CPU's code
+ * suffices, as its accesses count for the GPU too. */
+static void share_stored_variables(flattener_t *f, LLVMValueRef function)
+{
+    TD_FOR_EACH_INSTRUCTION (at, function) {
+        if (LLVMIsAAllocaInst(at) && is_stored(at, DEEPEST_USE)) {
+            LLVMValueRef next = at;
+            while (LLVMIsAAllocaInst(next)) {
+                next = LLVMGetNextInstruction(next);
+            }
+            LLVMPositionBuilderBefore(f->builder, next);
+            mark(f, TD_MARK_SHARED, f->pointer, (LLVMValueRef[]){at}, 1);
+        }
+    }
 }
 
 static bool is_only_read(LLVMValueRef pointer, int depth)
@@ -127,7 +173,6 @@ static bool is_only_read(LLVMValueRef pointer, int depth)
  * the region sees the stores of all threads. */
 static bool call_region(flattener_t *f, LLVMValueRef fork, bool is_on_gpu)
 {
-    enum { DEEPEST_USE = 8 };
     bool is_parallel = !calls(fork, "__kmpc_fork_teams ");
     LLVMValueRef region = LLVMGetOperand(fork, is_on_gpu ? 5 : 2);
     unsigned count = is_defined_function(region) ? LLVMCountParams(region) : 0;
@@ -147,7 +192,7 @@ static bool call_region(flattener_t *f, LLVMValueRef fork, bool is_on_gpu)
             return false;
         }
         if (type == f->pointer &&
-            (synchronises(f, region) ||
+            (contains(&f->synchronising, region, is_ordering) ||
              (is_parallel && !is_only_read(LLVMGetParam(region, i), DEEPEST_USE)))) {
             arguments[i] = mark(f, TD_MARK_SHARED, type, &arguments[i], 1);
         }
@@ -320,6 +365,9 @@ static int prepare(flattener_t *f, LLVMValueRef function)
         return *known = *known == UNDER_WAY ? 0 : *known;
     }
     *known = UNDER_WAY;
+    if (contains(&f->forking, function, is_cpu_fork)) {
+        share_stored_variables(f, function);
+    }
     model_runtime(f, function);
     int64_t size = 0;
     TD_FOR_EACH_INSTRUCTION (at, function) {
@@ -351,6 +399,7 @@ bool td_flatten_kernels(LLVMModuleRef module)
     LLVMDisposeBuilder(f.builder);
     free(f.sizes.slots);
     free(f.synchronising.slots);
+    free(f.forking.slots);
     return !f.is_broken &&
            td_run_passes(module, "globaldce,always-inline,globaldce,function(sroa,early-cse,sroa,"
                                  "early-cse,simplifycfg,early-cse,dce)");

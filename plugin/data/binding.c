@@ -286,7 +286,8 @@ size_t td_buffer_bytes(const td_buffer_t *buffer)
 void td_buffer_claim(td_buffer_t *buffer, bool is_on)
 {
     buffer->handle->absent_writers += buffer->has_footprint ? 0 : is_on ? 1 : -1;
-    for (td_region_t *at = buffer->regions; at < buffer->regions + buffer->region_count; at++) {
+    for (size_t i = 0; i < buffer->region_count; i++) {
+        td_region_t *at = &buffer->regions[i];
         if (at->is_written && is_on) {
             td_intervals_add(&buffer->handle->claims, &at->span);
         } else if (at->is_written) {

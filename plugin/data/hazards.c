@@ -205,7 +205,8 @@ bool td_hazards_admit(const td_range_t *range, const td_region_t *regions, size_
 {
     bool admits = td_list_is_empty(&range->hazards.waiting) &&
                   range->hazards.reducers + range->hazards.whole_writers == 0;
-    for (const td_region_t *at = regions; at < regions + count && admits; at++) {
+    for (size_t i = 0; i < count && admits; i++) {
+        const td_region_t *at = &regions[i];
         admits = td_intervals_find(&range->hazards.written, at->span) == NULL &&
                  (!at->is_written || (range->hazards.whole == 0 &&
                                       td_intervals_find(&range->hazards.read, at->span) == NULL));
@@ -222,7 +223,8 @@ static void grant(const td_buffer_t *buffer)
     range->hazards.writers += buffer->is_written;
     range->hazards.whole += !buffer->has_footprint;
     range->hazards.whole_writers += !buffer->has_footprint && buffer->is_written;
-    for (td_region_t *at = buffer->regions; at < buffer->regions + buffer->region_count; at++) {
+    for (size_t i = 0; i < buffer->region_count; i++) {
+        td_region_t *at = &buffer->regions[i];
         if (at->is_written) {
             td_intervals_add(&range->hazards.written, &at->span);
         } else {
@@ -238,7 +240,8 @@ static void revoke(const td_buffer_t *buffer)
     range->hazards.writers -= buffer->is_written;
     range->hazards.whole -= !buffer->has_footprint;
     range->hazards.whole_writers -= !buffer->has_footprint && buffer->is_written;
-    for (td_region_t *at = buffer->regions; at < buffer->regions + buffer->region_count; at++) {
+    for (size_t i = 0; i < buffer->region_count; i++) {
+        td_region_t *at = &buffer->regions[i];
         if (at->is_written) {
             td_intervals_remove(&range->hazards.written, &at->span);
         } else {

@@ -43,7 +43,8 @@ static const use_t *find_conflict(void)
         qsort(uses.items, uses.count, sizeof *uses.items, compare);
     }
     const use_t *farthest[2] = {NULL, NULL}; /* that reads, and that writes */
-    for (const use_t *at = uses.items; at < uses.items + uses.count; at++) {
+    for (size_t i = 0; i < uses.count; i++) {
+        const use_t *at = &uses.items[i];
         for (uint32_t writes = !at->region.is_written; writes < 2; writes++) {
             const use_t *other = farthest[writes];
             if (other != NULL && other->region.buffer == at->region.buffer &&

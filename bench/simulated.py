@@ -3,7 +3,7 @@
 from launch import Launcher
 from report import Options, Report
 
-RANKS = ("64", "1024", "4096")
+RANKS = ("64", "512", "4096")
 GOAL = 1.10
 LIMIT_SECONDS = 1200
 

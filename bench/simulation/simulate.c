@@ -145,7 +145,7 @@ static int parse_ranks(const char *text)
 
 int main(int argc, char **argv)
 {
-    char *defaults[] = {"64", "1024", "4096", NULL};
+    char *defaults[] = {"64", "512", "4096", NULL};
     char **counts = argc > 1 ? argv + 1 : defaults;
     for (char **count = counts; *count != NULL; count++) {
         if (parse_ranks(*count) == 0) {

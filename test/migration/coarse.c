@@ -41,6 +41,15 @@ int PMPI_Iexscan(const void *own, void *before, int count, MPI_Datatype type, MP
     return real(own, before, count, type, operation, communicator, request);
 }
 
+static int count_done(const int *squares, int tasks)
+{
+    int done = 0;
+    for (int task = 0; task < tasks; task++) {
+        done += __atomic_load_n(&squares[task], __ATOMIC_RELAXED) > 0;
+    }
+    return done;
+}
+
 // The arguments are the rank that calls td_phase_progress, and each rank's tasks.
 int main(int argc, char **argv)
 {
@@ -54,7 +63,7 @@ int main(int argc, char **argv)
     occupy_cpu(&state);
     for (int task = 0; task < tasks; task++) {
 #pragma omp target device(TARGETDART_ANY) map(from : squares[task : 1]) nowait
-        squares[task] = task * task;
+        squares[task] = 1 + task * task;
     }
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == caller) {
@@ -63,13 +72,17 @@ int main(int argc, char **argv)
     // No task runs meanwhile, so a round that repeated an earlier one would overshoot.
     if (caller >= 0) {
         await_flag((long)&rounds, 5);
+        // An idle origin would ask a late rank for its tasks back.
+        while (count_done(squares, tasks) < tasks - TASKS / RANKS) {
+            usleep(1000);
+        }
     } else {
         usleep(100000);
     }
     release_cpu(&state);
     td_advance(1);
     for (int task = 0; task < tasks; task++) {
-        EXPECT(squares[task] == task * task);
+        EXPECT(squares[task] == 1 + task * task);
     }
     MPI_Finalize();
     EXPECT(rounds == (caller >= 0 ? 5 : 0));

@@ -58,14 +58,14 @@ static bool is_scattering(void)
 /* Within a node, lent cores do better. */
 static bool has_takers(const td_task_t *form, bool is_local)
 {
-    int64_t emulated = td_config.emulated_accelerators;
+    int devices = td_accelerators_run_shards(form->kernel) ? td_accelerator_count() : 0;
     bool has_devices =
-        emulated > (form->affinity == TD_AFFINITY_OFFLOAD) && form->affinity != TD_AFFINITY_CPU;
+        devices > (form->affinity == TD_AFFINITY_OFFLOAD) && form->affinity != TD_AFFINITY_CPU;
     bool has_ranks = td_transfers_have_peers() && !is_local &&
                      (is_scattering() || !td_neighbourhood_is_whole_job());
     bool may_use_gpu = form->affinity == TD_AFFINITY_OFFLOAD ||
                        (form->affinity == TD_AFFINITY_ANY && td_accelerator_count() > 0);
-    return (has_devices || has_ranks) && (emulated > 0 || !may_use_gpu);
+    return (has_devices || has_ranks) && (devices > 0 || !may_use_gpu);
 }
 
 /* Before its first run, from what the pass knows of an iteration. */

@@ -94,6 +94,12 @@ int td_accelerator_roomiest(void)
     return best;
 }
 
+bool td_accelerators_run_shards(const td_kernel_t *kernel)
+{
+    (void)kernel;
+    return is_emulated();
+}
+
 /* A real GPU gives its own answers, so clauses must bound them. It runs only whole loops. */
 static bool would_run_otherwise(const td_launch_t *launch)
 {

@@ -29,6 +29,9 @@ static inline bool td_accelerator_exists(void)
     return td_accelerator_roomiest() != TD_NO_DEVICE;
 }
 
+/* Whether the rank has accelerators that can run a part of the kernel's loop. */
+bool td_accelerators_run_shards(const td_kernel_t *kernel);
+
 /* Sets task->fits_accelerator, and sends an ANY task to the CPU if it does not fit, or if a GPU
  * would answer its queries otherwise. */
 void td_accelerator_assess(td_task_t *task);

@@ -7,14 +7,14 @@ enum { BINS = 1 << 16, FLIGHTS = 8 };
 
 typedef struct {
     double *place, *speed;
-    double *tally;
+    int *tally;
 } swarm_t;
 
 int main(int argc, char **argv)
 {
     job_t job = begin_job(argc, argv);
     int count = 4096 / job.shrink * job.units;
-    swarm_t swarm = {new_field(count), new_field(count), calloc(BINS, sizeof(double))};
+    swarm_t swarm = {new_field(count), new_field(count), calloc(BINS, sizeof(int))};
 #pragma omp target enter data map(to : swarm, swarm.place[0 : count], swarm.speed[0 : count],      \
                                       swarm.tally[0 : BINS])
     double start = start_together();
@@ -32,5 +32,10 @@ int main(int argc, char **argv)
         MPI_Barrier(MPI_COMM_WORLD);
     }
     report_time_since("seconds", start);
-    return end_job(sum_of_resident(swarm.tally, BINS) + sum_of_resident(swarm.place, count));
+#pragma omp target update from(swarm.tally[0 : BINS])
+    double moment = 0;
+    for (int bin = 0; bin < BINS; bin++) {
+        moment += (double)bin * swarm.tally[bin];
+    }
+    return end_job(moment + sum_of_resident(swarm.place, count));
 }

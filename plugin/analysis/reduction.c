@@ -81,13 +81,36 @@ bool td_reduction_fits(td_reduction_t reduction, size_t size)
 void td_reduction_start(td_reduction_t reduction, char *part, size_t size)
 {
     number_t identity = identity_of(reduction);
+    if (identity.bits == 0) {
+        memset(part, 0, size);
+        return;
+    }
     for (size_t at = 0; at < size; at += reduction.width) {
         memcpy(part + at, &identity, reduction.width);
     }
 }
 
+/* A tally may be large. With a constant width, this loop is vectorised. */
+static inline void add_integers(char *restrict total, const char *restrict part, size_t size,
+                                size_t width)
+{
+    for (size_t at = 0; at < size; at += width) {
+        uint64_t old = 0, added = 0;
+        memcpy(&old, total + at, width);
+        memcpy(&added, part + at, width);
+        old += added;
+        memcpy(total + at, &old, width);
+    }
+}
+
 void td_reduction_combine(td_reduction_t reduction, char *total, const char *part, size_t size)
 {
+    if (reduction.operation == TD_REDUCE_SUM && reduction.type != TD_REDUCE_REAL &&
+        reduction.width >= sizeof(uint32_t)) {
+        reduction.width == sizeof(uint32_t) ? add_integers(total, part, size, sizeof(uint32_t))
+                                            : add_integers(total, part, size, sizeof(uint64_t));
+        return;
+    }
     number_t identity = identity_of(reduction);
     for (size_t at = 0; at < size; at += reduction.width) {
         number_t old = {0}, added = {0};

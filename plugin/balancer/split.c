@@ -34,7 +34,8 @@ enum { FEWEST_SHARDS = 4, SHARDS_FOR_EACH_RANK = 16, MOST_SHARDS = 1024 };
 /* In launches, after a kernel could not be split. */
 enum { PAUSE = 64 };
 
-enum { LARGEST_SNAPSHOTS = 64 << 10 };
+enum { LARGEST_SNAPSHOTS = 64 << 10, SMALL_PARTS = 16 << 10 };
+#define SHARD_TIME_FOR_A_BYTE 4.0
 
 static struct {
     /* A step of the program begins with this kernel. */
@@ -153,7 +154,7 @@ td_split_t td_split_plan(const td_task_t *form, bool is_local)
     }
     td_time_t time = expected_time(form);
     size_t count = count_for(time);
-    if (count > 0) {
+    if (count > 0 && !form->is_deferred) {
         note_launch(form->kernel);
     }
     bool may_be_wanted = count > 0 && (time > LATELY || td_accelerator_count() > 0 ||
@@ -168,6 +169,18 @@ td_split_t td_split_plan(const td_task_t *form, bool is_local)
                         .relief = (td_time_t)td_counters.relief_nanoseconds,
                         .run_on_cpu = td_counters.run_on_cpu,
                         .run_on_accelerators = td_counters.run_on_accelerators};
+}
+
+/* Regions that come in numbers balance as they are. */
+td_split_t td_split_plan_deferred(const td_task_t *form, bool is_local, bool is_alone)
+{
+    td_company_t before = form->kernel->company, now = is_alone ? TD_ALONE : TD_AMONG_OTHERS;
+    if (before != now) {
+        form->kernel->company = now;
+    }
+    bool is_single = is_alone && (before == TD_ALONE ||
+                                  (before == TD_UNLAUNCHED && expected_time(form) > LATELY));
+    return is_single || is_scattering() ? td_split_plan(form, is_local) : (td_split_t){0};
 }
 
 static bool refuse(const td_split_t *split, const td_task_t *form, td_unsplit_t reason,
@@ -217,6 +230,28 @@ static bool has_data_elsewhere(const td_builder_t *builder)
     return false;
 }
 
+/* Each shard starts, returns and combines its own copy of what the kernel adds to atomically. */
+static bool bound_count(td_split_t *split, const td_task_t *form, const td_builder_t *builder)
+{
+    const td_operand_t *largest = NULL;
+    size_t bytes = 0;
+    for (size_t i = 0; i < builder->buffers.count; i++) {
+        const td_operand_t *operand = &builder->buffers.items[i];
+        size_t size = operand->reduction.width != 0 ? td_operand_size(operand) : 0;
+        largest = size > (largest != NULL ? td_operand_size(largest) : 0) ? operand : largest;
+        bytes += size;
+    }
+    if (bytes <= SMALL_PARTS || is_scattering()) {
+        return true;
+    }
+    double most = (double)expected_time(form) / (SHARD_TIME_FOR_A_BYTE * (double)bytes);
+    while (split->count >= FEWEST_SHARDS && (double)split->count > most) {
+        split->count /= 2;
+    }
+    return split->count >= FEWEST_SHARDS ||
+           refuse(split, form, TD_UNSPLIT_ATOMIC, td_operand_name(largest));
+}
+
 /* As the executor would cut it, so that a sum has the same bits. False if that cannot be known. */
 static bool find_cut(const td_split_t *split, const td_task_t *form, const td_builder_t *builder,
                      td_shard_t *whole_p)
@@ -227,6 +262,9 @@ static bool find_cut(const td_split_t *split, const td_task_t *form, const td_bu
     if (access == NULL || access->parameter_count != builder->parameters.count ||
         access->formula == NULL) {
         return refuse(split, form, TD_UNSPLIT_NO_FORMULA, NULL);
+    }
+    if (form->is_deferred && loop->slot_count > 0) {
+        return refuse(split, form, TD_UNSPLIT_DEFERRED_REDUCTION, NULL);
     }
     if (access->is_formula_for_cpu) {
         return refuse(split, form, TD_UNSPLIT_GPU_CODE, NULL);
@@ -331,7 +369,8 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
     bool is_wanted = builder->verdict.tie == TD_TIE_NONE &&
                      (builder->verdict.stay == TD_MAY_MOVE || has_devices) &&
                      (!split->is_short || (latest.border_count > 0 && has_data_elsewhere(builder)));
-    bool is_split = is_wanted && find_cut(split, form, builder, &whole);
+    bool is_split =
+        is_wanted && find_cut(split, form, builder, &whole) && bound_count(split, form, builder);
     if (is_split) {
         lay_out(split, form, whole);
         is_split =

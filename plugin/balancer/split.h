@@ -1,5 +1,5 @@
-/* split.h: turns a blocking region into shards, which the scheduler and the policy place like any
- * tasks. Only the region's thread.
+/* split.h: turns a region into shards, which the scheduler and the policy place like any
+ * tasks. One thread at a time for a region.
  *
  * The borders lie at the same fractions of the loop in each launch and each kernel, so a shard
  * finds its data where the last one has left it.
@@ -27,6 +27,9 @@ void td_split_note_hunger(td_time_t now);
 /* Without a lock. */
 td_split_t td_split_plan(const td_task_t *form, bool is_local);
 
+/* The same for a `nowait` region, under the data lock. It is alone if no other task is pending. */
+td_split_t td_split_plan_deferred(const td_task_t *form, bool is_local, bool is_alone);
+
 /* Under the data lock. Returns whether the launches and the shards are set; td_split_end() must
  * then follow. */
 bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *builder);
@@ -36,4 +39,5 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
 bool td_split_join(const td_split_t *split, const td_task_t *form, td_launch_t *launch_p,
                    td_annex_t *annex_p);
 
+/* Without a lock. */
 void td_split_end(td_split_t *split);

@@ -3,8 +3,8 @@
 #include "data/regions.h"
 #include "data/transfers.h"
 
-/* Each pending task has a part of this size. */
-enum { LARGEST_REDUCTION = 16 << 10 };
+/* Each pending task has a part of this size. A region has only as many shards as theirs allows. */
+enum { LARGEST_REDUCTION = 16 << 10, LARGEST_IN_SHARDS = 4 << 20 };
 
 /* The reduction of the only parameter that leads to the buffer, or none. */
 static td_reduction_t declared(const td_builder_t *builder, size_t buffer)
@@ -48,15 +48,17 @@ static bool is_plain(const td_builder_t *builder, size_t buffer)
 bool td_reductions_find(td_builder_t *builder)
 {
     bool is_deferred = (builder->wishes & TD_BIND_DEFERRED) != 0;
-    for (size_t i = 0; i < builder->buffers.count; i++) {
+    size_t largest = (builder->wishes & TD_BIND_SHARDS) != 0 ? LARGEST_IN_SHARDS
+                     : is_deferred                           ? LARGEST_REDUCTION
+                                                             : 0;
+    for (size_t i = 0; i < builder->buffers.count && largest > 0; i++) {
         td_operand_t *operand = &builder->buffers.items[i];
         size_t size = td_operand_size(operand);
-        if ((builder->wishes & (TD_BIND_DEFERRED | TD_BIND_SHARDS)) == 0 ||
-            size > LARGEST_REDUCTION || (operand->modes & TD_WRITES) == 0 ||
-            operand->holds_pointers) {
+        if (size > largest || (operand->modes & TD_WRITES) == 0 || operand->holds_pointers) {
             continue;
         }
-        td_reduction_t reduction = is_deferred ? declared(builder, i) : (td_reduction_t){0};
+        td_reduction_t reduction =
+            is_deferred && size <= LARGEST_REDUCTION ? declared(builder, i) : (td_reduction_t){0};
         if (operand->added_width != 0 && operand->span.begin % operand->added_width == 0) {
             reduction = (td_reduction_t){TD_REDUCE_SUM, TD_REDUCE_UNSIGNED, operand->added_width};
         }

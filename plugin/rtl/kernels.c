@@ -13,6 +13,7 @@
 #include "rtl/lifecycle.h"
 #include "rtl/registry.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/surplus.h"
 #include "support/log.h"
 #include "support/pool.h"
 #include "support/settings.h"
@@ -23,6 +24,7 @@
 
 #include <semaphore.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Taken under the data lock. */
 static td_pool_t records = {.size = sizeof(td_task_t)};
@@ -61,6 +63,25 @@ static void land(td_task_t *task)
 {
     bool is_on_lane = task->running_on == TD_CPU && td_executor_is_current_thread();
     td_tasking_land(conclude(task), is_on_lane);
+}
+
+/* A deferred region that runs as shards. */
+typedef struct {
+    td_split_t split;
+    td_depnode_t *node;
+    atomic_size_t unfinished;
+} spread_t;
+
+static void land_shard(td_task_t *task)
+{
+    bool is_on_lane = task->running_on == TD_CPU && td_executor_is_current_thread();
+    spread_t *region = conclude(task);
+    if (--region->unfinished == 0) {
+        td_depnode_t *node = region->node;
+        td_split_end(&region->split);
+        free(region);
+        td_tasking_land(node, is_on_lane);
+    }
 }
 
 /* The thread that waits for a blocking region. */
@@ -194,11 +215,17 @@ static int submit_shared(const td_task_t *form, const td_maps_t *maps, td_target
     return submit(form, data, verdict, target);
 }
 
-/* The region's own hold on its kernel is left for the end. */
+/* The region's own hold on its kernel is left to the caller. */
 static void submit_shards(const td_task_t *form, const td_split_t *split, td_verdict_t verdict,
                           td_target_t target)
 {
     td_task_t shard = *form;
+    if (form->is_deferred) {
+        spread_t *region = td_allocate(sizeof *region);
+        *region = (spread_t){*split, form->context, split->count};
+        shard.context = region;
+        shard.on_done = land_shard;
+    }
     for (size_t i = 0; i < split->count; i++) {
         td_kernel_retain(form->kernel);
         shard.launch = split->launches[i];
@@ -225,7 +252,7 @@ static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_t
     if (split->count > 0 && td_split_bind(split, form, builder)) {
         submit_shards(form, split, verdict, target);
         td_data_unlock();
-        td_scheduler_hurry();
+        (form->is_deferred ? td_surplus_hurry : td_scheduler_hurry)();
     } else {
         unlock_and_start(
             submit(form, td_binding_finish(builder, (td_annex_t){0}), verdict, target));
@@ -314,12 +341,18 @@ static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t tar
     sem_destroy(&creator.woken);
 }
 
-/* Binding resident data can wait for other tasks, which may need the calling executor. The task
- * that it has just run still counts. The caller holds the data lock. */
+/* For a region whose predecessor has just landed, and may still count. */
+static bool has_other_tasks(void)
+{
+    return td_counters.created > td_scheduler_finished() + 1;
+}
+
+/* Binding resident data can wait for other tasks, which may need the calling executor. The caller
+ * holds the data lock. */
 static bool may_wait_for_tasks(td_target_t target)
 {
     return td_environments[target.environment].ranges.root != NULL &&
-           (td_counters.created > td_scheduler_finished() + 1 || td_sharers_have_owners());
+           (has_other_tasks() || td_sharers_have_owners());
 }
 
 /* Returns false if the caller must wait for the region. */
@@ -347,7 +380,12 @@ static bool run_deferred(td_task_t *form, const td_body_t *body, const td_maps_t
         }
         prepare(form, target);
     }
-    submit_and_unlock(form, maps, target, &(td_split_t){0});
+    bool is_alone = body->runner == TD_BY_CREATOR ? td_tasking_pending() == 1 : !has_other_tasks();
+    td_split_t split = td_split_plan_deferred(form, target.is_local, is_alone);
+    submit_and_unlock(form, maps, target, &split);
+    if (split.count > 0) {
+        td_kernel_release(form->kernel);
+    }
     return true;
 }
 

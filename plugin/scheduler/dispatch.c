@@ -4,6 +4,7 @@
 #include "scheduler/devices.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/state.h"
+#include "scheduler/surplus.h"
 #include "support/cores.h"
 #include "support/settings.h"
 #include "trace/events.h"

@@ -65,9 +65,6 @@ void td_dispatch_wake(const td_task_t *task);
 /* Takes the task if it has to wait for a policy. */
 bool td_surplus_set_aside(td_task_t *task);
 
-/* Wakes it for the followers that have gathered. Needs no lock. */
-void td_surplus_hurry(void);
-
 /* After each change of the backlog. */
 void td_surplus_check_watch(void);
 

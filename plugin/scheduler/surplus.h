@@ -32,6 +32,9 @@ void td_scheduler_rely_on_cores(double distance);
 /* Starts or stops setting that kind aside. Stranded tasks need a rank with an accelerator. */
 void td_surplus_collect(td_aside_t kind, bool is_on);
 
+/* Wakes the policy for the followers that it has not been told of. */
+void td_surplus_hurry(void);
+
 /* The oldest of those, or NULL. */
 td_task_t *td_surplus_take_aside(td_aside_t kind);
 

@@ -99,6 +99,8 @@ static const td_reason_text_t unsplit_texts[] = {
     [TD_UNSPLIT_REDUCTION] = {"",
                               "they reduce an array section, or add to the result outside the loop",
                               "reduce scalars or whole arrays, in a combined construct"},
+    [TD_UNSPLIT_DEFERRED_REDUCTION] = {"", "they have both `nowait` and a reduction",
+                                       "drop `nowait`, or launch parts of the loop as regions"},
     [TD_UNSPLIT_CLAUSE] = {"", "they have an `always` clause or large firstprivate data",
                            "use `target update`, or map(to:)"},
     [TD_UNSPLIT_OVERLAP] =
@@ -108,7 +110,7 @@ static const td_reason_text_t unsplit_texts[] = {
         {"", "an iteration may touch any byte of data that they write",
          "compute the index from the loop's, or from an array that they only read"},
     [TD_UNSPLIT_ATOMIC] = {"", "they update shared data atomically",
-                           "use a reduction, or only add integers to at most 16 KiB"},
+                           "use a reduction, or only add integers, to a small array"},
 };
 
 /* Clang's names are __omp_offloading_<device>_<file>_<function>_l<line>. */

@@ -24,6 +24,9 @@ typedef struct td_module td_module_t;
 /* Whether a kernel has been seen to start a parallel region on the CPU. */
 typedef enum { TD_MAY_FORK, TD_HAS_NOT_FORKED, TD_FORKS } td_forking_t;
 
+/* Whether other tasks were pending when a region was submitted. */
+typedef enum { TD_UNLAUNCHED, TD_ALONE, TD_AMONG_OTHERS } td_company_t;
+
 typedef struct {
     void *host_entry;
     const char *name;
@@ -40,6 +43,7 @@ typedef struct {
     struct td_cost *costs;          /* under the scheduler's lock */
     struct td_restraint *restraint; /* likewise; of the steps that it begins */
     struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts, *_Atomic unsplit_counts;
+    _Atomic td_company_t company; /* of its last deferred launch */
     atomic_bool has_been_split;
     atomic_int unsplit_launches; /* before splitting is tried again, after it has failed */
     _Atomic td_time_t mean_time; /* of its last hundred or so runs on the CPU; 0 before the first */

@@ -13,6 +13,9 @@ typedef struct td_formula td_formula_t;
 
 #define TD_NO_BUFFER UINT64_MAX
 
+/* Optimised code may load this many bytes beside a footprint, and then ignores them. */
+enum { TD_FOOTPRINT_MARGIN = 4096 };
+
 /* An address relative to a buffer, or with TD_NO_BUFFER a plain value. The offset may wrap. */
 typedef struct {
     uint64_t buffer, offset;

@@ -1,6 +1,7 @@
 // Registers the pass with clang, which LLVM's C interface cannot do.
 extern "C" {
 #include "firstprivate.h"
+#include "speculation.h"
 #include "unit.h"
 #include "llvm/release.h"
 }
@@ -17,6 +18,7 @@ struct AccessPass : llvm::PassInfoMixin<AccessPass> {
     {
         LLVMModuleRef unit = llvm::wrap(&module);
         bool has_changed = td_unit_add_summary(unit) || td_firstprivate_redirect(unit);
+        has_changed |= td_speculation_limit(unit);
         return has_changed ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
     }
 

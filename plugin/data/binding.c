@@ -185,6 +185,7 @@ td_binding_t *td_binding_finish(const td_builder_t *builder, td_annex_t annex)
     td_binding_t *binding =
         lay_out(is_pooled ? td_pool_allocate(&small_bindings) : td_allocate(size), count);
     binding->is_pooled = is_pooled;
+    binding->tied_for = builder->verdict.tie != TD_TIE_NONE ? builder->verdict.stay : TD_MAY_MOVE;
     binding->resident_count = count.buffers - builder->first_resident;
     char *room = (char *)(binding->regions + count.regions);
     for (size_t i = 0; i < builder->buffers.count; i++) {

@@ -86,6 +86,7 @@ struct td_binding {
     uint32_t resident_count; /* ranges come last, and a reduction may lie among them */
     int device;              /* that the task is bound to, or TD_NO_DEVICE */
     bool is_pooled;
+    uint8_t tied_for; /* the td_stay_t whose tie has cost it its footprint */
     td_buffer_t *buffers;
     td_value_t *parameters;
     td_pointer_t *pointers;
@@ -144,6 +145,8 @@ enum {
     TD_BIND_DEFERRED = 1 << 0,   /* its creator does not wait for it at once */
     TD_BIND_FOOTPRINTS = 1 << 1, /* it may run on several devices or ranks */
     TD_BIND_SHARDS = 1 << 2,     /* it is to be split, if it can be */
+    TD_BIND_WINDOWS = 1 << 3,    /* it may run on any accelerator, if need be in windows */
+    TD_BIND_OFFLOAD = 1 << 4,    /* and not on the CPU */
 };
 
 typedef struct td_builder td_builder_t;

@@ -15,6 +15,7 @@ typedef struct {
     td_reduction_t reduction; /* if the task computes a part of it apart */
     /* What the footprint shows; see regions.h. */
     bool has_footprint, is_untouched_by_writes;
+    bool is_index;       /* the footprint depends on its content */
     uint8_t added_width; /* if the kernel only adds integers of so many bytes to it, atomically */
 } td_operand_t;
 
@@ -23,7 +24,8 @@ struct td_builder {
     const td_traits_t *traits;
     int environment;
     unsigned wishes;
-    uint64_t visit; /* marks the ranges and attachments that are part of the builder */
+    bool is_oversize; /* under TD_BIND_WINDOWS: no accelerator could hold its buffers whole */
+    uint64_t visit;   /* marks the ranges and attachments that are part of the builder */
     td_verdict_t verdict;
 
     /* First the private ones, then the task's sections by address, then the resident ones. */

@@ -44,6 +44,7 @@ static struct {
         lock; /* guards the rest; never held while an accelerator allocates, frees or copies */
     pthread_cond_t freed;
     device_t devices[TD_MAX_DEVICES];
+    size_t peak;
     td_intervals_t on_accelerators;
     TD_ARRAY(spare_t) surplus;
     atomic_bool has_surplus;
@@ -70,14 +71,29 @@ char *td_memory_align_like(char *room, uintptr_t original, size_t size)
     return room + ((original - (uintptr_t)room) & (td_memory_alignment(size) - 1));
 }
 
-static size_t capacity_of(int device)
+size_t td_memory_capacity(int device)
 {
     return device == TD_CPU ? SIZE_MAX : state.ops->capacity(device);
 }
 
+size_t td_memory_largest_capacity(void)
+{
+    int device = state.ops->roomiest();
+    return device != TD_NO_DEVICE ? td_memory_capacity(device) : SIZE_MAX;
+}
+
+size_t td_memory_peak(void)
+{
+    td_lock(&state.lock);
+    size_t peak = state.peak;
+    td_unlock(&state.lock);
+    return peak;
+}
+
 static size_t pool_limit(int device)
 {
-    size_t part = capacity_of(device) != SIZE_MAX ? capacity_of(device) / POOLED_PART : 0;
+    size_t part =
+        td_memory_capacity(device) != SIZE_MAX ? td_memory_capacity(device) / POOLED_PART : 0;
     return part > POOL_BYTES ? part : POOL_BYTES;
 }
 
@@ -100,7 +116,8 @@ static char *allocate_on_cpu(size_t size)
 static char *allocate_on_accelerator(int device, size_t size)
 {
     td_lock(&state.lock);
-    bool fits = (state.devices[device].allocated += size) <= capacity_of(device);
+    size_t allocated = state.devices[device].allocated += size;
+    bool fits = allocated <= td_memory_capacity(device);
     td_unlock(&state.lock);
     char *memory = fits ? state.ops->allocate(device, size) : NULL;
     td_lock(&state.lock);
@@ -108,6 +125,7 @@ static char *allocate_on_accelerator(int device, size_t size)
         allocation_t *allocation = td_allocate(sizeof *allocation);
         *allocation = (allocation_t){{(uintptr_t)memory, (uintptr_t)memory + size}, device};
         td_intervals_add(&state.on_accelerators, &allocation->span);
+        state.peak = allocated > state.peak ? allocated : state.peak;
     } else {
         state.devices[device].allocated -= size;
     }
@@ -192,7 +210,7 @@ static td_block_t reuse(int device, size_t *capacity_p)
     size_t least = *capacity_p;
     td_lock(&state.lock);
     size_t in_use = own->allocated - own->surplus - own->pool.bytes;
-    bool is_ample = !is_frugal && in_use + 2 * least <= capacity_of(device);
+    bool is_ample = !is_frugal && in_use + 2 * least <= td_memory_capacity(device);
     td_block_t block =
         td_block_pool_take(&own->pool, least, is_ample || least <= SMALL ? 2 * least : least);
     bool rounds = is_ample && own->pool.count > 0;
@@ -207,7 +225,7 @@ td_status_t td_block_create(int device, uintptr_t original, size_t size, td_bloc
     if (size > PTRDIFF_MAX / 4) {
         return TD_ERR_NO_MEMORY;
     }
-    size_t needed = size + td_memory_alignment(size), capacity = needed;
+    size_t needed = td_block_room(size), capacity = needed;
     td_block_t block = is_pooled(device, needed) ? reuse(device, &capacity) : (td_block_t){0};
     if (block.allocation == NULL) {
         block = allocate(device, capacity);

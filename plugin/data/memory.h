@@ -21,6 +21,7 @@ typedef struct {
     bool (*are_peers)(int to_device, int from_device);
     int (*owner_of)(const void *address);
     size_t (*capacity)(int device); /* SIZE_MAX if only allocate() knows */
+    int (*roomiest)(void);          /* or TD_NO_DEVICE */
 } td_memory_ops_t;
 
 typedef struct {
@@ -31,12 +32,25 @@ typedef struct {
 
 void td_memory_set_accelerator_ops(const td_memory_ops_t *ops);
 
+/* SIZE_MAX if there is no limit, or no accelerator. */
+size_t td_memory_capacity(int device);
+size_t td_memory_largest_capacity(void);
+
+/* The most that has been allocated on one accelerator at a time. */
+size_t td_memory_peak(void);
+
 /* The alignment that a copy of this many bytes keeps. No type in it can need more, and vector
  * loops then split as they do on the original. */
 size_t td_memory_alignment(size_t size);
 
 /* The first address from `room` on that is aligned like `original`. */
 char *td_memory_align_like(char *room, uintptr_t original, size_t size);
+
+/* What a block of this size takes of a device's capacity, at least. */
+static inline size_t td_block_room(size_t size)
+{
+    return size + td_memory_alignment(size);
+}
 
 /* Room for a copy of the bytes at `original`. Fails with TD_ERR_NO_MEMORY. */
 td_status_t td_block_create(int device, uintptr_t original, size_t size, td_block_t *block_p);

@@ -8,6 +8,7 @@
 #include "data/regions.h"
 #include "data/search.h"
 #include "data/transfers.h"
+#include "data/windows.h"
 #include "support/process.h"
 
 #include <stdlib.h>
@@ -445,7 +446,9 @@ static void judge_resident(td_builder_t *builder, size_t buffer)
     } else if (operand->has_footprint
                    ? !td_hazards_admit(range, regions, count)
                    : td_hazards_is_contested(range, (operand->modes & TD_WRITES) != 0)) {
-        td_builder_note(builder, TD_STAY_SHARED_RESIDENT, TD_TIE_ONE_DEVICE,
+        /* It could run beside the others only on whole replicas, so it waits for them instead. */
+        bool waits = builder->is_oversize && (builder->wishes & TD_BIND_OFFLOAD) != 0;
+        td_builder_note(builder, TD_STAY_SHARED_RESIDENT, waits ? TD_TIE_NONE : TD_TIE_ONE_DEVICE,
                         td_operand_name(operand));
     }
     if (range->search.is_wanted) { /* before this task takes the content out of sight */
@@ -469,6 +472,24 @@ static void judge_code(td_builder_t *builder, const td_obstacle_t *obstacle)
     }
 }
 
+/* Only the CPU's bytes are scanned, and without them the windows would be too wide. Returns false
+ * after a wait. */
+static bool has_indices_at_hand(const td_builder_t *builder)
+{
+    for (size_t i = builder->first_resident; i < builder->buffers.count; i++) {
+        td_range_t *range = operand_of(builder, i)->range;
+        td_handle_t *handle = &range->handle;
+        if (operand_of(builder, i)->is_index && range->pin == TD_MAY_MOVE &&
+            handle->failure == TD_OK && !td_hazards_is_contested(range, false) &&
+            (!td_handle_is_quiet(handle, range->span) ||
+             !td_replica_try_acquire(td_replica_main(handle), range->span, TD_READ))) {
+            td_handle_wait(handle);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool td_reach_complete(td_builder_t *builder)
 {
     const td_traits_t *traits = builder->traits;
@@ -484,10 +505,14 @@ bool td_reach_complete(td_builder_t *builder)
     if (pin_kept_ranges(builder, reason)) {
         return false;
     }
+    builder->is_oversize = (builder->wishes & TD_BIND_WINDOWS) != 0 &&
+                           td_builder_room(builder).whole > td_memory_largest_capacity();
+    builder->wishes |= builder->is_oversize ? TD_BIND_SHARDS : 0;
     if (is_analysed && td_regions_are_wanted(builder)) {
         td_regions_find(builder, (td_scope_t){TD_SCOPE_LAUNCH, 0, 0});
     }
-    if (is_analysed && !td_reductions_find(builder)) {
+    if ((builder->is_oversize && !has_indices_at_hand(builder)) ||
+        (is_analysed && !td_reductions_find(builder))) {
         return false;
     }
     for (size_t i = builder->first_resident; i < builder->buffers.count; i++) {

@@ -77,6 +77,7 @@ static bool load_integers(void *context, uint64_t buffer, td_bounds_t bytes, uns
     if (is_written(operand) || (operand->modes & TD_POLLS) != 0 || first > last) {
         return false;
     }
+    builder->buffers.items[buffer].is_index = true;
     td_interval_t span = td_interval_at((char *)operand->span.begin + first,
                                         (size_t)((last - first) / width + 1) * width);
     return !overlaps_pointer(builder, buffer, span) &&

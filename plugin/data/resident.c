@@ -21,10 +21,14 @@ static td_range_t *create_range(td_destination_t destination, const td_maps_t *m
 {
     td_range_t *range = td_range_create(td_map_span(map), td_map_origin(map));
     td_handle_t *handle = &range->handle;
-    td_replica_t *replica =
-        destination.may_use_cpu ? td_replica_use(handle, destination.device) : NULL;
-    if (replica == NULL) {
-        replica = td_replica_insist(handle, destination.may_use_cpu ? TD_CPU : destination.device);
+    td_replica_t *replica = NULL;
+    if (td_block_room(map->size) <= td_memory_capacity(destination.device)) {
+        replica = (destination.may_use_cpu ? td_replica_use
+                                           : td_replica_insist)(handle, destination.device);
+    }
+    /* Tasks can take windows of it, except on TARGETDART_DEVICE(n). */
+    if (replica == NULL && (destination.may_use_cpu || destination.environment == 0)) {
+        replica = td_replica_insist(handle, TD_CPU);
     }
     td_map_require(maps, map, replica != NULL ? TD_OK : TD_ERR_NO_MEMORY);
     td_replica_release(replica);
@@ -412,10 +416,11 @@ static td_range_t *add_permanent(int environment, td_interval_t span, char *on_h
     return range;
 }
 
-static void require_pin(td_status_t status)
+static void require_pin(const td_range_t *range, td_status_t status)
 {
     if (status != TD_OK) {
-        td_fatal("cannot give mapped data a fixed device address: %s", td_status_text(status));
+        td_fatal("cannot give %zu bytes of mapped data a fixed device address: %s",
+                 td_range_size(range), td_status_text(status));
     }
 }
 
@@ -432,7 +437,7 @@ void td_resident_add_variable(int environment, td_variable_t *variable, char *on
         td_replica_adopt(&range->handle, TD_CPU, on_cpu);
     }
     if (variable->is_exposed) {
-        require_pin(td_pin(&range, 1, TD_STAY_KEPT_ADDRESS));
+        require_pin(range, td_pin(&range, 1, TD_STAY_KEPT_ADDRESS));
     }
 }
 
@@ -461,7 +466,8 @@ bool td_resident_associate(int environment, td_interval_t span, char *on_home)
         return range->is_pin_set && range->span.begin == span.begin &&
                range->span.end == span.end && td_pin_address(range, span.begin) == on_home;
     }
-    require_pin(td_pin_hand_out(add_permanent(environment, span, on_home)));
+    range = add_permanent(environment, span, on_home);
+    require_pin(range, td_pin_hand_out(range));
     return true;
 }
 
@@ -482,6 +488,6 @@ char *td_resident_hand_out(int environment, uintptr_t host)
     if (range == NULL) {
         return NULL;
     }
-    require_pin(td_pin_hand_out(range));
+    require_pin(range, td_pin_hand_out(range));
     return td_pin_address(range, host);
 }

@@ -11,7 +11,7 @@
 typedef struct {
     int environment;
     int device;       /* that new data goes to first */
-    bool may_use_cpu; /* if that device is full */
+    bool may_use_cpu; /* rather than evict other data from that device */
 } td_destination_t;
 
 /* `enter` replaces the base of each TD_MAP_WANT_ADDRESS item by its device address. */

@@ -3,15 +3,17 @@
 #include "data/console.h"
 #include "data/reservation.h"
 #include "data/transfers.h"
+#include "data/windows.h"
 #include "support/log.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* Where the kernel finds one buffer. */
 typedef struct {
-    char *address;
+    char *address;         /* of the buffer's first byte, even if a window leaves that out */
     td_block_t block;      /* the task's own, or zeros */
-    td_replica_t *replica; /* in use, or NULL */
+    td_replica_t *replica; /* in use, or NULL; beside a block, the one that this is a copy of */
     char *foreign_value;   /* on the CPU, if the buffer must be installed in its variable */
     td_content_t content;
 } site_t;
@@ -20,9 +22,11 @@ typedef struct {
     const td_binding_t *binding;
     int device;
     site_t *sites;
-    bool has_replicas, has_claims, uses_gate;
+    bool has_replicas, has_claims, uses_gate, uses_windows;
     td_gate_mode_t gate_mode;
 } stage_t;
+
+static _Atomic uint64_t windowed_runs;
 
 static char *address_of(const stage_t *stage, td_value_t value)
 {
@@ -36,11 +40,19 @@ static site_t *site_of(const stage_t *stage, const td_buffer_t *buffer)
     return &stage->sites[buffer - stage->binding->buffers];
 }
 
-static bool is_foreign(const td_buffer_t *buffer, int device)
+/* Where the kernel finds a byte of td_buffer_span(). */
+static char *address_in(const stage_t *stage, const td_buffer_t *buffer, uintptr_t host)
+{
+    return address_of(
+        stage, (td_value_t){buffer - stage->binding->buffers, host - td_buffer_span(buffer).begin});
+}
+
+/* A variable may point into a window, which no other task must see. */
+static bool is_foreign(const stage_t *stage, const td_buffer_t *buffer)
 {
     return buffer->variable != NULL &&
-           (buffer->kind != TD_BUFFER_RESIDENT ||
-            (device != TD_CPU && device != buffer->resident.range->home));
+           (buffer->kind != TD_BUFFER_RESIDENT || stage->uses_windows ||
+            (stage->device != TD_CPU && stage->device != buffer->resident.range->home));
 }
 
 /* Also a variable of another module, which the kernel reaches through a pointer. */
@@ -62,7 +74,7 @@ static td_status_t plan_gate(stage_t *stage)
     const td_binding_t *binding = stage->binding;
     for (size_t i = 0; i < binding->count.buffers; i++) {
         const td_buffer_t *buffer = &binding->buffers[i];
-        if (is_foreign(buffer, stage->device)) {
+        if (is_foreign(stage, buffer)) {
             use_gate(stage, TD_GATE_FOREIGN);
             if (td_variable_locate(buffer->variable, stage->device) == NULL) {
                 return TD_ERR_NO_MEMORY;
@@ -71,7 +83,7 @@ static td_status_t plan_gate(stage_t *stage)
             use_gate(stage, TD_GATE_SHARED);
         }
     }
-    for (size_t i = 0; i < binding->count.pointers; i++) {
+    for (size_t i = 0; i < binding->count.pointers && !stage->uses_windows; i++) {
         const td_pointer_t *pointer = &binding->pointers[i];
         if (!pointer->is_lasting &&
             binding->buffers[pointer->slot.buffer].kind == TD_BUFFER_RESIDENT) {
@@ -89,6 +101,25 @@ static bool is_in_place(const td_buffer_t *buffer, int device)
            (is_plain_input || (buffer->kind == TD_BUFFER_DIRECT && buffer->handle == NULL));
 }
 
+static td_status_t place_window(const td_buffer_t *buffer, td_interval_t window, int device,
+                                site_t *site)
+{
+    td_status_t status =
+        td_block_create(device, window.begin, td_interval_size(window), &site->block);
+    site->address =
+        (char *)((uintptr_t)site->block.address - (window.begin - td_buffer_span(buffer).begin));
+    if (status != TD_OK || buffer->handle == NULL) {
+        return status;
+    }
+    td_data_lock();
+    site->replica = td_replica_use(buffer->handle, buffer->handle->main);
+    td_data_unlock();
+    if (site->replica == NULL) {
+        td_block_destroy(device, site->block);
+    }
+    return site->replica != NULL ? TD_OK : TD_ERR_NO_MEMORY;
+}
+
 static td_status_t place_on(const td_buffer_t *buffer, int device, site_t *site)
 {
     if (is_in_place(buffer, device)) {
@@ -96,10 +127,7 @@ static td_status_t place_on(const td_buffer_t *buffer, int device, site_t *site)
         return TD_OK;
     }
     if (buffer->handle == NULL) {
-        td_status_t status =
-            td_block_create(device, (uintptr_t)buffer->host, buffer->size, &site->block);
-        site->address = site->block.address;
-        return status;
+        return place_window(buffer, td_buffer_span(buffer), device, site);
     }
     /* The CPU gets a copy of an input that the kernel may write, and the host's does not change. */
     bool is_main = device == TD_CPU && buffer->kind != TD_BUFFER_INPUT;
@@ -110,16 +138,29 @@ static td_status_t place_on(const td_buffer_t *buffer, int device, site_t *site)
     return site->replica != NULL ? TD_OK : TD_ERR_NO_MEMORY;
 }
 
-static td_status_t place_buffer(const td_buffer_t *buffer, int device, site_t *site)
+static td_status_t place_buffer(const stage_t *stage, const td_buffer_t *buffer, site_t *site)
 {
     *site = (site_t){0};
-    if (!is_foreign(buffer, device)) {
-        return place_on(buffer, device, site);
+    if (is_foreign(stage, buffer)) {
+        td_status_t status = place_on(buffer, TD_CPU, site);
+        site->foreign_value = site->address;
+        site->address = td_variable_locate(buffer->variable, stage->device);
+        return status;
     }
-    td_status_t status = place_on(buffer, TD_CPU, site);
-    site->foreign_value = site->address;
-    site->address = td_variable_locate(buffer->variable, device);
-    return status;
+    if (stage->uses_windows) {
+        /* Pointers into windows are the task's own, and foreign values may displace native ones. */
+        td_interval_t window = td_buffer_window(stage->binding, buffer);
+        if (td_interval_size(window) < buffer->size || buffer->holds_pointers ||
+            is_native(buffer, stage->device)) {
+            return place_window(buffer, window, stage->device, site);
+        }
+    }
+    return place_on(buffer, stage->device, site);
+}
+
+static bool is_copy_of_replica(const site_t *site)
+{
+    return site->replica != NULL && site->block.allocation != NULL;
 }
 
 static void give_back(const stage_t *stage, size_t buffers, void (*end_use)(td_replica_t *replica))
@@ -142,8 +183,7 @@ static td_status_t place_buffers(void *context)
 {
     stage_t *stage = context;
     for (size_t i = 0; i < stage->binding->count.buffers; i++) {
-        td_status_t status =
-            place_buffer(&stage->binding->buffers[i], stage->device, &stage->sites[i]);
+        td_status_t status = place_buffer(stage, &stage->binding->buffers[i], &stage->sites[i]);
         if (status != TD_OK) {
             give_back(stage, i, td_replica_abandon);
             return status;
@@ -159,11 +199,36 @@ static td_status_t fill_buffers(const stage_t *stage)
     for (size_t i = 0; i < stage->binding->count.buffers && status == TD_OK; i++) {
         const td_buffer_t *buffer = &stage->binding->buffers[i];
         const site_t *site = &stage->sites[i];
+        if (site->block.allocation == NULL || (site->replica == NULL && !buffer->needs_content)) {
+            continue;
+        }
         TD_FOR_EACH_REGION (region, buffer) {
-            if (buffer->needs_content && site->block.allocation != NULL && status == TD_OK) {
-                status = td_memory_write(
-                    stage->device, site->address + (region.span.begin - (uintptr_t)buffer->host),
-                    (const void *)region.span.begin, td_interval_size(region.span));
+            uintptr_t host = region.span.begin;
+            const char *source =
+                site->replica != NULL ? td_replica_address(site->replica, host) : (char *)host;
+            if (status == TD_OK) {
+                status = td_memory_write(stage->device, address_in(stage, buffer, host), source,
+                                         td_interval_size(region.span));
+            }
+        }
+    }
+    return status;
+}
+
+static td_status_t save_windows(const stage_t *stage)
+{
+    td_status_t status = TD_OK;
+    TD_FOR_EACH_BUFFER (buffer, stage->binding) {
+        const site_t *site = site_of(stage, buffer);
+        if (!is_copy_of_replica(site) || !td_buffer_changes(buffer)) {
+            continue;
+        }
+        TD_FOR_EACH_REGION (region, buffer) {
+            uintptr_t host = region.span.begin;
+            if (region.is_written && status == TD_OK) {
+                status =
+                    td_memory_read(stage->device, td_replica_address(site->replica, host),
+                                   address_in(stage, buffer, host), td_interval_size(region.span));
             }
         }
     }
@@ -175,7 +240,7 @@ static bool is_patched_ahead(const stage_t *stage, const td_pointer_t *pointer)
 {
     size_t holder = pointer->slot.buffer;
     return pointer->is_lasting && stage->binding->buffers[holder].kind == TD_BUFFER_RESIDENT &&
-           stage->sites[holder].foreign_value == NULL;
+           stage->sites[holder].foreign_value == NULL && !stage->uses_windows;
 }
 
 static void patch_replicas(const stage_t *stage)
@@ -244,8 +309,9 @@ static td_status_t acquire_footprints(stage_t *stage)
 
 static bool claims(const stage_t *stage, const td_buffer_t *buffer)
 {
-    return site_of(stage, buffer)->replica != NULL &&
-           (buffer->has_footprint
+    const site_t *site = site_of(stage, buffer);
+    return site->replica != NULL &&
+           (buffer->has_footprint || is_copy_of_replica(site)
                 ? td_buffer_changes(buffer)
                 : buffer->kind == TD_BUFFER_RESIDENT && writes_elsewhere(stage, buffer));
 }
@@ -413,6 +479,10 @@ static td_status_t run_placed(stage_t *stage, td_status_t (*run)(void *context, 
     td_status_t status = stage->has_replicas ? acquire_replicas(stage) : TD_OK;
     status = status == TD_OK ? fill_buffers(stage) : status;
     status = status == TD_OK ? run_in_gate(stage, run, context) : status;
+    if (stage->uses_windows && status == TD_OK) {
+        status = save_windows(stage);
+        windowed_runs++;
+    }
     if (stage->has_claims) {
         end_claims(stage);
     }
@@ -428,6 +498,39 @@ static bool needs_room(const stage_t *stage)
     return needs;
 }
 
+static td_status_t run_stage(stage_t stage, td_status_t (*run)(void *context, void **arguments),
+                             void *context)
+{
+    td_status_t status = plan_gate(&stage);
+    if (status == TD_OK && !needs_room(&stage)) {
+        place_buffers(&stage);
+        status = run_placed(&stage, run, context);
+    } else if (status == TD_OK &&
+               (status = td_reservation_begin(stage.device, place_buffers, &stage)) == TD_OK) {
+        status = run_placed(&stage, run, context);
+        give_back(&stage, stage.binding->count.buffers, td_replica_release);
+        td_reservation_end(stage.device);
+    }
+    return status;
+}
+
+static bool fits_whole(const td_binding_t *binding, int device)
+{
+    if (device == TD_CPU) {
+        return true;
+    }
+    size_t room = 0;
+    TD_FOR_EACH_BUFFER (buffer, binding) {
+        room += td_block_room(buffer->size);
+    }
+    return room <= td_memory_capacity(device);
+}
+
+static bool has_windows(const td_binding_t *binding, int device)
+{
+    return device != TD_CPU && td_binding_room(binding).windows > 0;
+}
+
 td_status_t td_binding_run(const td_binding_t *binding, int device,
                            td_status_t (*run)(void *context, void **arguments), void *context)
 {
@@ -436,18 +539,22 @@ td_status_t td_binding_run(const td_binding_t *binding, int device,
     stage_t stage = {binding, device,
                      .sites = has_few ? few_sites
                                       : td_allocate(binding->count.buffers * sizeof(site_t))};
-    td_status_t status = plan_gate(&stage);
-    if (status == TD_OK && !needs_room(&stage)) {
-        place_buffers(&stage);
-        status = run_placed(&stage, run, context);
-    } else if (status == TD_OK &&
-               (status = td_reservation_begin(device, place_buffers, &stage)) == TD_OK) {
-        status = run_placed(&stage, run, context);
-        give_back(&stage, binding->count.buffers, td_replica_release);
-        td_reservation_end(device);
+    td_status_t status = TD_ERR_NO_MEMORY;
+    if (fits_whole(binding, device) || !has_windows(binding, device)) {
+        status = run_stage(stage, run, context);
+    }
+    /* Also if only pinned data or another process is in the way. */
+    if (status == TD_ERR_NO_MEMORY && has_windows(binding, device)) {
+        stage.uses_windows = true;
+        status = run_stage(stage, run, context);
     }
     if (!has_few) {
         free(stage.sites);
     }
     return status;
+}
+
+uint64_t td_windowed_runs(void)
+{
+    return windowed_runs;
 }

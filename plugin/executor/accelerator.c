@@ -2,6 +2,7 @@
 
 #include "cuda/copy.h"
 #include "cuda/memory.h"
+#include "data/windows.h"
 #include "executor/answers.h"
 #include "executor/arena.h"
 #include "executor/ending.h"
@@ -112,8 +113,8 @@ static bool would_run_otherwise(const td_launch_t *launch)
 void td_accelerator_assess(td_task_t *task)
 {
     int roomiest = td_accelerator_roomiest();
-    task->fits_accelerator = roomiest != TD_NO_DEVICE &&
-                             td_binding_bytes(task->data) <= td_accelerator_capacity(roomiest);
+    task->fits_accelerator =
+        roomiest != TD_NO_DEVICE && td_binding_fits(task->data, td_accelerator_capacity(roomiest));
     if ((!task->fits_accelerator || would_run_otherwise(&task->launch)) &&
         task->affinity == TD_AFFINITY_ANY && td_accelerator_count() > 0) {
         task->affinity = TD_AFFINITY_CPU;
@@ -363,8 +364,13 @@ static int owner_of(const void *address)
 
 void td_accelerators_init(void)
 {
-    static const td_memory_ops_t ops = {allocate,  release,  copy,
-                                        are_peers, owner_of, td_accelerator_capacity};
+    static const td_memory_ops_t ops = {allocate,
+                                        release,
+                                        copy,
+                                        are_peers,
+                                        owner_of,
+                                        td_accelerator_capacity,
+                                        td_accelerator_roomiest};
     td_memory_set_accelerator_ops(&ops);
     td_variables_set_locator(locate);
 }

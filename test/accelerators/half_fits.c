@@ -37,7 +37,7 @@ int main(int argc, char **argv)
         first[0] = (char)round;
 #pragma omp target device(device) map(from : thread) nowait
         {
-            second[0] = first[0];
+            second[opaque(round) - round] = first[opaque(round) - round];
             pthread_getname_np(pthread_self(), thread, sizeof thread);
         }
 #pragma omp taskwait

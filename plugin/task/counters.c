@@ -1,5 +1,6 @@
 #include "task/counters.h"
 
+#include "data/staging.h"
 #include "support/lock.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -89,7 +90,7 @@ const td_reason_text_t td_whole_texts[TD_WHOLE_REASONS] = {
 
 static td_reason_count_t *_Atomic unsplit_counts;
 
-static const td_reason_text_t unsplit_texts[] = {
+const td_reason_text_t td_unsplit_texts[] = {
     [TD_UNSPLIT_NO_FORMULA] = {"", "their addresses were not analysed",
                                "compile them with this release's wrappers, and keep them small"},
     [TD_UNSPLIT_GPU_CODE] = {"", "they have GPU code, which runs only whole loops",
@@ -111,6 +112,9 @@ static const td_reason_text_t unsplit_texts[] = {
          "compute the index from the loop's, or from an array that they only read"},
     [TD_UNSPLIT_ATOMIC] = {"", "they update shared data atomically",
                            "use a reduction, or only add integers, to a small array"},
+    [TD_UNSPLIT_TOO_LARGE] =
+        {"", "even a small part of their loop spans more than an accelerator holds",
+         "let neighbouring iterations touch one short stretch of each large array"},
 };
 
 /* Clang's names are __omp_offloading_<device>_<file>_<function>_l<line>. */
@@ -233,9 +237,13 @@ void td_counters_print(void)
         td_note("split=%" PRIu64 " shards=%" PRIu64 " shard_seconds=%.3f", c->split, c->shards,
                 seconds(c->shard_nanoseconds));
     }
+    if (td_windowed_runs() > 0) {
+        td_note("run_in_windows=%" PRIu64 " peak_accelerator_bytes=%zu", td_windowed_runs(),
+                td_memory_peak());
+    }
     print_counts(td_stay_counts, "could not move", td_stay_texts);
     print_counts(td_whole_counts, "ran whole", td_whole_texts);
-    print_counts(unsplit_counts, "were not split", unsplit_texts);
+    print_counts(unsplit_counts, "were not split", td_unsplit_texts);
     if (c->returned > 0) {
         td_note("%" PRIu64 " tasks came back from other ranks to run sooner", c->returned);
     }

@@ -65,7 +65,10 @@ typedef enum {
     TD_UNSPLIT_OVERLAP,
     TD_UNSPLIT_UNBOUNDED,
     TD_UNSPLIT_ATOMIC,
+    TD_UNSPLIT_TOO_LARGE,
 } td_unsplit_t;
+
+extern const td_reason_text_t td_unsplit_texts[];
 
 void td_counters_note_unsplit(const td_task_t *task, td_unsplit_t reason, const char *culprit);
 

@@ -1,6 +1,7 @@
 #include "migration/remote.h"
 
 #include "data/transfers.h"
+#include "data/windows.h"
 #include "executor/accelerator.h"
 #include "executor/cpu.h"
 #include "executor/executor.h"
@@ -226,15 +227,31 @@ static bool find_entries(buffers_t *buffers, int rank)
     return has_all;
 }
 
-static bool find_memory(buffers_t *buffers, int rank, const td_wire_task_t *task)
+/* As td_binding_fits() will judge it. */
+static bool fits_accelerator(const td_offer_t *offer)
 {
-    size_t missing = 0, total = 0;
+    size_t bytes = 0, capacity = td_memory_largest_capacity();
+    td_room_t room = {0};
+    for (size_t i = 0; i < offer->task->count.buffers; i++) {
+        const td_descriptor_t *buffer = &offer->buffers[i];
+        td_interval_t span = td_interval_at((void *)buffer->address, buffer->size);
+        bytes += buffer->size;
+        td_room_add(&room, span,
+                    buffer->has_footprint
+                        ? td_window_over(span, offer->regions, offer->task->count.regions, i)
+                        : span);
+    }
+    return bytes <= capacity || td_room_total(room) <= capacity;
+}
+
+static bool find_memory(buffers_t *buffers, int rank, const td_offer_t *offer)
+{
+    const td_wire_task_t *task = offer->task;
+    size_t missing = 0;
     for (size_t i = 0; i < buffers->count; i++) {
-        total += buffers->descriptors[i].size;
         missing += buffers->entries[i] == NULL ? buffers->descriptors[i].size : 0;
     }
-    bool fits = (task->affinity != TD_AFFINITY_OFFLOAD ||
-                 total <= td_accelerator_capacity(td_accelerator_roomiest())) &&
+    bool fits = (task->affinity != TD_AFFINITY_OFFLOAD || fits_accelerator(offer)) &&
                 td_cache_make_room(missing);
     for (size_t i = 0; i < buffers->count && fits; i++) {
         const td_descriptor_t *descriptor = &buffers->descriptors[i];
@@ -462,7 +479,7 @@ void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail)
     if (kernel == NULL || !has_code_for(kernel->module, &offer)) {
         refusal.value = TD_REFUSED_CODE;
     } else if (find_entries(&remote->buffers, rank)) {
-        if (!find_memory(&remote->buffers, rank, offer.task)) {
+        if (!find_memory(&remote->buffers, rank, &offer)) {
             refusal.value = TD_REFUSED_MEMORY;
         } else if (expect_inputs(&remote->buffers, &offer)) {
             admit(remote, (td_uid_t){rank, record->subject}, kernel, &offer, created);

@@ -1,6 +1,7 @@
 #include "balancer/split.h"
 
 #include "balancer/credit.h"
+#include "balancer/oversize.h"
 #include "balancer/steps.h"
 #include "data/traffic.h"
 #include "data/transfers.h"
@@ -291,6 +292,9 @@ static bool find_cut(const td_split_t *split, const td_task_t *form, const td_bu
 /* The grain at which the shard ends. */
 static uint32_t border(const td_split_t *split, size_t index, size_t count, td_shard_t whole)
 {
+    if (split->must_fit) {
+        return td_oversize_border(whole, index, count);
+    }
     uint32_t rest = whole.grains - whole.first;
     if (index + 1 == count || rest < 2) {
         return whole.grains;
@@ -366,11 +370,21 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
     td_shard_t whole;
     td_conflict_t conflict;
     bool has_devices = td_accelerator_count() > 0 && form->affinity != TD_AFFINITY_CPU;
-    bool is_wanted = builder->verdict.tie == TD_TIE_NONE &&
+    bool is_oversize = td_oversize_needs_shards(form, builder);
+    if (is_oversize && split->is_short) {
+        *split = (td_split_t){0};
+    }
+    bool is_wanted = (split->count > 0 || is_oversize) && builder->verdict.tie == TD_TIE_NONE &&
                      (builder->verdict.stay == TD_MAY_MOVE || has_devices) &&
                      (!split->is_short || (latest.border_count > 0 && has_data_elsewhere(builder)));
-    bool is_split =
-        is_wanted && find_cut(split, form, builder, &whole) && bound_count(split, form, builder);
+    bool is_split = is_wanted && find_cut(split, form, builder, &whole);
+    if (is_split && is_oversize) {
+        size_t count = td_oversize_count(form, builder, whole, split->count);
+        split->must_fit = count > 0;
+        split->count = split->must_fit ? count : split->count;
+        is_split = split->count > 0;
+    }
+    is_split = is_split && (split->must_fit || bound_count(split, form, builder));
     if (is_split) {
         lay_out(split, form, whole);
         is_split =
@@ -424,7 +438,7 @@ void td_split_end(td_split_t *split)
                       (has_used_cpu || td_accelerator_count() > 1);
     td_time_t idle = td_now() - split->began - (busy_time() - split->busy);
     td_time_t loss = has_shared ? 0 : idle + (td_time_t)split->count * COST_OF_SHARD;
-    if (!is_scattering()) {
+    if (!is_scattering() && !split->must_fit) {
         book((td_time_t)td_counters.relief_nanoseconds - split->relief - loss);
     }
     if (split->held.count > 0) {

@@ -12,6 +12,7 @@
 typedef struct {
     size_t count;  /* before td_split_bind(), how many are wished for; 0 if it runs whole */
     bool is_short; /* it is split only where its data is */
+    bool must_fit; /* it is split because no accelerator could hold it whole */
     td_launch_t *launches;
     td_shard_data_t *shards;
     char *partials;
@@ -31,7 +32,7 @@ td_split_t td_split_plan(const td_task_t *form, bool is_local);
 td_split_t td_split_plan_deferred(const td_task_t *form, bool is_local, bool is_alone);
 
 /* Under the data lock. Returns whether the launches and the shards are set; td_split_end() must
- * then follow. */
+ * then follow. A region that is too large for the accelerators needs no plan. */
 bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *builder);
 
 /* Once the shards have run: the launch that adds up their reductions, and its annex. False if none

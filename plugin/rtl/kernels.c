@@ -161,6 +161,13 @@ static bool is_tiny(const td_kernel_t *kernel)
     return time > 0 && time < 60 * TD_MICROSECOND && td_config.policy != TD_POLICY_SCATTER;
 }
 
+static unsigned room_wishes_of(const td_task_t *task)
+{
+    bool may_use_any = task->device == TD_NO_DEVICE && task->affinity != TD_AFFINITY_CPU;
+    return (may_use_any ? TD_BIND_WINDOWS : 0) |
+           (task->affinity == TD_AFFINITY_OFFLOAD ? TD_BIND_OFFLOAD : 0);
+}
+
 /* A blocking region's footprint only spares it fetching what it does not need. */
 static unsigned wishes_of(const td_task_t *task)
 {
@@ -168,7 +175,8 @@ static unsigned wishes_of(const td_task_t *task)
         (td_transfers_have_peers() && !is_tiny(task->kernel)) || td_accelerator_count() > 0;
     bool needs_footprint = task->device == TD_NO_DEVICE && task->environment == 0 &&
                            ((task->is_deferred && may_spread) || td_sharers_have_owners());
-    return (task->is_deferred ? TD_BIND_DEFERRED : 0) | (needs_footprint ? TD_BIND_FOOTPRINTS : 0);
+    return (task->is_deferred ? TD_BIND_DEFERRED : 0) | (needs_footprint ? TD_BIND_FOOTPRINTS : 0) |
+           room_wishes_of(task);
 }
 
 /* Returns with the data lock. */
@@ -249,7 +257,7 @@ static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_t
     td_builder_t *builder =
         td_binding_begin(maps, target.environment, &form->kernel->traits,
                          wishes_of(form) | (split->count > 0 ? TD_BIND_SHARDS : 0), &verdict);
-    if (split->count > 0 && td_split_bind(split, form, builder)) {
+    if ((split->count > 0 || builder->is_oversize) && td_split_bind(split, form, builder)) {
         submit_shards(form, split, verdict, target);
         td_data_unlock();
         (form->is_deferred ? td_surplus_hurry : td_scheduler_hurry)();
@@ -271,8 +279,8 @@ static bool submit_ending(const td_task_t *form, const td_maps_t *maps, td_targe
     }
     td_kernel_retain(form->kernel);
     td_data_lock();
-    td_builder_t *builder =
-        td_binding_begin(maps, target.environment, &form->kernel->traits, 0, &verdict);
+    td_builder_t *builder = td_binding_begin(maps, target.environment, &form->kernel->traits,
+                                             room_wishes_of(form), &verdict);
     if (verdict.tie == TD_TIE_NONE) {
         td_regions_find(builder, (td_scope_t){TD_SCOPE_ENDING, 0, 0});
     }

@@ -1,6 +1,8 @@
 #include "rtl/devices.h"
 
+#include "balancer/oversize.h"
 #include "data/transfers.h"
+#include "data/windows.h"
 #include "executor/accelerator.h"
 #include "executor/loading.h"
 #include "executor/numbering.h"
@@ -110,10 +112,12 @@ void td_device_fatal_size(const td_task_t *task, int device)
         snprintf(capacity, sizeof capacity, ", of which this rank has %zu bytes",
                  td_accelerator_capacity(device));
     }
-    size_t bytes = td_binding_bytes(task->data);
+    char reason[512] = ", partly taken by other data";
+    if (!td_binding_fits(task->data, td_accelerator_capacity(device))) {
+        td_oversize_explain(task, reason, sizeof reason);
+    }
     td_fatal("%s: the target region's %zu bytes of data do not fit into accelerator memory%s%s",
-             td_source_of(task->location).text, bytes, capacity,
-             bytes <= td_accelerator_capacity(device) ? ", partly taken by other data" : "");
+             td_source_of(task->location).text, td_binding_bytes(task->data), capacity, reason);
 }
 
 void td_device_lacks_accelerator(const td_task_t *task)

@@ -15,7 +15,7 @@
 // RUN: %{run} not %alone %t 1100 2048 0 2>&1 | FileCheck %s --check-prefix=STOPS
 // RUN: %{run} not %mpirun -n 2 %t 1002 2048 0 2>&1 | FileCheck %s --check-prefix=STOPS
 // STOPS: error: {{.*}}oversize.c:[[#]]{{.*}} 2097172 bytes of data do not fit into accelerator memory
-// STOPS-SAME: this rank has 1048576 bytes{{$}}
+// STOPS-SAME: this rank has 1048576 bytes; such regions are not split to fit: they {{are no|name}}
 
 // RUN: %{run} not %alone %t 1002 600 600 2>&1 | FileCheck %s --check-prefix=TAKEN
 // TAKEN: error: {{.*}} 614420 bytes {{.*}} 1048576 bytes, partly taken by other data
@@ -51,7 +51,7 @@ int main(int argc, char **argv)
     for (int round = 1; round <= 4; round++) {
 #pragma omp target device(device) map(tofrom : bytes[0 : size]) map(from : thread, rank) nowait
         {
-            bytes[size - 1]++;
+            bytes[opaque(size - 1)]++;
             pthread_getname_np(pthread_self(), thread, sizeof thread);
             rank = launcher_rank();
         }

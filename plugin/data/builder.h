@@ -62,6 +62,12 @@ static inline size_t td_operand_size(const td_operand_t *operand)
     return operand->span.end - operand->span.begin;
 }
 
+/* Whether it would fail without them. */
+static inline bool td_builder_needs_windows(const td_builder_t *builder)
+{
+    return builder->is_oversize && (builder->wishes & TD_BIND_OFFLOAD) != 0;
+}
+
 /* The symbol, the name as clang writes it, or NULL. */
 const char *td_operand_name(const td_operand_t *operand);
 

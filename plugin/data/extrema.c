@@ -74,12 +74,11 @@ static td_extrema_t *extrema_of(td_range_t *range, unsigned width)
 
 /* The span is relative to the range, and to its bytes. */
 static bool look_up(td_range_t *range, const char *bytes, td_interval_t span, unsigned width,
-                    td_bounds_t *bounds_p)
+                    bool is_affordable, td_bounds_t *bounds_p)
 {
     enum { QUERIES_OF_LAUNCH = 1024 };
     td_extrema_t *extrema = extrema_of(range, width);
-    if (extrema->is_restless && ++extrema->queries < QUERIES_OF_LAUNCH &&
-        td_interval_size(span) > LONGEST_SCAN) {
+    if (extrema->is_restless && ++extrema->queries < QUERIES_OF_LAUNCH && !is_affordable) {
         return false;
     }
     size_t first = (span.begin + BLOCK - 1) / BLOCK, end = span.end / BLOCK;
@@ -116,16 +115,17 @@ static const char *content_of(const td_operand_t *operand, td_interval_t span)
     return NULL;
 }
 
-bool td_extrema_of(const td_operand_t *operand, td_interval_t span, unsigned width,
+bool td_extrema_of(const td_operand_t *operand, td_interval_t span, unsigned width, bool are_needed,
                    td_bounds_t *bounds_p)
 {
     const char *bytes = content_of(operand, span);
+    bool is_affordable = are_needed || td_interval_size(span) <= LONGEST_SCAN;
     span = (td_interval_t){span.begin - operand->span.begin, span.end - operand->span.begin};
     if (bytes != NULL && operand->range != NULL && span.begin % width == 0 &&
         td_interval_size(span) > 2 * (size_t)BLOCK) {
-        return look_up(operand->range, bytes, span, width, bounds_p);
+        return look_up(operand->range, bytes, span, width, is_affordable, bounds_p);
     }
-    bool is_known = bytes != NULL && td_interval_size(span) <= LONGEST_SCAN;
+    bool is_known = bytes != NULL && is_affordable;
     if (is_known) {
         *bounds_p = scan(bytes + span.begin, td_interval_size(span), width);
     }

@@ -4,7 +4,7 @@
 
 #include "data/builder.h"
 
-/* For the signed integers of that width which fill the span. False if they cannot be known cheaply,
- * or may change before the task runs. */
-bool td_extrema_of(const td_operand_t *operand, td_interval_t span, unsigned width,
+/* For the signed integers of that width which fill the span. False if they may change before the
+ * task runs, or cannot be known cheaply, unless they are needed at any price. */
+bool td_extrema_of(const td_operand_t *operand, td_interval_t span, unsigned width, bool are_needed,
                    td_bounds_t *bounds_p);

@@ -447,7 +447,7 @@ static void judge_resident(td_builder_t *builder, size_t buffer)
                    ? !td_hazards_admit(range, regions, count)
                    : td_hazards_is_contested(range, (operand->modes & TD_WRITES) != 0)) {
         /* It could run beside the others only on whole replicas, so it waits for them instead. */
-        bool waits = builder->is_oversize && (builder->wishes & TD_BIND_OFFLOAD) != 0;
+        bool waits = td_builder_needs_windows(builder);
         td_builder_note(builder, TD_STAY_SHARED_RESIDENT, waits ? TD_TIE_NONE : TD_TIE_ONE_DEVICE,
                         td_operand_name(operand));
     }

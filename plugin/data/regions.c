@@ -81,7 +81,7 @@ static bool load_integers(void *context, uint64_t buffer, td_bounds_t bytes, uns
     td_interval_t span = td_interval_at((char *)operand->span.begin + first,
                                         (size_t)((last - first) / width + 1) * width);
     return !overlaps_pointer(builder, buffer, span) &&
-           td_extrema_of(operand, span, width, values_p);
+           td_extrema_of(operand, span, width, td_builder_needs_windows(builder), values_p);
 }
 
 /* The kernel's summary holds too, and may know better whether a buffer is used or written. */

@@ -24,7 +24,7 @@ static td_whole_t verdict_of(const td_task_t *task)
 
 bool td_oversize_needs_shards(const td_task_t *form, const td_builder_t *builder)
 {
-    return builder->is_oversize && !form->is_deferred && verdict_of(form) == TD_SLICEABLE &&
+    return builder->is_oversize && verdict_of(form) == TD_SLICEABLE &&
            td_accelerators_run_shards(form->kernel) &&
            td_room_total(td_builder_room(builder)) > td_memory_largest_capacity();
 }
@@ -119,10 +119,6 @@ static td_reason_text_t reason_for(const td_task_t *task, const char **culprit_p
     }
     if (reduces_too_much(&task->kernel->loop)) {
         return td_whole_texts[TD_WHOLE_LARGE_REDUCTION];
-    }
-    if (task->is_deferred) {
-        return (td_reason_text_t){"", "they have `nowait`",
-                                  "drop that, or launch parts of the loop as regions"};
     }
     if (!td_accelerators_run_shards(task->kernel)) {
         return td_unsplit_texts[TD_UNSPLIT_GPU_CODE];

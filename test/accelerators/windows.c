@@ -31,7 +31,10 @@
 // RUN: %{run} TD_POLICY=scatter %mpirun -n 2 %t resident
 // RUN: %{run} TD_POLICY=scatter %mpirun -n 2 %t variable
 
-// RUN: %{run} TD_EMULATE_MEMORY=200K not %alone %t mapped 2>&1 | FileCheck %s --check-prefix=STOPS
+// Not even one task's windows fit.
+// RUN: %if !double %{ %{run} TD_EMULATE_MEMORY=200K %alone %t resident 2>&1 | grep split=96 %}
+// RUN: %if !double %{ %{run} TD_EMULATE_MEMORY=100K %alone %t unordered %}
+// RUN: %{run} TD_EMULATE_MEMORY=20K not %alone %t mapped 2>&1 | FileCheck %s --check-prefix=STOPS
 // STOPS: error: {{.*}} do not fit into accelerator memory
 #include "check.h"
 
@@ -85,16 +88,16 @@ static void step(const char *mode)
 }
 
 /* Each writes among the bytes of the last, while that is pending. */
-static void add_to_columns(void)
+static void interleave(void)
 {
     for (int task = 0; task < STEPS * TASKS; task++) {
         int first = task / STEPS * SLAB * WIDTH + task % STEPS;
 #pragma omp target teams distribute parallel for device(TARGETDART_OFFLOAD) nowait
-        for (int row = 0; row < SLAB; row++) {
-            out[first + row * WIDTH] += task;
+        for (int i = 0; i < SLAB * WIDTH; i += STEPS) {
+            out[first + i] += task;
         }
-        for (int row = 0; row < SLAB; row++) {
-            expected[first + row * WIDTH] += task;
+        for (int i = 0; i < SLAB * WIDTH; i += STEPS) {
+            expected[first + i] += task;
         }
     }
 #pragma omp taskwait
@@ -126,7 +129,7 @@ int main(int argc, char **argv)
 #pragma omp target enter data device(TARGETDART_OFFLOAD) map(to : in, out)
     }
     if (strcmp(mode, "unordered") == 0) {
-        add_to_columns();
+        interleave();
         return 0;
     }
     for (int i = 0; i < STEPS; i++) {

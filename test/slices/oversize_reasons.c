@@ -13,6 +13,8 @@
 // TEAMS: not split to fit: they are limited to fewer than 64 teams
 // RUN: %{run} not %alone %t 1002 address %{stops}=ADDRESS
 // ADDRESS: not split to fit: they get an address that no map clause covers
+// RUN: %{run} not %alone %t 1002 sum %{stops}=SUM
+// SUM: not split to fit: they have both `nowait` and a reduction
 // RUN: %{run} not %alone %t 1100 sweep %{stops}=NAMED
 // NAMED: not split to fit: they name TARGETDART_DEVICE(n)
 #include "check.h"
@@ -51,6 +53,15 @@ int main(int argc, char **argv)
         for (int i = 0; i < LENGTH; i++) {
             cells[i] = 3;
         }
+    }
+    if (is_chosen(argv[2], "sum")) {
+        long sum = 0;
+#pragma omp target teams distribute parallel for device(device) reduction(+ : sum) nowait
+        for (int i = 0; i < LENGTH; i++) {
+            sum += cells[i];
+        }
+#pragma omp taskwait
+        EXPECT(sum == 3L * LENGTH);
     }
     if (is_chosen(argv[2], "address")) {
         long unmapped = (long)&argc;

@@ -37,19 +37,22 @@ static void replace_by_declaration(LLVMModuleRef module, LLVMValueRef function)
     free(name);
 }
 
-/* Whether garbage in an operand could make it trap. */
+/* Whether garbage in an operand, or an address outside a window, could make it trap. */
 static bool may_trap(LLVMValueRef instruction)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     if (opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem) {
         return !LLVMIsAConstant(LLVMGetOperand(instruction, 1));
     }
+    if (opcode != LLVMLoad || td_is_pointer(instruction)) {
+        return false;
+    }
     bool is_indexed = false;
-    for (LLVMValueRef at = opcode == LLVMLoad ? LLVMGetOperand(instruction, 0) : NULL;
-         at != NULL && LLVMIsAGetElementPtrInst(at); at = LLVMGetOperand(at, 0)) {
+    LLVMValueRef at = LLVMGetOperand(instruction, 0);
+    for (; LLVMIsAGetElementPtrInst(at); at = LLVMGetOperand(at, 0)) {
         is_indexed |= !LLVMIsAConstant(LLVMGetOperand(at, LLVMGetNumOperands(at) - 1));
     }
-    return is_indexed && !td_is_pointer(instruction);
+    return is_indexed || (LLVMIsALoadInst(at) && at != LLVMGetOperand(instruction, 0));
 }
 
 /* Code that is not optimised also computes unused values, and so needs their operands. */

@@ -1,0 +1,22 @@
+// Code that is not optimised loads unused values too, so a window must hold them.
+// RUN: %td-cc -O0 -Wno-unused %s -o %t
+// RUN: env TD_SUMMARY=1 TD_EMULATE_ACCELERATORS=1 TD_EMULATE_MEMORY=1M %alone %t 2>&1 | FileCheck %s
+// CHECK: run_on_cpu=1 run_on_accelerators=0
+// CHECK: not split: even a small part of their loop spans more
+#include "check.h"
+
+enum { LENGTH = 1 << 20 };
+
+int main(void)
+{
+    int *in = calloc(LENGTH, sizeof *in), *out = calloc(LENGTH, sizeof *out);
+#pragma omp target teams distribute parallel for device(TARGETDART_ANY) map(to : in[0 : LENGTH])   \
+    map(from : out[0 : LENGTH])
+    for (int i = 0; i < LENGTH; i++) {
+        int first = in[1]; // NOLINT(clang-diagnostic-unused-variable,clang-analyzer-deadcode.*)
+        out[i] = in[i] + i;
+    }
+    EXPECT(out[LENGTH - 1] == LENGTH - 1);
+    free(in);
+    free(out);
+}

@@ -1,4 +1,5 @@
-/* Each variable has an array of its own, so that every copy is aligned as its type demands. */
+/* Each variable has an array of its own, so that every copy is aligned as its type demands. They
+ * follow the marks. */
 #include "slices/partials.h"
 
 #include "support/log.h"
@@ -28,12 +29,22 @@ size_t td_partials_measure(const td_loop_t *loop, void *const *list)
 
 size_t td_partials_size(const td_loop_t *loop, size_t bytes_each, uint32_t count)
 {
-    return aligned(bytes_each * count) + loop->slot_count * TD_PARTIAL_ALIGNMENT;
+    return aligned(count) + aligned(bytes_each * count) + loop->slot_count * TD_PARTIAL_ALIGNMENT;
+}
+
+char *td_partials_first(const td_partials_t *partials, size_t slot)
+{
+    char *array = partials->memory + aligned(partials->count);
+    for (size_t before = 0; before < slot; before++) {
+        array += aligned(partials->count * (size_t)partials->loop->slots[before]);
+    }
+    return array;
 }
 
 void td_partials_store(const td_partials_t *partials, uint32_t index, void *const *list)
 {
-    char *array = partials->memory;
+    char *array = td_partials_first(partials, 0);
+    partials->memory[index] = true;
     for (size_t slot = 0; slot < partials->loop->slot_count; slot++) {
         size_t bytes = bytes_of(partials->loop, list, slot);
         if (bytes > 0) {
@@ -45,8 +56,9 @@ void td_partials_store(const td_partials_t *partials, uint32_t index, void *cons
 
 void td_partials_place(const td_partials_t *all, uint32_t index, const td_partials_t *some)
 {
-    char *to = all->memory;
-    const char *from = some->memory;
+    char *to = td_partials_first(all, 0);
+    const char *from = td_partials_first(some, 0);
+    memcpy(all->memory + index, some->memory, some->count);
     for (size_t slot = 0; slot < all->loop->slot_count; slot++) {
         size_t bytes = (size_t)all->loop->slots[slot];
         memcpy(to + index * bytes, from, some->count * bytes);
@@ -60,14 +72,16 @@ void td_partials_add_up(const td_partials_t *partials, void **list, llvm_combine
     const td_loop_t *loop = partials->loop;
     void *part[loop->slot_count];
     size_t bytes[loop->slot_count];
-    char *array = partials->memory;
+    char *array = td_partials_first(partials, 0);
     for (size_t slot = 0; slot < loop->slot_count; slot++) {
         bytes[slot] = bytes_of(loop, list, slot);
         part[slot] = loop->slots[slot] > 0 ? array : list[slot];
         array += aligned(partials->count * bytes[slot]);
     }
     for (uint32_t index = 0; index < partials->count; index++) {
-        combine(list, part);
+        if (partials->memory[index]) {
+            combine(list, part);
+        }
         for (size_t slot = 0; slot < loop->slot_count; slot++) {
             part[slot] = (char *)part[slot] + bytes[slot];
         }

@@ -11,11 +11,16 @@ size_t td_partials_measure(const td_loop_t *loop, void *const *list);
 /* For so many parts. The memory must be aligned to TD_PARTIAL_ALIGNMENT. */
 size_t td_partials_size(const td_loop_t *loop, size_t bytes_each, uint32_t count);
 
+/* The memory starts with a byte for each part that says whether it is there. A GPU gives one part
+ * for many slices. */
 typedef struct {
     const td_loop_t *loop;
     uint32_t count;
     char *memory;
 } td_partials_t;
+
+/* The slot's bytes in the first part. No earlier variable may have a length of its own. */
+char *td_partials_first(const td_partials_t *partials, size_t slot);
 
 /* Any thread, each with an index of its own. */
 void td_partials_store(const td_partials_t *partials, uint32_t index, void *const *list);

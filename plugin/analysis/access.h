@@ -47,5 +47,7 @@ typedef struct {
     const td_variable_use_t *variables;
     const td_formula_t *formula; /* NULL if there is none */
     bool is_formula_for_cpu;     /* the module has GPU code that the formula does not cover */
+    bool takes_bounds;       /* it has GPU code, and all of that can run a shard; see bounds.h */
+    size_t record_bytes;     /* that LLVM's reduction then needs */
     bool leaves_own_address; /* may store an address of its heap, code or constants in its data */
 } td_access_t;

@@ -9,6 +9,9 @@
 /* Starts the line that holds a kernel's td_loop_t. */
 #define TD_FLOW_LOOP 'L'
 
+/* Starts the line of a GPU kernel that takes the bounds of analysis/bounds.h. */
+#define TD_FLOW_BOUNDS 'B'
+
 /* Starts a line that holds the td_reduction_t of a kernel's parameter. */
 #define TD_FLOW_REDUCTION 'R'
 

@@ -204,6 +204,16 @@ static void read_body(parser_t *parser)
     }
 }
 
+static void read_slots(parser_t *parser, td_loop_t *loop)
+{
+    loop->slot_count = (size_t)read_number(parser, 0, TD_MOST_SLOTS);
+    int64_t *slots = td_arena_take(&parser->program->arena, loop->slot_count * sizeof *slots);
+    for (size_t i = 0; i < loop->slot_count; i++) {
+        slots[i] = read_number(parser, i == 0 || slots[i - 1] == 0, TD_HEAVIEST);
+    }
+    loop->slots = slots;
+}
+
 /* The definitions of an inline function's kernel do the same, so any of them serves. */
 static void read_loop(parser_t *parser)
 {
@@ -212,13 +222,19 @@ static void read_loop(parser_t *parser)
     loop.setup = read_number(parser, 1, TD_HEAVIEST);
     loop.is_open = read_number(parser, 0, 1) != 0;
     loop.is_ordered = read_number(parser, 0, 1) != 0;
-    loop.slot_count = (size_t)read_number(parser, 0, TD_MOST_SLOTS);
-    int64_t *slots = td_arena_take(&parser->program->arena, loop.slot_count * sizeof *slots);
-    for (size_t i = 0; i < loop.slot_count; i++) {
-        slots[i] = read_number(parser, i == 0 || slots[i - 1] == 0, TD_HEAVIEST);
-    }
-    loop.slots = slots;
+    read_slots(parser, &loop);
     read_symbol(parser, false)->loop = loop;
+    expect(parser, '\n');
+}
+
+static void read_bounds(parser_t *parser)
+{
+    td_bounded_t *bounded = td_arena_take(&parser->program->arena, sizeof *bounded);
+    bounded->record_bytes = (size_t)read_number(parser, 0, TD_HEAVIEST);
+    read_slots(parser, &bounded->loop);
+    td_symbol_t *kernel = read_symbol(parser, false);
+    bounded->next = kernel->bounded;
+    kernel->bounded = bounded;
     expect(parser, '\n');
 }
 
@@ -282,6 +298,8 @@ static void read_unit(parser_t *parser)
     while (parser->at < parser->end && !parser->failed) {
         if (accept(parser, TD_FLOW_REDUCTION)) {
             read_reduction(parser);
+        } else if (accept(parser, TD_FLOW_BOUNDS)) {
+            read_bounds(parser);
         } else if (accept(parser, TD_FLOW_TRUSTED)) {
             read_trusted(parser);
         } else if (accept(parser, TD_FLOW_FORMULA)) {

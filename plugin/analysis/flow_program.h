@@ -35,6 +35,13 @@ typedef struct td_reduced {
     td_reduction_t reduction;
 } td_reduced_t;
 
+/* One definition of a GPU kernel that takes bounds. */
+typedef struct td_bounded {
+    struct td_bounded *next;
+    size_t record_bytes;
+    td_loop_t loop; /* only its slots */
+} td_bounded_t;
+
 typedef struct td_trusted {
     struct td_trusted *next;
     const td_symbol_t *function;
@@ -53,6 +60,7 @@ struct td_symbol {
     size_t unit; /* 0 unless it is internal */
     td_body_t *bodies;
     td_reduced_t *reduced;
+    td_bounded_t *bounded;
     td_formula_text_t *formulas;
     td_loop_t loop;     /* of a CPU kernel */
     size_t definitions; /* counts those that were dropped as copies of a body */

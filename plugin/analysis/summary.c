@@ -294,6 +294,32 @@ static bool add_variant(const td_summaries_t *summaries, const td_program_t *pro
     return is_known;
 }
 
+static bool have_equal_slots(const td_loop_t *a, const td_loop_t *b)
+{
+    return a->slot_count == b->slot_count &&
+           (a->slot_count == 0 ||
+            memcmp(a->slots, b->slots, a->slot_count * sizeof *a->slots) == 0);
+}
+
+/* The linker may have taken any definition, and the CPU's code adds up the parts of each. */
+static void add_bounds(const td_summaries_t *summaries, const char *name, td_access_t *access)
+{
+    td_loop_t loop = td_summaries_loop(summaries, name);
+    size_t definitions = 0, agreeing = 0;
+    for (size_t i = 0; i < summaries->program_count; i++) {
+        const td_symbol_t *kernel = td_program_find(&summaries->programs[i], name);
+        definitions += summaries->programs[i].is_for_cpu ? 0 : kernel->definitions;
+        for (const td_bounded_t *found = kernel->bounded; found != NULL; found = found->next) {
+            agreeing += have_equal_slots(&found->loop, &loop);
+            if (found->record_bytes > access->record_bytes) {
+                access->record_bytes = found->record_bytes;
+            }
+        }
+    }
+    access->takes_bounds = loop.verdict == TD_SLICEABLE && agreeing == definitions && agreeing > 0;
+    free((void *)loop.slots);
+}
+
 static void *append(char **next, const void *bytes, size_t size)
 {
     void *copy = size > 0 ? memcpy(*next, bytes, size) : NULL;
@@ -379,6 +405,9 @@ const td_access_t *td_summaries_of_kernel(td_summaries_t *summaries, const char 
     bool is_known = summaries->program_count > 0;
     for (size_t i = 0; i < summaries->program_count && is_known; i++) {
         is_known = add_variant(summaries, &summaries->programs[i], name, &all);
+    }
+    if (is_known) {
+        add_bounds(summaries, name, &all.access);
     }
     const td_access_t *access = is_known ? pack(&all) : NULL;
     *obstacle_p = all.obstacle;

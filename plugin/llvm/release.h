@@ -14,6 +14,8 @@
 #define LLVM_LOADS_CUDA13 false
 /* Its CUDA device creates its context, streams and events where it keeps them. */
 #define LLVM_KEEPS_HANDLES_IN_PLACE true
+/* Its launch environment, and clang's code for a GPU, are as analysis/bounds.h expects. */
+#define LLVM_TAKES_BOUNDS true
 
 typedef struct {
     void *address;
@@ -39,6 +41,7 @@ static inline bool llvm_entry_is_for_openmp(const llvm_entry_t *entry)
 #define LLVM_MAP_ATTACH 0x4000
 #define LLVM_LOADS_CUDA13 true
 #define LLVM_KEEPS_HANDLES_IN_PLACE false
+#define LLVM_TAKES_BOUNDS false
 
 typedef struct {
     uint64_t reserved;

@@ -1,5 +1,6 @@
 #include "lastprivate.h"
 
+#include "analysis/portable.h"
 #include "values.h"
 #include "weight.h"
 
@@ -10,7 +11,8 @@ static bool is_last_flag(LLVMValueRef place)
     for (LLVMUseRef use = LLVMGetFirstUse(place); use != NULL; use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
         const char *callee = td_callee_name(user);
-        if ((td_starts_with(callee, "__kmpc_for_static_init_") &&
+        if ((td_name_is_among(callee,
+                              "__kmpc_for_static_init_* __kmpc_distribute_static_init_* ") &&
              LLVMGetOperand(user, 3) == place) ||
             (td_starts_with(callee, "__kmpc_dispatch_next_") && LLVMGetOperand(user, 2) == place)) {
             return true;

@@ -32,7 +32,7 @@ static bool is_constant(LLVMValueRef value, unsigned long long number)
 /* (location, thread, schedule, is last, lower, upper, stride, step, chunk) */
 static bool begins_distribute(LLVMValueRef instruction)
 {
-    return calls(instruction, "__kmpc_for_static_init_* ") &&
+    return calls(instruction, "__kmpc_for_static_init_* __kmpc_distribute_static_init_* ") &&
            (is_constant(LLVMGetOperand(instruction, 2), LLVM_DISTRIBUTE) ||
             is_constant(LLVMGetOperand(instruction, 2), LLVM_DISTRIBUTE_CHUNKS));
 }
@@ -49,6 +49,12 @@ bool td_ends_distribute(LLVMValueRef instruction)
            (LLVMConstIntGetZExtValue(flags) & LLVM_IDENT_DISTRIBUTE) != 0;
 }
 
+/* A GPU keeps the variables that threads may share outside the stack. */
+static bool is_variable(LLVMValueRef address)
+{
+    return LLVMIsAAllocaInst(address) || calls(address, "__kmpc_alloc_shared ");
+}
+
 /* Whether the address lies in the team's stack frame. Clang fills arrays through a phi. */
 static bool is_private(LLVMValueRef address, LLVMValueRef outer_phi)
 {
@@ -56,7 +62,7 @@ static bool is_private(LLVMValueRef address, LLVMValueRef outer_phi)
         address = LLVMGetOperand(address, 0);
     }
     if (!LLVMIsAPHINode(address) || outer_phi != NULL) {
-        return LLVMIsAAllocaInst(address) || address == outer_phi;
+        return is_variable(address) || address == outer_phi;
     }
     for (unsigned i = 0; i < LLVMCountIncoming(address); i++) {
         if (!is_private(LLVMGetIncomingValue(address, i), address)) {
@@ -81,8 +87,12 @@ static bool has_effect(LLVMValueRef instruction)
             return !is_private(LLVMGetOperand(instruction, 0), NULL);
         }
         return !td_is_arithmetic_call(instruction) &&
-               !calls(instruction, "llvm.lifetime.* llvm.stacksave* llvm.stackrestore* llvm.assume "
-                                   "llvm.experimental.noalias.* __kmpc_global_thread_num ");
+               !calls(
+                   instruction,
+                   "llvm.lifetime.* llvm.stacksave* llvm.stackrestore* llvm.assume "
+                   "llvm.experimental.noalias.* __kmpc_global_thread_num "
+                   "__kmpc_target_init __kmpc_target_deinit __kmpc_alloc_shared __kmpc_free_shared "
+                   "__kmpc_get_hardware_num_threads_in_block __kmpc_reduction_get_fixed_buffer ");
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg:
     case LLVMFence:
@@ -162,6 +172,37 @@ static void describe_reduction(survey_t *survey, LLVMValueRef call)
     }
 }
 
+/* 0 if it is not constant. */
+static int64_t size_of_variable(const survey_t *survey, LLVMValueRef own)
+{
+    LLVMValueRef count = own != NULL && is_variable(own) ? LLVMGetOperand(own, 0) : NULL;
+    if (count == NULL || !LLVMIsAConstantInt(count)) {
+        return 0;
+    }
+    return (int64_t)LLVMConstIntGetZExtValue(count) *
+           (LLVMIsAAllocaInst(own) ? td_size_of(&survey->draft, LLVMGetAllocatedType(own)) : 1);
+}
+
+/* The CPU's code tells whether the types can be copied, and must have the same sizes. */
+static void describe_gpu_reduction(survey_t *survey, LLVMValueRef call)
+{
+    LLVMValueRef values[TD_MOST_SLOTS] = {0}, list = LLVMGetOperand(call, 4);
+    size_t count = (size_t)size_of_variable(survey, list) / sizeof(void *);
+    if (count == 0 || count > TD_MOST_SLOTS || survey->reduce != NULL) {
+        refuse(survey, TD_WHOLE_REDUCTION_TYPE);
+        return;
+    }
+    survey->reduce = call;
+    survey->loop.slot_count = count;
+    collect_slots(survey, list, 0, values);
+    for (size_t i = 0; i < count; i++) {
+        survey->slots[i] = size_of_variable(survey, values[i]);
+        if (survey->slots[i] <= 0 || survey->slots[i] > TD_HEAVIEST) {
+            refuse(survey, TD_WHOLE_REDUCTION_TYPE);
+        }
+    }
+}
+
 static bool search(td_numbering_t *seen, LLVMBasicBlockRef from, LLVMBasicBlockRef to,
                    LLVMBasicBlockRef avoided)
 {
@@ -205,12 +246,24 @@ static void enter(survey_t *survey, LLVMBasicBlockRef block)
     }
 }
 
+/* On a GPU: if (reduce(...) == 1) */
+static bool tests_reduction(const survey_t *survey, LLVMValueRef end)
+{
+    LLVMValueRef test =
+        LLVMIsABranchInst(end) && LLVMIsConditional(end) ? LLVMGetCondition(end) : NULL;
+    return test != NULL && LLVMIsAICmpInst(test) && LLVMGetICmpPredicate(test) == LLVMIntEQ &&
+           LLVMGetOperand(test, 0) == survey->reduce &&
+           is_constant(LLVMGetOperand(test, 1), LLVM_REDUCE_PLAINLY);
+}
+
 /* Only one team stores the values of `lastprivate` and `reduction`, so that code is left out. */
 static void leave(survey_t *survey, LLVMValueRef end)
 {
     LLVMBasicBlockRef only = td_lastprivate_bypass(end);
     if (LLVMIsASwitchInst(end) && LLVMGetOperand(end, 0) == survey->reduce) {
         only = LLVMGetSwitchDefaultDest(end);
+    } else if (tests_reduction(survey, end)) {
+        only = LLVMGetSuccessor(end, 1);
     }
     for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++) {
         enter(survey, only != NULL ? only : LLVMGetSuccessor(end, i));
@@ -234,6 +287,8 @@ static void walk(survey_t *survey, LLVMValueRef from)
          at = LLVMGetNextInstruction(at)) {
         if (calls(at, "__kmpc_reduce __kmpc_reduce_nowait ")) {
             describe_reduction(survey, at);
+        } else if (calls(at, "__kmpc_nvptx_teams_reduce_nowait_v2 ")) {
+            describe_gpu_reduction(survey, at);
         } else if (has_effect(at)) {
             refuse(survey, TD_WHOLE_OTHER_EFFECTS);
         }
@@ -246,7 +301,8 @@ static void walk(survey_t *survey, LLVMValueRef from)
     }
 }
 
-static void survey_teams(survey_t *survey, LLVMValueRef teams)
+/* Returns whether there is a loop. */
+static bool survey_teams(survey_t *survey, LLVMValueRef teams)
 {
     LLVMValueRef fini = NULL;
     int ends = 0;
@@ -254,20 +310,26 @@ static void survey_teams(survey_t *survey, LLVMValueRef teams)
         if (begins_distribute(instruction)) {
             refuse(survey, survey->init != NULL ? TD_WHOLE_SEVERAL_LOOPS : TD_SLICEABLE);
             survey->init = instruction;
-        } else if (td_ends_distribute(instruction)) {
+        } else if (td_ends_distribute(instruction) ||
+                   calls(instruction, "__kmpc_distribute_static_fini ")) {
             fini = instruction;
             ends++;
         }
     }
     if (survey->init == NULL || ends != 1) {
         refuse(survey, TD_WHOLE_NO_LOOP);
-        return;
+        return false;
     }
     if (td_leads_to(LLVMGetInstructionParent(fini), LLVMGetInstructionParent(survey->init), NULL)) {
         refuse(survey, TD_WHOLE_SEVERAL_LOOPS);
     }
     enter(survey, LLVMGetEntryBasicBlock(teams));
     walk(survey, LLVMGetNextInstruction(fini));
+    return true;
+}
+
+static void survey_body(survey_t *survey, LLVMValueRef teams)
+{
     LLVMValueRef body = td_function_with_body(teams);
     if (!td_lastprivate_is_always_set(body)) {
         refuse(survey, TD_WHOLE_LASTPRIVATE);
@@ -290,10 +352,12 @@ td_loop_t td_loop_of_kernel(LLVMValueRef kernel, int64_t slots[TD_MOST_SLOTS])
     survey_t survey = {.draft = td_draft_start(LLVMGetGlobalParent(kernel), 0),
                        .loop = {TD_SLICEABLE, .weight = 1, .setup = 1, .slots = slots},
                        .slots = slots};
-    if (teams == NULL || !LLVMIsAFunction(teams) || LLVMIsDeclaration(teams)) {
+    if (td_starts_with(LLVMGetTarget(LLVMGetGlobalParent(kernel)), "nvptx")) {
+        survey_teams(&survey, kernel); /* which calls its teams' function, and has inlined it */
+    } else if (teams == NULL || !LLVMIsAFunction(teams) || LLVMIsDeclaration(teams)) {
         refuse(&survey, TD_WHOLE_NO_LOOP);
-    } else {
-        survey_teams(&survey, teams);
+    } else if (survey_teams(&survey, teams)) {
+        survey_body(&survey, teams);
     }
     td_draft_free(&survey.draft);
     survey.loop.slot_count = survey.loop.verdict == TD_SLICEABLE ? survey.loop.slot_count : 0;

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "bounds.h"
 #include "flatten.h"
 #include "instructions.h"
 #include "loops.h"
@@ -16,7 +17,7 @@
 #include <string.h>
 
 typedef struct {
-    LLVMModuleRef module;
+    LLVMModuleRef module, original; /* the first is a simplified copy */
     FILE *text;
     td_numbering_t wanted; /* the definitions that have entered the queue */
     LLVMValueRef *queue;
@@ -135,17 +136,34 @@ static void describe_alias(td_draft_t *body, LLVMValueRef alias)
     free(arguments);
 }
 
+static void print_slots(unit_t *unit, const td_loop_t *loop, LLVMValueRef kernel)
+{
+    fprintf(unit->text, " %zu", loop->slot_count);
+    for (size_t i = 0; i < loop->slot_count; i++) {
+        fprintf(unit->text, " %" PRId64, loop->slots[i]);
+    }
+    print_name(unit, td_name_of(kernel));
+    fputc('\n', unit->text);
+}
+
 static void print_loop(unit_t *unit, LLVMValueRef kernel)
 {
     int64_t slots[TD_MOST_SLOTS];
     td_loop_t loop = td_loop_of_kernel(kernel, slots);
-    fprintf(unit->text, "%c %d %" PRId64 " %" PRId64 " %d %d %zu", TD_FLOW_LOOP, loop.verdict,
-            loop.weight, loop.setup, loop.is_open, loop.is_ordered, loop.slot_count);
-    for (size_t i = 0; i < loop.slot_count; i++) {
-        fprintf(unit->text, " %" PRId64, slots[i]);
+    fprintf(unit->text, "%c %d %" PRId64 " %" PRId64 " %d %d", TD_FLOW_LOOP, loop.verdict,
+            loop.weight, loop.setup, loop.is_open, loop.is_ordered);
+    print_slots(unit, &loop, kernel);
+}
+
+static void add_bounds(unit_t *unit, LLVMValueRef kernel)
+{
+    int64_t slots[TD_MOST_SLOTS], record_bytes = 0;
+    td_loop_t loop = td_loop_of_kernel(kernel, slots);
+    LLVMValueRef original = LLVMGetNamedFunction(unit->original, td_name_of(kernel));
+    if (td_bounds_add(original, &loop, &record_bytes)) {
+        fprintf(unit->text, "%c %" PRId64, TD_FLOW_BOUNDS, record_bytes);
+        print_slots(unit, &loop, kernel);
     }
-    print_name(unit, td_name_of(kernel));
-    fputc('\n', unit->text);
 }
 
 /* The first parameter is clang's launch environment. */
@@ -178,9 +196,8 @@ static void print_definition(unit_t *unit, LLVMValueRef global)
     print_body(unit, kind, linkage_of(global), td_name_of(global), &body);
     if (td_is_kernel(global)) {
         print_reductions(unit, global);
-        if (!td_starts_with(LLVMGetTarget(unit->module), "nvptx")) {
-            print_loop(unit, global);
-        }
+        bool is_for_gpu = td_starts_with(LLVMGetTarget(unit->module), "nvptx");
+        (is_for_gpu ? add_bounds : print_loop)(unit, global);
     }
 }
 
@@ -304,7 +321,7 @@ bool td_unit_add_summary(LLVMModuleRef module)
         return false;
     }
     LLVMContextRef context = LLVMContextCreate();
-    unit_t unit = {.module = td_simplified_copy(module, context)};
+    unit_t unit = {.module = td_simplified_copy(module, context), .original = module};
     if (unit.module != NULL) {
         char *text = NULL;
         size_t length = 0;

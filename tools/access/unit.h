@@ -4,7 +4,8 @@
 #include <llvm-c/Types.h>
 #include <stdbool.h>
 
-/* Adds one constant to a device module. Returns false, having done nothing, for any other. */
+/* Adds one constant to a device module, and bounds to a GPU's kernels. Returns false, having done
+ * nothing, for any other module. */
 bool td_unit_add_summary(LLVMModuleRef module);
 
 /* For a defined variable: whether a kernel may find anything there but what the unit put. */

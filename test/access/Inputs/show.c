@@ -173,7 +173,11 @@ int main(int argc, char **argv)
         }
         const td_access_t *access =
             td_summaries_of_kernel(summaries, kernels.names[i], &(td_obstacle_t){0});
-        (getenv("SHOW_REDUCTIONS") != NULL ? print_reductions : print_access)(access);
+        if (getenv("SHOW_BOUNDS") != NULL) {
+            puts(access != NULL && access->takes_bounds ? " takes bounds" : " whole");
+        } else {
+            (getenv("SHOW_REDUCTIONS") != NULL ? print_reductions : print_access)(access);
+        }
         free((void *)access);
     }
     for (int i = 2; i < argc; i++) {

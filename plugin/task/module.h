@@ -34,7 +34,8 @@ typedef struct {
     td_traits_t traits;
     unsigned questions; /* each td_question_t that it may ask */
     td_loop_t loop;
-    _Atomic double pace; /* nanoseconds that an iteration has recently held the CPU for; or 0 */
+    _Atomic double pace;     /* nanoseconds that an iteration has recently held the CPU for; or 0 */
+    _Atomic double gpu_pace; /* see executor/gpu_pace.h */
     _Atomic td_time_t setup_time; /* of a team without iterations; or 0 */
     atomic_bool is_watched;       /* by a launch, which then has the next to itself */
     td_contention_t contention;

@@ -278,6 +278,7 @@ static bool submit_ending(const td_task_t *form, const td_maps_t *maps, td_targe
         return false;
     }
     td_kernel_retain(form->kernel);
+    td_registry_load_for_cpu(form->kernel->module, target.environment); /* a GPU cannot add up */
     td_data_lock();
     td_builder_t *builder = td_binding_begin(maps, target.environment, &form->kernel->traits,
                                              room_wishes_of(form), &verdict);

@@ -30,15 +30,22 @@ size_t td_cuda_available(int gpu)
     return free > td_cuda_reserve(gpu) ? free - td_cuda_reserve(gpu) : 0;
 }
 
-void *td_cuda_allocate(int gpu, size_t size)
+void *td_cuda_allocate_from_reserve(int gpu, size_t size)
 {
     void *memory = NULL;
     td_cuda_scope_t scope = td_cuda_enter(gpu);
-    int error =
-        size <= td_cuda_available(gpu) ? td_driver.cuMemAlloc_v2(&memory, size) : OUT_OF_MEMORY;
+    int error = td_driver.cuMemAlloc_v2(&memory, size);
     td_cuda_leave(scope);
     require(gpu, error != OUT_OF_MEMORY ? error : CUDA_SUCCESS);
     return error == CUDA_SUCCESS ? memory : NULL;
+}
+
+void *td_cuda_allocate(int gpu, size_t size)
+{
+    td_cuda_scope_t scope = td_cuda_enter(gpu);
+    void *memory = size <= td_cuda_available(gpu) ? td_cuda_allocate_from_reserve(gpu, size) : NULL;
+    td_cuda_leave(scope);
+    return memory;
 }
 
 /* If this fails, so does whatever next needs the GPU. */

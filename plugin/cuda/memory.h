@@ -15,6 +15,9 @@ size_t td_cuda_available(int gpu);
 void *td_cuda_allocate(int gpu, size_t size);
 void td_cuda_free(int gpu, void *memory);
 
+/* For what LLVM would otherwise allocate there. NULL if even the reserve is too small. */
+void *td_cuda_allocate_from_reserve(int gpu, size_t size);
+
 /* It is pinned for all GPUs, but needs the context of one. NULL if the system refuses. */
 void *td_cuda_allocate_pinned(int gpu, size_t size);
 void td_cuda_free_pinned(int gpu, void *memory);

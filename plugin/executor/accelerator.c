@@ -2,10 +2,13 @@
 
 #include "cuda/copy.h"
 #include "cuda/memory.h"
+#include "data/transfers.h"
 #include "data/windows.h"
 #include "executor/answers.h"
 #include "executor/arena.h"
+#include "executor/bounds.h"
 #include "executor/ending.h"
+#include "executor/gpu_pace.h"
 #include "executor/instances.h"
 #include "executor/loading.h"
 #include "executor/numbering.h"
@@ -97,17 +100,37 @@ int td_accelerator_roomiest(void)
 
 bool td_accelerators_run_shards(const td_kernel_t *kernel)
 {
-    (void)kernel;
-    return is_emulated();
+    return is_emulated() || (td_bounds_are_taken(kernel) && td_accelerator_exists());
 }
 
-/* A real GPU gives its own answers, so clauses must bound them. It runs only whole loops. */
+bool td_accelerators_run_shard(const td_kernel_t *kernel, const td_shard_t *shard)
+{
+    return td_accelerators_run_shards(kernel) && (shard->count > 0 || is_emulated());
+}
+
+size_t td_accelerators_limit_shards(const td_task_t *form, size_t shards)
+{
+    int device = shards > 0 && !is_emulated() ? td_accelerator_roomiest() : TD_NO_DEVICE;
+    if (device == TD_NO_DEVICE || form->affinity == TD_AFFINITY_CPU) {
+        return shards;
+    }
+    double pace = form->kernel->gpu_pace, cpu_pace = form->kernel->pace;
+    double advantage = td_accelerator_advantage(device);
+    pace = pace > 0 ? pace : cpu_pace / advantage;
+    cpu_pace = cpu_pace > 0 ? cpu_pace : pace * advantage;
+    bool has_others = td_accelerator_count() > 1 || td_transfers_have_peers();
+    return td_gpu_pace_limit((td_gpu_load_t){form->launch.trip_count, pace,
+                                             has_others ? 0 : cpu_pace,
+                                             td_accelerator_gpu(device)->multiprocessors},
+                             shards);
+}
+
+/* A real GPU gives its own answers, so clauses must bound them. */
 static bool would_run_otherwise(const td_launch_t *launch)
 {
     unsigned open = TD_ASKS_DEVICE | (launch->teams == 0 ? TD_ASKS_TEAMS : 0) |
                     (launch->thread_limit == 0 ? TD_ASKS_THREADS : 0);
-    return ((launch->answers.questions & open) != 0 || launch->shard.iterations > 0) &&
-           !is_emulated();
+    return (launch->answers.questions & open) != 0 && !is_emulated();
 }
 
 void td_accelerator_assess(td_task_t *task)
@@ -117,6 +140,11 @@ void td_accelerator_assess(td_task_t *task)
         roomiest != TD_NO_DEVICE && td_binding_fits(task->data, td_accelerator_capacity(roomiest));
     if ((!task->fits_accelerator || would_run_otherwise(&task->launch)) &&
         task->affinity == TD_AFFINITY_ANY && td_accelerator_count() > 0) {
+        task->affinity = TD_AFFINITY_CPU;
+    }
+    /* Of an OFFLOAD region, that is only the task which adds up its reductions. */
+    if (td_task_is_shard(task) && roomiest != TD_NO_DEVICE &&
+        !td_accelerators_run_shard(task->kernel, &task->launch.shard)) {
         task->affinity = TD_AFFINITY_CPU;
     }
 }
@@ -222,17 +250,20 @@ double td_accelerator_advantage(int device)
     return threads / td_topology_layout()->threads;
 }
 
-/* The arguments are final, so LLVM maps nothing and only launches. */
-static td_status_t launch(int device, const td_task_t *task, void **arguments)
+/* The arguments are final, so LLVM maps nothing and only launches. Bounds, if there are any, take
+ * the place of its launch environment. */
+static td_status_t launch(int device, const td_task_t *task, void *bounds, void **own_arguments)
 {
-    uint32_t count = task->data->count.parameters;
+    uint32_t first = bounds != NULL, count = first + task->data->count.parameters;
     int64_t sizes[count + 1], types[count + 1];
+    void *arguments[count + 1];
     for (uint32_t i = 0; i < count; i++) {
+        arguments[i] = i < first ? bounds : own_arguments[i - first];
         sizes[i] = sizeof(void *);
         types[i] = LLVM_MAP_LITERAL | LLVM_MAP_TARGET_PARAM;
     }
     llvm_kernel_args_t args = {
-        .version = LLVM_KERNEL_ARGS_VERSION,
+        .version = bounds != NULL ? LLVM_KERNEL_ARGS_WITHOUT_ENVIRONMENT : LLVM_KERNEL_ARGS_VERSION,
         .count = count,
         .maps = {.bases = arguments, .begins = arguments, .sizes = sizes, .types = types},
         .trip_count = task->launch.trip_count,
@@ -264,7 +295,7 @@ static td_status_t launch_emulated(int device, td_task_t *task, void **arguments
     td_time_t start = td_now();
     td_ending_enter_kernel(task, device);
     td_icvs_t own = td_answers_enter(task);
-    td_status_t status = launch(device, task, arguments);
+    td_status_t status = launch(device, task, NULL, arguments);
     td_answers_leave(task, own);
     td_ending_leave_kernel();
     if (td_config.emulated_speed < TD_MILLION) {
@@ -272,6 +303,31 @@ static td_status_t launch_emulated(int device, td_task_t *task, void **arguments
         td_sleep((td_time_t)(slowdown * (double)(td_now() - start)));
     }
     pthread_mutex_unlock(&engines[device - TD_FIRST_ACCELERATOR]);
+    return status;
+}
+
+static td_status_t launch_shard(int device, td_task_t *task, void **arguments)
+{
+    void *bounds = NULL;
+    td_status_t status = td_bounds_begin(grant_of(device).gpu, task, &bounds);
+    status = status == TD_OK ? launch(device, task, bounds, arguments) : status;
+    td_bounds_end();
+    task->slices = status == TD_OK;
+    return status;
+}
+
+/* Launches that overlap wait for each other, so each is charged with its share of the time. */
+static td_status_t launch_on_gpu(int device, td_task_t *task, void **arguments)
+{
+    static atomic_int launches[TD_MAX_DEVICES];
+    td_time_t start = td_now();
+    int at_start = ++launches[device];
+    td_status_t status = td_task_is_shard(task) ? launch_shard(device, task, arguments)
+                                                : launch(device, task, NULL, arguments);
+    int at_end = launches[device]--;
+    td_time_t time = (td_now() - start) / (at_start > at_end ? at_start : at_end);
+    task->kernel->gpu_pace =
+        td_gpu_pace_learn(task->kernel->gpu_pace, time, task->launch.trip_count);
     return status;
 }
 
@@ -283,10 +339,10 @@ td_status_t td_accelerator_launch(int device, td_task_t *task, void **arguments)
     td_arena_prepare(device);
     /* LLVM selects the GPU for a copy, but not for a launch. */
     if (td_cuda_stays_current()) {
-        return launch(device, task, arguments);
+        return launch_on_gpu(device, task, arguments);
     }
     td_cuda_scope_t scope = td_cuda_enter(grant_of(device).gpu);
-    td_status_t status = scope.error ? TD_ERR_DEVICE : launch(device, task, arguments);
+    td_status_t status = scope.error ? TD_ERR_DEVICE : launch_on_gpu(device, task, arguments);
     td_cuda_leave(scope);
     return status;
 }

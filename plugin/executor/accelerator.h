@@ -32,8 +32,15 @@ static inline bool td_accelerator_exists(void)
 /* Whether the rank has accelerators that can run a part of the kernel's loop. */
 bool td_accelerators_run_shards(const td_kernel_t *kernel);
 
+/* The same for a launch with a shard. Only the CPU's code can add up the parts of reductions. */
+bool td_accelerators_run_shard(const td_kernel_t *kernel, const td_shard_t *shard);
+
+/* Halves the number of a launch's shards until the rank's GPUs lose little by them. Under 2, it
+ * should run whole. */
+size_t td_accelerators_limit_shards(const td_task_t *form, size_t shards);
+
 /* Sets task->fits_accelerator, and sends an ANY task to the CPU if it does not fit, or if a GPU
- * would answer its queries otherwise. */
+ * would answer its queries otherwise. So it does with any shard that the GPUs cannot run. */
 void td_accelerator_assess(td_task_t *task);
 
 /* Opens the contexts of the rank's GPUs without waiting for them. If it returns false, the event

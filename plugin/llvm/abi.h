@@ -64,6 +64,8 @@ typedef struct {
 } llvm_dimension_t;
 
 enum { LLVM_KERNEL_ARGS_VERSION = 3, LLVM_KERNEL_NOWAIT = 1 };
+/* With this version, LLVM puts no launch environment before the arguments. */
+enum { LLVM_KERNEL_ARGS_WITHOUT_ENVIRONMENT = 2 };
 enum { LLVM_DEFAULT_DEVICE = -1 };
 enum { LLVM_SUCCESS = 0, LLVM_FAILURE = -1 };
 

@@ -417,8 +417,10 @@ static void admit(remote_task_t *remote, td_uid_t uid, td_kernel_t *kernel, td_o
     td_countdown_step(&remote->transfers);
 }
 
-static bool has_code_for(const td_module_t *module, const td_offer_t *offer)
+static bool has_code_for(const td_kernel_t *kernel, const td_offer_t *offer)
 {
+    const td_module_t *module = kernel->module;
+    const td_shard_t *shard = &offer->task->launch.shard;
     for (size_t i = 0; i < offer->task->count.buffers; i++) {
         size_t index = offer->buffers[i].variable;
         if (index != 0 && (index > module->variable_count ||
@@ -429,8 +431,8 @@ static bool has_code_for(const td_module_t *module, const td_offer_t *offer)
     }
     return td_cpu_is_loaded(module, TD_REMOTE_ENVIRONMENT) &&
            (offer->task->affinity != TD_AFFINITY_OFFLOAD ||
-            (offer->task->launch.shard.iterations > 0 ? td_config.emulated_accelerators > 0
-                                                      : td_accelerator_exists()));
+            (shard->iterations > 0 ? td_accelerators_run_shard(kernel, shard)
+                                   : td_accelerator_exists()));
 }
 
 static bool is_wanted(int rank, uint64_t origin_backlog, td_terms_t terms)
@@ -476,7 +478,7 @@ void td_remote_consider(int rank, const td_record_t *record, td_reader_t *tail)
     remote_task_t *remote = create(&offer);
     remote->offered = offered;
     bool must_wait = false;
-    if (kernel == NULL || !has_code_for(kernel->module, &offer)) {
+    if (kernel == NULL || !has_code_for(kernel, &offer)) {
         refusal.value = TD_REFUSED_CODE;
     } else if (find_entries(&remote->buffers, rank)) {
         if (!find_memory(&remote->buffers, rank, &offer)) {

@@ -82,13 +82,14 @@ static td_time_t expected_time(const td_task_t *form)
 }
 
 /* A power of two, so that borders stay borders when it changes. */
-static size_t count_for(td_time_t time)
+static size_t count_for(const td_task_t *form, td_time_t time)
 {
     size_t usual = SHARDS_FOR_EACH_RANK * (size_t)(td_job.ranks > 2 ? td_job.ranks : 2), count = 1;
     while (2 * count <= MOST_SHARDS && 2 * count <= 4 * usual &&
            time >= (td_time_t)(2 * count) * (2 * count <= usual ? SHORTEST_SHARD : LONG_SHARD)) {
         count *= 2;
     }
+    count = td_accelerators_limit_shards(form, count);
     return count >= FEWEST_SHARDS ? count : 0;
 }
 
@@ -154,7 +155,7 @@ td_split_t td_split_plan(const td_task_t *form, bool is_local)
         return (td_split_t){.count = 2 + draw(0, 4)};
     }
     td_time_t time = expected_time(form);
-    size_t count = count_for(time);
+    size_t count = count_for(form, time);
     if (count > 0 && !form->is_deferred) {
         note_launch(form->kernel);
     }

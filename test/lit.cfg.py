@@ -67,6 +67,7 @@ last_cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))
 config.substitutions += [
     ("%on-two-cpus", f"taskset --cpu-list {last_cpus}"),
     ("%with-double", f"env LD_LIBRARY_PATH='{double}'"),
+    ("%retarget", f"'{config.test_source_root}/double/retarget'"),
     ("%manager", f"'{manager}'"),
     ("%plugin", f"'{plugin}'"),
     ("%cuda", f"'{config.td_cuda}'"),

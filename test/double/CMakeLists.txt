@@ -1,7 +1,8 @@
 set(plugin ${PROJECT_SOURCE_DIR}/plugin)
 set(folder $<1:${PROJECT_BINARY_DIR}/double>)
 
-add_executable(double_gpu gpu.c)
+add_executable(double_gpu gpu.c shards.c warps.c)
+target_include_directories(double_gpu PRIVATE ${plugin})
 set_target_properties(double_gpu PROPERTIES
     OUTPUT_NAME double-gpu RUNTIME_OUTPUT_DIRECTORY ${folder} ENABLE_EXPORTS ON)
 # The CPU images expect these of their process.

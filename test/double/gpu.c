@@ -1,5 +1,6 @@
 /* The process of one of the double's GPUs. It has that GPU's memory, the pinned memory and the CPU
  * images, so a kernel that follows a host's pointer ends it. */
+#include "kernels.h"
 #include "protocol.h"
 
 #include <dlfcn.h>
@@ -14,6 +15,13 @@
 #include <unistd.h>
 
 static int number;
+static const char *code; /* the library that replaces the CPU's image, or NULL */
+
+static struct {
+    ffi_cif signature;
+    void (*kernel)(void);
+    void **values;
+} launched;
 
 int omp_get_device_num(void)
 {
@@ -42,24 +50,39 @@ static void *load(const void *image, size_t size)
     char path[32];
     int file = memfd_create("image", 0);
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    void *library = write(file, image, size) == (ssize_t)size ? dlopen(path, RTLD_LAZY) : NULL;
+    void *library = write(file, image, size) == (ssize_t)size
+                        ? dlopen(code != NULL ? code : path, RTLD_LAZY)
+                        : NULL;
     if (library == NULL) {
         fprintf(stderr, "double: %s\n", dlerror());
     }
     return library;
 }
 
-static void launch(void (*kernel)(void), void **parameters, unsigned count)
+static void call_kernel(void)
 {
+    ffi_call(&launched.signature, launched.kernel, NULL, launched.values);
+}
+
+static void launch(request_t request, void **parameters)
+{
+    unsigned count = request.size / sizeof(void *);
     ffi_type *types[count + 1];
     void *values[count + 1];
     for (unsigned i = 0; i < count; i++) {
         types[i] = &ffi_type_pointer;
         values[i] = (void *)&parameters[i];
     }
-    ffi_cif call;
-    ffi_prep_cif(&call, FFI_DEFAULT_ABI, count, &ffi_type_void, types);
-    ffi_call(&call, kernel, NULL, values);
+    ffi_prep_cif(&launched.signature, FFI_DEFAULT_ABI, count, &ffi_type_void, types);
+    launched.kernel = (void (*)(void))request.subject;
+    launched.values = values;
+    if (code != NULL) {
+        run_grid(request.teams, request.threads, call_kernel);
+    } else {
+        obey_bounds(count > 0 ? bounds_in(parameters[0]) : NULL);
+        call_kernel();
+    }
+    launched.values = NULL;
     fflush(NULL);
 }
 
@@ -71,7 +94,7 @@ static reply_t serve(request_t request, void *bytes)
     case LOOK_UP:
         return (reply_t)dlsym((void *)request.subject, bytes);
     default:
-        launch((void (*)(void))request.subject, (void **)bytes, request.size / sizeof(void *));
+        launch(request, (void **)bytes);
         return 0;
     }
 }
@@ -85,6 +108,7 @@ int main(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    code = getenv("DOUBLE_CODE");
     layout_t layout;
     if (!receive(&number, sizeof number) || !receive(&layout, sizeof layout)) {
         return EXIT_FAILURE;

@@ -1,5 +1,6 @@
 /* Modules, their variables, and launches. */
 #include "double.h"
+#include "kernels.h"
 #include "support/log.h"
 
 #include <stdio.h>
@@ -24,6 +25,7 @@ typedef struct {
     operation_t operation;
     const symbol_t *kernel;
     size_t size;
+    unsigned teams, threads;
     char parameters[];
 } launch_t;
 
@@ -40,9 +42,9 @@ int cuModuleLoadDataEx(module_t **module_p, const char *cubin)
     CALL(NEEDS_CONTEXT | MAY_WAIT);
     module_t form = {.gpu = current, .cubin = cubin};
     image_t image = cpu_image_beside(cubin);
-    int error = image.bytes != NULL
-                    ? ask(current, (request_t){LOAD, 0, image.size}, image.bytes, &form.library)
-                    : SUCCESS;
+    int error = image.bytes != NULL ? ask(current, (request_t){LOAD, .size = image.size},
+                                          image.bytes, &form.library)
+                                    : SUCCESS;
     if (error != SUCCESS || (form.library == 0 && settings.runs_kernels)) {
         return error ? error : INVALID_IMAGE;
     }
@@ -72,7 +74,7 @@ static symbol_t *look_up(module_t *module, const char *name, size_t *size_p, boo
     if (symbol == NULL) {
         uintptr_t address = 0;
         if (module->library != 0) {
-            ask(module->gpu, (request_t){LOOK_UP, module->library, strlen(name) + 1}, name,
+            ask(module->gpu, (request_t){LOOK_UP, module->library, .size = strlen(name) + 1}, name,
                 &address);
         }
         symbol = td_allocate(sizeof *symbol);
@@ -129,7 +131,9 @@ static int run(gpu_t *gpu, operation_t *operation)
     const launch_t *launch = (launch_t *)operation;
     td_time_t began = td_now();
     int error = launch->kernel->address != 0
-                    ? ask_process(gpu, &(request_t){LAUNCH, launch->kernel->address, launch->size},
+                    ? ask_process(gpu,
+                                  &(request_t){LAUNCH, launch->kernel->address, launch->size,
+                                               launch->teams, launch->threads},
                                   launch->parameters, &(reply_t){0})
                     : SUCCESS;
     if (settings.kernel_speed < 1) {
@@ -153,7 +157,9 @@ int cuLaunchKernel(const symbol_t *kernel, unsigned teams, unsigned grid_y, unsi
         shared > MOST_SHARED || size > MOST_PARAMETERS || parameters != NULL) {
         return INVALID_VALUE;
     }
-    note(current, "launches %s teams=%u threads=%u", kernel->name, teams, threads);
+    bool is_shard = size > 0 && bounds_in(*(void **)extra[1]) != NULL;
+    note(current, "launches %s teams=%u threads=%u%s", kernel->name, teams, threads,
+         is_shard ? " as a shard" : "");
     if (!settings.runs_kernels) {
         return SUCCESS;
     }
@@ -161,7 +167,9 @@ int cuLaunchKernel(const symbol_t *kernel, unsigned teams, unsigned grid_y, unsi
     *launch = (launch_t){
         {.engine = KERNELS, .name = "kernel", .run = run, .duration = settings.kernel_time},
         kernel,
-        size};
+        size,
+        teams,
+        threads};
     if (size > 0) {
         memcpy(launch->parameters, extra[1], size);
     }

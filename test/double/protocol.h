@@ -23,6 +23,7 @@ typedef struct {
     } kind;
     uintptr_t subject;
     size_t size;
+    unsigned teams, threads; /* of a launch */
 } request_t;
 
 typedef uintptr_t reply_t;

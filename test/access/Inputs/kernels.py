@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Prints a C program with random kernels. usage: kernels.py SEED COUNT
+"""Prints a C program with random kernels. usage: kernels.py SEED COUNT [--gpu]
 
 Each kernel is free of races and of undefined behaviour, and comes with a serial twin. The program
 runs both on equal data, prints those that differ, and then fails. With -DFOOTPRINTS it is a library
-for show-footprints instead, and the twins note what each iteration touches.
+for show-footprints instead, and the twins note what each iteration touches. --gpu leaves out what
+LLVM 19 gets wrong on a GPU.
 """
 import random
 import sys
@@ -99,8 +100,8 @@ int main(void)
 class Kernel:
     """In its text, R(...) is a read and W(...) a write. x0 to x2 count the loops' turns from 0."""
 
-    def __init__(self, rng):
-        self.rng = rng
+    def __init__(self, rng, is_for_gpu):
+        self.rng, self.is_for_gpu = rng, is_for_gpu
         depth = rng.choice([1, 1, 2, 2, 3])
         longest = [0, 60, 9, 5][depth]
         self.counts = [rng.choice([0, 1] + 10 * [rng.randint(2, longest)]) for _ in range(depth)]
@@ -197,6 +198,8 @@ class Kernel:
         lines += self.pick([], [], [], [f"W(side[{self.own()}]) = t;"],
                            [tally, "#pragma omp atomic", "W(bins[bin]) += t;"],
                            [tally, "#pragma omp critical", "W(bins[bin]) ^= t;"])
+        if self.is_for_gpu:  # its runtime has no lock for `critical`
+            lines = [line.replace("omp critical", "omp atomic") for line in lines]
         return lines + self.reduces * ["sum += t;"] + self.keeps_last * ["last = t;"]
 
     def choose_directive(self):
@@ -205,6 +208,8 @@ class Kernel:
             forms += ["distribute parallel for simd", "distribute simd"]
         if not any(line.startswith("#") for line in self.body) and not self.keeps_last:
             forms += ["loop"]
+        if self.is_for_gpu and self.keeps_last:  # all threads of the last team would store theirs
+            forms = [form for form in forms if "for" not in form]
         text = self.pick(*forms)
         if "for" in text:
             text += self.pick("", "", "", " schedule(static, 1)", " schedule(static, 3)",
@@ -244,8 +249,9 @@ class Kernel:
 
 
 def main():
-    seed, count = map(int, sys.argv[1:])
-    kernels = [Kernel(random.Random(f"{seed} {number}")) for number in range(count)]
+    seed, count = map(int, sys.argv[1:3])
+    is_for_gpu = sys.argv[3:] == ["--gpu"]
+    kernels = [Kernel(random.Random(f"{seed} {number}"), is_for_gpu) for number in range(count)]
     print(PROLOGUE.replace("COUNT", str(count)))
     for number, kernel in enumerate(kernels):
         print(kernel.functions(number))

@@ -293,9 +293,11 @@ static void narrow_loop(const editor_t *e, LLVMValueRef init)
     LLVMBuildStore(b, LLVMBuildSelect(b, is_idle, beyond, LLVMBuildAdd(b, from, first, ""), ""),
                    lower);
     LLVMBuildStore(b, LLVMBuildAdd(b, unless_beyond(e, to, span, span), first, ""), upper);
+    /* With an unsigned counter, the runtime may also set the flag of an idle team. */
     LLVMValueRef has_last =
         bound(e, offsetof(td_shard_bounds_t, has_last), LLVMConstInt(flag_type, 1, false));
-    LLVMBuildStore(b, LLVMBuildMul(b, LLVMBuildLoad2(b, flag_type, flag, ""), has_last, ""), flag);
+    LLVMValueRef is_last = LLVMBuildMul(b, LLVMBuildLoad2(b, flag_type, flag, ""), has_last, "");
+    LLVMBuildStore(b, LLVMBuildSelect(b, is_idle, LLVMConstNull(flag_type), is_last, ""), flag);
 }
 
 /* The reduction answers 1 to the one thread that holds the totals, which then adds them to the

@@ -4,9 +4,12 @@
  * Teams run one after another, so a variable serves as their shared memory. A team's threads are
  * coroutines, and each runs until it has to wait for others.
  */
+#undef _FORTIFY_SOURCE /* which forbids jumps to another stack */
+
 #include "kernels.h"
 
 #include <dlfcn.h>
+#include <setjmp.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +21,7 @@ enum { WARP = 32, MOST_THREADS = 1024, STACK = 512 << 10 };
 typedef enum { READY, DONE, AT_EXCHANGE, AT_MASK, AT_BARRIER } state_t;
 
 typedef struct {
-    ucontext_t context;
+    jmp_buf place;
     state_t state;
     uintptr_t key;   /* threads with the same state and key meet */
     uint32_t needed; /* at a barrier: so many threads, or 0 for all */
@@ -26,18 +29,26 @@ typedef struct {
 } thread_t;
 
 static struct {
-    unsigned teams, team, size, own;
+    unsigned teams, team, size, own, created;
     void (*call)(void);
-    ucontext_t scheduler;
+    jmp_buf scheduler;
     thread_t threads[MOST_THREADS];
 } grid;
+
+/* swapcontext() would make a system call each time. */
+static void switch_to(jmp_buf from, jmp_buf to)
+{
+    if (_setjmp(from) == 0) {
+        _longjmp(to, 1);
+    }
+}
 
 static uint32_t meet(state_t state, uintptr_t key)
 {
     thread_t *self = &grid.threads[grid.own];
     self->state = state;
     self->key = key;
-    swapcontext(&self->context, &grid.scheduler);
+    switch_to(self->place, grid.scheduler);
     return self->result;
 }
 
@@ -99,24 +110,37 @@ static bool release_barrier(void)
 
 static void run_thread(void)
 {
-    grid.call();
-    meet(DONE, 0);
+    for (;;) {
+        meet(DONE, 0);
+        grid.call();
+    }
 }
 
-static void run_team(char *stacks)
+/* It lasts, and serves in every team. */
+static void create_thread(void)
+{
+    static ucontext_t start;
+    getcontext(&start);
+    start.uc_stack = (stack_t){.ss_sp = mmap(NULL, STACK, PROT_READ | PROT_WRITE,
+                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+                               .ss_size = STACK};
+    makecontext(&start, run_thread, 0);
+    grid.own = grid.created++;
+    if (_setjmp(grid.scheduler) == 0) {
+        setcontext(&start);
+    }
+}
+
+static void run_team(void)
 {
     for (unsigned i = 0; i < grid.size; i++) {
-        thread_t *thread = &grid.threads[i];
-        getcontext(&thread->context);
-        thread->context.uc_stack = (stack_t){.ss_sp = stacks + (size_t)i * STACK, .ss_size = STACK};
-        makecontext(&thread->context, run_thread, 0);
-        thread->state = READY;
+        grid.threads[i].state = READY;
     }
     do {
         /* The first comes last: in a dynamic schedule, LLVM counts on it not to run ahead. */
         for (grid.own = grid.size; grid.own-- > 0;) {
             if (grid.threads[grid.own].state == READY) {
-                swapcontext(&grid.scheduler, &grid.threads[grid.own].context);
+                switch_to(grid.scheduler, grid.threads[grid.own].place);
             }
         }
     } while (release_lanes(AT_EXCHANGE) || release_lanes(AT_MASK) || release_barrier());
@@ -130,16 +154,14 @@ static void run_team(char *stacks)
 
 void run_grid(unsigned teams, unsigned threads, void (*call)(void))
 {
-    static char *stacks;
-    if (stacks == NULL) {
-        stacks = mmap(NULL, (size_t)MOST_THREADS * STACK, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    while (grid.created < threads) {
+        create_thread();
     }
     grid.teams = teams;
     grid.size = threads;
     grid.call = call;
     for (grid.team = 0; grid.team < teams; grid.team++) {
-        run_team(stacks);
+        run_team();
     }
 }
 

@@ -53,12 +53,13 @@ static inline int place(void)
 #endif
 }
 
-/* Where accelerator tasks must run. A value of 0 marks an emulated job's rank that has none. */
+/* Where accelerator tasks must run. A value of 0 marks an emulated job's rank that has none. With
+ * DOUBLE_CODE, the double runs the GPU's code, which cannot tell the difference. */
 static inline int accelerator(void)
 {
-    return getenv("TD_EMULATE_ACCELERATORS") != NULL ? ON_EMULATED
-           : getenv("DOUBLE_GPUS") != NULL           ? ON_DOUBLE
-                                                     : ON_GPU;
+    return getenv("TD_EMULATE_ACCELERATORS") != NULL                        ? ON_EMULATED
+           : getenv("DOUBLE_GPUS") != NULL && getenv("DOUBLE_CODE") == NULL ? ON_DOUBLE
+                                                                            : ON_GPU;
 }
 
 static inline int is_allowed(int device, int where)

@@ -6,7 +6,8 @@
  * Modes are r, w, k and p. A field is [offset:pointee/beyond], with * for any offset. Parameters
  * without modes are left out, and "own" is leaves_own_address.
  *
- * With SHOW_REDUCTIONS set, it prints those instead, as parameter:operation:type. */
+ * With SHOW_REDUCTIONS set, it prints those instead, as parameter:operation:type. With
+ * SHOW_BOUNDS, it prints whether the GPU's code takes bounds. */
 #include "analysis/summary.h"
 #include "support/log.h"
 #include "task/counters.h"

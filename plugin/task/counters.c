@@ -93,7 +93,7 @@ static td_reason_count_t *_Atomic unsplit_counts;
 const td_reason_text_t td_unsplit_texts[] = {
     [TD_UNSPLIT_NO_FORMULA] = {"", "their addresses were not analysed",
                                "compile them with this release's wrappers, and keep them small"},
-    [TD_UNSPLIT_GPU_CODE] = {"", "they have GPU code, which runs only whole loops",
+    [TD_UNSPLIT_GPU_CODE] = {"", "their GPU code can run only whole loops",
                              "launch parts of the loop as `nowait` regions"},
     [TD_UNSPLIT_EXTENT] = {"", "their number of iterations is not known at launch",
                            "pass the loop's bounds as scalars"},

@@ -7,11 +7,15 @@
 // RUN:     --check-prefix=WHOLE --implicit-check-not=split=
 // WHOLE: created=8 run=8 {{.*}} run_on_cpu=0 run_on_accelerators=8
 
-// Its rank runs those of others on the CPU.
+// Its rank runs those of others on the CPU, and refuses those that are for an accelerator.
 // DEFINE: %{target} = : -n 1 env DOUBLE_GPUS=1 %t
 // RUN: %{scatter} TD_DEFAULT_DEVICE=any %mpirun -n 1 %t %{target} %{check} --check-prefix=ANY
 // ANY-DAG: rank 0: split=8
 // ANY-DAG: rank 1: {{.*}} received={{[1-9].*}} run_on_accelerators=0
+// RUN: %{scatter} TD_DEFAULT_DEVICE=offload %mpirun -n 1 env TD_EMULATE_ACCELERATORS=1 %t %{target} \
+// RUN:     %{check} --check-prefix=OFFLOAD
+// OFFLOAD-DAG: rank 0: split=8
+// OFFLOAD-DAG: rank 1: {{.*}} received=0
 #include "check.h"
 
 enum { N = 5000 };

@@ -137,7 +137,7 @@ td_loop_t td_summaries_loop(const td_summaries_t *summaries, const char *name)
         }
     }
     size_t size = loop.slot_count * sizeof *loop.slots;
-    loop.slots = size > 0 ? memcpy(td_allocate(size), loop.slots, size) : NULL;
+    loop.slots = loop.slot_count > 0 ? memcpy(td_allocate(size), loop.slots, size) : NULL;
     return loop;
 }
 
@@ -296,9 +296,11 @@ static bool add_variant(const td_summaries_t *summaries, const td_program_t *pro
 
 static bool have_equal_slots(const td_loop_t *a, const td_loop_t *b)
 {
-    return a->slot_count == b->slot_count &&
-           (a->slot_count == 0 ||
-            memcmp(a->slots, b->slots, a->slot_count * sizeof *a->slots) == 0);
+    bool are_equal = a->slot_count == b->slot_count;
+    for (size_t slot = 0; slot < a->slot_count && are_equal; slot++) {
+        are_equal = a->slots[slot] == b->slots[slot];
+    }
+    return are_equal;
 }
 
 /* The linker may have taken any definition, and the CPU's code adds up the parts of each. */

@@ -68,6 +68,14 @@ static void use_gate(stage_t *stage, td_gate_mode_t mode)
     stage->uses_gate = true;
 }
 
+/* A task's own part of a tally is no place for other tasks to point at. */
+static bool has_lasting_target(const td_binding_t *binding, const td_pointer_t *pointer)
+{
+    size_t target = pointer->target.buffer;
+    return pointer->is_lasting &&
+           (target == TD_NO_BUFFER || binding->buffers[target].handle != NULL);
+}
+
 /* On the CPU, other ranks' variables are a set apart, so native ones need no gate. */
 static td_status_t plan_gate(stage_t *stage)
 {
@@ -85,7 +93,7 @@ static td_status_t plan_gate(stage_t *stage)
     }
     for (size_t i = 0; i < binding->count.pointers && !stage->uses_windows; i++) {
         const td_pointer_t *pointer = &binding->pointers[i];
-        if (!pointer->is_lasting &&
+        if (!has_lasting_target(binding, pointer) &&
             binding->buffers[pointer->slot.buffer].kind == TD_BUFFER_RESIDENT) {
             use_gate(stage, TD_GATE_EXCLUSIVE);
         }
@@ -235,23 +243,35 @@ static td_status_t save_windows(const stage_t *stage)
     return status;
 }
 
-/* Such a pointer stays in the replica for later tasks. All others are set in the gate. */
-static bool is_patched_ahead(const stage_t *stage, const td_pointer_t *pointer)
+/* Such a pointer stays in the replica for later tasks. */
+static bool is_attached(const stage_t *stage, const td_pointer_t *pointer)
 {
     size_t holder = pointer->slot.buffer;
     return pointer->is_lasting && stage->binding->buffers[holder].kind == TD_BUFFER_RESIDENT &&
            stage->sites[holder].foreign_value == NULL && !stage->uses_windows;
 }
 
+/* All others are set in the gate. */
+static bool is_patched_ahead(const stage_t *stage, const td_pointer_t *pointer)
+{
+    return is_attached(stage, pointer) && has_lasting_target(stage->binding, pointer);
+}
+
 static void patch_replicas(const stage_t *stage)
 {
     for (size_t i = 0; i < stage->binding->count.pointers; i++) {
         const td_pointer_t *pointer = &stage->binding->pointers[i];
+        if (!is_attached(stage, pointer)) {
+            continue;
+        }
+        td_range_t *range = stage->binding->buffers[pointer->slot.buffer].resident.range;
+        td_attachment_t *attachment =
+            td_range_attachment_at(range, range->span.begin + pointer->slot.offset);
         if (is_patched_ahead(stage, pointer)) {
-            td_range_t *range = stage->binding->buffers[pointer->slot.buffer].resident.range;
-            td_range_patch(range, stage->sites[pointer->slot.buffer].replica,
-                           td_range_attachment_at(range, range->span.begin + pointer->slot.offset),
+            td_range_patch(range, stage->sites[pointer->slot.buffer].replica, attachment,
                            (uintptr_t)address_of(stage, pointer->target));
+        } else {
+            attachment->patched_value = 0; /* so that the next task patches it again */
         }
     }
 }

@@ -6,7 +6,8 @@
  * Modes are r, w, k and p. A field is [offset:pointee/beyond], with * for any offset. Parameters
  * without modes are left out, and "own" is leaves_own_address.
  *
- * With SHOW_REDUCTIONS set, it prints those instead, as parameter:operation:type. */
+ * With SHOW_REDUCTIONS set, it prints those instead, as parameter:operation:type. With
+ * SHOW_BOUNDS, it prints whether the GPU's code takes bounds. */
 #include "analysis/summary.h"
 #include "support/log.h"
 #include "task/counters.h"
@@ -173,7 +174,11 @@ int main(int argc, char **argv)
         }
         const td_access_t *access =
             td_summaries_of_kernel(summaries, kernels.names[i], &(td_obstacle_t){0});
-        (getenv("SHOW_REDUCTIONS") != NULL ? print_reductions : print_access)(access);
+        if (getenv("SHOW_BOUNDS") != NULL) {
+            puts(access != NULL && access->takes_bounds ? " takes bounds" : " whole");
+        } else {
+            (getenv("SHOW_REDUCTIONS") != NULL ? print_reductions : print_access)(access);
+        }
         free((void *)access);
     }
     for (int i = 2; i < argc; i++) {

@@ -227,6 +227,7 @@ static void *serve(void *unused)
         if (td_config.watchdog > 0) {
             answer_watchdog();
         }
+        td_cores_set_hosting(td_remote_load.present > 0);
         bool is_free = td_cores_are_free();
         last_movement = has_moved || (is_free && !was_free) ? td_now() : last_movement;
         was_free = is_free;

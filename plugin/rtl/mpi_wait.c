@@ -29,6 +29,9 @@ enum { NAPS_PER_WAIT = 64 };
 
 #define LONGEST_NAP (4 * TD_MILLISECOND)
 
+/* While other ranks' tasks run here, most traffic is theirs, and each poll takes time from them. */
+#define NAP_WHILE_HOSTING (1 * TD_MILLISECOND)
+
 /* A round that takes this long has copied data, in a library that reports no traffic. */
 #define BUSY_ROUND (200 * TD_MICROSECOND)
 
@@ -96,10 +99,12 @@ static void nap(td_mpi_waiter_t *wait, td_time_t quiet, unsigned epoch, td_owner
     td_node_board_t *board = td_job.board;
     td_eventcount_t *wakeup = &td_job_endpoint(td_job.rank)->waiters;
     unsigned meetings = board->meetings;
+    td_time_t pause = td_backoff(quiet, LONGEST_NAP);
+    pause = pause < NAP_WHILE_HOSTING && td_cores_are_hosting() ? NAP_WHILE_HOSTING : pause;
     board->sleepers++;
     if (state == TD_OWNER_LENDS_THIS) {
         nap_while_lent(wakeup, epoch);
-    } else if (!td_cores_give_way(epoch, td_backoff(quiet, LONGEST_NAP)) && quiet > PATIENCE &&
+    } else if (!td_cores_give_way(epoch, pause) && quiet > PATIENCE &&
                (state != TD_OWNER_IS_UNASKED || td_owner_offer(false))) {
         td_time_t part = quiet / NAPS_PER_WAIT;
         td_eventcount_wait(wakeup, epoch, part < LONGEST_NAP ? part : LONGEST_NAP);
@@ -111,8 +116,9 @@ static void nap(td_mpi_waiter_t *wait, td_time_t quiet, unsigned epoch, td_owner
 static bool expects_answer(const td_mpi_waiter_t *wait, td_time_t now)
 {
     td_time_t silence = now - wait->traffic_at;
-    return silence < SPIN && !wait->is_idle &&
-           (silence < SPIN_IF_QUIET || !td_quiet_is_last_speaker() || !td_owner_is_asked());
+    bool is_unlikely = (wait->is_long && td_cores_are_hosting()) ||
+                       (td_quiet_is_last_speaker() && td_owner_is_asked());
+    return silence < SPIN && !wait->is_idle && (silence < SPIN_IF_QUIET || !is_unlikely);
 }
 
 static void end_round(td_mpi_waiter_t *wait)

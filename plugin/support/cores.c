@@ -16,7 +16,7 @@ static struct {
     td_eventcount_t *_Atomic wakeup; /* NULL unless there is such a thread */
     atomic_uint epoch;
     _Atomic td_time_t due; /* 0 while it is awake */
-    atomic_bool expects_message;
+    atomic_bool expects_message, is_hosting;
 } progress;
 
 void td_cores_share(td_cores_t own)
@@ -91,6 +91,17 @@ void td_cores_pause(td_eventcount_t *wakeup, unsigned epoch, td_time_t longest,
     hand_back();
     td_eventcount_wait(wakeup, epoch, longest);
     progress.due = 0;
+}
+
+void td_cores_set_hosting(bool is_hosting)
+{
+    atomic_store_explicit(&progress.is_hosting, is_hosting, memory_order_relaxed);
+}
+
+bool td_cores_are_hosting(void)
+{
+    return atomic_load_explicit(&progress.is_hosting, memory_order_relaxed) &&
+           cores.working >= cores.share.cpus;
 }
 
 void td_cores_end_progress(void)

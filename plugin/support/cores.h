@@ -26,6 +26,10 @@ void td_cores_pause(td_eventcount_t *wakeup, unsigned epoch, td_time_t longest,
                     bool expects_message);
 void td_cores_end_progress(void);
 
+/* That thread says whether other ranks' tasks are here. The cores are hosting if all work then. */
+void td_cores_set_hosting(bool is_hosting);
+bool td_cores_are_hosting(void);
+
 /* Between two tasks: lets that thread run if it should have. */
 void td_cores_yield_to_progress(void);
 

@@ -31,12 +31,16 @@ enum { FEWEST_SHARDS = 4, SHARDS_FOR_EACH_RANK = 16, MOST_SHARDS = 1024 };
 #define LATELY (100 * TD_MILLISECOND)
 
 #define COST_OF_SHARD (10 * TD_MICROSECOND)
+#define COST_OF_BYTE 0.5 /* in each shard's copy of a tally */
+
+/* Shards wait only for halos. Whoever else waits shows that the other rank got the data in vain. */
+enum { COST_OF_RECALL = 4 };
 
 /* In launches, after a kernel could not be split. */
 enum { PAUSE = 64 };
 
 enum { LARGEST_SNAPSHOTS = 64 << 10, SMALL_PARTS = 16 << 10 };
-#define SHARD_TIME_FOR_A_BYTE 4.0
+#define SHARD_TIME_FOR_A_BYTE 8.0
 
 static struct {
     /* A step of the program begins with this kernel. */
@@ -46,7 +50,7 @@ static struct {
     /* Under the scheduler's lock. */
     td_credit_t credit;
     td_time_t waited; /* for other ranks' data, as far as that is booked */
-    /* Under the data lock: where the data of the last long launch changed ranks, in parts of
+    /* Under the data lock: where the last long launch changed ranks, in parts of
      * MOST_SHARDS. */
     uint16_t borders[MOST_SHARDS];
     size_t border_count;
@@ -110,14 +114,13 @@ static size_t draw(size_t salt, size_t choices)
                            TD_DRAW_RANK, choices);
 }
 
-/* Returns whether splitting may go on. Whoever waits for data that lives elsewhere shows that it
- * should not have gone there, and that the other rank has received it in vain. */
-static bool book(td_time_t gain)
+/* Returns whether splitting may go on. Waiting for data that lives elsewhere costs so many times
+ * its length. */
+static bool book(td_time_t gain, int cost_of_waiting)
 {
-    enum { COST_OF_WAITING = 4 };
     td_lock(&td_scheduler.lock);
     td_time_t waited = td_handles_waited();
-    td_credit_book(&latest.credit, gain - COST_OF_WAITING * (waited - latest.waited), td_now());
+    td_credit_book(&latest.credit, gain - cost_of_waiting * (waited - latest.waited), td_now());
     latest.waited = waited;
     bool allows = td_credit_allows(&latest.credit, td_sharers_have_owners());
     td_unlock(&td_scheduler.lock);
@@ -161,7 +164,8 @@ td_split_t td_split_plan(const td_task_t *form, bool is_local)
     }
     bool may_be_wanted = count > 0 && (time > LATELY || td_accelerator_count() > 0 ||
                                        td_now() - latest.hunger < LATELY + time);
-    if ((!may_be_wanted && !td_sharers_have_owners()) || sits_out(form->kernel) || !book(0)) {
+    if ((!may_be_wanted && !td_sharers_have_owners()) || sits_out(form->kernel) ||
+        !book(0, COST_OF_RECALL)) {
         return (td_split_t){0};
     }
     return (td_split_t){.count = count > 0 ? count : MOST_SHARDS,
@@ -243,6 +247,7 @@ static bool bound_count(td_split_t *split, const td_task_t *form, const td_build
         largest = size > (largest != NULL ? td_operand_size(largest) : 0) ? operand : largest;
         bytes += size;
     }
+    split->tally_bytes = bytes;
     if (bytes <= SMALL_PARTS || is_scattering()) {
         return true;
     }
@@ -324,6 +329,7 @@ static void lay_out(td_split_t *split, const td_task_t *form, td_shard_t shard)
     split->partials = size > 0 ? td_allocate_aligned(TD_PARTIAL_ALIGNMENT, size) : NULL;
     split->launches = td_allocate(most * sizeof *split->launches);
     split->shards = td_allocate(most * sizeof *split->shards);
+    split->ranks = td_allocate(most * sizeof *split->ranks);
     split->count = 0;
     for (size_t i = 0; i < most; i++, shard.first += shard.count) {
         shard.count = border(split, i, most, shard) - shard.first;
@@ -347,10 +353,9 @@ static void lay_out(td_split_t *split, const td_task_t *form, td_shard_t shard)
 static void note_borders(const td_split_t *split)
 {
     latest.border_count = 0;
-    for (size_t i = 1; i < split->count && td_sharers_have_owners(); i++) {
+    for (size_t i = 1; i < split->count; i++) {
         const td_shard_t *shard = &split->launches[i].shard;
-        if (td_binding_owner(split->shards[i - 1].data) !=
-            td_binding_owner(split->shards[i].data)) {
+        if (split->ranks[i - 1] != split->ranks[i]) {
             double part = (double)(shard->first * shard->grain) / (double)shard->iterations;
             latest.borders[latest.border_count++] = (uint16_t)lround(part * MOST_SHARDS);
         }
@@ -361,6 +366,7 @@ static void clear(td_split_t *split)
 {
     free(split->launches);
     free(split->shards);
+    free(split->ranks);
     free(split->partials);
     free((void *)split->held.items);
     *split = (td_split_t){0};
@@ -396,9 +402,6 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
         clear(split);
         return false;
     }
-    if (!split->is_short) {
-        note_borders(split);
-    }
     for (size_t i = builder->first_resident; i < builder->buffers.count && split->partials != NULL;
          i++) {
         if (builder->buffers.items[i].range != NULL) {
@@ -412,6 +415,22 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
     td_counters.split++;
     td_counters.shards += split->count + (split->partials != NULL);
     return true;
+}
+
+static int compare_launches(const void *left, const void *right)
+{
+    uint32_t a = ((const td_launch_t *)left)->shard.first;
+    uint32_t b = ((const td_launch_t *)right)->shard.first;
+    return (a > b) - (a < b);
+}
+
+void td_split_note_done(const td_split_t *split, const td_task_t *task)
+{
+    if (task->launch.shard.count > 0) {
+        const td_launch_t *launch =
+            bsearch(&task->launch, split->launches, split->count, sizeof *launch, compare_launches);
+        split->ranks[launch - split->launches] = task->ran_on_rank;
+    }
 }
 
 bool td_split_join(const td_split_t *split, const td_task_t *form, td_launch_t *launch_p,
@@ -438,16 +457,19 @@ void td_split_end(td_split_t *split)
     bool has_shared = td_counters.run_on_accelerators != split->run_on_accelerators &&
                       (has_used_cpu || td_accelerator_count() > 1);
     td_time_t idle = td_now() - split->began - (busy_time() - split->busy);
-    td_time_t loss = has_shared ? 0 : idle + (td_time_t)split->count * COST_OF_SHARD;
+    td_time_t each = COST_OF_SHARD + (td_time_t)(COST_OF_BYTE * (double)split->tally_bytes);
+    td_time_t loss = has_shared ? 0 : idle + (td_time_t)split->count * each;
     if (!is_scattering() && !split->must_fit) {
-        book((td_time_t)td_counters.relief_nanoseconds - split->relief - loss);
+        book((td_time_t)td_counters.relief_nanoseconds - split->relief - loss, 1);
     }
-    if (split->held.count > 0) {
-        td_data_lock();
-        for (size_t i = 0; i < split->held.count; i++) {
-            td_handle_release(split->held.items[i]);
-        }
-        td_data_unlock();
+    td_steps_note_join(!split->is_short);
+    td_data_lock();
+    if (!split->is_short) {
+        note_borders(split);
     }
+    for (size_t i = 0; i < split->held.count; i++) {
+        td_handle_release(split->held.items[i]);
+    }
+    td_data_unlock();
     clear(split);
 }

@@ -15,7 +15,9 @@ typedef struct {
     bool must_fit; /* it is split because no accelerator could hold it whole */
     td_launch_t *launches;
     td_shard_data_t *shards;
+    int *ranks; /* that have run them */
     char *partials;
+    size_t tally_bytes;           /* that each shard has a copy of */
     TD_ARRAY(td_handle_t *) held; /* so that no other thread unmaps them before the ending */
     /* When it began. */
     td_time_t began, busy, relief;
@@ -34,6 +36,9 @@ td_split_t td_split_plan_deferred(const td_task_t *form, bool is_local, bool is_
 /* Under the data lock. Returns whether the launches and the shards are set; td_split_end() must
  * then follow. A region that is too large for the accelerators needs no plan. */
 bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *builder);
+
+/* Any thread, for each task of the region, split or not. */
+void td_split_note_done(const td_split_t *split, const td_task_t *task);
 
 /* Once the shards have run: the launch that adds up their reductions, and its annex. False if none
  * is needed. */

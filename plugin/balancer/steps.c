@@ -11,9 +11,9 @@ static struct {
     atomic_bool has_ended;
     /* Under the scheduler's lock. */
     td_program_step_t last;
-    bool has_settled;          /* the last */
-    td_restraint_t *restraint; /* of its first kernel; NULL before the first step */
-    td_time_t began;
+    bool has_settled;                   /* the last */
+    td_restraint_t *restraint;          /* of its first kernel; NULL before the first step */
+    td_time_t began, for_shards;        /* for which it has waited */
     td_time_t waited, progressed, busy; /* the counters, when it began */
 } step;
 
@@ -22,14 +22,27 @@ bool td_steps_take_wait(void)
     return td_scheduler.has_waited && atomic_exchange(&td_scheduler.has_waited, false);
 }
 
+static td_time_t time_after_own_tasks(void)
+{
+    td_step_tally_t tally = td_scheduler.step;
+    return tally.sent_end > tally.own_end ? tally.sent_end - tally.own_end : 0;
+}
+
+void td_steps_note_join(bool is_balanced)
+{
+    td_lock(&td_scheduler.lock);
+    step.for_shards += is_balanced ? time_after_own_tasks() : 0;
+    td_scheduler.step.own_end = td_now();
+    td_unlock(&td_scheduler.lock);
+}
+
 void td_steps_begin(td_kernel_t *kernel)
 {
     td_time_t now = td_now(), progressed = (td_time_t)td_counters.progress_nanoseconds;
     td_time_t waited = (td_time_t)td_counters.waiting_nanoseconds + td_handles_waited();
     td_lock(&td_scheduler.lock);
     td_step_tally_t tally = td_scheduler.step;
-    td_time_t busy = td_ledger_busy(), own_end = tally.own_end;
-    td_time_t for_results = tally.sent_end > own_end ? tally.sent_end - own_end : 0;
+    td_time_t busy = td_ledger_busy(), for_results = step.for_shards + time_after_own_tasks();
     if (step.restraint != NULL) {
         step.last =
             (td_program_step_t){step.last.serial + 1, now, busy - step.busy, for_results, 0};
@@ -60,6 +73,7 @@ void td_steps_begin(td_kernel_t *kernel)
     step.began = now;
     step.busy = busy;
     step.moves = 0;
+    step.for_shards = 0;
     step.waited = waited;
     step.progressed = progressed;
     step.held_until = now + hold.time;

@@ -11,6 +11,10 @@ bool td_steps_take_wait(void);
 /* The rank's only pending task is about to be submitted, and follows such a wait. */
 void td_steps_begin(td_kernel_t *kernel);
 
+/* All shards of a region are back. The wait for them shows too much work elsewhere only if the
+ * policy has placed them, and not their data. */
+void td_steps_note_join(bool is_balanced);
+
 /* A task is offered to another rank. The rest of the step is then free to follow. */
 void td_steps_note_offer(td_time_t backlog);
 

@@ -106,7 +106,7 @@ static void finish(td_outgoing_t *outgoing)
         td_manifest_cancel(&outgoing->shipment.manifest, task->data, false);
     }
     task->result = outgoing->result;
-    task->failed_on_rank = outgoing->rank;
+    task->ran_on_rank = outgoing->rank;
     task->running_on = outgoing->device;
     td_scheduler_note_relief(task);
     td_scheduler_finish_own(destroy(outgoing));

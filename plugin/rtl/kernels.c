@@ -35,8 +35,8 @@ static _Noreturn void report_failure(const td_task_t *task)
         td_device_fatal_size(task, task->device);
     }
     char rank[32] = "this rank";
-    if (task->failed_on_rank >= 0) {
-        snprintf(rank, sizeof rank, "rank %d", task->failed_on_rank);
+    if (task->ran_on_rank >= 0) {
+        snprintf(rank, sizeof rank, "rank %d", task->ran_on_rank);
     }
     td_fatal("%s: the target region with %zu bytes of data failed on %s of %s: %s",
              td_source_of(task->location).text, td_binding_bytes(task->data),
@@ -75,7 +75,9 @@ typedef struct {
 static void land_shard(td_task_t *task)
 {
     bool is_on_lane = task->running_on == TD_CPU && td_executor_is_current_thread();
-    spread_t *region = conclude(task);
+    spread_t *region = task->context;
+    td_split_note_done(&region->split, task);
+    conclude(task);
     if (--region->unfinished == 0) {
         td_depnode_t *node = region->node;
         td_split_end(&region->split);
@@ -87,12 +89,15 @@ static void land_shard(td_task_t *task)
 /* The thread that waits for a blocking region. */
 typedef struct {
     sem_t woken;
+    td_split_t split;
     td_task_t *_Atomic turns; /* the tasks that it is to run itself */
 } creator_t;
 
 static void wake_creator(td_task_t *task)
 {
-    creator_t *creator = conclude(task);
+    creator_t *creator = task->context;
+    td_split_note_done(&creator->split, task);
+    conclude(task);
     sem_post(&creator->woken);
 }
 
@@ -337,13 +342,14 @@ static void run_blocking(td_task_t *form, const td_maps_t *maps, td_target_t tar
     bool has_others =
         td_tasking_body() != NULL || (td_tasking_is_in_use() && td_tasking_pending() > 0);
     form->on_turn = !has_others && td_creator_begin(form) ? give_turn : NULL;
-    td_split_t split = td_split_plan(form, target.is_local);
+    td_split_t *split = &creator.split;
+    *split = td_split_plan(form, target.is_local);
     prepare(form, target);
-    submit_and_unlock(form, maps, target, &split);
-    await_tasks(&creator, split.count > 0 ? split.count : 1);
-    if (split.count > 0) {
-        await_tasks(&creator, submit_ending(form, maps, target, &split));
-        td_split_end(&split);
+    submit_and_unlock(form, maps, target, split);
+    await_tasks(&creator, split->count > 0 ? split->count : 1);
+    if (split->count > 0) {
+        await_tasks(&creator, submit_ending(form, maps, target, split));
+        td_split_end(split);
         td_kernel_release(form->kernel);
     }
     td_creator_end();
@@ -445,7 +451,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
         .affinity = target.affinity,
         .device = target.device,
         .environment = target.environment,
-        .failed_on_rank = -1,
+        .ran_on_rank = -1,
         .on_done = land,
     };
     if (task->kernel == NULL) {

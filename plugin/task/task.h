@@ -94,7 +94,7 @@ typedef struct td_task {
     td_whole_t whole;     /* once it has run, also why */
     char *partials;       /* of a shard, on its device */
     td_status_t result;
-    int failed_on_rank; /* negative for this one */
+    int ran_on_rank; /* negative for this one */
 
     /* If set, a device's turn may go to the task's creator in place of an executor. Called under
      * the scheduler's lock, when the task counts as running. */

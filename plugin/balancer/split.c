@@ -251,7 +251,9 @@ static bool bound_count(td_split_t *split, const td_task_t *form, const td_build
     if (bytes <= SMALL_PARTS || is_scattering()) {
         return true;
     }
-    double most = (double)expected_time(form) / (SHARD_TIME_FOR_A_BYTE * (double)bytes);
+    /* A guess may be many times too long. */
+    double time = (double)expected_time(form) / (td_verdict_time(form) > 0 ? 1 : 8);
+    double most = time / (SHARD_TIME_FOR_A_BYTE * (double)bytes);
     while (split->count >= FEWEST_SHARDS && (double)split->count > most) {
         split->count /= 2;
     }

@@ -10,8 +10,8 @@
 #include <stdbool.h>
 
 /* With any task that follows its data, both progress threads wake twice in each step. That costs
- * half of this, and balancing gains half of the difference between the ranks. */
-#define TD_LEAST_IMBALANCE (1200 * TD_MICROSECOND)
+ * up to half of this, and balancing gains half of the difference between the ranks. */
+#define TD_LEAST_IMBALANCE (2400 * TD_MICROSECOND)
 
 /* One step of the program, on this rank. */
 typedef struct {

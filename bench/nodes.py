@@ -12,6 +12,8 @@ LINKS = ("one machine", "TCP")
 MEGABYTE = 1e6
 SHAPES = {"slabs": 1.08, "stencil": 1.08, "lookups": 1.08, "light": 1.12, "sparse": 1.15,
           "particles": 1.15, "timed": 1.08}
+STEPS = {"lookups": (1,), "sparse": (16, 100)}
+VARIANTS = {"-DTIMED": "... of a fixed time", "-DBINS=1024": "... with a tally of 4 KiB"}
 
 
 class Pair:
@@ -57,7 +59,7 @@ def measure_link(link: str, options: Options, launcher: Launcher, report: Report
 
     def add_shape(name: str, goal: float, flags: list[str], all_steps: tuple[int, ...]) -> None:
         program = launcher.compile(f"shapes/{name}", ["-lm", *flags], "".join(flags))
-        title = "... of a fixed time" if flags else f"`{name}`"
+        title = VARIANTS[flags[0]] if flags else f"`{name}`"
         for steps in all_steps:
             add(f"{title}, {steps} x 40/8 over 24/24", goal, program, [40, 8, steps, 1],
                 [24, 24, steps, 1])
@@ -65,7 +67,9 @@ def measure_link(link: str, options: Options, launcher: Launcher, report: Report
     add_shape("patches", 1.08, [], (16,))
     add_shape("patches", 1.08, ["-DTIMED"], (16, 64))
     for name, goal in SHAPES.items() if link != "TCP" else [("stencil", 1.08)]:
-        add_shape(name, goal, [], (1,) if name == "lookups" else (16,))
+        add_shape(name, goal, [], STEPS.get(name, (16,)))
+        if name == "particles":
+            add_shape(name, goal, ["-DBINS=1024"], (16,))
     light = launcher.compile("light", ["-O3"], "-O3")
     for steps in (20, 64):
         arguments: list[object] = ["resident", 4, steps]

@@ -3,7 +3,11 @@
 
 #include <math.h>
 
-enum { BINS = 1 << 16, FLIGHTS = 8 };
+#ifndef BINS
+#define BINS (1 << 16)
+#endif
+
+enum { FLIGHTS = 8 };
 
 typedef struct {
     double *place, *speed;

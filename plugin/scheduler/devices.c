@@ -24,15 +24,17 @@ typedef struct {
     size_t running;
     td_time_t last_progress; /* when it last finished a task, or stopped being idle */
     td_time_t passed_over;   /* what others have spent on tasks open to it, since it had one */
+    uint64_t declined_at;    /* the count of changes when it last left a task while idle */
     bool is_warm;
 } device_t;
 
 /* Under the scheduler's lock. */
 static struct {
     device_t of[TD_MAX_DEVICES];
+    uint64_t changes;             /* the starts and ends of tasks, from 1 */
     int busy_threads;             /* of the CPU */
     TD_ARRAY(td_worker_t) rivals; /* scratch */
-} devices = {.of = {[TD_CPU] = {.advantage = 1, .is_warm = true}}};
+} devices = {.of = {[TD_CPU] = {.advantage = 1, .is_warm = true}}, .changes = 1};
 
 #define FOR_EACH_RUNNING(task, device)                                                             \
     TD_LIST_FOR_EACH (link, &td_scheduler.running)                                                 \
@@ -231,7 +233,22 @@ static bool is_far_slower(double time)
     return false;
 }
 
-bool td_devices_should_take(int device, const td_task_t *task)
+/* Idle devices may look at different tasks, and could each leave theirs to the other for ever. */
+static bool is_rival(int device, int other, const td_task_t *task)
+{
+    return other != device && can_run(other, task) &&
+           (devices.of[device].running > 0 || devices.of[other].declined_at != devices.changes);
+}
+
+/* Taking one early overlaps no copy, and only keeps it from a device that comes free first. */
+static bool is_shard_at_hand(int device, const td_task_t *task)
+{
+    enum { NOTABLE_BYTES = 64 << 10 };
+    return td_task_is_shard(task) &&
+           (task->warm_device == device || td_binding_bytes(task->data) < NOTABLE_BYTES);
+}
+
+static bool wins_contest(int device, const td_task_t *task)
 {
     if (td_scheduler.has_slots && device != TD_CPU) {
         return devices.of[device].running == 0;
@@ -241,13 +258,16 @@ bool td_devices_should_take(int device, const td_task_t *task)
         (td_scheduler.device_count == 2 && task->affinity == TD_AFFINITY_OFFLOAD)) {
         return true;
     }
+    if (device != TD_CPU && devices.of[device].running > 0 && is_shard_at_hand(device, task)) {
+        return false;
+    }
     td_time_t now = td_now();
     bool is_measured = false;
     devices.rivals.count = 0;
     for (size_t i = 0; i < td_scheduler.device_count; i++) {
         int other = td_scheduler.devices[i];
         is_measured |= td_costs_predict(task, other) > 0;
-        if (other == device || !can_run(other, task)) {
+        if (!is_rival(device, other, task)) {
             continue;
         }
         if (other == TD_CPU) {
@@ -280,8 +300,18 @@ bool td_devices_should_take(int device, const td_task_t *task)
     });
 }
 
+bool td_devices_should_take(int device, const td_task_t *task)
+{
+    bool takes = wins_contest(device, task);
+    if (!takes && devices.of[device].running == 0) {
+        devices.of[device].declined_at = devices.changes;
+    }
+    return takes;
+}
+
 void td_devices_start(td_task_t *task, int device)
 {
+    devices.changes++;
     __builtin_prefetch(task->data);
     __builtin_prefetch(task->link.next); /* likely the next to start */
     task->started = td_now();
@@ -331,6 +361,7 @@ void td_devices_stop(td_task_t *task, td_time_t now)
     }
     task->started = 0;
     td_devices_set_width(task, 0);
+    devices.changes++;
     device->running--;
     device->last_progress = now > device->last_progress ? now : device->last_progress;
 }

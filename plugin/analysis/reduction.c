@@ -90,16 +90,18 @@ void td_reduction_start(td_reduction_t reduction, char *part, size_t size)
     }
 }
 
-/* A tally may be large. With a constant width, this loop is vectorised. */
+/* A tally may be large. Others may be writing the elements that the task has left alone. */
 static inline void add_integers(char *restrict total, const char *restrict part, size_t size,
                                 size_t width)
 {
     for (size_t at = 0; at < size; at += width) {
         uint64_t old = 0, added = 0;
-        memcpy(&old, total + at, width);
         memcpy(&added, part + at, width);
-        old += added;
-        memcpy(total + at, &old, width);
+        if (added != 0) {
+            memcpy(&old, total + at, width);
+            old += added;
+            memcpy(total + at, &old, width);
+        }
     }
 }
 

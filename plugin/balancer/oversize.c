@@ -1,6 +1,6 @@
 #include "balancer/oversize.h"
 
-#include "data/regions.h"
+#include "data/shards.h"
 #include "data/windows.h"
 #include "executor/accelerator.h"
 #include "slices/cut.h"
@@ -61,8 +61,11 @@ static bool all_fit(const td_loop_t *loop, td_builder_t *builder, td_shard_t who
 /* A power of two, so that the borders are among those of the policy's shards. */
 static size_t search(const td_loop_t *loop, td_builder_t *builder, td_shard_t whole, size_t wished)
 {
+    size_t most = TD_MOST_TALLY_BYTES / (1 + td_shards_tally_bytes(builder));
+    most = most < MOST_SHARDS ? most : MOST_SHARDS;
+    wished = wished < most ? wished : 0;
     for (size_t side_by_side = SIDE_BY_SIDE; side_by_side > 0; side_by_side /= 2) {
-        for (size_t count = 2; count <= MOST_SHARDS && count / 2 < whole.grains; count *= 2) {
+        for (size_t count = 2; count <= most && count / 2 < whole.grains; count *= 2) {
             if ((count >= wished || count >= whole.grains) &&
                 all_fit(loop, builder, whole, count, side_by_side)) {
                 return count;

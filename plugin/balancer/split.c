@@ -6,7 +6,7 @@
 #include "data/traffic.h"
 #include "data/transfers.h"
 #include "executor/accelerator.h"
-#include "executor/executor.h"
+#include "executor/topology.h"
 #include "job/neighbourhood.h"
 #include "scheduler/contest.h"
 #include "scheduler/ledger.h"
@@ -81,7 +81,7 @@ static td_time_t expected_time(const td_task_t *form)
     const td_loop_t *loop = &form->kernel->loop;
     td_time_t known = td_verdict_time(form);
     double guess = (double)form->launch.trip_count * (double)loop->weight * instruction *
-                   (loop->is_open ? open_factor : 1) / td_executors_cpu_threads();
+                   (loop->is_open ? open_factor : 1) / td_topology_layout()->threads;
     return known > 0 ? known : (td_time_t)fmin(guess, LONGEST_GUESS);
 }
 
@@ -239,26 +239,17 @@ static bool has_data_elsewhere(const td_builder_t *builder)
 /* Each shard starts, returns and combines its own copy of what the kernel adds to atomically. */
 static bool bound_count(td_split_t *split, const td_task_t *form, const td_builder_t *builder)
 {
-    const td_operand_t *largest = NULL;
-    size_t bytes = 0;
-    for (size_t i = 0; i < builder->buffers.count; i++) {
-        const td_operand_t *operand = &builder->buffers.items[i];
-        size_t size = operand->reduction.width != 0 ? td_operand_size(operand) : 0;
-        largest = size > (largest != NULL ? td_operand_size(largest) : 0) ? operand : largest;
-        bytes += size;
-    }
-    split->tally_bytes = bytes;
+    size_t bytes = split->tally_bytes = td_shards_tally_bytes(builder);
     if (bytes <= SMALL_PARTS || is_scattering()) {
         return true;
     }
     /* A guess may be many times too long. */
     double time = (double)expected_time(form) / (td_verdict_time(form) > 0 ? 1 : 8);
-    double most = time / (SHARD_TIME_FOR_A_BYTE * (double)bytes);
+    double most = fmin(time / SHARD_TIME_FOR_A_BYTE, TD_MOST_TALLY_BYTES) / (double)bytes;
     while (split->count >= FEWEST_SHARDS && (double)split->count > most) {
         split->count /= 2;
     }
-    return split->count >= FEWEST_SHARDS ||
-           refuse(split, form, TD_UNSPLIT_ATOMIC, td_operand_name(largest));
+    return split->count >= FEWEST_SHARDS || refuse(split, form, TD_UNSPLIT_ATOMIC, NULL);
 }
 
 /* As the executor would cut it, so that a sum has the same bits. False if that cannot be known. */
@@ -370,7 +361,6 @@ static void clear(td_split_t *split)
     free(split->shards);
     free(split->ranks);
     free(split->partials);
-    free((void *)split->held.items);
     *split = (td_split_t){0};
 }
 
@@ -404,13 +394,8 @@ bool td_split_bind(td_split_t *split, const td_task_t *form, td_builder_t *build
         clear(split);
         return false;
     }
-    for (size_t i = builder->first_resident; i < builder->buffers.count && split->partials != NULL;
-         i++) {
-        if (builder->buffers.items[i].range != NULL) {
-            td_handle_t *handle = &builder->buffers.items[i].range->handle;
-            handle->users++;
-            TD_ARRAY_PUSH(&split->held, handle);
-        }
+    if (split->partials != NULL) {
+        td_shards_hold(builder, &split->held);
     }
     /* Index arrays are scanned only once. */
     split->began = atomic_exchange(&form->kernel->has_been_split, true) ? split->began : td_now();
@@ -469,9 +454,7 @@ void td_split_end(td_split_t *split)
     if (!split->is_short) {
         note_borders(split);
     }
-    for (size_t i = 0; i < split->held.count; i++) {
-        td_handle_release(split->held.items[i]);
-    }
+    td_shards_release(&split->held);
     td_data_unlock();
     clear(split);
 }

@@ -17,8 +17,8 @@ typedef struct {
     td_shard_data_t *shards;
     int *ranks; /* that have run them */
     char *partials;
-    size_t tally_bytes;           /* that each shard has a copy of */
-    TD_ARRAY(td_handle_t *) held; /* so that no other thread unmaps them before the ending */
+    size_t tally_bytes; /* that each shard has a copy of */
+    td_held_ranges_t held;
     /* When it began. */
     td_time_t began, busy, relief;
     uint64_t run_on_cpu, run_on_accelerators;

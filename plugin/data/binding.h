@@ -147,6 +147,8 @@ enum {
     TD_BIND_SHARDS = 1 << 2,     /* it is to be split, if it can be */
     TD_BIND_WINDOWS = 1 << 3,    /* it may run on any accelerator, if need be in windows */
     TD_BIND_OFFLOAD = 1 << 4,    /* and not on the CPU */
+    TD_BIND_TALLIES = 1 << 5,    /* few tasks are pending, so its shards may copy large ones */
+    TD_BIND_ENDING = 1 << 6,     /* it follows shards, under td_shards_hold() */
 };
 
 typedef struct td_builder td_builder_t;

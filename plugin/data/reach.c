@@ -502,7 +502,8 @@ bool td_reach_complete(td_builder_t *builder)
     } else {
         assume_the_worst(builder, traits);
     }
-    if (pin_kept_ranges(builder, reason)) {
+    bool is_ending = (builder->wishes & TD_BIND_ENDING) != 0;
+    if (!is_ending && pin_kept_ranges(builder, reason)) {
         return false;
     }
     builder->is_oversize = (builder->wishes & TD_BIND_WINDOWS) != 0 &&
@@ -516,7 +517,7 @@ bool td_reach_complete(td_builder_t *builder)
         return false;
     }
     for (size_t i = builder->first_resident; i < builder->buffers.count; i++) {
-        if (operand_of(builder, i)->reduction.width == 0) {
+        if (operand_of(builder, i)->reduction.width == 0 && !is_ending) {
             judge_resident(builder, i);
         }
     }

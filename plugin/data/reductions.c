@@ -48,9 +48,10 @@ static bool is_plain(const td_builder_t *builder, size_t buffer)
 bool td_reductions_find(td_builder_t *builder)
 {
     bool is_deferred = (builder->wishes & TD_BIND_DEFERRED) != 0;
-    size_t largest = (builder->wishes & TD_BIND_SHARDS) != 0 ? LARGEST_IN_SHARDS
-                     : is_deferred                           ? LARGEST_REDUCTION
-                                                             : 0;
+    bool has_shards = (builder->wishes & TD_BIND_SHARDS) != 0;
+    size_t largest = has_shards && (builder->wishes & TD_BIND_TALLIES) != 0 ? LARGEST_IN_SHARDS
+                     : has_shards || is_deferred                            ? LARGEST_REDUCTION
+                                                                            : 0;
     for (size_t i = 0; i < builder->buffers.count && largest > 0; i++) {
         td_operand_t *operand = &builder->buffers.items[i];
         size_t size = td_operand_size(operand);

@@ -1,5 +1,7 @@
 #include "data/shards.h"
 
+#include "data/transfers.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -90,4 +92,47 @@ bool td_shards_bind(td_builder_t *builder, td_shard_data_t *shards, size_t count
     }
     td_regions_find(builder, (td_scope_t){TD_SCOPE_LAUNCH, 0, 0});
     return false;
+}
+
+void td_shards_hold(const td_builder_t *builder, td_held_ranges_t *held)
+{
+    for (size_t i = builder->first_resident; i < builder->buffers.count; i++) {
+        td_range_t *range = builder->buffers.items[i].range;
+        if (range != NULL) {
+            range->handle.users++;
+            range->hazards.unbound++;
+            TD_ARRAY_PUSH(held, range);
+        }
+    }
+}
+
+void td_shards_release(td_held_ranges_t *held)
+{
+    for (size_t i = 0; i < held->count; i++) {
+        if (--held->items[i]->hazards.unbound == 0 && held->items[i]->pin != TD_MAY_MOVE) {
+            td_data_signal();
+        }
+        td_handle_release(&held->items[i]->handle);
+    }
+    free((void *)held->items);
+    *held = (td_held_ranges_t){0};
+}
+
+void td_shards_find_ending(td_builder_t *builder)
+{
+    td_regions_find(builder, (td_scope_t){TD_SCOPE_ENDING, 0, 0});
+    for (size_t i = builder->first_resident;
+         i < builder->buffers.count && builder->verdict.tie != TD_TIE_NONE; i++) {
+        td_regions_drop(builder, i);
+    }
+}
+
+size_t td_shards_tally_bytes(const td_builder_t *builder)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < builder->buffers.count; i++) {
+        const td_operand_t *operand = &builder->buffers.items[i];
+        bytes += operand->reduction.width != 0 ? td_operand_size(operand) : 0;
+    }
+    return bytes;
 }

@@ -17,6 +17,23 @@ typedef struct {
     bool is_unbounded; /* it may touch all of its buffer */
 } td_conflict_t;
 
+/* The ranges of a split region. */
+typedef TD_ARRAY(td_range_t *) td_held_ranges_t;
+
+/* Until the release, no other thread unmaps or pins them, so the ending is as free as the shards.
+ */
+void td_shards_hold(const td_builder_t *builder, td_held_ranges_t *held);
+void td_shards_release(td_held_ranges_t *held);
+
+/* Gives the builder the footprint of the task that adds up the reductions. Without one, that would
+ * return outputs which it has not written. */
+void td_shards_find_ending(td_builder_t *builder);
+
+/* What each shard has a copy of, because the kernel adds to it atomically; and the most that all
+ * of a region's may take. */
+size_t td_shards_tally_bytes(const td_builder_t *builder);
+enum { TD_MOST_TALLY_BYTES = 128 << 20 };
+
 /* If it fails, the builder has the footprint of the whole launch again. */
 bool td_shards_bind(td_builder_t *builder, td_shard_data_t *shards, size_t count,
                     td_conflict_t *conflict_p);

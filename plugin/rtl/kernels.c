@@ -259,9 +259,11 @@ static void submit_and_unlock(const td_task_t *form, const td_maps_t *maps, td_t
         return;
     }
     td_verdict_t verdict;
+    unsigned wishes =
+        wishes_of(form) | (split->count > 0 ? TD_BIND_SHARDS : 0) |
+        (!form->is_deferred || form->kernel->company == TD_ALONE ? TD_BIND_TALLIES : 0);
     td_builder_t *builder =
-        td_binding_begin(maps, target.environment, &form->kernel->traits,
-                         wishes_of(form) | (split->count > 0 ? TD_BIND_SHARDS : 0), &verdict);
+        td_binding_begin(maps, target.environment, &form->kernel->traits, wishes, &verdict);
     if ((split->count > 0 || builder->is_oversize) && td_split_bind(split, form, builder)) {
         submit_shards(form, split, verdict, target);
         td_data_unlock();
@@ -286,10 +288,8 @@ static bool submit_ending(const td_task_t *form, const td_maps_t *maps, td_targe
     td_registry_load_for_cpu(form->kernel->module, target.environment); /* a GPU cannot add up */
     td_data_lock();
     td_builder_t *builder = td_binding_begin(maps, target.environment, &form->kernel->traits,
-                                             room_wishes_of(form), &verdict);
-    if (verdict.tie == TD_TIE_NONE) {
-        td_regions_find(builder, (td_scope_t){TD_SCOPE_ENDING, 0, 0});
-    }
+                                             TD_BIND_ENDING | room_wishes_of(form), &verdict);
+    td_shards_find_ending(builder);
     unlock_and_start(submit(&ending, td_binding_finish(builder, annex), verdict, target));
     return true;
 }

@@ -69,6 +69,7 @@ static void use_own_maps(void)
     for (int i = 0; i < CELLS; i++) {
         doubled[i] = 2 * in[i];
     }
+#pragma omp taskwait
 #pragma omp target teams distribute parallel for nowait map(to : in[0 : CELLS]) map(tally)
     for (int i = 0; i < CELLS; i++) {
 #pragma omp atomic

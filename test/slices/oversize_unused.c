@@ -1,7 +1,8 @@
 // Code that is not optimised loads unused values too, so a window must hold them.
 // RUN: %td-cc -O0 -Wno-unused %s -o %t
 // RUN: env TD_SUMMARY=1 TD_EMULATE_ACCELERATORS=1 TD_EMULATE_MEMORY=1M %alone %t 2>&1 | FileCheck %s
-// CHECK: run_on_cpu=1 run_on_accelerators=0
+// CHECK: split=1 shards
+// CHECK: run_in_windows={{[1-9]}}
 // CHECK: not split: even a small part of their loop spans more
 #include "check.h"
 
@@ -17,6 +18,15 @@ int main(void)
         out[i] = in[i] + i;
     }
     EXPECT(out[LENGTH - 1] == LENGTH - 1);
+    int **rows = calloc(LENGTH, sizeof *rows);
+#pragma omp target teams distribute parallel for device(TARGETDART_ANY) map(to : rows[0 : LENGTH]) \
+    map(from : out[0 : LENGTH])
+    for (int i = 0; i < LENGTH; i++) {
+        int *row = rows[i]; // NOLINT(clang-diagnostic-unused-variable,clang-analyzer-deadcode.*)
+        out[i] = -i;
+    }
+    EXPECT(out[LENGTH - 1] == 1 - LENGTH);
+    free((void *)rows);
     free(in);
     free(out);
 }

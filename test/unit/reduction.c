@@ -59,19 +59,19 @@ TEST(reals_round_and_choose_as_the_kernel_does)
     CHECK_REALS(double, 0.0, -0.0, 1, 0.1, -3, DBL_MAX, -DBL_MAX, DBL_TRUE_MIN);
 }
 
-TEST(untouched_elements_keep_their_bits)
+/* Others may be writing them, so they lie in read-only memory here. */
+TEST(untouched_elements_are_not_stored)
 {
     /* Signalling and quiet NaNs and negative zeros, of both widths. */
-    const uint64_t before[] = {0x7ff0000000000001, 0x7f8000017fc00000, 1ULL << 63, 0, UINT64_MAX};
+    static const uint64_t before[] = {0x7ff0000000000001, 0x7f8000017fc00000, 1ULL << 63, 0,
+                                      UINT64_MAX};
     int reductions = 0;
     for (int i = 0; i < 16 * 16 * 16; i++) {
         td_reduction_t reduction = {i / 256, i / 16 % 16, i % 16};
-        char total[sizeof before], part[sizeof before];
+        char part[sizeof before];
         if (td_reduction_fits(reduction, sizeof before)) {
-            memcpy(total, before, sizeof before);
             td_reduction_start(reduction, part, sizeof part);
-            td_reduction_combine(reduction, total, part, sizeof part);
-            assert_memory_equal(total, before, sizeof before);
+            td_reduction_combine(reduction, (char *)before, part, sizeof part);
             reductions++;
         }
     }
@@ -90,5 +90,5 @@ TEST(elements_do_not_carry_into_each_other)
 
 RUN_TESTS(cmocka_unit_test(integers_wrap_and_keep_their_order),
           cmocka_unit_test(reals_round_and_choose_as_the_kernel_does),
-          cmocka_unit_test(untouched_elements_keep_their_bits),
+          cmocka_unit_test(untouched_elements_are_not_stored),
           cmocka_unit_test(elements_do_not_carry_into_each_other))

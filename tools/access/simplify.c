@@ -44,7 +44,7 @@ static bool may_trap(LLVMValueRef instruction)
     if (opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem) {
         return !LLVMIsAConstant(LLVMGetOperand(instruction, 1));
     }
-    if (opcode != LLVMLoad || td_is_pointer(instruction)) {
+    if (opcode != LLVMLoad) {
         return false;
     }
     bool is_indexed = false;
@@ -52,7 +52,8 @@ static bool may_trap(LLVMValueRef instruction)
     for (; LLVMIsAGetElementPtrInst(at); at = LLVMGetOperand(at, 0)) {
         is_indexed |= !LLVMIsAConstant(LLVMGetOperand(at, LLVMGetNumOperands(at) - 1));
     }
-    return is_indexed || (LLVMIsALoadInst(at) && at != LLVMGetOperand(instruction, 0));
+    return is_indexed || (!td_is_pointer(instruction) && LLVMIsALoadInst(at) &&
+                          at != LLVMGetOperand(instruction, 0));
 }
 
 /* Code that is not optimised also computes unused values, and so needs their operands. */
@@ -64,9 +65,14 @@ static void keep_what_may_trap(LLVMValueRef function)
         if (may_trap(at)) {
             LLVMPositionBuilderBefore(builder,
                                       LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
-            LLVMValueRef sink = LLVMBuildAlloca(builder, LLVMTypeOf(at), "");
+            /* A pointer that was stored would count as kept. */
+            bool is_pointer = td_is_pointer(at);
+            LLVMTypeRef type = LLVMTypeOf(at);
+            LLVMValueRef sink = LLVMBuildAlloca(
+                builder, is_pointer ? LLVMInt1TypeInContext(LLVMGetTypeContext(type)) : type, "");
             LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(at));
-            LLVMSetVolatile(LLVMBuildStore(builder, at, sink), true);
+            LLVMValueRef value = is_pointer ? LLVMBuildIsNull(builder, at, "") : at;
+            LLVMSetVolatile(LLVMBuildStore(builder, value, sink), true);
         }
     }
     LLVMDisposeBuilder(builder);

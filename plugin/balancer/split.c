@@ -249,7 +249,12 @@ static bool bound_count(td_split_t *split, const td_task_t *form, const td_build
     while (split->count >= FEWEST_SHARDS && (double)split->count > most) {
         split->count /= 2;
     }
-    return split->count >= FEWEST_SHARDS || refuse(split, form, TD_UNSPLIT_ATOMIC, NULL);
+    const td_operand_t *tally = builder->buffers.items;
+    while (tally->reduction.width == 0) {
+        tally++;
+    }
+    return split->count >= FEWEST_SHARDS ||
+           refuse(split, form, TD_UNSPLIT_ATOMIC, td_operand_name(tally));
 }
 
 /* As the executor would cut it, so that a sum has the same bits. False if that cannot be known. */

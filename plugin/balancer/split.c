@@ -178,7 +178,8 @@ td_split_t td_split_plan(const td_task_t *form, bool is_local)
 }
 
 /* Regions that come in numbers balance as they are. */
-td_split_t td_split_plan_deferred(const td_task_t *form, bool is_local, bool is_alone)
+td_split_t td_split_plan_deferred(const td_task_t *form, bool is_local, bool is_alone,
+                                  bool has_dependences)
 {
     td_company_t before = form->kernel->company, now = is_alone ? TD_ALONE : TD_AMONG_OTHERS;
     if (before != now) {
@@ -186,7 +187,8 @@ td_split_t td_split_plan_deferred(const td_task_t *form, bool is_local, bool is_
     }
     bool is_single = is_alone && (before == TD_ALONE ||
                                   (before == TD_UNLAUNCHED && expected_time(form) > LATELY));
-    return is_single || is_scattering() ? td_split_plan(form, is_local) : (td_split_t){0};
+    return is_single || (has_dependences && is_scattering()) ? td_split_plan(form, is_local)
+                                                             : (td_split_t){0};
 }
 
 static bool refuse(const td_split_t *split, const td_task_t *form, td_unsplit_t reason,

@@ -31,7 +31,8 @@ void td_split_note_hunger(td_time_t now);
 td_split_t td_split_plan(const td_task_t *form, bool is_local);
 
 /* The same for a `nowait` region, under the data lock. It is alone if no other task is pending. */
-td_split_t td_split_plan_deferred(const td_task_t *form, bool is_local, bool is_alone);
+td_split_t td_split_plan_deferred(const td_task_t *form, bool is_local, bool is_alone,
+                                  bool has_dependences);
 
 /* Under the data lock. Returns whether the launches and the shards are set; td_split_end() must
  * then follow. A region that is too large for the accelerators needs no plan. */

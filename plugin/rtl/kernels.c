@@ -389,14 +389,18 @@ static bool run_deferred(td_task_t *form, const td_body_t *body, const td_maps_t
     if (!form->is_deferred) {
         return false;
     }
+    bool begins_step = !is_on_executor && td_steps_take_wait() && td_tasking_pending() == 1;
+    if (begins_step) {
+        td_steps_begin(form->kernel);
+    }
     if (!is_on_executor) {
-        if (td_steps_take_wait() && td_tasking_pending() == 1) {
-            td_steps_begin(form->kernel);
-        }
         prepare(form, target);
     }
-    bool is_alone = body->runner == TD_BY_CREATOR ? td_tasking_pending() == 1 : !has_other_tasks();
-    td_split_t split = td_split_plan_deferred(form, target.is_local, is_alone);
+    /* For a creator, the last region may only have been quick. */
+    bool is_alone = body->runner != TD_BY_CREATOR ? !has_other_tasks()
+                                                  : begins_step || td_counters.created == 0;
+    td_split_t split =
+        td_split_plan_deferred(form, target.is_local, is_alone, body->has_dependences);
     submit_and_unlock(form, maps, target, &split);
     if (split.count > 0) {
         td_kernel_release(form->kernel);

@@ -240,6 +240,7 @@ static bool enter(region_t *region, int32_t count, const llvm_dependence_t *depe
 {
     static const td_depnode_ops_t ops = {start, take_turn};
     region->facts.controls = td_controls_of_thread();
+    region->facts.has_dependences = count > 0;
     region->node = td_depnode_create(&ops, region, count, dependences);
     td_context_t context = region->context; /* the region may end meanwhile */
     return td_gates_enter(region->node, region->creator, &context);

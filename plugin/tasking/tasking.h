@@ -43,6 +43,7 @@ bool td_tasking_idle(const void *team, int threads);
 typedef struct {
     int64_t device; /* the number, where the construct says "the default device" */
     enum { TD_BY_CREATOR, TD_BY_PREDECESSOR, TD_BY_STARTER, TD_BY_WAITER } runner;
+    bool has_dependences;
     td_controls_t controls; /* the creator's, unless that is the runner */
 } td_body_t;
 

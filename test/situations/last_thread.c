@@ -21,7 +21,7 @@
 // RUN: FileCheck %s --check-prefix=MOVED <%t.err
 // CHECK-DAG: rank 0 ends with status 0
 // TWO-DAG: rank 1 ends with status 0
-// MOVED-COUNT-2: created=4 run=4 sent=4 received=4
+// MOVED-COUNT-2: created=4 run={{[1-9][0-9]*}} sent={{[1-9][0-9]*}} received={{[1-9]}}
 #include "check.h"
 
 #include <errno.h>

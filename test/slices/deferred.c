@@ -5,9 +5,10 @@
 // RUN: %{scatter} TD_SCATTER_SEED=3 MPIR_CVAR_NOLOCAL=1 TD_EMULATE_ACCELERATORS=1 \
 // RUN:     %mpirun -n 2 %t 2>&1 | FileCheck %s --check-prefixes=CHECK,RANKS
 // RUN: %{scatter} TD_EMULATE_ACCELERATORS=2 %alone %t 2>&1 | FileCheck %s
-// CHECK-DAG: split=22 shards=
+// Eleven are split in any case, and others if a wait has shown that they come alone.
+// CHECK-DAG: split={{1[1-9]|2[01]}} shards=
 // CHECK-DAG: 1 tasks were not split: they have both `nowait` and a reduction
-// RANKS-DAG: rank 1: created=0 run={{[1-9][0-9]+}}
+// RANKS-DAG: rank 1: created=0 run={{[1-9]}}
 #include "check.h"
 
 #include <string.h>
@@ -65,17 +66,20 @@ static void use_own_maps(void)
 {
     static unsigned doubled[CELLS], tally[BINS];
     unsigned sum = 0, *in = serial[0];
-#pragma omp target teams distribute parallel for nowait map(to : in[0 : CELLS]) map(from : doubled)
+#pragma omp target teams distribute parallel for nowait depend(out : doubled)                      \
+    map(to : in[0 : CELLS]) map(from : doubled)
     for (int i = 0; i < CELLS; i++) {
         doubled[i] = 2 * in[i];
     }
 #pragma omp taskwait
-#pragma omp target teams distribute parallel for nowait map(to : in[0 : CELLS]) map(tally)
+#pragma omp target teams distribute parallel for nowait depend(out : tally)                        \
+    map(to : in[0 : CELLS]) map(tally)
     for (int i = 0; i < CELLS; i++) {
 #pragma omp atomic
         tally[in[i] % BINS] += 1;
     }
-#pragma omp target teams distribute parallel for nowait map(to : in[0 : CELLS]) reduction(+ : sum)
+#pragma omp target teams distribute parallel for nowait depend(out : sum) map(to : in[0 : CELLS])  \
+    reduction(+ : sum)
     for (int i = 0; i < CELLS; i++) {
         sum += in[i];
     }

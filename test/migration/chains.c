@@ -6,7 +6,8 @@
 // RUN: %{run} %mpirun -n 4 %t 2>&1 | FileCheck %s
 // RUN: env TD_SUMMARY=1 %mpirun -n 3 %t occupied 2>&1 | FileCheck %s
 // CHECK: rank 0: created={{[0-9]+}} run={{[01]}} sent=40
-// ONCE-SAME: bytes_sent=262144 bytes_received=262144
+// A block's first task may be offered before it has a successor, and then crosses by itself.
+// ONCE-SAME: bytes_sent=[[BYTES:(262144|327680|393216|458752|524288)]] bytes_received=[[BYTES]]
 #include "check.h"
 
 #include <mpi.h>

@@ -7,6 +7,7 @@
 #include "executor/topology.h"
 #include "job/job.h"
 #include "support/settings.h"
+#include "trace/events.h"
 
 static td_resources_t resources(void)
 {
@@ -36,4 +37,4 @@ static void set_slots(const int *cpu_slots)
 }
 
 const td_ensemble_hooks_t td_ensemble_hooks_1 = {resources, set_slots, td_arenas_enable,
-                                                 td_arena_current};
+                                                 td_arena_current, td_trace_label_next};

@@ -23,6 +23,10 @@ typedef struct {
     /* As in executor/arena.h. */
     void (*enable_arenas)(void);
     char *(*current_arena)(size_t *size_p);
+
+    /* In a trace, the next task that this thread creates shows the text; see trace/events.h. The
+     * region must have no unmet dependences. */
+    void (*label_next)(const char *text);
 } td_ensemble_hooks_t;
 
 /* The name under which the plugin exports them. It changes when these types do more than grow. */

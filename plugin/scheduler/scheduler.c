@@ -78,7 +78,7 @@ void td_scheduler_submit(td_task_t *task, const char *culprit)
     task->uid.serial = td_counters.created++;
     if (td_is_tracing()) {
         task->created = td_now();
-        td_trace_source(task->kernel, task->location);
+        td_trace_task_created(task);
     }
     task->data->task = task;
     task->data->float_mode = task->launch.float_mode;

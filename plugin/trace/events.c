@@ -7,6 +7,7 @@
 #include "trace/buffer.h"
 #include "trace/names.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A program can make millions of MPI calls a second that wait for nothing. */
@@ -21,6 +22,8 @@ static _Thread_local struct {
     bool holds_task, is_in_task, is_in_call; /* the last two, if that is recorded */
     td_time_t retractable_until;
     td_buffer_place_t call;
+    char
+        label[TD_LONGEST_TRACE_TEXT + 2]; /* a byte more shows whether the cut splits a character */
 } self;
 
 /* The lowest free index is taken, so short-lived threads and the CPU's tasks do not pile up. */
@@ -111,7 +114,7 @@ static const char *name_of(td_kernel_t *kernel)
     return kernel->traced_name;
 }
 
-void td_trace_source(td_kernel_t *kernel, const char *location)
+static void record_source(td_kernel_t *kernel, const char *location)
 {
     if (kernel->is_source_traced || atomic_exchange(&kernel->is_source_traced, true) ||
         !td_source_is_known(location)) {
@@ -119,6 +122,26 @@ void td_trace_source(td_kernel_t *kernel, const char *location)
     }
     td_source_t place = td_source_of(location);
     td_buffer_add(&(td_event_t){.kind = TD_EVENT_SOURCE, .texts = {name_of(kernel), place.text}});
+}
+
+void td_trace_label_next(const char *text)
+{
+    if (td_is_tracing()) {
+        snprintf(self.label, sizeof self.label, "%s", text != NULL ? text : "");
+    }
+}
+
+void td_trace_task_created(const td_task_t *task)
+{
+    record_source(task->kernel, task->location);
+    if (self.label[0] != '\0') {
+        td_buffer_offer(&(td_event_t){.kind = TD_EVENT_LABEL,
+                                      .time = task->created,
+                                      .number = task->uid.serial,
+                                      .texts = {self.label}},
+                        NULL);
+        self.label[0] = '\0';
+    }
 }
 
 void td_trace_task_begin(const td_task_t *task, int device, int index)

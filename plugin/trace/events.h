@@ -16,8 +16,12 @@ static inline bool td_is_tracing(void)
 void td_trace_device(int device, td_device_kind_t kind, int threads, double speed,
                      const char *model);
 
-/* For each new task, since only its origin knows the location. */
-void td_trace_source(td_kernel_t *kernel, const char *location);
+/* Also without a trace. The next task that the calling thread creates shows this text, which may
+ * have any bytes and is cut at TD_LONGEST_TRACE_TEXT. NULL or "" withdraws it. */
+void td_trace_label_next(const char *text);
+
+/* On the thread that creates it, since only a task's origin knows its location and label. */
+void td_trace_task_created(const td_task_t *task);
 
 /* The index is that of an accelerator's executor. On the CPU, a task takes the first free track. */
 void td_trace_task_begin(const td_task_t *task, int device, int index);

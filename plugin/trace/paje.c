@@ -73,9 +73,10 @@ static void add_source(td_paje_t *paje, const td_event_t *event)
     }
 }
 
-static void add_phase(td_paje_t *paje, int rank, const td_event_t *event)
+static void add_numbered(td_paje_t *paje, td_paje_line_t kind, const char *type, int rank,
+                         const td_event_t *event)
 {
-    td_line_t *line = start_on_rank(paje, TD_PAJE_PHASE, "Ph", rank, event);
+    td_line_t *line = start_on_rank(paje, kind, type, rank, event);
     td_line_text(line, event->texts[0]);
     td_line_number(line, event->number);
     td_paje_finish_line(&paje->writer);
@@ -132,7 +133,10 @@ static void add_event(td_paje_t *paje, int rank, const td_event_t *event)
         add_link(paje, rank, event);
         break;
     case TD_EVENT_PHASE:
-        add_phase(paje, rank, event);
+        add_numbered(paje, TD_PAJE_PHASE, "Ph", rank, event);
+        break;
+    case TD_EVENT_LABEL:
+        add_numbered(paje, TD_PAJE_LABEL, "La", rank, event);
         break;
     case TD_EVENT_SOURCE:
         add_source(paje, event);

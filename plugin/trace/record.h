@@ -33,6 +33,7 @@ typedef enum {
     TD_EVENT_PROGRESS,
     TD_EVENT_LOAN,
     TD_EVENT_WHOLE, /* like TD_EVENT_STAY */
+    TD_EVENT_LABEL, /* text: the label */
     TD_EVENT_KINDS
 } td_event_kind_t;
 
@@ -94,7 +95,7 @@ typedef struct {
         struct {
             uint64_t is_done, lost, totals[TD_PROGRESS_TOTALS];
         } progress;
-        uint64_t number; /* a call's bytes, or a phase */
+        uint64_t number; /* a call's bytes, a phase, or a labelled task's serial */
     };
     const char *texts[TD_MOST_TRACE_TEXTS];
 } td_event_t;

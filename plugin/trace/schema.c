@@ -48,6 +48,7 @@ static const struct {
     [TD_PAJE_RESIZE] = {"NewEvent", {ENTITY, "Threads int"}},
     [TD_PAJE_MARK] = {"NewEvent", {ENTITY}},
     [TD_PAJE_PUSH_LOAN] = {"PushState", {ENTITY, "Borrower int"}},
+    [TD_PAJE_LABEL] = {"NewEvent", {ENTITY, "Serial"}},
 };
 
 static const struct {
@@ -76,6 +77,7 @@ static const struct {
     {TD_PAJE_STATE_TYPE, "L O Loan"},
     {TD_PAJE_VALUE, "L,0 L lent \"0.90 0.62 0.00\""},
     {TD_PAJE_EVENT_TYPE, "Wh R Whole"},
+    {TD_PAJE_EVENT_TYPE, "La R Label"},
 };
 
 static void define_event(td_paje_line_t kind, td_paje_sink_t *sink)

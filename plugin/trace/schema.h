@@ -32,6 +32,7 @@ typedef enum {
     TD_PAJE_RESIZE,
     TD_PAJE_MARK,
     TD_PAJE_PUSH_LOAN,
+    TD_PAJE_LABEL,
     TD_PAJE_LINE_KINDS
 } td_paje_line_t;
 

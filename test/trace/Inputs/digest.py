@@ -13,7 +13,7 @@ def require(condition, row):
 def read(path):
     dump = subprocess.run(["pj_dump", "-u", "-l", "9", path], stdout=subprocess.PIPE, check=True)
     rows = collections.defaultdict(list)
-    for line in dump.stdout.decode().splitlines():
+    for line in dump.stdout.decode(errors="backslashreplace").splitlines():
         row = line.split(", ")
         rows[row[0], row[2]].append(row)
     return rows
@@ -53,7 +53,7 @@ def count(rows):
                 counts[f"{kind} {row[1].split(' executor')[0]}: {row[7]} bytes={row[8]}"] += 1
             elif what == "Link":
                 counts[f"{kind} {row[6]}: {row[7]} to {row[8]} bytes={row[11]}"] += 1
-            elif kind in ("Setting", "Source", "Phase", "Resize"):
+            elif kind in ("Setting", "Source", "Phase", "Resize", "Label"):
                 counts[f"{kind} {row[1]}: {' '.join(row[4:])}"] += 1
     return counts
 

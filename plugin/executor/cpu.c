@@ -4,6 +4,7 @@
 #include "executor/calls.h"
 #include "executor/ending.h"
 #include "executor/forks.h"
+#include "support/kept_images.h"
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/redirect.h"
@@ -31,16 +32,26 @@ static const td_cpu_code_t *find(const td_cpu_code_t *code, const td_module_t *m
     return code;
 }
 
+static void *open_image(td_image_t image, const char **why_p)
+{
+    char path[PATH_MAX];
+    if (!td_image_keep(image.bytes, image.size, path)) {
+        return td_linkage_open_bytes(image.bytes, image.size, why_p);
+    }
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (library == NULL) {
+        *why_p = dlerror();
+    }
+    return library;
+}
+
 td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p)
 {
     if (td_cpu_is_loaded(module, environment)) {
         return TD_OK;
     }
     *why_p = "it was compiled without the CPU among its offload targets";
-    void *library =
-        module->cpu_image.bytes != NULL
-            ? td_linkage_open_bytes(module->cpu_image.bytes, module->cpu_image.size, why_p)
-            : NULL;
+    void *library = module->cpu_image.bytes != NULL ? open_image(module->cpu_image, why_p) : NULL;
     if (library == NULL) {
         return TD_ERR_NO_IMAGE;
     }

@@ -268,6 +268,15 @@ const td_setting_t td_settings[] = {
         .offset = offsetof(td_config_t, trace),
     },
     {
+        .name = "TD_IMAGE_DIR",
+        .fallback = "off",
+        .takes = "off, or the path of a folder",
+        .doc = "Keeps the kernels' code there as files, for a profiler that attaches later and for "
+               "core files. See tools.md#perf.",
+        .parse = parse_path,
+        .offset = offsetof(td_config_t, keeps_images),
+    },
+    {
         .name = "TD_EXECUTORS_PER_DEVICE",
         .alias = "TD_EXECUTERS_PER_DEVICE",
         .fallback = "3",

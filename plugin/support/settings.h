@@ -46,6 +46,8 @@ typedef struct {
     int64_t summary;
     int64_t trace; /* whether there is a path; cleared in a child of the traced process */
     char trace_path[TD_LONGEST_PATH + 1];
+    int64_t keeps_images; /* whether there is a folder */
+    char image_folder[TD_LONGEST_PATH + 1];
     int64_t executors_per_device;
     int64_t executor_cpus; /* or TD_AUTO */
     int64_t management_count, management[TD_LONGEST_LIST];

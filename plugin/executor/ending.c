@@ -1,6 +1,6 @@
 #include "executor/ending.h"
 
-#include "data/map.h"
+#include "executor/witness.h"
 #include "support/log.h"
 #include "support/process.h"
 #include "support/redirect.h"
@@ -60,8 +60,7 @@ void td_ending_leave_kernel(void)
     own_slot = NULL;
 }
 
-/* A task of another rank comes without its location, but the module's constants hold that. */
-static td_source_t search_source(const td_kernel_t *kernel)
+td_source_t td_ending_search_source(const td_kernel_t *kernel)
 {
     td_source_t source, wanted;
     char *name = td_names_of_kernel(kernel->name), *line = strrchr(name, ':');
@@ -90,8 +89,9 @@ static void describe(const slot_t *slot, const td_kernel_t *kernel, const char *
         snprintf(origin, sizeof origin, " of rank %d", slot->origin);
     }
     const char *location = slot->location;
-    td_source_t source = location != NULL && td_source_is_known(location) ? td_source_of(location)
-                                                                          : search_source(kernel);
+    td_source_t source = location != NULL && td_source_is_known(location)
+                             ? td_source_of(location)
+                             : td_ending_search_source(kernel);
     td_note("error: %s: the target region%s%s %s on this rank's %s", source.text, origin,
             is_certain ? "" : ", or another that ran beside it,", event,
             slot->device == TD_CPU ? "CPU" : "emulated accelerator");
@@ -103,6 +103,7 @@ static void report(const char *event)
     for (const slot_t *slot = slots; slot != NULL; slot = slot->next) {
         running += slot->kernel != NULL;
     }
+    td_witness_dismiss();
     bool is_executor = own_slot != NULL;
     for (const slot_t *slot = slots; slot != NULL; slot = slot->next) {
         const td_kernel_t *kernel = slot->kernel;

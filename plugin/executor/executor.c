@@ -6,6 +6,7 @@
 #include "executor/creator.h"
 #include "executor/teams.h"
 #include "executor/topology.h"
+#include "executor/witness.h"
 #include "support/lock.h"
 #include "support/thread.h"
 #include "task/counters.h"
@@ -84,11 +85,17 @@ static td_status_t launch(void *context, void **arguments)
     const td_executor_t *self = context;
     self->task->partials = arguments[self->task->data->count.parameters];
     atomic_store_explicit(&self->task->is_in_kernel, true, memory_order_relaxed);
+    if (self->task->is_remote) {
+        td_witness_begin(self->task, self->device);
+    }
     td_status_t status = self->device != TD_CPU
                              ? td_accelerator_launch(self->device, self->task, arguments)
                          : self->is_creator ? launch_on_creator(self->task, arguments)
                          : self->is_helper  ? launch_on_helper(self->task, arguments)
                                             : launch_on_lane(self->task, self->lane, arguments);
+    if (self->task->is_remote) {
+        td_witness_end();
+    }
     atomic_store_explicit(&self->task->is_in_kernel, false, memory_order_relaxed);
     if (status == TD_OK && td_task_is_shard(self->task) && self->task->slices == 0) {
         td_fatal("%s: a part of the region has not run as such; run with TD_POLICY=off",

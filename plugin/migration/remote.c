@@ -5,6 +5,7 @@
 #include "executor/accelerator.h"
 #include "executor/cpu.h"
 #include "executor/executor.h"
+#include "executor/witness.h"
 #include "job/job.h"
 #include "migration/cache.h"
 #include "migration/policy.h"
@@ -205,6 +206,7 @@ static void on_inputs_here(td_countdown_t *transfers)
         td_remote_return(&remote->task);
         return;
     }
+    td_witness_start();
     td_executors_start(false);
     td_scheduler_add(&remote->task);
 }

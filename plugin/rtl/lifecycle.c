@@ -8,6 +8,7 @@
 #include "executor/executor.h"
 #include "executor/loading.h"
 #include "executor/topology.h"
+#include "executor/witness.h"
 #include "job/job.h"
 #include "migration/progress.h"
 #include "rtl/descriptor.h"
@@ -389,6 +390,9 @@ static void init(void)
         td_lifecycle_stop();
     }
     td_topology_init();
+    if (is_rank()) {
+        td_witness_init();
+    }
     td_stock_load();
     td_last_thread_watch_libomp();
     td_llvm_files_init();

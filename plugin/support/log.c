@@ -15,6 +15,11 @@ void td_log_set_rank(int rank)
     log_rank = rank;
 }
 
+int td_log_rank(void)
+{
+    return log_rank;
+}
+
 static void print_line(const char *severity, const char *format, va_list arguments)
 {
     char text[2048];

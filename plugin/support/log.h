@@ -7,6 +7,7 @@
 
 /* Later messages name this rank. */
 void td_log_set_rank(int rank);
+int td_log_rank(void); /* negative before that */
 
 void td_note(const char *format, ...) TD_PRINTF(1);
 void td_warn(const char *format, ...) TD_PRINTF(1);

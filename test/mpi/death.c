@@ -10,8 +10,7 @@
 // RUN: ends holding return | FileCheck %s --check-prefix=RETURN
 // RETURN: rank 1: error: the program has ended here without MPI_Finalize, while other ranks go on
 //
-// A kernel is named, unless it crashes:
-// RUN: ends guest crash
+// A kernel is named; faults/crash.c has those that crash.
 // RUN: ends guest exit | FileCheck %s --check-prefix=GUEST -DWHAT='called exit(0)' -DWHERE=CPU
 // RUN: ends team abort | FileCheck %s --check-prefix=TEAM
 // RUN: ends own abort | FileCheck %s --check-prefix=OWN

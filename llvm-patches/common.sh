@@ -17,18 +17,35 @@ quietly() {
     fail "this failed: $*"
 }
 
-# usage: find_llvm PACKAGES COMMAND...; checks the commands, and sets $config and $llvm_bin
-find_llvm() {
-    local packages=$1 command
-    shift
-    config=${LLVM_CONFIG:-llvm-config-19}
-    for command in "$config" "$@"; do
-        command -v "$command" >/dev/null || fail "$command is missing; on Debian, install $packages"
+# Takes a command, or a header in angle brackets.
+is_installed() {
+    if [[ $1 == '<'* ]]; then
+        "$llvm_bin/clang++" -E -x c++ "-I$("$config" --includedir)" - <<<"#include $1"
+    else
+        command -v "$1"
+    fi &>/dev/null
+}
+
+# usage: require PACKAGE:NEED...; stops with the names of all that are missing
+require() {
+    local pair needs='' packages=''
+    for pair in "$@"; do
+        if ! is_installed "${pair#*:}"; then
+            needs+=" ${pair#*:}"
+            packages+=" ${pair%%:*}"
+        fi
     done
+    [[ ! $needs ]] || fail "cannot find$needs; on Debian, install$packages"
+}
+
+# Sets $config and $llvm_bin.
+find_llvm() {
+    config=${LLVM_CONFIG:-llvm-config-19}
+    require "llvm-19:$config"
     [[ $("$config" --version) == 19.1.* ]] ||
         fail "this is for LLVM 19.1, but $config is version $("$config" --version)"
-    # shellcheck disable=SC2034 # for the caller
     llvm_bin=$("$config" --bindir)
+    require "clang-19:$llvm_bin/clang++"
 }
 
 # usage: check_tree TREE PART...; an empty TREE passes

@@ -2,7 +2,10 @@ cmake_minimum_required(VERSION 3.22)
 if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
     include(cmake/Subproject.cmake)
 endif()
-project(targetDART VERSION 0.1.0 LANGUAGES C
+file(STRINGS plugin/include/targetdart.h version REGEX "^#define TARGETDART_VERSION_")
+list(TRANSFORM version REPLACE "^.* " "")
+list(JOIN version . version)
+project(targetDART VERSION ${version} LANGUAGES C
         DESCRIPTION "Balances OpenMP target tasks across MPI ranks")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)

@@ -22,7 +22,7 @@ function(targetdart_write_cmake_package lib lib_to_bin)
     set(folder ${lib}/cmake/targetDART)
     configure_file(targetDARTConfig.cmake.in ${folder}/targetDARTConfig.cmake @ONLY)
     write_basic_package_version_file(${folder}/targetDARTConfigVersion.cmake
-                                     COMPATIBILITY SameMinorVersion)
+                                     COMPATIBILITY SameMajorVersion)
     foreach(name Compilers Flags Mpi OffloadFlags Target)
         configure_file(${PROJECT_SOURCE_DIR}/cmake/package/${name}.cmake ${folder} COPYONLY)
     endforeach()

@@ -33,7 +33,8 @@ set_source_files_properties(cuda/driver.c PROPERTIES OBJECT_DEPENDS ${alias_fold
 
 add_library(targetdart_plugin SHARED ${entry_sources})
 set_target_properties(targetdart_plugin PROPERTIES
-    OUTPUT_NAME omptarget.rtl.targetdart VERSION ${PROJECT_VERSION} SOVERSION 0
+    OUTPUT_NAME omptarget.rtl.targetdart
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_definitions(targetdart_plugin PRIVATE
     TD_PLUGIN_NAME="$<TARGET_LINKER_FILE_NAME:targetdart_plugin>")

@@ -6,6 +6,10 @@
 #ifndef TARGETDART_H
 #define TARGETDART_H
 
+#define TARGETDART_VERSION_MAJOR 0
+#define TARGETDART_VERSION_MINOR 2
+#define TARGETDART_VERSION_PATCH 0
+
 /* The task may run on any rank: on its CPU or an accelerator, its CPU, or an accelerator. */
 #define TARGETDART_ANY 1000
 #define TARGETDART_CPU 1001

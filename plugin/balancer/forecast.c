@@ -9,6 +9,7 @@
 #include "scheduler/ledger.h"
 #include "scheduler/state.h"
 #include "scheduler/surplus.h"
+#include "trace/timing.h"
 
 /* A device that stands for all other ranks, at this rank's pace. */
 enum { ELSEWHERE = TD_MAX_DEVICES };
@@ -108,7 +109,7 @@ void td_forecast_book_sent(const td_task_t *task, td_time_t time)
                   : task->affinity == TD_AFFINITY_OFFLOAD
                       ? 1
                       : (double)td_devices_width(task) / td_scheduler.cpu_threads;
-    td_ledger_add_sent(part * (double)(differs ? here.latency : time));
+    td_timing_add_sent(part * (double)(differs ? here.latency : time));
     td_unlock(&td_scheduler.lock);
 }
 

@@ -6,6 +6,7 @@
 #include "job/job.h"
 #include "migration/outgoing.h"
 #include "migration/remote.h"
+#include "trace/timing.h"
 
 #include <stdlib.h>
 
@@ -63,7 +64,7 @@ static void hear(int rank, td_header_t header)
 static void on_result(td_task_t *task, int rank, td_time_t time)
 {
     (void)rank;
-    if (td_job.reports_imbalance) {
+    if (td_is_timing()) {
         td_forecast_book_sent(task, time);
     }
 }

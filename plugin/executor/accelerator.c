@@ -333,6 +333,7 @@ static td_status_t launch_on_gpu(int device, td_task_t *task, void **arguments)
 
 td_status_t td_accelerator_launch(int device, td_task_t *task, void **arguments)
 {
+    TD_TRACE_LAUNCH(device);
     if (is_emulated()) {
         return launch_emulated(device, task, arguments);
     }
@@ -393,7 +394,7 @@ static void release(int device, void *memory)
 
 static td_status_t copy(int to_device, void *to, int from_device, const void *from, size_t size)
 {
-    TD_TRACE_BLOCK(to_device != TD_CPU ? "to device" : "from device", size);
+    TD_TRACE_COPY(to_device, from_device, size);
     int to_gpu = td_accelerator_gpu_number(to_device);
     int from_gpu = td_accelerator_gpu_number(from_device);
     if (to_gpu == TD_NO_GPU && from_gpu == TD_NO_GPU) {

@@ -19,7 +19,7 @@
 
 /* ---- What all ranks must have in common ---- */
 
-enum { TD_WIRE_VERSION = 9 };
+enum { TD_WIRE_VERSION = 10 };
 
 enum { MOST_SHARED = 31 };
 
@@ -171,7 +171,7 @@ void td_job_join(void)
         td_warn("the launcher has started several processes, but MPI sees each as a job of its "
                 "own; use " TD_MPIEXEC ", or give srun the --mpi option that suits this MPI");
     }
-    td_job.reports_imbalance = check_agreement(td_job.world) && td_job.ranks > 1;
+    td_job.gathers_summary = check_agreement(td_job.world) && td_job.ranks > 1;
     td_scheduler_note_uneven_setting(uneven_setting(td_job.world));
 
     PMPI_Comm_split_type(td_job.world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &td_job.node);

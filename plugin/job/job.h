@@ -30,8 +30,8 @@ typedef struct {
     MPI_Comm world, node;
     int rank, ranks;
     int node_rank, node_ranks;
-    int *accelerators;      /* by rank */
-    bool reports_imbalance; /* rank 0 has TD_SUMMARY */
+    int *accelerators;    /* by rank */
+    bool gathers_summary; /* rank 0 has TD_SUMMARY */
 
     /* Ranks that cannot map one memory, as in separate containers, each have a board of their own.
      * It lasts as long as the process. */
@@ -63,6 +63,3 @@ void td_job_leave(void);
  * second's memory starts as zeros, and is NULL on all ranks if one cannot map it. */
 void *td_job_gather_on_node(const void *item, int size);
 void *td_job_share_on_node(const char *name, size_t size);
-
-/* Collective, once all tasks are done. Rank 0 prints the imbalance, if it has TD_SUMMARY. */
-void td_imbalance_report(void);

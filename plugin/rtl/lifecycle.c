@@ -10,6 +10,7 @@
 #include "executor/topology.h"
 #include "executor/witness.h"
 #include "job/job.h"
+#include "job/summary.h"
 #include "migration/progress.h"
 #include "rtl/descriptor.h"
 #include "rtl/devices.h"
@@ -58,7 +59,7 @@ static void print_summary_once(void)
 {
     static atomic_bool is_printed;
     if (td_config.summary && !atomic_exchange(&is_printed, true)) {
-        td_counters_print();
+        td_summary_print_rank();
         if (getenv(TD_SHAPE_VARIABLE) != NULL) {
             const td_layout_t *layout = td_topology_layout();
             td_note(TD_SHAPE_LABEL "cpus=%d accelerators=%d", CPU_COUNT(&layout->allowed),
@@ -85,6 +86,7 @@ static void leave_job(void)
 {
     if (membership == JOINED) {
         finish_tasks();
+        td_summary_end_program();
         td_watchdog_await_ranks("finish");
         td_steward_begin_wait();
         td_progress_stop();
@@ -92,9 +94,10 @@ static void leave_job(void)
         td_steward_stop();
         membership = LEFT;
         td_mpi_waits_sleep = false;
+        td_summary_conclude();
         td_trace_leave();
         print_summary_once();
-        td_imbalance_report();
+        td_summary_print_job();
         td_unclean_exit_unwatch();
         td_job_leave();
         td_watchdog_await_ranks(NULL);
@@ -149,6 +152,7 @@ static int start_mpi(int *argc, char ***argv, int required, bool is_unasked, int
         td_mpi_wait_attach();
         td_mpi_waits_sleep = true;
     }
+    td_summary_begin(); /* another rank's task may come before the next call */
     td_mpi_waiter_t *wait = td_mpi_wait_begin(); /* the ranks may share a core */
     td_trace_join(td_job.world, td_executors_describe);
     td_unclean_exit_watch();
@@ -157,6 +161,7 @@ static int start_mpi(int *argc, char ***argv, int required, bool is_unasked, int
         td_policies_start();
     }
     td_mpi_wait_end(wait);
+    td_summary_begin();
     membership = JOINED;
     td_watchdog_await_ranks(NULL);
     watch_for_finalize();
@@ -263,8 +268,14 @@ static void on_process_exit(void)
                 : "the program or one of its libraries refers to MPI_Init, but never called it");
     }
     td_progress_abandon();
+    if (membership == ALONE) {
+        td_summary_conclude();
+    }
     td_trace_close();
     print_summary_once();
+    if (membership == ALONE) {
+        td_summary_print_job();
+    }
     if (membership == JOINED) {
         td_unclean_exit_end_job();
     }
@@ -389,6 +400,7 @@ static void init(void)
     if (td_settings_load() != TD_OK || td_trace_open() != TD_OK) {
         td_lifecycle_stop();
     }
+    td_summary_begin();
     td_topology_init();
     if (is_rank()) {
         td_witness_init();

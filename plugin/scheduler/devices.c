@@ -2,11 +2,13 @@
 
 #include "scheduler/contest.h"
 #include "scheduler/costs.h"
+#include "scheduler/diagnosis.h"
 #include "scheduler/ledger.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/state.h"
 #include "support/array.h"
 #include "support/settings.h"
+#include "trace/timing.h"
 
 #include <math.h>
 
@@ -318,6 +320,9 @@ void td_devices_start(td_task_t *task, int device)
     if (td_list_is_empty(&td_scheduler.running)) {
         td_ledger_start(task->started);
     }
+    if (td_is_timing()) {
+        td_timing_note(TD_TIMED_TASK, device, 1);
+    }
     td_list_append(&td_scheduler.running, &task->link);
     task->running_on = device;
     td_devices_set_width(task, device == TD_CPU ? td_devices_width(task) : 0);
@@ -341,8 +346,14 @@ void td_devices_learn(td_task_t *task, td_time_t now)
     bool is_part = device == TD_CPU && task->width != td_scheduler.cpu_threads;
     td_time_t spent =
         is_part ? task->run_time * task->width / td_scheduler.cpu_threads : task->run_time;
-    td_ledger_add_run(task, spent, now);
+    if (td_is_timing()) {
+        td_timing_add_run(task, spent);
+    }
+    if (task->created != 0 && !task->is_remote) {
+        td_diagnosis_note(task, spent);
+    }
     if (!task->is_remote) {
+        td_ledger_add_run(task, now);
         td_scheduler.step.work += spent;
         td_scheduler.step.own_end = now;
     }
@@ -358,6 +369,9 @@ void td_devices_stop(td_task_t *task, td_time_t now)
     td_list_remove(&task->link);
     if (td_list_is_empty(&td_scheduler.running)) {
         td_ledger_stop(now);
+    }
+    if (td_is_timing()) {
+        td_timing_note(TD_TIMED_TASK, task->running_on, -1);
     }
     task->started = 0;
     td_devices_set_width(task, 0);

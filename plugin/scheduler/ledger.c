@@ -9,8 +9,7 @@
 #define IDLE_PART 0.2
 
 static struct {
-    td_time_t busy, busy_since, own, remote;
-    double sent;
+    td_time_t busy, busy_since;
     td_time_t blocking_end;     /* of its last own task, if that was blocking; or 0 */
     double recent, recent_gaps; /* the time before that, and its part without such tasks */
 } ledger;
@@ -32,12 +31,8 @@ td_time_t td_ledger_busy(void)
            (td_time_t)td_counters.progress_nanoseconds / td_scheduler.cpu_threads;
 }
 
-void td_ledger_add_run(const td_task_t *task, td_time_t time, td_time_t now)
+void td_ledger_add_run(const td_task_t *task, td_time_t now)
 {
-    *(task->is_remote ? &ledger.remote : &ledger.own) += time;
-    if (task->is_remote) {
-        return;
-    }
     td_time_t since = ledger.blocking_end != 0 ? ledger.blocking_end : task->started;
     double fading = ledger.recent > LATELY ? 0.5 : 1;
     ledger.recent = fading * ledger.recent + (double)(now - since);
@@ -57,23 +52,4 @@ td_time_t td_ledger_occupied_until(td_time_t now)
         }
     }
     return ledger.blocking_end + LONGEST_GAP;
-}
-
-void td_ledger_add_sent(double time)
-{
-    ledger.sent += time;
-}
-
-td_rank_load_t td_ledger_load(void)
-{
-    td_lock(&td_scheduler.lock);
-    double own_part =
-        ledger.remote > 0 ? (double)ledger.own / (double)(ledger.own + ledger.remote) : 1;
-    double threads = td_scheduler.cpu_threads;
-    double before = (double)ledger.busy * own_part + ledger.sent +
-                    (double)td_counters.borrowed_nanoseconds / threads;
-    double after = (double)ledger.busy + (double)td_counters.lent_nanoseconds / threads;
-    td_rank_load_t load = {before / TD_SECOND, after / TD_SECOND};
-    td_unlock(&td_scheduler.lock);
-    return load;
 }

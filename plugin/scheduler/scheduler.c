@@ -45,6 +45,10 @@ void td_scheduler_enqueue(td_task_t *task, bool at_front)
         task->device = td_devices_draw(task);
     }
     td_scheduler.needs_transport = td_scheduler.needs_transport || !td_lent_cores_suffices(task);
+    if (td_is_timing()) {
+        task->had_company |=
+            td_scheduler.queues.migratable > 0 || !td_list_is_empty(&td_scheduler.running);
+    }
     td_queues_push(&td_scheduler.queues, task, at_front);
     td_dispatch_wake(task);
     td_surplus_check_watch();
@@ -76,7 +80,7 @@ void td_scheduler_submit(td_task_t *task, const char *culprit)
         culprit = own.uneven_setting;
     }
     task->uid.serial = td_counters.created++;
-    if (td_is_tracing()) {
+    if (td_is_timing()) {
         task->created = td_now();
         td_trace_task_created(task);
     }
@@ -171,6 +175,9 @@ void td_scheduler_finish_own(td_task_t *task)
     while (complete != NULL) {
         task = complete->task;
         complete = complete->next;
+        if (td_is_timing()) {
+            td_timing_note(TD_TIMED_WAIT, TD_NO_DEVICE, -1);
+        }
         task->on_done(task);
         own.finished++;
     }

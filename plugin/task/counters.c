@@ -1,17 +1,14 @@
 #include "task/counters.h"
 
-#include "data/staging.h"
 #include "support/lock.h"
 #include "support/log.h"
 #include "support/settings.h"
 #include "support/sleep.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 td_counters_t td_counters;
 
-td_reason_count_t *_Atomic td_stay_counts, *_Atomic td_whole_counts;
+td_reason_count_t *_Atomic td_stay_counts, *_Atomic td_whole_counts, *_Atomic td_unsplit_counts,
+    *_Atomic td_kept_counts;
 
 const td_reason_text_t td_stay_texts[TD_STAY_REASONS] = {
     [TD_STAY_ASKED] = {"asked", "they name a _LOCAL device or TARGETDART_DEVICE(n)",
@@ -88,8 +85,6 @@ const td_reason_text_t td_whole_texts[TD_WHOLE_REASONS] = {
     [TD_WHOLE_SHORT] = {"short", "they are too short or have too few iterations", ""},
 };
 
-static td_reason_count_t *_Atomic unsplit_counts;
-
 const td_reason_text_t td_unsplit_texts[] = {
     [TD_UNSPLIT_NO_FORMULA] = {"", "their addresses were not analysed",
                                "compile them with this release's wrappers, and keep them small"},
@@ -117,19 +112,7 @@ const td_reason_text_t td_unsplit_texts[] = {
          "let neighbouring iterations touch one short stretch of each large array"},
 };
 
-/* Clang's names are __omp_offloading_<device>_<file>_<function>_l<line>. */
-static const char *short_name(const char *name)
-{
-    enum { LEADING_UNDERSCORES = 6 };
-    const char *rest = name;
-    for (int i = 0; i < LEADING_UNDERSCORES && rest != NULL; i++) {
-        rest = strchr(rest, '_');
-        rest = rest != NULL ? rest + 1 : NULL;
-    }
-    return rest != NULL ? rest : name;
-}
-
-static td_reason_count_t *find(td_reason_count_t *count, int reason)
+td_reason_count_t *td_counters_find(td_reason_count_t *count, int reason)
 {
     while (count != NULL && count->reason != reason) {
         count = count->next_of_kernel;
@@ -138,22 +121,23 @@ static td_reason_count_t *find(td_reason_count_t *count, int reason)
 }
 
 /* A new count goes to the front of the kernel's list, and to the end of the rank's. */
-static void count_task(const td_task_t *task, td_reason_count_t *_Atomic *of_kernel,
-                       td_reason_count_t *_Atomic **end_p, int reason, const char *culprit)
+static td_reason_count_t *count_task(const td_task_t *task, td_reason_count_t *_Atomic *of_kernel,
+                                     td_reason_count_t *_Atomic **end_p, int reason,
+                                     const char *culprit)
 {
     static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF); /* guards additions to the lists */
-    td_reason_count_t *count = find(*of_kernel, reason);
+    td_reason_count_t *count = td_counters_find(*of_kernel, reason);
     if (count == NULL) {
         td_lock(&lock);
-        if ((count = find(*of_kernel, reason)) == NULL) {
-            size_t entry_size = strlen(task->kernel->name) + 1;
-            count = td_allocate(sizeof *count + entry_size);
+        if ((count = td_counters_find(*of_kernel, reason)) == NULL) {
+            count = td_allocate(sizeof *count);
             *count = (td_reason_count_t){.next_of_kernel = *of_kernel,
+                                         .kernel = task->kernel,
                                          .reason = reason,
-                                         .has_source = td_source_is_known(task->location),
-                                         .first = td_source_of(task->location),
                                          .culprit = td_name_of(culprit != NULL ? culprit : "")};
-            memcpy(count->entry, task->kernel->name, entry_size);
+            if (td_source_is_known(task->location)) {
+                count->first = td_source_of(task->location);
+            }
             *of_kernel = count;
             **end_p = count;
             *end_p = &count->next;
@@ -161,6 +145,7 @@ static void count_task(const td_task_t *task, td_reason_count_t *_Atomic *of_ker
         td_unlock(&lock);
     }
     count->tasks++;
+    return count;
 }
 
 void td_counters_note_stay(const td_task_t *task, const char *culprit)
@@ -171,8 +156,14 @@ void td_counters_note_stay(const td_task_t *task, const char *culprit)
 
 void td_counters_note_unsplit(const td_task_t *task, td_unsplit_t reason, const char *culprit)
 {
-    static td_reason_count_t *_Atomic *end = &unsplit_counts;
+    static td_reason_count_t *_Atomic *end = &td_unsplit_counts;
     count_task(task, &task->kernel->unsplit_counts, &end, reason, culprit);
+}
+
+void td_counters_note_kept(const td_task_t *task, int reason, td_time_t time)
+{
+    static td_reason_count_t *_Atomic *end = &td_kept_counts;
+    count_task(task, &task->kernel->kept_counts, &end, reason, NULL)->nanoseconds += time;
 }
 
 /* Nobody expects a short serial region to be cut, or one on a rank with a single thread. */
@@ -186,70 +177,10 @@ void td_counters_note_slices(const td_task_t *task, td_time_t time)
     }
     td_whole_t reason =
         task->whole != TD_WHOLE_UNANALYSED ? task->whole : task->kernel->loop.verdict;
-    if ((td_config.summary || td_config.trace) && reason != TD_WHOLE_ALONE &&
-        reason != TD_SLICEABLE && !task->is_remote &&
+    if (task->created != 0 && reason != TD_WHOLE_ALONE && reason != TD_SLICEABLE &&
+        !task->is_remote &&
         (task->launch.teams >= 0 || (!task->is_deferred && time > TD_MILLISECOND))) {
         count_task(task, &task->kernel->whole_counts, &end, reason,
                    reason == TD_WHOLE_PROCESS_STATE ? task->kernel->traits.obstacle.culprit : NULL);
     }
-}
-
-static void print_counts(const td_reason_count_t *count, const char *fate,
-                         const td_reason_text_t *texts)
-{
-    for (; count != NULL; count = count->next) {
-        const td_reason_text_t *text = &texts[count->reason];
-        td_note("%" PRIu64 " tasks %s: %s%s%s; kernel %s; the first at %s%s%s", count->tasks, fate,
-                text->cause, count->culprit.text[0] != '\0' ? ": " : "", count->culprit.text,
-                td_name_of(short_name(count->entry)).text, count->first.text,
-                text->remedy[0] != '\0' ? "; to change it, " : "", text->remedy);
-    }
-}
-
-static double seconds(uint64_t nanoseconds)
-{
-    return (double)nanoseconds / TD_SECOND;
-}
-
-static void print_refusals(uint64_t count, const char *reason)
-{
-    if (count > 0) {
-        td_note("%" PRIu64 " offers were refused: %s", count, reason);
-    }
-}
-
-void td_counters_print(void)
-{
-    const td_counters_t *c = &td_counters;
-    td_note("created=%" PRIu64 " run=%" PRIu64 " sent=%" PRIu64 " received=%" PRIu64
-            " bytes_sent=%" PRIu64 " bytes_received=%" PRIu64 " busy_seconds=%.3f"
-            " run_on_cpu=%" PRIu64 " run_on_accelerators=%" PRIu64 " phases=%" PRIu64,
-            c->created + c->split - c->shards, c->run_on_cpu + c->run_on_accelerators, c->sent,
-            c->received, c->bytes_sent, c->bytes_received, seconds(c->busy_nanoseconds),
-            c->run_on_cpu, c->run_on_accelerators, c->phases);
-    if (c->sliced + c->borrowed_nanoseconds + c->lent_nanoseconds > 0) {
-        td_note("sliced=%" PRIu64 " slices=%" PRIu64 " on_lent_cores=%" PRIu64
-                " borrowed_seconds=%.3f lent_seconds=%.3f",
-                c->sliced, c->slices, c->run_on_lent_cores, seconds(c->borrowed_nanoseconds),
-                seconds(c->lent_nanoseconds));
-    }
-    if (c->split + c->shard_nanoseconds > 0) {
-        td_note("split=%" PRIu64 " shards=%" PRIu64 " shard_seconds=%.3f", c->split, c->shards,
-                seconds(c->shard_nanoseconds));
-    }
-    if (td_windowed_runs() > 0) {
-        td_note("run_in_windows=%" PRIu64 " peak_accelerator_bytes=%zu", td_windowed_runs(),
-                td_memory_peak());
-    }
-    print_counts(td_stay_counts, "could not move", td_stay_texts);
-    print_counts(td_whole_counts, "ran whole", td_whole_texts);
-    print_counts(unsplit_counts, "were not split", td_unsplit_texts);
-    if (c->returned > 0) {
-        td_note("%" PRIu64 " tasks came back from other ranks to run sooner", c->returned);
-    }
-    if (c->run_again > 0) {
-        td_note("%" PRIu64 " tasks were overdue on other ranks, and ran again here", c->run_again);
-    }
-    print_refusals(c->refused_for_memory, "the other rank lacked memory; see TD_REMOTE_MEMORY");
-    print_refusals(c->refused_for_code, "the other rank had not loaded the same kernel");
 }

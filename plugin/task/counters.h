@@ -26,20 +26,22 @@ typedef struct {
 
 extern td_counters_t td_counters;
 
-/* The tasks of one kernel that stayed, or ran whole, for one reason. The texts outlive the kernel's
- * module. */
+/* The tasks of one kernel that met some fate for one reason. The texts outlive its module. */
 typedef struct td_reason_count {
     struct td_reason_count *next_of_kernel, *_Atomic next;
-    int reason; /* a td_stay_t, or a td_whole_t */
-    _Atomic uint64_t tasks;
-    uint64_t traced_tasks; /* the trace's */
-    bool has_source;
-    td_source_t first, culprit;
-    char entry[]; /* clang's name of the kernel */
+    const td_kernel_t *kernel;
+    int reason;                          /* such as a td_stay_t */
+    _Atomic uint64_t tasks, nanoseconds; /* the latter only of kept tasks */
+    uint64_t traced_tasks;               /* the trace's */
+    td_source_t first, culprit;          /* either may be empty */
 } td_reason_count_t;
 
 /* Oldest first; the lists only grow. */
-extern td_reason_count_t *_Atomic td_stay_counts, *_Atomic td_whole_counts;
+extern td_reason_count_t *_Atomic td_stay_counts, *_Atomic td_whole_counts,
+    *_Atomic td_unsplit_counts, *_Atomic td_kept_counts;
+
+/* In one of a kernel's lists; or NULL. */
+td_reason_count_t *td_counters_find(td_reason_count_t *count, int reason);
 
 typedef struct {
     const char *keyword; /* part of the trace format */
@@ -72,4 +74,5 @@ extern const td_reason_text_t td_unsplit_texts[];
 
 void td_counters_note_unsplit(const td_task_t *task, td_unsplit_t reason, const char *culprit);
 
-void td_counters_print(void);
+/* For a task that ran on its own rank; see scheduler/diagnosis.h. */
+void td_counters_note_kept(const td_task_t *task, int reason, td_time_t time);

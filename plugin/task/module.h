@@ -43,12 +43,13 @@ typedef struct {
     atomic_bool is_one_loop;        /* as far as is known, `distribute` is all that its teams do */
     struct td_cost *costs;          /* under the scheduler's lock */
     struct td_restraint *restraint; /* likewise; of the steps that it begins */
-    struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts, *_Atomic unsplit_counts;
+    struct td_reason_count *_Atomic stay_counts, *_Atomic whole_counts, *_Atomic unsplit_counts,
+        *_Atomic kept_counts;
     _Atomic td_company_t company; /* of its last deferred launch */
     atomic_bool has_been_split;
     atomic_int unsplit_launches; /* before splitting is tried again, after it has failed */
     _Atomic td_time_t mean_time; /* of its last hundred or so runs on the CPU; 0 before the first */
-    char *_Atomic traced_name;
+    char *_Atomic short_name;    /* see trace/names.h; set at its first task, in a timed job */
     atomic_bool is_source_traced;
 } td_kernel_t;
 

@@ -3,9 +3,6 @@
 #include "support/lock.h"
 #include "task/counters.h"
 #include "trace/buffer.h"
-#include "trace/names.h"
-
-#include <stdlib.h>
 
 /* About what a killed job loses. */
 #define SHORTEST_PERIOD (200 * TD_MILLISECOND)
@@ -63,13 +60,11 @@ static void add_reasons(td_event_kind_t kind, td_reason_count_t *first, td_time_
             continue;
         }
         count->traced_tasks = tasks;
-        char *kernel = td_names_of_kernel(count->entry);
         td_record_put(&batch, &(td_event_t){.kind = kind,
                                             .time = now,
                                             .stay = {count->reason, tasks},
-                                            .texts = {kernel, count->culprit.text,
-                                                      count->has_source ? count->first.text : ""}});
-        free(kernel);
+                                            .texts = {count->kernel->short_name,
+                                                      count->culprit.text, count->first.text}});
     }
 }
 

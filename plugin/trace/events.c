@@ -9,6 +9,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A program can make millions of MPI calls a second that wait for nothing. */
 #define SHORTEST_WAIT (20 * TD_MICROSECOND)
@@ -103,15 +104,29 @@ void td_trace_device(int device, td_device_kind_t kind, int thread_count, double
                       .texts = {model}});
 }
 
+/* Functions of different files may have the same name, and a region in the same line. */
+static void mark_namesake(const td_kernel_t *kernel, char *name)
+{
+    size_t earlier = 0, length = strlen(name);
+    const char *symbol = td_names_without_file(kernel->name);
+    for (const td_kernel_t *other = kernel->module->kernels; other < kernel; other++) {
+        earlier += strcmp(td_names_without_file(other->name), symbol) == 0;
+    }
+    if (earlier > 0) {
+        snprintf(name + length, sizeof(td_name_t) - length, "~%zu", earlier + 1);
+    }
+}
+
 static const char *name_of(td_kernel_t *kernel)
 {
-    if (kernel->traced_name == NULL) {
+    if (kernel->short_name == NULL) {
         char *name = td_names_of_kernel(kernel->name);
-        if (!atomic_compare_exchange_strong(&kernel->traced_name, &(char *){NULL}, name)) {
+        mark_namesake(kernel, name);
+        if (!atomic_compare_exchange_strong(&kernel->short_name, &(char *){NULL}, name)) {
             free(name);
         }
     }
-    return kernel->traced_name;
+    return kernel->short_name;
 }
 
 static void record_source(td_kernel_t *kernel, const char *location)
@@ -133,6 +148,11 @@ void td_trace_label_next(const char *text)
 
 void td_trace_task_created(const td_task_t *task)
 {
+    td_timing_note(TD_TIMED_WAIT, TD_NO_DEVICE, 1);
+    name_of(task->kernel);
+    if (!td_is_tracing()) {
+        return;
+    }
     record_source(task->kernel, task->location);
     if (self.label[0] != '\0') {
         td_buffer_offer(&(td_event_t){.kind = TD_EVENT_LABEL,
@@ -206,7 +226,22 @@ void td_trace_record_phase(const char *function, uint64_t number)
         NULL);
 }
 
-bool td_trace_call_begin(const char *name, uint64_t bytes)
+void td_trace_conclusion(const td_times_t *times, const td_diagnosis_t *diagnosis)
+{
+    td_event_t event = {.kind = TD_EVENT_TIMES, .time = td_now()};
+    for (size_t i = 0; i < TD_TIME_KINDS; i++) {
+        event.times[i] = (td_time_t)(times->of[i] * TD_SECOND + 0.5);
+    }
+    td_buffer_add(&event);
+    td_buffer_add(&(td_event_t){.kind = TD_EVENT_DIAGNOSIS,
+                                .time = event.time,
+                                .texts = {diagnosis->kernel.text, diagnosis->cause.text,
+                                          diagnosis->remedy.text, diagnosis->cores.text}});
+}
+
+/* A copy if it has bytes, and otherwise an MPI call. Returns whether it is recorded and must be
+ * ended; of nested ones, only the outermost is. */
+static bool begin_call(const char *name, uint64_t bytes)
 {
     bool is_copy = bytes > 0, is_executor = self.is_executor || self.holds_task;
     if (!is_executor && !self.has_own_track) {
@@ -226,7 +261,7 @@ bool td_trace_call_begin(const char *name, uint64_t bytes)
     return self.is_in_call;
 }
 
-void td_trace_call_end(void)
+static void end_call(void)
 {
     td_time_t now = td_now();
     if (now >= self.retractable_until || !td_buffer_retract(self.call)) {
@@ -234,4 +269,19 @@ void td_trace_call_end(void)
             &(td_event_t){.kind = TD_EVENT_CALL_END, .track = current_track(), .time = now});
     }
     self.is_in_call = false;
+}
+
+td_trace_block_t td_trace_enter_block(td_timed_t what, int device, const char *name, uint64_t bytes)
+{
+    td_timing_note(what, device, 1);
+    return (td_trace_block_t){what, device,
+                              name != NULL && td_is_tracing() && begin_call(name, bytes)};
+}
+
+void td_trace_leave_block(const td_trace_block_t *block)
+{
+    if (block->is_recorded && td_is_tracing()) {
+        end_call();
+    }
+    td_timing_note(block->what, block->device, -1);
 }

@@ -1,9 +1,11 @@
 /* events.h: what the runtime tells the trace. Any thread. Call the functions that are not inline
- * only if td_is_tracing(), so that a job without a trace pays for one test. */
+ * only if td_is_tracing(), unless they say otherwise, so that a job without a trace pays for one
+ * test. */
 #pragma once
 
 #include "task/task.h"
 #include "trace/record.h"
+#include "trace/timing.h"
 
 extern atomic_bool td_trace_is_on;
 
@@ -20,7 +22,8 @@ void td_trace_device(int device, td_device_kind_t kind, int threads, double spee
  * have any bytes and is cut at TD_LONGEST_TRACE_TEXT. NULL or "" withdraws it. */
 void td_trace_label_next(const char *text);
 
-/* On the thread that creates it, since only a task's origin knows its location and label. */
+/* If td_is_timing(). On the thread that creates it, since only a task's origin knows its location
+ * and label. */
 void td_trace_task_created(const td_task_t *task);
 
 /* The index is that of an accelerator's executor. On the CPU, a task takes the first free track. */
@@ -45,21 +48,35 @@ static inline void td_trace_phase(const char *function, uint64_t number)
     }
 }
 
-/* A copy if it has bytes, and otherwise an MPI call. Returns whether it is recorded and must be
- * ended; of nested ones, only the outermost is. */
-bool td_trace_call_begin(const char *name, uint64_t bytes);
-void td_trace_call_end(void);
+/* The rank's sums, once they are final. */
+void td_trace_conclusion(const td_times_t *times, const td_diagnosis_t *diagnosis);
 
-static inline void td_trace_leave_block(const bool *is_recorded)
+typedef struct {
+    td_timed_t what;
+    int device;
+    bool is_recorded;
+} td_trace_block_t;
+
+/* If td_is_timing(). With a name, the block is also a state in the trace. */
+td_trace_block_t td_trace_enter_block(td_timed_t what, int device, const char *name,
+                                      uint64_t bytes);
+void td_trace_leave_block(const td_trace_block_t *block);
+
+static inline void td_trace_clean_up_block(const td_trace_block_t *block)
 {
-    if (*is_recorded && td_is_tracing()) {
-        td_trace_call_end();
+    if (block->what != TD_TIMED_NOTHING && td_is_timing()) {
+        td_trace_leave_block(block);
     }
 }
 
-/* Records the rest of the enclosing block. */
-#define TD_TRACE_BLOCK(name, bytes)                                                                \
-    __attribute__((cleanup(td_trace_leave_block), unused)) const bool is_block_recorded =          \
-        td_is_tracing() && td_trace_call_begin(name, bytes)
+/* These time and record the rest of the enclosing block. */
+#define TD_TRACE_BLOCK(...)                                                                        \
+    __attribute__((cleanup(td_trace_clean_up_block), unused))                                      \
+    const td_trace_block_t traced_block =                                                          \
+        td_is_timing() ? td_trace_enter_block(__VA_ARGS__) : (td_trace_block_t){0}
 
-#define TD_TRACE_MPI_CALL() TD_TRACE_BLOCK(__func__, 0)
+#define TD_TRACE_MPI_CALL() TD_TRACE_BLOCK(TD_TIMED_WAIT, TD_NO_DEVICE, __func__, 0)
+#define TD_TRACE_LAUNCH(device) TD_TRACE_BLOCK(TD_TIMED_KERNEL, device, NULL, 0)
+#define TD_TRACE_COPY(to, from, bytes)                                                             \
+    TD_TRACE_BLOCK(TD_TIMED_COPY, (to) != TD_CPU ? (to) : (from),                                  \
+                   (to) != TD_CPU ? "to device" : "from device", bytes)

@@ -1,7 +1,6 @@
 #include "trace/names.h"
 
 #include "support/log.h"
-#include "trace/record.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -12,7 +11,7 @@
 #define DIGITS "0123456789"
 
 /* Leaves room for the line. */
-enum { LONGEST_FUNCTION = TD_LONGEST_TRACE_TEXT - 24 };
+enum { LONGEST_FUNCTION = sizeof(td_name_t) - 25 };
 
 static char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
 
@@ -51,6 +50,16 @@ static char *name_function(const char *symbol, size_t length)
     return function;
 }
 
+/* The length, or as much as fits without splitting a UTF-8 character. */
+static int fit(const char *text, size_t length, size_t most)
+{
+    length = length < most ? length : most;
+    while (length > 0 && (text[length] & 0xc0) == 0x80) {
+        length--;
+    }
+    return (int)length;
+}
+
 static const char *find_line(const char *name)
 {
     const char *last = NULL;
@@ -61,25 +70,50 @@ static const char *find_line(const char *name)
 }
 
 /* __omp_offloading_<device>_<file>_<function>_l<line>, and _<count> for more on the same line. */
-char *td_names_of_kernel(const char *entry)
+const char *td_names_without_file(const char *entry)
 {
     int prefix = 0;
     sscanf(entry, "__omp_offloading_%*[0-9a-f]_%*[0-9a-f]_%n", &prefix);
-    const char *symbol = entry + prefix, *line = prefix > 0 ? find_line(symbol) : NULL;
-    char *name = td_allocate(TD_LONGEST_TRACE_TEXT + 1);
+    return entry + prefix;
+}
+
+char *td_names_of_kernel(const char *entry)
+{
+    const char *symbol = td_names_without_file(entry),
+               *line = symbol > entry ? find_line(symbol) : NULL;
+    char *name = td_allocate(sizeof(td_name_t));
     if (line == NULL) {
-        snprintf(name, TD_LONGEST_TRACE_TEXT + 1, "%s", entry);
+        snprintf(name, sizeof(td_name_t), "%s", entry);
         return name;
     }
     char *function = name_function(symbol, line - symbol);
     line += strlen("_l");
-    int digits = (int)strspn(line, DIGITS), length = (int)strnlen(function, LONGEST_FUNCTION);
-    while (length > 0 && (function[length] & 0xc0) == 0x80) {
-        length--;
-    }
+    int digits = (int)strspn(line, DIGITS),
+        length = fit(function, strlen(function), LONGEST_FUNCTION);
     const char *count = line[digits] == '_' ? line + digits + 1 : "";
-    snprintf(name, TD_LONGEST_TRACE_TEXT + 1, "%.*s:%.*s%s%s", length, function, digits, line,
+    snprintf(name, sizeof(td_name_t), "%.*s:%.*s%s%s", length, function, digits, line,
              *count != '\0' ? "#" : "", count);
     free(function);
     return name;
+}
+
+td_name_t td_names_title(const char *short_name, const char *place)
+{
+    enum { LONGEST_FILE = 80, LONGEST_LINE = 20, PUNCTUATION = sizeof " ()" };
+    td_name_t title;
+    const char *line = strrchr(short_name, ':'), *file = strrchr(place, '/');
+    file = file != NULL ? file + 1 : place;
+    const char *file_end = strrchr(file, ':');
+    if (line == NULL || file_end == NULL) {
+        snprintf(title.text, sizeof title.text, "%s", short_name);
+        return title;
+    }
+    /* The file tells namesakes apart, so they lose their mark. */
+    int line_length = fit(line, strcspn(line, "~"), LONGEST_LINE);
+    int file_length = fit(file, file_end - file, LONGEST_FILE);
+    int length = fit(short_name, line - short_name,
+                     sizeof title.text - PUNCTUATION - file_length - line_length);
+    snprintf(title.text, sizeof title.text, "%.*s (%.*s%.*s)", length, short_name, file_length,
+             file, line_length, line);
+    return title;
 }

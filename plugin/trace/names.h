@@ -1,9 +1,20 @@
-/* names.h: what a kernel is called in a trace. */
+/* names.h: what a kernel is called. */
 #pragma once
+
+typedef struct {
+    char text[256];
+} td_name_t;
 
 /* Before any thread of ours needs a name, since those must not wait for the dynamic loader. */
 void td_names_init(void);
 
-/* Any thread. "function:line" for clang's name of a kernel, which unlike its location is known on
- * every rank and without -g. The caller frees it. */
+/* Any thread. The short name, "function:line", for clang's name of a kernel. Unlike its location,
+ * that is known on every rank. It has the room of a td_name_t, and the caller frees it. */
 char *td_names_of_kernel(const char *entry);
+
+/* Pure. The part of clang's name that follows the numbers of its file. */
+const char *td_names_without_file(const char *entry);
+
+/* Pure. "function (file:line)", by which users know a kernel everywhere, from such a short name and
+ * its "folder/file:line". Without that place, which may be empty, it is the short name. */
+td_name_t td_names_title(const char *short_name, const char *place);

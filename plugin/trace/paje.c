@@ -123,6 +123,25 @@ static void add_progress(td_paje_t *paje, int rank, const td_event_t *event)
     td_paje_finish_line(&paje->writer);
 }
 
+static void add_times(td_paje_t *paje, int rank, const td_event_t *event)
+{
+    td_line_t *line = start_on_rank(paje, TD_PAJE_TIMES, "Ti", rank, event);
+    td_line_word(line, "final");
+    for (size_t i = 0; i < TD_TIME_KINDS; i++) {
+        td_line_seconds(line, event->times[i]);
+    }
+    td_paje_finish_line(&paje->writer);
+}
+
+static void add_diagnosis(td_paje_t *paje, int rank, const td_event_t *event)
+{
+    td_line_t *line = start_on_rank(paje, TD_PAJE_DIAGNOSIS, "Di", rank, event);
+    for (size_t i = 0; i < TD_MOST_TRACE_TEXTS; i++) {
+        td_line_text(line, event->texts[i]);
+    }
+    td_paje_finish_line(&paje->writer);
+}
+
 static void add_event(td_paje_t *paje, int rank, const td_event_t *event)
 {
     switch (event->kind) {
@@ -137,6 +156,12 @@ static void add_event(td_paje_t *paje, int rank, const td_event_t *event)
         break;
     case TD_EVENT_LABEL:
         add_numbered(paje, TD_PAJE_LABEL, "La", rank, event);
+        break;
+    case TD_EVENT_TIMES:
+        add_times(paje, rank, event);
+        break;
+    case TD_EVENT_DIAGNOSIS:
+        add_diagnosis(paje, rank, event);
         break;
     case TD_EVENT_SOURCE:
         add_source(paje, event);

@@ -20,7 +20,8 @@ static const struct {
     [TD_EVENT_SETTING] = {HEAD, 2},        [TD_EVENT_STAY] = {WITH(stay), 3},
     [TD_EVENT_CLOCK] = {WITH(clock), 0},   [TD_EVENT_PROGRESS] = {WITH(progress), 0},
     [TD_EVENT_LOAN] = {WITH(loan), 0},     [TD_EVENT_WHOLE] = {WITH(stay), 3},
-    [TD_EVENT_LABEL] = {WITH(number), 1},
+    [TD_EVENT_LABEL] = {WITH(number), 1},  [TD_EVENT_TIMES] = {WITH(times), 0},
+    [TD_EVENT_DIAGNOSIS] = {HEAD, 4},
 };
 
 char *td_bytes_extend(td_bytes_t *bytes, size_t size)
@@ -68,6 +69,15 @@ static bool is_time(td_time_t time)
     return time >= -TD_LATEST_TIME && time <= TD_LATEST_TIME;
 }
 
+static bool are_lengths(const td_time_t *times, size_t count)
+{
+    bool are_all = true;
+    for (size_t i = 0; i < count; i++) {
+        are_all &= times[i] >= 0 && is_time(times[i]);
+    }
+    return are_all;
+}
+
 static bool has_valid_fields(const td_event_t *event, int ranks)
 {
     bool has_device = event->track.device != TD_NO_DEVICE;
@@ -95,6 +105,8 @@ static bool has_valid_fields(const td_event_t *event, int ranks)
                is_time(event->loan.length);
     case TD_EVENT_CLOCK:
         return is_time(event->clock.offset) && is_time(event->clock.error);
+    case TD_EVENT_TIMES:
+        return are_lengths(event->times, TD_TIME_KINDS);
     default:
         return true;
     }

@@ -6,11 +6,12 @@
 
 #include "support/sleep.h"
 #include "support/status.h"
+#include "trace/figures.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { TD_LONGEST_TRACE_TEXT = 255, TD_MOST_TRACE_TEXTS = 3, TD_MOST_TRACKS = 1 << 15 };
+enum { TD_LONGEST_TRACE_TEXT = 255, TD_MOST_TRACE_TEXTS = 4, TD_MOST_TRACKS = 1 << 15 };
 
 /* Sums and differences of valid times cannot overflow. */
 #define TD_LATEST_TIME ((td_time_t)1 << 61)
@@ -34,6 +35,8 @@ typedef enum {
     TD_EVENT_LOAN,
     TD_EVENT_WHOLE, /* like TD_EVENT_STAY */
     TD_EVENT_LABEL, /* text: the label */
+    TD_EVENT_TIMES,
+    TD_EVENT_DIAGNOSIS, /* texts: those of a td_diagnosis_t */
     TD_EVENT_KINDS
 } td_event_kind_t;
 
@@ -95,7 +98,8 @@ typedef struct {
         struct {
             uint64_t is_done, lost, totals[TD_PROGRESS_TOTALS];
         } progress;
-        uint64_t number; /* a call's bytes, a phase, or a labelled task's serial */
+        td_time_t times[TD_TIME_KINDS]; /* the counts, too, are in billionths */
+        uint64_t number;                /* a call's bytes, a phase, or a labelled task's serial */
     };
     const char *texts[TD_MOST_TRACE_TEXTS];
 } td_event_t;

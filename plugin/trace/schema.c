@@ -1,5 +1,6 @@
 #include "trace/schema.h"
 
+#include "trace/figures.h"
 #include "trace/line.h"
 
 #include <string.h>
@@ -49,6 +50,8 @@ static const struct {
     [TD_PAJE_MARK] = {"NewEvent", {ENTITY}},
     [TD_PAJE_PUSH_LOAN] = {"PushState", {ENTITY, "Borrower int"}},
     [TD_PAJE_LABEL] = {"NewEvent", {ENTITY, "Serial"}},
+    [TD_PAJE_TIMES] = {"NewEvent", {ENTITY}}, /* and td_time_names */
+    [TD_PAJE_DIAGNOSIS] = {"NewEvent", {ENTITY, "Cause", "Remedy", "Cores"}},
 };
 
 static const struct {
@@ -78,6 +81,8 @@ static const struct {
     {TD_PAJE_VALUE, "L,0 L lent \"0.90 0.62 0.00\""},
     {TD_PAJE_EVENT_TYPE, "Wh R Whole"},
     {TD_PAJE_EVENT_TYPE, "La R Label"},
+    {TD_PAJE_EVENT_TYPE, "Ti R Times"},
+    {TD_PAJE_EVENT_TYPE, "Di R Diagnosis"},
 };
 
 static void define_event(td_paje_line_t kind, td_paje_sink_t *sink)
@@ -90,6 +95,11 @@ static void define_event(td_paje_line_t kind, td_paje_sink_t *sink)
         td_line_add(&line, "\n% ");
         td_line_add(&line, *field);
         td_line_add(&line, strchr(*field, ' ') == NULL ? " string" : "");
+    }
+    for (size_t i = 0; kind == TD_PAJE_TIMES && i < TD_TIME_KINDS; i++) {
+        td_line_add(&line, "\n% ");
+        td_line_add(&line, td_time_names[i]);
+        td_line_word(&line, "double");
     }
     td_line_add(&line, "\n%EndEventDef\n");
     sink(line.text, line.size);

@@ -33,6 +33,8 @@ typedef enum {
     TD_PAJE_MARK,
     TD_PAJE_PUSH_LOAN,
     TD_PAJE_LABEL,
+    TD_PAJE_TIMES,
+    TD_PAJE_DIAGNOSIS,
     TD_PAJE_LINE_KINDS
 } td_paje_line_t;
 

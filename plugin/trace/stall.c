@@ -15,8 +15,10 @@ td_source_t td_stall_name(const td_task_t *task)
     if (task->is_remote) {
         snprintf(origin, sizeof origin, " of rank %" PRIu64, task->uid.rank);
     }
-    snprintf(name.text, sizeof name.text, "task %" PRIu64 "%s (%.400s)", task->uid.serial, origin,
-             td_source_is_known(task->location) ? td_source_of(task->location).text : kernel);
+    td_source_t place =
+        td_source_is_known(task->location) ? td_source_of(task->location) : (td_source_t){""};
+    snprintf(name.text, sizeof name.text, "task %" PRIu64 "%s in %s", task->uid.serial, origin,
+             td_names_title(kernel, place.text).text);
     free(kernel);
     return name;
 }

@@ -7,7 +7,7 @@
 
 #define td_stall_note(...) td_note("watchdog: " __VA_ARGS__)
 
-/* "task 7 (file.c:42)". Another rank's task has that rank and its kernel in place of the line. */
+/* "task 7 in solve (file.c:42)". Another rank's task has that rank, and lacks the file. */
 td_source_t td_stall_name(const td_task_t *task);
 
 /* "the CPU" or "accelerator 0". */

@@ -3,9 +3,9 @@
 // RUN: for level in -O0 -O2; do %td-cc $level %s -o %t && \
 // RUN:     env TD_SUMMARY=1 TD_POLICY=scatter %mpirun -n 2 %t 2>&1 | FileCheck %s || exit; \
 // RUN: done
-// CHECK-DAG: they make a pointer from a number: tagged; kernel follow_l
-// CHECK-DAG: they make a pointer from a number: inverted; kernel follow_l
-// CHECK-DAG: they make a pointer from a number: halves; kernel follow_l
+// CHECK-DAG: they make a pointer from a number: tagged; kernel follow (forged_pointers.c:
+// CHECK-DAG: they make a pointer from a number: inverted; kernel follow (forged_pointers.c:
+// CHECK-DAG: they make a pointer from a number: halves; kernel follow (forged_pointers.c:
 #include "check.h"
 
 #include <stdint.h>

@@ -2,9 +2,9 @@
 // RUN: for level in -O0 -O2; do %td-cc $level %s -o %t && \
 // RUN:     env TD_SUMMARY=1 TD_POLICY=scatter %mpirun -n 2 %t 2>&1 | FileCheck %s || exit; \
 // RUN: done
-// CHECK-DAG: they use an OpenMP lock that outlasts them: omp_init_lock; kernel in_mapped_data_l
-// CHECK-DAG: they use an OpenMP lock that outlasts them: omp_set_lock; kernel in_mapped_data_l
-// CHECK-DAG: they use an OpenMP lock that outlasts them: omp_init_nest_lock; kernel in_variable_l
+// CHECK-DAG: they use an OpenMP lock that outlasts them: omp_init_lock; kernel in_mapped_data (locks.c:
+// CHECK-DAG: they use an OpenMP lock that outlasts them: omp_set_lock; kernel in_mapped_data (locks.c:
+// CHECK-DAG: they use an OpenMP lock that outlasts them: omp_init_nest_lock; kernel in_variable (locks.c:
 #include "check.h"
 
 #pragma omp begin declare target

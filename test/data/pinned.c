@@ -5,12 +5,12 @@
 // RUN: %{run} TD_EMULATE_ACCELERATORS=2 %mpirun -n 3 %t 2>&1 | FileCheck %s
 // RUN: %td-cc --no-access-pass %s -o %t && %{run} TD_EMULATE_ACCELERATORS=2 %mpirun -n 2 %t blind
 // RUN: %td-cc -DDEVICE=0 %s -o %t && %alone %t blind
-// CHECK-DAG: the program holds the device address of their data: values; kernel add_l
-// CHECK-DAG: may follow a device address that no map clause covers: table; kernel pointer_table_l
-// CHECK-DAG: may have stored the address of their data{{.*}}; kernel stored_pointer_l
-// CHECK-DAG: may have stored the address of their data{{.*}}; kernel swapped_pointers_l
-// CHECK-DAG: may store an address of device code or its heap; kernel device_heap_l
-// CHECK-DAG: they read resident data as volatile or atomic: flag; kernel polling_l
+// CHECK-DAG: the program holds the device address of their data: values; kernel add (pinned.c:
+// CHECK-DAG: may follow a device address that no map clause covers: table; kernel pointer_table (pinned.c:
+// CHECK-DAG: may have stored the address of their data{{.*}}; kernel stored_pointer (pinned.c:
+// CHECK-DAG: may have stored the address of their data{{.*}}; kernel swapped_pointers (pinned.c:
+// CHECK-DAG: may store an address of device code or its heap; kernel device_heap (pinned.c:
+// CHECK-DAG: they read resident data as volatile or atomic: flag; kernel polling (pinned.c:
 #include "check.h"
 
 #include <stdbool.h>

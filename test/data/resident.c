@@ -5,7 +5,7 @@
 // RUN: env TD_POLICY=scatter TD_EMULATE_ACCELERATORS=2 %mpirun -n 3 %t
 // The same checks hold on a device of stock LLVM:
 // RUN: %td-cc -DDEVICE=0 %s -o %t && %alone %t
-// CHECK-DAG: rank 0: [[#]] tasks could not move: they share resident data that a pending task may write: pointer; kernel region_and_update_l
+// CHECK-DAG: rank 0: [[#]] tasks could not move: they share resident data that a pending task may write: pointer; kernel region_and_update (resident.c:
 // CHECK-DAG: omp_target_disassociate_ptr fails: the data at {{.*}} is not associated
 #include "check.h"
 

@@ -4,8 +4,8 @@
 
 // RUN: %{watched} %alone %t local %t.log && FileCheck %s --check-prefix=LOCAL < %t.log
 // LOCAL: watchdog: stall: no task or transfer has ended for 0.2 s; 4 tasks of this rank are pending
-// LOCAL-NEXT: executor on the CPU: has had task 0 ({{.*}}check.h:[[#]]) for {{.*}} its kernel to end
-// LOCAL-NEXT: queue of ANY tasks that may move: 1 wait for {{.*}} task 1 ({{.*}}watchdog.c:[[#]])
+// LOCAL-NEXT: executor on the CPU: has had task 0 in occupy_cpu (check.h:[[#]]) for {{.*}} its kernel to end
+// LOCAL-NEXT: queue of ANY tasks that may move: 1 wait for {{.*}} task 1 in {{.*}} (watchdog.c:[[#]])
 // LOCAL-NEXT: 2 tasks wait for earlier ones that use the same data
 // LOCAL: work goes on after
 

@@ -2,7 +2,7 @@
 // RUN: mkdir -p %t.dir && %td-cc -DLIBRARY -shared -fPIC %s -o %t.dir/libstate.so
 // RUN: %td-cc %s -L%t.dir -lstate -Wl,-rpath,%t.dir -o %t
 // RUN: env TD_SUMMARY=1 %mpirun -n 2 %t 2>&1 | FileCheck %s
-// CHECK: rank 0: 8 tasks could not move: their module calls a library {{.*}}: offset; kernel create_tasks_l[[#]]; the first at {{.*}}library_state.c:[[#]]
+// CHECK: rank 0: 8 tasks could not move: their module calls a library {{.*}}: offset; kernel create_tasks (library_state.c:[[#]]); the first at {{.*}}library_state.c:[[#]]
 #pragma omp begin declare target
 int shifted(int value);
 #ifdef LIBRARY

@@ -45,7 +45,7 @@ static void use_library(void)
     FILE *file = tmpfile();
     EXPECT(file != NULL);
     int descriptor = fileno(file);
-    // CHECK-DAG: 1 tasks could not move: they use what may belong to their process: dprintf; kernel use_library_l[[#@LINE+1]];
+    // CHECK-DAG: 1 tasks could not move: they use what may belong to their process: dprintf; kernel use_library (process_state.c:[[#@LINE+1]]);
     TASK dprintf(descriptor, "x");
     // CHECK-DAG: their process: fprintf;
     TASK fprintf(file, "%d", descriptor);

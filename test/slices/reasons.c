@@ -15,7 +15,7 @@ static long a[N];
 
 int main(void)
 {
-    // CHECK: 1 tasks ran whole: they are no `teams distribute` or `teams loop`; kernel main_l[[#@LINE+2]]; the first at {{.*}}reasons.c:{{.*}}; to change it,
+    // CHECK: 1 tasks ran whole: they are no `teams distribute` or `teams loop`; kernel main (reasons.c:[[#@LINE+2]]); the first at {{.*}}reasons.c:{{.*}}; to change it,
     // TRACE: Wh r0 "main:[[#@LINE+1]]" no-loop 1
 #pragma omp target parallel for
     for (int i = 0; i < N; i++) {
@@ -74,7 +74,7 @@ int main(void)
     }
     EXPECT(bins[0] == 5 && bins[19999] == 5);
 
-    // CHECK: 1 tasks ran whole: they are too short or have too few iterations; kernel main_l[[#@LINE+1]]; the first at {{.*}}reasons.c:{{[0-9:]+$}}
+    // CHECK: 1 tasks ran whole: they are too short or have too few iterations; kernel main (reasons.c:[[#@LINE+1]]); the first at {{.*}}reasons.c:{{[0-9:]+$}}
 #pragma omp target teams distribute
     for (int i = 0; i < 10; i++) {
         a[i] = 0;

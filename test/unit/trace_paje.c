@@ -44,7 +44,7 @@ static td_event_t random_event(void)
     td_event_t event = {.kind = random_below(TD_EVENT_KINDS),
                         .track = {(int16_t)random_below(2), random_below(2)},
                         .time = time,
-                        .texts = {random_text(), random_text(), random_text()}};
+                        .texts = {random_text(), random_text(), random_text(), random_text()}};
     if (event.kind == TD_EVENT_DEVICE) {
         event.device.kind = event.track.device == TD_CPU ? TD_KIND_CPU : TD_KIND_GPU;
         event.device.threads = 1 + random_below(2);

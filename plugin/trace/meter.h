@@ -1,0 +1,34 @@
+/* meter.h: adds up one rank's times. Pure. The plugin feeds it as things happen, and the report
+ * from the states of a trace that lacks the sums. All times are seconds. */
+#pragma once
+
+#include "trace/figures.h"
+
+/* The time in which at least one of some things is under way. */
+typedef struct {
+    int open;
+    double since, seconds;
+} td_timer_t;
+
+/* These start as all zeros. */
+typedef struct {
+    td_timer_t tasks, tasks_or_waits;
+    double own, remote, sent; /* tasks' times, by their share of a device */
+    double on_cpu;            /* likewise */
+    double borrowed, lent;    /* summed over the cores */
+    double fetching;
+} td_meter_t;
+
+typedef struct {
+    td_timer_t kernels, kernels_or_copies;
+} td_accelerator_meter_t;
+
+/* `change` is 1 at a start and -1 at an end. An end without a start is ignored. */
+void td_meter_task(td_meter_t *meter, int change, double time);
+void td_meter_wait(td_meter_t *meter, int change, double time);
+void td_meter_kernel(td_accelerator_meter_t *meter, int change, double time);
+void td_meter_copy(td_accelerator_meter_t *meter, int change, double time);
+
+/* From time 0 to `now`, which is also TD_ELAPSED. */
+td_times_t td_meter_read(const td_meter_t *meter, double threads, double now);
+void td_meter_add_accelerator(td_times_t *times, const td_accelerator_meter_t *meter, double now);

@@ -1,5 +1,5 @@
 /* flow.h: the steps in which the access pass describes how code moves and uses addresses. Shared by
- * the pass and the reader; docs/access-pass.md gives the text form. */
+ * the pass and the reader; docs/access-format.md gives the text form. */
 #pragma once
 
 #define TD_FLOW_MAGIC "targetdart-access "

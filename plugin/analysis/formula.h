@@ -1,5 +1,5 @@
 /* formula.h: a kernel's address arithmetic, as a graph of operations. Shared by the access pass and
- * the plugin; docs/access-pass.md gives the text form. Pure. */
+ * the plugin; docs/access-format.md gives the text form. Pure. */
 #pragma once
 
 #include "analysis/footprint.h"

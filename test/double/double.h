@@ -1,6 +1,6 @@
 /* A test double of NVIDIA's driver, libcuda.so.1, as strict as CUDA's documentation allows. It is
  * no GPU: a launch runs the same kernel of the program's CPU image, in a process that has the
- * device's memory and none of the program's. docs/gpus.md lists its settings.
+ * device's memory and none of the program's. docs/testing.md lists its settings.
  *
  * One lock guards all of its state. Each call of the driver holds it, except while it waits.
  */

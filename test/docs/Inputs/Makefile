@@ -1,0 +1,1 @@
+program: program.c

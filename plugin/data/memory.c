@@ -4,6 +4,7 @@
 #include "support/array.h"
 #include "support/intervals.h"
 #include "support/lock.h"
+#include "support/sanitizer.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -238,6 +239,9 @@ td_status_t td_block_create(int device, uintptr_t original, size_t size, td_bloc
         return TD_ERR_NO_MEMORY;
     }
     block.address = td_memory_align_like(block.allocation, original, size);
+    if (device == TD_CPU) {
+        td_sanitizer_fence(block.allocation, block.capacity, block.address, size);
+    }
     *block_p = block;
     return TD_OK;
 }

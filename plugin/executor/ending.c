@@ -4,6 +4,7 @@
 #include "support/log.h"
 #include "support/process.h"
 #include "support/redirect.h"
+#include "support/sanitizer.h"
 #include "trace/names.h"
 
 #include <stdio.h>
@@ -71,11 +72,14 @@ td_source_t td_ending_search_source(const td_kernel_t *kernel)
         td_interval_t span = kernel->module->constants[0];
         const char *found =
             length < (int)sizeof wanted.text
-                ? memmem((void *)span.begin, span.end - span.begin, wanted.text, (size_t)length)
+                ? td_sanitizer_search((char *)span.begin, (char *)span.end, wanted.text)
                 : NULL;
-        const char *start =
-            found != NULL ? memrchr((void *)span.begin, ';', (uintptr_t)found - span.begin) : NULL;
-        source = start != NULL ? td_source_of(start) : source;
+        for (const char *at = found; (uintptr_t)at > span.begin;) {
+            if (*--at == ';') {
+                source = td_source_of(at);
+                break;
+            }
+        }
     }
     free(name);
     return source;

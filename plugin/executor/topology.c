@@ -5,6 +5,7 @@
 #include "support/hash.h"
 #include "support/log.h"
 #include "support/redirect.h"
+#include "support/sanitizer.h"
 #include "llvm/stock.h"
 
 #include <dirent.h>
@@ -155,12 +156,14 @@ static cpu_set_t cpus_near(hwloc_topology_t topology, int gpu)
 hwloc_topology_t td_topology_load(void)
 {
     hwloc_topology_t topology = NULL;
+    td_sanitizer_ignore_leaks(); /* of hwloc's plugins */
     if (hwloc_topology_init(&topology) != 0 ||
         (real_gpu_count() > 0 && hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE,
                                                                 HWLOC_TYPE_FILTER_KEEP_ALL) != 0) ||
         hwloc_topology_load(topology) != 0) {
         td_fatal("hwloc cannot read the machine's topology: %s", strerror(errno));
     }
+    td_sanitizer_heed_leaks();
     return topology;
 }
 

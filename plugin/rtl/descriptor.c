@@ -7,6 +7,7 @@
 #include "executor/numbering.h"
 #include "support/log.h"
 #include "support/redirect.h"
+#include "support/sanitizer.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -67,7 +68,9 @@ void td_descriptor_make_lasting(const llvm_binary_t *binary)
 {
     if (!holds_runtime) {
         holds_runtime = true;
+        td_sanitizer_ignore_leaks();
         __tgt_rtl_init();
+        td_sanitizer_heed_leaks();
     }
     if (!td_descriptor_is_executable(binary)) {
         copy_contents(binary);

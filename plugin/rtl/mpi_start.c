@@ -5,6 +5,7 @@
 #include "support/log.h"
 #include "support/objects.h"
 #include "support/process.h"
+#include "support/sanitizer.h"
 #include "support/settings.h"
 #include "support/sleep.h"
 #include "support/thread.h"
@@ -58,10 +59,18 @@ static void *guard_start(void *context)
     return NULL;
 }
 
+static int call_mpi(int *argc, char ***argv, int level, int *provided)
+{
+    td_sanitizer_ignore_leaks();
+    int error = PMPI_Init_thread(argc, argv, level, provided);
+    td_sanitizer_heed_leaks();
+    return error;
+}
+
 static int init(int *argc, char ***argv, int level, bool is_unasked, int *provided)
 {
     if (!is_unasked) {
-        return PMPI_Init_thread(argc, argv, level, provided);
+        return call_mpi(argc, argv, level, provided);
     }
     /* The program does not expect MPI's threads, so they must neither take its signals nor keep
      * it from ending. */
@@ -71,7 +80,7 @@ static int init(int *argc, char ***argv, int level, bool is_unasked, int *provid
     pthread_sigmask(SIG_SETMASK, &mask, &start.programs_mask);
     pthread_t guard = td_thread_start("td-start", guard_start, &start);
     td_census_begin_adoption();
-    int error = PMPI_Init_thread(argc, argv, level, provided);
+    int error = call_mpi(argc, argv, level, provided);
     td_census_end_adoption();
     pthread_sigmask(SIG_SETMASK, &start.programs_mask, NULL);
     sem_post(&start.started);

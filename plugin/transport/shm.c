@@ -3,6 +3,7 @@
 #include "job/job.h"
 #include "support/intervals.h"
 #include "support/log.h"
+#include "support/sanitizer.h"
 #include "support/segment.h"
 #include "transport/wire.h"
 
@@ -83,7 +84,8 @@ void td_shm_prepare(int rank, uint64_t offset, size_t size)
 /* The first gap that fits, so that the same few pages are used again and again. */
 bool td_shm_allocate(uintptr_t original, size_t size, td_block_t *block_p)
 {
-    if (shm.own == NULL || size <= TD_LARGEST_UNKEPT || size > LARGEST_IN_SHM) {
+    if (shm.own == NULL || size <= TD_LARGEST_UNKEPT || size > LARGEST_IN_SHM ||
+        td_sanitizer_checks_addresses()) { /* its buffers have no fences */
         return false;
     }
     size_t capacity = size + td_memory_alignment(size);

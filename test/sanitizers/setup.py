@@ -14,7 +14,6 @@ common = [
 ]
 options = {
     "ASAN": common + [
-        f"suppressions={here}/addresses.supp",
         "verify_asan_link_order=0",  # the plugin is linked first, but replaces nothing of libc's
         # A leak is suppressed if any frame matches, and the plugin often runs below libomp.
         "malloc_context_size=2",

@@ -20,6 +20,7 @@ if(TARGETDART_ACCESS_PASS)
     enable_language(CXX)
 endif()
 
+include(cmake/Release.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/CudaTools.cmake)
 include(cmake/MpiFlags.cmake)

@@ -1,5 +1,12 @@
-# Sets TARGETDART_CUDA_TOOLS to a CUDA installation whose cubins LLVM 19 loads, or to nothing.
-set(TARGETDART_CUDA_PATH "" CACHE PATH "CUDA 11.8 or 12, for --offload-arch; searched for if empty")
+# Sets TARGETDART_CUDA_TOOLS to a CUDA installation whose cubins this LLVM loads, or to nothing.
+set(TARGETDART_CUDA_PATH "" CACHE PATH "The CUDA tools for --offload-arch; searched for if empty")
+
+set(usable "11\\.8|12\\.")
+set(wanted "CUDA 11.8 or 12")
+if(TARGETDART_LLVM_LOADS_CUDA13)
+    string(APPEND usable "|13\\.")
+    set(wanted "CUDA 11.8, 12 or 13")
+endif()
 
 set(candidates ${TARGETDART_CUDA_PATH})
 if(NOT candidates)
@@ -16,7 +23,7 @@ endif()
 set(TARGETDART_CUDA_TOOLS "")
 foreach(root ${candidates})
     execute_process(COMMAND ${root}/bin/ptxas --version OUTPUT_VARIABLE version ERROR_QUIET)
-    if(version MATCHES "release (11\\.8|12\\.)" AND EXISTS ${root}/bin/nvlink
+    if(version MATCHES "release (${usable})" AND EXISTS ${root}/bin/nvlink
        AND EXISTS ${root}/include/cuda.h AND EXISTS ${root}/nvvm/libdevice)
         set(TARGETDART_CUDA_TOOLS ${root})
         break()
@@ -26,8 +33,8 @@ endforeach()
 if(TARGETDART_CUDA_TOOLS)
     message(STATUS "CUDA tools: ${TARGETDART_CUDA_TOOLS}")
 elseif(TARGETDART_CUDA_PATH)
-    message(FATAL_ERROR "${TARGETDART_CUDA_PATH} is no installation of CUDA 11.8 or 12. "
-                        "LLVM 19 ignores GPU code from CUDA 13.")
+    message(FATAL_ERROR "${TARGETDART_CUDA_PATH} is no installation of ${wanted}. "
+                        "LLVM ${TARGETDART_LLVM_VERSION} takes GPU code from no other.")
 else()
-    message(STATUS "No CUDA 11.8 or 12 found; building for CPUs. `./run cuda` installs the tools.")
+    message(STATUS "No ${wanted} found; building for CPUs. `./run cuda` installs the tools.")
 endif()

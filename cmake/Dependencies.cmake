@@ -1,30 +1,4 @@
-# plugin/llvm/release.h knows the offload ABI of these.
-set(releases 19 22)
-
-list(TRANSFORM releases PREPEND clang- OUTPUT_VARIABLE names)
-find_program(TARGETDART_CLANG NAMES ${names} clang REQUIRED
-             DOC "The clang that compiles targetDART programs")
-find_program(clang_path ${TARGETDART_CLANG} NO_CACHE)
-execute_process(COMMAND ${TARGETDART_CLANG} -dumpversion OUTPUT_VARIABLE TARGETDART_CLANG_VERSION
-                OUTPUT_STRIP_TRAILING_WHITESPACE)
-string(REGEX MATCH "^[0-9]+" TARGETDART_LLVM_VERSION "${TARGETDART_CLANG_VERSION}")
-if(NOT TARGETDART_LLVM_VERSION IN_LIST releases)
-    set(found "${TARGETDART_CLANG} is version ${TARGETDART_CLANG_VERSION}")
-    if(NOT clang_path)
-        set(found "${TARGETDART_CLANG} was not found")
-    endif()
-    unset(TARGETDART_CLANG CACHE)
-    list(JOIN releases " and " releases)
-    message(FATAL_ERROR "targetDART knows the offload ABI of clang ${releases}, but ${found}. "
-                        "Install clang-19, or set TARGETDART_CLANG.")
-endif()
-add_compile_definitions(TD_LLVM_RELEASE=${TARGETDART_LLVM_VERSION})
-execute_process(COMMAND ${TARGETDART_CLANG} -dumpmachine OUTPUT_VARIABLE TARGETDART_CPU_TRIPLE
-                OUTPUT_STRIP_TRAILING_WHITESPACE)
-file(REAL_PATH ${clang_path} clang_file)
-cmake_path(GET clang_file PARENT_PATH TARGETDART_LLVM_BIN)
 cmake_path(GET TARGETDART_LLVM_BIN PARENT_PATH llvm_root)
-
 set(llvm_folders ${llvm_root}/lib ${llvm_root}/lib/${TARGETDART_CPU_TRIPLE})
 # Debian's clangs share one libomp, and only one of its -dev packages can be installed at a time.
 file(GLOB other_folders /usr/lib/llvm-*/lib)
@@ -33,19 +7,34 @@ find_library(TARGETDART_LIBOMPTARGET omptarget PATHS ${llvm_folders} NO_DEFAULT_
 find_library(TARGETDART_LIBOMP omp PATHS ${llvm_folders} ${other_folders} NO_DEFAULT_PATH)
 find_path(TARGETDART_OMP_INCLUDE omp.h NO_DEFAULT_PATH
           PATHS ${llvm_root}/lib/clang/${TARGETDART_LLVM_VERSION}/include ${header_folders})
-if(NOT (TARGETDART_LIBOMPTARGET AND TARGETDART_LIBOMP AND TARGETDART_OMP_INCLUDE))
-    set(packages libomp-19-dev)
-    if(TARGETDART_LLVM_VERSION GREATER 19)
-        set(packages "liboffload-${TARGETDART_LLVM_VERSION}-dev, and libomp-19-dev or "
-                     "libomp-${TARGETDART_LLVM_VERSION}-dev")
-    endif()
-    message(FATAL_ERROR "libomp, libomptarget or omp.h is not in ${llvm_root}. Install " ${packages} .)
+if(NOT (TARGETDART_LIBOMP AND TARGETDART_OMP_INCLUDE))
+    message(FATAL_ERROR "libomp or omp.h is not in ${llvm_root}. Install "
+                        "libomp-${TARGETDART_LLVM_VERSION}-dev, or conda's llvm-openmp.")
+endif()
+set(TARGETDART_LLVM_LIB ${llvm_root}/lib)
+if(TARGETDART_LIBOMPTARGET)
+    set(TARGETDART_HAS_LIBOMPTARGET true)
+    cmake_path(GET TARGETDART_LIBOMPTARGET PARENT_PATH TARGETDART_LLVM_LIB)
+else()
+    set(TARGETDART_HAS_LIBOMPTARGET false)
+    message(NOTICE "libomptarget is not in ${llvm_root}, so this build has no accelerators and "
+                   "none of LLVM's devices. Debian's is in liboffload-${TARGETDART_LLVM_VERSION}-dev.")
 endif()
 foreach(variable TARGETDART_LIBOMP TARGETDART_LIBOMPTARGET)
     file(REAL_PATH ${${variable}} library_file)
     cmake_path(GET library_file FILENAME ${variable}_SONAME)
 endforeach()
-cmake_path(GET TARGETDART_LIBOMPTARGET PARENT_PATH TARGETDART_LLVM_LIB)
+
+# conda's clang has a C library of its own, against which the plugin and its MPI may not link.
+foreach(compiler clang_path CMAKE_C_COMPILER)
+    execute_process(COMMAND ${${compiler}} -print-file-name=libc.so OUTPUT_VARIABLE libc
+                    OUTPUT_STRIP_TRAILING_WHITESPACE)
+    file(REAL_PATH "${libc}" libc_of_${compiler})
+endforeach()
+set(TARGETDART_SYSROOT "")
+if(CMAKE_SYSROOT OR NOT libc_of_clang_path STREQUAL libc_of_CMAKE_C_COMPILER)
+    cmake_path(SET TARGETDART_SYSROOT NORMALIZE "${CMAKE_SYSROOT}/")
+endif()
 
 # These are empty if clang finds libomp and its header by itself.
 cmake_path(GET TARGETDART_LIBOMP PARENT_PATH TARGETDART_OTHER_OMP_LIB)

@@ -20,5 +20,11 @@ function(targetdart_installed_path variable from to)
     set(${variable} "${to}" PARENT_SCOPE)
 endfunction()
 
+# The plugin and the command need the library that stands in for libomptarget.
+if(NOT TARGETDART_HAS_LIBOMPTARGET)
+    targetdart_installed_path(bin_to_lib ${CMAKE_INSTALL_BINDIR} ${CMAKE_INSTALL_LIBDIR})
+    list(APPEND CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/${bin_to_lib})
+endif()
+
 # Files that hold such paths are made a second time here, for the installed layout.
 set(TARGETDART_STAGE ${PROJECT_BINARY_DIR}/to-install)

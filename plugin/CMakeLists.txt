@@ -3,12 +3,25 @@
 file(GLOB core_sources CONFIGURE_DEPENDS */*.c)
 file(GLOB entry_sources CONFIGURE_DEPENDS rtl/*.c tasking/*.c)
 list(REMOVE_ITEM entry_sources ${CMAKE_CURRENT_SOURCE_DIR}/tasking/graph.c)
-list(REMOVE_ITEM core_sources ${entry_sources} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/alias.c)
+list(REMOVE_ITEM core_sources ${entry_sources} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/alias.c
+     ${CMAKE_CURRENT_SOURCE_DIR}/llvm/host_only.c)
+
+if(NOT TARGETDART_HAS_LIBOMPTARGET)
+    add_library(targetdart_host_only SHARED llvm/host_only.c)
+    set_target_properties(targetdart_host_only PROPERTIES OUTPUT_NAME targetdart-host-only)
+    target_include_directories(targetdart_host_only PRIVATE .)
+    target_link_libraries(targetdart_host_only PRIVATE ${TARGETDART_LIBOMP})
+    target_link_options(targetdart_host_only PRIVATE LINKER:-z,now LINKER:-Bsymbolic-functions)
+    install(TARGETS targetdart_host_only LIBRARY)
+    set(TARGETDART_LIBOMPTARGET targetdart_host_only)
+    set(TARGETDART_LIBOMPTARGET_SONAME libtargetdart-host-only.so)
+endif()
 
 add_library(targetdart_core STATIC ${core_sources})
 target_include_directories(targetdart_core PUBLIC . include)
 target_compile_definitions(targetdart_core PUBLIC
     TD_MPIEXEC="${MPIEXEC_EXECUTABLE}"
+    TD_HAS_LIBOMPTARGET=${TARGETDART_HAS_LIBOMPTARGET}
     TD_LIBOMP_SONAME="${TARGETDART_LIBOMP_SONAME}"
     TD_LIBOMPTARGET_SONAME="${TARGETDART_LIBOMPTARGET_SONAME}")
 target_link_libraries(targetdart_core PUBLIC

@@ -16,8 +16,10 @@ manager = lit_config.params.get("manager")
 # With --param double, the driver's double takes the place of emulated accelerators.
 on_double = "double" in lit_config.params
 config.test_exec_root = os.path.join(built, "managed" if manager else "on-double" if on_double else "")
+lit_bin = "/usr/lib/llvm-19/bin"
 config.environment["PATH"] = os.pathsep.join(
-    [os.path.join(config.td_build, "bin"), config.td_llvm_bin, os.environ["PATH"]]
+    # conda keeps FileCheck and not out of its bin/.
+    [os.path.join(config.td_build, "bin"), config.td_llvm_bin, os.environ["PATH"], lit_bin]
 )
 # The results must not depend on the GPUs of the machine.
 config.environment["CUDA_VISIBLE_DEVICES"] = ""
@@ -33,6 +35,8 @@ config.environment.update(
     OMPI_MCA_pml="ob1",
 )
 openmp = "-fopenmp"
+if config.td_sysroot:
+    openmp += f" --sysroot={config.td_sysroot}"
 if config.td_omp_lib:
     openmp += f" -idirafter{config.td_omp_include} -L{config.td_llvm_lib} -L{config.td_omp_lib}"
     openmp += " -Wno-unused-command-line-argument"
@@ -43,6 +47,8 @@ other_mpi = {"mpicc.mpich": "openmpi", "mpicc.openmpi": "mpich"}.get(mpicc)
 
 inputs = os.path.join(config.test_source_root, "Inputs")
 flags = f"-O2 -g -Wall -Wextra -Werror -I'{inputs}'"
+# With --param flags=-fsanitize=address or the like, all programs are built with them.
+flags += " " + lit_config.params.get("flags", "")
 plugin = os.path.join(config.td_build, "lib", "libomptarget.rtl.targetdart.so")
 if manager:
     manager = os.path.abspath(manager)
@@ -76,7 +82,7 @@ config.substitutions += [
     ("%mpirun", f"{limit} '{config.td_mpiexec}'"),
     ("%mpicc", f"{with_clang} '{config.td_mpicc}'"),
     ("%llvm-lib", f"'{config.td_llvm_lib}'"),
-    ("%device-linker", "-Xoffload-linker " + ("-Wl," if config.td_llvm_version == "19" else "")),
+    ("%device-linker", "-Xoffload-linker " + config.td_device_linker_prefix),
     ("%openmp", openmp),
     ("%mpifort", f"'{mpifort}'"),
     ("%other-mpicc", f"{with_clang} mpicc.{other_mpi}"),
@@ -93,7 +99,13 @@ config.substitutions += [
 ]
 
 config.available_features.add(f"llvm-{config.td_llvm_version}")
-if config.td_cuda and config.td_llvm_version == "19":  # Debian's 22 has no device runtime
+if config.td_has_libomptarget:
+    config.available_features.add("libomptarget")
+else:  # Many tests of the CPU repeat a run on LLVM's devices, which then do not exist.
+    on_llvm = r"(?<=\)).*(TD_EMULATE_ACCELERATORS=|-DDEVICE=0 %s -o %t &&).*"
+    config.substitutions.insert(0, (on_llvm, " : needs libomptarget"))
+gpu_flags = [os.path.join(config.td_build, "bin", "targetdart-cc"), "--offload-arch=sm_90", "--showme"]
+if subprocess.run(gpu_flags, capture_output=True).returncode == 0:
     config.available_features.add("cuda")
 if shutil.which(mpifort) and shutil.which("gfortran"):
     config.available_features.add("fortran")

@@ -103,7 +103,8 @@ static const struct {
     /* What compilers, linkers and sanitizers add. */
     {TD_PORTABLE,
      "__atomic_* __sync_* __stack_chk_* __cxa_finalize __gmon_start__ _ITM_registerTMCloneTable "
-     "_ITM_deregisterTMCloneTable __asan_* __tsan_* __msan_* __ubsan_* __sanitizer_* "},
+     "_ITM_deregisterTMCloneTable __asan_* __tsan_* __msan_* __ubsan_* __sanitizer_* "
+     "__llvm_omp_indirect_call_lookup "},
 };
 
 bool td_name_is_among(const char *name, const char *names)

@@ -254,11 +254,12 @@ double td_accelerator_advantage(int device)
  * the place of its launch environment. */
 static td_status_t launch(int device, const td_task_t *task, void *bounds, void **own_arguments)
 {
-    uint32_t first = bounds != NULL, count = first + task->data->count.parameters;
+    uint32_t first = bounds != NULL, end = first + task->data->count.parameters;
+    uint32_t count = end + LLVM_ENVIRONMENT_IS_LAST;
     int64_t sizes[count + 1], types[count + 1];
     void *arguments[count + 1];
     for (uint32_t i = 0; i < count; i++) {
-        arguments[i] = i < first ? bounds : own_arguments[i - first];
+        arguments[i] = i < first ? bounds : i < end ? own_arguments[i - first] : NULL;
         sizes[i] = sizeof(void *);
         types[i] = LLVM_MAP_LITERAL | LLVM_MAP_TARGET_PARAM;
     }

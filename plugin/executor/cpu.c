@@ -4,10 +4,12 @@
 #include "executor/calls.h"
 #include "executor/ending.h"
 #include "executor/forks.h"
+#include "executor/vtables.h"
 #include "support/kept_images.h"
 #include "support/linkage.h"
 #include "support/log.h"
 #include "support/redirect.h"
+#include "llvm/kernel.h"
 #include "llvm/stock.h"
 
 #include <dlfcn.h>
@@ -61,6 +63,7 @@ td_status_t td_cpu_load(td_module_t *module, int environment, const char **why_p
     if (td_object_of(library, &image)) {
         td_forks_watch_image(&image);
     }
+    td_vtables_add(module->descriptor, library);
     td_cpu_code_t *code =
         td_allocate(sizeof *code + module->kernel_count * sizeof *code->functions);
     code->environment = environment;
@@ -98,11 +101,9 @@ td_status_t td_cpu_launch(td_task_t *task, void **arguments)
     if (function == NULL) {
         return TD_ERR_NO_IMAGE;
     }
-    /* The first argument is a launch environment for GPUs. */
-    unsigned count = task->data->count.parameters + 1;
-    void *all[TD_FEW + count];
+    void *all[TD_FEW + LLVM_CPU_CALL_EXTRA + task->data->count.parameters];
     memset((void *)all, 0, TD_FEW * sizeof *all);
-    memcpy((void *)(all + 1), (void *)arguments, (count - 1) * sizeof *all);
+    unsigned count = llvm_cpu_call(all, arguments, task->data->count.parameters);
     td_ending_enter_kernel(task, TD_CPU);
     td_icvs_t own = td_answers_enter(task);
     td_forks_watch_task(task);

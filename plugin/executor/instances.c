@@ -28,7 +28,7 @@ static llvm_binary_t describe(const llvm_binary_t *original, int instance)
     for (const llvm_entry_t *entry = original->entries_begin; entry < original->entries_end;
          entry++) {
         /* The GPU's table of indirect calls needs the real address as well. */
-        if (entry->size > 0 && (entry->flags & LLVM_ENTRY_INDIRECT) != 0) {
+        if (entry->size > 0 && (entry->flags & (LLVM_ENTRY_INDIRECT | LLVM_ENTRY_VTABLE)) != 0) {
             *end++ = *entry;
         }
         *end = *entry;

@@ -8,9 +8,6 @@
 
 #include <stdio.h>
 
-/* The newest that LLVM 19 accepts. */
-enum { NEWEST_CAPABILITY = 90 };
-
 /* Numbers are stored plus one. The dynamic loader runs one registration at a time. */
 static atomic_int first_host_device, gpu_numbers[TD_MAX_DEVICES];
 static atomic_bool lacks_code[TD_MAX_DEVICES], is_out_of_step;
@@ -52,8 +49,10 @@ static void add_cubin(td_image_t image, bool *has_code)
 {
     int capability = some_capability = capability_of(image);
     if (capability < 0) {
-        td_warn("LLVM 19 ignores this program's GPU code, which was assembled by CUDA 13 or later; "
-                "rebuild it with --cuda-path set to the tools of CUDA 12, or use llvm-patches");
+        td_warn(
+            "LLVM %d ignores this program's GPU code, which was assembled by CUDA 13 or later; "
+            "rebuild it with --cuda-path set to the tools of CUDA 12, or with clang 21 or later",
+            TD_LLVM_RELEASE);
         return;
     }
     const td_gpus_t *all = td_cuda_gpus();
@@ -70,7 +69,7 @@ void td_numbering_add(const llvm_binary_t *binary)
     bool has_code[TD_MAX_DEVICES] = {false};
     for (const llvm_image_t *at = binary->images; at < binary->images + binary->image_count; at++) {
         td_image_t image = td_image_of(at);
-        if (td_image_is_for_cpu(image) && first_host_device == 0) {
+        if (td_image_is_for_cpu(image) && first_host_device == 0 && TD_HAS_LIBOMPTARGET) {
             first_host_device = 1 + device_count;
             device_count += LLVM_HOST_DEVICES;
         } else if (td_image_capability(image) != 0) {
@@ -129,15 +128,19 @@ int td_numbering_of_emulated(int index)
 int td_numbering_shown_count(void)
 {
     int count = td_stock_count_devices();
-    return td_config.default_device != TD_DEFAULT_DEVICE_OFF && count > 1 ? 1 : count;
+    bool has_any = count > 0 || !TD_HAS_LIBOMPTARGET; /* the CPU needs none of LLVM's */
+    return td_config.default_device != TD_DEFAULT_DEVICE_OFF && has_any ? 1 : count;
 }
 
 void td_numbering_explain(int gpu)
 {
     const td_gpu_t *card = &td_cuda_gpus()->gpus[gpu];
     char reason[256];
-    if (card->capability / 10 > NEWEST_CAPABILITY / 10) {
-        snprintf(reason, sizeof reason, "LLVM 19 supports GPUs up to sm_%d", NEWEST_CAPABILITY);
+    if (!TD_HAS_LIBOMPTARGET) {
+        snprintf(reason, sizeof reason, "targetDART was built for a clang without libomptarget");
+    } else if (card->capability / 10 > LLVM_NEWEST_CAPABILITY / 10) {
+        snprintf(reason, sizeof reason, "LLVM %d supports GPUs up to sm_%d", TD_LLVM_RELEASE,
+                 LLVM_NEWEST_CAPABILITY);
     } else if (opening_errors[gpu] != CUDA_SUCCESS) {
         snprintf(reason, sizeof reason, "%s; if it is in exclusive mode, only one rank can use it",
                  td_cuda_error(opening_errors[gpu]).text);

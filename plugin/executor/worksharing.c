@@ -127,6 +127,14 @@ DEFINE_REDUCTION(reduce_nowait, end_reduce_nowait)
 DEFINE_CLAUSE(push_num_threads)
 DEFINE_CLAUSE(push_proc_bind)
 
+static void push_strictly(const llvm_ident_t *ident, int32_t thread, int32_t threads, int severity,
+                          const char *message)
+{
+    if (!td_league_skips_forks()) {
+        __kmpc_push_num_threads_strict(ident, thread, threads, severity, message);
+    }
+}
+
 void *td_worksharing_stand_in(const char *name)
 {
     static const td_stand_in_t calls[] = {
@@ -140,6 +148,7 @@ void *td_worksharing_stand_in(const char *name)
         TD_STAND_IN("__kmpc_reduce_nowait", reduce_nowait),
         TD_STAND_IN("__kmpc_end_reduce_nowait", end_reduce_nowait),
         TD_STAND_IN("__kmpc_push_num_threads", push_num_threads),
+        TD_STAND_IN("__kmpc_push_num_threads_strict", push_strictly),
         TD_STAND_IN("__kmpc_push_proc_bind", push_proc_bind),
         {0},
     };

@@ -57,13 +57,15 @@ typedef struct {
 typedef void llvm_mapper_t(void *handle, void *base, void *begin, int64_t size, int64_t type,
                            const char *name);
 
-/* The `begin` of a non-contiguous section points to an array of these, outermost first. */
+/* The `begin` of a non-contiguous section points to an array of these, outermost first. The last
+ * is one element: a count of 1 and its size as the stride. With LLVM_DIMENSIONS_IN_BYTES, those
+ * two are swapped, and offsets are in bytes. */
 typedef struct {
     uint64_t offset, count;
     uint64_t stride; /* in bytes */
 } llvm_dimension_t;
 
-enum { LLVM_KERNEL_ARGS_VERSION = 3, LLVM_KERNEL_NOWAIT = 1 };
+enum { LLVM_KERNEL_NOWAIT = 1 };
 /* With this version, LLVM puts no launch environment before the arguments. */
 enum { LLVM_KERNEL_ARGS_WITHOUT_ENVIRONMENT = 2 };
 enum { LLVM_DEFAULT_DEVICE = -1 };
@@ -283,6 +285,9 @@ typedef int llvm_disassociate_t(const void *host, int device);
 
 /* libomp asks this for the number of devices if it exists, and otherwise libomptarget. */
 int __tgt_get_num_devices(void);
+
+/* Clang 23 passes the table of each virtual call through this. */
+void *__llvm_omp_indirect_call_lookup(void *address);
 
 #define LLVM_DECLARE(type, name) type name;
 LLVM_REPLACED_IN_LIBOMP(LLVM_DECLARE)

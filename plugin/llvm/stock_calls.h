@@ -21,6 +21,11 @@ llvm_team_call_t __kmpc_for_static_fini;
 typedef void llvm_push_t(const llvm_ident_t *ident, int32_t thread, int32_t value);
 llvm_push_t __kmpc_push_num_threads, __kmpc_push_proc_bind;
 
+/* For `num_threads(strict: n)`. Older releases have neither the clause nor the function. */
+__attribute__((weak)) void __kmpc_push_num_threads_strict(const llvm_ident_t *ident, int32_t thread,
+                                                          int32_t threads, int severity,
+                                                          const char *message);
+
 /* Adds the values of the second list to those of the first. */
 typedef void llvm_combine_t(void **sums, void **values);
 

@@ -210,6 +210,9 @@ static void add_contiguous(list_t *list, td_map_t clause, void *mapper)
  * size, unless the innermost length is a variable: then it gives the bytes of that length. */
 static size_t count_dimensions(const list_t *list, const td_map_t *clause, const int64_t *size_p)
 {
+    if (LLVM_DIMENSIONS_IN_BYTES) { /* such a clang always gives the number */
+        return clause->size - 1;
+    }
     const llvm_dimension_t *dimensions = (const llvm_dimension_t *)clause->begin;
     bool is_constant =
         td_module_is_constant((td_interval_t){(uintptr_t)size_p, (uintptr_t)(size_p + 1)});
@@ -228,12 +231,13 @@ static void add_strided(list_t *list, td_map_t clause, const int64_t *size_p, vo
 {
     const llvm_dimension_t *dimensions = (const llvm_dimension_t *)clause.begin;
     size_t count = count_dimensions(list, &clause, size_p);
-    size_t element = dimensions[count].stride, pieces = 1;
+    size_t element = dimensions[count].count * dimensions[count].stride, pieces = 1;
     uintptr_t start = clause.base;
     for (size_t i = 0; i < count; i++) {
         check_length(list, &(td_map_t){.size = dimensions[i].count, .name = clause.name});
         /* The stride includes the step, which only the innermost dimension lets us take out. */
-        start += dimensions[i].offset * (i + 1 == count ? element : dimensions[i].stride);
+        size_t unit = i + 1 == count ? element : dimensions[i].stride;
+        start += dimensions[i].offset * (LLVM_DIMENSIONS_IN_BYTES ? 1 : unit);
     }
     td_map_t piece = clause;
     for (piece.size = element; count > 0 && dimensions[count - 1].stride == piece.size; count--) {

@@ -20,6 +20,7 @@
 #include "task/counters.h"
 #include "tasking/tasking.h"
 #include "trace/stall.h"
+#include "llvm/kernel.h"
 #include "llvm/stock.h"
 
 #include <semaphore.h>
@@ -443,7 +444,7 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     const td_body_t *body = (args->flags & LLVM_KERNEL_NOWAIT) != 0 ? td_tasking_body() : NULL;
     bool is_late = body != NULL && body->runner != TD_BY_CREATOR;
     td_map_t items[args->count + 1];
-    td_maps_t maps = td_clauses_read(ident, &args->maps, args->count, items);
+    td_maps_t maps = td_clauses_read(ident, &args->maps, llvm_own_items(args), items);
     td_target_t target = td_device_resolve(device);
 
     td_task_t *task = &(td_task_t){

@@ -16,6 +16,7 @@
 #include "scheduler/scheduler.h"
 #include "support/log.h"
 #include "support/process.h"
+#include "support/sanitizer.h"
 #include "support/settings.h"
 #include "llvm/stock.h"
 
@@ -49,6 +50,8 @@ static void add_entry(td_module_t *module, const llvm_entry_t *entry)
 {
     if (entry->flags == LLVM_ENTRY_REQUIRES) {
         requires_shared_memory |= (entry->data & LLVM_REQUIRES_SHARED_MEMORY) != 0;
+    } else if ((entry->flags & LLVM_ENTRY_VTABLE) != 0) {
+        return; /* executor/vtables.c reads those */
     } else if (entry->size == 0) {
         module->kernels[module->kernel_count++] =
             (td_kernel_t){.host_entry = entry->address, .name = entry->name};
@@ -322,7 +325,9 @@ void __tgt_register_lib(const llvm_binary_t *binary)
     }
     informant = PROGRAM;
     td_registry_announce(binary);
+    td_sanitizer_ignore_leaks();
     td_stock.__tgt_register_lib(binary);
+    td_sanitizer_heed_leaks();
     td_registry_add(binary);
 }
 

@@ -140,7 +140,7 @@ void leaves_a_literal(const char **out)
     *out = "text";
 }
 
-// CHECK: exchanged: 0:rw[0:w] 1:rwk
+// CHECK: exchanged: 0:rw[0:w] 1:{{r?}}wk
 void exchanged(int **slot, int *a)
 {
 #pragma omp target

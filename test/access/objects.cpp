@@ -42,7 +42,8 @@ void captures(View y, View x)
 }
 
 extern "C" {
-// CHECK: vectors: 0:r[0:rw] 1:r[0:r]
+// Newer releases of libstdc++ check the index against the end, unless they are optimised.
+// CHECK: vectors: 0:r[0:rw]{{(\[8:r\])?}} 1:r[0:r]{{(\[8:r\])?}}
 void vectors(std::vector<double> *y, const std::vector<double> *x)
 {
 #pragma omp target parallel for

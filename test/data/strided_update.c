@@ -51,6 +51,21 @@ static void beyond_llvm(int length)
     }
 }
 
+// Earlier releases of clang lose these strides and starts before any runtime sees them.
+static void with_clang_23(int length)
+{
+    if (__clang_major__ < 23) {
+        return;
+    }
+#pragma omp target update device(DEVICE) from(grid[1 : 2 : 2][1 : 2 : 3][1 : length : 2])
+    expect_only((slice_t){1, 2, 2}, (slice_t){1, 2, 3}, (slice_t){1, length, 2});
+#pragma omp target update device(DEVICE) from(grid[2 : 1][1 : length : 2][0 : COLUMNS])
+    expect_only((slice_t){2, 1, 1}, (slice_t){1, length, 2}, (slice_t){0, COLUMNS, 1});
+    int *row = grid[3][4];
+#pragma omp target update device(DEVICE) from(row[2 : length : length])
+    expect_only((slice_t){3, 1, 1}, (slice_t){4, 1, 1}, (slice_t){2, length, length});
+}
+
 int main(void)
 {
 #pragma omp target data device(DEVICE) map(alloc : grid)
@@ -63,6 +78,7 @@ int main(void)
         expect_only((slice_t){1, 2, 1}, (slice_t){0, 2, 2}, (slice_t){0, 3, 2});
         if (DEVICE != 0) {
             beyond_llvm(3);
+            with_clang_23(3);
         }
         int sum = 0;
 #pragma omp target update device(DEVICE) to(grid[1 : 2][0 : 2 : 2][0 : 3 : 2]) nowait

@@ -1,11 +1,11 @@
 // What another release of clang would emit is refused, with its version.
 // RUN: %td-cc %s -o %t
 // RUN: %alone not %t entries 2>&1 | FileCheck %s --check-prefix=ENTRIES
-// ENTRIES: error: {{.*}} offload entries of version 7; this targetDART was built for LLVM {{19|22}}
+// ENTRIES: error: {{.*}} offload entries of version 7; this targetDART was built for LLVM [[#]]
 // RUN: %alone not %t arguments 2>&1 | FileCheck %s --check-prefix=ARGUMENTS
 // ARGUMENTS: error: the program has kernel arguments of version 9; this targetDART was built for
 // RUN: %alone not %t maps 2>&1 | FileCheck %s --check-prefix=MAPS
-// MAPS: error: {{.*}} has map type 0x80000, which LLVM {{19|22}} does not define
+// MAPS: error: {{.*}} has map type 0x80000, which LLVM [[#]] does not define
 #include <stdint.h>
 #include <string.h>
 

@@ -1,7 +1,8 @@
 add_library(targetdart_access MODULE
-    body.c bounds.c calls.c facts.c firstprivate.c flatten.c instructions.c lastprivate.c library.c
-    loops.c models.c nodes.c phis.c plugin.cpp prune.c reductions.c simplify.c terms.c touches.c
-    speculation.c unit.c values.c weight.c ${PROJECT_SOURCE_DIR}/plugin/analysis/portable.c)
+    blocks.cpp body.c bounds.c calls.c checks.c facts.c firstprivate.c flatten.c instructions.c
+    lastprivate.c library.c loops.c models.c nodes.c phis.c plugin.cpp prune.c reductions.c signatures.c
+    simplify.c speculation.c terms.c touches.c unit.c values.c weight.c
+    ${PROJECT_SOURCE_DIR}/plugin/analysis/portable.c)
 set_target_properties(targetdart_access PROPERTIES
     OUTPUT_NAME targetdart-access CXX_STANDARD 17 CXX_EXTENSIONS OFF
     C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)

@@ -96,7 +96,7 @@ static bool dissect(LLVMValueRef function, anatomy_t *found)
             found->start = only_call(function, "__kmpc_target_init ");
             found->teams = call;
         } else if (found->init != NULL) {
-            found->reduce = only_call(function, "__kmpc_nvptx_teams_reduce_nowait_v2 ");
+            found->reduce = only_call(function, LLVM_GPU_TEAMS_REDUCE " ");
             return only_carries(function, NULL);
         } else if (callee == NULL || !only_carries(function, call)) {
             return false;

@@ -97,7 +97,7 @@ const td_fact_t *td_facts_on_edge(td_facts_t *all, LLVMBasicBlockRef from, LLVMB
             edge = i;
         }
     }
-    if (edges == 1 && LLVMIsABranchInst(end) && LLVMIsConditional(end)) {
+    if (edges == 1 && td_condition_of(end) != NULL) {
         return td_facts_assume(all, facts, LLVMGetCondition(end), edge == 0);
     }
     if (edges == 1 && LLVMIsASwitchInst(end) && edge > 0) {

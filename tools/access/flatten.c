@@ -321,8 +321,8 @@ static bool move_to_stack(flattener_t *f, LLVMValueRef call, LLVMValueRef functi
 static bool model(flattener_t *f, LLVMValueRef call, LLVMValueRef function)
 {
     LLVMPositionBuilderBefore(f->builder, call);
-    if (calls(call, "__kmpc_fork_teams __kmpc_fork_call __kmpc_parallel_51 ")) {
-        return call_region(f, call, calls(call, "__kmpc_parallel_51 "));
+    if (calls(call, "__kmpc_fork_teams __kmpc_fork_call " LLVM_GPU_PARALLEL " ")) {
+        return call_region(f, call, calls(call, LLVM_GPU_PARALLEL " "));
     }
     if (calls(call, "__kmpc_for_static_init_* __kmpc_distribute_static_init_* ")) {
         return model_static_loop(f, call);

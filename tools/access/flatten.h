@@ -18,8 +18,7 @@ enum {
 
 /* These stay in place, and touch only private copies. */
 #define TD_REDUCING_CALLS                                                                          \
-    "__kmpc_reduce __kmpc_reduce_nowait __kmpc_nvptx_parallel_reduce_* "                           \
-    "__kmpc_nvptx_teams_reduce_* "
+    "__kmpc_reduce __kmpc_reduce_nowait __kmpc_nvptx_parallel_reduce_* " LLVM_GPU_TEAMS_REDUCE " "
 
 bool td_is_kernel(LLVMValueRef global);
 

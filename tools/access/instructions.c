@@ -98,7 +98,6 @@ static void describe_instruction(td_draft_t *body, LLVMValueRef instruction)
             td_emit(body, TD_STEP_MOVE, TD_VALUE_RESULT, td_operand(body, instruction, 0), 0, 0);
         }
         break;
-    case LLVMBr:
     case LLVMSwitch:
     case LLVMIndirectBr:
     case LLVMUnreachable:
@@ -106,7 +105,8 @@ static void describe_instruction(td_draft_t *body, LLVMValueRef instruction)
     case LLVMFence:
         break;
     default:
-        if (!td_describe_arithmetic(body, instruction)) {
+        if (!LLVM_IS_BRANCH(td_opcode_of(instruction)) &&
+            !td_describe_arithmetic(body, instruction)) {
             td_emit(body, TD_STEP_OPAQUE, TD_VALUE_NONE, TD_VALUE_NONE, 0, 0);
         }
     }

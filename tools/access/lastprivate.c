@@ -23,8 +23,7 @@ static bool is_last_flag(LLVMValueRef place)
 
 LLVMBasicBlockRef td_lastprivate_bypass(LLVMValueRef branch)
 {
-    LLVMValueRef test =
-        LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
+    LLVMValueRef test = td_condition_of(branch);
     if (test == NULL || !LLVMIsAICmpInst(test) || !LLVMIsNull(LLVMGetOperand(test, 1))) {
         return NULL;
     }

@@ -249,8 +249,7 @@ static void enter(survey_t *survey, LLVMBasicBlockRef block)
 /* On a GPU: if (reduce(...) == 1) */
 static bool tests_reduction(const survey_t *survey, LLVMValueRef end)
 {
-    LLVMValueRef test =
-        LLVMIsABranchInst(end) && LLVMIsConditional(end) ? LLVMGetCondition(end) : NULL;
+    LLVMValueRef test = td_condition_of(end);
     return test != NULL && LLVMIsAICmpInst(test) && LLVMGetICmpPredicate(test) == LLVMIntEQ &&
            LLVMGetOperand(test, 0) == survey->reduce &&
            is_constant(LLVMGetOperand(test, 1), LLVM_REDUCE_PLAINLY);
@@ -287,7 +286,7 @@ static void walk(survey_t *survey, LLVMValueRef from)
          at = LLVMGetNextInstruction(at)) {
         if (calls(at, "__kmpc_reduce __kmpc_reduce_nowait ")) {
             describe_reduction(survey, at);
-        } else if (calls(at, "__kmpc_nvptx_teams_reduce_nowait_v2 ")) {
+        } else if (calls(at, LLVM_GPU_TEAMS_REDUCE " ")) {
             describe_gpu_reduction(survey, at);
         } else if (has_effect(at)) {
             refuse(survey, TD_WHOLE_OTHER_EFFECTS);

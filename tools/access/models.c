@@ -140,15 +140,16 @@ static void model_gpu_reduce(td_draft_t *body, LLVMValueRef call)
     }
 }
 
-/* (location, buffer, records, size, list, shuffle, copy between warps, four on the buffer) */
+/* (..., list, shuffle, copy between warps, functions on the buffer...) */
 static void model_gpu_teams_reduce(td_draft_t *body, LLVMValueRef call)
 {
-    int list = td_operand(body, call, 4);
-    int on_buffer[] = {td_operand(body, call, 1), TD_VALUE_NONE, list};
-    for (unsigned i = 5; i <= 6; i++) {
+    enum { LIST = LLVM_GPU_TEAMS_REDUCE_LIST };
+    int list = td_operand(body, call, LIST);
+    int on_buffer[] = {new_memory(body), TD_VALUE_NONE, list};
+    for (unsigned i = LIST + 1; i <= LIST + 2; i++) {
         call_with_two(body, td_operand(body, call, i), list, TD_VALUE_NONE);
     }
-    for (unsigned i = 7; i <= 10; i++) {
+    for (unsigned i = LIST + 3; i < LLVMGetNumArgOperands(call); i++) {
         td_emit_call(body, TD_VALUE_NONE, td_operand(body, call, i), on_buffer, 3);
     }
 }
@@ -309,13 +310,13 @@ static const struct {
 } models[] = {
     {"__kmpc_fork_teams", 3, model_fork},
     {"__kmpc_fork_call", 3, model_fork},
-    {"__kmpc_parallel_51", 9, model_gpu_parallel},
+    {LLVM_GPU_PARALLEL, 9, model_gpu_parallel},
     {"__llvm_omp_vprintf", 3, model_gpu_printf},
     {"__kmpc_reduce", 7, model_reduce},
     {"__kmpc_reduce_nowait", 7, model_reduce},
     {"__kmpc_copyprivate", 6, model_copyprivate},
     {"__kmpc_nvptx_parallel_reduce_nowait_v2", 5, model_gpu_reduce},
-    {"__kmpc_nvptx_teams_reduce_nowait_v2", 11, model_gpu_teams_reduce},
+    {LLVM_GPU_TEAMS_REDUCE, LLVM_GPU_TEAMS_REDUCE_LIST + 6, model_gpu_teams_reduce},
     {"__kmpc_omp_task_alloc", 6, model_task},
     {"__kmpc_taskloop", 11, model_taskloop},
     {"__kmpc_taskred_init", 3, model_task_reduction},

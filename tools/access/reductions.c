@@ -52,15 +52,14 @@ static bool ends_reduction(LLVMValueRef instruction, unsigned method)
     LLVMValueRef function = LLVMGetBasicBlockParent(own);
     LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
     TD_FOR_EACH_INSTRUCTION (end, function) {
-        LLVMValueRef test =
-            LLVMIsABranchInst(end) && LLVMIsConditional(end) ? LLVMGetCondition(end) : NULL;
+        LLVMValueRef test = td_condition_of(end);
         LLVMBasicBlockRef start = NULL;
         if (LLVMIsASwitchInst(end) && LLVMGetNumSuccessors(end) == 3 &&
             calls(LLVMGetOperand(end, 0), "__kmpc_reduce __kmpc_reduce_nowait ")) {
             start = LLVMGetSuccessor(end, method);
         } else if (test != NULL && LLVMIsAICmpInst(test) && method == LLVM_REDUCE_PLAINLY &&
-                   calls(LLVMGetOperand(test, 0), "__kmpc_nvptx_teams_reduce_nowait_v2 "
-                                                  "__kmpc_nvptx_parallel_reduce_nowait_v2 ")) {
+                   calls(LLVMGetOperand(test, 0),
+                         LLVM_GPU_TEAMS_REDUCE " __kmpc_nvptx_parallel_reduce_nowait_v2 ")) {
             start = LLVMGetSuccessor(end, 0);
         }
         if (start != NULL && own != entry && !td_leads_to(entry, own, start)) {
@@ -244,7 +243,7 @@ static bool find_fork(LLVMValueRef list, LLVMValueRef *fork_p)
 {
     for (LLVMUseRef use = LLVMGetFirstUse(list); use != NULL; use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (calls(user, "__kmpc_parallel_51 ") && *fork_p == NULL) {
+        if (calls(user, LLVM_GPU_PARALLEL " ") && *fork_p == NULL) {
             *fork_p = user;
         } else if (LLVMIsAGetElementPtrInst(user) ? !find_fork(user, fork_p)
                    : LLVMIsAStoreInst(user)       ? LLVMGetOperand(user, 0) == list
@@ -318,17 +317,18 @@ static bool follow(trail_t *trail, LLVMValueRef address)
  * the array lies, as long as no other address takes part. */
 static bool is_self_contained(const trail_t *trail, LLVMValueRef value)
 {
-    bool is_number = LLVMIsAPtrToIntInst(value);
+    bool is_number = td_opcode_of(value) == LLVMPtrToInt;
     for (LLVMUseRef use = LLVMGetFirstUse(value); use != NULL; use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
         if (is_number ? td_opcode_of(user) != LLVMSub
-                      : LLVMIsAPtrToIntInst(user) && !is_self_contained(trail, user)) {
+                      : td_opcode_of(user) == LLVMPtrToInt && !is_self_contained(trail, user)) {
             return false;
         }
         bool joins = is_number || LLVMIsAICmpInst(user) || LLVMIsAPHINode(user);
         for (int i = 0; joins && i < LLVMGetNumOperands(user); i++) {
             LLVMValueRef other = LLVMGetOperand(user, i);
-            if (!is_derived(trail, LLVMIsAPtrToIntInst(other) ? LLVMGetOperand(other, 0) : other)) {
+            if (!is_derived(trail, td_opcode_of(other) == LLVMPtrToInt ? LLVMGetOperand(other, 0)
+                                                                       : other)) {
                 return false;
             }
         }

@@ -1,6 +1,8 @@
 #include "simplify.h"
 
+#include "checks.h"
 #include "library.h"
+#include "signatures.h"
 #include "values.h"
 
 #include <llvm-c/BitReader.h>
@@ -145,6 +147,10 @@ LLVMModuleRef td_simplified_copy(LLVMModuleRef module, LLVMContextRef context)
         return NULL;
     }
     LLVMSetIsNewDbgInfoFormat(copy, true); /* in which it has no instructions of its own */
+    td_signatures_unify(copy);
+    if (td_checks_remove(copy)) {
+        td_run_passes(copy, "function(dce,simplifycfg,dce)");
+    }
     prepare_functions(copy);
     allow_inlining_of_calls(copy);
     if (!td_run_passes(copy, pipeline)) {

@@ -34,7 +34,16 @@ bool td_is_pointer(LLVMValueRef value)
 
 LLVMOpcode td_opcode_of(LLVMValueRef value)
 {
-    return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+    LLVMOpcode opcode =
+        LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+    return opcode == LLVM_POINTER_TO_ADDRESS ? LLVMPtrToInt : opcode;
+}
+
+LLVMValueRef td_condition_of(LLVMValueRef instruction)
+{
+    return LLVM_IS_BRANCH(td_opcode_of(instruction)) && LLVMGetNumSuccessors(instruction) == 2
+               ? LLVMGetCondition(instruction)
+               : NULL;
 }
 
 bool td_type_has_pointer(LLVMTypeRef type)

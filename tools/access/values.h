@@ -2,6 +2,7 @@
 #pragma once
 
 #include "body.h"
+#include "llvm/release.h"
 
 #define TD_FOR_EACH_INSTRUCTION(instruction, function)                                             \
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block != NULL;                \
@@ -15,8 +16,12 @@ bool td_is_internal(LLVMValueRef global);
 bool td_is_call(LLVMValueRef value);
 bool td_is_pointer(LLVMValueRef value);
 
-/* Of an instruction or a constant expression; 0 for any other value. */
+/* Of an instruction or a constant expression; 0 for any other value. Every cast of a pointer to
+ * a number is LLVMPtrToInt. */
 LLVMOpcode td_opcode_of(LLVMValueRef value);
+
+/* Of a conditional branch; NULL for any other instruction. */
+LLVMValueRef td_condition_of(LLVMValueRef instruction);
 
 bool td_type_has_pointer(LLVMTypeRef type);
 int64_t td_size_of(const td_draft_t *body, LLVMTypeRef type);

@@ -1,11 +1,5 @@
 # Clang finds these through -B, so they act on every build that has targetDART's flags.
-set(packager clang-offload-packager)
-set(plain_arch "") # How clang labels the CPU's code without -march.
-if(TARGETDART_LLVM_VERSION GREATER 19)
-    set(packager llvm-offload-binary)
-    set(plain_arch generic)
-endif()
-
+set(packager ${TARGETDART_LLVM_PACKAGER})
 set(folder ${PROJECT_BINARY_DIR}/lib/targetdart/shims)
 configure_file(packager.in ${folder}/${packager} @ONLY USE_SOURCE_PERMISSIONS)
 configure_file(linker.in ${folder}/clang-linker-wrapper @ONLY USE_SOURCE_PERMISSIONS)

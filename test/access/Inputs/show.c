@@ -43,10 +43,11 @@ static td_image_t read_file(const char *path)
 static size_t find_images(td_image_t file, td_image_t *images)
 {
     enum { ENTRY_PLACE = 2, IMAGE_PLACE = 3, IMAGE_SIZE = 4 };
-    static const char magic[] = "\x10\xff\x10\xad\1\0\0";
+    static const char magic[] = "\x10\xff\x10\xad"; /* a small version follows */
     size_t count = 0;
-    for (size_t at = 0; at + sizeof magic <= file.size && count < MOST_IMAGES; at += 8) {
-        if (memcmp(file.bytes + at, magic, sizeof magic) == 0) {
+    for (size_t at = 0; at + 8 <= file.size && count < MOST_IMAGES; at += 8) {
+        if (memcmp(file.bytes + at, magic, strlen(magic)) == 0 &&
+            *(const uint32_t *)(file.bytes + at + strlen(magic)) <= UINT8_MAX) {
             const uint64_t *header = (const void *)(file.bytes + at);
             const uint64_t *entry = (const void *)(file.bytes + at + header[ENTRY_PLACE]);
             images[count++] = (td_image_t){file.bytes + at + entry[IMAGE_PLACE], entry[IMAGE_SIZE]};

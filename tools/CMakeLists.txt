@@ -34,16 +34,11 @@ endif()
 
 add_subdirectory(shims)
 add_subdirectory(command)
-cmake_path(GET TARGETDART_LLVM_BIN PARENT_PATH llvm_root)
-find_library(TARGETDART_LIBLLVM NAMES LLVM-${TARGETDART_LLVM_VERSION} LLVM
-             PATHS ${llvm_root}/lib NO_DEFAULT_PATH)
 include(CheckSymbolExists)
 set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
-check_symbol_exists(_dl_find_object dlfcn.h TARGETDART_HAS_GLIBC_2_35)
-if(TARGETDART_LIBLLVM AND EXISTS ${TARGETDART_LLVM_INCLUDE}/llvm-c/Core.h AND
-   EXISTS ${TARGETDART_LLVM_BIN}/llvm-link AND TARGETDART_HAS_GLIBC_2_35)
+check_symbol_exists(_Fork unistd.h TARGETDART_HAS_GLIBC_2_34)
+if(TARGETDART_HAS_GLIBC_2_34)
     add_subdirectory(ensemble)
 else()
-    message(NOTICE "Building without ensembles, which need glibc 2.35 and LLVM's headers, library "
-                   "and tools (llvm-${TARGETDART_LLVM_VERSION}-dev).")
+    message(NOTICE "Building without ensembles, which need glibc 2.34.")
 endif()

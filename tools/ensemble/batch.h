@@ -10,29 +10,36 @@ enum { TD_STDOUT, TD_STDERR, TD_STREAMS };
 /* This much of each stream returns with the task. The rest goes through td_ensemble_spill(). */
 enum { TD_HEAD_SIZE = 496 };
 
+/* Its strings lie in a row in the batch's text: the arguments with argv[0], the variables, and for
+ * a CPU the working folder and the file of standard input, or "" for each. A variable is
+ * NAME=VALUE, and replaces the rank's own and any before it. */
 typedef struct {
     uint64_t id;   /* the loader's name for the instance */
-    uint32_t line; /* for the message about a crash that ends the job */
-    uint32_t argc;
-    uint64_t text; /* offset in the batch's text of argc strings in a row, argv[0] first */
+    uint64_t text; /* the offset of its strings */
+    uint32_t argc, variable_count;
+    uint32_t attempt; /* from 1 */
+    int32_t pid;      /* on a GPU; no process has it */
+
+    /* On a CPU. */
+    double most_seconds; /* or 0 */
+    uint64_t most_bytes; /* or 0 */
+    bool is_direct;      /* it has the process's standard streams, and size[] stays 0 */
 } td_request_t;
 
+typedef enum { TD_BY_ITSELF, TD_BY_TIMEOUT, TD_BY_MEMORY, TD_BY_INTERRUPT } td_ending_t;
+
+/* The loader zeroes it. */
 typedef struct {
     int32_t status; /* as a shell gives it: 0 to 255, and 128 + signal after abort or a crash */
     int32_t signal; /* 0 if it exited */
     uint32_t on_gpu;
     uint32_t taken; /* the kernel's own: in the first result, it counts the requests */
     uint64_t nanoseconds;
+    uint64_t cpu_nanoseconds, peak_bytes; /* on a CPU */
+    td_ending_t ending;
     uint64_t size[TD_STREAMS]; /* of the whole stream */
     char head[TD_STREAMS][TD_HEAD_SIZE];
 } td_result_t;
-
-/* A batch's text starts with the path of a file, or with "". An instance that ends the whole job
- * appends this to the file, followed by its arguments without argv[0]. */
-typedef struct {
-    int32_t status;
-    uint32_t size; /* of the arguments */
-} td_fatality_t;
 
 typedef struct {
     const td_request_t *requests;
@@ -41,9 +48,7 @@ typedef struct {
     const char *text;
     size_t text_size;
     uint32_t width;        /* this many run at once, and each that ends is followed by the next */
-    uint32_t thread_limit; /* of each instance; at least 1 */
-    uint32_t threads;      /* on a CPU, of a team without num_threads; 0 means the limit */
-    bool is_direct;        /* on a CPU, output goes straight to the process's, and size[] stays 0 */
+    uint32_t thread_limit; /* of each instance on a GPU; at least 1 */
     int device;            /* TARGETDART_ANY, for example */
 } td_batch_t;
 
@@ -52,13 +57,19 @@ typedef struct {
  */
 void td_ensemble_submit(const td_batch_t *batch);
 
-/* Defined by the kernel: whether the program has GPU code, and whether it has parallel regions. */
+/* Defined by the kernel: whether the program has GPU code, and whether that has parallel regions.
+ */
 extern const int td_ensemble_has_gpu_code, td_ensemble_has_parallel_regions;
 
-/* Defined by the loader, and exported by the executable. Takes a stream's bytes beyond the head, on
- * the rank where the instance runs, which need not be the one that submitted it. Any thread calls
- * it, but for one stream of one instance the calls come one at a time, in order, with at most
- * TD_LARGEST_SPILL bytes, and all return before the task completes. It may block. */
+/* Defined by the loader, for the kernel on a CPU: runs each request as a process, `width` at once.
+ */
+void td_cpu_run_batch(const td_request_t *requests, const char *text, td_result_t *results,
+                      uint32_t count, uint32_t width);
+
+/* Defined by the loader. Takes a stream's bytes beyond the head, on the rank where the instance
+ * runs, which need not be the one that submitted it. Any thread calls it, but for one stream of one
+ * instance the calls come one at a time, in order, with at most TD_LARGEST_SPILL bytes, and all
+ * return before the task completes. It may block. */
 enum { TD_LARGEST_SPILL = 1 << 16 };
 void td_ensemble_spill(uint64_t id, int stream, uint64_t offset, const void *bytes, size_t size);
 

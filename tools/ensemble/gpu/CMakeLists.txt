@@ -5,12 +5,12 @@ set(folder ${TARGETDART_ENSEMBLE_DIR}/gpu)
 set(destination ${TARGETDART_ENSEMBLE_INSTALL_DIR}/gpu)
 configure_file(steps.sh ${folder}/steps.sh COPYONLY)
 if(TARGETDART_INSTALL)
-    install(FILES steps.sh DESTINATION ${destination})
+    install(FILES steps.sh program.h DESTINATION ${destination})
 endif()
 
 set(library libc/complex.c libc/files.c libc/format.c libc/memory.c libc/process.c libc/scan.c
-    libc/sort.c libc/stdio.c libc/stream.c libc/time.c ../libc/exit.c ../libc/getopt.c
-    ../libc/random.c ../libc/strtok.c)
+    libc/sort.c libc/stdio.c libc/stream.c libc/time.c libc/exit.c libc/getopt.c libc/random.c
+    libc/strtok.c)
 set(openmp openmp/loops.c openmp/regions.c openmp/synchronisation.c openmp/tasks.c)
 set(runtime runtime/bytes.c runtime/heap.c runtime/host.c runtime/llvm_libc.c runtime/stack.c
     runtime/team.c)
@@ -25,29 +25,42 @@ set_source_files_properties(${machine} PROPERTIES
 set_source_files_properties(entry.c PROPERTIES COMPILE_OPTIONS -fopenmp)
 target_include_directories(targetdart_gpu_sources PRIVATE .)
 
-set(steps retarget/building.c retarget/calls.c retarget/frames.c retarget/instructions.c
-    retarget/retarget.c retarget/unwinding.c)
-add_executable(targetdart_retarget
-    ${steps} ../isolate/ir.c ${PROJECT_SOURCE_DIR}/plugin/support/log.c)
-target_include_directories(targetdart_retarget PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
-target_include_directories(targetdart_retarget SYSTEM PRIVATE ${TARGETDART_LLVM_INCLUDE})
-target_link_libraries(targetdart_retarget PRIVATE ${TARGETDART_LIBLLVM})
-targetdart_leave_unsanitized(targetdart_retarget)
-set_target_properties(targetdart_retarget PROPERTIES
-    OUTPUT_NAME targetdart-retarget RUNTIME_OUTPUT_DIRECTORY $<1:${folder}>)
-
-if(NOT EXISTS ${TARGETDART_GPU_LIBC}/libc.bc OR NOT TARGETDART_LLVM_VERSION EQUAL 19
-   OR NOT TARGETDART_CPU_TRIPLE MATCHES "^x86_64")
+cmake_path(GET TARGETDART_LLVM_BIN PARENT_PATH llvm_root)
+find_library(TARGETDART_LIBLLVM NAMES LLVM-${TARGETDART_LLVM_VERSION} LLVM
+             PATHS ${llvm_root}/lib NO_DEFAULT_PATH)
+if(NOT TARGETDART_LIBLLVM OR NOT EXISTS ${TARGETDART_LLVM_INCLUDE}/llvm-c/Core.h
+   OR NOT TARGETDART_LLVM_VERSION EQUAL 19)
     file(REMOVE ${folder}/libc.bc)
-    set_target_properties(targetdart_retarget PROPERTIES EXCLUDE_FROM_ALL ON)
     return()
 endif()
+
+add_executable(targetdart_isolate EXCLUDE_FROM_ALL isolate/entries.c isolate/isolate.c
+    isolate/layout.c isolate/symbols.c isolate/units.c isolate/variables.c)
+add_executable(targetdart_retarget EXCLUDE_FROM_ALL retarget/building.c retarget/calls.c
+    retarget/frames.c retarget/instructions.c retarget/retarget.c retarget/unwinding.c)
+set(tools targetdart_isolate targetdart_retarget)
+foreach(tool ${tools})
+    string(REPLACE _ - name ${tool})
+    set_target_properties(${tool} PROPERTIES
+        OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY $<1:${folder}>)
+    target_sources(${tool} PRIVATE isolate/ir.c ${PROJECT_SOURCE_DIR}/plugin/support/log.c)
+    target_include_directories(${tool} PRIVATE . ${PROJECT_SOURCE_DIR}/plugin)
+    target_include_directories(${tool} SYSTEM PRIVATE ${TARGETDART_LLVM_INCLUDE})
+    target_link_libraries(${tool} PRIVATE ${TARGETDART_LIBLLVM})
+    targetdart_leave_unsanitized(${tool})
+endforeach()
+
+if(NOT EXISTS ${TARGETDART_GPU_LIBC}/libc.bc OR NOT TARGETDART_CPU_TRIPLE MATCHES "^x86_64")
+    file(REMOVE ${folder}/libc.bc)
+    return()
+endif()
+set_target_properties(${tools} PROPERTIES EXCLUDE_FROM_ALL OFF)
 foreach(file libc.bc rpc.bc LICENSE.TXT)
     configure_file(${TARGETDART_GPU_LIBC}/${file} ${folder}/${file} COPYONLY)
     list(APPEND installed ${folder}/${file})
 endforeach()
 
-file(GLOB headers *.h */*.h ../*.h)
+file(GLOB headers *.h libc/*.h openmp/*.h runtime/*.h ../*.h)
 
 # Compiles the SOURCES with the FLAGS, and links them as name.bc.
 function(targetdart_add_bitcode name)
@@ -83,5 +96,5 @@ add_custom_target(targetdart_gpu_bitcode ALL DEPENDS ${bitcode})
 
 if(TARGETDART_INSTALL)
     install(FILES ${installed} ${bitcode} DESTINATION ${destination})
-    install(TARGETS targetdart_retarget DESTINATION ${destination})
+    install(TARGETS ${tools} DESTINATION ${destination})
 endif()

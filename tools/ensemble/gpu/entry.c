@@ -7,9 +7,8 @@
 
 /* LLVM gives the region a multiple of 32 threads, or one. */
 void td_ensemble_run_team(const td_request_t *requests, const char *text, td_result_t *results,
-                          uint32_t count, uint32_t width, uint32_t thread_limit, uint32_t *next_p)
+                          uint32_t count, uint32_t *next_p)
 {
-    (void)width, (void)thread_limit; /* the launch has seen to these */
     td_team_prepare(requests, text, results, count, next_p);
 #pragma omp parallel
     td_team_run(omp_get_num_threads());

@@ -38,6 +38,11 @@ void td_pause(void);
 uint64_t td_nanoseconds(void);
 uint64_t td_instance_start(void);
 const char *td_instance_name(void);
+int td_instance_pid(void);
+
+/* The value of a variable that the loader has given it, or NULL. */
+const char *td_instance_variable(const char *name);
+
 int *td_errno(void);
 
 /* The instance's memory, which is released when it ends. The alignment is a power of two. */

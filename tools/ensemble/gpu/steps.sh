@@ -1,5 +1,5 @@
 # The GPU's steps of `targetdart-cc --ensemble`. ../driver sources this, and describes the variables.
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 
 parts=$here/gpu
 
@@ -11,25 +11,38 @@ parts=$here/gpu
         "targetDART's source, and configure and build it again"
 
 # As for the CPU, with glibc's headers; targetdart-retarget does the rest. Without contraction,
-# arithmetic gives the same bits as there.
+# arithmetic gives the same bits as there. With a target, clang leaves the calls by which
+# targetdart-isolate knows target constructs.
 gpu_compile() {
-    compile_unit "$1" "$2" -fno-math-errno -ffp-contract=off "${@:3}" -D__NVPTX__ -w -O2 \
-        -Xclang -disable-llvm-passes -D__NO_INLINE__ -D__NO_CTYPE -U_FORTIFY_SOURCE \
-        -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none
+    local targets=()
+    [[ " ${*:3} " != *" -fopenmp"[\ =]* ]] || targets=("-fopenmp-targets=$cpu" --offload-host-only)
+    run "${compiler[@]}" -c -emit-llvm -fno-math-errno -ffp-contract=off "${@:3}" "${targets[@]}" \
+        -D__NVPTX__ -w -O2 -Xclang -disable-llvm-passes -D__NO_INLINE__ -D__NO_CTYPE \
+        -U_FORTIFY_SOURCE -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none \
+        -fno-lto -fno-sanitize=all -Qunused-arguments -fPIC "$2" -o "$work/unit.bc"
+    {
+        echo "targetdart-ensemble-unit $gpu $(stat -c %s "$work/unit.bc")"
+        cat "$work/unit.bc"
+    } >"$work/unit"
+    "$llvm_bin/llvm-objcopy" "--add-section=.targetdart.ensemble=$work/unit" \
+        --set-section-flags=.targetdart.ensemble=exclude,readonly "$1"
 }
 
 symbols() {
     "$llvm_bin/llvm-nm" --extern-only --format=just-symbols "$@" | LC_ALL=C sort -u
 }
 
-# Makes $work/portable.bc, which lacks only runtime/machine.h and <math.h>.
+# Makes $work/portable.bc from the objects, which lacks only runtime/machine.h and <math.h>.
 gpu_translate() {
     local missing
-    isolate "$gpu" "$work/gpu-isolated.bc" /dev/null "$parts"/{library,openmp}.bc
+    run "$parts/targetdart-isolate" "$gpu" "$work/gpu-isolated.bc" "$parts"/{library,openmp}.bc \
+        -- "$@" >"$work/traits"
+    [[ ! -s $work/traits ]] || has_parallel_regions=1
     "$parts/targetdart-retarget" "$work/gpu-isolated.bc" "$work/gpu-program.bc"
     missing=$(LC_ALL=C comm -23 <(symbols --undefined-only "$work/gpu-program.bc") \
         <(symbols --defined-only "$parts"/{runtime,libc,machine}.bc))
-    [[ -z $missing ]] || fail "undefined on the GPU: ${missing//$'\n'/, }"
+    [[ -z $missing ]] || fail "undefined on the GPU: ${missing//$'\n'/, }"$'\n'"A GPU has only a" \
+        "part of the C library, and no shared libraries. Leave out --offload-arch to build for the CPU."
     "$llvm_bin/llvm-link" "$work/gpu-program.bc" "$parts"/{runtime,libc}.bc -o "$work/portable.bc"
 }
 
@@ -38,7 +51,7 @@ gpu_translate() {
 # And OpenMPOpt deletes calls that it wrongly takes for unreachable.
 gpu_link() {
     local kept=td_ensemble_run_team,__llvm_libc_rpc_client
-    gpu_translate
+    gpu_translate "$@"
     "$llvm_bin/llvm-link" "$work/portable.bc" "$parts"/{machine,entry,rpc}.bc \
         "$cuda/nvvm/libdevice/libdevice.10.bc" --suppress-warnings -o "$work/gpu-whole.bc"
     "$llvm_bin/opt" -passes=internalize,globaldce "-internalize-public-api-list=$kept" \
@@ -48,6 +61,6 @@ gpu_link() {
     "$llvm_bin/clang" -c -fPIC "$parts/server.bc" -Xclang "-fembed-offload-object=$work/gpu.image" \
         -o "$work/gpu.o"
     # With more registers, a team could not have 1024 threads.
-    link_arguments+=("$work/gpu.o" -foffload-lto -mllvm -openmp-opt-disable
+    loader_arguments+=("$work/gpu.o" -foffload-lto -mllvm -openmp-opt-disable
         "-Wl,--ptxas-arg=--maxrregcount=64" -Xoffload-linker -Qunused-arguments)
 }

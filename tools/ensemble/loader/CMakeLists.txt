@@ -11,23 +11,33 @@ add_custom_command(OUTPUT ${flights} DEPENDS flights.c flights.h ../batch.h VERB
 
 add_library(targetdart_loader STATIC
     arguments.c
+    capture.c
     console.c
     courier.c
     failures.c
     files.c
     folder.c
+    interrupt.c
+    launch.c
     main.c
     options.c
     pattern.c
     printer.c
+    process.c
     quoting.c
     range.c
     ranks.c
+    request.c
+    resident.c
     resume.c
     run.c
+    servers.c
+    setup.c
     shape.c
     spool.c
     table.c
+    ../server/channel.c
+    ../server/descendants.c
     ${flights}
     ${command}/base/messages.c
     ${command}/base/names.c

@@ -157,6 +157,8 @@ const td_instance_t *td_arguments_at(td_arguments_t *arguments, uint32_t index)
         arguments->parsed = line;
     }
     td_instance_t *instance = &arguments->current;
+    instance->number = index + 1;
+    instance->common_size = arguments->common.size;
     instance->line = line->number;
     instance->ordinal = index - line->first_instance + 1;
     instance->siblings = td_pattern_count(&arguments->pattern);

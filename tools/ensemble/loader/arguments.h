@@ -12,10 +12,12 @@ typedef struct {
 } td_line_t;
 
 typedef struct {
+    uint32_t number; /* among all, from 1 */
     uint32_t line;
-    uint32_t ordinal;  /* within the line, from 1 */
-    uint32_t siblings; /* the instances of the line, with this one */
-    td_bytes_t words;  /* each ends in a NUL; without the program's name */
+    uint32_t ordinal;   /* within the line, from 1 */
+    uint32_t siblings;  /* the instances of the line, with this one */
+    td_bytes_t words;   /* each ends in a NUL; without the program's name */
+    size_t common_size; /* of the first of them, which are not the line's */
 } td_instance_t;
 
 typedef struct {

@@ -1,11 +1,11 @@
 #include "console.h"
 
 #include "files.h"
+#include "interrupt.h"
 #include "ranks.h"
 #include "support/sleep.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,25 +24,6 @@ static int buffered_stream;
 static bool is_in_line[TD_STREAMS];
 static int progress_width; /* on the terminal now */
 
-/* The next file to be opened would take the place of a closed stream. Writes to this one fail. */
-#if __has_attribute(disable_sanitizer_instrumentation)
-__attribute__((disable_sanitizer_instrumentation)) /* it runs before a sanitizer has started */
-#endif
-static void
-hold_closed_streams(void)
-{
-    int file = -1;
-    while ((file = open("/dev/null", O_RDONLY)) >= 0 && file <= STDERR_FILENO) {
-    }
-    if (file >= 0) {
-        close(file);
-    }
-}
-
-/* The constructors of libraries already open files. */
-__attribute__((used,
-               section(".preinit_array"))) static void (*const first)(void) = hold_closed_streams;
-
 static void erase_progress(void)
 {
     if (progress_width > 0) {
@@ -51,30 +32,39 @@ static void erase_progress(void)
     }
 }
 
-void td_console_flush(void)
+static void write_out(const char *bytes, size_t size)
 {
-    if (buffer.size == 0) {
-        return;
-    }
     if (progress_width > 0 && isatty(files[buffered_stream])) {
         erase_progress();
     }
-    if (!td_write_all(files[buffered_stream], buffer.data, buffer.size)) {
+    if (!td_write_all(files[buffered_stream], bytes, size)) {
         const char *reason = strerror(errno);
         erase_progress();
         td_ranks_abort("cannot write to standard %s: %s",
                        buffered_stream == TD_STDOUT ? "output" : "error", reason);
     }
-    td_bytes_clear(&buffer);
+    td_interrupt_postpone();
+}
+
+void td_console_flush(void)
+{
+    if (buffer.size > 0) {
+        write_out(buffer.data, buffer.size);
+        td_bytes_clear(&buffer);
+    }
 }
 
 void td_console_write(int stream, const char *bytes, size_t size)
 {
-    if (stream != buffered_stream || buffer.size >= BUFFER_SIZE) {
+    if (stream != buffered_stream || buffer.size + size > BUFFER_SIZE) {
         td_console_flush();
     }
     buffered_stream = stream;
-    td_bytes_add(&buffer, bytes, size);
+    if (size > BUFFER_SIZE) {
+        write_out(bytes, size);
+    } else {
+        td_bytes_add(&buffer, bytes, size);
+    }
     is_in_line[stream] = size > 0 ? bytes[size - 1] != '\n' : is_in_line[stream];
 }
 

@@ -1,5 +1,5 @@
 /* console.h: the standard streams, which the instances' output shares with the progress. An error
- * ends the job. Main thread only. */
+ * ends the job. One thread at a time. */
 #pragma once
 
 #include "batch.h"

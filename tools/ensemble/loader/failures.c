@@ -10,7 +10,7 @@ enum { MOST_DESCRIBED = 10, LONGEST_ARGUMENTS = 200, LONGEST_LIST = 1000, SHORTE
 
 typedef struct {
     uint32_t instance, line;
-    uint8_t status, signal;
+    uint8_t status, signal, ending;
 } failure_t;
 
 static TD_ARRAY(failure_t) failures;
@@ -18,9 +18,10 @@ static TD_ARRAY(failure_t) failures;
 void td_failures_add(uint32_t instance, const td_result_t *result)
 {
     if (result->status != 0) {
-        TD_ARRAY_PUSH(
-            &failures,
-            (failure_t){.instance = instance, .status = result->status, .signal = result->signal});
+        TD_ARRAY_PUSH(&failures, (failure_t){.instance = instance,
+                                             .status = result->status,
+                                             .signal = result->signal,
+                                             .ending = result->ending});
     }
 }
 
@@ -41,7 +42,10 @@ static void describe(const failure_t *failure, const td_instance_t *instance)
         snprintf(which, sizeof which, ", instance %u,", instance->ordinal);
     }
     if (failure->signal != 0) {
-        snprintf(signal, sizeof signal, " (%s)", strsignal(failure->signal));
+        snprintf(signal, sizeof signal, " (%s)",
+                 failure->ending == TD_BY_TIMEOUT  ? "timeout"
+                 : failure->ending == TD_BY_MEMORY ? "memory limit"
+                                                   : strsignal(failure->signal));
     }
     td_bytes_t text = {0};
     td_quote_words(&instance->words, &text);

@@ -1,4 +1,4 @@
-/* failures.h: remembers the instances that have failed, and names them. Main thread only. */
+/* failures.h: remembers the instances that have failed, and names them. One thread at a time. */
 #pragma once
 
 #include "arguments.h"

@@ -1,7 +1,11 @@
 #include "files.h"
 
+#include "base/messages.h"
+
 #include <errno.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A standard stream may have been left non-blocking by another process. */
@@ -39,4 +43,18 @@ bool td_write_all(int file, const void *data, size_t size)
         done += written > 0 ? written : 0;
     }
     return true;
+}
+
+bool td_make_folders(const char *path)
+{
+    char *part = td_format("%s/", path);
+    int error = 0;
+    for (char *slash = part; error == 0 && (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
+        *slash = '\0';
+        error = mkdir(part, 0777) != 0 ? errno : 0;
+        error = error != 0 && access(part, F_OK) == 0 ? 0 : error;
+    }
+    free(part);
+    errno = error;
+    return error == 0;
 }

@@ -4,6 +4,7 @@
 #include "console.h"
 #include "files.h"
 #include "ranks.h"
+#include "setup.h"
 #include "spool.h"
 
 #include <errno.h>
@@ -16,19 +17,6 @@
 
 /* Names are padded, so that they sort like the lines. */
 enum { FEWEST_DIGITS = 4 };
-
-static void make_with_parents(const char *path)
-{
-    char *part = td_format("%s/", path);
-    for (char *slash = part; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
-        *slash = '\0';
-        if (mkdir(part, 0777) != 0 && access(part, F_OK) != 0) {
-            mkdir(part, 0777); /* for its errno */
-            td_fail_usage("cannot make the folder %s: %s", part, strerror(errno));
-        }
-    }
-    free(part);
-}
 
 static void lock(const td_folder_t *folder)
 {
@@ -51,12 +39,15 @@ static int digits_of(uint32_t number)
     return MAX(FEWEST_DIGITS, snprintf(NULL, 0, "%u", number));
 }
 
-td_folder_t td_folder_open(const char *path, td_arguments_t *arguments, bool only_looks)
+td_folder_t td_folder_open(const td_options_t *options, td_arguments_t *arguments)
 {
-    if (!only_looks) {
-        make_with_parents(path);
+    const char *path = options->folder;
+    bool only_looks = options->is_dry_run;
+    if (!only_looks && !td_make_folders(path)) {
+        td_fail_usage("cannot make the folder %s: %s", path, strerror(errno));
     }
     td_folder_t folder = {.path = path,
+                          .options = options,
                           .descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
                           .arguments = arguments};
     if (folder.descriptor < 0 && !(only_looks && errno == ENOENT)) {
@@ -64,9 +55,6 @@ td_folder_t td_folder_open(const char *path, td_arguments_t *arguments, bool onl
     }
     if (!only_looks) {
         lock(&folder);
-        char *absolute = realpath(path, NULL);
-        folder.fatalities = td_format("%s/" TD_FATALITIES_NAME, absolute != NULL ? absolute : path);
-        free(absolute);
     }
     uint32_t most_siblings = 0, end = arguments->count;
     for (size_t i = arguments->lines.count; i-- > 0;
@@ -89,7 +77,11 @@ void td_folder_identify(td_folder_t *folder, uint32_t index, td_row_t *row)
                  row->ordinal);
     }
     td_table_arguments(instance, &folder->scratch);
+    size_t setup = folder->scratch.size + 1;
+    td_bytes_add_char(&folder->scratch, '\0');
+    td_setup_describe(folder->options, instance, &folder->scratch);
     row->arguments = folder->scratch.data;
+    row->setup = folder->scratch.data + setup;
 }
 
 td_file_name_t td_folder_file(const td_row_t *row, int stream)
@@ -146,12 +138,17 @@ static void write_output(void *context, const char *bytes, size_t size)
     }
 }
 
-void td_folder_add(td_folder_t *folder, uint32_t instance, const td_result_t *result,
+void td_folder_add(td_folder_t *folder, const td_request_t *request, const td_result_t *result,
                    const char *device)
 {
+    uint32_t instance = request->id;
     td_row_t row = {.status = result->status,
                     .signal = result->signal,
                     .seconds = (double)result->nanoseconds * 1e-9,
+                    .cpu_seconds = (double)result->cpu_nanoseconds * 1e-9,
+                    .peak_bytes = result->peak_bytes,
+                    .attempts = request->attempt,
+                    .ending = result->ending,
                     .size = {result->size[TD_STDOUT], result->size[TD_STDERR]}};
     snprintf(row.device, sizeof row.device, "%s", device);
     td_folder_identify(folder, instance, &row);
@@ -181,5 +178,4 @@ void td_folder_close(td_folder_t *folder)
     td_rows_t rows = td_table_read(folder->descriptor, folder->path);
     td_table_write(folder->descriptor, folder->path, &rows);
     td_table_free(&rows);
-    unlinkat(folder->descriptor, TD_FATALITIES_NAME, 0);
 }

@@ -1,15 +1,14 @@
 /* folder.h: the folder of -o. An instance counts as finished once its row is in the table, which is
- * after its files are whole. No file is ever written over. An error ends the job. Main thread. */
+ * after its files are whole. No file is ever written over. An error ends the job. One thread at a
+ * time. */
 #pragma once
 
+#include "options.h"
 #include "table.h"
-
-/* Holds a td_fatality_t for each instance that has ended a job since the last complete run. */
-#define TD_FATALITIES_NAME ".fatalities"
 
 typedef struct {
     const char *path;
-    char *fatalities; /* the absolute path of that file; NULL if the folder is only looked at */
+    const td_options_t *options;
     int descriptor;
     td_arguments_t *arguments;
     int line_digits, ordinal_digits;
@@ -21,11 +20,11 @@ typedef struct {
     char text[32];
 } td_file_name_t;
 
-/* Makes it, and keeps other runs out of it until the process ends. If it is only to be looked at,
+/* Makes it, and keeps other runs out of it until the process ends. For a dry run
  * it does neither, and the descriptor is -1 if there is none. */
-td_folder_t td_folder_open(const char *path, td_arguments_t *arguments, bool only_looks);
+td_folder_t td_folder_open(const td_options_t *options, td_arguments_t *arguments);
 
-/* Sets the line, ordinal, name and arguments. The arguments last until the next call. */
+/* Sets the line, ordinal, name, arguments and setup. Those two last until the next call. */
 void td_folder_identify(td_folder_t *folder, uint32_t instance, td_row_t *row);
 
 td_file_name_t td_folder_file(const td_row_t *row, int stream);
@@ -35,8 +34,8 @@ void td_folder_append(td_folder_t *folder, const td_row_t *row);
 void td_folder_flush(td_folder_t *folder);
 
 /* Writes the instance's files, and appends its row. */
-void td_folder_add(td_folder_t *folder, uint32_t instance, const td_result_t *result,
+void td_folder_add(td_folder_t *folder, const td_request_t *request, const td_result_t *result,
                    const char *device);
 
-/* Puts the table in order, and forgets the fatalities. */
+/* Puts the table in order. */
 void td_folder_close(td_folder_t *folder);

@@ -1,26 +1,18 @@
 /* The main function of every ensemble program. */
 #include "console.h"
 #include "failures.h"
+#include "interrupt.h"
 #include "quoting.h"
 #include "ranks.h"
 #include "resume.h"
 #include "run.h"
+#include "servers.h"
+#include "setup.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-/* Instances would otherwise share it, and get parts of it by chance. */
-static void empty_standard_input(void)
-{
-    int file = open("/dev/null", O_RDONLY);
-    if (file > STDIN_FILENO) {
-        dup2(file, STDIN_FILENO);
-        close(file);
-    }
-}
+#include <sys/prctl.h>
 
 /* This thread's writes then fail, and can be reported. */
 static void block_signals_of_writes(void)
@@ -51,10 +43,11 @@ static void list_pending(const td_work_t *work)
 static int run_plain(const td_work_t *work)
 {
     td_result_t result = td_run(work);
+    if (result.ending != TD_BY_ITSELF) {
+        td_failures_report(work->arguments);
+    }
     if (result.signal != 0 && td_ranks.count == 1) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* the instance is no longer in it */
-        signal(result.signal, SIG_DFL);
-        raise(result.signal);
+        td_interrupt_raise(result.signal);
     }
     return result.status;
 }
@@ -62,9 +55,6 @@ static int run_plain(const td_work_t *work)
 static int run_all(const td_work_t *work)
 {
     block_signals_of_writes();
-    if (work->options->file != NULL) {
-        empty_standard_input();
-    }
     if (work->pending > 0) {
         td_run(work);
     }
@@ -97,10 +87,13 @@ int main(int argc, char **argv)
     static td_arguments_t arguments;
     static td_folder_t folder;
     static td_work_t work = {.options = &options, .arguments = &arguments};
+    prctl(PR_SET_NAME, program_invocation_short_name);
+    td_servers_open();
     td_ranks_join();
     if (td_ranks.self > 0) {
-        empty_standard_input();
         td_ranks_serve();
+        td_servers_await_orphans();
+        td_servers_close();
         return EXIT_SUCCESS;
     }
     options = td_options_parse(argc, argv);
@@ -108,12 +101,13 @@ int main(int argc, char **argv)
     if (arguments.count == 0) {
         return EXIT_SUCCESS;
     }
+    td_setup_check(&options, &arguments);
     bool *is_done = td_allocate_zeroed(arguments.count, sizeof *is_done);
     work.is_done = is_done;
     work.pending = arguments.count;
     work.is_plain = options.file == NULL && options.folder == NULL;
     if (options.folder != NULL) {
-        folder = td_folder_open(options.folder, &arguments, options.is_dry_run);
+        folder = td_folder_open(&options, &arguments);
         work.folder = &folder;
         work.pending -= prepare_folder(&options, &folder, is_done);
     }

@@ -1,5 +1,6 @@
 #include "pattern.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 typedef td_pattern_node_t node_t;
@@ -78,9 +79,36 @@ static void note_shell_syntax(parser_t *parser, const char *set)
     }
 }
 
+#define VANISHING_BACKSLASH                                                                        \
+    "this backslash would vanish; write a path with /, or put it in single quotes"
+
+/* It protects nothing, or follows a drive's letter. */
+static bool is_in_windows_path(const parser_t *parser, const char *backslash)
+{
+    unsigned char next = backslash[1];
+    size_t before = backslash - parser->line;
+    return isalnum(next) || is_among((char)next, "._-") || next >= 0x80 ||
+           (before >= 2 && backslash[-1] == ':' && isalpha((unsigned char)backslash[-2]) &&
+            (before == 2 || !isalnum((unsigned char)backslash[-3])) && next != '\\');
+}
+
+/* As in "\\server\share", where only the first backslash would vanish. */
+static bool is_at_network_path(const parser_t *parser)
+{
+    const char *at = parser->at + 2;
+    while (at < parser->end && (isalnum((unsigned char)*at) || is_among(*at, "._-?"))) {
+        at++;
+    }
+    return is_next(parser, "\\\\") && at > parser->at + 2 && at + 1 < parser->end && *at == '\\' &&
+           at[1] != '\\' && at[1] != '"';
+}
+
 static bool parse_quotes(parser_t *parser, parent_t *sequence)
 {
     const char *opening = parser->at++;
+    if (*opening == '"' && is_at_network_path(parser)) {
+        return reject(parser, parser->at, VANISHING_BACKSLASH);
+    }
     add_text(parser, sequence, "", 0);
     for (; parser->at < parser->end && *parser->at != *opening; parser->at++) {
         if (*opening == '"') {
@@ -108,7 +136,16 @@ static const char *lookalike_problem(const parser_t *parser)
         is_next(parser, u8"\u200b")) {
         return "this is a no-break or other special space; use a plain one, or put it in quotes";
     }
-    return NULL;
+    static const char *const dashes[] = {u8"\u2010", u8"\u2011", u8"\u2012", u8"\u2013",
+                                         u8"\u2014", u8"\u2015", u8"\u2212", u8"\uff0d"};
+    /* Those of Windows-1252, where they cannot be part of another character. */
+    bool is_dash = is_among(*parser->at, "\x96\x97") &&
+                   (parser->at == parser->line || (unsigned char)parser->at[-1] < 0x80);
+    for (size_t i = 0; i < sizeof dashes / sizeof *dashes; i++) {
+        is_dash |= is_next(parser, dashes[i]);
+    }
+    return is_dash ? "this is a typographic dash; use - or --, or put it in quotes if it is meant"
+                   : NULL;
 }
 
 static bool parse_character(parser_t *parser, parent_t *sequence)
@@ -118,6 +155,9 @@ static bool parse_character(parser_t *parser, parent_t *sequence)
         if (++parser->at == parser->end) {
             return reject(parser, parser->at - 1,
                           "the line ends in a backslash; lines cannot be continued");
+        }
+        if (is_in_windows_path(parser, parser->at - 1)) {
+            return reject(parser, parser->at - 1, VANISHING_BACKSLASH);
         }
     } else if (byte < ' ' || byte == 0x7f) {
         return reject(parser, parser->at,

@@ -16,11 +16,12 @@ typedef struct {
 } waiting_t;
 
 static waiting_t **waiting; /* by instance, and a last NULL */
-static uint32_t next;
+static uint32_t next, count;
 static size_t waiting_bytes;
 
 void td_printer_open(uint32_t instances)
 {
+    count = instances;
     waiting = (waiting_t **)td_allocate_zeroed(instances + 1, sizeof *waiting);
 }
 
@@ -63,6 +64,17 @@ void td_printer_add(uint32_t instance, const td_result_t *result)
     }
     while (waiting[next] != NULL) {
         print_next();
+    }
+}
+
+void td_printer_skip_gaps(void)
+{
+    while (next < count) {
+        if (waiting[next] != NULL) {
+            print_next();
+        } else {
+            next++;
+        }
     }
 }
 

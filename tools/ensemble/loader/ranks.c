@@ -3,6 +3,8 @@
 #include "batch.h"
 #include "commands.h"
 #include "courier.h"
+#include "interrupt.h"
+#include "servers.h"
 #include "support/sleep.h"
 #include "support/thread.h"
 
@@ -17,23 +19,23 @@ td_ranks_t td_ranks = {.count = 1};
 
 static td_resources_t *resources;
 static bool has_started;
-static char *(*current_arena)(size_t *size_p);
+static const td_ensemble_hooks_t *hooks; /* once instances run */
 
 /* Under the plugin manager, the plugin is not linked. */
 static const td_ensemble_hooks_t *plugin(void)
 {
     void *library = dlopen("libomptarget.rtl.targetdart.so.0", RTLD_LAZY | RTLD_NOLOAD);
-    const td_ensemble_hooks_t *hooks = library != NULL ? dlsym(library, TD_ENSEMBLE_HOOKS) : NULL;
-    if (hooks == NULL) {
+    const td_ensemble_hooks_t *found = library != NULL ? dlsym(library, TD_ENSEMBLE_HOOKS) : NULL;
+    if (found == NULL) {
         td_ranks_abort("an ensemble needs the targetDART plugin that it was built with, but %s",
                        library == NULL ? "none is loaded" : "another is loaded");
     }
-    return hooks;
+    return found;
 }
 
 char *td_ensemble_arena(size_t *size_p)
 {
-    return current_arena(size_p);
+    return hooks->current_arena(size_p);
 }
 
 /* The first rank passes NULL if nothing is to run, and the others always do. */
@@ -48,9 +50,9 @@ static void start(const int *at_once)
         MPI_Bcast(seats, td_ranks.count, MPI_INT, 0, td_ranks.comm);
     }
     if (seats[0] > 0) {
-        current_arena = plugin()->current_arena;
-        plugin()->enable_arenas();
-        plugin()->set_slots(seats);
+        hooks = plugin();
+        hooks->enable_arenas();
+        hooks->set_slots(seats);
     }
     free(seats);
     if (td_ranks.count > 1) {
@@ -92,6 +94,9 @@ void td_ranks_join(void)
 void td_ranks_serve(void)
 {
     start(NULL);
+    if (hooks != NULL) {
+        td_interrupt_watch(NULL, false);
+    }
     MPI_Barrier(td_ranks.comm);
     MPI_Comm_free(&td_ranks.comm);
 }
@@ -111,6 +116,11 @@ void td_ranks_start(const int *at_once)
     start(at_once);
 }
 
+void td_ranks_label_next(const char *text)
+{
+    hooks->label_next(text);
+}
+
 void td_ranks_abort(const char *format, ...)
 {
     char text[2000];
@@ -119,9 +129,15 @@ void td_ranks_abort(const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     td_note("error: %s", text);
+    td_ranks_end_job(TD_EXIT_USAGE);
+}
+
+void td_ranks_end_job(int status)
+{
+    td_servers_close();
     if (td_ranks.count > 1) {
         td_sleep(100 * TD_MILLISECOND); /* launchers drop what they have not yet passed on */
-        MPI_Abort(MPI_COMM_WORLD, TD_EXIT_USAGE);
+        MPI_Abort(MPI_COMM_WORLD, status);
     }
-    _exit(TD_EXIT_USAGE);
+    _exit(status);
 }

@@ -25,5 +25,9 @@ void td_ranks_serve(void);
 const td_resources_t *td_ranks_resources(void);
 void td_ranks_start(const int *at_once);
 
-/* Any thread. Ends the job with an error, at once: exit() would wait for the instances. */
+/* For the first rank: gives the next task this text in the trace. */
+void td_ranks_label_next(const char *text);
+
+/* Any thread. These end the job at once: exit() would wait for the instances. */
+_Noreturn void td_ranks_end_job(int status);
 _Noreturn void td_ranks_abort(const char *format, ...) TD_PRINTF(1);

@@ -2,9 +2,6 @@
 
 #include "base/messages.h"
 #include "base/names.h"
-#include "failures.h"
-#include "files.h"
-#include "ranks.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -124,7 +121,6 @@ void td_resume_refuse(td_folder_t *folder)
                       folder->path);
     }
     use_table(&stock, own, &own->rows);
-    unlinkat(folder->descriptor, TD_FATALITIES_NAME, 0);
     free_stock(&stock);
 }
 
@@ -168,7 +164,8 @@ static void match_in_place(stock_t *stock)
         td_row_t wanted;
         td_folder_identify(stock->folder, i, &wanted);
         find_t *find = td_names_find(&by_name, wanted.name);
-        if (find != NULL && strcmp(find->row->arguments, wanted.arguments) == 0) {
+        if (find != NULL && strcmp(find->row->arguments, wanted.arguments) == 0 &&
+            strcmp(find->row->setup, wanted.setup) == 0) {
             find->is_taken = find->stays = true;
             stock->find_of[i] = find;
         }
@@ -176,14 +173,25 @@ static void match_in_place(stock_t *stock)
     td_names_clear(&by_name, NULL);
 }
 
+/* Lasts until the next call with the key. */
+static const char *key_of(const td_row_t *row, td_bytes_t *key)
+{
+    td_bytes_clear(key);
+    td_bytes_add_text(key, row->arguments);
+    td_bytes_add_char(key, '\n');
+    td_bytes_add_text(key, row->setup);
+    return key->data;
+}
+
 static void match_by_arguments(stock_t *stock)
 {
     td_names_t by_arguments = {0};
+    td_bytes_t key = {0};
     for (size_t i = stock->finds.count; i-- > 0;) {
         find_t *find = &stock->finds.items[i];
         if (!find->is_taken) {
-            find->next = td_names_find(&by_arguments, find->row->arguments);
-            td_names_put(&by_arguments, find->row->arguments, find);
+            find->next = td_names_find(&by_arguments, key_of(find->row, &key));
+            td_names_put(&by_arguments, key.data, find);
         }
     }
     for (uint32_t i = 0; i < stock->folder->arguments->count && by_arguments.count > 0; i++) {
@@ -192,11 +200,12 @@ static void match_by_arguments(stock_t *stock)
         }
         td_row_t wanted;
         td_folder_identify(stock->folder, i, &wanted);
-        if ((stock->find_of[i] = td_names_find(&by_arguments, wanted.arguments)) != NULL) {
-            td_names_put(&by_arguments, wanted.arguments, stock->find_of[i]->next);
+        if ((stock->find_of[i] = td_names_find(&by_arguments, key_of(&wanted, &key))) != NULL) {
+            td_names_put(&by_arguments, key.data, stock->find_of[i]->next);
         }
     }
     td_names_clear(&by_arguments, NULL);
+    free(key.data);
 }
 
 static void move(const stock_t *stock, const char *from, const char *to)
@@ -306,53 +315,6 @@ static void rearrange(stock_t *stock)
     }
 }
 
-/* 0 unless these arguments have ended a job. */
-static int fatal_status(const td_bytes_t *fatalities, const td_bytes_t *words)
-{
-    td_fatality_t fatality = {0};
-    for (size_t at = 0; at + sizeof fatality <= fatalities->size; at += fatality.size) {
-        memcpy(&fatality, fatalities->data + at, sizeof fatality);
-        at += sizeof fatality;
-        if (fatality.size == words->size && at + words->size <= fatalities->size &&
-            (words->size == 0 || memcmp(fatalities->data + at, words->data, words->size) == 0)) {
-            return fatality.status;
-        }
-    }
-    return 0;
-}
-
-/* They would end this job too, before the rest has run. Returns their number. */
-static uint32_t skip_fatalities(td_folder_t *folder, bool only_looks, bool *is_done)
-{
-    int file = openat(folder->descriptor, TD_FATALITIES_NAME, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0) {
-        return 0;
-    }
-    td_bytes_t fatalities = {0};
-    bool is_read = td_read_all(file, TD_LARGEST_FILE, &fatalities);
-    close(file);
-    uint32_t skipped = 0;
-    for (uint32_t i = 0; is_read && i < folder->arguments->count; i++) {
-        const td_instance_t *instance = td_arguments_at(folder->arguments, i);
-        int status = is_done[i] ? 0 : fatal_status(&fatalities, &instance->words);
-        if (status == 0) {
-            continue;
-        }
-        td_note("line %u has ended an earlier job, so it counts as failed; once this run is "
-                "complete, --resume tries it again",
-                instance->line);
-        is_done[i] = true;
-        skipped++;
-        if (!only_looks) {
-            td_result_t result = {.status = status, .signal = status > 128 ? status - 128 : 0};
-            td_failures_add(i, &result);
-            td_folder_add(folder, i, &result, "cpu");
-        }
-    }
-    free(fatalities.data);
-    return skipped;
-}
-
 uint32_t td_resume(td_folder_t *folder, bool only_looks, bool *is_done)
 {
     if (folder->descriptor < 0) {
@@ -374,5 +336,5 @@ uint32_t td_resume(td_folder_t *folder, bool only_looks, bool *is_done)
         rearrange(&stock);
     }
     free_stock(&stock);
-    return done + skip_fatalities(folder, only_looks, is_done);
+    return done;
 }

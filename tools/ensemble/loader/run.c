@@ -4,15 +4,21 @@
 #include "console.h"
 #include "failures.h"
 #include "flights.h"
+#include "interrupt.h"
 #include "printer.h"
+#include "quoting.h"
 #include "ranks.h"
+#include "request.h"
+#include "servers.h"
 #include "shape.h"
 #include "spool.h"
 #include "support/sleep.h"
 #include "targetdart.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The weight of an instance's time in the recent mean. */
 #define RECENCY 0.1
@@ -27,13 +33,22 @@ typedef struct {
 } parcel_t;
 
 typedef struct {
+    uint32_t instance, number;
+} attempt_t;
+
+typedef struct {
+    pthread_mutex_t lock; /* the main thread holds it, except while it waits for instances */
     const td_work_t *work;
     td_shape_t shape;
-    bool is_emulated;
+    td_requester_t requester;
+    bool is_emulated, is_traced;
     uint32_t next, left, done;
+    TD_ARRAY(attempt_t) retries; /* these count as left */
     TD_ARRAY(parcel_t *) spares[TD_KINDS];
     td_result_t last;
 } run_t;
+
+static run_t the_run = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* 0 if it is unset or no number. */
 static uint32_t threads_in(const char *variable)
@@ -52,7 +67,9 @@ static void plan(run_t *run)
                       .rank_count = td_ranks.count,
                       .total = work->arguments->count,
                       .pending = work->pending,
-                      .has_parallel_regions = td_ensemble_has_parallel_regions,
+                      .has_parallel_regions = td_ensemble_has_gpu_code
+                                                  ? td_ensemble_has_parallel_regions
+                                                  : td_servers_welcome()->has_openmp,
                       .omp_num_threads = threads_in("OMP_NUM_THREADS"),
                       .omp_thread_limit = threads_in("OMP_THREAD_LIMIT")};
     int *at_once = td_allocate_zeroed(td_ranks.count, sizeof *at_once);
@@ -65,26 +82,47 @@ static void plan(run_t *run)
     for (int rank = 0; rank < td_ranks.count; rank++) {
         run->is_emulated |= ranks[rank].accelerators > 0 && ranks[rank].multiprocessors == 0;
     }
+    run->requester = td_requester_make(work->options, &run->shape, work->is_plain);
     td_ranks_start(at_once);
     free(at_once);
 }
 
-static void add_request(run_t *run, parcel_t *parcel)
+static attempt_t take_next(run_t *run)
 {
-    const td_work_t *work = run->work;
-    while (work->is_done[run->next]) {
+    run->left--;
+    if (run->retries.count > 0) {
+        return run->retries.items[--run->retries.count];
+    }
+    while (run->work->is_done[run->next]) {
         run->next++;
     }
-    const td_instance_t *instance = td_arguments_at(work->arguments, run->next);
-    td_request_t request = {
-        .id = run->next++, .line = instance->line, .argc = 1, .text = parcel->text.size};
-    for (size_t i = 0; i < instance->words.size; i++) {
-        request.argc += instance->words.data[i] == '\0';
-    }
-    td_bytes_add(&parcel->text, work->options->program, strlen(work->options->program) + 1);
-    td_bytes_add(&parcel->text, instance->words.data, instance->words.size);
+    return (attempt_t){run->next++, 1};
+}
+
+static void add_request(run_t *run, parcel_t *parcel, bool is_direct)
+{
+    attempt_t attempt = take_next(run);
+    const td_instance_t *instance = td_arguments_at(run->work->arguments, attempt.instance);
+    td_request_t request =
+        td_request_make(&run->requester, parcel->kind, instance, attempt.number, &parcel->text);
+    request.is_direct = is_direct;
     TD_ARRAY_PUSH(&parcel->requests, request);
-    run->left--;
+}
+
+static void label(const run_t *run, const parcel_t *parcel)
+{
+    const td_request_t *first = parcel->requests.items;
+    const td_instance_t *instance = td_arguments_at(run->work->arguments, first->id);
+    td_bytes_t words = {0};
+    td_quote_words(&instance->words, &words);
+    char more[48] = "";
+    if (parcel->requests.count > 1) {
+        snprintf(more, sizeof more, "%zu instances from ", parcel->requests.count);
+    }
+    char *text = td_format("%sline %u: %s", more, instance->line, words.data);
+    td_ranks_label_next(text);
+    free(text);
+    free(words.data);
 }
 
 /* Only the first rank has the standard input. */
@@ -106,10 +144,9 @@ static void submit(run_t *run, td_helping_t helping)
     parcel->kind = helping.kind;
     parcel->requests.count = 0;
     td_bytes_clear(&parcel->text);
-    const char *fatalities = run->work->folder != NULL ? run->work->folder->fatalities : "";
-    td_bytes_add(&parcel->text, fatalities, strlen(fatalities) + 1);
+    int device = device_for(run, helping.kind);
     while (parcel->requests.count < helping.count) {
-        add_request(run, parcel);
+        add_request(run, parcel, run->work->is_plain && device != TARGETDART_OFFLOAD);
     }
     td_result_t *results = parcel->flight.batch.results;
     if (parcel->room < helping.count) {
@@ -118,7 +155,6 @@ static void submit(run_t *run, td_helping_t helping)
     }
     /* A stale address among them would keep the task on this rank. */
     memset(results, 0, helping.count * sizeof *results);
-    int device = device_for(run, helping.kind);
     parcel->flight.batch = (td_batch_t){
         .requests = parcel->requests.items,
         .results = results,
@@ -127,27 +163,52 @@ static void submit(run_t *run, td_helping_t helping)
         .text_size = parcel->text.size,
         .width = helping.count < pool->width ? helping.count : pool->width,
         .thread_limit = pool->thread_limit,
-        .threads = pool->threads,
         .device = device,
-        .is_direct = run->work->is_plain && device != TARGETDART_OFFLOAD,
     };
     pool->batches++;
     pool->instances += helping.count;
+    if (run->is_traced) {
+        label(run, parcel);
+    }
     td_flights_submit(&parcel->flight);
+}
+
+static void discard(void *context, const char *bytes, size_t size)
+{
+    (void)context, (void)bytes, (void)size;
+}
+
+static void retry(run_t *run, const td_request_t *request, const td_result_t *result)
+{
+    for (int stream = 0; stream < TD_STREAMS; stream++) {
+        td_spool_take(request->id, stream, result->head[stream], result->size[stream], discard,
+                      NULL);
+    }
+    TD_ARRAY_PUSH(&run->retries, (attempt_t){request->id, request->attempt + 1});
+    run->left++;
 }
 
 static void deliver(run_t *run, const parcel_t *parcel, uint32_t index)
 {
     const td_result_t *result = &parcel->flight.batch.results[index];
-    uint32_t instance = parcel->requests.items[index].id;
+    const td_request_t *request = &parcel->requests.items[index];
+    uint32_t instance = request->id;
     td_pool_t *pool = &run->shape.pools[parcel->kind];
     double seconds = (double)(result->nanoseconds + 1) * 1e-9;
     pool->seconds += (seconds - pool->seconds) * (pool->seconds > 0 ? RECENCY : 1);
     pool->instances--;
+    if (result->ending == TD_BY_INTERRUPT) {
+        td_interrupt_begin(result->signal);
+        return;
+    }
+    if (result->status != 0 && request->attempt <= run->work->options->retries) {
+        retry(run, request, result);
+        return;
+    }
     td_failures_add(instance, result);
     if (run->work->folder != NULL) {
         bool is_emulated = run->is_emulated && parcel->kind == TD_ACCELERATORS;
-        td_folder_add(run->work->folder, instance, result,
+        td_folder_add(run->work->folder, request, result,
                       result->on_gpu ? "gpu"
                       : is_emulated  ? "emulated"
                                      : "cpu");
@@ -161,7 +222,14 @@ static void deliver(run_t *run, const parcel_t *parcel, uint32_t index)
 
 static void collect(run_t *run)
 {
-    for (td_flight_t *flight = td_flights_wait(); flight != NULL; flight = flight->next) {
+    const td_pool_t *pools = run->shape.pools;
+    pthread_mutex_unlock(&run->lock);
+    while (pools[TD_CPUS].batches + pools[TD_ACCELERATORS].batches == 0) {
+        pause(); /* for the interrupt to end the job */
+    }
+    td_flight_t *flight = td_flights_wait();
+    pthread_mutex_lock(&run->lock);
+    for (; flight != NULL; flight = flight->next) {
         parcel_t *parcel = (parcel_t *)flight;
         for (uint32_t i = 0; i < flight->batch.count; i++) {
             deliver(run, parcel, i);
@@ -178,7 +246,8 @@ static void collect(run_t *run)
 static void feed(run_t *run)
 {
     td_helping_t helping;
-    while (run->left > 0 && !td_printer_is_full() &&
+    while (run->left > 0 && td_interrupt_signal() == 0 &&
+           (!td_printer_is_full() || run->retries.count > 0) &&
            (helping = td_shape_next(&run->shape, run->left)).count > 0) {
         submit(run, helping);
     }
@@ -187,26 +256,50 @@ static void feed(run_t *run)
 static const char *spool_folder(const td_work_t *work)
 {
     const char *path = work->folder != NULL ? work->folder->path : getenv("TMPDIR");
-    path = path != NULL && *path != '\0' ? path : "/tmp";
-    char *absolute = realpath(path, NULL); /* an instance may change the working directory */
-    return absolute != NULL ? absolute : path;
+    return path != NULL && *path != '\0' ? path : "/tmp";
+}
+
+/* Never unlocks: the job ends. */
+static void salvage(int signal)
+{
+    run_t *run = &the_run;
+    pthread_mutex_lock(&run->lock);
+    const td_work_t *work = run->work;
+    if (work->folder != NULL) {
+        td_folder_close(work->folder);
+    } else {
+        td_printer_skip_gaps();
+    }
+    if (!work->is_plain) {
+        td_failures_report(work->arguments);
+        td_console_make_room();
+        td_note("%s after %u of %u instances; %s", strsignal(signal), run->done, work->pending,
+                work->folder != NULL ? "--resume runs the rest"
+                                     : "the output of those is whole, and the others' is left out");
+    }
+    td_console_close();
 }
 
 td_result_t td_run(const td_work_t *work)
 {
-    static run_t run;
-    run = (run_t){.work = work, .left = work->pending};
+    run_t *run = &the_run;
+    pthread_mutex_lock(&run->lock); /* for good, once the last has finished */
+    run->work = work;
+    run->left = work->pending;
+    run->is_traced = getenv("TD_TRACE") != NULL;
     td_spool_open(work->arguments->count, spool_folder(work));
     td_printer_open(work->arguments->count);
-    plan(&run);
-    while (run.done < work->pending) {
-        feed(&run);
+    plan(run);
+    td_interrupt_watch(salvage, work->is_plain && work->options->device == TD_ON_CPU);
+    while (run->done < work->pending) {
+        feed(run);
         if (!work->options->is_quiet) {
-            td_console_progress(run.done, td_failures_count(), work->pending);
+            td_console_progress(run->done, td_failures_count(), work->pending);
         }
-        collect(&run);
+        collect(run);
     }
     td_console_close();
-    run.work = NULL;
-    return run.last;
+    td_servers_await_orphans();
+    td_servers_close();
+    return run->last;
 }

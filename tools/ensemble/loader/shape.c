@@ -83,6 +83,7 @@ static td_pool_t plan_cpus(const td_wish_t *wish, bool has_accelerators, int *at
         /* The first rank must not start what would have been the others' share. */
         count = MIN(count, howmany(wish->pending * cpus, all_cpus));
         at_once[rank] = (int)MIN(count, TD_MOST_ON_A_CPU);
+        pool.is_crowded |= pool.threads > 1 && (uint64_t)at_once[rank] * pool.threads > cpus;
         pool.capacity += options->device != TD_ON_OFFLOAD ? at_once[rank] : 0;
     }
     return pool;

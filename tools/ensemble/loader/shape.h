@@ -26,7 +26,8 @@ typedef struct {
     uint32_t capacity; /* the instances that they run at once; 0 if they are not used */
     uint32_t width;    /* of a batch */
     uint32_t thread_limit, threads;
-    double guess; /* the time of an instance, relative to the other kind */
+    bool is_crowded; /* some rank has more threads than CPUs */
+    double guess;    /* the time of an instance, relative to the other kind */
 
     /* The caller keeps these up to date. */
     uint32_t batches, instances; /* under way */

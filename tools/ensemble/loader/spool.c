@@ -167,4 +167,5 @@ void td_spool_take(uint32_t instance, int stream, const char *head, uint64_t siz
     }
     free(own->pages.items);
     free(own);
+    streams[instance * TD_STREAMS + stream] = NULL;
 }

@@ -12,11 +12,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define HEADER                                                                                     \
-    "line,instance,status,signal,seconds,device,output,stdout_bytes,stderr_bytes,arguments"
 #define DRAFT_NAME "." TD_TABLE_NAME ".new"
 
-enum { LINE, ORDINAL, STATUS, SIGNAL, SECONDS, DEVICE, OUTPUT, OUT_SIZE, ERR_SIZE, PLAIN_CELLS };
+/* New columns go at the end. */
+#define HEADER_1                                                                                   \
+    "line,instance,status,signal,seconds,device,output,stdout_bytes,stderr_bytes,arguments"
+#define HEADER HEADER_1 ",cpu_seconds,peak_memory_bytes,attempts,ended_by,setup"
+
+enum { LINE, ORDINAL, STATUS, SIGNAL, SECONDS, DEVICE, OUTPUT, OUT_SIZE, ERR_SIZE, ARGUMENTS };
+enum { CPU_SECONDS = ARGUMENTS + 1, PEAK_BYTES, ATTEMPTS, ENDING, SETUP, CELLS };
+
+static const char *const endings[] = {
+    [TD_BY_ITSELF] = "", [TD_BY_TIMEOUT] = "timeout", [TD_BY_MEMORY] = "memory"};
 
 void td_table_arguments(const td_instance_t *instance, td_bytes_t *text)
 {
@@ -36,44 +43,61 @@ void td_table_put_row(FILE *stream, const td_row_t *row)
             row->status, row->signal, row->seconds, row->device, row->name, row->size[TD_STDOUT],
             row->size[TD_STDERR]);
     td_put_csv_text(stream, row->arguments);
+    if (row->peak_bytes > 0) {
+        fprintf(stream, ",%.6f,%" PRIu64, row->cpu_seconds, row->peak_bytes);
+    } else {
+        fputs(",,", stream);
+    }
+    fprintf(stream, ",%u,%s,", row->attempts, endings[row->ending]);
+    if (*row->setup != '\0') {
+        td_put_csv_text(stream, row->setup);
+    }
     putc('\n', stream);
 }
 
-static char *unquoted(const char *cell)
+/* Unquotes it in place, and leaves the line after it, or NULL if it was the last. */
+static char *take_cell(char **line_p)
 {
-    char *text = td_allocate(strlen(cell) + 1), *end = text;
-    bool has_quotes = *cell == '"';
-    for (cell += has_quotes; *cell != '\0'; cell++) {
-        if (has_quotes && *cell == '"' && cell[1] != '"') {
-            break;
+    char *cell = *line_p, *end = cell, *at = cell;
+    for (bool is_quoted = false; *at != '\0' && (is_quoted || *at != ','); at++) {
+        if (*at == '"' && !(is_quoted && at[1] == '"')) {
+            is_quoted = !is_quoted;
+        } else {
+            at += *at == '"';
+            *end++ = *at;
         }
-        cell += has_quotes && *cell == '"';
-        *end++ = *cell;
     }
+    *line_p = *at == ',' ? at + 1 : NULL;
     *end = '\0';
-    return text;
+    return cell;
 }
 
-static bool parse_row(char *line, td_row_t *row)
+static bool parse_number(int column, const char *cell, double *number_p)
 {
-    char *cells[PLAIN_CELLS];
-    double numbers[PLAIN_CELLS] = {0};
-    for (int i = 0; i < PLAIN_CELLS; i++) {
-        char *end = NULL;
-        cells[i] = strsep(&line, ",");
-        if (line == NULL) {
+    char *end = NULL;
+    *number_p = strtod(cell, &end);
+    double most = column <= SIGNAL || column == ATTEMPTS ? INT32_MAX : (double)INT64_MAX / 2;
+    return (end != cell || column > ARGUMENTS) && *end == '\0' && *number_p >= 0 &&
+           *number_p <= most;
+}
+
+static bool parse_row(char *line, int columns, td_row_t *row)
+{
+    const char *cells[CELLS] = {
+        [CPU_SECONDS] = "", [PEAK_BYTES] = "", [ATTEMPTS] = "1", [ENDING] = "", [SETUP] = ""};
+    double numbers[CELLS] = {0};
+    for (int i = 0; i < CELLS; i++) {
+        if (i < columns && line == NULL) {
             return false;
         }
-        if (i != DEVICE && i != OUTPUT) {
-            numbers[i] = strtod(cells[i], &end);
-            double most = i <= SIGNAL ? INT32_MAX : (double)INT64_MAX;
-            if (end == cells[i] || *end != '\0' || !(numbers[i] >= 0 && numbers[i] <= most)) {
-                return false;
-            }
+        cells[i] = i < columns ? take_cell(&line) : cells[i];
+        bool is_text = i == DEVICE || i == OUTPUT || i == ARGUMENTS || i >= ENDING;
+        if (!is_text && !parse_number(i, cells[i], &numbers[i])) {
+            return false;
         }
     }
     size_t length = strspn(cells[OUTPUT], "0123456789-");
-    if (length >= sizeof row->name || strcmp(cells[OUTPUT] + length, ".out") != 0) {
+    if (line != NULL || length >= sizeof row->name || strcmp(cells[OUTPUT] + length, ".out") != 0) {
         return false;
     }
     *row = (td_row_t){.line = (uint32_t)numbers[LINE],
@@ -81,17 +105,31 @@ static bool parse_row(char *line, td_row_t *row)
                       .status = (int)numbers[STATUS],
                       .signal = (int)numbers[SIGNAL],
                       .seconds = numbers[SECONDS],
+                      .cpu_seconds = numbers[CPU_SECONDS],
                       .size = {(uint64_t)numbers[OUT_SIZE], (uint64_t)numbers[ERR_SIZE]},
-                      .arguments = unquoted(line)};
+                      .peak_bytes = (uint64_t)numbers[PEAK_BYTES],
+                      .attempts = (uint32_t)numbers[ATTEMPTS],
+                      .arguments = td_format("%s", cells[ARGUMENTS]),
+                      .setup = td_format("%s", cells[SETUP])};
+    for (td_ending_t ending = 0; ending < sizeof endings / sizeof *endings; ending++) {
+        row->ending = strcmp(cells[ENDING], endings[ending]) == 0 ? ending : row->ending;
+    }
     memcpy(row->name, cells[OUTPUT], length);
     snprintf(row->device, sizeof row->device, "%s", cells[DEVICE]);
     return true;
+}
+
+/* 0 if it is no header. */
+static int count_columns(const char *header)
+{
+    return strcmp(header, HEADER) == 0 ? CELLS : strcmp(header, HEADER_1) == 0 ? ARGUMENTS + 1 : 0;
 }
 
 /* A spreadsheet may have saved it with CRLF and a BOM. */
 static td_rows_t parse(td_bytes_t *text, const char *path_of_folder)
 {
     td_rows_t rows = {0};
+    int columns = 0;
     char *line = text->data + (strncmp(text->data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     for (size_t number = 1;; number++) {
         char *end = memchr(line, '\n', text->data + text->size - line);
@@ -102,8 +140,8 @@ static td_rows_t parse(td_bytes_t *text, const char *path_of_folder)
         if (end != NULL) {
             *(end > line && end[-1] == '\r' ? end - 1 : end) = '\0';
         }
-        if (end == NULL ||
-            (number == 1 ? strcmp(line, HEADER) != 0 : *line != '\0' && !parse_row(line, &row))) {
+        if (end == NULL || (number == 1 ? (columns = count_columns(line)) == 0
+                                        : *line != '\0' && !parse_row(line, columns, &row))) {
             td_fail_usage("%s/" TD_TABLE_NAME ", line %zu: an ensemble has not written this; "
                           "mend it, or choose another folder",
                           path_of_folder, number);
@@ -168,6 +206,7 @@ void td_table_free(td_rows_t *rows)
 {
     for (size_t i = 0; i < rows->count; i++) {
         free(rows->items[i].arguments);
+        free(rows->items[i].setup);
     }
     free(rows->items);
     *rows = (td_rows_t){0};

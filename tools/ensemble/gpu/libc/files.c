@@ -45,8 +45,23 @@ ssize_t td_libc_write(int descriptor, const void *bytes, size_t size)
     return (ssize_t)size;
 }
 
+/* The host would open the job's streams. */
+static int standard_file_at(const char *path)
+{
+    static const char *const names[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++) {
+        if (strcmp(path, names[file]) == 0) {
+            return file;
+        }
+    }
+    return -1;
+}
+
 static int open_with(const char *path, int flags, va_list list)
 {
+    if (standard_file_at(path) >= 0) {
+        return standard_file_at(path);
+    }
     bool creates = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
     mode_t mode = creates ? va_arg(list, mode_t) : 0;
     return (int)ASK_HOST(TD_HOST_OPEN, TEXT(path), VALUE(flags), VALUE(mode));

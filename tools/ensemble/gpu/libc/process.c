@@ -50,6 +50,10 @@ void td_libc___assert_fail(const char *condition, const char *file, unsigned lin
 
 static char *fetch_value(const char *name)
 {
+    const char *own = td_instance_variable(name);
+    if (own != NULL) {
+        return strdup(own);
+    }
     char first;
     td_call_t call = {TD_HOST_GETENV, {TEXT(name), OUTPUT(&first, 1)}};
     int64_t length = td_host_call(&call);
@@ -139,7 +143,7 @@ long td_libc_sysconf(int name)
 DEFINE(int, setenv, (const char *name, const char *value, int always), set(name, value, always))
 DEFINE(int, unsetenv, (const char *name), set(name, NULL, true))
 DEFINE(int *, __errno_location, (void), td_errno())
-DEFINE(pid_t, getpid, (void), ASK_HOST(SYS_getpid, VALUE(0)))
+DEFINE(pid_t, getpid, (void), td_instance_pid())
 DEFINE(div_t, div, (int a, int b), ((div_t){a / b, a % b}))
 DEFINE(ldiv_t, ldiv, (long a, long b), ((ldiv_t){a / b, a % b}))
 DEFINE(lldiv_t, lldiv, (long long a, long long b), ((lldiv_t){a / b, a % b}))

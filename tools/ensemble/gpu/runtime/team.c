@@ -26,6 +26,11 @@ const char *td_instance_name(void)
     return td_team()->work.text + td_team()->request->text;
 }
 
+int td_instance_pid(void)
+{
+    return td_team()->request->pid;
+}
+
 int *td_errno(void)
 {
     return &td_thread()->error;
@@ -59,6 +64,23 @@ static size_t length_of(const char *text)
         length++;
     }
     return length;
+}
+
+const char *td_instance_variable(const char *name)
+{
+    const td_request_t *request = td_team()->request;
+    const char *string = td_instance_name(), *value = NULL;
+    for (uint32_t i = 0; i < request->argc + request->variable_count; i++) {
+        size_t same = 0;
+        while (name[same] != '\0' && name[same] == string[same]) {
+            same++;
+        }
+        if (i >= request->argc && name[same] == '\0' && string[same] == '=') {
+            value = string + same + 1;
+        }
+        string += length_of(string) + 1;
+    }
+    return value;
 }
 
 void td_team_crash(const char *reason)

@@ -1,0 +1,156 @@
+#include "interrupt.h"
+
+#include "ranks.h"
+#include "servers.h"
+#include "support/sleep.h"
+#include "support/thread.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define INSTANCES_GRACE TD_SECOND
+#define RESULTS_GRACE (100 * TD_MILLISECOND)
+#define LONGEST_STALL (10 * TD_SECOND)
+#define LONGEST_WAIT_FOR_FIRST_RANK (60 * TD_SECOND)
+
+static void (*salvage_output)(int signal);
+static bool passes_on;
+static sem_t wakeup;
+static atomic_int interruption, to_pass_on, running;
+static atomic_bool is_to_suspend, has_deadline;
+static timer_t deadline;
+
+int td_interrupt_signal(void)
+{
+    return interruption;
+}
+
+int td_interrupt_enter(void)
+{
+    running++;
+    return interruption;
+}
+
+int td_interrupt_leave(void)
+{
+    running--;
+    return interruption;
+}
+
+void td_interrupt_begin(int signal)
+{
+    if (atomic_compare_exchange_strong(&interruption, &(int){0}, signal)) {
+        sem_post(&wakeup);
+    }
+}
+
+static void handle(int signal, siginfo_t *details, void *context)
+{
+    (void)context;
+    int error = errno;
+    if (signal == SIGTSTP) {
+        is_to_suspend = true;
+        sem_post(&wakeup);
+    } else if (!passes_on || running == 0) {
+        td_interrupt_begin(signal);
+    } else if (details->si_code != SI_KERNEL) { /* the terminal's has reached the instance too */
+        to_pass_on = signal;
+        sem_post(&wakeup);
+    }
+    errno = error;
+}
+
+static void install(int signal)
+{
+    struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_RESTART}, old;
+    if (sigaction(signal, NULL, &old) == 0 && old.sa_handler != SIG_IGN) {
+        sigaction(signal, &action, NULL);
+    }
+}
+
+/* Does to the process what the signal does by default. */
+static void suffer(int number)
+{
+    sigset_t set, old;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &set, &old);
+    raise(number);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+}
+
+void td_interrupt_raise(int signal)
+{
+    td_servers_close();
+    if (td_ranks.count > 1) {
+        td_ranks_end_job(128 + signal);
+    }
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* it would take the place of the instance's */
+    suffer(signal);
+    _exit(128 + signal);
+}
+
+void td_interrupt_postpone(void)
+{
+    if (has_deadline) {
+        timer_settime(deadline, 0, &(struct itimerspec){.it_value = td_timespec(LONGEST_STALL)},
+                      NULL);
+    }
+}
+
+static _Noreturn void end_job(int signal)
+{
+    td_servers_signal(signal);
+    for (td_time_t start = td_now(); running > 0 && td_now() - start < INSTANCES_GRACE;) {
+        td_sleep(TD_MILLISECOND);
+    }
+    td_servers_close();
+    if (salvage_output == NULL) {
+        td_sleep(LONGEST_WAIT_FOR_FIRST_RANK);
+    } else {
+        struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+        has_deadline = timer_create(CLOCK_MONOTONIC, &event, &deadline) == 0;
+        td_interrupt_postpone();
+        td_sleep(RESULTS_GRACE);
+        salvage_output(signal);
+    }
+    td_interrupt_raise(signal);
+}
+
+static void *watch(void *unused)
+{
+    for (;;) {
+        sem_wait(&wakeup);
+        int signal = atomic_exchange(&to_pass_on, 0);
+        if (signal != 0) {
+            td_servers_signal(signal);
+        }
+        if (interruption != 0) {
+            end_job(interruption);
+        }
+        if (atomic_exchange(&is_to_suspend, false)) {
+            td_servers_signal(SIGSTOP);
+            suffer(SIGTSTP);
+            install(SIGTSTP);
+            td_servers_signal(SIGCONT);
+        }
+    }
+    return unused;
+}
+
+void td_interrupt_watch(void (*salvage)(int signal), bool is_plain)
+{
+    salvage_output = salvage;
+    passes_on = is_plain;
+    sem_init(&wakeup, 0, 0);
+    pthread_detach(td_thread_start("td-interrupt", watch, NULL));
+    install(SIGINT);
+    install(SIGTERM);
+    install(SIGHUP);
+    if (!is_plain) { /* that one is in the terminal's group */
+        install(SIGTSTP);
+    }
+}

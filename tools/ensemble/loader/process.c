@@ -1,0 +1,243 @@
+/* Runs an instance on this rank's CPU, and holds it to its limits. */
+#include "capture.h"
+#include "files.h"
+#include "interrupt.h"
+#include "resident.h"
+#include "server/channel.h"
+#include "server/descendants.h"
+#include "servers.h"
+#include "support/thread.h"
+
+#include "base/messages.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TERMINATION_GRACE TD_SECOND
+#define ORPHANS_OUTPUT_GRACE TD_SECOND
+#define MEMORY_CHECK (20 * TD_MILLISECOND)
+
+/* As in a shell. */
+enum { CANNOT_RUN = 126, SIGNALLED = 128 };
+
+typedef struct {
+    const td_request_t *request;
+    td_result_t *result;
+    td_capture_t capture;
+    td_server_t *server;
+    td_time_t start;
+    td_time_t signalled; /* or 0 */
+} run_t;
+
+static void fail(const run_t *run, const char *what, const char *path)
+{
+    char *text =
+        td_format("targetDART: error: cannot %s%.1000s: %s\n", what, path, strerror(errno));
+    if (run->request->is_direct) {
+        td_write_all(STDERR_FILENO, text, strlen(text));
+    } else {
+        td_capture_add(&run->capture, TD_STDERR, text, strlen(text));
+    }
+    free(text);
+    run->result->status = CANNOT_RUN;
+}
+
+static int empty_input = -1;
+
+static void open_empty_input(void)
+{
+    empty_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+static int open_input(const run_t *run, const char *path)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (*path == '\0') {
+        pthread_once(&once, open_empty_input);
+        return run->request->is_direct ? STDIN_FILENO : empty_input;
+    }
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        fail(run, "read the standard input ", path);
+    }
+    return file;
+}
+
+static int open_folder(const run_t *run, const char *path)
+{
+    char *inside = td_format("%s/.", path); /* needs the right to enter */
+    int folder = td_make_folders(path) ? open(inside, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (folder < 0) {
+        fail(run, "work in the folder ", path);
+    }
+    free(inside);
+    return folder;
+}
+
+static void stop(run_t *run, td_ending_t ending, int signal)
+{
+    if (run->result->ending == TD_BY_ITSELF) {
+        run->result->ending = ending;
+    }
+    run->result->signal = signal;
+    run->signalled = td_now();
+    td_descendants_signal(run->server->pid, signal);
+}
+
+/* Returns when to look again, or 0. */
+static td_time_t enforce_limits(run_t *run, bool is_first_look)
+{
+    const td_request_t *request = run->request;
+    td_time_t now = td_now(), next = 0;
+    if (!is_first_look && request->most_bytes > 0 &&
+        td_memory_exceeds(run->server->pid, request->most_bytes)) {
+        stop(run, TD_BY_MEMORY, SIGKILL);
+    } else if (run->signalled != 0 && now >= run->signalled + TERMINATION_GRACE) {
+        stop(run, TD_BY_TIMEOUT, SIGKILL);
+    }
+    if (run->signalled == 0 && request->most_seconds > 0) {
+        next = run->start + (td_time_t)(request->most_seconds * (double)TD_SECOND) + 1;
+        if (now >= next) {
+            stop(run, TD_BY_TIMEOUT, SIGTERM);
+        }
+    }
+    next = run->signalled != 0 ? run->signalled + TERMINATION_GRACE : next;
+    if (request->most_bytes > 0 && (next == 0 || next > now + MEMORY_CHECK)) {
+        next = td_now() + MEMORY_CHECK;
+    }
+    return next;
+}
+
+static td_report_t supervise(run_t *run)
+{
+    int control = run->server->control;
+    for (bool is_first = true;
+         !td_capture_until(&run->capture, control, enforce_limits(run, is_first));) {
+        is_first = false;
+    }
+    td_report_t report;
+    if (!td_channel_receive(control, &report, sizeof report, NULL, 0)) {
+        /* The server has been killed, and its instance with it. */
+        report = (td_report_t){.status = W_EXITCODE(0, SIGKILL), .is_last = true};
+    }
+    return report;
+}
+
+static void record(const run_t *run, const td_report_t *report)
+{
+    td_result_t *result = run->result;
+    result->cpu_nanoseconds = report->cpu_nanoseconds;
+    result->peak_bytes = report->peak_bytes;
+    /* Whether it succeeds must not depend on when its memory was looked at. */
+    if (result->ending == TD_BY_ITSELF && run->request->most_bytes > 0 &&
+        report->peak_bytes > run->request->most_bytes) {
+        result->ending = TD_BY_MEMORY;
+        result->signal = SIGKILL;
+    }
+    if (result->ending == TD_BY_ITSELF && WIFSIGNALED(report->status)) {
+        result->signal = WTERMSIG(report->status);
+    }
+    result->status = result->signal != 0 ? SIGNALLED + result->signal : WEXITSTATUS(report->status);
+    if (report->error != 0) {
+        errno = report->error;
+        fail(run, "start the instance", "");
+    }
+}
+
+static void settle(run_t *run, const td_report_t *report)
+{
+    td_server_t *server = run->server;
+    if (!report->is_last && run->signalled == 0) {
+        td_server_give_back(server);
+        return;
+    }
+    bool leaves_orphans = report->has_orphans && run->signalled == 0;
+    if (leaves_orphans) {
+        close(server->control); /* or its ends of the pipes would stay open */
+        server->control = -1;
+        td_capture_until(&run->capture, -1, td_now() + ORPHANS_OUTPUT_GRACE);
+    } else if (report->has_orphans) {
+        td_channel_send(server->control, &(td_command_t){0}, sizeof(td_command_t), NULL, 0);
+        td_capture_until(&run->capture, server->control, 0);
+    }
+    td_server_dismiss(server, leaves_orphans);
+}
+
+static void launch_with(run_t *run, const td_launch_t *launch, const int *descriptors)
+{
+    if ((run->server = td_server_take(launch)) == NULL) {
+        fail(run, "start the instance", "");
+        return;
+    }
+    memcpy(run->capture.pipes, run->server->pipes, sizeof run->capture.pipes);
+    run->start = td_now();
+    td_launch_send(launch, run->server->control, descriptors, 1 + (descriptors[TD_FOLDER] >= 0));
+    td_report_t report = supervise(run);
+    run->result->nanoseconds = td_now() - run->start;
+    record(run, &report);
+    settle(run, &report);
+}
+
+static void run_process(const td_request_t *request, const char *text, td_result_t *result)
+{
+    run_t run = {request, result, {.id = request->id, .result = result, .may_nap = true}, NULL, 0, 0};
+    td_launch_t launch = td_launch_make(request, text, td_servers_welcome()->identity);
+    int descriptors[TD_INSTANCE_DESCRIPTORS] = {open_input(&run, launch.input), -1};
+    if (result->status == 0 && *launch.folder != '\0') {
+        descriptors[TD_FOLDER] = open_folder(&run, launch.folder);
+    }
+    if (result->status == 0) {
+        launch_with(&run, &launch, descriptors);
+    }
+    if (*launch.input != '\0' && descriptors[TD_INPUT_FILE] >= 0) {
+        close(descriptors[TD_INPUT_FILE]);
+    }
+    if (descriptors[TD_FOLDER] >= 0) {
+        close(descriptors[TD_FOLDER]);
+    }
+    td_launch_free(&launch);
+}
+
+typedef struct {
+    const td_request_t *requests;
+    const char *text;
+    td_result_t *results;
+    uint32_t count;
+    atomic_uint next;
+} work_t;
+
+static void *run_lane(void *argument)
+{
+    work_t *work = argument;
+    for (uint32_t i; (i = work->next++) < work->count;) {
+        td_result_t *result = &work->results[i];
+        if (td_interrupt_enter() == 0) {
+            run_process(&work->requests[i], work->text, result);
+        }
+        /* It may have handled the signal, and ended with 0 before its work was done. */
+        int signal = td_interrupt_leave();
+        if (signal != 0) {
+            result->ending = TD_BY_INTERRUPT;
+            result->signal = signal;
+        }
+    }
+    return NULL;
+}
+
+void td_cpu_run_batch(const td_request_t *requests, const char *text, td_result_t *results,
+                      uint32_t count, uint32_t width)
+{
+    work_t work = {requests, text, results, count, 0};
+    pthread_t *lanes = td_allocate_zeroed(width, sizeof *lanes);
+    for (uint32_t i = 1; i < width; i++) {
+        lanes[i] = td_thread_start("td-lane", run_lane, &work);
+    }
+    run_lane(&work);
+    for (uint32_t i = 1; i < width; i++) {
+        pthread_join(lanes[i], NULL);
+    }
+    free(lanes);
+}

@@ -1,0 +1,143 @@
+/* A server is a subreaper with one instance at a time, so all below it belongs to that instance. */
+#include "channel.h"
+#include "descendants.h"
+#include "roles.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Its instances share its layout of memory. So it makes way for a new one once it is this many
+ * times as old as its start has taken, or has had so many. */
+enum { LIFETIME = 100, MOST_INSTANCES = 256 };
+
+typedef struct {
+    char **argv, **environment;
+    char *room;            /* where the kernel has put the strings */
+    size_t arguments_room; /* of that */
+    td_command_t command;
+    int descriptors[TD_INSTANCE_DESCRIPTORS];
+} server_t;
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec time;
+    syscall(SYS_clock_gettime, clock, &time);
+    return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
+}
+
+static bool receive(server_t *server)
+{
+    td_command_t *command = &server->command;
+    if (!td_channel_receive(TD_CONTROL, command, sizeof *command, server->descriptors,
+                            TD_INSTANCE_DESCRIPTORS)) {
+        return false;
+    }
+    if (command->argument_count == 0) {
+        td_descendants_end();
+        return false;
+    }
+    if (command->is_oversize || command->arguments_size != server->arguments_room) {
+        server->room = td_map(command->size);
+        server->arguments_room = command->arguments_size;
+    }
+    if (!td_channel_receive(TD_CONTROL, server->room, command->size, NULL, 0)) {
+        return false;
+    }
+    char *variables = td_list_strings(server->room, command->argument_count, server->argv);
+    td_list_strings(variables, command->variable_count, server->environment);
+    return true;
+}
+
+static void become_instance(const server_t *server, const char *name)
+{
+    syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+    syscall(SYS_prctl, PR_SET_NAME, name);
+    syscall(SYS_setpgid, 0, server->command.group);
+    syscall(SYS_dup3, server->descriptors[TD_INPUT_FILE], STDIN_FILENO, 0);
+    syscall(SYS_close, server->descriptors[TD_INPUT_FILE]);
+    if (server->descriptors[TD_FOLDER] >= 0) {
+        if (syscall(SYS_fchdir, server->descriptors[TD_FOLDER]) != 0) {
+            _Exit(EXIT_FAILURE);
+        }
+        syscall(SYS_close, server->descriptors[TD_FOLDER]);
+    }
+    if (server->command.group == 0) { /* the last one may have made its pipes non-blocking */
+        syscall(SYS_fcntl, STDOUT_FILENO, F_SETFL, 0);
+        syscall(SYS_fcntl, STDERR_FILENO, F_SETFL, 0);
+    }
+}
+
+static uint64_t nanoseconds_of(struct timeval time)
+{
+    return time.tv_sec * UINT64_C(1000000000) + time.tv_usec * UINT64_C(1000);
+}
+
+/* libomp removes it only at exit. */
+static void remove_registration(pid_t process)
+{
+    char path[80];
+    snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%d_%ld", process,
+             syscall(SYS_getuid));
+    syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+
+/* Also reaps the orphans that end meanwhile. */
+static td_report_t wait_for(pid_t instance)
+{
+    td_report_t report = {.pid = instance};
+    int status = 0, options = __WALL;
+    struct rusage usage;
+    long process = 0;
+    while ((process = syscall(SYS_wait4, -1, &status, options, &usage)) > 0) {
+        uint64_t peak = usage.ru_maxrss * UINT64_C(1024);
+        report.cpu_nanoseconds += nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime);
+        report.peak_bytes = peak > report.peak_bytes ? peak : report.peak_bytes;
+        if (WIFSIGNALED(status)) {
+            remove_registration((pid_t)process);
+        }
+        if (process == instance) {
+            report.status = status;
+            options |= WNOHANG;
+        }
+    }
+    report.has_orphans = process == 0;
+    return report;
+}
+
+unsigned td_serve(char **argv, char **environment)
+{
+    uint64_t mask = td_set_signal_mask(UINT64_MAX);
+    uint64_t end = read_clock(CLOCK_MONOTONIC) + LIFETIME * read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    server_t server = {argv, environment, argv[0], environment[0] - argv[0], {0}, {0}};
+    syscall(SYS_prctl, PR_SET_NAME, "td-server");
+    bool is_last = false;
+    for (unsigned count = 0; receive(&server) && !is_last; count++) {
+        const char *slash = strrchr(argv[0], '/');
+        pid_t instance = _Fork();
+        if (instance == 0) {
+            become_instance(&server, slash != NULL ? slash + 1 : argv[0]);
+            td_set_signal_mask(mask);
+            return count;
+        }
+        td_report_t report = {.error = errno};
+        for (int i = 0; i < TD_INSTANCE_DESCRIPTORS; i++) {
+            syscall(SYS_close, server.descriptors[i]);
+        }
+        report = instance > 0 ? wait_for(instance) : report;
+        is_last = report.is_last = instance < 0 || report.has_orphans ||
+                                   server.command.is_oversize || count + 1 == MOST_INSTANCES ||
+                                   read_clock(CLOCK_MONOTONIC) > end;
+        td_channel_send(TD_CONTROL, &report, sizeof report, NULL, 0);
+    }
+    _Exit(EXIT_SUCCESS);
+}

@@ -123,7 +123,7 @@ void td_imports_judge(td_module_t *module, td_summaries_t *summaries)
     review_t review = {.module = module, .summaries = summaries};
     td_image_imports(module->cpu_image, review_import, &review);
     dlerror(); /* or the program would find it */
-    /* An instance has its own state of the C library, and begins and ends within one task. */
+    /* An instance is a process of its own, which begins and ends within one task. */
     if (review.is_ensemble) {
         return;
     }
@@ -222,7 +222,7 @@ void td_imports_find_questions(td_module_t *module)
     td_image_imports(module->cpu_image, survey_import, &survey);
     dlerror(); /* or the program would find it */
     module->needs_forks = survey.needs_forks || module->asks_for_level || module->creates_tasks;
-    /* Its teams fill whatever device they get, and its instances have an OpenMP of their own. */
+    /* Its teams fill whatever device they get. */
     if (survey.is_ensemble) {
         survey = (survey_t){.hidden = TD_ASKS_LIBOMP};
     }

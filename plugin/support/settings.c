@@ -432,10 +432,17 @@ static void warn_if_unknown(const char *entry)
     td_warn("%.*s is not a setting and is ignored; did you mean %s?", (int)length, entry, nearest);
 }
 
+/* An ensemble's file reads the first before the plugin is loaded, and sets the others. */
+static bool is_of_ensembles(const char *entry)
+{
+    return is_named(entry, strcspn(entry, "="), "TD_ENSEMBLE") ||
+           strncmp(entry, "TD_INSTANCE", strlen("TD_INSTANCE")) == 0;
+}
+
 td_status_t td_settings_load(void)
 {
     for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
-        if (strncmp(*entry, "TD_", 3) == 0) {
+        if (strncmp(*entry, "TD_", 3) == 0 && !is_of_ensembles(*entry)) {
             warn_if_unknown(*entry);
         }
     }

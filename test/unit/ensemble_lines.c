@@ -48,6 +48,34 @@ TEST(braces_expand_as_in_bash)
     }
 }
 
+TEST(what_would_not_be_read_as_it_looks_is_malformed)
+{
+    static const char *const cases[][2] = {
+        {u8"\u2013n 3", "malformed"},
+        {u8"--x \u2212"
+         "1",
+         "malformed"},
+        {u8"1e\u2212"
+         "5",
+         "malformed"},
+        {"a \x96n", "malformed"},
+        {u8"'a\u2013"
+         "b' \u00d6",
+         u8"'a\u2013"
+         "b' '\u00d6'"},
+        {"C:\\data\\in.txt", "malformed"},
+        {"..\\in.txt", "malformed"},
+        {"--in=D:\\{a,b}", "malformed"},
+        {"\\\\server\\share", "malformed"},
+        {"\"\\\\server\\share\"", "malformed"},
+        {"'C:\\data' \"C:\\data\" C:\\\\data", "'C:\\data' 'C:\\data' 'C:\\data'"},
+        {"a\\ b \\{1,2\\} \\#", "'a b' '{1,2}' '#'"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        assert_string_equal(expansion_of(cases[i][0]), cases[i][1]);
+    }
+}
+
 TEST(counts_do_not_overflow)
 {
     const char *text = "{1..4294967296}{1..4294967296} {a,b}";
@@ -95,5 +123,6 @@ TEST(any_line_is_refused_at_a_place_or_expands_into_words)
 }
 
 RUN_TESTS(cmocka_unit_test(braces_expand_as_in_bash), cmocka_unit_test(counts_do_not_overflow),
+          cmocka_unit_test(what_would_not_be_read_as_it_looks_is_malformed),
           cmocka_unit_test(quoted_words_are_read_back),
           cmocka_unit_test(any_line_is_refused_at_a_place_or_expands_into_words))

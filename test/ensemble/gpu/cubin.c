@@ -1,7 +1,7 @@
 // The GPU's code is whole, LLVM launches it as it must be, and the binary also runs without a GPU.
 // RUN: rm -rf %t.cuda && %S/Inputs/keep-code %cuda %t.cuda
-// RUN: %td-cc --ensemble --offload-arch=sm_90 -c %s -o %t.o
-// RUN: %td-cc --ensemble --offload-arch=sm_90 --cuda-path=%t.cuda %t.o -lm -o %t 2>&1 | count 0
+// RUN: %td-cc --ensemble -fopenmp --offload-arch=sm_90 -c %s -o %t.o
+// RUN: %td-cc --ensemble -fopenmp --offload-arch=sm_90 --cuda-path=%t.cuda %t.o -lm -o %t 2>&1 | count 0
 // RUN: %S/Inputs/inspect %t.cuda
 
 // Arithmetic rounds as on the CPU.

@@ -6,6 +6,9 @@
 // RUN: %{cc} -DWIDE 2>&1 | FileCheck %s --check-prefix=WIDE
 // WIDE: error: third uses long double, which a GPU does not have
 // RUN: %{cc} -DRING 2>&1 | grep 'the constant ring points to itself'
+// RUN: %{cc} -x c++ %s 2>&1 | grep 'is C++, but only C .* leave out --offload-arch'
+// RUN: echo 'int plain;' | clang -c -x c - -o %t.o && %{cc} %t.o 2>&1 | grep '.o has no code for the GPU'
+// RUN: %{cc} -fopenmp -DTARGET 2>&1 | grep 'the program has target constructs'
 // RUN: not targetdart-cc --ensemble --offload-arch=sm_60 -c %s -o %t 2>&1 | grep 'sm_70 or newer'
 
 // So does an installation without LLVM's GPU libc.
@@ -24,6 +27,10 @@ static int third(int number)
 {
 #ifdef WIDE
     return (int)(number / 3.0L);
+#elif defined(TARGET)
+#pragma omp target map(number)
+    number /= 3;
+    return number;
 #elif defined(RING)
     return printf("%p", ring[number]);
 #else

@@ -1,5 +1,5 @@
 // Instances run at once beyond the cores, with large teams, and wherever a task may run.
-// RUN: %td-cc --ensemble %s -o %t && rm -rf %t.files && mkdir %t.files && cd %t.files
+// RUN: %td-cc --ensemble -fopenmp %s -o %t && rm -rf %t.files && mkdir %t.files && cd %t.files
 //
 // Each of these waits until all have started.
 // RUN: echo 'meet 64 {1..64}' > lines && %alone %t -f lines -n 64 -t 2 | sort -u | FileCheck %s

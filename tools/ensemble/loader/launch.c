@@ -2,6 +2,7 @@
 
 #include "server/channel.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -114,6 +115,7 @@ td_launch_t td_launch_make(const td_request_t *request, const char *text, const 
     const char *arguments = text + request->text, *variables = skip(arguments, request->argc);
     td_launch_t launch = {.header = {.argument_count = request->argc,
                                      .arguments_size = variables - arguments,
+                                     .cpu = sched_getcpu(),
                                      .group = request->is_direct ? getpgrp() : 0},
                           .folder = skip(variables, request->variable_count)};
     launch.input = skip(launch.folder, 1);

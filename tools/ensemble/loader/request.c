@@ -36,6 +36,10 @@ static void plan_variables(td_requester_t *requester, td_kind_t kind, const td_p
     if (options->thread_limit > 0) {
         add_count(requester, kind, "OMP_THREAD_LIMIT", options->thread_limit);
     }
+    /* libomp would visit every CPU to learn what a single thread has no use for. */
+    if (!is_plain && pool->threads == 1 && getenv("KMP_TOPOLOGY_METHOD") == NULL) {
+        add_variable(requester, kind, "KMP_TOPOLOGY_METHOD=flat");
+    }
     /* libomp spins unless its own threads exceed the CPUs. */
     if (pool->is_crowded && getenv("OMP_WAIT_POLICY") == NULL) {
         add_variable(requester, kind, "OMP_WAIT_POLICY=passive");

@@ -44,6 +44,7 @@ typedef struct {
     uint32_t variable_count;
     uint64_t arguments_size, size;
     pid_t group;      /* the job's, for one that has its terminal; or 0 for a group of its own */
+    int cpu;          /* on which the loader's thread is about to sleep */
     bool is_oversize; /* for execve, so the server has been started with shorter strings */
 } td_command_t;
 

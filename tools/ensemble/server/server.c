@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,12 +21,18 @@
  * times as old as its start has taken, or has had so many. */
 enum { LIFETIME = 100, MOST_INSTANCES = 256 };
 
+/* The loader's thread, the server and the instance take turns. If those are brief, waking another
+ * CPU for each costs more than all else, so the next instance starts on that thread's. */
+enum { BRIEF_NANOSECONDS = 3000000, ANY_CPU = -1 };
+
 typedef struct {
     char **argv, **environment;
     char *room;            /* where the kernel has put the strings */
     size_t arguments_room; /* of that */
     td_command_t command;
     int descriptors[TD_INSTANCE_DESCRIPTORS];
+    cpu_set_t allowed;
+    int cpu; /* to which it is bound */
 } server_t;
 
 static uint64_t read_clock(clockid_t clock)
@@ -58,10 +65,22 @@ static bool receive(server_t *server)
     return true;
 }
 
-static void become_instance(const server_t *server, const char *name)
+static void bind_to(server_t *server, int cpu)
+{
+    cpu_set_t one = {0};
+    cpu = CPU_ISSET(cpu, &server->allowed) ? cpu : ANY_CPU;
+    if (cpu != server->cpu) {
+        CPU_SET(cpu, &one);
+        syscall(SYS_sched_setaffinity, 0, sizeof one, cpu != ANY_CPU ? &one : &server->allowed);
+        server->cpu = cpu;
+    }
+}
+
+static void become_instance(server_t *server, const char *name)
 {
     syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
     syscall(SYS_prctl, PR_SET_NAME, name);
+    bind_to(server, ANY_CPU);
     syscall(SYS_setpgid, 0, server->command.group);
     syscall(SYS_dup3, server->descriptors[TD_INPUT_FILE], STDIN_FILENO, 0);
     syscall(SYS_close, server->descriptors[TD_INPUT_FILE]);
@@ -118,11 +137,17 @@ unsigned td_serve(char **argv, char **environment)
 {
     uint64_t mask = td_set_signal_mask(UINT64_MAX);
     uint64_t end = read_clock(CLOCK_MONOTONIC) + LIFETIME * read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    server_t server = {argv, environment, argv[0], environment[0] - argv[0], {0}, {0}};
+    server_t server = {.argv = argv,
+                       .environment = environment,
+                       .room = argv[0],
+                       .arguments_room = environment[0] - argv[0],
+                       .cpu = ANY_CPU};
+    syscall(SYS_sched_getaffinity, 0, sizeof server.allowed, &server.allowed);
     syscall(SYS_prctl, PR_SET_NAME, "td-server");
-    bool is_last = false;
+    bool is_last = false, is_brief = false;
     for (unsigned count = 0; receive(&server) && !is_last; count++) {
         const char *slash = strrchr(argv[0], '/');
+        bind_to(&server, is_brief ? server.command.cpu : ANY_CPU);
         pid_t instance = _Fork();
         if (instance == 0) {
             become_instance(&server, slash != NULL ? slash + 1 : argv[0]);
@@ -137,6 +162,7 @@ unsigned td_serve(char **argv, char **environment)
         is_last = report.is_last = instance < 0 || report.has_orphans ||
                                    server.command.is_oversize || count + 1 == MOST_INSTANCES ||
                                    read_clock(CLOCK_MONOTONIC) > end;
+        is_brief = report.cpu_nanoseconds < BRIEF_NANOSECONDS;
         td_channel_send(TD_CONTROL, &report, sizeof report, NULL, 0);
     }
     _Exit(EXIT_SUCCESS);

@@ -155,12 +155,14 @@ static void make_requests(const char *name, char **lines, uint32_t line_count)
     size_t size = 0;
     FILE *file = open_memstream(&text, &size);
     for (uint32_t i = 0; i < line_count; i++) {
-        requests[i] = (td_request_t){.id = i, .argc = 1, .text = ftell(file)};
+        requests[i] = (td_request_t){
+            .id = i, .argc = 1, .variable_count = 1, .pid = 100 + (int)i, .text = ftell(file)};
         fprintf(file, "%s%c", name, '\0');
         for (char *word = strtok(lines[i], " "); word != NULL; word = strtok(NULL, " ")) {
             fprintf(file, "%s%c", word, '\0');
             requests[i].argc++;
         }
+        fprintf(file, "OWN=own-%u%c", i, '\0');
     }
     fclose(file);
     for (count = line_count; count < line_count * setting("REPEATS"); count++) {

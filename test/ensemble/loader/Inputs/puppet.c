@@ -1,6 +1,7 @@
 /* Takes its arguments as commands, and carries them out in turn. */
 #include <fcntl.h>
 #include <omp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,6 +69,39 @@ static int count_threads(void)
     return count;
 }
 
+static void hold_megabytes(long count)
+{
+    static char *volatile memory;
+    memory = malloc(count << 20);
+    memset(memory, 1, count << 20);
+}
+
+static void leave_quietly(int signal)
+{
+    (void)signal;
+    _exit(0);
+}
+
+static void obey_as_process(const char *command, const char *value)
+{
+    char text[4096];
+    if (strcmp(command, "variable") == 0) {
+        puts(getenv(value) != NULL ? getenv(value) : "unset");
+    } else if (strcmp(command, "pid") == 0) {
+        snprintf(text, sizeof text, "%d", getpid());
+        append(value, text);
+    } else if (strcmp(command, "hold") == 0) {
+        hold_megabytes(strtol(value, NULL, 10));
+    } else if (strcmp(command, "on-term") == 0) {
+        signal(SIGTERM, strcmp(value, "ignore") == 0 ? SIG_IGN : leave_quietly);
+    } else if (strcmp(command, "flush") == 0) {
+        fflush(NULL);
+    } else if (strcmp(command, "fail-until") == 0 &&
+               strcmp(getenv("TD_INSTANCE_ATTEMPT"), value) < 0) {
+        exit(1);
+    }
+}
+
 static void obey(const char *command, const char *value)
 {
     long number = strtol(value, NULL, 10);
@@ -107,6 +141,8 @@ static void obey(const char *command, const char *value)
         for (int character; (character = getchar()) != EOF;) {
             putchar(character);
         }
+    } else {
+        obey_as_process(command, value);
     }
 }
 

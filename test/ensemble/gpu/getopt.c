@@ -1,5 +1,7 @@
-// getopt and its relatives treat random command lines as glibc's do.
-// RUN: seq 60 > %t.lines && %build-both && %compare 1 -n 4
+// The GPU's getopt and its relatives treat random command lines as glibc's do.
+// UNSUPPORTED: manager
+// RUN: seq 30 > %t.lines && clang -O1 %openmp %s -o %t.ordinary
+// RUN: %simulate %t.simulated %s -O2 && %compare %t.simulated %t.ordinary %t.lines 2
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>

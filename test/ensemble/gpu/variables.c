@@ -1,13 +1,8 @@
-// Each instance starts with the program's initial variables, and sees no other's changes.
-// ThreadSanitizer does not see an instance's joins, and stops when a handle comes up again.
-// UNSUPPORTED: tsan
-// RUN: seq 12 > %t.lines && %build-both
-// RUN: %compare 2 -n 1 && %compare 2 -n 12
-// The zeros in `huge` are not stored, so no instance copies them.
-// RUN: test $(stat --format=%%s %t) -lt $((1 << 25))
-// RUN: %td-cc --ensemble -O0 %s -o %t && %compare 2 -n 2
-// RUN: %td-cc --ensemble -O3 -flto %s -o %t && %compare 2 -n 2
-#include <pthread.h>
+// On a GPU, each instance starts with the program's initial variables, and sees no other's changes.
+// UNSUPPORTED: manager
+// RUN: seq 12 > %t.lines && clang -O1 %openmp %s -o %t.ordinary
+// RUN: %simulate %t.simulated %s -O0 && %compare %t.simulated %t.ordinary %t.lines 2
+#include <omp.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +17,7 @@ typedef struct node {
 int counter = 7, zeroed, numbers[5] = {1, 2, 3};
 extern int same_counter __attribute__((alias("counter")));
 _Alignas(8192) char aligned[3];
-char huge[1 << 26] = {1};
+char huge[1 << 22] = {1};
 char text[] = "text";
 static _Thread_local int own = 3;
 static _Thread_local int *own_pointer = &numbers[1];
@@ -75,12 +70,6 @@ static void handle_exit(void)
     printf("handler %d\n", zeroed++);
 }
 
-static void *in_thread(void *unused)
-{
-    printf("thread %d %d\n", own++, *own_pointer);
-    return unused;
-}
-
 int main(int argc, char **argv)
 {
     int step = (int)strtol(argv[argc - 1], NULL, 10);
@@ -92,15 +81,16 @@ int main(int argc, char **argv)
     *(int *)as_number += same_counter;
     *own_pointer += own += step;
     text[step % 4] = '-';
-    huge[step << 20] += ++huge[0];
+    huge[step << 16] += ++huge[0];
     node_t *node = ring;
     for (int i = 0; i < 3; i++, node = node->next) {
         printf("%d %d %s\n", *node->value += step, node->read(), node->name);
     }
-    pthread_t thread;
-    pthread_create(&thread, NULL, in_thread, NULL);
-    pthread_join(thread, NULL);
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1) {
+        printf("thread %d %d\n", own++, *own_pointer);
+    }
     char *volatile address = aligned;
-    printf("%d %d %d %d %d %d\n", zeroed, own, numbers[2], huge[1 << 20], huge[0],
+    printf("%d %d %d %d %d %d\n", zeroed, own, numbers[2], huge[1 << 16], huge[0],
            (int)((uintptr_t)address % 8192));
 }

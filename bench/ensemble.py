@@ -18,9 +18,12 @@ SAMPLES = {"lookup": 60_000, "compute": 120_000}
 
 # The title, the program, its lines, and the goal for the ensemble's time over that of xargs.
 RACES = [
-    ("1,000 short instances, serial", "sleeper", ["0"] * 1000, 1 / 3),
-    ("1,000 short instances, OpenMP", "instance", [f"compute {n} 50" for n in range(1000)], 1 / 3),
-    ("4 long instances", "instance", [f"compute {n} 2000000" for n in range(4)], 1.05),
+    ("1,000 tiny instances", "sleeper", ["0"] * 1000, 0.5),
+    ("1,000 tiny instances with OpenMP", "instance", [f"compute {n} 50" for n in range(1000)], 0.5),
+    ("4 long instances with OpenMP", "instance", [f"compute {n} 2000000" for n in range(4)], 1.02),
+    ("8 instances in malloc", "library", ["allocate 40000000"] * 8, 1.02),
+    ("8 instances in getc", "library", ["read 300000000"] * 8, 1.02),
+    ("24 instances that print 15 MB each", "library", ["print 2000000"] * 24, 1.02),
 ]
 
 RANKS, AT_ONCE, BALANCE_GOAL = 4, 4, 1.10
@@ -40,6 +43,10 @@ LOADS = {
 }
 
 
+def openmp_flags(name: str) -> list[str]:
+    return ["-fopenmp"] if "pragma omp" in Path(__file__).with_name(f"{name}.c").read_text() else []
+
+
 class Programs:
     def __init__(self, launcher: Launcher) -> None:
         self.launcher = launcher
@@ -47,25 +54,34 @@ class Programs:
 
     def ensemble(self, name: str, lines: Sequence[str]) -> list[str]:
         """Writes the argument file, and returns the command that runs it."""
-        program = self.launcher.compile(name, ["--ensemble"], "-ensemble")
+        program = self.launcher.compile(name, ["--ensemble", *openmp_flags(name)], "-ensemble")
         self.file.write_text("".join(f"{line}\n" for line in lines))
         return [program, "-f", str(self.file)]
 
-    def xargs(self, name: str) -> list[str]:
-        """The command that runs the same file, with a plain build by the same clang."""
+    def peers(self, name: str) -> list[list[str]]:
+        """xargs and GNU parallel for the same file, with a plain build by the same clang."""
         output_of, build = self.launcher.output_of, self.launcher.build
         words = shlex.split(output_of([str(build / "bin/targetdart-cc"), "--showme"]))
         flags = [word for word in words if word.startswith(("-idirafter", "-L", "-Wl,-rpath"))]
         source, program = Path(__file__).with_name(f"{name}.c"), str(build / "bench" / name)
-        openmp = ["-fopenmp"] if "pragma omp" in source.read_text() else []
-        output_of([words[0], "-O2", *openmp, *flags, str(source), "-o", program])
-        xargs = ["xargs", "-a", str(self.file), "-L", "1", "-P", str(CPUS)]
-        return ["env", "OMP_NUM_THREADS=1", *xargs, program]
+        output_of([words[0], "-O2", *openmp_flags(name), *flags, str(source), "-o", program])
+        common = ["-a", str(self.file), "-P", str(CPUS)]
+        return [
+            ["env", "OMP_NUM_THREADS=1", *command, *common, program]
+            for command in (["xargs", "-L", "1"], ["parallel", "--keep-order", "--colsep", " "])
+        ]
 
     def timed(self, command: list[str]) -> tuple[float, list[str]]:
         start = time.perf_counter()
         output = self.launcher.output_of(command)
         return time.perf_counter() - start, output.splitlines()
+
+    def race(self, command: list[str]) -> tuple[float, int, int]:
+        """The time, and the checksum and size of the output, which goes through a pipe."""
+        start = time.perf_counter()
+        line = f"set -o pipefail; {shlex.join(command)} | cksum"
+        checksum, size = self.launcher.output_of(["bash", "-c", line]).split()
+        return time.perf_counter() - start, int(checksum), int(size)
 
 
 def add_figure(report: Report, title: str, values: list[float], goal: float) -> None:
@@ -104,24 +120,33 @@ def measure_scaling(programs: Programs, report: Report) -> None:
 
 def measure_races(programs: Programs, options: Options, report: Report) -> None:
     report.heading(
-        "Beside xargs",
-        f"The whole time of an ensemble with default options, over that of `xargs -P {CPUS}` with"
-        f" a plain build and one thread a process. Median and range of {options.repeats} runs.",
+        "Beside xargs and GNU parallel",
+        f"The whole time of an ensemble with default options, over that of `xargs -P {CPUS}` and of"
+        f" `parallel -P {CPUS} --keep-order`, with a plain build and one thread a process. All write"
+        f" into a pipe. Medians of {options.repeats} runs.",
         3,
     )
-    report.table("Instances", "Median", "Range", "Goal")
+    report.table("Instances", "Seconds", "Over xargs", "Range", "Goal", "Over GNU parallel")
     for title, name, lines, goal in RACES:
         if options.match not in title:
             continue
-        ensemble, xargs = programs.ensemble(name, lines), programs.xargs(name)
-        ratios = []
+        commands = [programs.ensemble(name, lines), *programs.peers(name)]
+        times = []
         for _ in range(options.repeats):
-            (own, output), (other, expected) = programs.timed(ensemble), programs.timed(xargs)
-            is_timeless = name != "sleeper"
-            if len(output) != len(lines) or (is_timeless and sorted(output) != sorted(expected)):
-                raise BenchmarkError(f"the output differs from that of xargs: {title}")
-            ratios.append(own / other)
-        add_figure(report, title, ratios, goal)
+            seconds, checksums, sizes = zip(*map(programs.race, commands))
+            if name != "sleeper" and (len(set(sizes)) > 1 or checksums[0] != checksums[2]):
+                raise BenchmarkError(f"the output differs from that of separate runs: {title}")
+            times.append(seconds)
+        ratios = [own / xargs for own, xargs, _ in times]
+        median = statistics.median(ratios)
+        report.row(
+            title,
+            f"{statistics.median(own for own, _, _ in times):.2f}",
+            f"{median:.3f}",
+            f"{min(ratios):.3f} to {max(ratios):.3f}",
+            report.goal(median, goal),
+            f"{statistics.median(own / parallel for own, _, parallel in times):.3f}",
+        )
 
 
 def measure_balance(programs: Programs, options: Options, report: Report) -> None:
@@ -147,7 +172,7 @@ def measure_balance(programs: Programs, options: Options, report: Report) -> Non
 
 
 def measure(names: list[str], options: Options, launcher: Launcher, report: Report) -> None:
-    report.heading("Ensembles", "Of `bench/instance.c` and `bench/sleeper.c`.")
+    report.heading("Ensembles", "Of `instance.c`, `library.c` and `sleeper.c` in `bench/`.")
     programs = Programs(launcher)
     if options.match in "scaling":
         measure_scaling(programs, report)

@@ -122,8 +122,8 @@ def measure_races(programs: Programs, options: Options, report: Report) -> None:
     report.heading(
         "Beside xargs and GNU parallel",
         f"The whole time of an ensemble with default options, over that of `xargs -P {CPUS}` and of"
-        f" `parallel -P {CPUS} --keep-order`, with a plain build and one thread a process. All write"
-        f" into a pipe. Medians of {options.repeats} runs.",
+        f" `parallel -P {CPUS} --keep-order`, with a plain build and one thread a process. All"
+        f" write into a pipe. Medians of {options.repeats} runs.",
         3,
     )
     report.table("Instances", "Seconds", "Over xargs", "Range", "Goal", "Over GNU parallel")

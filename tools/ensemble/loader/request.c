@@ -55,7 +55,7 @@ static char *name_program(const td_options_t *options)
 {
     const char *name = options->program;
     char *here = options->workdir != NULL && *name != '/' && strchr(name, '/') != NULL
-                     ? getcwd(NULL, 0)
+                     ? get_current_dir_name()
                      : NULL;
     char *path = here != NULL ? td_format("%s/%s", here, name) : td_format("%s", name);
     free(here);

@@ -21,7 +21,7 @@ static void add_all_words(const td_instance_t *instance, td_bytes_t *text)
 {
     for (size_t i = instance->common_size; i + 1 < instance->words.size; i++) {
         char byte = instance->words.data[i];
-        td_bytes_add_char(text, byte != '\0' ? byte : ' ');
+        td_bytes_add_char(text, (char)(byte != '\0' ? byte : ' '));
     }
 }
 

@@ -4,13 +4,14 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#define NAP (2 * TD_MILLISECOND)
+#define NAP TD_MILLISECOND
 
-/* Linux lets any user widen a pipe this far. */
-enum { WIDE_PIPE = 1 << 20 };
+/* All of a user's pipes share 64 MiB. */
+enum { WIDE_PIPE = 256 << 10 };
 
 void td_capture_add(const td_capture_t *capture, int stream, const char *bytes, size_t size)
 {
@@ -25,23 +26,23 @@ void td_capture_add(const td_capture_t *capture, int stream, const char *bytes, 
     *offset_p += size;
 }
 
-/* Takes all that the pipe held at the start, but does not follow an endless writer. */
+/* The pipe is ready. Takes all that the pipe held at the start, but does not follow an endless
+ * writer. */
 static size_t drain(td_capture_t *capture, int stream)
 {
     char block[TD_LARGEST_SPILL];
-    size_t total = 0;
-    ssize_t size = sizeof block;
-    while (size == sizeof block && total <= WIDE_PIPE &&
-           (size = read(capture->pipes[stream], block, sizeof block)) > 0) {
+    int held = 0;
+    ioctl(capture->pipes[stream], FIONREAD, &held);
+    for (ssize_t left = held, size;
+         left > 0 && (size = read(capture->pipes[stream], block, sizeof block)) > 0; left -= size) {
         td_capture_add(capture, stream, block, size);
-        total += size;
     }
-    if (size == 0) {
+    if (held == 0) {
         capture->pipes[stream] = -1;
     } else if (!capture->is_widened[stream] && capture->result->size[stream] > TD_LARGEST_SPILL) {
         capture->is_widened[stream] = fcntl(capture->pipes[stream], F_SETPIPE_SZ, WIDE_PIPE) > 0;
     }
-    return total;
+    return held;
 }
 
 bool td_capture_until(td_capture_t *capture, int descriptor, td_time_t deadline)
@@ -71,7 +72,8 @@ bool td_capture_until(td_capture_t *capture, int descriptor, td_time_t deadline)
         bool has_read = false, has_room = true;
         for (int stream = 0; stream < TD_STREAMS; stream++) {
             if (files[stream].revents != 0) {
-                has_room &= drain(capture, stream) < WIDE_PIPE / 2 && capture->is_widened[stream];
+                has_room &=
+                    drain(capture, stream) < WIDE_PIPE * 3 / 4 && capture->is_widened[stream];
                 has_read = true;
             }
         }

@@ -14,7 +14,7 @@ td_maps_t td_maps_near(const td_maps_t *maps, const td_map_t *map)
     size_t index = map - maps->items;
     size_t begin = index > MOST_MAPPER_ITEMS ? index - MOST_MAPPER_ITEMS : 0;
     size_t end = index + MOST_MAPPER_ITEMS < maps->count ? index + MOST_MAPPER_ITEMS : maps->count;
-    return (td_maps_t){maps->items + begin, end - begin, maps->location};
+    return (td_maps_t){maps->items + begin, end - begin, maps->location, maps->journal};
 }
 
 const td_map_t *td_map_twin(const td_maps_t *maps, const td_map_t *map)
@@ -56,6 +56,27 @@ td_source_t td_source_of(const char *location)
                  line.text);
     }
     return source;
+}
+
+static td_source_t position_in(const char *text, int file_index)
+{
+    td_source_t source = {"unknown:0:0"};
+    field_t file = field_of(text, file_index), line = field_of(text, 2), column = field_of(text, 3);
+    if (file.length > 0) {
+        snprintf(source.text, sizeof source.text, "%.*s:%.*s:%.*s", file.length, file.text,
+                 line.length, line.text, column.length, column.text);
+    }
+    return source;
+}
+
+td_source_t td_position_of(const char *location)
+{
+    return position_in(location, 0);
+}
+
+td_source_t td_declaration_of(const char *name)
+{
+    return position_in(name, 1);
 }
 
 bool td_source_is_known(const char *location)

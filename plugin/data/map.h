@@ -32,10 +32,13 @@ typedef struct {
     const char *name; /* as clang writes it, or NULL */
 } td_map_t;
 
+typedef struct td_journal td_journal_t;
+
 typedef struct {
     td_map_t *items;
     size_t count;
-    const char *location; /* as clang writes it */
+    const char *location;  /* as clang writes it */
+    td_journal_t *journal; /* of a data construct that is observed, or NULL */
 } td_maps_t;
 
 #define TD_FOR_EACH_ITEM(map, maps)                                                                \
@@ -81,6 +84,10 @@ typedef struct {
 /* "file:line" for one of clang's locations. */
 td_source_t td_source_of(const char *location);
 bool td_source_is_known(const char *location);
+
+/* "file:line:column" for a location, and for the variable in a name. */
+td_source_t td_position_of(const char *location);
+td_source_t td_declaration_of(const char *name);
 
 /* The variable in a name as clang writes it. Other text is returned as it is. */
 td_source_t td_name_of(const char *name);

@@ -34,6 +34,8 @@ typedef struct td_range {
     uint64_t serial;
     uint64_t creator; /* the construct that mapped it, or 0 */
     int environment, home;
+    const char *name; /* as clang writes it, in a module that may be gone; or NULL */
+    int number;       /* of the device that observers have seen it created on, or 0 */
     td_handle_t handle;
     td_history_t history;
     td_intervals_t attachments;

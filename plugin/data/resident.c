@@ -1,6 +1,7 @@
 #include "data/resident.h"
 
 #include "data/hazards.h"
+#include "data/journal.h"
 #include "data/pinning.h"
 #include "data/sharers.h"
 #include "data/transfers.h"
@@ -81,6 +82,7 @@ static td_range_t *map_item(construct_t *construct, const td_map_t *map)
     const td_maps_t *maps = construct->maps;
     td_range_t *range = td_environment_find(destination.environment, maps, map);
     bool is_counted = !td_map_has(map, TD_MAP_UNCOUNTED);
+    td_journal_event_t event = TD_JOURNAL_FOUND;
     if (range == NULL && map->size > 0) {
         td_range_t *fresh = obtain_range(construct, map);
         /* Another thread may have been quicker while this one waited for room. */
@@ -90,15 +92,21 @@ static td_range_t *map_item(construct_t *construct, const td_map_t *map)
         } else {
             td_environment_add(destination.environment, range = fresh);
             range->creator = construct->serial;
+            range->name = map->name;
+            range->number = maps->journal != NULL ? maps->journal->number : 0;
             is_counted = true;
+            event = TD_JOURNAL_CREATED;
         }
     }
     if (range == NULL) {
+        td_journal_item(maps->journal, TD_JOURNAL_MISSING, map, NULL);
         return NULL;
     }
     range->references[count_of(map)] += is_counted;
+    td_journal_item(maps->journal, event, map, range);
     if (td_map_has(map, TD_MAP_TO) && td_range_covers(range, map) &&
         (td_map_has(map, TD_MAP_ALWAYS) || range->creator == construct->serial)) {
+        td_journal_item(maps->journal, TD_JOURNAL_COPIED_IN, map, range);
         td_map_require(maps, map, td_range_copy_in(range, td_map_span(map)));
     }
     return range;
@@ -112,7 +120,8 @@ static bool is_attached(const td_range_t *holder, const td_map_t *map, const td_
            attachment->host_value == td_map_origin(map);
 }
 
-static td_status_t attach(int environment, const td_map_t *map, td_range_t *target)
+static td_status_t attach(int environment, const td_maps_t *maps, const td_map_t *map,
+                          td_range_t *target)
 {
     td_range_t *holder = td_environment_at(environment, map->base);
     if (holder == NULL || map->base + sizeof(void *) > holder->span.end) {
@@ -129,6 +138,7 @@ static td_status_t attach(int environment, const td_map_t *map, td_range_t *targ
     if (is_attached(holder, map, target)) {
         return TD_OK;
     }
+    td_journal_attachment(maps->journal, map);
     td_attachment_t *attachment = td_range_attachment_at(holder, map->base);
     attachment->host_value = td_map_origin(map);
     attachment->target = target->span.begin;
@@ -192,7 +202,7 @@ static void enter_item(construct_t *construct, td_map_t *map)
     }
     if (range != NULL && td_map_has(map, TD_MAP_POINTEE)) {
         map_pointer_along(destination, maps, map, range);
-        td_map_require(maps, map, attach(destination.environment, map, range));
+        td_map_require(maps, map, attach(destination.environment, maps, map, range));
     }
     if (td_map_has(map, TD_MAP_WANT_ADDRESS)) {
         uintptr_t origin = td_map_origin(map);
@@ -233,7 +243,7 @@ void td_resident_prepare_kernel(int environment, const td_maps_t *maps)
             td_map_require(maps, map, td_range_copy_in(range, td_map_span(map)));
         }
         if (range != NULL && td_map_has(map, TD_MAP_POINTEE)) {
-            td_map_require(maps, map, attach(environment, map, range));
+            td_map_require(maps, map, attach(environment, maps, map, range));
         }
     }
     td_transfers_run(); /* the replicas are searched next */
@@ -307,12 +317,14 @@ static bool is_ready_to_exit(int environment, const td_maps_t *maps)
 }
 
 /* A pointer that a task still uses remains mapped, as it always does in LLVM. */
-static void end_range(td_range_t *range)
+static void end_range(td_journal_t *journal, td_range_t *range)
 {
+    td_journal_range(journal, TD_JOURNAL_REMOVED, range);
     td_range_t *pointer = td_environment_at(range->environment, range->pointer);
     if (pointer != NULL && pointer->serial == range->pointer_serial && pointer->references[0] > 0) {
         pointer->references[0]--;
         if (pointer->references[0] + pointer->references[1] + pointer->handle.users == 0) {
+            td_journal_range(journal, TD_JOURNAL_REMOVED, pointer);
             td_environment_remove(pointer);
         }
     }
@@ -368,13 +380,17 @@ void td_resident_exit(td_destination_t destination, const td_maps_t *maps)
         if (range != NULL) {
             range->references[0] = range->mark.values[0];
             range->references[1] = range->mark.values[1];
+            td_journal_item(maps->journal, TD_JOURNAL_FOUND, map, range);
+        }
+        if (range != NULL && copies_back(range, map)) {
+            td_journal_item(maps->journal, TD_JOURNAL_COPIED_OUT, map, range);
         }
     }
     TD_FOR_EACH_ITEM (map, maps) {
         td_range_t *range = range_to_leave(destination.environment, map);
         /* Once its range has ended, an item may match another, which the plan does not cover. */
         if (range != NULL && range->mark.visit == visit && is_ending(range)) {
-            end_range(range);
+            end_range(maps->journal, range);
         }
     }
 }
@@ -397,10 +413,15 @@ void td_resident_update(td_destination_t destination, const td_maps_t *maps)
     td_transfers_run(); /* one request for all */
     TD_FOR_EACH_ITEM (map, maps) {
         td_range_t *range = map->size > 0 ? range_to_update(destination.environment, map) : NULL;
+        if (range != NULL) {
+            td_journal_item(maps->journal, TD_JOURNAL_FOUND, map, range);
+        }
         if (range != NULL && td_map_has(map, TD_MAP_TO)) {
+            td_journal_item(maps->journal, TD_JOURNAL_COPIED_IN, map, range);
             td_map_require(maps, map, td_range_copy_in(range, td_map_span(map)));
         }
         if (range != NULL && td_map_has(map, TD_MAP_FROM)) {
+            td_journal_item(maps->journal, TD_JOURNAL_COPIED_OUT, map, range);
             td_range_copy_out(range, td_map_span(map));
         }
     }

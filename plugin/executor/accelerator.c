@@ -277,9 +277,11 @@ static td_status_t launch(int device, const td_task_t *task, void *bounds, void 
     ident.source = task->location != NULL ? task->location : ident.source;
     void *key = td_instances_key(task->kernel->module, task->environment, task->kernel->host_entry);
     td_loading_enter();
+    td_unseen_calls++;
     int error =
         td_stock.__tgt_target_kernel(&ident, td_accelerator_llvm_number(device), task->launch.teams,
                                      (int32_t)task->launch.thread_limit, key, &args);
+    td_unseen_calls--;
     td_loading_leave();
     return error == LLVM_SUCCESS ? TD_OK : TD_ERR_DEVICE;
 }

@@ -14,6 +14,8 @@
 /* A call that has lasted this long is past LLVM's table. Its kernel may never end by itself. */
 #define LONGEST_LOOK_UP TD_SECOND
 
+_Thread_local int td_unseen_calls;
+
 static td_lock_t lock = TD_LOCK(TD_LOCK_LEAF); /* guards what follows */
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static bool is_loading;
@@ -79,8 +81,10 @@ static int llvm_number_of(int index)
 void td_loading_complete(int llvm_number)
 {
     TD_OWN_CALLS();
+    td_unseen_calls++;
     td_stock.__tgt_target_data_update_mapper(&td_no_source, llvm_number, 0, NULL, NULL, NULL, NULL,
                                              NULL, NULL);
+    td_unseen_calls--;
 }
 
 static void load_onto_emulated(void)
@@ -127,7 +131,9 @@ static void forget_variables(const llvm_binary_t *binary)
 void td_loading_unregister(const llvm_binary_t *binary)
 {
     TD_OWN_CALLS();
+    td_unseen_calls++;
     forget_variables(binary);
+    td_unseen_calls--;
     __tgt_rtl_init(); /* each unregistration gives up a reference */
     td_stock.__tgt_unregister_lib(binary);
 }

@@ -15,6 +15,9 @@ void td_loading_init(void);
 void td_loading_enter(void);
 void td_loading_leave(void);
 
+/* Positive while the thread has LLVM do part of what an OMPT tool knows as targetDART's work. */
+extern _Thread_local int td_unseen_calls;
+
 /* Around LLVM's registration or unregistration of a module. */
 void td_loading_begin(void);
 void td_loading_end(void);

@@ -90,7 +90,8 @@ enum {
     LLVM_TASK_HAS_DESTRUCTORS = 0x08,
     LLVM_TASK_PROXY = 0x10,
     LLVM_TASK_DETACHABLE = 0x40,
-    LLVM_TASK_FOR_HELPER = 0x80
+    LLVM_TASK_FOR_HELPER = 0x80,
+    LLVM_TASK_TARGET = 1 << 25 /* only then does an OMPT tool hear that a proxy has been left */
 };
 
 typedef struct llvm_task llvm_task_t;

@@ -7,6 +7,7 @@
 #include "executor/topology.h"
 #include "rtl/devices.h"
 #include "rtl/lifecycle.h"
+#include "rtl/observers.h"
 #include "llvm/stock.h"
 
 /* Counts an allocation or its end. Returns the home device, or TD_NO_DEVICE if that is not ours. */
@@ -64,64 +65,72 @@ static void *allocate_on_accelerator(int device, size_t size)
 }
 
 /* A forked child has none of the parent's threads, whose locks may be held. */
-static void *allocate(llvm_alloc_t *stock, size_t size, int device)
+static void *allocate(llvm_alloc_t *stock, size_t size, int device, bool is_shared)
 {
     int home = count(device, 0);
-    void *memory = home > TD_CPU && !td_lifecycle_is_forked()
+    td_routine_t routine;
+    td_observe_routine(&routine, home == TD_NO_DEVICE || size == 0
+                                     ? (td_operation_t){0}
+                                     : td_allocation(NULL, (int)td_device_translate(device), size));
+    void *memory = home > TD_CPU && !is_shared && !td_lifecycle_is_forked()
                        ? allocate_on_accelerator(home, size)
                        : allocate_by_llvm(stock, size, td_device_llvm_number(device));
+    routine.operation.to = memory;
+    td_observe_routine_end(&routine);
     count(device, memory != NULL);
     return memory;
 }
 
-static void release(llvm_free_t *stock, void *memory, int device)
+static void release(llvm_free_t *stock, void *memory, int device, bool is_shared)
 {
     int home = count(device, -(memory != NULL));
-    if (home > TD_CPU && td_lifecycle_is_forked()) {
+    bool may_be_block = home > TD_CPU && !is_shared;
+    if (may_be_block && td_lifecycle_is_forked()) {
         return;
     }
+    td_routine_t routine;
+    td_observe_routine(&routine, home == TD_NO_DEVICE || memory == NULL
+                                     ? (td_operation_t){0}
+                                     : td_deletion(memory, (int)td_device_translate(device)));
     td_block_t block;
-    int owner = home > TD_CPU ? td_block_find(memory, &block) : TD_NO_DEVICE;
+    int owner = may_be_block ? td_block_find(memory, &block) : TD_NO_DEVICE;
     if (owner != TD_NO_DEVICE) {
         td_block_retire(owner, block);
         td_memory_trim();
     } else {
         release_by_llvm(stock, memory, td_device_llvm_number(device));
     }
+    td_observe_routine_end(&routine);
 }
 
 void *omp_target_alloc(size_t size, int device)
 {
-    return allocate(td_stock.omp_target_alloc, size, device);
+    return allocate(td_stock.omp_target_alloc, size, device, false);
 }
 
 void omp_target_free(void *memory, int device)
 {
-    release(td_stock.omp_target_free, memory, device);
+    release(td_stock.omp_target_free, memory, device, false);
 }
 
 void *llvm_omp_target_alloc_device(size_t size, int device)
 {
-    return allocate(td_stock.llvm_omp_target_alloc_device, size, device);
+    return allocate(td_stock.llvm_omp_target_alloc_device, size, device, false);
 }
 
 void llvm_omp_target_free_device(void *memory, int device)
 {
-    release(td_stock.llvm_omp_target_free_device, memory, device);
+    release(td_stock.llvm_omp_target_free_device, memory, device, false);
 }
 
 void *llvm_omp_target_alloc_shared(size_t size, int device)
 {
-    void *memory = allocate_by_llvm(td_stock.llvm_omp_target_alloc_shared, size,
-                                    td_device_llvm_number(device));
-    count(device, memory != NULL);
-    return memory;
+    return allocate(td_stock.llvm_omp_target_alloc_shared, size, device, true);
 }
 
 void llvm_omp_target_free_shared(void *memory, int device)
 {
-    count(device, -(memory != NULL));
-    release_by_llvm(td_stock.llvm_omp_target_free_shared, memory, td_device_llvm_number(device));
+    release(td_stock.llvm_omp_target_free_shared, memory, device, true);
 }
 
 static int host_or_llvm_number(int device)

@@ -3,6 +3,7 @@
 #include "cuda/driver.h"
 #include "executor/numbering.h"
 #include "rtl/devices.h"
+#include "rtl/ompt_tool.h"
 #include "support/log.h"
 #include "llvm/stock.h"
 
@@ -30,14 +31,32 @@ typedef struct {
     int value, device;
 } fill_t;
 
+typedef struct {
+    llvm_task_t task;
+    llvm_task_body_t *body;
+    const void *caller; /* for an OMPT tool */
+} call_t;
+
+static int32_t run_call(int32_t thread, llvm_task_t *task)
+{
+    const call_t *call = (const call_t *)task;
+    td_ompt_deferred_caller = call->caller;
+    call->body(thread, task);
+    td_ompt_deferred_caller = NULL;
+    return 0;
+}
+
 /* The caller fills the task's `shareds`. */
 static llvm_task_t *create(llvm_task_body_t *body, size_t size, int device, int other_device)
 {
-    return __kmpc_omp_target_task_alloc(
-        &td_no_source, __kmpc_global_thread_num(&td_no_source), LLVM_TASK_TIED, sizeof(llvm_task_t),
-        size, body,
+    call_t *call = (call_t *)__kmpc_omp_target_task_alloc(
+        &td_no_source, __kmpc_global_thread_num(&td_no_source), LLVM_TASK_TIED, sizeof *call, size,
+        run_call,
         td_device_number_is_ours(other_device) || device == omp_get_initial_device() ? other_device
                                                                                      : device);
+    call->body = body;
+    call->caller = td_ompt_is_on ? td_ompt_caller() : NULL;
+    return &call->task;
 }
 
 static bool is_for_plugin(int *device_p, int *other_device_p)

@@ -287,7 +287,7 @@ static void check_type(const list_t *list, const td_map_t *clause, uint64_t type
 td_maps_t td_clauses_read(const llvm_ident_t *ident, const llvm_maps_t *clauses, size_t count,
                           td_map_t *room)
 {
-    list_t list = {{room, 0, ident != NULL ? ident->source : NULL}, count + 1, room};
+    list_t list = {{room, 0, ident != NULL ? ident->source : NULL, NULL}, count + 1, room};
     for (size_t i = 0; i < count; i++) {
         uint64_t type = clauses->types[i];
         td_map_t clause = {

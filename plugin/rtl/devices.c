@@ -161,6 +161,11 @@ td_target_t td_device_resolve(int64_t number)
                          .is_local = number >= TARGETDART_ANY_LOCAL};
 }
 
+int td_device_environment(int64_t number)
+{
+    return number >= TARGETDART_DEVICE(0) ? 1 + (int)(number - TARGETDART_DEVICE(0)) : 0;
+}
+
 int td_device_natural(td_target_t target)
 {
     int device = target.device != TD_NO_DEVICE ? target.device : td_accelerator_roomiest();
@@ -281,6 +286,17 @@ static int64_t apply_setting(int64_t number)
         return fall_back_to_host();
     }
     return chosen == TARGETDART_ANY ? TARGETDART_OFFLOAD : chosen;
+}
+
+int td_device_shown_number(int number)
+{
+    if (td_config.default_device == TD_DEFAULT_DEVICE_OFF) {
+        return number;
+    }
+    if (td_device_number_is_ours(number)) {
+        return number == apply_setting(ONLY_DEVICE) ? ONLY_DEVICE : number;
+    }
+    return number == omp_get_initial_device() ? td_numbering_shown_count() : number;
 }
 
 /* The child of a rank inherits a runtime that was serving other ranks, without its threads. If the

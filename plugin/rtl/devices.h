@@ -31,6 +31,9 @@ void td_device_leave_llvm(bool is_gpu);
 /* The number must be ours. The caller holds no lock. */
 td_target_t td_device_resolve(int64_t number);
 
+/* The number must be ours. */
+int td_device_environment(int64_t number);
+
 /* The CPU stands in for an accelerator: warns once, or stops if offloading is mandatory. */
 void td_device_accept_cpu(void);
 
@@ -66,3 +69,6 @@ void td_default_device_init(void);
 /* The targetDART or LLVM number that the program means, also in a forked child. Its results
  * translate to themselves. */
 int64_t td_device_translate(int64_t number);
+
+/* For one of those results, the number that the program knows. */
+int td_device_shown_number(int number);

@@ -11,6 +11,7 @@
 #include "rtl/clauses.h"
 #include "rtl/devices.h"
 #include "rtl/lifecycle.h"
+#include "rtl/observers.h"
 #include "rtl/registry.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/surplus.h"
@@ -50,6 +51,7 @@ static void *conclude(td_task_t *task)
     if (task->result != TD_OK) {
         report_failure(task);
     }
+    td_info_result(task);
     void *context = task->context;
     td_binding_release(task->data);
     if (td_executor_is_current_thread()) {
@@ -443,6 +445,12 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
     td_lifecycle_check();
     const td_body_t *body = (args->flags & LLVM_KERNEL_NOWAIT) != 0 ? td_tasking_body() : NULL;
     bool is_late = body != NULL && body->runner != TD_BY_CREATOR;
+    bool is_observed = td_is_observed();
+    /* A tool may wait for anything, which the executor that runs this body must not. */
+    if (is_observed && body != NULL && body->runner == TD_BY_PREDECESSOR) {
+        td_tasking_postpone();
+        return LLVM_SUCCESS;
+    }
     td_map_t items[args->count + 1];
     td_maps_t maps = td_clauses_read(ident, &args->maps, llvm_own_items(args), items);
     td_target_t target = td_device_resolve(device);
@@ -465,8 +473,16 @@ int __tgt_target_kernel(const llvm_ident_t *ident, int64_t device, int32_t teams
                  td_source_of(maps.location).text);
     }
     td_answers_capture(task, named, is_late ? &body->controls : NULL);
+    td_observation_t observation;
+    if (is_observed) {
+        td_observe_begin(&observation, OMPT_TARGET, (int)device, ident, &args->maps, args->count);
+        td_observe_launch(&observation, task, &maps, target);
+    }
     if (body == NULL || !run_deferred(task, body, &maps, target)) {
         run_blocking(task, &maps, target);
+    }
+    if (is_observed) {
+        td_observe_end(&observation);
     }
     td_clauses_free(&maps, items);
     return LLVM_SUCCESS;

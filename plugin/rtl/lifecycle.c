@@ -14,9 +14,13 @@
 #include "migration/progress.h"
 #include "rtl/descriptor.h"
 #include "rtl/devices.h"
+#include "rtl/info.h"
 #include "rtl/last_thread.h"
 #include "rtl/mpi_start.h"
 #include "rtl/mpi_wait.h"
+#include "rtl/ompt_devices.h"
+#include "rtl/ompt_host.h"
+#include "rtl/ompt_tool.h"
 #include "rtl/rebind.h"
 #include "rtl/registry.h"
 #include "rtl/unclean_exit.h"
@@ -202,6 +206,11 @@ bool td_lifecycle_is_forked(void)
     return is_forked;
 }
 
+bool td_lifecycle_is_in_job(void)
+{
+    return membership == JOINED;
+}
+
 bool td_lifecycle_may_wait(void)
 {
     return !is_forked && !td_executor_is_current_thread();
@@ -271,6 +280,7 @@ static void on_process_exit(void)
     if (membership == ALONE) {
         td_summary_conclude();
     }
+    td_ompt_finalize_devices();
     td_trace_close();
     print_summary_once();
     if (membership == ALONE) {
@@ -408,6 +418,9 @@ static void init(void)
     td_stock_load();
     td_last_thread_watch_libomp();
     td_llvm_files_init();
+    td_ompt_host_init();
+    td_ompt_init();
+    td_info_init();
     td_loading_init();
     td_names_init();
     if (!td_program_has_offload_code()) {

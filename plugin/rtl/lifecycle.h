@@ -26,6 +26,9 @@ void td_lifecycle_check(void);
 /* Whether this is a child of a process whose threads of ours had started. */
 bool td_lifecycle_is_forked(void);
 
+/* Whether other ranks may still send tasks. */
+bool td_lifecycle_is_in_job(void);
+
 /* False where tasks could never finish: in a forked child, or in a kernel that calls exit(). */
 bool td_lifecycle_may_wait(void);
 

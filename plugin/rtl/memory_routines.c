@@ -4,6 +4,7 @@
 #include "data/resident.h"
 #include "data/transfers.h"
 #include "executor/numbering.h"
+#include "rtl/observers.h"
 #include "rtl/registry.h"
 #include "support/log.h"
 #include "llvm/stock.h"
@@ -53,7 +54,8 @@ void *omp_get_mapped_ptr(const void *host, int device)
 
 /* LLVM's copies lose a GPU's errors, so those are the plugin's own. */
 typedef struct {
-    int to_number, from_number;
+    int to_device, from_device; /* as the program means them */
+    int to_number, from_number; /* of LLVM's */
     int to_gpu, from_gpu;
     bool has_gpu;
 } route_t;
@@ -66,15 +68,30 @@ static bool exists(int llvm_number)
 static route_t route_of(int to_device, int from_device)
 {
     int to = td_device_llvm_number(to_device), from = td_device_llvm_number(from_device);
-    route_t route = {to, from, td_numbering_gpu_at(to), td_numbering_gpu_at(from), false};
+    route_t route = {(int)td_device_translate(to_device),
+                     (int)td_device_translate(from_device),
+                     to,
+                     from,
+                     td_numbering_gpu_at(to),
+                     td_numbering_gpu_at(from),
+                     false};
     TD_OWN_CALLS();
     route.has_gpu =
         (route.to_gpu != TD_NO_GPU || route.from_gpu != TD_NO_GPU) && exists(to) && exists(from);
     return route;
 }
 
+/* Whether its copies pass through copy(), since LLVM would not make or not show them as they are.
+ */
+static bool is_own(route_t route)
+{
+    return route.has_gpu || (td_is_observed() && !td_device_offload_is_disabled() &&
+                             (td_device_number_is_ours(route.to_device) ||
+                              td_device_number_is_ours(route.from_device)));
+}
+
 /* Few programs look at the result, and after such a failure the GPU is of no more use. */
-static int copy(route_t route, char *to, const char *from, size_t size)
+static int copy_with_gpu(route_t route, char *to, const char *from, size_t size)
 {
     td_status_t status = td_cuda_copy(route.to_gpu, to, route.from_gpu, from, size);
     if (status == TD_ERR_DEVICE) {
@@ -83,16 +100,35 @@ static int copy(route_t route, char *to, const char *from, size_t size)
     return status == TD_OK ? LLVM_SUCCESS : LLVM_FAILURE;
 }
 
+static int copy_by_llvm(route_t route, void *to, const void *from, size_t size, size_t to_offset,
+                        size_t from_offset)
+{
+    TD_OWN_CALLS();
+    return td_stock.omp_target_memcpy(to, from, size, to_offset, from_offset, route.to_number,
+                                      route.from_number);
+}
+
+static int copy(route_t route, char *to, const char *from, size_t size)
+{
+    td_routine_t routine;
+    bool is_from_host = route.from_device == omp_get_initial_device();
+    td_observe_routine(&routine,
+                       (td_operation_t){is_from_host ? OMPT_TO_DEVICE : OMPT_FROM_DEVICE, from,
+                                        route.from_device, to, route.to_device, size});
+    int result = route.has_gpu ? copy_with_gpu(route, to, from, size)
+                               : copy_by_llvm(route, to, from, size, 0, 0);
+    td_observe_routine_end(&routine);
+    return result;
+}
+
 int omp_target_memcpy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
                       int to_device, int from_device)
 {
     route_t route = route_of(to_device, from_device);
-    if (route.has_gpu && to != NULL && from != NULL && size > 0) {
+    if (is_own(route) && to != NULL && from != NULL && size > 0) {
         return copy(route, (char *)to + to_offset, (const char *)from + from_offset, size);
     }
-    TD_OWN_CALLS();
-    return td_stock.omp_target_memcpy(to, from, size, to_offset, from_offset, route.to_number,
-                                      route.from_number);
+    return copy_by_llvm(route, to, from, size, to_offset, from_offset);
 }
 
 /* In bytes, of the block's row with that number. */
@@ -114,7 +150,7 @@ int omp_target_memcpy_rect(void *to, const void *from, size_t element_size, int 
                            const size_t *from_extents, int to_device, int from_device)
 {
     route_t route = route_of(to_device, from_device);
-    if (!route.has_gpu || !to || !from || element_size == 0 || dimensions < 1 || !volume ||
+    if (!is_own(route) || !to || !from || element_size == 0 || dimensions < 1 || !volume ||
         !to_offsets || !from_offsets || !to_extents || !from_extents) {
         TD_OWN_CALLS();
         return td_stock.omp_target_memcpy_rect(to, from, element_size, dimensions, volume,
@@ -139,16 +175,16 @@ int omp_target_memcpy_rect(void *to, const void *from, size_t element_size, int 
 void *omp_target_memset(void *memory, int value, size_t size, int device)
 {
     enum { LARGEST_PART = 8 << 20 };
-    int number = td_device_llvm_number(device), gpu = td_numbering_gpu_at(number);
-    if (gpu == TD_NO_GPU || memory == NULL || size == 0) {
+    route_t route = route_of(device, omp_get_initial_device());
+    if (!is_own(route) || memory == NULL || size == 0) {
         TD_OWN_CALLS();
-        return td_stock.omp_target_memset(memory, value, size, number);
+        return td_stock.omp_target_memset(memory, value, size, route.to_number);
     }
     size_t part = size < LARGEST_PART ? size : LARGEST_PART;
     char *bytes = memset(td_allocate(part), value, part);
     for (size_t at = 0; at < size; at += part) {
-        if (td_cuda_copy(gpu, (char *)memory + at, TD_NO_GPU, bytes,
-                         size - at < part ? size - at : part) != TD_OK) {
+        if (copy(route, (char *)memory + at, bytes, size - at < part ? size - at : part) !=
+            LLVM_SUCCESS) {
             td_fatal("omp_target_memset cannot set %zu bytes at %p", size, memory);
         }
     }
@@ -166,11 +202,15 @@ int omp_target_associate_ptr(const void *host, const void *memory, size_t size, 
         return LLVM_FAILURE;
     }
     td_device_llvm_number(device); /* decides on the home device */
+    td_routine_t routine;
+    td_observe_routine(&routine, (td_operation_t){OMPT_ASSOCIATE, host, omp_get_initial_device(),
+                                                  (char *)memory + offset, device, size});
     int environment = lock_environment(device);
     bool is_done =
         td_resident_associate(environment, (td_interval_t){(uintptr_t)host, (uintptr_t)host + size},
                               (char *)memory + offset);
     td_data_unlock();
+    td_observe_routine_end(&routine);
     if (!is_done) {
         td_warn("omp_target_associate_ptr fails: the data at %p is mapped to other memory", host);
     }
@@ -185,8 +225,12 @@ int omp_target_disassociate_ptr(const void *host, int device)
     if (td_device_offload_is_disabled()) {
         return LLVM_FAILURE;
     }
+    td_routine_t routine;
+    td_observe_routine(&routine, (td_operation_t){OMPT_DISASSOCIATE, host, omp_get_initial_device(),
+                                                  NULL, device, 0});
     bool is_done = td_resident_disassociate(lock_environment(device), (uintptr_t)host);
     td_data_unlock();
+    td_observe_routine_end(&routine);
     if (!is_done) {
         td_warn("omp_target_disassociate_ptr fails: the data at %p is not associated, or is held "
                 "by ompx_hold",

@@ -117,6 +117,9 @@ static void *replacement_for(const char *name, const void *context)
     if (rebinds_mpi && starts_with(name, "MPI_")) {
         return is_wrapped_by_tool(name) ? NULL : own_version(name);
     }
+    if (starts_with(name, "__tgt_set_info_flag")) {
+        return own_version(name);
+    }
     if (starts_with(name, "GOMP_")) {
         return td_gnu_barrier_for(name);
     }

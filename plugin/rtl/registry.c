@@ -12,6 +12,8 @@
 #include "rtl/descriptor.h"
 #include "rtl/imports.h"
 #include "rtl/lifecycle.h"
+#include "rtl/ompt_devices.h"
+#include "rtl/ompt_tool.h"
 #include "rtl/rebind.h"
 #include "scheduler/scheduler.h"
 #include "support/log.h"
@@ -269,6 +271,7 @@ void td_registry_add(const llvm_binary_t *binary)
     td_module_identify(module);
     describe_kernels(module, images, binary->image_count);
     td_module_add(module);
+    td_ompt_connect();
     td_lifecycle_on_module();
 }
 
@@ -306,6 +309,7 @@ void td_registry_remove(const llvm_binary_t *binary)
             td_module_remove(module);
             td_scheduler_forget(module);
             unmap_globals(module);
+            td_ompt_unload(module);
             td_descriptor_withdraw(module);
         }
     }

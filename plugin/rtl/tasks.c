@@ -2,8 +2,10 @@
 #include "rtl/tasks.h"
 
 #include "executor/executor.h"
+#include "libomp/libomp.h"
 #include "rtl/devices.h"
 #include "support/linkage.h"
+#include "support/redirect.h"
 #include "tasking/tasking.h"
 #include "llvm/stock.h"
 
@@ -99,6 +101,29 @@ void __kmpc_copyprivate(const llvm_ident_t *ident, int32_t thread, size_t size, 
 {
     td_tasking_wait(thread, LLVM_AT_BARRIER, 0, NULL);
     td_stock.__kmpc_copyprivate(ident, thread, size, data, copy, is_source);
+}
+
+typedef int invoke_t(void *body, int32_t thread, int32_t member, int count, void **arguments,
+                     void **frame_p);
+static invoke_t *stock_invoke;
+
+static int invoke_and_wait(void *body, int32_t thread, int32_t member, int count, void **arguments,
+                           void **frame_p)
+{
+    int result = stock_invoke(body, thread, member, count, arguments, frame_p);
+    /* The first of these creates a task once, which must not happen later either. */
+    if (td_libomp_is_known(thread) && td_libomp_is_serialized(thread)) {
+        td_tasking_wait(thread, LLVM_AT_BARRIER, 0, NULL);
+    }
+    return result;
+}
+
+void td_tasks_wait_before_team_ends(void)
+{
+    static const char name[] = "__kmp_invoke_microtask";
+    if (td_linkage_resolve(td_stock.libomp, name, (void *)&stock_invoke)) {
+        td_redirect_call(td_stock.libomp, name, (void (*)(void))invoke_and_wait);
+    }
 }
 
 /* A hard pause ends libomp under the plugin's threads, which are its threads too. It promises no

@@ -125,8 +125,8 @@ static void submit_behind_proxy(int32_t thread, llvm_task_t *task, td_context_t 
     bool is_ready = td_gates_enter(node, thread, context);
     llvm_task_t *watch = create_watch(thread, (watch_t){finish, node}, false);
     if (!is_ready) {
-        node->owner =
-            __kmpc_omp_task_alloc(&td_no_source, thread, LLVM_TASK_PROXY, sizeof *task, 0, NULL);
+        node->owner = __kmpc_omp_task_alloc(
+            &td_no_source, thread, LLVM_TASK_PROXY | LLVM_TASK_TARGET, sizeof *task, 0, NULL);
         add_to_chain(thread, node->owner, watch);
     }
     add_to_chain(thread, task, watch);

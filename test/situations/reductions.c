@@ -103,12 +103,7 @@ int main(int argc, char **argv)
             }
 #pragma omp barrier
         }
-#if __has_feature(thread_sanitizer)
-        // Archer crashes at the end of a team of one thread that has pending regions.
-        reduce_in_team(threads > 1 ? threads : 2);
-#else
         reduce_in_team(threads);
-#endif
     }
     puts("all sums are right");
 }

@@ -1,6 +1,4 @@
 // Creating or awaiting regions does not run, or wait for, a host task that needs the thread's lock.
-// Archer crashes at the end of a team of one thread that has pending regions.
-// UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t && %alone %t | FileCheck %s
 // CHECK: no deadlock
 #include "check.h"

@@ -1,5 +1,5 @@
 // Seeded random nests of regions, host tasks, waits and teams, each checking its own results.
-// Archer crashes at the end of a team of one thread that has pending regions.
+// With a tool such as Archer, libomp aborts if a worker of a team waits for dependences.
 // UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t
 // RUN: for threads in 1 2 4; do env OMP_NUM_THREADS=$threads %alone %t 1 300 | FileCheck %s || exit; done

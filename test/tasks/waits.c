@@ -1,6 +1,4 @@
 // Each way of waiting covers the regions that OpenMP says it covers, for any size of team.
-// Archer crashes at the end of a team of one thread that has pending regions.
-// UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t
 // RUN: for threads in 1 2 5; do %mpirun -n 2 %t $threads | FileCheck %s || exit; done
 // RUN: env OMP_WAIT_POLICY=passive %alone %t 3 | FileCheck %s

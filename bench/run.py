@@ -13,6 +13,7 @@ import modelled
 import network
 import nodes
 import ratios
+import savings
 import shapes
 import simulated
 import task_cost
@@ -39,6 +40,7 @@ GROUPS: list[tuple[Collection[str], Measure]] = [
     (["modelled"], modelled.measure),
     (["network"], network.measure),
     (["tracing"], trace_cost.measure),
+    (["savings"], savings.measure),
     (["ways"], ways.measure),
     (["reading"], trace_reading.measure),
     (["tuning"], tuning.measure),

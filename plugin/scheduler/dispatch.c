@@ -214,6 +214,7 @@ void td_scheduler_hurry(void)
 {
     brief.burst = 0;
     td_scheduler.has_waited = true;
+    atomic_store_explicit(&td_scheduler.has_waited_since_creation, true, memory_order_relaxed);
     td_surplus_hurry();
     if (brief.dozer != NULL) {
         td_lock(&td_scheduler.lock);

@@ -18,7 +18,8 @@ td_scheduler_t td_scheduler = {.lock = TD_BUSY_LOCK(TD_LOCK_SCHEDULER),
                                .running = TD_LIST_EMPTY(td_scheduler.running)};
 
 static struct {
-    _Atomic uint64_t finished; /* tasks of this rank, wherever they ran */
+    _Atomic uint64_t finished;  /* tasks of this rank, wherever they ran */
+    _Atomic td_time_t last_end; /* of those, in a timed job */
     const char *_Atomic uneven_setting;
     void (*on_no_accelerator)(const td_task_t *task);
 } own;
@@ -72,6 +73,17 @@ void td_scheduler_note_uneven_setting(const char *name)
     own.uneven_setting = name;
 }
 
+/* Had its earlier tasks taken longer, such a program would still have gone on at this time. */
+static void trace_resumption(const td_task_t *task)
+{
+    td_time_t last_end = own.last_end;
+    bool has_waited = atomic_exchange(&td_scheduler.has_waited_since_creation, !task->is_deferred);
+    if (!has_waited && task->uid.serial == own.finished && last_end != 0 &&
+        task->created - last_end >= TD_MILLISECOND) {
+        td_trace_resume(task->created);
+    }
+}
+
 void td_scheduler_submit(td_task_t *task, const char *culprit)
 {
     if ((task->launch.answers.questions & TD_ASKS_THREADS) != 0 && task->stay == TD_MAY_MOVE &&
@@ -83,6 +95,9 @@ void td_scheduler_submit(td_task_t *task, const char *culprit)
     if (td_is_timing()) {
         task->created = td_now();
         td_trace_task_created(task);
+    }
+    if (td_is_tracing()) {
+        trace_resumption(task);
     }
     task->data->task = task;
     task->data->float_mode = task->launch.float_mode;
@@ -177,6 +192,7 @@ void td_scheduler_finish_own(td_task_t *task)
         complete = complete->next;
         if (td_is_timing()) {
             td_timing_note(TD_TIMED_WAIT, TD_NO_DEVICE, -1);
+            own.last_end = td_now();
         }
         task->on_done(task);
         own.finished++;

@@ -21,7 +21,8 @@ typedef struct {
     bool has_slots;
     /* Since the backlog rose from nothing, for a task that lent cores do not serve. */
     bool needs_transport;
-    atomic_bool has_waited; /* a thread, for deferred tasks */
+    atomic_bool has_waited;                /* a thread, for deferred tasks */
+    atomic_bool has_waited_since_creation; /* of the latest task; for the trace */
     td_step_tally_t step;
 
     int devices[TD_MAX_DEVICES]; /* the accelerators as they were added, and then the CPU */

@@ -100,8 +100,8 @@ const td_bytes_t *td_batch_take(bool is_done)
     if (describe != NULL) {
         describe();
     }
+    last_taken = td_now(); /* first, so that readers have all events from before it */
     td_buffer_take(&batch);
-    last_taken = td_now();
     add_reasons(TD_EVENT_STAY, td_stay_counts, last_taken);
     add_reasons(TD_EVENT_WHOLE, td_whole_counts, last_taken);
     add_progress(last_taken, is_done);

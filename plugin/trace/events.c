@@ -164,6 +164,11 @@ void td_trace_task_created(const td_task_t *task)
     }
 }
 
+void td_trace_resume(td_time_t time)
+{
+    td_buffer_offer(&(td_event_t){.kind = TD_EVENT_RESUME, .time = time}, NULL);
+}
+
 void td_trace_task_begin(const td_task_t *task, int device, int index)
 {
     self.task_track =

@@ -26,6 +26,10 @@ void td_trace_label_next(const char *text);
  * and label. */
 void td_trace_task_created(const td_task_t *task);
 
+/* The task that is created at that time follows a pause, in which the program has not waited for
+ * the earlier ones. */
+void td_trace_resume(td_time_t time);
+
 /* The index is that of an accelerator's executor. On the CPU, a task takes the first free track. */
 void td_trace_task_begin(const td_task_t *task, int device, int index);
 

@@ -24,6 +24,7 @@ const char *const td_time_names[TD_TIME_KINDS] = {
     [TD_RELIEF] = "Relief",
     [TD_CPU_THREADS] = "CpuThreads",
     [TD_CPU_KERNELS] = "CpuKernels",
+    [TD_PROCESS_TIME] = "ProcessTime",
     [TD_ACCELERATORS] = "Accelerators",
     [TD_ACCELERATOR_KERNELS] = "AcceleratorKernels",
     [TD_MOST_KERNELS] = "MostKernels",
@@ -149,11 +150,15 @@ td_explanation_t td_figures_explain(const td_figures_t *figures, const td_diagno
                                          "TARGETDART_ANY or set TD_DEFAULT_DEVICE=any"};
         return explanation;
     }
-    bool has_cause = diagnosis->cause.text[0] != '\0';
-    snprintf(explanation.reason, sizeof explanation.reason, "rank %zu was the busiest%s%s%s %s%s%s",
-             figures->busiest, has_cause ? ", and its tasks" : ",",
+    if (diagnosis->cause.text[0] == '\0') {
+        snprintf(explanation.reason, sizeof explanation.reason,
+                 "rank %zu was the busiest, with the work of other ranks", figures->busiest);
+        return explanation;
+    }
+    snprintf(explanation.reason, sizeof explanation.reason,
+             "rank %zu was the busiest, and its tasks%s%s %s%s%s", figures->busiest,
              diagnosis->kernel.text[0] != '\0' ? " of " : "", diagnosis->kernel.text,
-             has_cause ? diagnosis->cause.text : "with the work of other ranks",
+             diagnosis->cause.text,
              diagnosis->cores.text[0] != '\0' ? "; it borrowed no core, since " : "",
              diagnosis->cores.text);
     return explanation;

@@ -15,7 +15,8 @@ typedef enum {
     TD_LOAD_AFTER,  /* in which any of its devices had a task */
     TD_RELIEF,      /* the part of the load before that other ranks and their cores took */
     TD_CPU_THREADS,
-    TD_CPU_KERNELS, /* weighted by their share of the threads */
+    TD_CPU_KERNELS,  /* weighted by their share of the threads */
+    TD_PROCESS_TIME, /* the CPU time of all its threads, or 0 if that is unknown */
     TD_ACCELERATORS,
     TD_ACCELERATOR_KERNELS, /* summed over them */
     TD_MOST_KERNELS,        /* of one of them */

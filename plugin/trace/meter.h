@@ -23,7 +23,8 @@ typedef struct {
     td_timer_t kernels, kernels_or_copies;
 } td_accelerator_meter_t;
 
-/* `change` is 1 at a start and -1 at an end. An end without a start is ignored. */
+/* `change` is 1 at a start and -1 at an end. An end without a start is ignored. The calls come in
+ * the order of their times, or in pairs in the order of their starts. */
 void td_meter_task(td_meter_t *meter, int change, double time);
 void td_meter_wait(td_meter_t *meter, int change, double time);
 void td_meter_kernel(td_accelerator_meter_t *meter, int change, double time);

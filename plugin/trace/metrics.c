@@ -80,3 +80,19 @@ td_metrics_t td_metrics_normalised(td_metrics_t metrics, const double *speeds, s
     metrics.deviation /= step * sqrt(floor(half) * ceil(half)) / (double)count;
     return metrics;
 }
+
+td_metrics_t td_metrics_severity_scales(const double *speeds, size_t count, double step)
+{
+    td_metrics_t scales =
+        td_metrics_normalised((td_metrics_t){1, 1, 1, 1, 1, 1}, speeds, count, step);
+    double weights = 0, square_weights = 0;
+    for (size_t i = 0; i < count; i++) {
+        double weight = speeds != NULL ? speeds[i] : 1;
+        weights += weight;
+        square_weights += weight * weight;
+    }
+    /* The worst case has half of the weight idle, or as nearly as equal resources can. */
+    double of_population = speeds != NULL ? 2 / step : scales.deviation;
+    scales.deviation = of_population * sqrt(1 - square_weights / (weights * weights));
+    return scales;
+}

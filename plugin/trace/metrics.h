@@ -21,6 +21,11 @@ td_metrics_t td_metrics_of(const double *loads, size_t count);
 td_metrics_t td_metrics_weighted(const double *loads, const double *speeds, size_t count,
                                  double noise);
 
-/* Divides the first four by their worst case for loads of at most `step`. */
+/* Divides the first four as the literature does, for loads of at most `step`. */
 td_metrics_t td_metrics_normalised(td_metrics_t metrics, const double *speeds, size_t count,
                                    double step);
+
+/* The factors that bring the first four into 0 to 1, for loads of at most `step`. They are those of
+ * td_metrics_normalised(), except that its published divisor of the deviation is that of a whole
+ * population, which a sample's can pass. */
+td_metrics_t td_metrics_severity_scales(const double *speeds, size_t count, double step);

@@ -99,21 +99,23 @@ char *td_names_of_kernel(const char *entry)
 
 td_name_t td_names_title(const char *short_name, const char *place)
 {
-    enum { LONGEST_FILE = 80, LONGEST_LINE = 20, PUNCTUATION = sizeof " ()" };
+    enum { LONGEST_FILE = 80, LONGEST_NUMBER = 12, PUNCTUATION = sizeof " ()" };
     td_name_t title;
-    const char *line = strrchr(short_name, ':'), *file = strrchr(place, '/');
+    const char *end = strrchr(short_name, ':'), *file = strrchr(place, '/');
     file = file != NULL ? file + 1 : place;
-    const char *file_end = strrchr(file, ':');
-    if (line == NULL || file_end == NULL) {
+    const char *line = strrchr(file, ':');
+    if (end == NULL || line == NULL) {
         snprintf(title.text, sizeof title.text, "%s", short_name);
         return title;
     }
-    /* The file tells namesakes apart, so they lose their mark. */
-    int line_length = fit(line, strcspn(line, "~"), LONGEST_LINE);
-    int file_length = fit(file, file_end - file, LONGEST_FILE);
-    int length = fit(short_name, line - short_name,
-                     sizeof title.text - PUNCTUATION - file_length - line_length);
-    snprintf(title.text, sizeof title.text, "%.*s (%.*s%.*s)", length, short_name, file_length,
-             file, line_length, line);
+    /* The place's line obeys #line. Its file tells namesakes apart, so they lose their mark. */
+    const char *count = end + strcspn(end, "#");
+    int count_length = fit(count, strcspn(count, "~"), LONGEST_NUMBER);
+    int line_length = fit(line, strlen(line), LONGEST_NUMBER);
+    int file_length = fit(file, line - file, LONGEST_FILE);
+    int length = fit(short_name, end - short_name,
+                     sizeof title.text - PUNCTUATION - file_length - line_length - count_length);
+    snprintf(title.text, sizeof title.text, "%.*s (%.*s%.*s%.*s)", length, short_name, file_length,
+             file, line_length, line, count_length, count);
     return title;
 }

@@ -157,6 +157,10 @@ static void add_event(td_paje_t *paje, int rank, const td_event_t *event)
     case TD_EVENT_LABEL:
         add_numbered(paje, TD_PAJE_LABEL, "La", rank, event);
         break;
+    case TD_EVENT_RESUME:
+        td_line_word(start_on_rank(paje, TD_PAJE_MARK, "Rs", rank, event), "unwaited");
+        td_paje_finish_line(&paje->writer);
+        break;
     case TD_EVENT_TIMES:
         add_times(paje, rank, event);
         break;

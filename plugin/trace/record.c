@@ -20,8 +20,8 @@ static const struct {
     [TD_EVENT_SETTING] = {HEAD, 2},        [TD_EVENT_STAY] = {WITH(stay), 3},
     [TD_EVENT_CLOCK] = {WITH(clock), 0},   [TD_EVENT_PROGRESS] = {WITH(progress), 0},
     [TD_EVENT_LOAN] = {WITH(loan), 0},     [TD_EVENT_WHOLE] = {WITH(stay), 3},
-    [TD_EVENT_LABEL] = {WITH(number), 1},  [TD_EVENT_TIMES] = {WITH(times), 0},
-    [TD_EVENT_DIAGNOSIS] = {HEAD, 4},
+    [TD_EVENT_LABEL] = {WITH(number), 1},  [TD_EVENT_RESUME] = {HEAD, 0},
+    [TD_EVENT_TIMES] = {WITH(times), 0},   [TD_EVENT_DIAGNOSIS] = {HEAD, 4},
 };
 
 char *td_bytes_extend(td_bytes_t *bytes, size_t size)

@@ -35,6 +35,7 @@ typedef enum {
     TD_EVENT_LOAN,
     TD_EVENT_WHOLE, /* like TD_EVENT_STAY */
     TD_EVENT_LABEL, /* text: the label */
+    TD_EVENT_RESUME,
     TD_EVENT_TIMES,
     TD_EVENT_DIAGNOSIS, /* texts: those of a td_diagnosis_t */
     TD_EVENT_KINDS

@@ -83,6 +83,7 @@ static const struct {
     {TD_PAJE_EVENT_TYPE, "La R Label"},
     {TD_PAJE_EVENT_TYPE, "Ti R Times"},
     {TD_PAJE_EVENT_TYPE, "Di R Diagnosis"},
+    {TD_PAJE_EVENT_TYPE, "Rs R Resume"},
 };
 
 static void define_event(td_paje_line_t kind, td_paje_sink_t *sink)

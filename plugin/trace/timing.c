@@ -5,12 +5,15 @@
 #include "task/counters.h"
 #include "trace/meter.h"
 
+#include <time.h>
+
 atomic_bool td_timing_is_on;
 
 static td_lock_t lock = TD_BUSY_LOCK(TD_LOCK_LEAF); /* guards what follows */
 static struct timing {
     td_time_t began;
-    double program_end; /* or 0 */
+    double process_time; /* then */
+    double program_end;  /* or 0 */
     td_meter_t meter;
     td_accelerator_meter_t accelerators[TD_MAX_DEVICES];
 } timing;
@@ -25,10 +28,17 @@ static double now(void)
     return seconds((double)(td_now() - timing.began));
 }
 
+static double process_time(void)
+{
+    struct timespec time = {0};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return (double)time.tv_sec + seconds((double)time.tv_nsec);
+}
+
 static void on_fork_child(void)
 {
     lock = (td_lock_t)TD_BUSY_LOCK(TD_LOCK_LEAF);
-    timing = (struct timing){.began = td_now()};
+    timing = (struct timing){.began = td_now(), .process_time = process_time()};
 }
 
 void td_timing_start(void)
@@ -39,7 +49,7 @@ void td_timing_start(void)
     td_lock(&lock);
     bool has_tasks = timing.meter.tasks.open > 0 || timing.meter.tasks.seconds > 0;
     if (!td_is_timing() || (td_counters.created == 0 && !has_tasks)) {
-        timing = (struct timing){.began = td_now()};
+        timing = (struct timing){.began = td_now(), .process_time = process_time()};
     }
     td_timing_is_on = true;
     td_unlock(&lock);
@@ -92,6 +102,7 @@ td_times_t td_timing_read(int cpu_threads)
     timing.meter.lent = seconds((double)td_counters.lent_nanoseconds);
     timing.meter.fetching = seconds((double)td_handles_waited());
     td_times_t times = td_meter_read(&timing.meter, cpu_threads, now());
+    times.of[TD_PROCESS_TIME] = process_time() - timing.process_time;
     if (timing.program_end > 0) {
         times.of[TD_ELAPSED] = timing.program_end;
     }

@@ -11,6 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {td_command_metrics, {"metrics", "-", "--json", "--weighted", "--normalise"}},
         {td_command_metrics, {"metrics", "-", "--loads", "--unit=ms", "--discard=i*"}},
         {td_command_report, {"report", "-", "-o", "-"}},
+        {td_command_report, {"report", "-", "--json"}},
         {td_command_export, {"export", "-", "-o", "-"}},
     };
     size_t use = size % (sizeof uses / sizeof *uses);

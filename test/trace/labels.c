@@ -8,6 +8,8 @@
 // CHECK-NEXT: Label rank 0: line 7: --seed 12 1 x1
 // CHECK-NEXT: Label rank 0: {{x{254} }}5 x1
 // CHECK-NEXT: Migration
+// RUN: targetdart report %t.paje --json | FileCheck %s --check-prefix=JSON
+// JSON: {"label": "line 7: --seed 12", "kernel": "create_task (labels.c:[[#]])", "origin": 0, "rank": 1,
 #include "check.h"
 #include "rtl/ensemble.h"
 

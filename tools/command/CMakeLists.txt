@@ -15,6 +15,7 @@ add_library(targetdart_reading STATIC
     reader/cells.c
     reader/dump.c
     reader/lines.c
+    reader/naming.c
     reader/paje.c
     reader/paje_syntax.c
     reader/read.c
@@ -27,7 +28,7 @@ target_link_libraries(targetdart_reading PUBLIC targetdart_core)
 
 set(page ${CMAKE_CURRENT_BINARY_DIR}/report.html)
 set(page_parts .clang-format assemble.cmake curves.js drawing.js format.js heat_map.js job.js
-    loads.js main.js report.css report.html routes.js timeline.js usage.js)
+    loads.js main.js report.css report.html routes.js tasks.js timeline.js usage.js)
 list(TRANSFORM page_parts PREPEND report/page/)
 add_custom_command(OUTPUT ${page} DEPENDS ${page_parts} VERBATIM
     COMMAND ${CMAKE_COMMAND} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${page}
@@ -37,7 +38,9 @@ set_source_files_properties(report/page.c PROPERTIES
 
 add_executable(targetdart targetdart.c info.c)
 target_sources(targetdart PRIVATE
-    export.c
+    compare.c
+    export/export.c
+    export/perfetto.c
     metrics.c
     options.c
     report/account.c
@@ -46,9 +49,14 @@ target_sources(targetdart PRIVATE
     report/gather.c
     report/job.c
     report/job_findings.c
+    report/json.c
     report/load_findings.c
     report/page.c
-    report/routes.c report/slice_findings.c
+    report/routes.c
+    report/slice_findings.c
+    report/tasks.c
+    report/times.c
+    report/totals.c
     report/usage.c
     tune/request.c
     tune/search.c
@@ -64,6 +72,19 @@ target_compile_definitions(targetdart PRIVATE
     TD_LLVM_LIB="${TARGETDART_LLVM_LIB}"
     TD_CPU_TRIPLE="${TARGETDART_CPU_TRIPLE}")
 target_link_libraries(targetdart PRIVATE targetdart_reading)
+
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+    pkg_check_modules(TARGETDART_OTF2 QUIET IMPORTED_TARGET GLOBAL otf2>=3)
+endif()
+if(TARGETDART_OTF2_FOUND)
+    target_sources(targetdart PRIVATE export/otf2.c)
+    target_compile_definitions(targetdart PRIVATE TD_HAS_OTF2)
+    target_link_libraries(targetdart_reading PUBLIC PkgConfig::TARGETDART_OTF2)
+else()
+    message(STATUS "pkg-config finds no OTF2 3, so `targetdart export` will not write it")
+endif()
+
 if(TARGETDART_INSTALL)
     install(TARGETS targetdart RUNTIME)
 endif()

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    FOR_LOADS = TD_FOR_METRICS | TD_FOR_REPORT,
+    FOR_LOADS = TD_FOR_METRICS | TD_FOR_REPORT | TD_FOR_COMPARE,
     FOR_ALL = FOR_LOADS | TD_FOR_EXPORT,
     FIRST_CODE = 256,
 };
@@ -38,7 +38,8 @@ static const struct {
     const char *help; /* NULL for another spelling */
 } table[OPTION_COUNT] = {
     [OUTPUT] = {"output", "FILE", FOR_ALL, "or -o FILE: the file to write; - is standard output"},
-    [STEP] = {"step", "SECONDS", FOR_LOADS, "the length of a step (default: up to 100 steps)"},
+    [STEP] = {"step", "SECONDS", TD_FOR_METRICS | TD_FOR_REPORT,
+              "the length of a step (default: up to 100 steps)"},
     [STATE_TYPE] = {"state-type", "T", FOR_LOADS, "use only the states of this type"},
     [KEEP] = {"keep", "GLOB", FOR_LOADS, "time in these states is load; may be repeated"},
     [DISCARD] = {"discard", "GLOB", FOR_LOADS, "time in these states is not; may be repeated"},
@@ -49,7 +50,7 @@ static const struct {
     [KIND] = {"kind", "GLOB", TD_FOR_METRICS, "use only the resources of this kind, such as CPU"},
     [WEIGHTED] = {"weighted", NULL, TD_FOR_METRICS, "weight each resource by its speed"},
     [SPEED] = {"speed", "KIND=X", FOR_LOADS, "a kind's speed, in place of the measured one"},
-    [JSON] = {"json", NULL, TD_FOR_METRICS, "print JSON in place of CSV"},
+    [JSON] = {"json", NULL, FOR_LOADS, "print JSON, for scripts"},
     [LOADS] = {"loads", NULL, TD_FOR_METRICS, "print each resource's load in place of the metrics"},
     [HELP] = {"help", NULL, FOR_ALL, "print this text"},
 };
@@ -57,14 +58,21 @@ static const struct {
 static const struct {
     const char *name, *synopsis, *purpose;
 } users[] = {
-    [TD_FOR_METRICS] = {"metrics", "", "Prints the six load metrics of each step."},
-    [TD_FOR_REPORT] = {"report", " -o report.html", "Writes a page that shows the imbalance."},
-    [TD_FOR_EXPORT] = {"export", " -o trace.json", "Writes the trace as JSON for Perfetto."},
+    [TD_FOR_METRICS] = {"metrics", "TRACE", "Prints the six load metrics of each step, as CSV."},
+    [TD_FOR_REPORT] = {"report", "TRACE -o report.html",
+                       "Writes a page that shows where time was lost, and what to change.\n"
+                       "With --json, it prints the figures and findings instead."},
+    [TD_FOR_EXPORT] =
+        {"export", "TRACE -o trace.json",
+         "Writes the trace as JSON for Perfetto, or with -o NAME.otf2 as OTF2 for Vampir."},
+    [TD_FOR_COMPARE] =
+        {"compare", "TRACE TRACE",
+         "Prints what has changed from the first run to the second, by kernel and rank."},
 };
 
 static _Noreturn void print_help(td_option_user_t user)
 {
-    printf("usage: targetdart %s TRACE%s [OPTION]...\n\n%s\n"
+    printf("usage: targetdart %s %s [OPTION]...\n\n%s\n"
            "TRACE is a Paje file or pj_dump's CSV, or - for standard input.\n\n",
            users[user].name, users[user].synopsis, users[user].purpose);
     for (size_t i = 0; i < OPTION_COUNT; i++) {
@@ -165,6 +173,22 @@ static void apply(td_options_t *options, td_option_user_t user, td_option_t opti
     }
 }
 
+static void add_trace(td_options_t *options, td_option_user_t user, const char *path)
+{
+    if (options->trace == NULL) {
+        options->trace = path;
+    } else if (user != TD_FOR_COMPARE) {
+        td_fail_usage("give one trace, not \"%s\" and \"%s\"; put patterns in quotes",
+                      options->trace, path);
+    } else if (options->other_trace != NULL) {
+        td_fail_usage("give two traces, and not also \"%s\"; put patterns in quotes", path);
+    } else if (strcmp(path, "-") == 0 && strcmp(options->trace, "-") == 0) {
+        td_fail_usage("only one of the traces can be the standard input");
+    } else {
+        options->other_trace = path;
+    }
+}
+
 td_options_t td_options_parse(td_option_user_t user, int argc, char **argv)
 {
     struct option known[OPTION_COUNT + 1] = {0};
@@ -183,25 +207,25 @@ td_options_t td_options_parse(td_option_user_t user, int argc, char **argv)
         } else if (code == ':' || code == '?') {
             td_fail_usage("%s %s; see targetdart %s --help", words[optind - 1],
                           code == ':' ? "needs a value" : "is not an option", name);
-        } else if (code == 1 && options.trace != NULL) {
-            td_fail_usage("give one trace, not \"%s\" and \"%s\"; put patterns in quotes",
-                          options.trace, optarg);
         } else if (code == 1) {
-            options.trace = optarg;
+            add_trace(&options, user, optarg);
         } else {
             int option = code == 'o' ? OUTPUT : code == 'h' ? HELP : code - FIRST_CODE;
             apply(&options, user, (td_option_t)option, optarg);
         }
     }
-    if (options.trace == NULL && optind == argc) {
-        options.trace = words[optind++]; /* after -- */
+    for (int i = optind; i <= argc; i++) { /* after -- */
+        add_trace(&options, user, words[i]);
     }
-    if (options.trace == NULL || optind <= argc) {
+    if (user == TD_FOR_COMPARE && options.other_trace == NULL) {
+        td_fail_usage("give two traces; see targetdart compare --help");
+    }
+    if (options.trace == NULL) {
         td_fail_usage("give one trace, or - for standard input; see targetdart %s --help", name);
     }
-    if (options.output == NULL && user != TD_FOR_METRICS) {
-        td_fail_usage("give the file to write, as in targetdart %s TRACE%s", name,
-                      users[user].synopsis);
+    if (options.output == NULL &&
+        (user == TD_FOR_EXPORT || (user == TD_FOR_REPORT && !options.prints_json))) {
+        td_fail_usage("give the file to write, as in targetdart %s %s", name, users[user].synopsis);
     }
     if (options.output == NULL) {
         options.output = "-";

@@ -5,7 +5,12 @@
 
 #include <stdbool.h>
 
-typedef enum { TD_FOR_METRICS = 1, TD_FOR_REPORT = 2, TD_FOR_EXPORT = 4 } td_option_user_t;
+typedef enum {
+    TD_FOR_METRICS = 1,
+    TD_FOR_REPORT = 2,
+    TD_FOR_EXPORT = 4,
+    TD_FOR_COMPARE = 8
+} td_option_user_t;
 
 typedef TD_ARRAY(const char *) td_texts_t;
 
@@ -15,7 +20,7 @@ typedef struct {
 } td_given_speed_t;
 
 typedef struct {
-    const char *trace, *output, *state_type, *kind;
+    const char *trace, *other_trace, *output, *state_type, *kind;
     td_texts_t keep, discard;
     TD_ARRAY(td_given_speed_t) speeds;
     double step; /* 0: choose one */

@@ -7,8 +7,8 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"info", td_command_info},     {"metrics", td_command_metrics}, {"report", td_command_report},
-    {"export", td_command_export}, {"tune", td_command_tune},
+    {"info", td_command_info},       {"metrics", td_command_metrics}, {"report", td_command_report},
+    {"compare", td_command_compare}, {"export", td_command_export},   {"tune", td_command_tune},
 };
 
 static void print_usage(FILE *stream)
@@ -18,8 +18,9 @@ static void print_usage(FILE *stream)
           "  info       print the toolchain, devices, thread placement and settings;\n"
           "             under mpiexec, the placement of every rank\n"
           "  metrics    print the load metrics of a trace, step by step\n"
-          "  report     write a page that shows a trace's imbalance and what to change\n"
-          "  export     write a trace as JSON for Perfetto\n"
+          "  report     show a trace's efficiencies, lost time and remedies, as a page or JSON\n"
+          "  compare    print what has changed between two traces, by kernel and rank\n"
+          "  export     write a trace as JSON for Perfetto, or as OTF2 for Vampir\n"
           "  tune       search for the settings under which a command is quickest\n"
           "  --version  print the version\n"
           "  --help     print this text; after a command other than info, its options\n",

@@ -62,7 +62,7 @@ class Browser:
             self.receive()
 
     def resize(self, width):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=1600,
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=2600,
                   deviceScaleFactor=1, mobile=False)
         self.value("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 

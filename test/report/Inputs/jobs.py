@@ -85,6 +85,7 @@ def unsynchronised():
 
 def stuck():
     job = Job(2)
+    print('17 0 So j "solve:42" "wave.c:42"')
     job.tasks(10, 0, 0, 0.1, stay="shared-output")
     job.tasks(2, 1, 1, 0.1, stay="shared-output")
     for rank, count in (0, 4), (1, 2), (0, 10):
@@ -165,6 +166,66 @@ def names():
     job.stay(0, MARKUP, 4)
     print(f'8 0 gpu1 D r1 "{MARKUP}" "{MARKUP}" 1 1 "{MARKUP}"')
     job.task(0, 1, 0.1, kind="gpu", kernel=MARKUP)
+    return job
+
+
+def event_type(name, *fields):
+    print("%EventDef PajeNewEvent 98\n% Time date\n% Type string\n% Container string")
+    print(*(f"% {field} string" for field in ("Value", *fields)), "%EndEventDef", sep="\n")
+    print(f"2 {name} R {name}")
+
+
+def labelled():
+    """Rank 1 delivers its part of the trace first."""
+    job = Job(2)
+    event_type("Label", "Serial")
+    job.task(0, 1, 1)
+    print('17 0 So j "solve:42" "src/wave.c:42"\n98 0 Label r0 "line 7: --seed 12" 1')
+    print(f'98 0 Label r0 "{MARKUP}%0A%FF" 2')
+    job.tasks(2, 0, 0, 0.25)
+    print("20 1 Pr r0 done 3 2 1 0 0 0 0 1000 0 0")
+    return job
+
+
+def predicted():
+    """As moved(), but rank 0 knows that it would have needed 1.5 s for the tasks that it sent."""
+    job = moved()
+    event_type("Times", "Relief")
+    print("98 1 Times r0 final 1.5")
+    return job
+
+
+def resumed():
+    """Rank 0 creates 2 s of tasks at time 0, and without having waited, 2 s more at 1.5."""
+    job = Job(2)
+    event_type("Resume")
+    for created in 0, 1.5:
+        job.tasks(10, 0, 0, 0.1, created=created)
+        job.tasks(10, 0, 1, 0.1, created=created)
+    print("14 1.001 X r0 result r1 f\n15 1.002 X r0 result r0 f 20 8")
+    print("98 1.5 Resume r0 unwaited")
+    return job
+
+
+def waiting():
+    job = Job(2, "off")
+    for rank in 0, 1:
+        job.device(rank, "emulated")
+    job.task(0, 0, 3)
+    job.task(1, 1, 1.5, kind="emulated")
+    print('12 0 Y emulated1e0 "to device" 8\n13 0.5 Y emulated1e0')
+    for rank, start in (0, 3), (1, 1.5):
+        print(f'5 0 t{rank} T r{rank} "thread"\n12 {start} C t{rank} MPI_Barrier 0\n13 4 C t{rank}')
+    job.end = 4
+    return job
+
+
+def crowded():
+    """More tasks than a page holds, and a long one among them."""
+    job = Job(1)
+    job.tasks(105000, 0, 0, 1e-6)
+    job.task(0, 0, 0.2, kernel="long:1")
+    job.tasks(105000, 0, 0, 1e-6)
     return job
 
 

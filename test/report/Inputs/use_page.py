@@ -5,7 +5,7 @@ import itertools
 from browser import Browser
 from jobs import MARKUP
 
-CELLS = "#heat-map .frame"
+CELLS, BARS = "#heat-map .frame", "#tasks .frame"
 
 
 def tip(browser):
@@ -18,13 +18,13 @@ def point(browser, across, down):
     return tip(browser)
 
 
-def row_labels(browser):
-    return browser.each("#heat-map text.dark[text-anchor=end]")
+def row_labels(browser, chart="#heat-map"):
+    return browser.each(f"{chart} text.dark[text-anchor=end]")
 
 
 def check_layout(browser):
     assert browser.value("document.documentElement.scrollWidth <= innerWidth")
-    for chart in "#heat-map", "#severity", "#shape", "#ranks", "#routes":
+    for chart in "#heat-map", "#severity", "#shape", "#tasks", "#ranks", "#routes":
         assert "NaN" not in browser.each(chart, "e.innerHTML")[0], chart
         for a, b in itertools.combinations(browser.boxes(f"{chart} text"), 2):
             across = min(a["right"], b["right"]) - max(a["left"], b["left"])
@@ -59,10 +59,13 @@ def cells_show_their_values(browser):
 def a_job_of_two_ranks(browser):
     browser.open("stuck.html")
     check_layout(browser)
-    assert browser.each("#budget-legend li")[:2] == ["Work 600 ms (60%)", "Imbalance 400 ms (40%)"]
-    assert browser.each("#usage td")[:6] == ["solve:42", "12", "100 ms", "1.2 s", "1 s", "200 ms"]
+    assert browser.each("#budget-legend li")[:2] == ["Work 600 ms (60%)", "Uneven load 400 ms (40%)"]
+    assert browser.each("#usage td")[:6] == [
+        "solve (wave.c:42)", "12", "100 ms", "1.2 s", "1 s", "200 ms"]
+    assert browser.each("#device_load_balance td")[1] == "60.0%"
+    assert browser.each("#ranks-legend li")[1] == "after: 80.0% imbalance"
     browser.mouse("Moved", "#ranks", 0.8)
-    assert tip(browser) == ("rank 1", {"created": "200 ms in 2 tasks", "ran": "200 ms in 2 tasks"})
+    assert tip(browser) == ("rank 1", {"before": "200 ms in 2 tasks", "after": "200 ms in 2 tasks"})
     browser.resize(420)
     check_layout(browser)
     browser.resize(1280)
@@ -113,7 +116,73 @@ def a_thousand_ranks(browser):
     assert tip(browser)[1]["from"] == "rank 100 … rank 119"
 
 
+def point_at_task(browser, across, down):
+    browser.mouse("Moved", BARS, across, down)
+    return tip(browser) if browser.each("#tip:not([hidden])") else None
+
+
+def colour_at(browser, across, down):
+    bars, canvas = browser.boxes(BARS)[0], browser.boxes("#task-bars")[0]
+    x = bars["left"] - canvas["left"] + across * bars["width"]
+    y = bars["top"] - canvas["top"] + down * bars["height"]
+    # Chromium warns of a canvas that is read twice.
+    return browser.value(f"""(pen => (pen.drawImage(byId("task-bars"), {-round(x)}, {-round(y)}),
+        [...pen.getImageData(0, 0, 1, 1).data]))(new OffscreenCanvas(1, 1).getContext("2d"))""")
+
+
+def times_on_show(browser):
+    labels = browser.each("#tasks text.time")
+    return labels[0], labels[-1]
+
+
+def single_tasks_can_be_found(browser):
+    browser.open("labelled.html")
+    check_layout(browser)
+    label = MARKUP.replace("%22", '"') + "\n\xff"
+    assert point_at_task(browser, 0.9, 0.75) == ("line 7: --seed 12", {
+        "kernel": "solve (wave.c:42)", "on": "cpu1e0", "created by": "rank 0", "start": "0 s",
+        "time": "1 s"})
+    assert point_at_task(browser, 0.1, 0.25)[0] == label and browser.each("img") == []
+    assert point_at_task(browser, 0.9, 0.25) is None
+    assert colour_at(browser, 0.9, 0.75) == [0, 0x72, 0xB2, 255]
+    assert colour_at(browser, 0.9, 0.25) == [0, 0, 0, 0]
+    assert browser.each("#longest td:first-child") == ["line 7: --seed 12", label]
+
+    browser.mouse("Pressed", BARS, 0.295, 0.25)
+    browser.mouse("Released", BARS, 0.405, 0.25)
+    assert times_on_show(browser) == ("300 ms", "400 ms")
+    assert point_at_task(browser, 0.9, 0.25)[0] == "solve (wave.c:42)"
+    assert colour_at(browser, 0.9, 0.25) == [0, 0x72, 0xB2, 255]
+    browser.press("ArrowRight")
+    assert times_on_show(browser) == ("320 ms", "420 ms")
+    for _ in range(40):
+        browser.press("+")
+    check_layout(browser)
+    for _ in range(40):
+        browser.press("-")
+    assert times_on_show(browser) == ("0 s", "1 s")
+    browser.each("#longest tr:last-child button", "e.click()")
+    assert point_at_task(browser, 0.6, 0.25)[0] == label
+
+
+def many_tasks_are_merged(browser):
+    browser.open("crowded.html")
+    assert "are merged" in browser.each("#tasks-note")[0]
+    assert browser.value("JSON.parse(byId('data').textContent).job.timeline.tracks[0].bars"
+                         ".reduce((sum, bar) => sum + (bar[4] ?? 1), 0)") == 210001
+    assert point_at_task(browser, 0.1, 0.5)[0] == "solve:42 and 3 more"
+    assert point_at_task(browser, 0.5, 0.5)[1]["time"] == "200 ms"
+
+    browser.open("large.html")
+    browser.mouse("Pressed", BARS, 0.5, 0.1)
+    browser.mouse("Released", BARS, 0.5, 0.13)
+    assert 25 < len(row_labels(browser, "#tasks")) < 35
+    browser.choose("#task-colour", "by origin")
+    assert browser.each("#tasks-legend li")[0] == "rank 0, 8, …"
+    check_layout(browser)
+
+
 with Browser("profile") as chromium:
     for test in (cells_show_their_values, a_job_of_two_ranks, kinds_and_speeds, names_stay_text,
-                 a_thousand_ranks):
+                 a_thousand_ranks, single_tasks_can_be_found, many_tasks_are_merged):
         test(chromium)

@@ -9,7 +9,7 @@
 
 static TD_ARRAY(char *) cautions;
 
-static char *formatted(const char *format, va_list arguments)
+char *td_format_list(const char *format, va_list arguments)
 {
     char *text;
     if (vasprintf(&text, format, arguments) < 0) {
@@ -18,7 +18,7 @@ static char *formatted(const char *format, va_list arguments)
     return text;
 }
 
-static char *printable(char *text)
+char *td_make_printable(char *text)
 {
     for (char *at = text; *at != '\0'; at++) {
         if ((unsigned char)*at < ' ' || *at == '\x7f') {
@@ -30,7 +30,7 @@ static char *printable(char *text)
 
 static _Noreturn void stop(int status, char *text)
 {
-    td_note("error: %s", printable(text));
+    td_note("error: %s", td_make_printable(text));
     free(text);
     exit(status);
 }
@@ -39,7 +39,7 @@ void td_fail(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = formatted(format, arguments);
+    char *text = td_format_list(format, arguments);
     va_end(arguments);
     stop(EXIT_FAILURE, text);
 }
@@ -48,7 +48,7 @@ void td_fail_usage(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = formatted(format, arguments);
+    char *text = td_format_list(format, arguments);
     va_end(arguments);
     stop(TD_EXIT_USAGE, text);
 }
@@ -57,7 +57,7 @@ void td_caution(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = printable(formatted(format, arguments));
+    char *text = td_make_printable(td_format_list(format, arguments));
     va_end(arguments);
     td_warn("%s", text);
     TD_ARRAY_PUSH(&cautions, text);
@@ -72,7 +72,7 @@ char *td_format(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = formatted(format, arguments);
+    char *text = td_format_list(format, arguments);
     va_end(arguments);
     return text;
 }

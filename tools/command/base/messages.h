@@ -3,6 +3,8 @@
 
 #include "support/log.h"
 
+#include <stdarg.h>
+
 /* Exits with status 1, through the exit handlers. */
 _Noreturn void td_fail(const char *format, ...) TD_PRINTF(1);
 
@@ -15,5 +17,9 @@ void td_caution(const char *format, ...) TD_PRINTF(1);
 /* The warnings so far, oldest first; NULL after the last. */
 const char *td_caution_at(size_t index);
 
+/* Replaces control characters, in place. Returns the text. */
+char *td_make_printable(char *text);
+
 /* The caller frees the result. */
 char *td_format(const char *format, ...) TD_PRINTF(1);
+char *td_format_list(const char *format, va_list arguments);

@@ -32,12 +32,15 @@ static _Noreturn void fail_to_write(void)
     td_fail("cannot write %s: %s", shown_path, strerror(errno));
 }
 
-static bool is_trace(const struct stat *file, const char *trace_path)
+void td_output_spare(const char *path, const char *trace_path)
 {
-    struct stat trace;
+    struct stat file, trace;
     int result =
         strcmp(trace_path, "-") == 0 ? fstat(STDIN_FILENO, &trace) : stat(trace_path, &trace);
-    return result == 0 && trace.st_dev == file->st_dev && trace.st_ino == file->st_ino;
+    if (result == 0 && strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+        trace.st_dev == file.st_dev && trace.st_ino == file.st_ino) {
+        td_fail("%s is the trace itself; give -o another file", path);
+    }
 }
 
 static FILE *open_draft(mode_t mode)
@@ -64,6 +67,7 @@ FILE *td_output_open(const char *path, const char *trace_path)
     if (strcmp(path, "-") == 0) {
         return stdout;
     }
+    td_output_spare(path, trace_path);
     shown_path = path;
     FILE *stream = NULL;
     struct stat old;
@@ -74,8 +78,6 @@ FILE *td_output_open(const char *path, const char *trace_path)
         stream = open_draft(0666 & ~mask);
     } else if (!S_ISREG(old.st_mode)) {
         stream = fopen(path, "w");
-    } else if (is_trace(&old, trace_path)) {
-        td_fail("%s is the trace itself; give -o another file", path);
     } else if (access(path, W_OK) == 0 && (final_path = realpath(path, NULL)) != NULL) {
         stream = open_draft(old.st_mode & 0777);
     }

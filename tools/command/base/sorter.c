@@ -22,7 +22,10 @@ static int compare(const void *left, const void *right)
     if (a->key != b->key) {
         return a->key < b->key ? -1 : 1;
     }
-    return (a->time > b->time) - (a->time < b->time);
+    if (a->time != b->time) {
+        return a->time < b->time ? -1 : 1;
+    }
+    return (a->end < b->end) - (a->end > b->end);
 }
 
 static const char *folder(void)
@@ -130,6 +133,19 @@ static void start_taking(td_sorter_t *sorter)
     }
 }
 
+void td_sorter_clear(td_sorter_t *sorter)
+{
+    if (sorter->spilled > 0) {
+        close(sorter->file);
+    }
+    for (size_t i = 0; i < sorter->runs.count; i++) {
+        free(sorter->runs.items[i]);
+    }
+    free(sorter->batch.items);
+    free((void *)sorter->runs.items);
+    *sorter = (td_sorter_t){0};
+}
+
 bool td_sorter_take(td_sorter_t *sorter, td_record_t *record_p)
 {
     if (!sorter->is_taking) {
@@ -141,12 +157,7 @@ bool td_sorter_take(td_sorter_t *sorter, td_record_t *record_p)
     }
     td_run_t **heap = sorter->runs.items;
     if (sorter->runs.count == 0) {
-        if (sorter->spilled > 0) {
-            close(sorter->file);
-        }
-        free(sorter->batch.items);
-        free((void *)heap);
-        *sorter = (td_sorter_t){0};
+        td_sorter_clear(sorter);
         return false;
     }
     td_run_t *first = heap[0];

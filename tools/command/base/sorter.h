@@ -7,7 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Ordered by key, and then by time. The other fields mean what the caller wants. */
+/* Ordered by key, then by time, and then the latest end first, so that an interval comes before
+ * those within it. The other fields mean what the caller wants. */
 typedef struct {
     uint64_t key;
     double time, end, amount;
@@ -25,6 +26,9 @@ typedef struct {
 } td_sorter_t;
 
 void td_sorter_add(td_sorter_t *sorter, td_record_t record);
+
+/* Drops what has not been taken. */
+void td_sorter_clear(td_sorter_t *sorter);
 
 /* False after the last record; the sorter then holds nothing. */
 bool td_sorter_take(td_sorter_t *sorter, td_record_t *record_p);

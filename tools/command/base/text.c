@@ -52,6 +52,28 @@ void td_put_json_number(FILE *stream, double number, int digits)
     }
 }
 
+void td_put_json_figure(FILE *stream, double number)
+{
+    td_put_json_number(stream, number, number == floor(number) ? 17 : 9);
+}
+
+char *td_as_utf8(const char *text)
+{
+    char *copy = td_allocate(2 * strlen(text) + 1), *at = copy;
+    while (*text != '\0') {
+        const char *start = text;
+        unsigned character = take_character(&text);
+        if (character >= 0x80 && text == start + 1) {
+            *at++ = (char)(0xc0 | character >> 6);
+            *at++ = (char)(0x80 | (character & 0x3f));
+        } else {
+            at = mempcpy(at, start, text - start);
+        }
+    }
+    *at = '\0';
+    return copy;
+}
+
 void td_put_html_text(FILE *stream, const char *text)
 {
     while (*text != '\0') {

@@ -10,6 +10,12 @@ void td_put_json_text(FILE *stream, const char *text);
 /* `null` unless the number is finite. */
 void td_put_json_number(FILE *stream, double number, int digits);
 
+/* The same, with nine digits, or with all those of a whole number. */
+void td_put_json_figure(FILE *stream, double number);
+
+/* The caller frees the result. */
+char *td_as_utf8(const char *text);
+
 void td_put_html_text(FILE *stream, const char *text);
 
 /* In quotes, and behind an apostrophe if a spreadsheet would take it for a formula. */

@@ -108,6 +108,16 @@ static void add_span(td_intake_t *intake, const td_container_t *resource, const 
     }
 }
 
+/* A pattern may name a kernel with its file or without. */
+static td_verdict_t judge(td_intake_t *intake, const td_entity_t *state)
+{
+    td_verdict_t verdict = td_selection_judge(&intake->selection, state->title);
+    td_verdict_t other = state->title != state->value
+                             ? td_selection_judge(&intake->selection, state->value)
+                             : verdict;
+    return other > verdict ? other : verdict;
+}
+
 /* Tasks of different ranks may differ in their data, so only those of one rank are compared. */
 static void sample_task(td_intake_t *intake, const td_entity_t *state, const td_device_use_t *use)
 {
@@ -128,7 +138,7 @@ static void collect_task(td_intake_t *intake, const td_entity_t *state)
 {
     td_device_use_t use;
     if (!td_device_use_of(&intake->devices, intake->trace, state, &use) ||
-        td_selection_judge(&intake->selection, state->value) != TD_KEPT) {
+        judge(intake, state) != TD_KEPT) {
         return;
     }
     add_span(intake, use.device->container, state,
@@ -153,7 +163,7 @@ void td_intake_state(void *context, const td_entity_t *state)
     }
     intake->wanted_types |= bit;
     note_of(intake, state->container)->state_types |= bit;
-    td_verdict_t verdict = td_selection_judge(&intake->selection, state->value);
+    td_verdict_t verdict = judge(intake, state);
     if (verdict == TD_UNMATCHED) {
         return;
     }

@@ -3,6 +3,7 @@
 #include "base/messages.h"
 #include "reader/formats.h"
 #include "reader/lines.h"
+#include "reader/naming.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -51,6 +52,7 @@ void td_trace_read(td_trace_t *trace, const char *path)
     trace->name = lines.name;
     const td_format_ops_t *format;
     char *line = find_format(&lines, &format);
+    td_naming_t *naming = td_naming_begin(trace);
     void *reader = format->begin(trace, line);
     for (; line != NULL; line = td_lines_next(&lines)) {
         if (lines.has_null) {
@@ -73,6 +75,7 @@ void td_trace_read(td_trace_t *trace, const char *path)
                    lines.number);
     }
     format->end(reader);
+    td_naming_end(naming);
     if (trace->problem != NULL) {
         td_fail("%s, in a state that is open at line %" PRIu64 ": %s", lines.name, lines.number,
                 trace->problem);

@@ -36,6 +36,8 @@ typedef struct {
     const td_container_t *container;
     const td_type_t *type;
     const char *value;
+    const char *title;    /* of a state or an event: its value, or a kernel's name with its file */
+    const char *label;    /* of a task, or NULL */
     td_time_t start, end; /* equal, except for a state */
     const td_fields_t *fields;
     double number;     /* of a variable */

@@ -1,11 +1,12 @@
 #include "report/account.h"
 
-#include "trace/metrics.h"
-
 #include <math.h>
 #include <stdlib.h>
 
 static const double SHORT_TASK = 100e-6, LONG_TASK = 1e-3;
+
+/* Linux shares a core evenly between two threads. */
+static const double MOST_STOLEN = 0.5;
 
 /* These two are valid only in the round that they name. */
 typedef struct {
@@ -19,7 +20,9 @@ typedef struct {
     double queue_end;   /* when it would have finished its tasks so far by itself */
     double own_end;     /* the same, or later, since one task cannot use all of the rank */
     double last_end;    /* when its tasks and their transfers did end */
+    double stolen;      /* from its tasks, by progress threads */
     double run_seconds; /* of the tasks that ran on it */
+    bool has_resumed;   /* so `queue_end` goes on from its last round */
     bool is_active, has_created, has_overlap;
 } td_rank_round_t;
 
@@ -34,6 +37,8 @@ typedef struct {
 typedef struct {
     uint64_t round;
     double seconds;
+    double before, own_end; /* when that round began, and its end for the rank by itself */
+    bool resumes;           /* its next task does not wait for those of that round */
 } td_lag_t;
 
 typedef struct {
@@ -75,6 +80,12 @@ static void find_capacities(td_ledger_t *ledger, const double *busy)
             }
         }
     }
+    for (size_t i = 0; i < resources->list.count; i++) {
+        const td_device_t *device = resources->list.items[i].device;
+        if (rank_of(ledger, i) != SIZE_MAX && device->shares_threads) {
+            ledger->account.ranks[rank_of(ledger, i)].cpu_threads = device->threads;
+        }
+    }
     /* A rank without a fit device, or one that a cut-off trace lacks, counts as average. */
     double average = ledger->capacity > 0 ? ledger->capacity / (double)ledger->job->ranks.count : 1;
     for (size_t i = 0; i < ledger->job->ranks.count; i++) {
@@ -107,14 +118,19 @@ static void replay_without_moves(td_ledger_t *ledger)
 {
     const td_round_t *round = &ledger->round;
     if (round->follows_mpi) {
-        ledger->common_lag = (td_lag_t){ledger->number, ledger->account.saved};
+        ledger->common_lag = (td_lag_t){.round = ledger->number, .seconds = ledger->account.saved};
     }
     for (size_t i = 0; i < ledger->active_ranks.count; i++) {
         const td_rank_round_t *rank = &ledger->ranks[ledger->active_ranks.items[i]];
         td_lag_t *lag = &ledger->lags[ledger->active_ranks.items[i]];
-        double before = (lag->round < ledger->common_lag.round ? ledger->common_lag : *lag).seconds;
-        *lag = (td_lag_t){ledger->number,
-                          before + (round->has_moves ? rank->own_end - rank->last_end : 0)};
+        double before =
+            rank->has_resumed
+                ? lag->before
+                : (lag->round < ledger->common_lag.round ? ledger->common_lag : *lag).seconds;
+        double own_end =
+            round->has_moves || rank->has_resumed ? rank->own_end : rank->last_end - rank->stolen;
+        *lag = (td_lag_t){ledger->number, before + own_end - rank->last_end, before, own_end,
+                          lag->resumes};
         ledger->end_without_moves = fmax(ledger->end_without_moves, rank->last_end + lag->seconds);
     }
     ledger->active_ranks.count = 0;
@@ -149,26 +165,49 @@ static td_rank_round_t *rank_in_round(td_ledger_t *ledger, size_t rank)
 static td_rank_round_t *active_rank(td_ledger_t *ledger, size_t number, double time)
 {
     td_rank_round_t *rank = rank_in_round(ledger, number);
+    td_lag_t *lag = &ledger->lags[number];
     if (!rank->is_active) {
         rank->is_active = true;
         rank->own_end = rank->last_end = time;
         TD_ARRAY_PUSH(&ledger->active_ranks, number);
+        rank->has_resumed = lag->resumes && lag->round > 0 && !ledger->round.follows_mpi;
+        rank->queue_end = rank->has_resumed ? lag->own_end : 0;
     }
+    lag->resumes = false;
     return rank;
 }
 
-static void add_to_origin(td_ledger_t *ledger, size_t origin, const td_record_t *task,
-                          double created, double work)
+/* What a task or a loan would have taken at home: of the whole rank, and from start to end. */
+typedef struct {
+    double seconds, length;
+} td_cost_t;
+
+/* A rank's own models know best what its tasks would have taken, but it records only the sum. */
+static td_cost_t cost_at_home(const td_ledger_t *ledger, size_t origin, const td_record_t *task,
+                              double work, bool has_moved)
 {
-    td_rank_account_t *total = &ledger->account.ranks[origin];
+    const td_rank_t *rank = &ledger->job->ranks.items[origin];
+    const double *times = rank->times.of;
+    double sent = times[TD_RELIEF] - rank->meter.borrowed / fmax(1, times[TD_CPU_THREADS]);
+    if (has_moved && sent > 0 && rank->away_seconds > 0) {
+        double pace = sent / rank->away_seconds;
+        return (td_cost_t){pace * task->amount, pace * (task->end - task->time)};
+    }
+    return (td_cost_t){work / ledger->account.ranks[origin].capacity, task->end - task->time};
+}
+
+static void add_to_origin(td_ledger_t *ledger, size_t origin, const td_record_t *task,
+                          double created, td_cost_t cost, double stolen_share)
+{
     td_rank_round_t *rank = active_rank(ledger, origin, created);
-    total->created_tasks += (task->tag & TD_ACTIVITY_LOAN) == 0;
-    total->created_seconds += work / total->capacity;
+    ledger->account.ranks[origin].created_tasks += (task->tag & TD_ACTIVITY_LOAN) == 0;
     rank->has_created = true;
     rank->has_overlap |= created < rank->last_end;
     rank->last_end = fmax(rank->last_end, task->end);
-    rank->queue_end = fmax(rank->queue_end, created) + work / total->capacity;
-    rank->own_end = fmax(rank->own_end, fmax(rank->queue_end, created + task->end - task->time));
+    rank->stolen += stolen_share * cost.seconds;
+    rank->queue_end = fmax(rank->queue_end, created) + (1 - stolen_share) * cost.seconds;
+    rank->own_end =
+        fmax(rank->own_end, fmax(rank->queue_end, created + (1 - stolen_share) * cost.length));
 }
 
 static void add_task(td_ledger_t *ledger, const td_record_t *task, double created)
@@ -194,13 +233,18 @@ static void add_task(td_ledger_t *ledger, const td_record_t *task, double create
 
     td_account_t *account = &ledger->account;
     bool is_loan = (task->tag & TD_ACTIVITY_LOAN) != 0;
+    bool is_on_cpu = ledger->resources->list.items[resource].device->shares_threads;
     account->tasks += !is_loan;
     account->moved_tasks += !is_loan && origin != rank;
     account->borrowed += is_loan ? task->end - task->time : 0;
     rank_in_round(ledger, rank)->run_seconds += work / account->ranks[rank].capacity;
     account->ranks[rank].run_tasks += !is_loan;
-    account->ranks[rank].run_seconds += work / account->ranks[rank].capacity;
-    add_to_origin(ledger, origin < ledger->job->ranks.count ? origin : rank, task, created, work);
+    origin = origin < ledger->job->ranks.count ? origin : rank;
+    bool has_moved = !is_loan && origin != rank;
+    td_cost_t cost = cost_at_home(ledger, origin, task, work, has_moved);
+    account->ranks[origin].sent_seconds += has_moved ? cost.seconds : 0;
+    add_to_origin(ledger, origin, task, created, cost,
+                  is_on_cpu && !is_loan ? account->ranks[rank].stolen_share : 0);
 }
 
 static void add_transfer(td_ledger_t *ledger, const td_record_t *transfer)
@@ -220,13 +264,19 @@ static void add_activity(td_ledger_t *ledger, const td_record_t *activity)
 {
     double time = (double)activity->key * 1e-9;
     td_round_t *round = &ledger->round;
+    if ((activity->tag & TD_ACTIVITY_RESUME) != 0) {
+        ledger->lags[activity->tag & (TD_MOST_RANKS - 1)].resumes = true;
+        return;
+    }
     if ((activity->tag & TD_ACTIVITY_MPI) != 0) {
         /* The first rank to leave a barrier may create tasks before the others have left. */
         ledger->has_mpi_in_gap |= time >= round->end;
         round->follows_mpi |= time < round->end && activity->time <= round->start;
         return;
     }
-    if (time > round->end || ledger->number == 0) {
+    /* A result leaves after its task has ended, which is pending until then. */
+    bool is_result = (activity->tag & TD_ACTIVITY_RESULT) != 0;
+    if ((time > round->end && !is_result) || ledger->number == 0) {
         close_round(ledger);
         ledger->account.between += ledger->number > 0 ? time - round->end : 0;
         ledger->number++;
@@ -241,30 +291,18 @@ static void add_activity(td_ledger_t *ledger, const td_record_t *activity)
     }
 }
 
-/* The tasks look longer for the time that a scheduler took from them. Its part in fetches lies
- * between tasks, and has been counted. */
-static double time_in_sending(const td_job_record_t *job, const td_account_t *account)
+/* A rank's progress thread takes its time from the tasks on the CPU, as far as those compute. Its
+ * part in fetches lies between tasks. */
+static double stolen_share(const td_rank_t *rank, double threads)
 {
-    double most = 0;
-    for (size_t i = 0; i < job->ranks.count; i++) {
-        most = fmax(most, job->ranks.items[i].scheduler_seconds / account->ranks[i].capacity);
+    const double *times = rank->times.of;
+    double stolen = fmax(0, rank->scheduler_seconds - rank->meter.fetching) / fmax(1, threads);
+    double load = rank->meter.on_cpu;
+    if (times[TD_PROCESS_TIME] > 0 && load > 0) {
+        double computing = (times[TD_PROCESS_TIME] - rank->scheduler_seconds) / fmax(1, threads);
+        stolen *= fmax(0, fmin(1, computing / load));
     }
-    return account->moved_tasks > 0 ? fmax(0, most - account->fetching) : 0;
-}
-
-static void compare_ranks(td_account_t *account, size_t count)
-{
-    double *created = td_allocate((3 * count + 1) * sizeof *created);
-    double *run = created + count, *capacities = run + count;
-    for (size_t i = 0; i < count; i++) {
-        created[i] = account->ranks[i].created_seconds;
-        run[i] = account->ranks[i].run_seconds;
-        capacities[i] = account->ranks[i].capacity;
-    }
-    account->imbalance_created =
-        td_metrics_weighted(created, capacities, count, 0).imbalance_percentage;
-    account->imbalance_run = td_metrics_weighted(run, capacities, count, 0).imbalance_percentage;
-    free(created);
+    return load > 0 ? fmin(MOST_STOLEN, stolen / load) : 0;
 }
 
 td_account_t td_account_settle(td_job_record_t *job, const td_resources_t *resources,
@@ -279,6 +317,10 @@ td_account_t td_account_settle(td_job_record_t *job, const td_resources_t *resou
                           .lags = td_allocate_zeroed(ranks, sizeof(td_lag_t)),
                           .blame = td_allocate_zeroed(devices, sizeof(double))};
     find_capacities(&ledger, busy);
+    for (size_t i = 0; i < ranks; i++) {
+        ledger.account.ranks[i].stolen_share =
+            stolen_share(&job->ranks.items[i], ledger.account.ranks[i].cpu_threads);
+    }
     for (td_record_t activity; td_sorter_take(&job->activities, &activity);) {
         add_activity(&ledger, &activity);
     }
@@ -292,8 +334,6 @@ td_account_t td_account_settle(td_job_record_t *job, const td_resources_t *resou
             account.worst_resource = i;
         }
     }
-    account.saved -= time_in_sending(job, &account);
-    compare_ranks(&account, ranks);
     free(ledger.devices);
     free(ledger.ranks);
     free(ledger.blame);

@@ -21,8 +21,11 @@ typedef enum {
 
 /* Seconds count all of a rank's devices as working together. */
 typedef struct {
-    double capacity; /* the sum of their speeds, without kinds that the job never used */
-    double created_seconds, run_seconds, created_tasks, run_tasks;
+    double capacity;     /* the sum of their speeds, without kinds that the job never used */
+    double cpu_threads;  /* 0 if the trace ends before its CPU */
+    double stolen_share; /* of its CPU's tasks' time, by the progress thread */
+    double sent_seconds; /* that its tasks which ran elsewhere would have taken on it */
+    double created_tasks, run_tasks;
 } td_rank_account_t;
 
 typedef struct {
@@ -38,8 +41,7 @@ typedef struct {
     double saved;          /* an estimate; negative if moving cost more than it gained */
     double fetching;       /* seconds in which resident data was on its way back */
     double tasks, moved_tasks;
-    double borrowed;                         /* seconds of lent cores */
-    double imbalance_created, imbalance_run; /* imbalance percentages of the ranks' totals */
+    double borrowed; /* seconds of lent cores */
     td_rank_account_t *ranks;
 } td_account_t;
 

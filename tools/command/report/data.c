@@ -64,8 +64,8 @@ static void put_view(FILE *stream, const td_report_t *report, td_view_t view)
     for (size_t i = 0; i < report->factor_count; i++) {
         size_t factor = report->factors[i];
         fprintf(stream, "%s{\"scales\":", comma(i));
-        put_metrics(stream, td_metrics_normalised((td_metrics_t){1, 1, 1, 1, 1, 1}, view.speeds,
-                                                  view.count, table->step * (double)factor));
+        put_metrics(stream, td_metrics_severity_scales(view.speeds, view.count,
+                                                       table->step * (double)factor));
         fputs(",\"steps\":[", stream);
         for (size_t step = 0; step < table->steps; step += factor) {
             td_table_sum(table, step, factor, loads);
@@ -141,19 +141,22 @@ static void put_job(FILE *stream, const td_report_t *report)
     fputs(",\"budget\":", stream);
     double budget[] = {account->work, account->imbalance, account->waiting, account->outside};
     put_numbers(stream, budget, sizeof budget / sizeof *budget, DIGITS);
-    fputs(",\"imbalances\":", stream);
-    put_numbers(stream, (double[]){account->imbalance_created, account->imbalance_run}, 2, DIGITS);
+    fprintf(stream, ",\"elapsed\":%.9g,\"imbalances\":[\"%s\",\"%s\"]", report->figures.elapsed,
+            td_say_figure(report->figures.of[TD_IMBALANCE_BEFORE]).text,
+            td_say_figure(report->figures.of[TD_IMBALANCE_AFTER]).text);
     fputs(",\"phases\":", stream);
     put_numbers(stream, report->job.phases.items, report->job.phases.count, 9);
     fputs(",\"ranks\":[", stream);
     for (size_t i = 0; i < report->job.ranks.count; i++) {
         const td_rank_account_t *rank = &account->ranks[i];
         fprintf(stream, "%s{\"created\":%.6g,\"run\":%.6g,\"createdTasks\":%.0f,\"runTasks\":%.0f}",
-                comma(i), rank->created_seconds, rank->run_seconds, rank->created_tasks,
-                rank->run_tasks);
+                comma(i), report->times[i].of[TD_LOAD_BEFORE], report->times[i].of[TD_LOAD_AFTER],
+                rank->created_tasks, rank->run_tasks);
     }
     fputs("],\"calls\":", stream);
     td_usage_write(&report->calls, NULL, stream);
+    fputs(",\n\"timeline\":", stream);
+    td_tasks_write(&report->tasks, (double)report->table.start, stream);
     putc('}', stream);
 }
 

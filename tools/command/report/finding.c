@@ -1,50 +1,51 @@
 #include "report/finding.h"
 
-#include "base/text.h"
+#include "base/messages.h"
 
 #include <math.h>
-#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-static void put_element(FILE *stream, const char *opening, const char *closing, const char *format,
-                        va_list arguments)
-{
-    char text[4096];
-    vsnprintf(text, sizeof text, format, arguments);
-    fputs(opening, stream);
-    td_put_html_text(stream, text);
-    fputs(closing, stream);
-}
+const char *const td_finding_levels[TD_FINDING_LEVELS] = {"good", "problem", "note"};
 
-void td_finding_begin(FILE *stream, td_finding_t level, const char *format, ...)
-{
-    static const char *const classes[] = {"good", "problem", "note"};
-    fprintf(stream, "<li class=\"%s\">\n", classes[level]);
-    va_list arguments;
-    va_start(arguments, format);
-    put_element(stream, "<h3>", "</h3>\n", format, arguments);
-    va_end(arguments);
-}
-
-void td_finding_explain(FILE *stream, const char *format, ...)
+void td_finding_begin(td_findings_t *findings, const char *id, td_level_t level, const char *format,
+                      ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    put_element(stream, "<p>", "</p>\n", format, arguments);
+    TD_ARRAY_PUSH(findings, (td_finding_t){id, level, .title = td_format_list(format, arguments)});
     va_end(arguments);
 }
 
-void td_finding_advise(FILE *stream, const char *format, ...)
+void td_finding_explain(td_findings_t *findings, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    put_element(stream, "<p class=\"advice\">", "</p>\n", format, arguments);
+    findings->items[findings->count - 1].explanation = td_format_list(format, arguments);
     va_end(arguments);
 }
 
-void td_finding_end(FILE *stream)
+void td_finding_advise(td_findings_t *findings, const char *format, ...)
 {
-    fputs("</li>\n", stream);
+    va_list arguments;
+    va_start(arguments, format);
+    TD_ARRAY_PUSH(&findings->items[findings->count - 1].advice, td_format_list(format, arguments));
+    va_end(arguments);
+}
+
+void td_findings_free(td_findings_t *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        td_finding_t *finding = &findings->items[i];
+        for (size_t line = 0; line < finding->advice.count; line++) {
+            free(finding->advice.items[line]);
+        }
+        free((void *)finding->advice.items);
+        free(finding->title);
+        free(finding->explanation);
+    }
+    free(findings->items);
 }
 
 static td_phrase_t with_unit(double number, const char *unit)
@@ -70,6 +71,15 @@ td_phrase_t td_say_percent(double fraction)
     td_phrase_t phrase;
     snprintf(phrase.text, sizeof phrase.text, "%.*f%%", fraction > 0 && fraction < 0.0995,
              100 * fraction);
+    return phrase;
+}
+
+td_phrase_t td_say_figure(double fraction)
+{
+    td_phrase_t phrase = {"undefined"};
+    if (!isnan(fraction)) {
+        snprintf(phrase.text, sizeof phrase.text, "%.1f%%", round(1000 * fraction) / 10);
+    }
     return phrase;
 }
 

@@ -1,6 +1,7 @@
 #include "load/speeds.h"
 #include "reader/read.h"
 #include "report/report.h"
+#include "report/times.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 static const td_limits_t limits = {
     .steps = 2e4, .cells = 8e6, .advice = "; targetdart metrics takes more steps than a page"};
 static const double OFFERED_STEPS = 2500, OFFERED_CELLS = 1e6;
-static const char SPARE_NAME[] = "(too many names)", LOAN_NAME[] = "(cores lent to other ranks)";
+static const char SPARE_NAME[] = "(too many names)";
 
 bool td_report_knows_tasks(const td_report_t *report)
 {
@@ -40,7 +41,7 @@ static void on_state(void *context, const td_entity_t *state)
     td_device_use_t use;
     if (!td_intake_has_devices(intake)) {
         if (wanted_type == NULL || td_type_is(state->type, wanted_type)) {
-            td_tally_add(&report->usage, state->value, SPARE_NAME, state->container->index,
+            td_tally_add(&report->usage, state->title, SPARE_NAME, state->container->index,
                          seconds);
         }
     } else if (!td_device_use_of(&intake->devices, &report->trace, state, &use)) {
@@ -49,10 +50,10 @@ static void on_state(void *context, const td_entity_t *state)
             td_job_add_call(&report->job, state);
         }
     } else if (use.held > 0) {
-        td_tally_add(&report->usage, use.is_loan ? LOAN_NAME : state->value, SPARE_NAME,
+        td_tally_add(&report->usage, use.is_loan ? TD_LOAN_NAME : state->title, SPARE_NAME,
                      use.device->container->index, use.held);
-        if (td_report_knows_tasks(report)) {
-            td_job_add_task(&report->job, state, &use);
+        if (td_report_knows_tasks(report) && td_job_add_task(&report->job, state, &use)) {
+            td_tally_add(&report->moved, state->title, SPARE_NAME, 0, use.held);
         }
     }
 }
@@ -73,11 +74,13 @@ static void on_link_end(void *context, const td_entity_t *end)
         const char *size = td_field(end->fields, "Size");
         long double bytes;
         bool has_size = size != NULL && td_parse_number(size, &bytes) && bytes > 0 && bytes < 1e20L;
-        td_routes_add_end(&report->routes, end, has_size ? (double)bytes : 0);
-    } else if (td_type_is(end->type, "Migration") && strcmp(end->value, "task") == 0) {
-        td_routes_add_end(&report->routes, end,
-                          td_number_field(&report->trace, end->fields, "Bytes", 0));
-    } else if (td_report_knows_tasks(report)) {
+        td_routes_add_end(&report->routes, end, has_size ? (double)bytes : 0, false);
+        return;
+    }
+    td_routes_add_end(&report->routes, end,
+                      td_number_field(&report->trace, end->fields, "Bytes", 0),
+                      strcmp(end->value, "task") != 0);
+    if (td_report_knows_tasks(report)) {
         td_job_add_link_end(&report->job, end);
     }
 }
@@ -111,6 +114,7 @@ void td_report_gather(td_report_t *report)
     td_intake_start(&report->intake, &report->trace, &report->options, limits);
     report->intake.samples_speeds = true;
     report->job.trace = &report->trace;
+    report->job.tasks = &report->tasks;
     report->trace.observer = (td_observer_t){.context = report,
                                              .container = on_container,
                                              .state = on_state,
@@ -124,11 +128,21 @@ void td_report_gather(td_report_t *report)
     td_table_sum(&report->table, 0, report->table.steps, report->totals);
     if (td_report_knows_tasks(report)) {
         report->account = td_account_settle(&report->job, &report->resources, report->totals);
+        report->times = td_times_find(report);
+        report->figures = td_figures_of(report->times, report->job.ranks.count);
+        td_report_find_in_tasks(report, &report->findings);
+    } else {
+        td_report_find_in_loads(report, &report->findings);
     }
 }
 
 void td_report_free(td_report_t *report)
 {
+    td_findings_free(&report->findings);
+    td_tasks_free(&report->tasks);
+    td_routes_free(&report->routes);
+    td_tally_free(&report->moved);
+    free(report->times);
     free(report->account.ranks);
     free(report->totals);
     free(report->table.loads);
@@ -138,5 +152,4 @@ void td_report_free(td_report_t *report)
     td_tally_free(&report->calls);
     td_intake_free(&report->intake);
     td_trace_free(&report->trace);
-    td_options_free(&report->options);
 }

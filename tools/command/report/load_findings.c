@@ -1,5 +1,4 @@
 /* Findings from the loads alone, for traces that say nothing of tasks. */
-#include "report/finding.h"
 #include "report/report.h"
 
 #include <stdlib.h>
@@ -17,7 +16,7 @@ typedef struct {
 typedef struct {
     const td_report_t *report;
     const td_kind_t *kind;
-    FILE *stream;
+    td_findings_t *findings;
     char prefix[96]; /* names the kind, if there are several */
     double *loads;   /* scratch, for all resources */
     double lost;
@@ -63,12 +62,12 @@ static void tell_time_lost(const td_survey_t *survey)
     }
     double share = survey->lost / report->table.seconds, steady = imbalance_time(survey, totals);
     bool is_even = share < TD_NEGLIGIBLE_SHARE;
-    FILE *stream = survey->stream;
-    td_finding_begin(stream, is_even ? TD_FINDING_GOOD : TD_FINDING_PROBLEM,
-                     "%s%s%s (%s) is lost to imbalance", survey->prefix,
+    td_findings_t *findings = survey->findings;
+    td_finding_begin(findings, "uneven_load", is_even ? TD_FINDING_GOOD : TD_FINDING_PROBLEM,
+                     "%s%s%s (%s of the time) is lost%s", survey->prefix,
                      is_even ? "The load is even: " : "", td_say_seconds(survey->lost).text,
-                     td_say_percent(share).text);
-    td_finding_explain(stream,
+                     td_say_percent(share).text, is_even ? "" : " to uneven load");
+    td_finding_explain(findings,
                        "That is the most that an even load in each step of %s would gain. Over the "
                        "whole run, %s has the most load, %s, and %s the least, %s; the mean is %s.",
                        td_say_seconds(report->table.step * (double)report->factor).text,
@@ -76,17 +75,16 @@ static void tell_time_lost(const td_survey_t *survey)
                        report->resources.list.items[least].name, td_say_seconds(totals[least]).text,
                        td_say_seconds(totals[most] - steady).text);
     if (!is_even && steady >= survey->lost / 2) {
-        td_finding_advise(stream,
+        td_finding_advise(findings,
                           "A better fixed split would gain up to %s of it. Take work from the "
                           "busiest, starting with %s.",
                           td_say_seconds(steady).text, report->resources.list.items[most].name);
     } else if (!is_even) {
-        td_finding_advise(stream,
+        td_finding_advise(findings,
                           "The busiest resource keeps changing, so a better fixed split gains only "
                           "%s. Balance during the run, with more tasks ready at a time.",
                           td_say_seconds(steady).text);
     }
-    td_finding_end(stream);
 }
 
 static void tell_worst_stretch(const td_survey_t *survey)
@@ -109,19 +107,19 @@ static void tell_worst_stretch(const td_survey_t *survey)
     for (size_t i = 0; i < count; i++) {
         above += loads[i] > mean;
     }
-    td_finding_begin(survey->stream, TD_FINDING_NOTE, "%sThe worst stretch is from %s to %s",
-                     survey->prefix, td_say_seconds(from).text, td_say_seconds(to).text);
-    td_finding_explain(survey->stream,
+    td_finding_begin(survey->findings, "worst_stretch", TD_FINDING_NOTE,
+                     "%sThe worst stretch is from %s to %s", survey->prefix,
+                     td_say_seconds(from).text, td_say_seconds(to).text);
+    td_finding_explain(survey->findings,
                        "It loses %s. There, %zu of %zu %s above the mean load; %s has the most.",
                        td_say_seconds(worst.lost).text, above, count, above == 1 ? "is" : "are",
                        survey->report->resources.list.items[survey->kind->first + most].name);
-    td_finding_advise(survey->stream, "%s",
+    td_finding_advise(survey->findings, "%s",
                       2 * above <= count ? "Take work from the busy ones there, or split it."
                                          : "Give work to the few idle ones there.");
-    td_finding_end(survey->stream);
 }
 
-static void tell_idle_resources(const td_report_t *report, FILE *stream)
+static void tell_idle_resources(const td_report_t *report, td_findings_t *findings)
 {
     size_t idle = 0, first = 0;
     for (size_t i = report->table.resources; i-- > 0;) {
@@ -129,16 +127,15 @@ static void tell_idle_resources(const td_report_t *report, FILE *stream)
         first = report->totals[i] == 0 ? i : first;
     }
     if (idle > 0) {
-        td_finding_begin(stream, TD_FINDING_PROBLEM, "%s never had any load",
+        td_finding_begin(findings, "idle_resources", TD_FINDING_PROBLEM, "%s never had any load",
                          td_say_count((double)idle, "resource").text);
-        td_finding_explain(stream, "%s %s.", idle > 1 ? "The first is" : "It is",
+        td_finding_explain(findings, "%s %s.", idle > 1 ? "The first is" : "It is",
                            report->resources.list.items[first].name);
-        td_finding_advise(stream, "Check that --keep and --discard cover the working states.");
-        td_finding_end(stream);
+        td_finding_advise(findings, "Check that --keep and --discard cover the working states.");
     }
 }
 
-static void tell_idle_time(const td_report_t *report, FILE *stream, double *loads)
+static void tell_idle_time(const td_report_t *report, td_findings_t *findings, double *loads)
 {
     const td_table_t *table = &report->table;
     double idle = 0;
@@ -152,36 +149,37 @@ static void tell_idle_time(const td_report_t *report, FILE *stream, double *load
         idle += is_idle ? length : 0;
     }
     if (idle >= NOTABLE_SHARE * table->seconds) {
-        td_finding_begin(stream, TD_FINDING_NOTE, "For %s (%s), all resources are idle",
-                         td_say_seconds(idle).text, td_say_percent(idle / table->seconds).text);
-        td_finding_advise(stream, "Balancing cannot shorten that. Look at start-up, serial code "
-                                  "and communication.");
-        td_finding_end(stream);
+        td_finding_begin(findings, "all_idle", TD_FINDING_NOTE,
+                         "For %s (%s), all resources are idle", td_say_seconds(idle).text,
+                         td_say_percent(idle / table->seconds).text);
+        td_finding_advise(findings, "Balancing cannot shorten that. Look at start-up, serial code "
+                                    "and communication.");
     }
 }
 
 /* Most tools also have states for idling and waiting, with which any load looks even. */
-static void tell_missing_choice(const td_report_t *report, FILE *stream)
+static void tell_missing_choice(const td_report_t *report, td_findings_t *findings)
 {
     if (report->options.keep.count + report->options.discard.count == 0 &&
         !td_intake_has_devices(&report->intake)) {
-        td_finding_begin(stream, TD_FINDING_PROBLEM, "Idle and waiting states count as load here");
-        td_finding_explain(stream, "If the trace has any, they hide the imbalance.");
-        td_finding_advise(stream, "Name them with --discard, or the working ones with --keep. The "
-                                  "table at the end lists the states.");
-        td_finding_end(stream);
+        td_finding_begin(findings, "idle_counts_as_load", TD_FINDING_PROBLEM,
+                         "Idle and waiting states count as load here");
+        td_finding_explain(findings, "If the trace has any, they hide the imbalance.");
+        td_finding_advise(findings,
+                          "Name them with --discard, or the working ones with --keep. The "
+                          "table at the end lists the states.");
     }
 }
 
-void td_report_write_load_findings(const td_report_t *report, FILE *stream)
+void td_report_find_in_loads(const td_report_t *report, td_findings_t *findings)
 {
-    tell_missing_choice(report, stream);
+    tell_missing_choice(report, findings);
     const td_resources_t *resources = &report->resources;
     double *loads = td_allocate(resources->list.count * sizeof *loads);
     bool has_compared = false;
     for (size_t k = 0; k < resources->kinds.count; k++) {
         const td_kind_t *kind = &resources->kinds.items[k];
-        td_survey_t survey = {.report = report, .kind = kind, .stream = stream, .loads = loads};
+        td_survey_t survey = {.report = report, .kind = kind, .findings = findings, .loads = loads};
         double load = 0;
         for (size_t i = 0; i < kind->count; i++) {
             load += report->totals[kind->first + i];
@@ -197,10 +195,10 @@ void td_report_write_load_findings(const td_report_t *report, FILE *stream)
         }
     }
     if (!has_compared) {
-        td_finding_begin(stream, TD_FINDING_NOTE, "There are no two loads of one kind to compare");
-        td_finding_end(stream);
+        td_finding_begin(findings, "nothing_to_compare", TD_FINDING_NOTE,
+                         "There are no two loads of one kind to compare");
     }
-    tell_idle_resources(report, stream);
-    tell_idle_time(report, stream, loads);
+    tell_idle_resources(report, findings);
+    tell_idle_time(report, findings, loads);
     free(loads);
 }

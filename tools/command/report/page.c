@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "report/report.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,12 +33,72 @@ static void put_warnings(td_report_t *report, FILE *stream)
     }
 }
 
+static void put_element(FILE *stream, const char *opening, const char *text, const char *closing)
+{
+    if (text != NULL) {
+        fputs(opening, stream);
+        td_put_html_text(stream, text);
+        fputs(closing, stream);
+    }
+}
+
 static void put_findings(td_report_t *report, FILE *stream)
 {
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const td_finding_t *finding = &report->findings.items[i];
+        fprintf(stream, "<li class=\"%s\">\n", td_finding_levels[finding->level]);
+        put_element(stream, "<h3>", finding->title, "</h3>\n");
+        put_element(stream, "<p>", finding->explanation, "</p>\n");
+        for (size_t line = 0; line < finding->advice.count; line++) {
+            put_element(stream, "<p class=\"advice\">", finding->advice.items[line], "</p>\n");
+        }
+        fputs("</li>\n", stream);
+    }
+}
+
+typedef struct {
+    const char *name, *meaning;
+} td_figure_text_t;
+
+/* The first is the product of the others. */
+static void put_factors(FILE *stream, const td_figures_t *figures, td_figure_kind_t first,
+                        td_figure_kind_t last, const char *title)
+{
+    static const td_figure_text_t texts[] = {
+        [TD_PARALLEL_EFFICIENCY] = {"Parallel efficiency", "the share of the time that is useful"},
+        [TD_LOAD_BALANCE] = {"Load balance", "the mean rank, over the busiest"},
+        [TD_COMMUNICATION_EFFICIENCY] = {"Communication efficiency",
+                                         "the busiest rank's useful share"},
+        [TD_DEVICE_PARALLEL_EFFICIENCY] = {"Device parallel efficiency",
+                                           "the share of the time in kernels"},
+        [TD_DEVICE_LOAD_BALANCE] = {"Load balance", "the mean device, over the busiest"},
+        [TD_DEVICE_COMMUNICATION_EFFICIENCY] = {"Communication efficiency",
+                                                "kernels, over kernels and copies"},
+        [TD_DEVICE_ORCHESTRATION_EFFICIENCY] = {"Orchestration efficiency",
+                                                "the busiest device's active share"},
+    };
+    fprintf(stream, "<table><caption>%s</caption>\n", title);
+    for (td_figure_kind_t kind = first; kind <= last; kind++) {
+        fprintf(stream, "<tr id=\"%s\"><td>%s <span>%s</span></td><td>%s</td><td>",
+                td_figure_names[kind], texts[kind].name, texts[kind].meaning,
+                td_say_figure(figures->of[kind]).text);
+        if (!isnan(figures->of[kind])) {
+            fprintf(stream, "<meter low=\"0.6\" high=\"0.8\" optimum=\"1\" value=\"%.3f\"></meter>",
+                    figures->of[kind]);
+        }
+        fputs("</td></tr>\n", stream);
+    }
+    fputs("</table>\n", stream);
+}
+
+static void put_efficiencies(td_report_t *report, FILE *stream)
+{
+    const td_figures_t *figures = &report->figures;
     if (td_report_knows_tasks(report)) {
-        td_report_write_job_findings(report, stream);
-    } else {
-        td_report_write_load_findings(report, stream);
+        put_factors(stream, figures, TD_PARALLEL_EFFICIENCY, TD_COMMUNICATION_EFFICIENCY, "Ranks");
+        put_factors(stream, figures, TD_DEVICE_PARALLEL_EFFICIENCY,
+                    TD_DEVICE_ORCHESTRATION_EFFICIENCY,
+                    figures->has_accelerators ? "Accelerators" : "CPUs as devices");
     }
 }
 
@@ -69,8 +130,11 @@ static const struct {
     const char *mark;
     void (*put)(td_report_t *report, FILE *stream);
 } parts[] = {
-    {"{{title}}", put_title},           {"{{warnings}}", put_warnings},
-    {"{{findings}}", put_findings},     {"{{definition}}", put_definition},
+    {"{{title}}", put_title},
+    {"{{warnings}}", put_warnings},
+    {"{{findings}}", put_findings},
+    {"{{definition}}", put_definition},
+    {"{{efficiencies}}", put_efficiencies},
     {"{{data}}", td_report_write_data},
 };
 
@@ -95,8 +159,13 @@ int td_command_report(int argc, char **argv)
     td_report_t report = {.options = td_options_parse(TD_FOR_REPORT, argc, argv)};
     FILE *stream = td_output_open(report.options.output, report.options.trace);
     td_report_gather(&report);
-    put_page(&report, stream);
+    if (report.options.prints_json) {
+        td_report_write_json(&report, stream);
+    } else {
+        put_page(&report, stream);
+    }
     td_output_finish(stream);
     td_report_free(&report);
+    td_options_free(&report.options);
     return EXIT_SUCCESS;
 }

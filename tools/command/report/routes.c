@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* In the tags of records. */
+enum { IS_HEAD = 1, IS_REPLY = 2 };
+
 enum { MOST_BLOCKS = 50, BUSIEST = 8 };
 
 typedef struct {
@@ -28,27 +31,29 @@ void td_routes_add_endpoint(td_routes_t *routes, const td_container_t *container
     routes->is_endpoint.items[container->index] = true;
 }
 
-/* Returns false unless the half completes the waiting one. Its tag says whether it is the head. */
+/* Returns false unless the half completes the waiting one. */
 static bool try_to_pair(td_routes_t *routes, td_record_t half)
 {
     td_record_t other = routes->waiting;
-    if (!routes->is_waiting || other.key != half.key || other.tag == half.tag) {
+    if (!routes->is_waiting || other.key != half.key || ((other.tag ^ half.tag) & IS_HEAD) == 0) {
         return false;
     }
-    uint64_t from = half.tag ? other.index : half.index, to = half.tag ? half.index : other.index;
+    bool is_reply = (half.tag & IS_REPLY) != 0, is_to = ((half.tag & IS_HEAD) != 0) != is_reply;
+    uint64_t from = is_to ? other.index : half.index, to = is_to ? half.index : other.index;
     double bytes = half.amount > other.amount ? half.amount : other.amount;
-    td_sorter_add(&routes->links, (td_record_t){.key = from << 32 | to, .amount = bytes});
+    td_sorter_add(&routes->links,
+                  (td_record_t){.key = from << 32 | to, .amount = bytes, .tag = half.tag});
     routes->is_waiting = false;
     return true;
 }
 
-void td_routes_add_end(td_routes_t *routes, const td_entity_t *end, double bytes)
+void td_routes_add_end(td_routes_t *routes, const td_entity_t *end, double bytes, bool is_reply)
 {
     td_routes_add_endpoint(routes, end->container);
     td_record_t half = {.key = end->link,
                         .time = (double)end->start,
                         .amount = bytes,
-                        .tag = end->is_link_head,
+                        .tag = (end->is_link_head ? IS_HEAD : 0) | (is_reply ? IS_REPLY : 0),
                         .index = (uint32_t)end->container->index};
     if (!try_to_pair(routes, half)) {
         if (routes->is_waiting) {
@@ -156,11 +161,11 @@ void td_routes_write(td_routes_t *routes, const td_trace_t *trace, FILE *stream)
             add_route(matrix, route);
             route = (td_route_t){.from = from, .to = to};
         }
-        route.links++;
+        route.links += (link.tag & IS_REPLY) == 0;
         route.bytes += link.amount;
     }
     add_route(matrix, route);
-    if (route.links > 0) {
+    if (matrix->busiest[0].links > 0) {
         put_matrix(stream, matrix);
     } else {
         fputs("null", stream);
@@ -168,5 +173,11 @@ void td_routes_write(td_routes_t *routes, const td_trace_t *trace, FILE *stream)
     free((void *)matrix->endpoints.items);
     free(matrix->places);
     free(matrix);
+}
+
+void td_routes_free(td_routes_t *routes)
+{
+    td_sorter_clear(&routes->halves);
+    td_sorter_clear(&routes->links);
     free(routes->is_endpoint.items);
 }

@@ -16,7 +16,10 @@ typedef struct {
 /* So that a container appears even if no link touches it. */
 void td_routes_add_endpoint(td_routes_t *routes, const td_container_t *container);
 
-void td_routes_add_end(td_routes_t *routes, const td_entity_t *end, double bytes);
+/* A reply is not counted, and its bytes belong to the opposite route. */
+void td_routes_add_end(td_routes_t *routes, const td_entity_t *end, double bytes, bool is_reply);
 
-/* Writes the page's `Routes`, or null if there are no links. This ends the routes. */
+/* Writes the page's `Routes`, or null if there are no links. Only once. */
 void td_routes_write(td_routes_t *routes, const td_trace_t *trace, FILE *stream);
+
+void td_routes_free(td_routes_t *routes);

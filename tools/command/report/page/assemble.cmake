@@ -1,7 +1,7 @@
 # cmake -DVERSION=... -DOUTPUT=... -P assemble.cmake: puts the style and the scripts into the page.
 file(READ ${CMAKE_CURRENT_LIST_DIR}/report.css STYLE)
 set(SCRIPT "")
-foreach(name format drawing loads heat_map curves timeline job routes usage main)
+foreach(name format drawing loads heat_map curves timeline tasks job routes usage main)
     file(READ ${CMAKE_CURRENT_LIST_DIR}/${name}.js part)
     string(APPEND SCRIPT "${part}\n")
 endforeach()

@@ -62,7 +62,7 @@ function drawCurves(id, axis, curves, metrics) {
   }));
   const defined = series.flat().filter(Number.isFinite);
   const low = defined.reduce((a, b) => Math.min(a, b), isShape ? -1 : 0);
-  const high = defined.reduce((a, b) => Math.max(a, b), 1);
+  const high = isShape ? defined.reduce((a, b) => Math.max(a, b), 1) : 1;
   const {warp, ticks} = shapeScale(low, high);
   const y = (/** @type {number} */ value) =>
       bottom - ((warp(value) - warp(low)) / (warp(high) - warp(low))) * (bottom - top);

@@ -4,7 +4,7 @@
 type Metrics = (number|null)[];
 
 interface Curves {
-  /** The factors that normalise the metrics. */
+  /** The factors that bring the first four metrics into 0 to 1. */
   scales: Metrics;
   steps: Metrics[];
 }
@@ -39,17 +39,38 @@ interface Routes {
   busiest: Route[];
 }
 
+interface Style {
+  kind: "task"|"loan"|"copy"|"mpi";
+  title: string;
+  label?: string;
+}
+
+interface Tasks {
+  /** Shorter states may be merged; or 0. */
+  resolution: number;
+  styles: Style[];
+  /**
+   * A bar is its start after that of the one before, its length, its style and its rank; a merged
+   * one also has its states and their time. These times are nanoseconds.
+   */
+  tracks: {name: string; bars: number[][]}[];
+  labelled: number;
+  longest: {label: string; track: string; start: number; seconds: number}[];
+}
+
 interface Job {
   tasks: number;
   movedTasks: number;
   policy: string;
   /** Work, imbalance, waiting and outside; see report/account.h. */
   budget: number[];
-  /** As created and as run. */
-  imbalances: (number|null)[];
+  elapsed: number;
+  /** Before and after balancing, as the summary prints them. */
+  imbalances: string[];
   phases: number[];
   ranks: {created: number; run: number; createdTasks: number; runTasks: number}[];
   calls: Usage;
+  timeline: Tasks;
 }
 
 interface Report {
@@ -76,4 +97,14 @@ interface Report {
 interface Cell {
   row: number;
   step: number;
+}
+
+/** Nor is this. The rank is a task's origin or a loan's borrower. */
+interface Bar {
+  start: number;
+  end: number;
+  style: Style;
+  rank: number;
+  count: number;
+  seconds: number;
 }

@@ -2,11 +2,11 @@
 
 const BUDGET_PARTS = [
   {name: "Work", colour: "#256eb0", meaning: "The tasks, were they spread evenly"},
-  {name: "Imbalance", colour: "#d55e00", meaning: "The busiest device's excess over that"},
+  {name: "Uneven load", colour: "#d55e00", meaning: "The busiest device's excess over that"},
   {name: "Waiting", colour: "#f0c05a", meaning: "Tasks were pending, but that device had room"},
   {name: "No tasks", colour: "#cbd2db", meaning: "Start-up, host code and MPI"},
 ];
-/** As created, and as run. */
+/** Before and after balancing. */
 const RANK_COLOURS = ["#e69f00", "#256eb0"];
 const MOST_PAIRED_RANKS = 32;
 
@@ -61,14 +61,14 @@ function drawRanks(job) {
       return;
     }
     showTip(event, `rank ${number}`, [
-      ["created", `${formatSeconds(rank.created)} in ${formatCount(rank.createdTasks, "task")}`],
-      ["ran", `${formatSeconds(rank.run)} in ${formatCount(rank.runTasks, "task")}`],
+      ["before", `${formatSeconds(rank.created)} in ${formatCount(rank.createdTasks, "task")}`],
+      ["after", `${formatSeconds(rank.run)} in ${formatCount(rank.runTasks, "task")}`],
     ]);
   };
-  drawLegend("ranks-legend", ["created", "run"].map((name, side) => {
+  drawLegend("ranks-legend", ["before", "after"].map((name, side) => {
     const imbalance = job.imbalances[side];
     return {
-      name: imbalance === null ? name : `${name}: ${formatPercent(imbalance)} imbalance`,
+      name: imbalance === "undefined" ? name : `${name}: ${imbalance} imbalance`,
       colour: RANK_COLOURS[side],
     };
   }));

@@ -21,7 +21,8 @@ function main() {
   const report = JSON.parse(byId("data").textContent ?? "");
   const {job} = report;
   byId("facts").textContent = describe(report);
-  byId("budget-section").hidden = byId("ranks-section").hidden = !job;
+  byId("efficiency-section").hidden = byId("budget-section").hidden = byId("ranks-section").hidden =
+      !job;
   byId("calls-section").hidden = !job || job.calls.rows.length === 0;
   byId("routes-section").hidden = !report.isOwn && !report.routes;
 
@@ -36,11 +37,13 @@ function main() {
     drawUsage("usage", report.usage, ["State", "Count"]);
   }
   if (job) {
+    byId("elapsed").textContent = formatSeconds(job.elapsed);
     drawUsage("calls", job.calls, ["Call", "Count"]);
   }
   drawRoutes(report);
   const timeline = new Timeline(report);
-  const drawJob = () => job && [drawBudget(job), drawRanks(job)];
+  const tasks = job && job.timeline.tracks.length > 0 ? new TaskChart(job, report.seconds) : null;
+  const drawJob = () => job && [drawBudget(job), drawRanks(job), tasks?.draw()];
   drawJob();
 
   let width = byId("timeline").clientWidth;

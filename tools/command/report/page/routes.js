@@ -79,6 +79,7 @@ function drawRoutes(report) {
   const total = routes.cells.reduce((sum, cell) => sum + cell.links, 0);
   byId("routes-note").textContent = [
     `${formatCount(total, noun)} in all${isOwn ? ", counting those that were given back" : ""}.`,
+    isOwn && "A route's data is its inputs, and the results and fetched data that came back.",
     routes.blockSize > 1 && `A row or column stands for ${routes.blockSize} neighbours.`,
   ].filter(Boolean).join(" ");
 }

@@ -29,6 +29,8 @@ class Targetdart(CMakePackage):  # type: ignore[misc]
     depends_on("mpi@3:", type=("build", "link", "run"))
     depends_on("hwloc@2:")
     depends_on("libffi")
+    depends_on("otf2@3:")
+    depends_on("pkgconfig", type="build")
     # LLVM 19 ignores GPU code from CUDA 13.
     depends_on("llvm@19", when="+cuda")
     depends_on("cuda@11.8:12", type=("build", "run"), when="+cuda")

@@ -1,12 +1,11 @@
-/* targetdart export: writes a trace in the JSON format of Perfetto and chrome://tracing, as it is
+/* Writes a trace in the JSON format of Perfetto and chrome://tracing, as it is
  * read. A process is a rank of our own traces, and otherwise a container. A thread is one type of
  * state, event or link on one container, so that its slices nest. */
 #include "base/messages.h"
 #include "base/names.h"
 #include "base/output.h"
 #include "base/text.h"
-#include "commands.h"
-#include "options.h"
+#include "export/export.h"
 #include "reader/read.h"
 
 #include <inttypes.h>
@@ -122,9 +121,14 @@ static void put_microseconds(td_exporter_t *exporter, const char *key, long long
     fputs(text, exporter->stream);
 }
 
-static void end_with_fields(td_exporter_t *exporter, const td_fields_t *fields)
+static void end_with_fields(td_exporter_t *exporter, const td_entity_t *entity)
 {
-    size_t count = 0;
+    const td_fields_t *fields = entity->fields;
+    size_t count = entity->label != NULL;
+    if (entity->label != NULL) {
+        fputs(",\"args\":{\"Kernel\":", exporter->stream);
+        td_put_json_text(exporter->stream, entity->title);
+    }
     for (size_t i = 0; i < fields->count; i++) {
         /* This skips "none", and a push's value that the pop replaces. */
         if (td_field(fields, fields->names[i]) == fields->values[i]) {
@@ -141,19 +145,19 @@ static void put_slice(void *context, const td_entity_t *entity)
 {
     td_exporter_t *exporter = context;
     long long start = nanoseconds_of(exporter, entity->start);
-    begin_entity(exporter, 'X', entity->value, entity);
+    begin_entity(exporter, 'X', entity->label != NULL ? entity->label : entity->title, entity);
     put_microseconds(exporter, "ts", start);
     put_microseconds(exporter, "dur", nanoseconds_of(exporter, entity->end) - start);
-    end_with_fields(exporter, entity->fields);
+    end_with_fields(exporter, entity);
 }
 
 static void put_instant(void *context, const td_entity_t *event)
 {
     td_exporter_t *exporter = context;
-    begin_entity(exporter, 'i', event->value, event);
+    begin_entity(exporter, 'i', event->title, event);
     put_microseconds(exporter, "ts", nanoseconds_of(exporter, event->start));
     fputs(",\"s\":\"t\"", exporter->stream);
-    end_with_fields(exporter, event->fields);
+    end_with_fields(exporter, event);
 }
 
 static void put_counter(void *context, const td_entity_t *variable)
@@ -174,20 +178,19 @@ static void put_link_end(void *context, const td_entity_t *end)
     put_microseconds(exporter, "ts", nanoseconds_of(exporter, end->start));
     fprintf(exporter->stream, ",\"dur\":0,\"bind_id\":\"0x%" PRIx64 "\",\"%s\":true",
             end->link & INT64_MAX, end->is_link_head ? "flow_in" : "flow_out");
-    end_with_fields(exporter, end->fields);
+    end_with_fields(exporter, end);
 }
 
-int td_command_export(int argc, char **argv)
+void td_export_perfetto(const td_options_t *options)
 {
-    td_options_t options = td_options_parse(TD_FOR_EXPORT, argc, argv);
-    td_exporter_t exporter = {.stream = td_output_open(options.output, options.trace)};
+    td_exporter_t exporter = {.stream = td_output_open(options->output, options->trace)};
     exporter.trace = (td_trace_t){.observer = {.context = &exporter,
                                                .state = put_slice,
                                                .event = put_instant,
                                                .variable = put_counter,
                                                .link_end = put_link_end},
-                                  .unit = options.unit};
-    td_trace_read(&exporter.trace, options.trace);
+                                  .unit = options->unit};
+    td_trace_read(&exporter.trace, options->trace);
     if (exporter.events == 0) {
         td_fail("%s holds no states, events, variables or links", exporter.trace.name);
     }
@@ -200,6 +203,4 @@ int td_command_export(int argc, char **argv)
     td_names_clear(&exporter.threads, NULL);
     td_names_clear(&exporter.processes, NULL);
     td_trace_free(&exporter.trace);
-    td_options_free(&options);
-    return EXIT_SUCCESS;
 }

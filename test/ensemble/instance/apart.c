@@ -3,6 +3,8 @@
 // RUN: echo 'count %t.count {1..8}' | %alone %t -f - -n 8 && grep -x 400 %t.count
 // RUN: echo 'show {100..699}' | %alone %t -f - -n 1 > %t.seen
 // RUN: for column in 1 2 3; do cut -d' ' -f$column %t.seen | sort -u | count 600 || exit; done
+// RUN: %td-cc --ensemble -static %s -o %t && echo 'show {10..29}' | %alone %t -f - > %t.seen
+// RUN: cut -d' ' -f3 %t.seen | sort -u | count 20
 //
 // Each has an MPI of its own, also under a launcher.
 // RUN: %td-cc --ensemble -DWITH_MPI %s -o %t

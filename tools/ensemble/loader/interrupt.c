@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define INSTANCES_GRACE TD_SECOND
-#define RESULTS_GRACE (100 * TD_MILLISECOND)
 #define LONGEST_STALL (10 * TD_SECOND)
 #define LONGEST_WAIT_FOR_FIRST_RANK (60 * TD_SECOND)
 
@@ -21,6 +20,7 @@ static sem_t wakeup;
 static atomic_int interruption, to_pass_on, running;
 static atomic_bool is_to_suspend, has_deadline;
 static timer_t deadline;
+static _Atomic td_time_t time_suspended, time_at_suspension;
 
 int td_interrupt_signal(void)
 {
@@ -114,10 +114,26 @@ static _Noreturn void end_job(int signal)
         struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
         has_deadline = timer_create(CLOCK_MONOTONIC, &event, &deadline) == 0;
         td_interrupt_postpone();
-        td_sleep(RESULTS_GRACE);
         salvage_output(signal);
     }
     td_interrupt_raise(signal);
+}
+
+td_time_t td_time_awake(void)
+{
+    td_time_t frozen = time_at_suspension;
+    return frozen != 0 ? frozen : td_now() - time_suspended;
+}
+
+static void suspend(void)
+{
+    time_at_suspension = td_time_awake();
+    td_servers_signal(SIGSTOP);
+    suffer(SIGTSTP);
+    install(SIGTSTP);
+    td_servers_signal(SIGCONT);
+    time_suspended = td_now() - time_at_suspension;
+    time_at_suspension = 0;
 }
 
 static void *watch(void *unused)
@@ -132,10 +148,7 @@ static void *watch(void *unused)
             end_job(interruption);
         }
         if (atomic_exchange(&is_to_suspend, false)) {
-            td_servers_signal(SIGSTOP);
-            suffer(SIGTSTP);
-            install(SIGTSTP);
-            td_servers_signal(SIGCONT);
+            suspend();
         }
     }
     return unused;
@@ -150,7 +163,12 @@ void td_interrupt_watch(void (*salvage)(int signal), bool is_plain)
     install(SIGINT);
     install(SIGTERM);
     install(SIGHUP);
-    if (!is_plain) { /* that one is in the terminal's group */
+    if (is_plain) {
+        install(SIGQUIT);
+        install(SIGALRM);
+        install(SIGUSR1);
+        install(SIGUSR2);
+    } else { /* the plain one is in the terminal's group */
         install(SIGTSTP);
     }
 }

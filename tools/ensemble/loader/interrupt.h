@@ -3,6 +3,8 @@
  * stops the instances too. A signal that the job was started to ignore stays ignored. */
 #pragma once
 
+#include "support/sleep.h"
+
 #include <stdbool.h>
 
 /* Main thread. The first rank gives the function that writes, which another thread then calls. The
@@ -21,6 +23,9 @@ int td_interrupt_signal(void);
 /* Around each instance on this rank. Both return the same as the above. */
 int td_interrupt_enter(void);
 int td_interrupt_leave(void);
+
+/* A clock that stands still after Ctrl-Z. */
+td_time_t td_time_awake(void);
 
 /* The job is killed if it makes no progress with its output for long. This says that it does. */
 void td_interrupt_postpone(void);

@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,19 +24,36 @@
 /* As in a shell. */
 enum { CANNOT_RUN = 126, SIGNALLED = 128 };
 
+/* One that lacks descriptors or processes waits for others to end. It tries so often without any.
+ */
+enum { MOST_LONE_TRIES = 20 };
+#define PAUSE_IN_SHORTAGE (20 * TD_MILLISECOND)
+
 typedef struct {
     const td_request_t *request;
     td_result_t *result;
     td_capture_t capture;
     td_server_t *server;
-    td_time_t start;
-    td_time_t signalled; /* or 0 */
+    td_time_t start, signalled; /* of td_time_awake(); or 0 */
+    struct {
+        int number; /* errno, or 0 if it has run */
+        const char *what, *path;
+    } error;
 } run_t;
 
-static void fail(const run_t *run, const char *what, const char *path)
+static atomic_uint running, finished;
+
+static void fail(run_t *run, const char *what, const char *path)
 {
-    char *text =
-        td_format("targetDART: error: cannot %s%.1000s: %s\n", what, path, strerror(errno));
+    run->error.number = errno;
+    run->error.what = what;
+    run->error.path = path;
+}
+
+static void report_error(const run_t *run)
+{
+    char *text = td_format("targetDART: error: cannot %s%.1000s: %s\n", run->error.what,
+                           run->error.path, strerror(run->error.number));
     if (run->request->is_direct) {
         td_write_all(STDERR_FILENO, text, strlen(text));
     } else {
@@ -52,7 +70,7 @@ static void open_empty_input(void)
     empty_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
-static int open_input(const run_t *run, const char *path)
+static int open_input(run_t *run, const char *path)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (*path == '\0') {
@@ -66,7 +84,7 @@ static int open_input(const run_t *run, const char *path)
     return file;
 }
 
-static int open_folder(const run_t *run, const char *path)
+static int open_folder(run_t *run, const char *path)
 {
     char *inside = td_format("%s/.", path); /* needs the right to enter */
     int folder = td_make_folders(path) ? open(inside, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
@@ -83,7 +101,7 @@ static void stop(run_t *run, td_ending_t ending, int signal)
         run->result->ending = ending;
     }
     run->result->signal = signal;
-    run->signalled = td_now();
+    run->signalled = td_time_awake();
     td_descendants_signal(run->server->pid, signal);
 }
 
@@ -91,7 +109,7 @@ static void stop(run_t *run, td_ending_t ending, int signal)
 static td_time_t enforce_limits(run_t *run, bool is_first_look)
 {
     const td_request_t *request = run->request;
-    td_time_t now = td_now(), next = 0;
+    td_time_t now = td_time_awake(), next = 0;
     if (!is_first_look && request->most_bytes > 0 &&
         td_memory_exceeds(run->server->pid, request->most_bytes)) {
         stop(run, TD_BY_MEMORY, SIGKILL);
@@ -106,9 +124,9 @@ static td_time_t enforce_limits(run_t *run, bool is_first_look)
     }
     next = run->signalled != 0 ? run->signalled + TERMINATION_GRACE : next;
     if (request->most_bytes > 0 && (next == 0 || next > now + MEMORY_CHECK)) {
-        next = td_now() + MEMORY_CHECK;
+        next = now + MEMORY_CHECK;
     }
-    return next;
+    return next != 0 ? td_now() + (next - now) : 0;
 }
 
 static td_report_t supervise(run_t *run)
@@ -126,7 +144,7 @@ static td_report_t supervise(run_t *run)
     return report;
 }
 
-static void record(const run_t *run, const td_report_t *report)
+static void record(run_t *run, const td_report_t *report)
 {
     td_result_t *result = run->result;
     result->cpu_nanoseconds = report->cpu_nanoseconds;
@@ -158,7 +176,13 @@ static void settle(run_t *run, const td_report_t *report)
     if (leaves_orphans) {
         close(server->control); /* or its ends of the pipes would stay open */
         server->control = -1;
-        td_capture_until(&run->capture, -1, td_now() + ORPHANS_OUTPUT_GRACE);
+        static atomic_bool has_warned;
+        if (!td_capture_until(&run->capture, -1, td_now() + ORPHANS_OUTPUT_GRACE) &&
+            !atomic_exchange(&has_warned, true)) {
+            td_warn("instance %" PRIu64 " has left a process running with its output, which is now "
+                    "closed; let it wait for that process, or give that a file",
+                    run->request->id + 1);
+        }
     } else if (report->has_orphans) {
         td_channel_send(server->control, &(td_command_t){0}, sizeof(td_command_t), NULL, 0);
         td_capture_until(&run->capture, server->control, 0);
@@ -173,30 +197,58 @@ static void launch_with(run_t *run, const td_launch_t *launch, const int *descri
         return;
     }
     memcpy(run->capture.pipes, run->server->pipes, sizeof run->capture.pipes);
-    run->start = td_now();
+    run->start = td_time_awake();
+    running++;
     td_launch_send(launch, run->server->control, descriptors, 1 + (descriptors[TD_FOLDER] >= 0));
     td_report_t report = supervise(run);
-    run->result->nanoseconds = td_now() - run->start;
+    run->result->nanoseconds = td_time_awake() - run->start;
+    finished += report.error == 0;
+    running--;
     record(run, &report);
     settle(run, &report);
 }
 
-static void run_process(const td_request_t *request, const char *text, td_result_t *result)
+static void try_to_run(run_t *run, const td_launch_t *launch)
 {
-    run_t run = {request, result, {.id = request->id, .result = result, .may_nap = true}, NULL, 0, 0};
-    td_launch_t launch = td_launch_make(request, text, td_servers_welcome()->identity);
-    int descriptors[TD_INSTANCE_DESCRIPTORS] = {open_input(&run, launch.input), -1};
-    if (result->status == 0 && *launch.folder != '\0') {
-        descriptors[TD_FOLDER] = open_folder(&run, launch.folder);
+    int descriptors[TD_INSTANCE_DESCRIPTORS] = {open_input(run, launch->input), -1};
+    if (run->error.number == 0 && *launch->folder != '\0') {
+        descriptors[TD_FOLDER] = open_folder(run, launch->folder);
     }
-    if (result->status == 0) {
-        launch_with(&run, &launch, descriptors);
+    if (run->error.number == 0) {
+        launch_with(run, launch, descriptors);
     }
-    if (*launch.input != '\0' && descriptors[TD_INPUT_FILE] >= 0) {
+    if (*launch->input != '\0' && descriptors[TD_INPUT_FILE] >= 0) {
         close(descriptors[TD_INPUT_FILE]);
     }
     if (descriptors[TD_FOLDER] >= 0) {
         close(descriptors[TD_FOLDER]);
+    }
+}
+
+static bool is_shortage(int error)
+{
+    return error == EAGAIN || error == EMFILE || error == ENFILE || error == ENOMEM;
+}
+
+static void run_process(const td_request_t *request, const char *text, td_result_t *result)
+{
+    td_launch_t launch = td_launch_make(request, text, td_servers_welcome()->identity);
+    run_t run;
+    for (unsigned tries = 0, seen = finished;; td_sleep(PAUSE_IN_SHORTAGE)) {
+        run = (run_t){.request = request,
+                      .result = result,
+                      .capture = {.id = request->id, .result = result, .may_nap = true}};
+        try_to_run(&run, &launch);
+        tries = finished == seen ? tries + (running == 0) : 0;
+        seen = finished;
+        if (!is_shortage(run.error.number) || tries == MOST_LONE_TRIES ||
+            td_interrupt_signal() != 0) {
+            break;
+        }
+        td_servers_dismiss_idle();
+    }
+    if (run.error.number != 0) {
+        report_error(&run);
     }
     td_launch_free(&launch);
 }

@@ -89,7 +89,7 @@ td_request_t td_request_make(td_requester_t *requester, td_kind_t kind,
         .id = instance->number - 1,
         .text = text->size,
         .argc = 1,
-        .variable_count = requester->variable_counts[kind] + NUMBERS + options->variables.count,
+        .variable_count = requester->variable_counts[kind] + NUMBERS,
         .attempt = attempt,
         .pid = (int32_t)(FIRST_GPU_PID + requester->pids++ % GPU_PIDS),
         .most_seconds = options->most_seconds,
@@ -104,7 +104,7 @@ td_request_t td_request_make(td_requester_t *requester, td_kind_t kind,
     add_number("TD_INSTANCE", instance->number, text);
     add_number("TD_INSTANCE_LINE", instance->line, text);
     add_number("TD_INSTANCE_ATTEMPT", attempt, text);
-    td_setup_add_variables(options, instance, text);
+    request.variable_count += td_setup_add_variables(options, instance, text);
     td_setup_add_paths(options, instance, text);
     return request;
 }

@@ -18,10 +18,15 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* The weight of an instance's time in the recent mean. */
 #define RECENCY 0.1
+
+/* After an interrupt, results stop coming from a GPU, and from ranks that have not got the signal.
+ */
+#define LONGEST_SILENCE (300 * TD_MILLISECOND)
 
 /* Flights are reused, since libomp remembers every address that a task has depended on. */
 typedef struct {
@@ -46,6 +51,7 @@ typedef struct {
     TD_ARRAY(attempt_t) retries; /* these count as left */
     TD_ARRAY(parcel_t *) spares[TD_KINDS];
     td_result_t last;
+    td_time_t last_wait; /* when the main thread began it */
 } run_t;
 
 static run_t the_run = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -220,11 +226,16 @@ static void deliver(run_t *run, const parcel_t *parcel, uint32_t index)
     }
 }
 
+static bool has_flights(const run_t *run)
+{
+    return run->shape.pools[TD_CPUS].batches + run->shape.pools[TD_ACCELERATORS].batches > 0;
+}
+
 static void collect(run_t *run)
 {
-    const td_pool_t *pools = run->shape.pools;
+    run->last_wait = td_now();
     pthread_mutex_unlock(&run->lock);
-    while (pools[TD_CPUS].batches + pools[TD_ACCELERATORS].batches == 0) {
+    while (!has_flights(run)) {
         pause(); /* for the interrupt to end the job */
     }
     td_flight_t *flight = td_flights_wait();
@@ -259,11 +270,17 @@ static const char *spool_folder(const td_work_t *work)
     return path != NULL && *path != '\0' ? path : "/tmp";
 }
 
-/* Never unlocks: the job ends. */
+/* Lets the main thread deliver what has finished, and then keeps it out: the job ends. */
 static void salvage(int signal)
 {
     run_t *run = &the_run;
+    td_time_t start = td_now();
     pthread_mutex_lock(&run->lock);
+    while (has_flights(run) && td_now() < MAX(start, run->last_wait) + LONGEST_SILENCE) {
+        pthread_mutex_unlock(&run->lock);
+        td_sleep(TD_MILLISECOND);
+        pthread_mutex_lock(&run->lock);
+    }
     const td_work_t *work = run->work;
     if (work->folder != NULL) {
         td_folder_close(work->folder);

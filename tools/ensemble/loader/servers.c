@@ -8,8 +8,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -17,8 +19,8 @@
 
 #define ORPHANS_GRACE TD_SECOND
 
-/* Lines of other lengths need other servers. */
-enum { MOST_IDLE = 128 };
+/* Lines of other lengths need other servers. They take a small share of a low limit. */
+enum { MOST_IDLE = 128, SHARE_OF_LIMITS = 32 };
 
 static td_welcome_t welcome;
 static atomic_bool has_had_orphans;
@@ -26,7 +28,7 @@ static atomic_bool has_had_orphans;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the rest */
 static int to_keeper = -1;
 static td_server_t *idle[MOST_IDLE]; /* the last to return is last */
-static size_t idle_count;
+static size_t idle_count, most_idle;
 
 void td_servers_open(void)
 {
@@ -37,10 +39,12 @@ void td_servers_open(void)
     }
     fcntl(to_keeper, F_SETFD, FD_CLOEXEC);
     /* Each server takes three descriptors. The instances keep the job's limit. */
-    struct rlimit files;
+    struct rlimit files, processes;
+    getrlimit(RLIMIT_NPROC, &processes);
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
+    most_idle = MIN(MOST_IDLE, 1 + MIN(files.rlim_cur, processes.rlim_cur) / SHARE_OF_LIMITS);
 }
 
 const td_welcome_t *td_servers_welcome(void)
@@ -137,13 +141,17 @@ td_server_t *td_server_take(const td_launch_t *launch)
         }
     }
     pthread_mutex_unlock(&lock);
+    if (server != NULL && poll(&(struct pollfd){server->control, POLLIN, 0}, 1, 0) > 0) {
+        td_server_dismiss(server, false); /* someone has killed it */
+        server = NULL;
+    }
     return server != NULL ? server : start_server(launch);
 }
 
 void td_server_give_back(td_server_t *server)
 {
     pthread_mutex_lock(&lock);
-    td_server_t *oldest = idle_count == MOST_IDLE ? remove_idle(0) : NULL;
+    td_server_t *oldest = idle_count == most_idle ? remove_idle(0) : NULL;
     idle[idle_count++] = server;
     pthread_mutex_unlock(&lock);
     if (oldest != NULL) {
@@ -160,16 +168,22 @@ void td_servers_signal(int signal)
     pthread_mutex_unlock(&lock);
 }
 
-void td_servers_await_orphans(void)
+void td_servers_dismiss_idle(void)
 {
-    if (!has_had_orphans) {
-        return;
-    }
     pthread_mutex_lock(&lock);
     while (idle_count > 0) {
         td_server_dismiss(remove_idle(0), false);
     }
     pthread_mutex_unlock(&lock);
+}
+
+void td_servers_await_orphans(void)
+{
+    if (!has_had_orphans) {
+        return;
+    }
+    td_servers_dismiss_idle();
+    /* Those that have ended may not be reaped yet, but hold no memory. */
     for (td_time_t start = td_now(); td_memory_exceeds(welcome.keeper, 0);) {
         if (td_now() - start > ORPHANS_GRACE) {
             td_warn("processes that instances have left running are killed, since the job ends");

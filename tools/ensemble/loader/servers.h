@@ -23,6 +23,8 @@ void td_server_give_back(td_server_t *server);
 /* What is left below it goes on until the job ends. */
 void td_server_dismiss(td_server_t *server, bool has_orphans);
 
+void td_servers_dismiss_idle(void);
+
 /* To each instance and its children. Servers heed only SIGSTOP, SIGCONT and SIGKILL. */
 void td_servers_signal(int signal);
 

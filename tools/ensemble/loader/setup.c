@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* NULL if the line has fewer. */
 static const char *word_at(const td_instance_t *instance, unsigned long position)
@@ -59,12 +60,29 @@ static void expand(const char *pattern, const td_instance_t *instance, td_bytes_
     td_bytes_add_char(text, '\0');
 }
 
-void td_setup_add_variables(const td_options_t *options, const td_instance_t *instance,
-                            td_bytes_t *text)
+static void add_working_folder(const char *pattern, const td_instance_t *instance, td_bytes_t *text)
 {
+    td_bytes_t folder = {0};
+    expand(pattern, instance, &folder);
+    char *here = *folder.data != '/' ? get_current_dir_name() : NULL;
+    char *variable =
+        td_format("PWD=%s%s%s", here != NULL ? here : "", here != NULL ? "/" : "", folder.data);
+    td_bytes_add(text, variable, strlen(variable) + 1);
+    free(variable);
+    free(here);
+    free(folder.data);
+}
+
+uint32_t td_setup_add_variables(const td_options_t *options, const td_instance_t *instance,
+                                td_bytes_t *text)
+{
+    if (options->workdir != NULL) {
+        add_working_folder(options->workdir, instance, text);
+    }
     for (size_t i = 0; i < options->variables.count; i++) {
         expand(options->variables.items[i], instance, text);
     }
+    return options->variables.count + (options->workdir != NULL);
 }
 
 static void add_path(const char *option, const char *pattern, const td_instance_t *instance,
@@ -95,7 +113,7 @@ void td_setup_check(const td_options_t *options, td_arguments_t *arguments)
     for (uint32_t i = 0; has_setup(options) && i < arguments->count; i++) {
         const td_instance_t *instance = td_arguments_at(arguments, i);
         td_bytes_clear(&text);
-        td_setup_add_variables(options, instance, &text);
+        td_setup_describe(options, instance, &text);
         td_setup_add_paths(options, instance, &text);
     }
     free(text.data);

@@ -8,9 +8,9 @@
 /* Exits if a line lacks an argument that is asked for, or if a path would be empty. */
 void td_setup_check(const td_options_t *options, td_arguments_t *arguments);
 
-/* These append strings that end in a NUL, as td_request_t has them. */
-void td_setup_add_variables(const td_options_t *options, const td_instance_t *instance,
-                            td_bytes_t *text);
+/* These append strings that end in a NUL, as td_request_t has them. The first returns how many. */
+uint32_t td_setup_add_variables(const td_options_t *options, const td_instance_t *instance,
+                                td_bytes_t *text);
 void td_setup_add_paths(const td_options_t *options, const td_instance_t *instance,
                         td_bytes_t *text);
 

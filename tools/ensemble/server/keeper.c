@@ -31,6 +31,7 @@ static _Noreturn void become_server(const td_origin_t *origin, const int *descri
                                     uint64_t mask)
 {
     syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+    syscall(SYS_setpgid, 0, 0);
     syscall(SYS_prctl, PR_SET_CHILD_SUBREAPER, 1);
     for (int i = 0; i < TD_SERVER_DESCRIPTORS; i++) {
         syscall(SYS_dup3, descriptors[i], i, 0);

@@ -43,7 +43,7 @@ typedef struct {
     uint32_t argument_count; /* 0 has the server kill all below it, and end */
     uint32_t variable_count;
     uint64_t arguments_size, size;
-    pid_t group;      /* the job's, for one that has its terminal; or 0 for a group of its own */
+    pid_t group;      /* the job's, for one that has its terminal; or 0 for its server's */
     int cpu;          /* on which the loader's thread is about to sleep */
     bool is_oversize; /* for execve, so the server has been started with shorter strings */
 } td_command_t;

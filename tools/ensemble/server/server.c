@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -81,7 +82,6 @@ static void become_instance(server_t *server, const char *name)
     syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
     syscall(SYS_prctl, PR_SET_NAME, name);
     bind_to(server, ANY_CPU);
-    syscall(SYS_setpgid, 0, server->command.group);
     syscall(SYS_dup3, server->descriptors[TD_INPUT_FILE], STDIN_FILENO, 0);
     syscall(SYS_close, server->descriptors[TD_INPUT_FILE]);
     if (server->descriptors[TD_FOLDER] >= 0) {
@@ -90,7 +90,9 @@ static void become_instance(server_t *server, const char *name)
         }
         syscall(SYS_close, server->descriptors[TD_FOLDER]);
     }
-    if (server->command.group == 0) { /* the last one may have made its pipes non-blocking */
+    if (server->command.group != 0) {
+        syscall(SYS_setpgid, 0, server->command.group);
+    } else { /* the last one may have made its pipes non-blocking */
         syscall(SYS_fcntl, STDOUT_FILENO, F_SETFL, 0);
         syscall(SYS_fcntl, STDERR_FILENO, F_SETFL, 0);
     }
@@ -136,7 +138,9 @@ static td_report_t wait_for(pid_t instance)
 unsigned td_serve(char **argv, char **environment)
 {
     uint64_t mask = td_set_signal_mask(UINT64_MAX);
-    uint64_t end = read_clock(CLOCK_MONOTONIC) + LIFETIME * read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    /* A static program's stack and heap are in use already, so they cannot be moved. */
+    uint64_t lifetime = getauxval(AT_BASE) != 0 ? LIFETIME : 0;
+    uint64_t end = read_clock(CLOCK_MONOTONIC) + lifetime * read_clock(CLOCK_PROCESS_CPUTIME_ID);
     server_t server = {.argv = argv,
                        .environment = environment,
                        .room = argv[0],

@@ -159,7 +159,7 @@ static void hold_closed_streams(void)
 }
 
 /* Returns the loader's end of its socket. */
-static int start_keeper(const td_origin_t *origin, char **environment)
+static int start_keeper(const td_origin_t *origin, char **argv, char **environment)
 {
     int ends[2];
     checked(syscall(SYS_socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
@@ -172,6 +172,9 @@ static int start_keeper(const td_origin_t *origin, char **environment)
             syscall(SYS_close, descriptor);
         }
         syscall(SYS_close, ends[0]);
+        for (; *argv != NULL; argv++) { /* a kill by the job's command line must spare it */
+            memset(*argv, 0, strlen(*argv));
+        }
         td_keep(origin, ends[1]);
     }
     td_channel_send(ends[1], &welcome, sizeof welcome, NULL, 0);
@@ -189,14 +192,17 @@ static _Noreturn void become_loader(int argc, char **argv, char **environment)
     }
     char keeper[sizeof TD_KEEPER_VARIABLE + 12];
     char **variables = (char **)td_map((count + 2) * sizeof *variables);
-    snprintf(keeper, sizeof keeper, TD_KEEPER_VARIABLE "%d", start_keeper(&origin, environment));
+    snprintf(keeper, sizeof keeper, TD_KEEPER_VARIABLE "%d",
+             start_keeper(&origin, argv, environment));
     variables[0] = keeper;
     memcpy((void *)(variables + 1), (void *)environment, count * sizeof *variables);
 
     int file = (int)checked(syscall(SYS_memfd_create, "targetdart-loader", MFD_CLOEXEC));
+    uint64_t mask = td_set_signal_mask(UINT64_MAX); /* `ulimit -f` then gives an error */
     for (uint64_t done = 0; done < td_loader_size;) {
         done += checked(syscall(SYS_write, file, td_loader_image + done, td_loader_size - done));
     }
+    td_set_signal_mask(mask);
     td_execute(&origin, file, argc, argv, variables);
     fail("cannot start the ensemble's loader", strerror(errno));
 }

@@ -94,6 +94,8 @@ static void obey_as_process(const char *command, const char *value)
         hold_megabytes(strtol(value, NULL, 10));
     } else if (strcmp(command, "on-term") == 0) {
         signal(SIGTERM, strcmp(value, "ignore") == 0 ? SIG_IGN : leave_quietly);
+    } else if (strcmp(command, "on-usr1") == 0) {
+        signal(SIGUSR1, leave_quietly);
     } else if (strcmp(command, "flush") == 0) {
         fflush(NULL);
     } else if (strcmp(command, "fail-until") == 0 &&

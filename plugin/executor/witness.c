@@ -54,7 +54,8 @@ typedef struct {
     posix_spawnattr_t attributes;
 } launch_t;
 
-/* It reads its input, on which nothing ever comes, to the end, and then the lines. */
+/* It reads its input, on which nothing ever comes, to the end. Then it reads the lines, which it
+ * has in place of a stream for errors. */
 static int spawn(void *context)
 {
     const launch_t *launch = context;

@@ -13,7 +13,8 @@ typedef union {
 typedef enum { OMPT_BEGIN = 1, OMPT_END } ompt_endpoint_t;
 typedef enum { OMPT_TARGET = 1, OMPT_ENTER_DATA, OMPT_EXIT_DATA, OMPT_UPDATE } ompt_construct_t;
 typedef enum {
-    OMPT_ALLOCATE = 1,
+    OMPT_NO_OPERATION,
+    OMPT_ALLOCATE,
     OMPT_TO_DEVICE,
     OMPT_FROM_DEVICE,
     OMPT_DELETE,

@@ -113,6 +113,7 @@ int omp_target_memcpy_async(void *to, const void *from, size_t size, size_t to_o
                             size_t from_offset, int to_device, int from_device, int count,
                             llvm_depobj_t *objects)
 {
+    copy_t copy = {to, from, size, to_offset, from_offset, to_device, from_device};
     if (!is_for_plugin(&to_device, &from_device)) {
         return td_stock.omp_target_memcpy_async(to, from, size, to_offset, from_offset, to_device,
                                                 from_device, count, objects);
@@ -121,8 +122,7 @@ int omp_target_memcpy_async(void *to, const void *from, size_t size, size_t to_o
         return LLVM_FAILURE;
     }
     llvm_task_t *task = create(run_copy, sizeof(copy_t), to_device, from_device);
-    *(copy_t *)task->shareds =
-        (copy_t){to, from, size, to_offset, from_offset, to_device, from_device};
+    *(copy_t *)task->shareds = copy;
     submit(task, count, objects);
     return LLVM_SUCCESS;
 }
@@ -156,6 +156,7 @@ int omp_target_memcpy_rect_async(void *to, const void *from, size_t element_size
                                  const size_t *from_extents, int to_device, int from_device,
                                  int count, llvm_depobj_t *objects)
 {
+    copy_t copy = {to, from, element_size, 0, 0, to_device, from_device};
     /* Two null pointers ask for the most dimensions, on any device. */
     if (!is_for_plugin(&to_device, &from_device) || (to == NULL && from == NULL)) {
         TD_OWN_CALLS();
@@ -177,7 +178,7 @@ int omp_target_memcpy_rect_async(void *to, const void *from, size_t element_size
     llvm_task_t *task =
         create(run_rectangle, sizeof(rectangle_t) + SHAPE_ROWS * row_size, to_device, from_device);
     rectangle_t *rectangle = task->shareds;
-    rectangle->copy = (copy_t){to, from, element_size, 0, 0, to_device, from_device};
+    rectangle->copy = copy;
     rectangle->dimensions = dimensions;
     for (size_t row = 0; row < SHAPE_ROWS; row++) {
         memcpy(row_of(rectangle, row), rows[row], row_size);

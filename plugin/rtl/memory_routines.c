@@ -176,6 +176,7 @@ void *omp_target_memset(void *memory, int value, size_t size, int device)
 {
     enum { LARGEST_PART = 8 << 20 };
     route_t route = route_of(device, omp_get_initial_device());
+    route.from_device = omp_get_initial_device(); /* without devices of LLVM's, that is 0 too */
     if (!is_own(route) || memory == NULL || size == 0) {
         TD_OWN_CALLS();
         return td_stock.omp_target_memset(memory, value, size, route.to_number);

@@ -31,7 +31,7 @@ static void show_and_free(td_observation_t *observation, td_journal_t *journal)
     for (size_t i = 0; i < journal->entries.count; i++) {
         td_info_entry(&journal->entries.items[i]);
         td_operation_t operation = operation_of(&journal->entries.items[i]);
-        if (observation->has_tool && operation.kind != 0 &&
+        if (observation->has_tool && operation.kind != OMPT_NO_OPERATION &&
             journal->entries.items[i].item.size > 0) {
             td_ompt_operate(&observation->region, OMPT_BEGIN, &operation);
             td_ompt_operate(&observation->region, OMPT_END, &operation);
@@ -85,7 +85,7 @@ void td_observe_end(td_observation_t *observation)
 
 void td_observe_routine(td_routine_t *routine, td_operation_t operation)
 {
-    routine->is_observed = operation.kind != 0 && td_is_observed();
+    routine->is_observed = operation.kind != OMPT_NO_OPERATION && td_is_observed();
     if (!routine->is_observed) {
         return;
     }

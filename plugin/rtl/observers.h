@@ -39,7 +39,7 @@ typedef struct {
     bool is_observed, has_tool;
 } td_routine_t;
 
-/* In between, the tool hears nothing of what the thread has LLVM do. With a kind of 0, there is
- * nothing to show. */
+/* In between, the tool hears nothing of what the thread has LLVM do. For OMPT_NO_OPERATION, there
+ * is nothing to show. */
 void td_observe_routine(td_routine_t *routine, td_operation_t operation);
 void td_observe_routine_end(td_routine_t *routine);

@@ -44,7 +44,7 @@ static device_t *add(int number, bool is_ours, const char *type, void *handle)
         *device = (device_t){.next = devices,
                              .number = number,
                              .is_ours = is_ours,
-                             .type = strcpy(td_allocate(strlen(type) + 1), type),
+                             .type = memcpy(td_allocate(strlen(type) + 1), type, strlen(type) + 1),
                              .handle = is_ours ? device : handle};
         devices = device;
     }
@@ -80,7 +80,8 @@ static void introduce(device_t *device)
             initialize(device->number, device->type, device->handle, td_ompt_lookup, NULL);
         }
         newest = device->is_ours ? td_modules() : NULL;
-        for (const td_module_t *module = newest; module != device->newest; module = module->next) {
+        for (const td_module_t *module = newest; module != NULL && module != device->newest;
+             module = module->next) {
             if (module->loaded) {
                 load(device, module);
             }

@@ -50,11 +50,12 @@ static unsigned count_earlier_copies(uint64_t hash)
 static const char *make_folder(char folder[static PATH_MAX])
 {
     char named[PATH_MAX];
-    if (td_config.keeps_images) {
+    const char *cache = getenv(PERF_CACHE_VARIABLE);
+    if (td_config.keeps_images || cache == NULL) {
         snprintf(named, sizeof named, "%s", td_config.image_folder);
     } else {
-        mkdir(getenv(PERF_CACHE_VARIABLE), 0755); /* perf may not have needed it yet */
-        snprintf(named, sizeof named, "%s/targetdart", getenv(PERF_CACHE_VARIABLE));
+        mkdir(cache, 0755); /* perf may not have needed it yet */
+        snprintf(named, sizeof named, "%s/targetdart", cache);
     }
     if ((mkdir(named, 0755) != 0 && errno != EEXIST) || realpath(named, folder) == NULL) {
         memcpy(folder, named, sizeof named);

@@ -1,6 +1,7 @@
 // LIBOMPTARGET_INFO and __tgt_set_info_flag show mappings and launches on targetDART's devices.
 // The double's GPUs add lines of their own.
 // UNSUPPORTED: double
+// REQUIRES: libomptarget
 // RUN: %td-cc %s -o %t
 // RUN: shows() { LIBOMPTARGET_INFO=$1 %alone %t 2>&1 | FileCheck %s --check-prefixes=CALL$2 --implicit-check-not=info:; }
 // RUN: shows 0 && shows 1 ,ARGUMENTS && shows 2 ,EXISTS && shows 4 ,TABLE && shows 8 ,CHANGES
@@ -54,7 +55,8 @@ static void map(void)
     // TABLE: info: Host Ptr
     // TABLE: info: 0x{{.*}} grid at
     for (int i = 0; i < 100; i++) {
-        sum += grid[i] = i;
+        grid[i] = i;
+        sum += i;
     }
 
 #pragma omp target exit data map(from : grid)

@@ -25,6 +25,7 @@
 // MEMORY-COUNT-3: /memfd:
 //
 // UNSUPPORTED: double
+// REQUIRES: libomptarget
 #include "check.h"
 
 #include <string.h>
@@ -42,6 +43,7 @@ __attribute__((noinline)) static long caller(void)
 static void print_sample(unsigned long address)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
+    EXPECT(maps != NULL);
     for (char line[4096]; fgets(line, sizeof line, maps) != NULL;) {
         unsigned long begin = 0, end = 0, offset = 0;
         int path = 0;

@@ -8,7 +8,7 @@ typedef struct {
 
 static int device;
 
-static void regions(void)
+__attribute__((noinline)) static void regions(void)
 {
     int in[25] = {1}, out[50], both = 1;
     char own[300] = {1};
@@ -25,7 +25,7 @@ static void regions(void)
     EXPECT(out[49] == 1 && both == 3);
 }
 
-static void resident_data(void)
+__attribute__((noinline)) static void resident_data(void)
 {
     double grid[100] = {0};
 #pragma omp target data device(device) map(grid)
@@ -43,7 +43,7 @@ static void resident_data(void)
     EXPECT(grid[2] == 2);
 }
 
-static void pointers(void)
+__attribute__((noinline)) static void pointers(void)
 {
     double values[6] = {0};
     list_t list = {values, 6};
@@ -55,7 +55,7 @@ static void pointers(void)
     EXPECT(values[5] == 6);
 }
 
-static void routines(void)
+__attribute__((noinline)) static void routines(void)
 {
     int host = omp_get_initial_device(), bytes[4][4] = {{1}};
     char *memory = omp_target_alloc(sizeof bytes, device);

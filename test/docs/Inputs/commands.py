@@ -11,7 +11,7 @@ from pathlib import Path
 from pages import Block, Page, finish, read_manual
 
 HERE = Path(__file__).resolve().parent
-NEEDS = {"cuda", "gpu", "slurm", "spack", "root", "minutes", "project"}
+NEEDS = {"cuda", "gpu", "perf", "slurm", "spack", "root", "minutes", "project"}
 SHELLS = {"sh", "bash", "shell", "console"}
 
 

@@ -83,6 +83,7 @@ config.substitutions += [
     ("%mpicc", f"{with_clang} '{config.td_mpicc}'"),
     ("%llvm-lib", f"'{config.td_llvm_lib}'"),
     ("%device-linker", "-Xoffload-linker " + config.td_device_linker_prefix),
+    ("%packager", config.td_packager),
     ("%openmp", openmp),
     ("%mpifort", f"'{mpifort}'"),
     ("%other-mpicc", f"{with_clang} mpicc.{other_mpi}"),
@@ -99,6 +100,10 @@ config.substitutions += [
 ]
 
 config.available_features.add(f"llvm-{config.td_llvm_version}")
+if config.td_loads_cuda13 or manager:
+    config.available_features.add("loads-cuda13")
+if config.td_takes_bounds:
+    config.available_features.add("gpu-shards")
 if config.td_has_libomptarget:
     config.available_features.add("libomptarget")
 else:  # Many tests of the CPU repeat a run on LLVM's devices, which then do not exist.

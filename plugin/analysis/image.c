@@ -140,6 +140,27 @@ void td_image_symbols(td_image_t image, void (*visit)(td_image_symbol_t symbol, 
     }
 }
 
+bool td_image_uses(td_image_t image, const char *name)
+{
+    for (size_t i = 0; i < section_count(image); i++) {
+        const Elf64_Shdr *sections = sections_of(image), *list = &sections[i];
+        if ((list->sh_type != SHT_REL && list->sh_type != SHT_RELA) ||
+            (sections[list->sh_info].sh_flags & SHF_ALLOC) == 0) {
+            continue;
+        }
+        const Elf64_Shdr *table = &sections[list->sh_link];
+        const Elf64_Sym *symbols = (const void *)(image.bytes + table->sh_offset);
+        const char *names = image.bytes + sections[table->sh_link].sh_offset;
+        for (size_t at = 0; at < list->sh_size; at += list->sh_entsize) {
+            const Elf64_Rel *use = (const void *)(image.bytes + list->sh_offset + at);
+            if (strcmp(names + symbols[ELF64_R_SYM(use->r_info)].st_name, name) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 void td_image_data(td_image_t image, void (*visit)(td_image_t section, void *context),
                    void *context)
 {

@@ -36,6 +36,9 @@ typedef struct {
 void td_image_symbols(td_image_t image, void (*visit)(td_image_symbol_t symbol, void *context),
                       void *context);
 
+/* Whether the code or data of any image refers to the symbol. */
+bool td_image_uses(td_image_t image, const char *name);
+
 /* Calls visit() with the bytes of each section that holds data at run time. */
 void td_image_data(td_image_t image, void (*visit)(td_image_t section, void *context),
                    void *context);

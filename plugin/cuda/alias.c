@@ -5,6 +5,7 @@
  * It also keeps LLVM from opening a context on every GPU before main(). LLVM gets a stand-in for
  * the context and for the streams and events that it creates at once. Its first real use of the GPU
  * begins with cuCtxSetCurrent(), which then puts the real ones where LLVM keeps them.
+ * That relies on LLVM creating them in place, which test/gpu/contexts.c checks for a new release.
  */
 #include <dlfcn.h>
 #include <pthread.h>

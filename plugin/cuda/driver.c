@@ -1,11 +1,11 @@
 #include "cuda/driver.h"
 
 #include "support/linkage.h"
-#include "llvm/release.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum { MULTIPROCESSORS = 16, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
@@ -50,7 +50,7 @@ static bool open_alias(const char **why_p)
     void *alias =
         td_linkage_open_bytes(alias_begin, (uintptr_t)alias_end - (uintptr_t)alias_begin, why_p);
     void (*defer)(bool) = NULL;
-    if (alias != NULL && LLVM_KEEPS_HANDLES_IN_PLACE) {
+    if (alias != NULL) {
         td_linkage_resolve(alias, "td_defer_contexts", (void *)&defer);
         defer_contexts = defer;
     }

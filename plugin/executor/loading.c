@@ -3,6 +3,7 @@
 #include "executor/forks.h"
 #include "executor/numbering.h"
 #include "support/lock.h"
+#include "support/log.h"
 #include "support/objects.h"
 #include "support/settings.h"
 #include "support/sleep.h"
@@ -24,6 +25,9 @@ static td_time_t latest_call;
 
 void td_loading_init(void)
 {
+    if (td_config.emulated_accelerators > 0 && !TD_HAS_LIBOMPTARGET) {
+        td_fatal("TD_EMULATE_ACCELERATORS needs libomptarget, which this targetDART's clang lacks");
+    }
     td_object_t object;
     if (td_object_at(&lock, &object)) {
         td_stock_bypass_loader(&object);

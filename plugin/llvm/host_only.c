@@ -151,6 +151,11 @@ int omp_target_is_present(const void *host, int device)
     return host != NULL && is_host(device);
 }
 
+int omp_target_is_accessible(const void *memory, size_t size, int device)
+{
+    return is_host(device);
+}
+
 int omp_target_associate_ptr(const void *host, const void *memory, size_t size, size_t offset,
                              int device)
 {

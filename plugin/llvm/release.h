@@ -109,13 +109,15 @@ static inline unsigned llvm_entry_version(const void *entry)
 /* ---- GPUs ---- */
 
 #if TD_LLVM_RELEASE < 20
-/* Its CUDA device creates its context, streams and events where it keeps them. */
-#define LLVM_KEEPS_HANDLES_IN_PLACE true
 /* Its launch environment, and clang's code for a GPU, are as analysis/bounds.h expects. */
 #define LLVM_TAKES_BOUNDS true
+/* The variable of an image that calls the host through the GPU's C library. */
+#define LLVM_RPC_CLIENT "__llvm_libc_rpc_client"
+#define LLVM_KEEPS_UNUSED_RPC_CLIENT false
 #else
-#define LLVM_KEEPS_HANDLES_IN_PLACE false
 #define LLVM_TAKES_BOUNDS false
+#define LLVM_RPC_CLIENT "__llvm_rpc_client"
+#define LLVM_KEEPS_UNUSED_RPC_CLIENT true
 #endif
 
 #if TD_LLVM_RELEASE < 21
@@ -162,17 +164,27 @@ static inline unsigned llvm_entry_version(const void *entry)
 
 /* ---- The tools that clang runs ---- */
 
-/* How it labels the CPU's code without -march. */
 #if TD_LLVM_RELEASE < 21
+/* How it labels the CPU's code without -march. */
 #define LLVM_PLAIN_ARCH ""
+/* Whether clang-linker-wrapper needs --device-compiler to tell a GPU's link where CUDA is. */
+#define LLVM_NEEDS_DEVICE_CUDA_PATH false
 #else
 #define LLVM_PLAIN_ARCH "generic"
+#define LLVM_NEEDS_DEVICE_CUDA_PATH true
 #endif
 
 #if TD_LLVM_RELEASE < 22
 #define LLVM_PACKAGER "clang-offload-packager"
 #else
 #define LLVM_PACKAGER "llvm-offload-binary"
+#endif
+
+/* Whether it links every image with -flto, and so needs LLVMgold.so. */
+#if TD_LLVM_RELEASE == 20
+#define LLVM_ALWAYS_LINKS_WITH_LTO true
+#else
+#define LLVM_ALWAYS_LINKS_WITH_LTO false
 #endif
 
 /* What an option for the linker of an image needs behind -Xoffload-linker. */

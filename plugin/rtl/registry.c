@@ -24,6 +24,7 @@
 
 #include <dlfcn.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 static atomic_bool requires_shared_memory;
@@ -150,6 +151,21 @@ static td_variable_t *const *resolve_variables(const td_module_t *module, const 
     return named;
 }
 
+static void note_rpc_client(td_image_symbol_t symbol, void *has_client)
+{
+    *(bool *)has_client |= strcmp(symbol.name, LLVM_RPC_CLIENT) == 0;
+}
+
+/* LLVM serves only one on a GPU, so such a module has only one set of variables there. */
+static bool is_rpc_client(td_image_t image)
+{
+    bool has_client = false;
+    if (td_image_capability(image) != 0) {
+        td_image_symbols(image, note_rpc_client, &has_client);
+    }
+    return has_client && (!LLVM_KEEPS_UNUSED_RPC_CLIENT || td_image_uses(image, LLVM_RPC_CLIENT));
+}
+
 static void describe_kernels(td_module_t *module, const td_image_t *images, size_t image_count)
 {
     const char *foreign_state = load_for_remote_tasks(module);
@@ -160,12 +176,21 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
             td_summaries_expose_variable(summaries, module->variables[i].name);
     }
     td_imports_judge(module, summaries);
+    bool has_one_set = false;
+    for (size_t i = 0; i < image_count; i++) {
+        has_one_set |= is_rpc_client(images[i]);
+    }
     for (size_t i = 0; i < module->kernel_count; i++) {
         td_obstacle_t obstacle = {0};
         const td_access_t *access =
             foreign_state == NULL
                 ? td_summaries_of_kernel(summaries, module->kernels[i].name, &obstacle)
                 : NULL;
+        /* Elsewhere, its variables would overwrite that rank's own. */
+        if (access != NULL && access->variable_count > 0 && has_one_set) {
+            free((void *)access);
+            access = NULL;
+        }
         if (access == NULL && module->unportable != NULL) {
             td_obstacle_note(&obstacle, TD_STAY_MODULE_IMPORT, module->unportable);
         }
@@ -231,20 +256,13 @@ void td_registry_announce(const llvm_binary_t *binary)
     td_cuda_defer_contexts(true);
 }
 
-static void note_rpc_client(td_image_symbol_t symbol, void *has_client)
-{
-    *(bool *)has_client |= strcmp(symbol.name, "__llvm_libc_rpc_client") == 0;
-}
-
-/* Under shared memory, its variables are the host's. LLVM serves only one RPC client on a GPU. */
+/* Under shared memory, its variables are the host's. */
 static bool needs_instances(const td_module_t *module, const llvm_binary_t *shown)
 {
-    bool has_client = false, has_accelerator = td_config.emulated_accelerators > 0;
+    bool has_accelerator = td_config.emulated_accelerators > 0, has_client = false;
     for (int32_t i = 0; i < shown->image_count && module->state != NULL; i++) {
-        if (td_image_capability(td_image_of(&shown->images[i])) != 0) {
-            has_accelerator = true;
-            td_image_symbols(td_image_of(&shown->images[i]), note_rpc_client, &has_client);
-        }
+        has_accelerator |= td_image_capability(td_image_of(&shown->images[i])) != 0;
+        has_client |= is_rpc_client(td_image_of(&shown->images[i]));
     }
     return module->state != NULL && has_accelerator && !has_client && !requires_shared_memory;
 }

@@ -1,5 +1,5 @@
 // Which GPU kernels take the bounds of a shard, and what the pass adds to them.
-// REQUIRES: cuda
+// REQUIRES: cuda, gpu-shards
 // DEFINE: %{compile} = targetdart-cc -w -shared -fPIC %s -o %t
 // DEFINE: %{show} = env SHOW_BOUNDS=1 %show-access %t
 // RUN: %{compile} --offload-arch=sm_90 -fno-discard-value-names -mllvm -print-before=always-inline \

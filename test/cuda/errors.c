@@ -14,8 +14,8 @@
 // DOUBLE: went to the double
 // NAMED: error: the program has no code for TARGETDART_DEVICE(0)
 
-// RUN: %with-double DOUBLE_GPUS=1 DOUBLE_CAPABILITIES=100 %alone %t %{check} --check-prefixes=NEWER,CPU
-// NEWER: warning: GPU 0 (test double, sm_100) is not used: LLVM 19 supports GPUs up to sm_90
+// RUN: %with-double DOUBLE_GPUS=1 DOUBLE_CAPABILITIES=990 %alone %t %{check} --check-prefixes=NEWER,CPU
+// NEWER: warning: GPU 0 (test double, sm_990) is not used: LLVM [[#]] supports GPUs up to sm_[[#]]
 
 // RUN: %{one} %alone %t.cpu %{check} --check-prefixes=PLAIN,CPU
 // PLAIN: warning: GPU 0 {{.*}} has no GPU code; build all of it with --offload-arch=sm_80
@@ -31,8 +31,8 @@
 
 // RUN: python3 %S/../Inputs/as_cuda13.py %t %t.13
 // RUN: %with-double DOUBLE_GPUS=1 %alone %t.13 %{check} \
-// RUN:     --check-prefixes=%if manager %{DOUBLE%} %else %{THIRTEEN,CPU%}
-// THIRTEEN: warning: LLVM 19 ignores {{.*}} CUDA 13 or later; rebuild it with --cuda-path
+// RUN:     --check-prefixes=%if loads-cuda13 %{DOUBLE%} %else %{THIRTEEN,CPU%}
+// THIRTEEN: warning: LLVM [[#]] ignores {{.*}} CUDA 13 or later; rebuild it with --cuda-path
 // THIRTEEN: warning: GPU 0 {{.*}} has GPU code from CUDA 13; build all of it with
 
 // RUN: %{one} DOUBLE_FAIL=cuInit %alone %t %{check} \

@@ -1,6 +1,7 @@
 // Tasks and their data go through LLVM's CUDA sub-plugin to the test double of the driver.
 // REQUIRES: cuda
 // RUN: %td-cc --offload-arch=sm_90 %s -o %t
+// Releases of LLVM after 19 pin a buffer of their own.
 // DEFINE: %{run} = %with-double TD_EXECUTORS_PER_DEVICE=1 DOUBLE_LOG=1
 // DEFINE: %{check} = 2>&1 | FileCheck %s --implicit-check-not=warning --implicit-check-not=error
 
@@ -39,7 +40,7 @@
 
 // Three tasks need one allocation on the device and one pinned buffer.
 // RUN: %{run} DOUBLE_GPUS=1 %alone %t pageable 3 %{check} --check-prefix=PAGEABLE \
-// RUN:     --implicit-check-not=allocates --implicit-check-not=pins --implicit-check-not=pageable
+// RUN:     --implicit-check-not=allocates %if llvm-19 %{ --implicit-check-not=pins %} --implicit-check-not=pageable
 // PAGEABLE: allocates 5124 KiB
 // PAGEABLE: pins 4096 KiB
 // PAGEABLE-COUNT-3: copies in 1280 KiB pinned
@@ -48,7 +49,7 @@
 // PAGEABLE-COUNT-2: launches
 
 // RUN: %{run} DOUBLE_GPUS=1 %alone %t pinned 1 %{check} --check-prefix=PINNED \
-// RUN:     --implicit-check-not=pins
+// RUN:     %if llvm-19 %{ --implicit-check-not=pins %}
 // PINNED: pins 512{{[01]}} KiB
 // PINNED: copies in 5120 KiB pinned
 // PINNED: launches

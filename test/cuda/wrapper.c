@@ -1,13 +1,13 @@
-// --offload-arch puts a cubin that LLVM 19 loads beside the CPU's image.
+// --offload-arch puts a cubin that LLVM loads beside the CPU's image.
 // REQUIRES: cuda
 // RUN: rm -rf %t.d && mkdir -p %t.d && cd %t.d
 // DEFINE: %{program} =
 // DEFINE: %{inspect} = llvm-objcopy --dump-section=.llvm.offloading=images %{program} copy && \
-// DEFINE:     clang-offload-packager images --image=file=cubin,triple=nvptx64-nvidia-cuda && \
+// DEFINE:     %packager images --image=file=cubin,triple=nvptx64-nvidia-cuda && \
 // DEFINE:     llvm-readelf --file-header --symbols cubin | FileCheck %s --check-prefix=CUBIN && \
 // DEFINE:     %alone ./%{program} | FileCheck %s
 // CUBIN: Machine: NVIDIA CUDA architecture
-// CUBIN: Flags: 0x5A055A
+// CUBIN: Flags: 0x{{5A055A|5a055a}}
 // CUBIN: FUNC {{.*}} __omp_offloading_{{.*}}_main_l[[#]]{{$}}
 // CHECK: sum 4950, on the host 0
 

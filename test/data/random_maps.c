@@ -3,6 +3,7 @@
 
 // The model agrees with stock LLVM's device, whose helper threads can fail an assertion in libomp.
 // LLVM 22 by default leaves a pointer alone if it and its target were both mapped already.
+// REQUIRES: libomptarget
 // RUN: %td-cc -DDEVICE=0 %s -o %t.stock
 // RUN: env LIBOMP_USE_HIDDEN_HELPER_TASK=0 LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS=1 \
 // RUN:     %alone %t.stock 1 4 300 | FileCheck %s --check-prefix=HELD

@@ -9,7 +9,8 @@
 // RUN:     | FileCheck %s
 // CHECK: created={{(7|11)}} run=
 //
-// RUN: %td-cc -DSTOCK %s -o %t && env TD_SUMMARY=1 %alone %t 2>&1 | FileCheck %s --check-prefix=OFF
+// RUN: %if libomptarget %{ %td-cc -DSTOCK %s -o %t && \
+// RUN:     env TD_SUMMARY=1 %alone %t 2>&1 | FileCheck %s --check-prefix=OFF %}
 // OFF: created=0 run=0
 #include "check.h"
 

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static bool exists(int device)
@@ -50,6 +51,25 @@ int cuDeviceGetName(char *name, int size, int device)
     CALL(NEEDS_NOTHING);
     snprintf(name, size, "test double");
     return exists(device) ? SUCCESS : INVALID_DEVICE;
+}
+
+int cuDriverGetVersion(int *version)
+{
+    *version = 13000;
+    return SUCCESS;
+}
+
+int cuMemGetAllocationGranularity(size_t *bytes)
+{
+    *bytes = 2 << 20;
+    return SUCCESS;
+}
+
+int cuDeviceGetUuid(char identifier[16], int device)
+{
+    CALL(NEEDS_NOTHING);
+    memset(identifier, 1 + device, 16);
+    return SUCCESS;
 }
 
 int cuDeviceGetPCIBusId(char *id, int size, int device)
@@ -195,16 +215,28 @@ int cuCtxSetLimit(int limit, size_t value)
         abort();                                                                                   \
     }
 
-NEVER_CALLED(cuDriverGetVersion)
+NEVER_CALLED(cuEventElapsedTime)
+NEVER_CALLED(cuEventQuery)
+NEVER_CALLED(cuFuncSetAttribute)
 NEVER_CALLED(cuMemAddressFree)
 NEVER_CALLED(cuMemAddressReserve)
 NEVER_CALLED(cuMemAllocAsync)
 NEVER_CALLED(cuMemCreate)
 NEVER_CALLED(cuMemFreeAsync)
-NEVER_CALLED(cuMemGetAllocationGranularity)
 NEVER_CALLED(cuMemMap)
+NEVER_CALLED(cuMemPrefetchAsync)
 NEVER_CALLED(cuMemRelease)
 NEVER_CALLED(cuMemSetAccess)
 NEVER_CALLED(cuMemUnmap)
 NEVER_CALLED(cuMemcpyDtoH_v2)
 NEVER_CALLED(cuMemcpyHtoD_v2)
+NEVER_CALLED(cuMemsetD16Async)
+NEVER_CALLED(cuMemsetD2D16Async)
+NEVER_CALLED(cuMemsetD2D32Async)
+NEVER_CALLED(cuMemsetD2D8Async)
+NEVER_CALLED(cuMemsetD32Async)
+NEVER_CALLED(cuMemsetD8Async)
+NEVER_CALLED(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+NEVER_CALLED(cuOccupancyMaxPotentialBlockSize)
+NEVER_CALLED(cuPointerGetAttribute)
+NEVER_CALLED(cuStreamAddCallback)

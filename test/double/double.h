@@ -175,4 +175,7 @@ typedef struct {
 image_t cpu_image_beside(const char *cubin);
 
 /* False if the cubin has no such symbol. */
+/* 0 for an image that only poses as a cubin. */
+size_t count_parameters(const char *cubin, const char *kernel);
+
 bool find_symbol(const char *cubin, const char *name, size_t *size_p);

@@ -2,6 +2,7 @@
  * images, so a kernel that follows a host's pointer ends it. */
 #include "kernels.h"
 #include "protocol.h"
+#include "llvm/kernel.h"
 
 #include <dlfcn.h>
 #include <ffi.h>
@@ -67,6 +68,11 @@ static void call_kernel(void)
 static void launch(request_t request, void **parameters)
 {
     unsigned count = request.size / sizeof(void *);
+    void *call[count + LLVM_CPU_CALL_EXTRA];
+    if (LLVM_CPU_KERNEL_TAKES_LIST && code == NULL) {
+        count = llvm_cpu_call(call, parameters, count - 1);
+        parameters = call;
+    }
     ffi_type *types[count + 1];
     void *values[count + 1];
     for (unsigned i = 0; i < count; i++) {
@@ -79,7 +85,7 @@ static void launch(request_t request, void **parameters)
     if (code != NULL) {
         run_grid(request.teams, request.threads, call_kernel);
     } else {
-        obey_bounds(count > 0 ? bounds_in(parameters[0]) : NULL);
+        obey_bounds(LLVM_TAKES_BOUNDS && count > 0 ? bounds_in(parameters[0]) : NULL);
         call_kernel();
     }
     launched.values = NULL;

@@ -34,17 +34,37 @@ bool find_symbol(const char *cubin, const char *name, size_t *size_p)
     return false;
 }
 
-static image_t offloading_section(const char *file)
+static image_t find_section(const char *file, const char *prefix, const char *rest)
 {
     const Elf64_Ehdr *header = (const void *)file;
     const Elf64_Shdr *sections = sections_of(file);
     for (int i = 0; i < header->e_shnum; i++) {
         const char *name = file + sections[header->e_shstrndx].sh_offset + sections[i].sh_name;
-        if (strcmp(name, ".llvm.offloading") == 0) {
+        if (strncmp(name, prefix, strlen(prefix)) == 0 &&
+            strcmp(name + strlen(prefix), rest) == 0) {
             return (image_t){file + sections[i].sh_offset, sections[i].sh_size};
         }
     }
     return (image_t){0};
+}
+
+/* The section lists the kernel's attributes. Each parameter is a word. */
+size_t count_parameters(const char *cubin, const char *kernel)
+{
+    enum { WITH_DATA = 4, BYTES_OF_PARAMETERS = 0x19 };
+    typedef struct {
+        uint8_t format, attribute;
+        uint16_t value; /* or the size of the data that follows */
+    } record_t;
+    image_t section = find_section(cubin, ".nv.info.", kernel);
+    for (size_t at = 0; at < section.size;) {
+        const record_t *record = (const void *)(section.bytes + at);
+        if (record->attribute == BYTES_OF_PARAMETERS) {
+            return record->value / sizeof(void *);
+        }
+        at += sizeof *record + (record->format == WITH_DATA ? record->value : 0);
+    }
+    return 0;
 }
 
 /* LLVM's OffloadBinary. */
@@ -92,7 +112,7 @@ static int visit(struct dl_phdr_info *object, size_t size, void *context)
         return false;
     }
     image_t found = memcmp(bytes, ELFMAG, SELFMAG) == 0
-                        ? search(offloading_section(bytes), image->bytes)
+                        ? search(find_section(bytes, ".llvm.offloading", ""), image->bytes)
                         : (image_t){0};
     if (found.bytes == NULL) {
         munmap(bytes, status.st_size);

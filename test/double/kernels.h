@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/bounds.h"
+#include "llvm/release.h"
 
 #include <stddef.h>
 

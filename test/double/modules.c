@@ -12,6 +12,7 @@ typedef struct symbol {
     const gpu_t *gpu;
     char *name;
     uintptr_t address; /* 0 for a kernel that only the cubin has */
+    size_t parameters;
 } symbol_t;
 
 typedef struct {
@@ -78,7 +79,8 @@ static symbol_t *look_up(module_t *module, const char *name, size_t *size_p, boo
                 &address);
         }
         symbol = td_allocate(sizeof *symbol);
-        *symbol = (symbol_t){module->symbols, module->gpu, strdup(name), address};
+        *symbol = (symbol_t){module->symbols, module->gpu, strdup(name), address,
+                             count_parameters(module->cubin, name)};
         module->symbols = symbol;
     }
     return symbol;
@@ -119,11 +121,20 @@ int cuModuleGetGlobal_v2(uintptr_t *address, size_t *size, module_t *module, con
     return SUCCESS;
 }
 
-int cuFuncGetAttribute(int *value)
+int cuFuncGetAttribute(int *value, int attribute)
+{
+    enum { MOST_THREADS };
+    CALL(NEEDS_NOTHING);
+    *value = attribute == MOST_THREADS ? 1024 : 0;
+    return SUCCESS;
+}
+
+int cuFuncGetParamInfo(const symbol_t *kernel, size_t index, size_t *offset, size_t *size)
 {
     CALL(NEEDS_NOTHING);
-    *value = 1024;
-    return SUCCESS;
+    *offset = index * sizeof(void *);
+    *size = sizeof(void *);
+    return index < kernel->parameters ? SUCCESS : INVALID_VALUE;
 }
 
 static int run(gpu_t *gpu, operation_t *operation)
@@ -157,7 +168,7 @@ int cuLaunchKernel(const symbol_t *kernel, unsigned teams, unsigned grid_y, unsi
         shared > MOST_SHARED || size > MOST_PARAMETERS || parameters != NULL) {
         return INVALID_VALUE;
     }
-    bool is_shard = size > 0 && bounds_in(*(void **)extra[1]) != NULL;
+    bool is_shard = LLVM_TAKES_BOUNDS && size > 0 && bounds_in(*(void **)extra[1]) != NULL;
     note(current, "launches %s teams=%u threads=%u%s", kernel->name, teams, threads,
          is_shard ? " as a shard" : "");
     if (!settings.runs_kernels) {
@@ -174,4 +185,46 @@ int cuLaunchKernel(const symbol_t *kernel, unsigned teams, unsigned grid_y, unsi
         memcpy(launch->parameters, extra[1], size);
     }
     return enqueue(stream, &launch->operation);
+}
+
+typedef struct {
+    operation_t operation;
+    void (*function)(void *);
+    void *argument;
+} callback_t;
+
+static int call_back(gpu_t *gpu, operation_t *operation)
+{
+    (void)gpu;
+    const callback_t *callback = (callback_t *)operation;
+    callback->function(callback->argument);
+    return SUCCESS;
+}
+
+/* LLVM puts its RPC server to sleep with this. */
+int cuLaunchHostFunc(stream_t *stream, void (*function)(void *), void *argument)
+{
+    CALL(NEEDS_CONTEXT);
+    callback_t *callback = td_allocate(sizeof *callback);
+    *callback =
+        (callback_t){{.engine = KERNELS, .name = "callback", .run = call_back}, function, argument};
+    return enqueue(stream, &callback->operation);
+}
+
+typedef struct {
+    unsigned grid[3], block[3], shared;
+    stream_t *stream;
+} configuration_t;
+
+/* Here it passes the address of each. */
+int cuLaunchKernelEx(const configuration_t *form, const symbol_t *kernel, void **parameters)
+{
+    size_t size = kernel->parameters * sizeof(void *);
+    void *buffer[kernel->parameters + 1];
+    for (size_t i = 0; i < kernel->parameters; i++) {
+        buffer[i] = *(void **)parameters[i];
+    }
+    return cuLaunchKernel(kernel, form->grid[0], form->grid[1], form->grid[2], form->block[0],
+                          form->block[1], form->block[2], form->shared, form->stream, NULL,
+                          (void *[]){NULL, (void *)buffer, NULL, &size});
 }

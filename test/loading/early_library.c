@@ -1,4 +1,5 @@
 // A library with offload code that does not need the plugin may be initialised before it.
+// REQUIRES: libomptarget
 // RUN: clang %openmp -fopenmp-targets=x86_64-pc-linux-gnu -DLIBRARY -shared -fPIC %s -o %t.so
 // RUN: %td-cc %s %t.so -o %t && %alone %t | FileCheck %s
 // CHECK: each element once

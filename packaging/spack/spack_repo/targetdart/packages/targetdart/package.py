@@ -25,15 +25,15 @@ class Targetdart(CMakePackage):  # type: ignore[misc]
     depends_on("cmake@3.22:", type="build")
 
     # The wrappers run this clang, and programs are started by this MPI.
-    depends_on("llvm@19,22 +clang +offload +libomptarget", type=("build", "link", "run"))
+    depends_on("llvm@19:23 +clang +offload +libomptarget", type=("build", "link", "run"))
     depends_on("mpi@3:", type=("build", "link", "run"))
     depends_on("hwloc@2:")
     depends_on("libffi")
     depends_on("otf2@3:")
     depends_on("pkgconfig", type="build")
-    # LLVM 19 ignores GPU code from CUDA 13.
-    depends_on("llvm@19", when="+cuda")
-    depends_on("cuda@11.8:12", type=("build", "run"), when="+cuda")
+    depends_on("cuda@11.8:13", type=("build", "run"), when="+cuda")
+    # These ignore GPU code from CUDA 13.
+    depends_on("cuda@:12", type=("build", "run"), when="+cuda ^llvm@:20")
 
     def cmake_args(self) -> List[str]:
         arguments = [

@@ -177,8 +177,8 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
     }
     td_imports_judge(module, summaries);
     bool has_one_set = false;
-    for (size_t i = 0; i < image_count; i++) {
-        has_one_set |= is_rpc_client(images[i]);
+    for (int32_t i = 0; i < module->descriptor->image_count; i++) {
+        has_one_set |= is_rpc_client(td_image_of(&module->descriptor->images[i]));
     }
     for (size_t i = 0; i < module->kernel_count; i++) {
         td_obstacle_t obstacle = {0};

@@ -23,6 +23,7 @@ static int add_up(const list_t *list, int *sums, int first)
     // CHECK: data_regions.c:[[#@LINE + 1]]:{{.*}} runtime error: member access within null pointer
 #pragma omp target data device(TARGETDART_CPU) map(to : list -> values[first : list->count - first])
     for (int round = 0; round < 2; round++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the sanitizer stops it before
         int *values = list->values, count = list->count;
 #pragma omp target data device(TARGETDART_CPU) if (count > 0)                                      \
     map(from : sums[round > 0 ? counted(1) : counted(0) : 1])

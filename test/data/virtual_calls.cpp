@@ -1,8 +1,10 @@
 // A virtual call on a mapped object runs the device's function, which sees the device's variables.
 // Earlier releases of clang call the host's.
 // REQUIRES: llvm-23
-// RUN: %td-cxx -Wno-openmp-mapping %s -o %t && %alone %t
+// RUN: %td-cxx %s -o %t && %alone %t
 #include "check.h"
+
+#pragma clang diagnostic ignored "-Wopenmp-mapping"
 
 static int scale = 1;
 #pragma omp declare target(scale)

@@ -134,10 +134,13 @@ static void unify(LLVMValueRef kernel, bool takes_list)
 
 void td_signatures_unify(LLVMModuleRef module)
 {
+    if (!LLVM_ENVIRONMENT_IS_LAST) {
+        return;
+    }
     bool takes_list = LLVM_CPU_KERNEL_TAKES_LIST && !td_starts_with(LLVMGetTarget(module), "nvptx");
     /* New functions are appended, and must not be visited. */
     LLVMValueRef next = LLVMGetFirstFunction(module), last = LLVMGetLastFunction(module);
-    while (LLVM_ENVIRONMENT_IS_LAST && next != NULL) {
+    while (next != NULL) {
         LLVMValueRef function = next;
         next = function != last ? LLVMGetNextFunction(function) : NULL;
         if (td_is_kernel(function) && !LLVMIsDeclaration(function) &&

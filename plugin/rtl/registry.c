@@ -176,9 +176,10 @@ static void describe_kernels(td_module_t *module, const td_image_t *images, size
             td_summaries_expose_variable(summaries, module->variables[i].name);
     }
     td_imports_judge(module, summaries);
+    const llvm_binary_t *binary = module->descriptor;
     bool has_one_set = false;
-    for (int32_t i = 0; i < module->descriptor->image_count; i++) {
-        has_one_set |= is_rpc_client(td_image_of(&module->descriptor->images[i]));
+    for (int32_t i = 0; i < binary->image_count; i++) {
+        has_one_set |= is_rpc_client(td_image_of(&binary->images[i]));
     }
     for (size_t i = 0; i < module->kernel_count; i++) {
         td_obstacle_t obstacle = {0};

@@ -26,8 +26,8 @@ def total(name):
 assert f"elapsed_seconds={data['elapsed_seconds']:.3f}" in summary
 assert (data["tasks"], data["moved_tasks"]) == (total("run"), total("sent"))
 assert data["bytes_moved"] == total("bytes_sent") == total("bytes_received")
-routes = re.search(r'"cells":\[(.*?)\]', page)
-assert data["bytes_moved"] == sum(map(int, re.findall(r'"bytes":(\d+)', routes[1] if routes else "")))
+routes = "".join(re.findall(r'"cells":\[(.*?)\]', page))
+assert data["bytes_moved"] == sum(map(int, re.findall(r'"bytes":(\d+)', routes)))
 
 names = {kernel["name"] for kernel in data["kernels"]}
 assert all(re.fullmatch(r"\w+ \(\w+\.c:\d+\)", name) for name in names), names

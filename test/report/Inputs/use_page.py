@@ -59,7 +59,8 @@ def cells_show_their_values(browser):
 def a_job_of_two_ranks(browser):
     browser.open("stuck.html")
     check_layout(browser)
-    assert browser.each("#budget-legend li")[:2] == ["Work 600 ms (60%)", "Uneven load 400 ms (40%)"]
+    assert browser.each("#budget-legend li")[:2] == [
+        "Work 600 ms (60%)", "Uneven load 400 ms (40%)"]
     assert browser.each("#usage td")[:6] == [
         "solve (wave.c:42)", "12", "100 ms", "1.2 s", "1 s", "200 ms"]
     assert browser.each("#device_load_balance td")[1] == "60.0%"

@@ -17,15 +17,16 @@ typedef struct {
     td_intake_t intake;
     td_job_record_t job;
     td_resources_t resources;
-    td_table_t table; /* with the shortest step that the page offers */
+    td_table_t table;        /* with the shortest step that the page offers */
     td_tally_t usage, calls; /* kernels or states by resource; our MPI calls and copies */
     td_tally_t moved;        /* tasks by kernel */
     td_tasks_t tasks;
     td_routes_t routes;
 
-    size_t factors[TD_MOST_STEP_LENGTHS], factor_count; /* the table's steps in each length on offer */
-    size_t factor;                                      /* those in the one first shown */
-    double *totals;                                     /* each resource's load */
+    size_t factors[TD_MOST_STEP_LENGTHS],
+        factor_count; /* the table's steps in each length on offer */
+    size_t factor;    /* those in the one first shown */
+    double *totals;   /* each resource's load */
     td_findings_t findings;
 
     /* If td_report_knows_tasks. */

@@ -103,7 +103,7 @@ void td_forecast_book_sent(const td_task_t *task, td_time_t time)
 {
     td_lock(&td_scheduler.lock);
     td_estimate_t here = td_devices_estimate(task);
-    bool differs = here.latency > 0 && is_familiar_here(task) &&
+    bool differs = !td_scheduler.has_slots && here.latency > 0 && is_familiar_here(task) &&
                    !may_take_as_long_here(task, here.latency, time);
     double part = here.latency > 0 ? (double)here.share / (double)here.latency
                   : task->affinity == TD_AFFINITY_OFFLOAD

@@ -195,6 +195,17 @@ def predicted():
     return job
 
 
+def mispredicted():
+    """Rank 0 has taken the long tasks that it sent for as short as its first."""
+    job = Job(2)
+    job.tasks(5, 0, 0, 0.02)
+    job.tasks(3, 0, 0, 0.3)
+    job.tasks(4, 0, 1, 0.25)
+    event_type("Times", "Relief")
+    print("98 1 Times r0 final 0.08")
+    return job
+
+
 def resumed():
     """Rank 0 creates 2 s of tasks at time 0, and without having waited, 2 s more at 1.5."""
     job = Job(2)

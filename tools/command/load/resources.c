@@ -269,4 +269,5 @@ void td_resources_free(td_resources_t *resources)
     free(resources->kinds.items);
     free(resources->by_container);
     free(resources->speeds);
+    free(resources->steady_seconds);
 }

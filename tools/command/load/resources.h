@@ -27,8 +27,9 @@ typedef struct {
 typedef struct {
     TD_ARRAY(td_resource_t) list; /* by kind, and then by name with numbers in order */
     TD_ARRAY(td_kind_t) kinds;
-    size_t *by_container; /* an index into the list, or TD_NO_RESOURCE */
-    double *speeds;       /* of each; see speeds.h */
+    size_t *by_container;   /* an index into the list, or TD_NO_RESOURCE */
+    double *speeds;         /* of each; see speeds.h */
+    double *steady_seconds; /* of each, in tasks of steady length; also set with the speeds */
     td_time_t start, end;
 } td_resources_t;
 

@@ -185,6 +185,12 @@ void td_speeds_estimate(td_resources_t *resources, const td_intake_t *intake)
     for (size_t i = 0; i < resources->list.count; i++) {
         resources->speeds[i] = resources->kinds.items[resources->list.items[i].kind].speed;
     }
+    resources->steady_seconds = td_allocate_zeroed(resources->list.count, sizeof(double));
+    td_samples_t steady = samples_of(resources, &intake->samples, false);
+    for (size_t i = 0; i < steady.count; i++) {
+        resources->steady_seconds[steady.items[i].group] += steady.items[i].seconds;
+    }
+    free(steady.items);
     /* Elsewhere, states of one name need not be equal work. */
     if (td_intake_has_devices(intake) && !intake->trace->is_dump &&
         intake->options->speeds.count == 0) {

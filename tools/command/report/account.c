@@ -82,8 +82,10 @@ static void find_capacities(td_ledger_t *ledger, const double *busy)
     }
     for (size_t i = 0; i < resources->list.count; i++) {
         const td_device_t *device = resources->list.items[i].device;
-        if (rank_of(ledger, i) != SIZE_MAX && device->shares_threads) {
-            ledger->account.ranks[rank_of(ledger, i)].cpu_threads = device->threads;
+        if (rank_of(ledger, i) != SIZE_MAX) {
+            td_rank_account_t *rank = &ledger->account.ranks[rank_of(ledger, i)];
+            rank->cpu_threads += device->shares_threads ? device->threads : 0;
+            rank->steadiness += 2 * resources->steady_seconds[i] - busy[i];
         }
     }
     /* A rank without a fit device, or one that a cut-off trace lacks, counts as average. */
@@ -182,14 +184,16 @@ typedef struct {
     double seconds, length;
 } td_cost_t;
 
-/* A rank's own models know best what its tasks would have taken, but it records only the sum. */
+/* A rank records the sum of what it predicts for the tasks that it sent. That leaves out what
+ * moving has added to them, but is wrong if its tasks vary in a way that it could not foresee. */
 static td_cost_t cost_at_home(const td_ledger_t *ledger, size_t origin, const td_record_t *task,
                               double work, bool has_moved)
 {
     const td_rank_t *rank = &ledger->job->ranks.items[origin];
     const double *times = rank->times.of;
     double sent = times[TD_RELIEF] - rank->meter.borrowed / fmax(1, times[TD_CPU_THREADS]);
-    if (has_moved && sent > 0 && rank->away_seconds > 0) {
+    if (has_moved && sent > 0 && rank->away_seconds > 0 &&
+        ledger->account.ranks[origin].steadiness > 0) {
         double pace = sent / rank->away_seconds;
         return (td_cost_t){pace * task->amount, pace * (task->end - task->time)};
     }

@@ -24,6 +24,7 @@ typedef struct {
     double capacity;     /* the sum of their speeds, without kinds that the job never used */
     double cpu_threads;  /* 0 if the trace ends before its CPU */
     double stolen_share; /* of its CPU's tasks' time, by the progress thread */
+    double steadiness;   /* its devices' time in tasks of steady length, less that in others */
     double sent_seconds; /* that its tasks which ran elsewhere would have taken on it */
     double created_tasks, run_tasks;
 } td_rank_account_t;

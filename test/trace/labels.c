@@ -1,5 +1,5 @@
 // A label belongs to the next task of its thread, wherever that runs, and stays text.
-// RUN: %td-cc -I%source/plugin %s -o %t && rm -f %t.paje
+// RUN: %td-cc %s -o %t && rm -f %t.paje
 // RUN: %mpirun -n 2 %t
 // RUN: env TD_TRACE=%t.paje %mpirun -n 2 %t && %digest %t.paje | FileCheck %s
 // CHECK:      complete finished=6 lost=0
@@ -10,8 +10,8 @@
 // CHECK-NEXT: Migration
 // RUN: targetdart report %t.paje --json | FileCheck %s --check-prefix=JSON
 // JSON: {"label": "line 7: --seed 12", "kernel": "create_task (labels.c:[[#]])", "origin": 0, "rank": 1,
+#include "../../plugin/rtl/ensemble.h"
 #include "check.h"
-#include "rtl/ensemble.h"
 
 #include <mpi.h>
 #include <string.h>

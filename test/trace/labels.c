@@ -37,7 +37,7 @@ static void create_tasks(void)
     create_task();
     char cut_in_a_character[300] = "";
     memset(cut_in_a_character, 'x', 254);
-    strcat(cut_in_a_character, "ééé");
+    memcpy(cut_in_a_character + 254, "ééé", sizeof "ééé");
     label_next(cut_in_a_character);
     create_task();
 }

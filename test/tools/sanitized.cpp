@@ -1,6 +1,7 @@
 // -fsanitize=address and =undefined check kernels too, also in a task that has moved.
 // UNSUPPORTED: sanitizer
 // DEFINE: %{run} = env TD_SUMMARY=1 %mpirun -n 2 %t
+// DEFINE: %{fail} = %S/../mpi/Inputs/fails %{run}
 // DEFINE: %{check} = 2>&1 | FileCheck %s --check-prefix
 // RUN: %td-cxx -fsanitize=address,undefined -c %s -o %t.o
 // RUN: %td-cxx -fsanitize=address,undefined %t.o -o %t
@@ -10,15 +11,15 @@
 // RIGHT: rank 1: created=0 run=1 sent=0 received=1
 
 // Small buffers travel in a message, and larger ones would lie in shared memory.
-// RUN: not %{run} overrun 3 %{check}=BOUNDS
-// RUN: not %{run} overrun 100000 %{check}=BOUNDS
+// RUN: %{fail} overrun 3 %{check}=BOUNDS
+// RUN: %{fail} overrun 100000 %{check}=BOUNDS
 // RUN: %{run} overflow 3 %{check}=OVERFLOW
-// RUN: not %{run} leak 3 %{check}=LEAK
+// RUN: %{fail} leak 3 %{check}=LEAK
 
 // Kernels in a library, in one step, and without a runtime on its link line.
 // RUN: %td-cxx -fsanitize=undefined -fno-sanitize-recover=all -shared -fPIC %s -o %t.so
 // RUN: %td-cxx -fsanitize=undefined %t.so -o %t
-// RUN: not %{run} overflow 3 %{check}=OVERFLOW
+// RUN: %{fail} overflow 3 %{check}=OVERFLOW
 #include "check.h"
 
 #include <climits>

@@ -10,8 +10,7 @@ static const struct {
     {"-:-", "llvm.lifetime.* llvm.invariant.* llvm.assume llvm.prefetch.* llvm.objectsize.* "
             "llvm.is.constant.* llvm.stacksave.* llvm.stackrestore.* llvm.var.annotation.* "
             "llvm.experimental.noalias.* llvm.eh.typeid.* llvm.nvvm.isspacep.* __nvvm_reflect "},
-    {"0:-", "llvm.ptrmask.* llvm.launder.* llvm.strip.* llvm.threadlocal.* llvm.ptr.annotation.* "
-            "__llvm_omp_indirect_call_lookup "},
+    {"0:-", "llvm.ptrmask.* llvm.launder.* llvm.strip.* llvm.threadlocal.* llvm.ptr.annotation.* "},
     {"-:w-", "llvm.memset.* bzero "},
 
     {"-:---u", "__kmpc_for_static_init_* __kmpc_distribute_static_init_* "

@@ -119,6 +119,20 @@ static void allow_inlining_of_calls(LLVMModuleRef module)
     }
 }
 
+/* The call only exchanges the host's table of virtual functions for the device's. */
+static void skip_table_lookups(LLVMModuleRef module)
+{
+    LLVMValueRef lookup = LLVMGetNamedFunction(module, "__llvm_omp_indirect_call_lookup");
+    for (LLVMUseRef use = lookup != NULL ? LLVMGetFirstUse(lookup) : NULL; use != NULL;) {
+        LLVMValueRef call = LLVMGetUser(use);
+        use = LLVMGetNextUse(use);
+        if (LLVMIsACallInst(call) && LLVMGetCalledValue(call) == lookup) {
+            LLVMReplaceAllUsesWith(call, LLVMGetOperand(call, 0));
+            LLVMInstructionEraseFromParent(call);
+        }
+    }
+}
+
 void td_set_inlining(LLVMValueRef function, bool is_forced)
 {
     (is_forced ? add_attribute : remove_attribute)(function, "alwaysinline");
@@ -148,6 +162,7 @@ LLVMModuleRef td_simplified_copy(LLVMModuleRef module, LLVMContextRef context)
     }
     LLVMSetIsNewDbgInfoFormat(copy, true); /* in which it has no instructions of its own */
     td_signatures_unify(copy);
+    skip_table_lookups(copy);
     if (td_checks_remove(copy)) {
         td_run_passes(copy, "function(dce,simplifycfg,dce)");
     }

@@ -5,6 +5,7 @@
 #include "support/segment.h"
 
 #include <fcntl.h>
+#include <mpi.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -96,7 +97,14 @@ static void choose_signals(posix_spawnattr_t *attributes)
     posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK);
 }
 
-/* MPICH's launcher ends the group as soon as the rank's socket closes, so it holds that open. */
+/* MPICH 4.0's launcher ends the group as soon as the rank's socket closes, so it holds that open.
+ * That of 5.0 never ends the job if the socket outlives the rank. */
+#if defined MPICH_NUMVERSION && MPICH_NUMVERSION < 40100000
+#define HOLDS_SOCKET true
+#else
+#define HOLDS_SOCKET false
+#endif
+
 static void choose_files(posix_spawn_file_actions_t *files, int input, int table)
 {
     const char *socket = getenv("PMI_FD");
@@ -104,7 +112,7 @@ static void choose_files(posix_spawn_file_actions_t *files, int input, int table
     posix_spawn_file_actions_adddup2(files, input, count++);
     posix_spawn_file_actions_adddup2(files, output, count++);
     posix_spawn_file_actions_adddup2(files, table, count++);
-    if (socket != NULL && fcntl(atoi(socket), F_GETFD) >= 0) {
+    if (HOLDS_SOCKET && socket != NULL && fcntl(atoi(socket), F_GETFD) >= 0) {
         posix_spawn_file_actions_adddup2(files, atoi(socket), count++);
     }
     posix_spawn_file_actions_addclosefrom_np(files, count);

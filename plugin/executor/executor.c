@@ -150,7 +150,9 @@ static void run(td_executor_t *self, int index)
     }
     if (self->device == TD_CPU) {
         td_verdict_learn(task, now - task->started - task->fetch_time);
-        td_counters_note_slices(task, now - task->started);
+        if (slots == 0) { /* nobody expects an ensemble's instance to be cut */
+            td_counters_note_slices(task, now - task->started);
+        }
     }
     *(self->device == TD_CPU ? &td_counters.run_on_cpu : &td_counters.run_on_accelerators) += 1;
     td_scheduler_finish(self, now);

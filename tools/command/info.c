@@ -22,14 +22,15 @@ static void print_toolchain(void)
     printf("Toolchain\n"
            "  targetDART   %s\n"
            "  compiler     clang %s (%s)\n"
-           "  OpenMP       libomp and libomptarget in %s\n"
+           "  OpenMP       libomp%s in %s\n"
            "  CPU target   %s\n"
            "  MPI          %.*s\n"
            "  launcher     " TD_MPIEXEC "\n"
            "  hwloc        %s\n"
            "  CUDA tools   %s\n",
-           TD_VERSION, TD_CLANG_VERSION, TD_CLANG, TD_LLVM_LIB, TD_CPU_TRIPLE,
-           (int)strcspn(mpi, "\n"), mpi, HWLOC_VERSION,
+           TD_VERSION, TD_CLANG_VERSION, TD_CLANG,
+           TD_HAS_LIBOMPTARGET ? " and libomptarget" : ", without libomptarget,", TD_LLVM_LIB,
+           TD_CPU_TRIPLE, (int)strcspn(mpi, "\n"), mpi, HWLOC_VERSION,
            TD_CUDA_PATH[0] != '\0' ? TD_CUDA_PATH
                                    : "none found, so --offload-arch needs --cuda-path");
 }

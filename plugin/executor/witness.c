@@ -12,6 +12,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -118,6 +119,14 @@ static void choose_files(posix_spawn_file_actions_t *files, int input, int table
     posix_spawn_file_actions_addclosefrom_np(files, count);
 }
 
+/* The process would then become the rank's child after all. */
+static bool adopts_orphans(void)
+{
+    int is_subreaper = 0;
+    prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    return is_subreaper || getpid() == 1;
+}
+
 void td_witness_start(void)
 {
     static bool has_tried;
@@ -126,7 +135,7 @@ void td_witness_start(void)
     }
     has_tried = true;
     int ends[2];
-    if (output < 0 || pipe2(ends, O_CLOEXEC) != 0) {
+    if (output < 0 || adopts_orphans() || pipe2(ends, O_CLOEXEC) != 0) {
         return;
     }
     lifeline = ends[1];

@@ -109,7 +109,7 @@ static void find_outcome(td_figures_t *figures, const td_times_t *ranks, size_t 
                       waiting >= LEAST_WAIT && load.mean > useful.mean / 2;
     figures->busiest = load.rank;
     if (imbalance_of(ranks, count, TD_USEFUL) >= (has_moved ? STILL_UNEVEN : UNEVEN) &&
-        excess >= LEAST_WAIT && load.most - load.mean < excess / 2) {
+        excess >= LEAST_WAIT && ranks[useful.rank].of[TD_LOAD_AFTER] - load.mean < excess / 2) {
         figures->outcome = TD_UNEVEN_HOST_CODE;
         figures->busiest = useful.rank;
     } else if (has_moved) {

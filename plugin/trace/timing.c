@@ -47,8 +47,7 @@ void td_timing_start(void)
         pthread_atfork(NULL, NULL, on_fork_child);
     }
     td_lock(&lock);
-    bool has_tasks = timing.meter.tasks.open > 0 || timing.meter.tasks.seconds > 0;
-    if (!td_is_timing() || (td_counters.created == 0 && !has_tasks)) {
+    if (timing.meter.tasks_or_waits.open == 0) {
         timing = (struct timing){.began = td_now(), .process_time = process_time()};
     }
     td_timing_is_on = true;

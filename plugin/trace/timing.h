@@ -5,7 +5,7 @@
 #include "task/task.h"
 #include "trace/figures.h"
 
-/* Drops what has been measured so far, unless that includes a task. */
+/* Drops what has been measured so far, unless a task or a wait is under way. */
 void td_timing_start(void);
 
 extern atomic_bool td_timing_is_on;

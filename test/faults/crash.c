@@ -19,6 +19,7 @@
 //
 // The program keeps its signals, and has no child to wait for.
 // RUN: %mpirun -n 2 %t survive 2>&1 | count 0
+// RUN: %mpirun -n 2 %t survive adopt 2>&1 | count 0
 #include "check.h"
 #include "errand.h"
 
@@ -26,6 +27,7 @@
 #include <mpi.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 enum { NOTHING, FAULT, KILL, ABORT, STAY };
@@ -93,6 +95,7 @@ int main(int argc, char **argv)
 {
     int provided = 0;
     mode = argv[1];
+    prctl(PR_SET_CHILD_SUBREAPER, argc > 2);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     signal(SIGSEGV, SIG_DFL); // MPI may have set it
     signal(SIGCHLD, count_child);

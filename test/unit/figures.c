@@ -77,6 +77,7 @@ TEST(only_uneven_ranks_need_a_reason)
     assert_int_equal(outcome_of(rank_with(10, 9, 1), rank_with(3, 2, 0)), TD_LITTLE_MOVED);
     assert_int_equal(outcome_of(rank_with(5, 5, 0), rank_with(5, 5, 0)), TD_NOTHING_MOVED);
     assert_int_equal(outcome_of(rank_with(10, 1, 0), rank_with(2, 1, 0)), TD_UNEVEN_HOST_CODE);
+    assert_int_equal(outcome_of(rank_with(5, 5, 0), rank_with(10, 0, 0)), TD_UNEVEN_HOST_CODE);
 }
 
 TEST(efficiencies_multiply_and_uneven_ranks_are_always_explained)

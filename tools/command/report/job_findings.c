@@ -305,13 +305,19 @@ void td_report_find_in_tasks(const td_report_t *report, td_findings_t *findings)
 {
     if (report->account.tasks == 0) {
         td_finding_begin(findings, "no_tasks", TD_FINDING_PROBLEM, "The trace holds no task");
-        td_finding_advise(findings, "Give the target regions device(TARGETDART_ANY), or set "
-                                    "TD_DEFAULT_DEVICE=any.");
+        td_finding_advise(findings, "%s",
+                          report->trace.is_cut_off
+                              ? "It is cut off, so the job may have ended before any was written."
+                              : "Give the target regions device(TARGETDART_ANY), or set "
+                                "TD_DEFAULT_DEVICE=any.");
         return;
     }
     bool has_balanced = report->account.moved_tasks > 0 || report->account.borrowed > 0;
     (has_balanced ? tell_time_saved : tell_no_saving)(report, findings);
-    tell_time_lost(report, findings);
+    /* While one rank's host code sets the time, a better spread of the tasks gains nothing. */
+    if (report->figures.outcome != TD_UNEVEN_HOST_CODE || !td_job_has_times(&report->job)) {
+        tell_time_lost(report, findings);
+    }
     tell_diagnosis(report, findings);
     td_report_find_in_slices(report, findings);
     tell_stays(report, findings);

@@ -13,6 +13,9 @@
 int main(void)
 {
     FILE *errors = fopen("/dev/stderr", "w");
+    if (errors == NULL) {
+        return 1;
+    }
     fputs("second\n", errors);
     fclose(errors);
     printf("%d %s %s %s\n", getpid(), getenv("OWN"), getenv("SHARED"),

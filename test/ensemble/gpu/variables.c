@@ -81,7 +81,7 @@ int main(int argc, char **argv)
     *(int *)as_number += same_counter;
     *own_pointer += own += step;
     text[step % 4] = '-';
-    huge[step << 16] += ++huge[0];
+    huge[step << 16] = (char)(huge[step << 16] + ++huge[0]);
     node_t *node = ring;
     for (int i = 0; i < 3; i++, node = node->next) {
         printf("%d %d %s\n", *node->value += step, node->read(), node->name);

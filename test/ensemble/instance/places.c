@@ -7,7 +7,7 @@
 //
 // RUN: echo 'team {1..12}' > lines && %alone %t -f lines -n 12 -t 1024 | uniq -c \
 // RUN:     | FileCheck %s --check-prefix=TEAM
-// RUN: env OMP_TARGET_OFFLOAD=disabled %alone %t -t 5 -- team | grep -x '5 of 5'
+// RUN: env OMP_TARGET_OFFLOAD=disabled %alone %t -t 5 -- team 2>&1 | xargs | grep -x '5 of 5'
 // TEAM: 12 1024 of 1024
 //
 // RUN: echo 'meet 3 device{1..3}' > lines

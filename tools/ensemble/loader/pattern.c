@@ -139,7 +139,7 @@ static const char *lookalike_problem(const parser_t *parser)
     static const char *const dashes[] = {u8"\u2010", u8"\u2011", u8"\u2012", u8"\u2013",
                                          u8"\u2014", u8"\u2015", u8"\u2212", u8"\uff0d"};
     /* Those of Windows-1252, where they cannot be part of another character. */
-    bool is_dash = is_among(*parser->at, "\x96\x97") &&
+    bool is_dash = (*parser->at == '\x96' || *parser->at == '\x97') &&
                    (parser->at == parser->line || (unsigned char)parser->at[-1] < 0x80);
     for (size_t i = 0; i < sizeof dashes / sizeof *dashes; i++) {
         is_dash |= is_next(parser, dashes[i]);

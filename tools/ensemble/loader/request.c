@@ -36,6 +36,10 @@ static void plan_variables(td_requester_t *requester, td_kind_t kind, const td_p
     if (options->thread_limit > 0) {
         add_count(requester, kind, "OMP_THREAD_LIMIT", options->thread_limit);
     }
+    /* libomp would warn of a num_threads above that, and a GPU does not. */
+    if (options->thread_limit > 0 && getenv("KMP_WARNINGS") == NULL) {
+        add_variable(requester, kind, "KMP_WARNINGS=0");
+    }
     /* libomp would visit every CPU to learn what a single thread has no use for. */
     if (!is_plain && pool->threads == 1 && getenv("KMP_TOPOLOGY_METHOD") == NULL) {
         add_variable(requester, kind, "KMP_TOPOLOGY_METHOD=flat");

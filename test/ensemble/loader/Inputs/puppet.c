@@ -84,7 +84,8 @@ static void leave_quietly(int signal)
 
 static void obey_as_process(const char *command, const char *value)
 {
-    char text[4096];
+    const char *attempt = getenv("TD_INSTANCE_ATTEMPT");
+    char text[32];
     if (strcmp(command, "variable") == 0) {
         puts(getenv(value) != NULL ? getenv(value) : "unset");
     } else if (strcmp(command, "pid") == 0) {
@@ -98,8 +99,7 @@ static void obey_as_process(const char *command, const char *value)
         signal(SIGUSR1, leave_quietly);
     } else if (strcmp(command, "flush") == 0) {
         fflush(NULL);
-    } else if (strcmp(command, "fail-until") == 0 &&
-               strcmp(getenv("TD_INSTANCE_ATTEMPT"), value) < 0) {
+    } else if (strcmp(command, "fail-until") == 0 && strcmp(attempt ? attempt : "", value) < 0) {
         exit(1);
     }
 }

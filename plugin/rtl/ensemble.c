@@ -7,6 +7,7 @@
 #include "executor/topology.h"
 #include "job/job.h"
 #include "support/settings.h"
+#include "tasking/tasking.h"
 #include "trace/events.h"
 
 static td_resources_t resources(void)
@@ -30,6 +31,7 @@ static void set_slots(const int *cpu_slots)
 {
     /* An instance writes files, and its output does not travel with its task. */
     td_config.speculates = false;
+    td_tasking_rely_on_one_creator();
     if (td_job.ranks > 1) {
         td_slots_set(cpu_slots);
     }

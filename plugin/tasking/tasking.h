@@ -83,3 +83,7 @@ void td_tasking_release(td_depnode_t *hold);
 
 /* In a forked child, where libomp has dropped all tasks and another thread may have had a lock. */
 void td_tasking_forget(void);
+
+/* Before any task. One thread creates, runs and fulfils all host tasks, so it need not poll for
+ * them while it waits. */
+void td_tasking_rely_on_one_creator(void);

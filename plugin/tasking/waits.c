@@ -22,7 +22,7 @@
 /* Each poll asks one other thread for tasks. */
 enum { POLLS_PER_NAP = 16 };
 
-static bool has_idle_hook;
+static bool has_idle_hook, has_one_creator;
 static _Thread_local bool has_outermost_nodes;
 
 /* Libomp takes the newest task first, so an idle task would hide those queued before it. One that
@@ -119,6 +119,11 @@ void td_tasking_rely_on_idle_hook(void)
     has_idle_hook = true;
 }
 
+void td_tasking_rely_on_one_creator(void)
+{
+    has_one_creator = true;
+}
+
 bool td_tasking_idle(const void *team, int threads)
 {
     td_context_t context = {.team = team, .threads = threads};
@@ -193,7 +198,7 @@ static void await(int32_t thread, const td_context_t *context, wait_t wait)
         } else if (outlook.is_team_pending) {
             keep_idle_task(thread, context);
             nap(context, epoch, &idle_since,
-                context->threads > 1 || td_libomp_has_children(context));
+                context->threads > 1 || (!has_one_creator && td_libomp_has_children(context)));
         }
     }
     keep_idle_task(thread, context);

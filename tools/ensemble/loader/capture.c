@@ -56,10 +56,11 @@ bool td_capture_until(td_capture_t *capture, int descriptor, td_time_t deadline)
             return true;
         }
         td_time_t left = deadline != 0 ? deadline - td_now() : INT64_MAX;
-        if (left <= 0) {
+        /* What has ended in time must not count as late because this thread is. */
+        if (left <= 0 && poll(&files[AWAITED], 1, 0) <= 0) {
             return false;
         }
-        struct timespec pause = td_timespec(capture->may_nap ? MIN(left, NAP) : left);
+        struct timespec pause = td_timespec(MAX(0, capture->may_nap ? MIN(left, NAP) : left));
         if (capture->may_nap) {
             ppoll(&files[AWAITED], 1, &pause, NULL);
             pause = (struct timespec){0};

@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -77,7 +78,10 @@ static int open_input(run_t *run, const char *path)
         pthread_once(&once, open_empty_input);
         return run->request->is_direct ? STDIN_FILENO : empty_input;
     }
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    /* Opening a named pipe waits for its writer. The instance does that, within its limits. */
+    struct stat kind;
+    bool is_pipe = stat(path, &kind) == 0 && S_ISFIFO(kind.st_mode) && access(path, R_OK) == 0;
+    int file = open(path, (is_pipe ? O_PATH : O_RDONLY) | O_CLOEXEC);
     if (file < 0) {
         fail(run, "read the standard input ", path);
     }

@@ -35,7 +35,8 @@ typedef struct {
  * instance, and gets a report when that has ended. */
 enum { TD_CONTROL, TD_OUTPUT_END, TD_ERROR_END, TD_SERVER_DESCRIPTORS };
 
-/* These come with an instance's command; the folder only if it has one of its own. */
+/* These come with an instance's command; the folder only if it has one of its own. An input
+ * with O_PATH is for the instance to open. */
 enum { TD_INPUT_FILE, TD_FOLDER, TD_INSTANCE_DESCRIPTORS };
 
 /* The strings follow: first the arguments, and then the variables. */

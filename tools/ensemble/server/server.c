@@ -98,6 +98,17 @@ static void become_instance(server_t *server, const char *name)
     }
 }
 
+static void open_input(void)
+{
+    if ((syscall(SYS_fcntl, STDIN_FILENO, F_GETFL) & O_PATH) != 0) {
+        long input = syscall(SYS_openat, AT_FDCWD, "/proc/self/fd/0", O_RDONLY);
+        if (syscall(SYS_dup3, input, STDIN_FILENO, 0) < 0) {
+            _Exit(EXIT_FAILURE);
+        }
+        syscall(SYS_close, input);
+    }
+}
+
 static uint64_t nanoseconds_of(struct timeval time)
 {
     return time.tv_sec * UINT64_C(1000000000) + time.tv_usec * UINT64_C(1000);
@@ -156,6 +167,7 @@ unsigned td_serve(char **argv, char **environment)
         if (instance == 0) {
             become_instance(&server, slash != NULL ? slash + 1 : argv[0]);
             td_set_signal_mask(mask);
+            open_input();
             return count;
         }
         td_report_t report = {.error = errno};

@@ -105,8 +105,8 @@ static void find_outcome(td_figures_t *figures, const td_times_t *ranks, size_t 
     bool has_moved = spread_of(ranks, count, TD_RELIEF).sum > 0;
     double imbalance = figures->of[TD_IMBALANCE_AFTER], excess = useful.most - useful.mean;
     double waiting = figures->elapsed - useful.mean;
-    bool has_waited = figures->of[TD_PARALLEL_EFFICIENCY] < POOR_EFFICIENCY &&
-                      waiting >= LEAST_WAIT && load.mean > useful.mean / 2;
+    bool has_waited =
+        figures->of[TD_PARALLEL_EFFICIENCY] < POOR_EFFICIENCY && waiting >= LEAST_WAIT;
     figures->busiest = load.rank;
     if (imbalance_of(ranks, count, TD_USEFUL) >= (has_moved ? STILL_UNEVEN : UNEVEN) &&
         excess >= LEAST_WAIT && ranks[useful.rank].of[TD_LOAD_AFTER] - load.mean < excess / 2) {
@@ -114,8 +114,10 @@ static void find_outcome(td_figures_t *figures, const td_times_t *ranks, size_t 
         figures->busiest = useful.rank;
     } else if (has_moved) {
         figures->outcome = imbalance >= STILL_UNEVEN ? TD_LITTLE_MOVED : TD_NEEDS_NO_REASON;
-    } else if (imbalance >= UNEVEN || has_waited) {
+    } else if (imbalance >= UNEVEN || (has_waited && load.mean > useful.mean / 2)) {
         figures->outcome = TD_NOTHING_MOVED;
+    } else if (has_waited) {
+        figures->outcome = TD_WAITS_AROUND_HOST_CODE;
     }
 }
 
@@ -140,14 +142,23 @@ td_explanation_t td_figures_explain(const td_figures_t *figures, const td_diagno
 {
     static const char *const headlines[] = {[TD_NOTHING_MOVED] = "nothing moved",
                                             [TD_LITTLE_MOVED] = "too little moved",
-                                            [TD_UNEVEN_HOST_CODE] = "the uneven work cannot move"};
+                                            [TD_UNEVEN_HOST_CODE] = "the uneven work cannot move",
+                                            [TD_WAITS_AROUND_HOST_CODE] = "nothing moved"};
+    static const td_name_t into_regions = {
+        "put that work into target regions, and name TARGETDART_ANY or set TD_DEFAULT_DEVICE=any"};
     td_explanation_t explanation = {headlines[figures->outcome], .remedy = diagnosis->remedy};
     if (figures->outcome == TD_UNEVEN_HOST_CODE) {
         snprintf(explanation.reason, sizeof explanation.reason,
                  "rank %zu was the busiest, in host code or in regions on LLVM's own devices",
                  figures->busiest);
-        explanation.remedy = (td_name_t){"put that work into target regions, and name "
-                                         "TARGETDART_ANY or set TD_DEFAULT_DEVICE=any"};
+        explanation.remedy = into_regions;
+        return explanation;
+    }
+    if (figures->outcome == TD_WAITS_AROUND_HOST_CODE) {
+        snprintf(explanation.reason, sizeof explanation.reason,
+                 "the ranks waited for messages or took turns, and most of their work was in host "
+                 "code or in regions on LLVM's own devices");
+        explanation.remedy = into_regions;
         return explanation;
     }
     if (diagnosis->cause.text[0] == '\0') {

@@ -52,6 +52,7 @@ typedef enum {
     TD_NOTHING_MOVED,
     TD_LITTLE_MOVED,
     TD_UNEVEN_HOST_CODE,
+    TD_WAITS_AROUND_HOST_CODE, /* with even totals */
 } td_outcome_t;
 
 typedef struct {

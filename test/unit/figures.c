@@ -78,6 +78,7 @@ TEST(only_uneven_ranks_need_a_reason)
     assert_int_equal(outcome_of(rank_with(5, 5, 0), rank_with(5, 5, 0)), TD_NOTHING_MOVED);
     assert_int_equal(outcome_of(rank_with(10, 1, 0), rank_with(2, 1, 0)), TD_UNEVEN_HOST_CODE);
     assert_int_equal(outcome_of(rank_with(5, 5, 0), rank_with(10, 0, 0)), TD_UNEVEN_HOST_CODE);
+    assert_int_equal(outcome_of(rank_with(5, 1, 0), rank_with(5, 1, 0)), TD_WAITS_AROUND_HOST_CODE);
 }
 
 TEST(efficiencies_multiply_and_uneven_ranks_are_always_explained)
@@ -101,6 +102,7 @@ TEST(efficiencies_multiply_and_uneven_ranks_are_always_explained)
                                                            of[TD_DEVICE_COMMUNICATION_EFFICIENCY] *
                                                            of[TD_DEVICE_ORCHESTRATION_EFFICIENCY]);
         assert_true(of[TD_IMBALANCE_AFTER] < 0.05 || figures.outcome != TD_NEEDS_NO_REASON);
+        assert_true(of[TD_PARALLEL_EFFICIENCY] >= 0.8 || figures.outcome != TD_NEEDS_NO_REASON);
     }
 }
 

@@ -205,9 +205,8 @@ static bool refuse_for(const td_split_t *split, const td_task_t *form, td_confli
 {
     char culprit[2 * sizeof(td_source_t)];
     bool has_both = conflict.name != NULL && conflict.touch.source[0] != '\0';
-    snprintf(culprit, sizeof culprit, "%s%s%s",
-             td_name_of(conflict.name != NULL ? conflict.name : "").text, has_both ? " at " : "",
-             conflict.touch.source);
+    snprintf(culprit, sizeof culprit, "%s%s%s", td_name_of(conflict.name).text,
+             has_both ? " at " : "", conflict.touch.source);
     return refuse(split, form,
                   conflict.touch.kind >= TD_TOUCH_ADD ? TD_UNSPLIT_ATOMIC
                   : conflict.is_unbounded             ? TD_UNSPLIT_UNBOUNDED

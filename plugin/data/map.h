@@ -3,6 +3,7 @@
 
 #include "support/intervals.h"
 #include "support/status.h"
+#include "llvm/location.h"
 
 #include <stddef.h>
 
@@ -76,21 +77,6 @@ static inline uintptr_t td_map_origin(const td_map_t *map)
 const td_map_t *td_map_twin(const td_maps_t *maps, const td_map_t *map);
 
 #define TD_MAP_SPLIT "is mapped apart from another section of its array; map one that covers both"
-
-typedef struct {
-    char text[512];
-} td_source_t;
-
-/* "file:line" for one of clang's locations. */
-td_source_t td_source_of(const char *location);
-bool td_source_is_known(const char *location);
-
-/* "file:line:column" for a location, and for the variable in a name. */
-td_source_t td_position_of(const char *location);
-td_source_t td_declaration_of(const char *name);
-
-/* The variable in a name as clang writes it. Other text is returned as it is. */
-td_source_t td_name_of(const char *name);
 
 /* Stops the process; the problem completes a sentence that starts with the item's name. */
 _Noreturn void td_map_fatal(const td_maps_t *maps, const td_map_t *map, const char *problem);

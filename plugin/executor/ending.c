@@ -4,12 +4,10 @@
 #include "support/log.h"
 #include "support/process.h"
 #include "support/redirect.h"
-#include "support/sanitizer.h"
-#include "trace/names.h"
+#include "trace/source.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 /* One kernel that is running. The threads of a kernel's team have no way to their task. */
@@ -61,30 +59,6 @@ void td_ending_leave_kernel(void)
     own_slot = NULL;
 }
 
-td_source_t td_ending_search_source(const td_kernel_t *kernel)
-{
-    td_source_t source, wanted;
-    char *name = td_names_of_kernel(kernel->name), *line = strrchr(name, ':');
-    snprintf(source.text, sizeof source.text, "%s", name);
-    if (line != NULL) {
-        int length = snprintf(wanted.text, sizeof wanted.text, ";%.*s;%d;", (int)(line - name),
-                              name, atoi(line + 1));
-        td_interval_t span = kernel->module->constants[0];
-        const char *found =
-            length < (int)sizeof wanted.text
-                ? td_sanitizer_search((char *)span.begin, (char *)span.end, wanted.text)
-                : NULL;
-        for (const char *at = found; (uintptr_t)at > span.begin;) {
-            if (*--at == ';') {
-                source = td_source_of(at);
-                break;
-            }
-        }
-    }
-    free(name);
-    return source;
-}
-
 static void describe(const slot_t *slot, const td_kernel_t *kernel, const char *event,
                      bool is_certain)
 {
@@ -92,10 +66,7 @@ static void describe(const slot_t *slot, const td_kernel_t *kernel, const char *
     if (slot->origin >= 0) {
         snprintf(origin, sizeof origin, " of rank %d", slot->origin);
     }
-    const char *location = slot->location;
-    td_source_t source = location != NULL && td_source_is_known(location)
-                             ? td_source_of(location)
-                             : td_ending_search_source(kernel);
+    td_source_t source = td_source_of_region(kernel, slot->location);
     td_note("error: %s: the target region%s%s %s on this rank's %s", source.text, origin,
             is_certain ? "" : ", or another that ran beside it,", event,
             slot->device == TD_CPU ? "CPU" : "emulated accelerator");

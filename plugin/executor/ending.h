@@ -8,9 +8,5 @@
 void td_ending_enter_kernel(const td_task_t *task, int device);
 void td_ending_leave_kernel(void);
 
-/* Any thread; slow. A task of another rank comes without its location, but the constants of the
- * kernel's module hold that. */
-td_source_t td_ending_search_source(const td_kernel_t *kernel);
-
 /* Takes over the loaded image's calls of exit(), abort() and assert(). */
 void td_ending_watch_image(const td_object_t *image);

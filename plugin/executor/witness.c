@@ -1,8 +1,8 @@
 #include "executor/witness.h"
 
-#include "executor/ending.h"
 #include "support/log.h"
 #include "support/segment.h"
+#include "trace/source.h"
 
 #include <fcntl.h>
 #include <mpi.h>
@@ -168,7 +168,7 @@ static const char *source_of(const td_kernel_t *kernel)
     }
     if (known == NULL) {
         known = td_allocate(sizeof *known);
-        *known = (struct known){newest, kernel, td_ending_search_source(kernel)};
+        *known = (struct known){newest, kernel, td_source_of_region(kernel, NULL)};
         while (!atomic_compare_exchange_weak(&newest, &known->next, known)) {
         }
     }

@@ -58,7 +58,7 @@ TD_PRINTF(2) static void print(int device, const char *format, ...)
 
 static td_source_t name_of(const char *name)
 {
-    td_source_t variable = td_name_of(name != NULL ? name : "");
+    td_source_t variable = td_name_of(name);
     return variable.text[0] != '\0' ? variable : (td_source_t){"unknown"};
 }
 

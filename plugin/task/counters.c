@@ -134,7 +134,7 @@ static td_reason_count_t *count_task(const td_task_t *task, td_reason_count_t *_
             *count = (td_reason_count_t){.next_of_kernel = *of_kernel,
                                          .kernel = task->kernel,
                                          .reason = reason,
-                                         .culprit = td_name_of(culprit != NULL ? culprit : "")};
+                                         .culprit = td_name_of(culprit)};
             if (td_source_is_known(task->location)) {
                 count->first = td_source_of(task->location);
             }

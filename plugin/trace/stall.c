@@ -1,25 +1,21 @@
 #include "trace/stall.h"
 
-#include "trace/names.h"
+#include "trace/source.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { LONGEST_LIST = 16 };
 
 td_source_t td_stall_name(const td_task_t *task)
 {
     td_source_t name;
-    char origin[32] = "", *kernel = td_names_of_kernel(task->kernel->name);
+    char origin[32] = "";
     if (task->is_remote) {
         snprintf(origin, sizeof origin, " of rank %" PRIu64, task->uid.rank);
     }
-    td_source_t place =
-        td_source_is_known(task->location) ? td_source_of(task->location) : (td_source_t){""};
     snprintf(name.text, sizeof name.text, "task %" PRIu64 "%s in %s", task->uid.serial, origin,
-             td_names_title(kernel, place.text).text);
-    free(kernel);
+             td_title_of_region(task->kernel, task->location).text);
     return name;
 }
 

@@ -6,7 +6,7 @@
 // CHECK-NEXT: Kernel rank 0 cpu: physics::Grid<double%2C 2>::step:[[#]] origin=0
 // CHECK-NEXT: Kernel rank 0 cpu: physics::Grid<float%2C 3>::step:[[#]] origin=0
 // CHECK:      Setting targetDART: TD_TRACE {{.*}} a%22b.paje x1
-// CHECK:      Source targetDART: odd:[[#]] my %22file%22%0A%25EventDef #1%2C é%5C.cpp:7 x1
+// CHECK:      Source targetDART: odd:[[#]] my %22file%22%0A%25EventDef #1%2C é;%5C.cpp:7 x1
 namespace physics
 {
 template <typename Real, int dimensions> struct Grid {
@@ -28,7 +28,7 @@ int main()
     odd();
 }
 
-#line 5 "my \"file\"\n%EventDef #1, é\\.cpp"
+#line 5 "my \"file\"\n%EventDef #1, é;\\.cpp"
 static void odd()
 {
 #pragma omp target device(TARGETDART_ANY)

@@ -19,6 +19,10 @@
 // RUN: FileCheck %s --check-prefix=FETCH < %t.log
 // FETCH: transfer: resident results (4 bytes) wait for rank 1 to send them
 
+// RUN: not %{watched} TD_POLICY=scatter %mpirun -n 2 %t remote %t.log
+// RUN: FileCheck %s --check-prefix=REMOTE < %t.log
+// REMOTE: executor on the CPU: has had task 0 of rank 1 in sleep_for_ever (watchdog.c:[[#]]) for
+
 // RUN: %{watched} %mpirun -n 2 %t end %t.log && FileCheck %s --check-prefix=END < %t.log
 // END: rank 0: watchdog: has waited {{.*}} s for the other ranks to finish
 
@@ -102,6 +106,14 @@ static void stall_on_fetch(void)
     EXPECT(values[0] == 1);
 }
 
+static void sleep_for_ever(void)
+{
+#pragma omp target device(TARGETDART_ANY)
+    while (1) {
+        sleep(1);
+    }
+}
+
 int main(int argc, char **argv)
 {
     int ranks = 0;
@@ -117,7 +129,12 @@ int main(int argc, char **argv)
     if (launcher_rank() != 0) {
         if (strcmp(mode, "end") == 0) {
             await_line("to finish");
+        } else if (strcmp(mode, "remote") == 0) {
+            sleep_for_ever();
         }
+    } else if (strcmp(mode, "remote") == 0) {
+        await_line("its kernel to end");
+        MPI_Abort(MPI_COMM_WORLD, 1);
     } else if (strcmp(mode, "local") == 0) {
         stall_locally();
     } else if (strcmp(mode, "frozen") == 0) {

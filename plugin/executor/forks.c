@@ -64,8 +64,9 @@ static void run_team(void *outlined)
     td_call_outlined(outlined, __kmpc_global_thread_num(&td_no_source), 0);
 }
 
-static void run_member(const int32_t *thread, const int32_t *member, region_t *region)
+static void run_member(const int32_t *thread, const int32_t *member, void *context)
 {
+    region_t *region = context;
     td_view = region->view;
     if (region->league != NULL) {
         td_league_run_part(region->league, run_team, &region->outlined);
@@ -78,15 +79,16 @@ static void run_member(const int32_t *thread, const int32_t *member, region_t *r
     }
 }
 
-/* Without `stock`, the calling thread is the only member. */
-static void run_region(fork_t *stock, const llvm_ident_t *ident, region_t *region)
+static void run_region(const llvm_ident_t *ident, region_t *region)
 {
     td_view_t own = td_view;
     region->view = own;
     region->view.league = NULL;
     region->view.slice = NULL;
-    if (stock != NULL) {
-        stock(ident, 1, (td_outlined_body_t *)(td_function_t *)run_member, region);
+    if (region->league == NULL) {
+        __kmpc_fork_call(ident, 1, (td_outlined_body_t *)(td_function_t *)run_member, region);
+    } else if (region->league->plan.has_league) {
+        td_league_fork(ident, run_member, region);
     } else {
         run_member(&(int32_t){__kmpc_global_thread_num(ident)}, &(int32_t){0}, region);
     }
@@ -121,7 +123,7 @@ static void fork_team(const llvm_ident_t *ident, int32_t count, td_outlined_body
     } else if (td_league_skips_forks()) {
         run_team(&(td_outlined_t){body, count, shared});
     } else {
-        run_region(__kmpc_fork_call, ident, &(region_t){.outlined = {body, count, shared}});
+        run_region(ident, &(region_t){.outlined = {body, count, shared}});
     }
 }
 
@@ -141,8 +143,7 @@ static void fork_league(const llvm_ident_t *ident, int32_t count, td_outlined_bo
     if (league.plan.has_league && league.plan.teams == 0 && td_view.answers.questions == 0) {
         pass_on(__kmpc_fork_teams, ident, count, body, shared);
     } else {
-        run_region(league.plan.has_league ? __kmpc_fork_teams : NULL, ident,
-                   &(region_t){.outlined = teams, .league = &league});
+        run_region(ident, &(region_t){.outlined = teams, .league = &league});
     }
 }
 

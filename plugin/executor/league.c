@@ -1,6 +1,8 @@
 #include "executor/league.h"
 
 #include "executor/answers.h"
+#include "executor/calls.h"
+#include "support/sanitizer.h"
 #include "llvm/stock.h"
 
 /* Neighbours write neighbouring data, so they run together. But often only the first teams have
@@ -44,4 +46,25 @@ void td_league_run_part(td_league_t *league, void (*run_team)(void *context), vo
             run_team(context);
         }
     }
+}
+
+typedef struct {
+    td_member_t *body;
+    void *context;
+    char begun, ended; /* Archer overlooks that a league's start and end order its threads */
+} errand_t;
+
+static void run_errand(const int32_t *thread, const int32_t *member, errand_t *errand)
+{
+    td_sanitizer_acquire(&errand->begun);
+    errand->body(thread, member, errand->context);
+    td_sanitizer_release(&errand->ended);
+}
+
+void td_league_fork(const llvm_ident_t *ident, td_member_t *body, void *context)
+{
+    errand_t errand = {.body = body, .context = context};
+    td_sanitizer_release(&errand.begun);
+    __kmpc_fork_teams(ident, 1, (td_outlined_body_t *)(td_function_t *)run_errand, &errand);
+    td_sanitizer_acquire(&errand.ended);
 }

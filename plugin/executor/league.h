@@ -30,3 +30,7 @@ bool td_league_skips_forks(void);
 
 /* What an image is to call in place of this import, or NULL; see worksharing.c. */
 void *td_worksharing_stand_in(const char *name);
+
+/* Runs the body on the first thread of each team, after td_teams_fork. */
+typedef void td_member_t(const int32_t *thread, const int32_t *member, void *context);
+void td_league_fork(const llvm_ident_t *ident, td_member_t *body, void *context);

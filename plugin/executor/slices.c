@@ -220,7 +220,7 @@ static void work(td_slicing_t *slicing, int team, int teams)
     slicing->slices += slices;
 }
 
-static void work_in_league(int32_t *thread, int32_t *member, td_slicing_t *slicing)
+static void work_in_league(const int32_t *thread, const int32_t *member, void *slicing)
 {
     (void)thread;
     (void)member;
@@ -298,7 +298,7 @@ static void run_slices(const llvm_ident_t *ident, td_slicing_t *slicing)
     invite_helpers(slicing, helpers_wanted(slicing, expected));
     if (plan->has_league && plan->real_teams * plan->threads > 1) {
         td_teams_fork(ident, plan);
-        __kmpc_fork_teams(ident, 1, (td_outlined_body_t *)(td_function_t *)work_in_league, slicing);
+        td_league_fork(ident, work_in_league, slicing);
     } else {
         work(slicing, 0, 1);
     }

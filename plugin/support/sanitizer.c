@@ -8,6 +8,8 @@ WEAK void __asan_poison_memory_region(const volatile void *address, size_t size)
 WEAK void __asan_unpoison_memory_region(const volatile void *address, size_t size);
 WEAK void __lsan_disable(void);
 WEAK void __lsan_enable(void);
+WEAK void __tsan_release(void *object);
+WEAK void __tsan_acquire(void *object);
 
 bool td_sanitizer_checks_addresses(void)
 {
@@ -51,5 +53,19 @@ void td_sanitizer_heed_leaks(void)
 {
     if (__lsan_enable != NULL) {
         __lsan_enable();
+    }
+}
+
+void td_sanitizer_release(void *object)
+{
+    if (__tsan_release != NULL) {
+        __tsan_release(object);
+    }
+}
+
+void td_sanitizer_acquire(void *object)
+{
+    if (__tsan_acquire != NULL) {
+        __tsan_acquire(object);
     }
 }

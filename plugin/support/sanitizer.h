@@ -1,5 +1,5 @@
-/* sanitizer.h: what a program that is built with AddressSanitizer needs of the plugin. Any thread.
- * Without that sanitizer in the process, these do nothing. */
+/* sanitizer.h: what a program that is built with a sanitizer needs of the plugin. Any thread.
+ * Without its sanitizer in the process, each does nothing. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,3 +16,7 @@ const char *td_sanitizer_search(const char *begin, const char *end, const char *
 /* What a library leaks between these calls, on the calling thread, is not the program's to fix. */
 void td_sanitizer_ignore_leaks(void);
 void td_sanitizer_heed_leaks(void);
+
+/* These tell ThreadSanitizer of an order that it cannot see. */
+void td_sanitizer_release(void *object);
+void td_sanitizer_acquire(void *object);

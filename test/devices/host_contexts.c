@@ -1,4 +1,6 @@
 // Blocking regions of many shapes are right from every kind of host code, and leave it as it was.
+// libomp gives Archer a task that has ended, for `target` in a host's `teams` of one thread.
+// UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t && %td-cc -DWITH_TASKS %s -o %t.tasks
 // RUN: for threads in 1 2; do for program in %t %t.tasks; do \
 // RUN:     env OMP_NUM_THREADS=$threads TD_DEFAULT_DEVICE=any %alone $program | FileCheck %s || exit; \

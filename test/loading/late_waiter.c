@@ -1,5 +1,6 @@
 // A library without offload code waits for regions, although it is opened after the plugin.
-// UNSUPPORTED: manager
+// ThreadSanitizer cannot be loaded late.
+// UNSUPPORTED: manager, tsan
 // RUN: %td-cc -DOFFLOAD -shared -fPIC %s -o %t.offload.so
 // RUN: clang %openmp -DWAITER -shared -fPIC %s -o %t.waiter.so && clang %s -o %t
 // RUN: %alone %t %t.offload.so %t.waiter.so | FileCheck %s

@@ -25,8 +25,8 @@ options = {
         "ignore_noninstrumented_modules=1",  # it cannot see how libomp and MPI synchronise
         "atexit_sleep_ms=0",
         "hard_rss_limit_mb=3000",  # its shadow memory can otherwise exhaust the machine
-        # An instance leaves a handler by setcontext, so the sanitizer thinks that it never has.
-        "report_signal_unsafe=0",
+        # Its table of 64 held locks overflows inside libomptarget, and it then hangs.
+        "detect_deadlocks=0",
         "die_after_fork=0",  # a forked child may start threads
     ],
 }
@@ -38,6 +38,7 @@ config.environment["UCX_MEM_EVENTS"] = "no"
 config.environment["HWLOC_PLUGINS_PATH"] = "/nonexistent"
 if config.td_sanitizer == "tsan":  # Archer tells it how OpenMP orders tasks
     config.environment["OMP_TOOL_LIBRARIES"] = os.path.join(config.td_llvm_lib, "libarcher.so")
+    config.available_features.discard("cuda")  # it refuses the layout of the double's processes
 
 # Programs are many times slower. The runtime must come ahead of libc, also in shells and launchers,
 # whose leaks are their own business.

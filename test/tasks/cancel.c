@@ -1,5 +1,7 @@
 // Regions that are cancelled before they start do not hold up their taskgroup, and those that
 // have started still finish before a cancelled team ends.
+// Archer does not see how a task that is discarded reaches its thread.
+// UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t && env OMP_CANCELLATION=true %alone %t | FileCheck %s
 // CHECK: value 0, finished 6
 #include "check.h"

@@ -1,4 +1,6 @@
 // A region starts when its dependences are met, although no thread of its team waits.
+// ThreadSanitizer does not see the atomics of kernels, by which this one signals.
+// UNSUPPORTED: tsan
 // RUN: %td-cc %s -lm -o %t
 // RUN: for threads in 0 1 3; do %alone %t $threads | FileCheck %s || exit; done
 // RUN: env TD_EMULATE_ACCELERATORS=1 %alone %t 1 | FileCheck %s

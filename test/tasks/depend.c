@@ -1,4 +1,6 @@
 // Dependences order regions and host tasks, also when the regions run on another rank.
+// Archer does not see that a region orders the host tasks before and after it.
+// UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t
 // RUN: for threads in 1 4; do \
 // RUN:     %alone %t $threads | FileCheck %s && %mpirun -n 2 %t $threads | FileCheck %s || exit; \

@@ -1,4 +1,6 @@
 // Each type of dependence means the same among regions, among host tasks, and between the two.
+// With a tool such as Archer, libomp aborts on `mutexinoutset` and `inoutset`.
+// UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t
 // RUN: for threads in 1 3; do \
 // RUN:     env TD_EMULATE_ACCELERATORS=2 %alone %t $threads | FileCheck %s || exit; \

@@ -1,4 +1,6 @@
 // Where libomp is not as expected, and on request, regions are ordinary tasks.
+// With a tool such as Archer, libomp aborts if a worker of a team waits for dependences.
+// UNSUPPORTED: tsan
 // RUN: %td-cc %s -o %t
 // RUN: env TD_NOWAIT=task TD_POLICY=scatter %mpirun -n 2 %t 2>&1 \
 // RUN:     | FileCheck %s --check-prefixes=CHECK,MOVED --implicit-check-not=warning

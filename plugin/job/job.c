@@ -19,7 +19,7 @@
 
 /* ---- What all ranks must have in common ---- */
 
-enum { TD_WIRE_VERSION = 10 };
+enum { TD_WIRE_VERSION = 11 };
 
 enum { MOST_SHARED = 31 };
 

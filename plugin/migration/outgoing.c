@@ -9,6 +9,7 @@
 #include "task/counters.h"
 #include "trace/events.h"
 #include "trace/stall.h"
+#include "trace/timing.h"
 #include "transport/shm.h"
 
 #include <stdlib.h>
@@ -272,12 +273,15 @@ static void take_result(td_outgoing_t *outgoing, uint64_t outcome, td_reader_t *
     outgoing->device = (int)(outcome >> 32);
     outgoing->result_sent = td_stamp_get(outgoing->rank, tail);
     if (outgoing->result == TD_OK) {
-        const td_time_t *time = td_wire_get(tail, sizeof *time);
-        if (time == NULL || *time <= 0 || *time > TD_LONGEST_TIME) {
+        const td_wire_times_t *times = td_wire_get(tail, sizeof *times);
+        if (times == NULL || times->run <= 0 || times->run > TD_LONGEST_TIME) {
             td_channel_reject(outgoing->rank, "a result without a valid run time");
         }
         if (outgoing->task != NULL) {
-            TD_TELL_POLICIES(on_result, outgoing->task, outgoing->rank, *time);
+            TD_TELL_POLICIES(on_result, outgoing->task, outgoing->rank, times->run);
+            if (td_is_timing()) {
+                td_timing_add_sent((double)times->help);
+            }
         }
         td_shipment_receive_outputs(&outgoing->shipment, tail);
         set_rest(outgoing->rank, 0); /* the task's memory is about to be free */

@@ -13,6 +13,7 @@
 #include "scheduler/scheduler.h"
 #include "task/counters.h"
 #include "trace/events.h"
+#include "trace/timing.h"
 #include "transport/shm.h"
 
 #include <stdlib.h>
@@ -538,7 +539,8 @@ static void send_result(remote_task_t *remote)
     remote->transfers = (td_countdown_t){1, on_outputs_sent};
     td_stamp_put(tail, td_config.trace ? td_now() : 0);
     if (task->result == TD_OK) {
-        td_wire_put(tail, &task->run_time, sizeof task->run_time);
+        td_wire_times_t times = {task->run_time, td_timing_help(task, task->run_time)};
+        td_wire_put(tail, &times, sizeof times);
         send_outputs(remote, tail);
     }
     td_countdown_step(&remote->transfers);

@@ -21,6 +21,7 @@
 #include "task/counters.h"
 #include "tasking/tasking.h"
 #include "trace/stall.h"
+#include "trace/timing.h"
 #include "llvm/kernel.h"
 #include "llvm/stock.h"
 
@@ -179,8 +180,10 @@ static unsigned room_wishes_of(const td_task_t *task)
 /* A blocking region's footprint only spares it fetching what it does not need. */
 static unsigned wishes_of(const td_task_t *task)
 {
-    bool may_spread =
-        (td_transfers_have_peers() && !is_tiny(task->kernel)) || td_accelerator_count() > 0;
+    /* A job that is not balanced must still say which tasks could have moved. */
+    bool may_move =
+        td_transfers_have_peers() || (td_config.policy == TD_POLICY_OFF && td_is_timing());
+    bool may_spread = (may_move && !is_tiny(task->kernel)) || td_accelerator_count() > 0;
     bool needs_footprint = task->device == TD_NO_DEVICE && task->environment == 0 &&
                            ((task->is_deferred && may_spread) || td_sharers_have_owners());
     return (task->is_deferred ? TD_BIND_DEFERRED : 0) | (needs_footprint ? TD_BIND_FOOTPRINTS : 0) |

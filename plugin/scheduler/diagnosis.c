@@ -12,7 +12,7 @@
 /* With the margin that balancer/deal.c wants. */
 #define COPY_TIME_OF_BYTE 0.3
 
-typedef enum { NO_PEERS, STAYED, REFUSED, ALONE, SHORT, HEAVY, UNWANTED, KINDS } kind_t;
+typedef enum { NO_PEERS, STAYED, REFUSED, ALONE, IN_TURN, SHORT, HEAVY, UNWANTED, KINDS } kind_t;
 
 /* A count's reason is the kind and, for STAYED and ALONE, a td_stay_t or td_whole_t. */
 static kind_t kind_of(const td_reason_count_t *count)
@@ -41,7 +41,9 @@ static int reason_for(const td_task_t *task)
         td_whole_t whole = task->running_on == TD_CPU && task->whole != TD_WHOLE_UNANALYSED
                                ? task->whole
                                : task->kernel->loop.verdict;
-        return ALONE + KINDS * (int)(whole < TD_WHOLE_SHORT ? whole : TD_SLICEABLE);
+        whole = whole < TD_WHOLE_SHORT ? whole : TD_SLICEABLE;
+        return task->is_deferred && whole == TD_WHOLE_NO_LOOP ? IN_TURN
+                                                              : ALONE + KINDS * (int)whole;
     }
     return COPY_TIME_OF_BYTE * (double)td_binding_bytes(task->data) >= (double)task->run_time
                ? HEAVY
@@ -83,7 +85,8 @@ static void describe_alone(td_diagnosis_t *diagnosis, const td_kernel_t *kernel,
             "unset TD_POLICY");
     } else {
         set(diagnosis, "came one at a time, and splitting them did not pay",
-            "create several `nowait` regions before each wait, or give each launch more work");
+            "create several independent `nowait` regions before each wait, or give each launch "
+            "more work");
     }
 }
 
@@ -126,6 +129,12 @@ static td_diagnosis_t describe(const td_reason_count_t *count)
               td_counters_find(kernel->stay_counts, detail));
     } else if (kind_of(count) == ALONE) {
         describe_alone(&diagnosis, kernel, (td_whole_t)detail);
+    } else if (kind_of(count) == IN_TURN) {
+        set(&diagnosis,
+            "came one at a time: each was waited for, or needed the one before it, through "
+            "`depend` "
+            "or data that both map",
+            "create several independent ones before each wait");
     } else if (kind_of(count) != REFUSED) {
         describe_free(&diagnosis, kind_of(count));
     } else if (td_counters.refused_for_code > td_counters.refused_for_memory) {

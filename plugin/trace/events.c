@@ -104,13 +104,12 @@ void td_trace_device(int device, td_device_kind_t kind, int thread_count, double
                       .texts = {model}});
 }
 
-/* Functions of different files may have the same name, and a region in the same line. */
+/* Overloads, and functions of different files, may have a region in the same line. */
 static void mark_namesake(const td_kernel_t *kernel, char *name)
 {
     size_t earlier = 0, length = strlen(name);
-    const char *symbol = td_names_without_file(kernel->name);
     for (const td_kernel_t *other = kernel->module->kernels; other < kernel; other++) {
-        earlier += strcmp(td_names_without_file(other->name), symbol) == 0;
+        earlier += td_names_agree(name, other->name);
     }
     if (earlier > 0) {
         snprintf(name + length, sizeof(td_name_t) - length, "~%zu", earlier + 1);

@@ -113,7 +113,10 @@ static void find_outcome(td_figures_t *figures, const td_times_t *ranks, size_t 
         figures->outcome = TD_UNEVEN_HOST_CODE;
         figures->busiest = useful.rank;
     } else if (has_moved) {
-        figures->outcome = imbalance >= STILL_UNEVEN ? TD_LITTLE_MOVED : TD_NEEDS_NO_REASON;
+        bool was_light = ranks[load.rank].of[TD_LOAD_BEFORE] < load.mean;
+        figures->outcome = imbalance < STILL_UNEVEN ? TD_NEEDS_NO_REASON
+                           : was_light              ? TD_MUCH_MOVED
+                                                    : TD_LITTLE_MOVED;
     } else if (imbalance >= UNEVEN || (has_waited && load.mean > useful.mean / 2)) {
         figures->outcome = TD_NOTHING_MOVED;
     } else if (has_waited) {
@@ -142,6 +145,7 @@ td_explanation_t td_figures_explain(const td_figures_t *figures, const td_diagno
 {
     static const char *const headlines[] = {[TD_NOTHING_MOVED] = "nothing moved",
                                             [TD_LITTLE_MOVED] = "too little moved",
+                                            [TD_MUCH_MOVED] = "too much moved",
                                             [TD_UNEVEN_HOST_CODE] = "the uneven work cannot move",
                                             [TD_WAITS_AROUND_HOST_CODE] = "nothing moved"};
     static const td_name_t into_regions = {
@@ -161,7 +165,8 @@ td_explanation_t td_figures_explain(const td_figures_t *figures, const td_diagno
         explanation.remedy = into_regions;
         return explanation;
     }
-    if (diagnosis->cause.text[0] == '\0') {
+    if (figures->outcome == TD_MUCH_MOVED || diagnosis->cause.text[0] == '\0') {
+        explanation.remedy = (td_name_t){""};
         snprintf(explanation.reason, sizeof explanation.reason,
                  "rank %zu was the busiest, with the work of other ranks", figures->busiest);
         return explanation;

@@ -51,6 +51,7 @@ typedef enum {
     TD_NEEDS_NO_REASON,
     TD_NOTHING_MOVED,
     TD_LITTLE_MOVED,
+    TD_MUCH_MOVED,
     TD_UNEVEN_HOST_CODE,
     TD_WAITS_AROUND_HOST_CODE, /* with even totals */
 } td_outcome_t;

@@ -36,15 +36,31 @@ void td_meter_copy(td_accelerator_meter_t *meter, int change, double time)
     update(&meter->kernels_or_copies, change, time);
 }
 
+double td_meter_help(double time, double slices, double helped)
+{
+    return time * helped / fmax(1, slices - helped);
+}
+
+static double own_part_of(double own, double remote)
+{
+    return remote > 0 ? own / (own + remote) : 1;
+}
+
+double td_meter_own_borrowing(const td_meter_t *meter)
+{
+    return meter->own_help + meter->remote_help > 0
+               ? own_part_of(meter->own_help, meter->remote_help)
+               : own_part_of(meter->own, meter->remote);
+}
+
 td_times_t td_meter_read(const td_meter_t *meter, double threads, double now)
 {
     double busy = reading_of(&meter->tasks, now), lent = meter->lent / threads;
     double idle = reading_of(&meter->tasks_or_waits, now) - busy + meter->fetching;
-    double own_part = meter->remote > 0 ? meter->own / (meter->own + meter->remote) : 1;
-    double relief = meter->sent + meter->borrowed / threads;
+    double relief = meter->sent + td_meter_own_borrowing(meter) * meter->borrowed / threads;
     return (td_times_t){{[TD_ELAPSED] = now,
                          [TD_USEFUL] = fmax(0, now - fmax(0, idle - lent)),
-                         [TD_LOAD_BEFORE] = busy * own_part + relief,
+                         [TD_LOAD_BEFORE] = busy * own_part_of(meter->own, meter->remote) + relief,
                          [TD_LOAD_AFTER] = busy + lent,
                          [TD_RELIEF] = relief,
                          [TD_CPU_THREADS] = threads,

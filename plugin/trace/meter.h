@@ -13,9 +13,10 @@ typedef struct {
 /* These start as all zeros. */
 typedef struct {
     td_timer_t tasks, tasks_or_waits;
-    double own, remote, sent; /* tasks' times, by their share of a device */
-    double on_cpu;            /* likewise */
-    double borrowed, lent;    /* summed over the cores */
+    double own, remote, sent;     /* tasks' times, by their share of a device */
+    double on_cpu;                /* likewise */
+    double borrowed, lent;        /* summed over the cores */
+    double own_help, remote_help; /* that tasks had on those cores, as td_meter_help estimates it */
     double fetching;
 } td_meter_t;
 
@@ -29,6 +30,13 @@ void td_meter_task(td_meter_t *meter, int change, double time);
 void td_meter_wait(td_meter_t *meter, int change, double time);
 void td_meter_kernel(td_accelerator_meter_t *meter, int change, double time);
 void td_meter_copy(td_accelerator_meter_t *meter, int change, double time);
+
+/* How much longer a task would have taken without lent cores, on which `helped` of its slices ran.
+ */
+double td_meter_help(double time, double slices, double helped);
+
+/* The share of `borrowed` that has served the rank's own tasks. */
+double td_meter_own_borrowing(const td_meter_t *meter);
 
 /* From time 0 to `now`, which is also TD_ELAPSED. */
 td_times_t td_meter_read(const td_meter_t *meter, double threads, double now);

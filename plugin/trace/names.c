@@ -70,7 +70,7 @@ static const char *find_line(const char *name)
 }
 
 /* __omp_offloading_<device>_<file>_<function>_l<line>, and _<count> for more on the same line. */
-const char *td_names_without_file(const char *entry)
+static const char *skip_file(const char *entry)
 {
     int prefix = 0;
     sscanf(entry, "__omp_offloading_%*[0-9a-f]_%*[0-9a-f]_%n", &prefix);
@@ -79,8 +79,7 @@ const char *td_names_without_file(const char *entry)
 
 char *td_names_of_kernel(const char *entry)
 {
-    const char *symbol = td_names_without_file(entry),
-               *line = symbol > entry ? find_line(symbol) : NULL;
+    const char *symbol = skip_file(entry), *line = symbol > entry ? find_line(symbol) : NULL;
     char *name = td_allocate(sizeof(td_name_t));
     if (line == NULL) {
         snprintf(name, sizeof(td_name_t), "%s", entry);
@@ -97,6 +96,35 @@ char *td_names_of_kernel(const char *entry)
     return name;
 }
 
+bool td_names_agree(const char *short_name, const char *entry)
+{
+    const char *line = find_line(entry), *own_line = strrchr(short_name, ':');
+    if (line == NULL || own_line == NULL || atoi(line + strlen("_l")) != atoi(own_line + 1)) {
+        return false; /* which is far quicker to tell */
+    }
+    char *name = td_names_of_kernel(entry);
+    bool agrees = strcmp(name, short_name) == 0;
+    free(name);
+    return agrees;
+}
+
+/* That of a template, which can be far longer than its name. An operator's name may have spaces, or
+ * brackets that do not match. */
+static const char *skip_return_type(const char *name, const char *end)
+{
+    if (end == name || end[-1] != '>' || strstr(name, "operator") != NULL) {
+        return name;
+    }
+    int depth = 0;
+    for (const char *at = end - 1; at > name; at--) {
+        depth += (strchr(">)}]", *at) != NULL) - (strchr("<({[", *at) != NULL);
+        if (depth == 0 && *at == ' ' && strncmp(at, " const::", strlen(" const::")) != 0) {
+            return at + 1;
+        }
+    }
+    return name;
+}
+
 td_name_t td_names_title(const char *short_name, const char *place)
 {
     enum { LONGEST_FILE = 80, LONGEST_NUMBER = 12, PUNCTUATION = sizeof " ()" };
@@ -108,9 +136,10 @@ td_name_t td_names_title(const char *short_name, const char *place)
         snprintf(title.text, sizeof title.text, "%s", short_name);
         return title;
     }
-    /* The place's line obeys #line. Its file tells namesakes apart, so they lose their mark. */
-    const char *count = end + strcspn(end, "#");
-    int count_length = fit(count, strcspn(count, "~"), LONGEST_NUMBER);
+    /* The place's line obeys #line. */
+    const char *count = end + strcspn(end, "#~");
+    int count_length = fit(count, strlen(count), LONGEST_NUMBER);
+    short_name = skip_return_type(short_name, end);
     int line_length = fit(line, strlen(line), LONGEST_NUMBER);
     int file_length = fit(file, line - file, LONGEST_FILE);
     int length = fit(short_name, end - short_name,

@@ -1,6 +1,8 @@
 /* names.h: what a kernel is called. */
 #pragma once
 
+#include <stdbool.h>
+
 typedef struct {
     char text[256];
 } td_name_t;
@@ -12,8 +14,8 @@ void td_names_init(void);
  * that is known on every rank. It has the room of a td_name_t, and the caller frees it. */
 char *td_names_of_kernel(const char *entry);
 
-/* Pure. The part of clang's name that follows the numbers of its file. */
-const char *td_names_without_file(const char *entry);
+/* Any thread. Whether that is the kernel's short name. */
+bool td_names_agree(const char *short_name, const char *entry);
 
 /* Pure. "function (file:line)", by which users know a kernel everywhere, from such a short name and
  * its "folder/file:line". Without that place, which may be empty, it is the short name. */

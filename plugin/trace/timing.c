@@ -69,10 +69,17 @@ void td_timing_note(td_timed_t what, int device, int change)
     td_unlock(&lock);
 }
 
+td_time_t td_timing_help(const td_task_t *task, td_time_t time)
+{
+    return (td_time_t)td_meter_help((double)time, (double)task->slices, (double)task->helped);
+}
+
 void td_timing_add_run(const td_task_t *task, td_time_t time)
 {
     td_lock(&lock);
     *(task->is_remote ? &timing.meter.remote : &timing.meter.own) += seconds((double)time);
+    *(task->is_remote ? &timing.meter.remote_help : &timing.meter.own_help) +=
+        seconds((double)(task->is_on_lent_core ? time : td_timing_help(task, time)));
     if (task->running_on == TD_CPU && !task->is_on_lent_core) {
         timing.meter.on_cpu += seconds((double)time);
     }

@@ -26,6 +26,9 @@ typedef enum {
 /* `change` is 1 at a start and -1 at an end. */
 void td_timing_note(td_timed_t what, int device, int change);
 
+/* Always. How much longer than `time` the task would have run without lent cores. */
+td_time_t td_timing_help(const td_task_t *task, td_time_t time);
+
 /* The time is that of a whole device. */
 void td_timing_add_run(const td_task_t *task, td_time_t time);
 

@@ -20,10 +20,10 @@ typedef struct {
 
 typedef enum {
     /* The subject is the serial number of a task's uid. */
-    TD_RECORD_OFFER,    /* see td_offer_t */
-    TD_RECORD_ACCEPT,   /* then a td_answer_t for each buffer */
-    TD_RECORD_REFUSE,   /* value: a td_refusal_t */
-    TD_RECORD_RESULT,   /* value: td_wire_outcome(); if TD_OK, then the run time and the outputs */
+    TD_RECORD_OFFER,  /* see td_offer_t */
+    TD_RECORD_ACCEPT, /* then a td_answer_t for each buffer */
+    TD_RECORD_REFUSE, /* value: a td_refusal_t */
+    TD_RECORD_RESULT, /* value: td_wire_outcome(); if TD_OK, then td_wire_times_t and the outputs */
     TD_RECORD_WITHDRAW, /* the task is to come back, unless it has started */
     /* It is the id of a replica. */
     TD_RECORD_INVALIDATE, /* no task will use it again */
@@ -48,6 +48,11 @@ static inline uint64_t td_wire_outcome(td_status_t code, int device)
 {
     return code | (uint64_t)device << 32;
 }
+
+typedef struct {
+    td_time_t run;
+    td_time_t help; /* by which lent cores have shortened that */
+} td_wire_times_t;
 
 typedef struct {
     uint64_t kind, subject, value;

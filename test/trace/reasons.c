@@ -14,6 +14,9 @@
 // POLICY: nothing moved: {{.*}} were free to move, but the policy left them; {{.*}} unset TD_POLICY
 // RUN: env SKIP_FINE_GRAINED_SCHEDULING=1 %{job} many 2>&1 | %{check}=SKIPPED
 // SKIPPED: nothing moved: {{.*}} were held back by SKIP_FINE_GRAINED_SCHEDULING
+// RUN: %{job} chain 2>&1 | %{check}=CHAIN
+// CHAIN: nothing moved: {{.*}} came one at a time: each was waited for, or needed the one before it
+// RUN: env TD_POLICY=off TD_SUMMARY=1 %{job} rows 2>&1 | %{check}=OFF --implicit-check-not='not move'
 // RUN: %{job} host 2>&1 | %{check}=HOST
 // HOST: the uneven work cannot move: rank 1 was the busiest, in host code
 #include <mpi.h>
@@ -40,9 +43,12 @@ static void work(const char *kind, double *data)
                 data[i] = 0.5 * data[i] + round;
             }
         }
-    } else if (strcmp(kind, "many") == 0) {
+    } else if (strcmp(kind, "many") == 0 || strcmp(kind, "rows") == 0) {
 #pragma omp target device(TARGETDART_ANY) map(data[0 : LENGTH]) nowait
         data[0] = usleep(PAUSE);
+    } else if (strcmp(kind, "chain") == 0) {
+#pragma omp target device(TARGETDART_ANY) nowait depend(inout : kind[0])
+        usleep(PAUSE);
     } else {
         usleep(PAUSE);
     }
@@ -52,6 +58,8 @@ int main(int argc, char **argv)
 {
     static double data[TASKS][LENGTH];
     MPI_Init(&argc, &argv);
+#pragma omp target enter data device(TARGETDART_ANY)                                               \
+    map(to : data) if (argc > 1 && strcmp(argv[1], "rows") == 0)
     for (int task = 0; task < TASKS && argc > 1; task++) {
         work(argv[1], data[task]);
     }

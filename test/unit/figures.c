@@ -20,7 +20,7 @@ static td_times_t rank_with(double useful, double load, double relief)
 
 TEST(a_rank_that_waits_is_useful_while_it_works_for_others)
 {
-    td_meter_t meter = {.own = 2, .remote = 6, .sent = 5, .lent = 2, .borrowed = 1};
+    td_meter_t meter = {.own = 2, .remote = 6, .sent = 5, .lent = 2, .borrowed = 1, .own_help = 1};
     td_meter_task(&meter, -1, 0);
     td_meter_task(&meter, 1, 1);
     td_meter_task(&meter, 1, 1);
@@ -33,6 +33,15 @@ TEST(a_rank_that_waits_is_useful_while_it_works_for_others)
     assert_near(times.of[TD_USEFUL], 3 + 3 + 1);
     assert_near(times.of[TD_LOAD_BEFORE], 1 + 5 + 0.5);
     assert_near(times.of[TD_LOAD_AFTER], 4 + 1);
+}
+
+TEST(cores_that_are_borrowed_for_another_rank_are_not_its_load)
+{
+    td_meter_t meter = {
+        .remote = 3, .borrowed = 8, .own_help = 1, .remote_help = td_meter_help(3, 100, 50)};
+    td_meter_task(&meter, 1, 0);
+    td_meter_task(&meter, -1, 3);
+    assert_near(td_meter_read(&meter, 2, 10).of[TD_LOAD_BEFORE], 1);
 }
 
 TEST(the_mean_is_over_threads)
@@ -75,6 +84,9 @@ TEST(only_uneven_ranks_need_a_reason)
     assert_int_equal(outcome_of(rank_with(10, 9, 0), rank_with(9, 8, 0)), TD_NOTHING_MOVED);
     assert_int_equal(outcome_of(rank_with(10, 9, 1), rank_with(9, 8, 0)), TD_NEEDS_NO_REASON);
     assert_int_equal(outcome_of(rank_with(10, 9, 1), rank_with(3, 2, 0)), TD_LITTLE_MOVED);
+    td_times_t helper = rank_with(10, 9, 0);
+    helper.of[TD_LOAD_BEFORE] = 1;
+    assert_int_equal(outcome_of(helper, rank_with(3, 2, 8)), TD_MUCH_MOVED);
     assert_int_equal(outcome_of(rank_with(5, 5, 0), rank_with(5, 5, 0)), TD_NOTHING_MOVED);
     assert_int_equal(outcome_of(rank_with(10, 1, 0), rank_with(2, 1, 0)), TD_UNEVEN_HOST_CODE);
     assert_int_equal(outcome_of(rank_with(5, 5, 0), rank_with(10, 0, 0)), TD_UNEVEN_HOST_CODE);
@@ -109,7 +121,9 @@ TEST(efficiencies_multiply_and_uneven_ranks_are_always_explained)
 TEST(a_kernel_is_named_with_its_file)
 {
     assert_string_equal(td_names_title("a::b:42#1", "/x:y/wave.c:42").text, "a::b (wave.c:42#1)");
-    assert_string_equal(td_names_title("a:42~2", "wave.c:42").text, "a (wave.c:42)");
+    assert_string_equal(td_names_title("a:42~2", "wave.c:42").text, "a (wave.c:42~2)");
+    assert_string_equal(td_names_title("b<c, d> a<e, f>:42", "w.c:42").text, "a<e, f> (w.c:42)");
+    assert_string_equal(td_names_title("a::operator< <e>:4", "w:4").text, "a::operator< <e> (w:4)");
     assert_string_equal(td_names_title("a:42~2", "").text, "a:42~2");
     char longest[sizeof(td_name_t)] = "";
     memset(longest, 'x', sizeof longest - 4);
@@ -118,6 +132,7 @@ TEST(a_kernel_is_named_with_its_file)
 }
 
 RUN_TESTS(cmocka_unit_test(a_rank_that_waits_is_useful_while_it_works_for_others),
+          cmocka_unit_test(cores_that_are_borrowed_for_another_rank_are_not_its_load),
           cmocka_unit_test(the_mean_is_over_threads),
           cmocka_unit_test(a_copy_counts_only_where_no_kernel_hides_it),
           cmocka_unit_test(only_uneven_ranks_need_a_reason),

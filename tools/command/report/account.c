@@ -190,14 +190,21 @@ static td_cost_t cost_at_home(const td_ledger_t *ledger, size_t origin, const td
                               double work, bool has_moved)
 {
     const td_rank_t *rank = &ledger->job->ranks.items[origin];
-    const double *times = rank->times.of;
-    double sent = times[TD_RELIEF] - rank->meter.borrowed / fmax(1, times[TD_CPU_THREADS]);
-    if (has_moved && sent > 0 && rank->away_seconds > 0 &&
-        ledger->account.ranks[origin].steadiness > 0) {
-        double pace = sent / rank->away_seconds;
-        return (td_cost_t){pace * task->amount, pace * (task->end - task->time)};
+    const td_rank_account_t *account = &ledger->account.ranks[origin];
+    double own_borrowing = td_meter_own_borrowing(&rank->meter);
+    double sent = rank->times.of[TD_RELIEF] -
+                  own_borrowing * rank->meter.borrowed / fmax(1, account->cpu_threads);
+    double length = task->end - task->time, factor = 1;
+    if ((task->tag & TD_ACTIVITY_LOAN) != 0) {
+        factor = own_borrowing;
+    } else if (has_moved && rank->away_seconds > 0) {
+        if (sent > 0 && account->steadiness > 0) {
+            double pace = sent / rank->away_seconds;
+            return (td_cost_t){pace * task->amount, pace * length};
+        }
+        factor += rank->away_help / rank->away_seconds;
     }
-    return (td_cost_t){work / ledger->account.ranks[origin].capacity, task->end - task->time};
+    return (td_cost_t){factor * work / account->capacity, factor * length};
 }
 
 static void add_to_origin(td_ledger_t *ledger, size_t origin, const td_record_t *task,

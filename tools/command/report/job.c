@@ -64,13 +64,15 @@ static td_stay_note_t *stay_of(td_job_record_t *job, const char *kernel, const c
 }
 
 static void add_to_meters(td_job_record_t *job, size_t rank, size_t origin,
-                          const td_device_use_t *use)
+                          const td_device_use_t *use, double help)
 {
     td_meter_t *meter = &job->ranks.items[rank].meter;
     if (!use->is_loan) {
         *(origin == rank ? &meter->own : &meter->remote) += use->held * use->share;
+        *(origin == rank ? &meter->own_help : &meter->remote_help) += help;
         if (origin != rank && origin < job->ranks.count) {
             job->ranks.items[origin].away_seconds += use->held * use->share;
+            job->ranks.items[origin].away_help += help;
         }
         meter->on_cpu += use->device->shares_threads ? use->held * use->share : 0;
         return;
@@ -101,13 +103,16 @@ bool td_job_add_task(td_job_record_t *job, const td_entity_t *state, const td_de
                         .amount = use->held * use->share,
                         .tag = (uint32_t)origin | (use->is_loan ? TD_ACTIVITY_LOAN : 0),
                         .index = (uint32_t)use->device->container->index};
-    add_to_meters(job, rank, origin, use);
+    double slices = td_number_field(job->trace, state->fields, "Slices", 0);
+    double helped = td_number_field(job->trace, state->fields, "Helped", 0);
+    add_to_meters(job, rank, origin, use,
+                  use->share > 0 ? td_meter_help(task.amount, slices, helped)
+                                 : use->held / fmax(1, use->device->threads));
     td_tasks_add(job->tasks, state, use->is_loan ? TD_BAR_LOAN : TD_BAR_TASK, origin,
                  fmin(fmax(0, (double)created), start));
-    double slices = td_number_field(job->trace, state->fields, "Slices", 0);
     job->sliced_tasks += slices > 0;
     job->slices += slices;
-    job->helped_slices += td_number_field(job->trace, state->fields, "Helped", 0);
+    job->helped_slices += helped;
     job->tasks_on_lent_cores += use->share == 0;
     const char *reason = td_field(state->fields, "Stay");
     if (reason != NULL) {

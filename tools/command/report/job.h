@@ -21,6 +21,7 @@ typedef struct {
     double scheduler_seconds;          /* of CPU time */
     double bytes_sent, bytes_in_links; /* as the rank has counted them, and as its links show */
     double away_seconds;               /* of its tasks on other ranks, by their share of a device */
+    double away_help;                  /* that lent cores have taken off that */
     td_meter_t meter;                  /* the sums of its states */
     bool has_times;
     td_times_t times;

@@ -82,7 +82,9 @@ static void tell_diagnosis(const td_report_t *report, td_findings_t *findings)
     const td_diagnosis_t *diagnosis = report->job.ranks.items[figures->busiest].diagnosis;
     td_explanation_t why =
         td_figures_explain(figures, diagnosis != NULL ? diagnosis : &(td_diagnosis_t){0});
-    td_finding_begin(findings, "diagnosis", TD_FINDING_PROBLEM, "Why %s", why.headline);
+    bool matters = 1 - figures->of[TD_PARALLEL_EFFICIENCY] >= TD_NEGLIGIBLE_SHARE;
+    td_finding_begin(findings, "diagnosis", matters ? TD_FINDING_PROBLEM : TD_FINDING_NOTE,
+                     "Why %s", why.headline);
     td_finding_explain(findings, "%c%s.", toupper((unsigned char)why.reason[0]), why.reason + 1);
     if (why.remedy.text[0] != '\0') {
         td_finding_advise(findings, "To change it, %s.", why.remedy.text);
@@ -96,15 +98,18 @@ static void advise_on_cause(const td_report_t *report, td_findings_t *findings, 
             "from tasks that could not move. The findings on them say what to change",
         [TD_CAUSE_DEVICE] = "from devices of one rank that did not share its tasks. Name "
                             "TARGETDART_ANY, and do not let tasks write the same resident data",
-        [TD_CAUSE_SERIAL] = "from a rank that had only one task pending at a time. Add nowait, and "
-                            "create many tasks before each wait. Within a node, it is enough that "
-                            "its kernels can be sliced",
+        [TD_CAUSE_SERIAL] =
+            "from a rank that had only one task pending at a time. Create many "
+            "independent ones with nowait before each wait. Within a node, it is enough that "
+            "its kernels can be sliced",
         [TD_CAUSE_LONG] = "from tasks that are too long to even out. Split them into more, shorter "
                           "ones",
         [TD_CAUSE_SHORT] = "from tasks under 100 \xc2\xb5s, which cost about as much to send as to "
                            "run. Merge them into longer ones",
-        [TD_CAUSE_OTHER] = "from tasks that were free to move, but did not. Map less data for "
-                           "each, create them earlier, or try targetdart tune",
+        [TD_CAUSE_OTHER] =
+            "from tasks that were free to move, but did not. See that they do not wait "
+            "for each other, through depend or the same data. Map less data for "
+            "each, create them earlier, or try targetdart tune",
     };
     const char *policy = report->job.policy;
     td_phrase_t seconds = td_say_seconds(report->account.by_cause[cause]);

@@ -32,6 +32,17 @@ if(TARGETDART_INSTALL)
     install(PROGRAMS ${TARGETDART_STAGE}/targetdart-cc ${TARGETDART_STAGE}/targetdart-c++ TYPE BIN)
 endif()
 
+# For link-time optimisation, a user's CMake looks for these under the compiler's prefix.
+foreach(tool llvm-ar llvm-ranlib)
+    if(EXISTS ${TARGETDART_LLVM_BIN}/${tool})
+        set(link ${PROJECT_BINARY_DIR}/bin/targetdart-${tool})
+        file(CREATE_LINK ${TARGETDART_LLVM_BIN}/${tool} ${link} SYMBOLIC)
+        if(TARGETDART_INSTALL)
+            install(FILES ${link} TYPE BIN)
+        endif()
+    endif()
+endforeach()
+
 add_subdirectory(shims)
 add_subdirectory(command)
 include(CheckSymbolExists)

@@ -22,11 +22,17 @@ static atomic_int cpu_threads, lanes, slots;
 static atomic_bool has_executors;
 static atomic_int newcomers; /* executors that libomp does not know yet */
 
+static void *execute_on_cpu(void *lane);
+
 static void start_executor(const char *name, void *(*execute)(void *), intptr_t index)
 {
     has_executors = true;
     newcomers++;
-    td_thread_start_with_stack(kmp_get_stacksize_s(), name, execute, (void *)index);
+    if (slots > 0 && execute == execute_on_cpu) { /* it only waits for an instance's process */
+        td_thread_start_small(name, execute, (void *)index);
+    } else {
+        td_thread_start_with_stack(kmp_get_stacksize_s(), name, execute, (void *)index);
+    }
 }
 
 static void become_executor(void)

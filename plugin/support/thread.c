@@ -7,12 +7,15 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* With an unlimited `ulimit -s`, glibc would give a thread only 2 MiB. */
 #define SMALLEST_STACK ((size_t)64 << 20)
+
+#define SMALL_STACK ((size_t)2 << 20)
 
 /* For an unlimited one. Only the pages that are used take memory. */
 #define UNLIMITED_STACK ((size_t)1 << 30)
@@ -78,7 +81,6 @@ static int try_to_start(size_t least, size_t wish, errand_t errand, pthread_t *t
     sigset_t blocked = td_thread_mask(), callers;
     pthread_attr_t attributes;
     int error = 0;
-    least = least > SMALLEST_STACK ? least : SMALLEST_STACK;
     pthread_attr_init(&attributes);
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     do { /* Linux refuses a stack that exceeds the machine's memory */
@@ -96,8 +98,8 @@ static pthread_t start(size_t least, size_t wish, errand_t errand)
     pthread_t thread = 0;
     int error = try_to_start(least, wish, errand, &thread);
     if (error != 0) {
-        td_fatal("cannot start the thread %s with a stack of %zu MiB: %s", errand.name,
-                 (least > SMALLEST_STACK ? least : SMALLEST_STACK) >> 20, strerror(error));
+        td_fatal("cannot start the thread %s with a stack of %zu MiB: %s", errand.name, least >> 20,
+                 strerror(error));
     }
     return thread;
 }
@@ -114,19 +116,24 @@ static size_t main_stack(void)
 
 pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argument)
 {
-    return start(0, 0, (errand_t){body, argument, name});
+    return start(SMALLEST_STACK, 0, (errand_t){body, argument, name});
+}
+
+pthread_t td_thread_start_small(const char *name, void *(*body)(void *), void *argument)
+{
+    return start(SMALL_STACK, 0, (errand_t){body, argument, name});
 }
 
 pthread_t td_thread_start_with_stack(size_t least, const char *name, void *(*body)(void *),
                                      void *argument)
 {
-    return start(least, main_stack(), (errand_t){body, argument, name});
+    return start(MAX(least, SMALLEST_STACK), main_stack(), (errand_t){body, argument, name});
 }
 
 bool td_thread_try_with_stack(size_t least, const char *name, void *(*body)(void *), void *argument)
 {
-    return try_to_start(least, main_stack(), (errand_t){body, argument, name}, &(pthread_t){0}) ==
-           0;
+    return try_to_start(MAX(least, SMALLEST_STACK), main_stack(), (errand_t){body, argument, name},
+                        &(pthread_t){0}) == 0;
 }
 
 static void set_scheduling(uint32_t policy, td_time_t slice)

@@ -15,6 +15,9 @@ int td_thread_create_servant(pthread_t *thread_p, const pthread_attr_t *attribut
 /* A servant that takes none of the signals sent to the process; name has at most 15 characters. */
 pthread_t td_thread_start(const char *name, void *(*body)(void *), void *argument);
 
+/* Likewise, for one of many that need little stack, and must fit under `ulimit -v`. */
+pthread_t td_thread_start_small(const char *name, void *(*body)(void *), void *argument);
+
 /* Likewise, for a thread that runs the program's code. Its stack has at least this size, and is as
  * large as `ulimit -s` lets the main thread's grow. */
 pthread_t td_thread_start_with_stack(size_t least, const char *name, void *(*body)(void *),

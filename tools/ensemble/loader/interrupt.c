@@ -15,9 +15,8 @@
 #define LONGEST_WAIT_FOR_FIRST_RANK (60 * TD_SECOND)
 
 static void (*salvage_output)(int signal);
-static bool passes_on;
 static sem_t wakeup;
-static atomic_int interruption, to_pass_on, running;
+static atomic_int interruption, relay, running;
 static atomic_bool is_to_suspend, has_deadline;
 static timer_t deadline;
 static _Atomic td_time_t time_suspended, time_at_suspension;
@@ -46,28 +45,32 @@ void td_interrupt_begin(int signal)
     }
 }
 
-static void handle(int signal, siginfo_t *details, void *context)
+void td_interrupt_relay_to(pid_t server)
 {
-    (void)context;
-    int error = errno;
+    relay = server;
+}
+
+static void handle(int signal)
+{
+    int error = errno, server = relay;
     if (signal == SIGTSTP) {
         is_to_suspend = true;
         sem_post(&wakeup);
-    } else if (!passes_on || running == 0) {
+    } else if (server != 0) {
+        sigqueue(server, TD_RELAY_SIGNAL, (union sigval){.sival_int = signal});
+    } else {
         td_interrupt_begin(signal);
-    } else if (details->si_code != SI_KERNEL) { /* the terminal's has reached the instance too */
-        to_pass_on = signal;
-        sem_post(&wakeup);
     }
     errno = error;
 }
 
 static void install(int signal)
 {
-    struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_RESTART}, old;
-    if (sigaction(signal, NULL, &old) == 0 && old.sa_handler != SIG_IGN) {
-        sigaction(signal, &action, NULL);
-    }
+    bool is_ignored = (td_servers_welcome()->ignored_signals & TD_SIGNAL_BIT(signal)) != 0;
+    sigaction(
+        signal,
+        &(struct sigaction){.sa_handler = is_ignored ? SIG_IGN : handle, .sa_flags = SA_RESTART},
+        NULL);
 }
 
 /* Does to the process what the signal does by default. */
@@ -140,10 +143,6 @@ static void *watch(void *unused)
 {
     for (;;) {
         sem_wait(&wakeup);
-        int signal = atomic_exchange(&to_pass_on, 0);
-        if (signal != 0) {
-            td_servers_signal(signal);
-        }
         if (interruption != 0) {
             end_job(interruption);
         }
@@ -157,7 +156,6 @@ static void *watch(void *unused)
 void td_interrupt_watch(void (*salvage)(int signal), bool is_plain)
 {
     salvage_output = salvage;
-    passes_on = is_plain;
     sem_init(&wakeup, 0, 0);
     pthread_detach(td_thread_start("td-interrupt", watch, NULL));
     install(SIGINT);

@@ -32,3 +32,6 @@ void td_interrupt_postpone(void);
 
 /* Ends the process by the signal, once the instances are gone. */
 _Noreturn void td_interrupt_raise(int signal);
+
+/* While the plain program runs below this server, signals are for it. 0 ends that. */
+void td_interrupt_relay_to(pid_t server);

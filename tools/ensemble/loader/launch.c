@@ -85,8 +85,21 @@ static bool is_replaced(const char *variable, const char *others, const char *en
     return others < end;
 }
 
+static bool has_relative_libraries(const char *variable)
+{
+    if (!starts_with(variable, "LD_LIBRARY_PATH=") && !starts_with(variable, "LD_PRELOAD=")) {
+        return false;
+    }
+    const char *separator = strchr(variable, '=');
+    while (separator != NULL && separator[1] == '/') {
+        separator = strpbrk(separator + 1, ":; ");
+    }
+    return separator != NULL;
+}
+
 static void add_variable(td_launch_t *launch, const char *variable)
 {
+    launch->loads_from_folder |= *launch->folder != '\0' && has_relative_libraries(variable);
     td_bytes_add(&launch->strings, variable, strlen(variable) + 1);
     launch->header.variable_count++;
 }
@@ -129,6 +142,9 @@ td_launch_t td_launch_make(const td_request_t *request, const char *text, const 
     const uint64_t sizes[] = {header->argument_count, header->variable_count,
                               header->arguments_size, header->size, request->is_direct};
     td_bytes_add(&launch.kind, sizes, sizeof sizes);
+    if (launch.loads_from_folder) {
+        td_bytes_add_text(&launch.kind, launch.folder);
+    }
     return launch;
 }
 

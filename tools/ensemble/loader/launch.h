@@ -10,6 +10,7 @@ typedef struct {
     td_bytes_t strings;
     td_bytes_t kind;            /* equal for those that one server can run */
     const char *folder, *input; /* in the batch's text; or "" */
+    bool loads_from_folder;     /* libraries may be found there, so its server starts in it */
 } td_launch_t;
 
 /* The value that the job was started with, or NULL. The name ends in its `=`. */

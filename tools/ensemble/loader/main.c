@@ -10,6 +10,7 @@
 #include "setup.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -88,6 +89,7 @@ int main(int argc, char **argv)
     static td_folder_t folder;
     static td_work_t work = {.options = &options, .arguments = &arguments};
     prctl(PR_SET_NAME, program_invocation_short_name);
+    mallopt(M_ARENA_MAX, 2); /* each takes 64 MiB of `ulimit -v` */
     td_servers_open();
     td_ranks_join();
     if (td_ranks.self > 0) {

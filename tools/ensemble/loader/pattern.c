@@ -125,22 +125,28 @@ static bool parse_quotes(parser_t *parser, parent_t *sequence)
     return true;
 }
 
+/* One of these characters of Windows-1252, where it cannot be part of another character. */
+static bool is_next_in_windows(const parser_t *parser, const char *characters)
+{
+    return *parser->at != '\0' && strchr(characters, *parser->at) != NULL &&
+           (parser->at == parser->line || (unsigned char)parser->at[-1] < 0x80);
+}
+
 /* Word processors and web pages put these in, and they would split the words differently from how
  * the line looks. */
 static const char *lookalike_problem(const parser_t *parser)
 {
-    if (is_next(parser, u8"\u201c") || is_next(parser, u8"\u2018") || is_next(parser, u8"\u201e")) {
+    if (is_next(parser, u8"\u201c") || is_next(parser, u8"\u2018") || is_next(parser, u8"\u201e") ||
+        is_next_in_windows(parser, "\x91\x93")) {
         return "this is a typographic quote; use \" or ', or put it in those if it is meant";
     }
     if (is_next(parser, u8"\u00a0") || is_next(parser, u8"\u202f") || is_next(parser, u8"\u3000") ||
-        is_next(parser, u8"\u200b")) {
+        is_next(parser, u8"\u200b") || is_next_in_windows(parser, "\xa0")) {
         return "this is a no-break or other special space; use a plain one, or put it in quotes";
     }
     static const char *const dashes[] = {u8"\u2010", u8"\u2011", u8"\u2012", u8"\u2013",
                                          u8"\u2014", u8"\u2015", u8"\u2212", u8"\uff0d"};
-    /* Those of Windows-1252, where they cannot be part of another character. */
-    bool is_dash = (*parser->at == '\x96' || *parser->at == '\x97') &&
-                   (parser->at == parser->line || (unsigned char)parser->at[-1] < 0x80);
+    bool is_dash = is_next_in_windows(parser, "\x96\x97");
     for (size_t i = 0; i < sizeof dashes / sizeof *dashes; i++) {
         is_dash |= is_next(parser, dashes[i]);
     }

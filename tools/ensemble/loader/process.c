@@ -23,7 +23,7 @@
 #define MEMORY_CHECK (20 * TD_MILLISECOND)
 
 /* As in a shell. */
-enum { CANNOT_RUN = 126, SIGNALLED = 128 };
+enum { CANNOT_RUN = 126, CANNOT_LOAD = 127, SIGNALLED = 128 };
 
 /* One that lacks descriptors or processes waits for others to end. It tries so often without any.
  */
@@ -107,6 +107,7 @@ static void stop(run_t *run, td_ending_t ending, int signal)
     run->result->signal = signal;
     run->signalled = td_time_awake();
     td_descendants_signal(run->server->pid, signal);
+    kill(run->server->pid, SIGCONT); /* the instance may have stopped their group */
 }
 
 /* Returns when to look again, or 0. */
@@ -135,17 +136,24 @@ static td_time_t enforce_limits(run_t *run, bool is_first_look)
 
 static td_report_t supervise(run_t *run)
 {
-    int control = run->server->control;
-    for (bool is_first = true;
-         !td_capture_until(&run->capture, control, enforce_limits(run, is_first));) {
-        is_first = false;
+    td_server_t *server = run->server;
+    for (bool is_first = true;; is_first = false) {
+        td_report_t report;
+        if (!td_capture_until(&run->capture, server->control, enforce_limits(run, is_first))) {
+            continue;
+        }
+        if (!td_channel_receive(server->control, &report, sizeof report, NULL, 0)) {
+            /* It has been killed with its instance, or the dynamic loader has said what it lacks.
+             */
+            return (td_report_t){.status = server->is_loaded ? W_EXITCODE(0, SIGKILL)
+                                                             : W_EXITCODE(CANNOT_LOAD, 0),
+                                 .is_last = true};
+        }
+        if (report.pid != 0 || report.error != 0) {
+            return report;
+        }
+        server->is_loaded = true;
     }
-    td_report_t report;
-    if (!td_channel_receive(control, &report, sizeof report, NULL, 0)) {
-        /* The server has been killed, and its instance with it. */
-        report = (td_report_t){.status = W_EXITCODE(0, SIGKILL), .is_last = true};
-    }
-    return report;
 }
 
 static void record(run_t *run, const td_report_t *report)
@@ -196,15 +204,19 @@ static void settle(run_t *run, const td_report_t *report)
 
 static void launch_with(run_t *run, const td_launch_t *launch, const int *descriptors)
 {
-    if ((run->server = td_server_take(launch)) == NULL) {
+    if ((run->server = td_server_take(launch, descriptors[TD_FOLDER])) == NULL) {
         fail(run, "start the instance", "");
         return;
     }
     memcpy(run->capture.pipes, run->server->pipes, sizeof run->capture.pipes);
     run->start = td_time_awake();
     running++;
+    if (run->request->is_direct) {
+        td_interrupt_relay_to(run->server->pid);
+    }
     td_launch_send(launch, run->server->control, descriptors, 1 + (descriptors[TD_FOLDER] >= 0));
     td_report_t report = supervise(run);
+    td_interrupt_relay_to(0);
     run->result->nanoseconds = td_time_awake() - run->start;
     finished += report.error == 0;
     running--;
@@ -289,7 +301,7 @@ void td_cpu_run_batch(const td_request_t *requests, const char *text, td_result_
     work_t work = {requests, text, results, count, 0};
     pthread_t *lanes = td_allocate_zeroed(width, sizeof *lanes);
     for (uint32_t i = 1; i < width; i++) {
-        lanes[i] = td_thread_start("td-lane", run_lane, &work);
+        lanes[i] = td_thread_start_small("td-lane", run_lane, &work);
     }
     run_lane(&work);
     for (uint32_t i = 1; i < width; i++) {

@@ -301,10 +301,16 @@ static bool tidy(const stock_t *stock, shelf_t *shelf)
 static void rearrange(stock_t *stock)
 {
     clear_out(stock);
+    uint32_t fetched = 0;
     for (uint32_t i = 0; i < stock->folder->arguments->count; i++) {
         if (stock->find_of[i] != NULL && !stock->find_of[i]->stays) {
             fetch(stock, i, stock->find_of[i]);
+            fetched++;
         }
+    }
+    if (fetched > 0) {
+        td_note("%u results have moved with their lines; they may have had another TD_INSTANCE",
+                fetched);
     }
     for (size_t i = 1; i < stock->shelves.count; i++) {
         shelf_t *shelf = &stock->shelves.items[i];

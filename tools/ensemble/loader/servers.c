@@ -101,7 +101,7 @@ static bool ask_keeper(td_server_t *server, bool is_direct)
     return is_asked;
 }
 
-static td_server_t *start_server(const td_launch_t *launch)
+static td_server_t *start_server(const td_launch_t *launch, int folder)
 {
     td_server_t *server = td_allocate(sizeof *server);
     *server = (td_server_t){.control = -1, .pipes = {-1, -1}};
@@ -109,7 +109,7 @@ static td_server_t *start_server(const td_launch_t *launch)
     td_report_t report = {0};
     if (ask_keeper(server, launch->header.group != 0)) {
         td_launch_t own = td_launch_for_server(launch);
-        td_launch_send(&own, server->control, NULL, 0);
+        td_launch_send(&own, server->control, &folder, launch->loads_from_folder);
         td_launch_free(&own);
         td_channel_receive(server->control, &report, sizeof report, NULL, 0);
     }
@@ -130,7 +130,7 @@ static td_server_t *remove_idle(size_t index)
     return server;
 }
 
-td_server_t *td_server_take(const td_launch_t *launch)
+td_server_t *td_server_take(const td_launch_t *launch, int folder)
 {
     td_server_t *server = NULL;
     pthread_mutex_lock(&lock);
@@ -145,7 +145,7 @@ td_server_t *td_server_take(const td_launch_t *launch)
         td_server_dismiss(server, false); /* someone has killed it */
         server = NULL;
     }
-    return server != NULL ? server : start_server(launch);
+    return server != NULL ? server : start_server(launch, folder);
 }
 
 void td_server_give_back(td_server_t *server)

@@ -8,6 +8,7 @@ typedef struct {
     int control;
     int pipes[TD_STREAMS]; /* non-blocking; -1 if its instances write to the process's streams */
     td_bytes_t kind;
+    bool is_loaded;
 } td_server_t;
 
 /* First of all, on the main thread. */
@@ -15,8 +16,9 @@ void td_servers_open(void);
 
 const td_welcome_t *td_servers_welcome(void);
 
-/* An idle one for the launch, or a new one. Returns NULL with errno set. */
-td_server_t *td_server_take(const td_launch_t *launch);
+/* An idle one for the launch, or a new one. `folder` is the instance's, or -1. Returns NULL with
+ * errno set. */
+td_server_t *td_server_take(const td_launch_t *launch, int folder);
 
 void td_server_give_back(td_server_t *server);
 

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* NULL if the line has fewer. */
@@ -109,6 +110,12 @@ static bool has_setup(const td_options_t *options)
 
 void td_setup_check(const td_options_t *options, td_arguments_t *arguments)
 {
+    struct stat input;
+    if (options->input != NULL && arguments->count > 1 && stat(options->input, &input) == 0 &&
+        S_ISFIFO(input.st_mode)) {
+        td_fail_usage("--stdin %s is a pipe, which only one instance could read; give a file",
+                      options->input);
+    }
     td_bytes_t text = {0};
     for (uint32_t i = 0; has_setup(options) && i < arguments->count; i++) {
         const td_instance_t *instance = td_arguments_at(arguments, i);

@@ -31,14 +31,18 @@ static _Noreturn void become_server(const td_origin_t *origin, const int *descri
                                     uint64_t mask)
 {
     syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
-    syscall(SYS_setpgid, 0, 0);
     syscall(SYS_prctl, PR_SET_CHILD_SUBREAPER, 1);
     for (int i = 0; i < TD_SERVER_DESCRIPTORS; i++) {
         syscall(SYS_dup3, descriptors[i], i, 0);
     }
     td_command_t command;
-    if (!td_channel_receive(TD_CONTROL, &command, sizeof command, NULL, 0)) {
+    int folder = -1;
+    if (!td_channel_receive(TD_CONTROL, &command, sizeof command, &folder, 1)) {
         _Exit(EXIT_FAILURE);
+    }
+    syscall(SYS_setpgid, 0, command.group);
+    if (folder >= 0) {
+        syscall(SYS_fchdir, folder);
     }
     size_t slots = command.argument_count + command.variable_count + 2;
     char **argv = (char **)td_map(slots * sizeof *argv + command.size);

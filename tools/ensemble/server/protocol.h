@@ -24,14 +24,21 @@
 #define TD_ROLE_VARIABLE "TARGETDART_INSTANCE_OF="
 #define TD_SERVER_ROLE "----------------"
 
+/* With a signal's number as its value, it asks the server of the plain program to pass that on. */
+enum { TD_RELAY_SIGNAL = 64 };
+
+#define TD_SIGNAL_BIT(signal) (UINT64_C(1) << ((signal) - 1))
+
 typedef struct {
     pid_t keeper;
     bool has_openmp;
+    uint64_t ignored_signals; /* at the start of the job, before MPI installs its handlers */
     char identity[sizeof TD_SERVER_ROLE];
 } td_welcome_t;
 
 /* The loader sends the keeper one byte with these descriptors. On the first, a stream, it then
- * sends the server's own command and gets a report with its pid. Then it sends a command for each
+ * sends the server's own command, perhaps with a folder to start in, and gets a report with its
+ * pid. An empty report follows once the program is loaded. The loader sends a command for each
  * instance, and gets a report when that has ended. */
 enum { TD_CONTROL, TD_OUTPUT_END, TD_ERROR_END, TD_SERVER_DESCRIPTORS };
 

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -25,6 +26,8 @@ enum { LIFETIME = 100, MOST_INSTANCES = 256 };
 /* The loader's thread, the server and the instance take turns. If those are brief, waking another
  * CPU for each costs more than all else, so the next instance starts on that thread's. */
 enum { BRIEF_NANOSECONDS = 3000000, ANY_CPU = -1 };
+
+enum { RANDOM_BYTES = 16 }; /* that Linux gives each new program */
 
 typedef struct {
     char **argv, **environment;
@@ -90,9 +93,8 @@ static void become_instance(server_t *server, const char *name)
         }
         syscall(SYS_close, server->descriptors[TD_FOLDER]);
     }
-    if (server->command.group != 0) {
-        syscall(SYS_setpgid, 0, server->command.group);
-    } else { /* the last one may have made its pipes non-blocking */
+    syscall(SYS_getrandom, getauxval(AT_RANDOM), RANDOM_BYTES, GRND_NONBLOCK);
+    if (server->command.group == 0) { /* the last one may have made its pipes non-blocking */
         syscall(SYS_fcntl, STDOUT_FILENO, F_SETFL, 0);
         syscall(SYS_fcntl, STDERR_FILENO, F_SETFL, 0);
     }
@@ -123,14 +125,42 @@ static void remove_registration(pid_t process)
     syscall(SYS_unlinkat, AT_FDCWD, path, 0);
 }
 
+/* Until a child ends. The loader asks for each signal that it gets. One that has come here too was
+ * for the whole group or job, and the instance has had it. */
+static void relay_signals(pid_t instance)
+{
+    static uint64_t shared;
+    const uint64_t all = UINT64_MAX;
+    siginfo_t details;
+    while (syscall(SYS_waitid, P_ALL, 0, &details, WEXITED | WNOHANG | WNOWAIT | __WALL, NULL) ==
+               0 &&
+           details.si_pid == 0) {
+        long signal = syscall(SYS_rt_sigtimedwait, &all, &details, NULL, sizeof all);
+        if (signal == TD_RELAY_SIGNAL) {
+            if ((shared & TD_SIGNAL_BIT(details.si_int)) == 0) {
+                syscall(SYS_kill, instance, details.si_int);
+            }
+            shared &= ~TD_SIGNAL_BIT(details.si_int);
+        } else if (signal > 0) {
+            shared |= TD_SIGNAL_BIT(signal);
+        }
+    }
+}
+
 /* Also reaps the orphans that end meanwhile. */
-static td_report_t wait_for(pid_t instance)
+static td_report_t wait_for(pid_t instance, bool relays)
 {
     td_report_t report = {.pid = instance};
     int status = 0, options = __WALL;
     struct rusage usage;
     long process = 0;
-    while ((process = syscall(SYS_wait4, -1, &status, options, &usage)) > 0) {
+    for (;;) {
+        if (relays && (options & WNOHANG) == 0) {
+            relay_signals(instance);
+        }
+        if ((process = syscall(SYS_wait4, -1, &status, options, &usage)) <= 0) {
+            break;
+        }
         uint64_t peak = usage.ru_maxrss * UINT64_C(1024);
         report.cpu_nanoseconds += nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime);
         report.peak_bytes = peak > report.peak_bytes ? peak : report.peak_bytes;
@@ -159,6 +189,7 @@ unsigned td_serve(char **argv, char **environment)
                        .cpu = ANY_CPU};
     syscall(SYS_sched_getaffinity, 0, sizeof server.allowed, &server.allowed);
     syscall(SYS_prctl, PR_SET_NAME, "td-server");
+    td_channel_send(TD_CONTROL, &(td_report_t){0}, sizeof(td_report_t), NULL, 0);
     bool is_last = false, is_brief = false;
     for (unsigned count = 0; receive(&server) && !is_last; count++) {
         const char *slash = strrchr(argv[0], '/');
@@ -174,7 +205,7 @@ unsigned td_serve(char **argv, char **environment)
         for (int i = 0; i < TD_INSTANCE_DESCRIPTORS; i++) {
             syscall(SYS_close, server.descriptors[i]);
         }
-        report = instance > 0 ? wait_for(instance) : report;
+        report = instance > 0 ? wait_for(instance, server.command.group != 0) : report;
         is_last = report.is_last = instance < 0 || report.has_orphans ||
                                    server.command.is_oversize || count + 1 == MOST_INSTANCES ||
                                    read_clock(CLOCK_MONOTONIC) > end;

@@ -138,6 +138,17 @@ void td_execute(const td_origin_t *origin, int other, size_t argc, char **argv, 
     syscall(SYS_execveat, file, "", argv, environment, AT_EMPTY_PATH);
 }
 
+static uint64_t ignored_signals(void)
+{
+    uint64_t signals = 0;
+    for (int signal = 1; signal <= SIGSYS; signal++) {
+        uintptr_t action[4] = {0}; /* the kernel's, which starts with the handler */
+        syscall(SYS_rt_sigaction, signal, NULL, action, sizeof signals);
+        signals |= action[0] == (uintptr_t)SIG_IGN ? TD_SIGNAL_BIT(signal) : 0;
+    }
+    return signals;
+}
+
 static td_welcome_t describe(const td_origin_t *origin)
 {
     td_welcome_t welcome = {.has_openmp = omp_get_max_threads != NULL};
@@ -164,6 +175,7 @@ static int start_keeper(const td_origin_t *origin, char **argv, char **environme
     int ends[2];
     checked(syscall(SYS_socketpair, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
     td_welcome_t welcome = describe(origin);
+    welcome.ignored_signals = ignored_signals();
     welcome.keeper = (pid_t)checked(_Fork());
     if (welcome.keeper == 0) {
         const char *to_launcher = value_of(environment, "PMI_FD=");
@@ -227,6 +239,9 @@ static bool is_plain(int argc, char **environment)
     const char *parent = value_of(environment, TD_ROLE_VARIABLE);
     if (parent == NULL) {
         return false;
+    }
+    if (mode == NULL || *mode == '\0') { /* an instance's helpers are often built like it */
+        return true;
     }
     td_origin_t origin = find_origin(argc);
     td_welcome_t own = describe(&origin);

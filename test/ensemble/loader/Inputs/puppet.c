@@ -1,6 +1,7 @@
 /* Takes its arguments as commands, and carries them out in turn. */
 #include <fcntl.h>
 #include <omp.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,6 +83,21 @@ static void leave_quietly(int signal)
     _exit(0);
 }
 
+static volatile sig_atomic_t signals;
+
+static void count_signal(int signal)
+{
+    (void)signal;
+    signals++;
+}
+
+static void *hold_and_stay(void *megabytes)
+{
+    hold_megabytes(strtol(megabytes, NULL, 10));
+    await("never", 0);
+    return NULL;
+}
+
 static void obey_as_process(const char *command, const char *value)
 {
     const char *attempt = getenv("TD_INSTANCE_ATTEMPT");
@@ -97,6 +113,13 @@ static void obey_as_process(const char *command, const char *value)
         signal(SIGTERM, strcmp(value, "ignore") == 0 ? SIG_IGN : leave_quietly);
     } else if (strcmp(command, "on-usr1") == 0) {
         signal(SIGUSR1, leave_quietly);
+    } else if (strcmp(command, "count-usr1") == 0) {
+        signal(SIGUSR1, count_signal);
+    } else if (strcmp(command, "signals") == 0) {
+        printf("%d\n", signals);
+    } else if (strcmp(command, "hold-in-thread") == 0) {
+        pthread_create(&(pthread_t){0}, NULL, hold_and_stay, (void *)value);
+        pthread_exit(NULL);
     } else if (strcmp(command, "flush") == 0) {
         fflush(NULL);
     } else if (strcmp(command, "fail-until") == 0 && strcmp(attempt ? attempt : "", value) < 0) {

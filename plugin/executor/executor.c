@@ -22,13 +22,13 @@ static atomic_int cpu_threads, lanes, slots;
 static atomic_bool has_executors;
 static atomic_int newcomers; /* executors that libomp does not know yet */
 
-static void *execute_on_cpu(void *lane);
-
-static void start_executor(const char *name, void *(*execute)(void *), intptr_t index)
+/* One with a slot only waits for an instance's process. */
+static void start_executor(const char *name, void *(*execute)(void *), intptr_t index,
+                           bool has_slot)
 {
     has_executors = true;
     newcomers++;
-    if (slots > 0 && execute == execute_on_cpu) { /* it only waits for an instance's process */
+    if (has_slot) {
         td_thread_start_small(name, execute, (void *)index);
     } else {
         td_thread_start_with_stack(kmp_get_stacksize_s(), name, execute, (void *)index);
@@ -189,7 +189,7 @@ static void *execute_on_cpu(void *lane)
         int next = lanes;
         if (self.is_last && task->width < cpu_threads && next < cpu_threads &&
             atomic_compare_exchange_strong(&lanes, &next, next + 1)) {
-            start_executor("td-cpu", execute_on_cpu, next);
+            start_executor("td-cpu", execute_on_cpu, next, slots > 0);
         }
         run(&self, self.lane);
     }
@@ -298,7 +298,7 @@ void td_executors_start_on(int device)
     }
     for (intptr_t i = 0; i < td_config.executors_per_device; i++) {
         intptr_t index = (device - TD_FIRST_ACCELERATOR) * td_config.executors_per_device + i;
-        start_executor("td-accelerator", execute_on_accelerator, index);
+        start_executor("td-accelerator", execute_on_accelerator, index, false);
     }
 }
 
@@ -310,7 +310,7 @@ void td_executors_start(bool is_for_creator)
      * barrier. Beside accelerators, it reconsiders the tasks that the CPU has left to them. */
     if (lanes == 0 && (!is_for_creator || td_accelerator_count() > 0) &&
         atomic_compare_exchange_strong(&lanes, &(int){0}, 1)) {
-        start_executor("td-cpu", execute_on_cpu, 0);
+        start_executor("td-cpu", execute_on_cpu, 0, slots > 0);
     }
     int count = td_accelerators_are_open() ? td_accelerator_count() : 0;
     for (int device = TD_FIRST_ACCELERATOR; device <= count; device++) {

@@ -132,8 +132,7 @@ static td_diagnosis_t describe(const td_reason_count_t *count)
     } else if (kind_of(count) == IN_TURN) {
         set(&diagnosis,
             "came one at a time: each was waited for, or needed the one before it, through "
-            "`depend` "
-            "or data that both map",
+            "`depend` or data that both map",
             "create several independent ones before each wait");
     } else if (kind_of(count) != REFUSED) {
         describe_free(&diagnosis, kind_of(count));

@@ -53,11 +53,16 @@ double td_meter_own_borrowing(const td_meter_t *meter)
                : own_part_of(meter->own, meter->remote);
 }
 
+double td_meter_own_gain(const td_meter_t *meter, double threads)
+{
+    return td_meter_own_borrowing(meter) * meter->borrowed / threads;
+}
+
 td_times_t td_meter_read(const td_meter_t *meter, double threads, double now)
 {
     double busy = reading_of(&meter->tasks, now), lent = meter->lent / threads;
     double idle = reading_of(&meter->tasks_or_waits, now) - busy + meter->fetching;
-    double relief = meter->sent + td_meter_own_borrowing(meter) * meter->borrowed / threads;
+    double relief = meter->sent + td_meter_own_gain(meter, threads);
     return (td_times_t){{[TD_ELAPSED] = now,
                          [TD_USEFUL] = fmax(0, now - fmax(0, idle - lent)),
                          [TD_LOAD_BEFORE] = busy * own_part_of(meter->own, meter->remote) + relief,

@@ -38,6 +38,9 @@ double td_meter_help(double time, double slices, double helped);
 /* The share of `borrowed` that has served the rank's own tasks. */
 double td_meter_own_borrowing(const td_meter_t *meter);
 
+/* The part of TD_RELIEF that comes from that. */
+double td_meter_own_gain(const td_meter_t *meter, double threads);
+
 /* From time 0 to `now`, which is also TD_ELAPSED. */
 td_times_t td_meter_read(const td_meter_t *meter, double threads, double now);
 void td_meter_add_accelerator(td_times_t *times, const td_accelerator_meter_t *meter, double now);

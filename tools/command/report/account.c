@@ -191,12 +191,11 @@ static td_cost_t cost_at_home(const td_ledger_t *ledger, size_t origin, const td
 {
     const td_rank_t *rank = &ledger->job->ranks.items[origin];
     const td_rank_account_t *account = &ledger->account.ranks[origin];
-    double own_borrowing = td_meter_own_borrowing(&rank->meter);
-    double sent = rank->times.of[TD_RELIEF] -
-                  own_borrowing * rank->meter.borrowed / fmax(1, account->cpu_threads);
+    double sent =
+        rank->times.of[TD_RELIEF] - td_meter_own_gain(&rank->meter, fmax(1, account->cpu_threads));
     double length = task->end - task->time, factor = 1;
     if ((task->tag & TD_ACTIVITY_LOAN) != 0) {
-        factor = own_borrowing;
+        factor = td_meter_own_borrowing(&rank->meter);
     } else if (has_moved && rank->away_seconds > 0) {
         if (sent > 0 && account->steadiness > 0) {
             double pace = sent / rank->away_seconds;

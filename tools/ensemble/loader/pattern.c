@@ -128,7 +128,7 @@ static bool parse_quotes(parser_t *parser, parent_t *sequence)
 /* One of these characters of Windows-1252, where it cannot be part of another character. */
 static bool is_next_in_windows(const parser_t *parser, const char *characters)
 {
-    return *parser->at != '\0' && strchr(characters, *parser->at) != NULL &&
+    return is_among(*parser->at, characters) &&
            (parser->at == parser->line || (unsigned char)parser->at[-1] < 0x80);
 }
 

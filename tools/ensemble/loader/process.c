@@ -134,6 +134,13 @@ static td_time_t enforce_limits(run_t *run, bool is_first_look)
     return next != 0 ? td_now() + (next - now) : 0;
 }
 
+/* It has been killed with its instance, or the dynamic loader has said what it lacks. */
+static td_report_t report_for_lost(const td_server_t *server)
+{
+    int status = server->is_loaded ? W_EXITCODE(0, SIGKILL) : W_EXITCODE(CANNOT_LOAD, 0);
+    return (td_report_t){.status = status, .is_last = true};
+}
+
 static td_report_t supervise(run_t *run)
 {
     td_server_t *server = run->server;
@@ -143,11 +150,7 @@ static td_report_t supervise(run_t *run)
             continue;
         }
         if (!td_channel_receive(server->control, &report, sizeof report, NULL, 0)) {
-            /* It has been killed with its instance, or the dynamic loader has said what it lacks.
-             */
-            return (td_report_t){.status = server->is_loaded ? W_EXITCODE(0, SIGKILL)
-                                                             : W_EXITCODE(CANNOT_LOAD, 0),
-                                 .is_last = true};
+            return report_for_lost(server);
         }
         if (report.pid != 0 || report.error != 0) {
             return report;

@@ -125,16 +125,21 @@ static void remove_registration(pid_t process)
     syscall(SYS_unlinkat, AT_FDCWD, path, 0);
 }
 
+static bool are_all_children_alive(void)
+{
+    siginfo_t ended;
+    long result = syscall(SYS_waitid, P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT | __WALL, NULL);
+    return result == 0 && ended.si_pid == 0;
+}
+
 /* Until a child ends. The loader asks for each signal that it gets. One that has come here too was
  * for the whole group or job, and the instance has had it. */
 static void relay_signals(pid_t instance)
 {
     static uint64_t shared;
     const uint64_t all = UINT64_MAX;
-    siginfo_t details;
-    while (syscall(SYS_waitid, P_ALL, 0, &details, WEXITED | WNOHANG | WNOWAIT | __WALL, NULL) ==
-               0 &&
-           details.si_pid == 0) {
+    while (are_all_children_alive()) {
+        siginfo_t details;
         long signal = syscall(SYS_rt_sigtimedwait, &all, &details, NULL, sizeof all);
         if (signal == TD_RELAY_SIGNAL) {
             if ((shared & TD_SIGNAL_BIT(details.si_int)) == 0) {

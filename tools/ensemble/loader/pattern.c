@@ -82,14 +82,27 @@ static void note_shell_syntax(parser_t *parser, const char *set)
 #define VANISHING_BACKSLASH                                                                        \
     "this backslash would vanish; write a path with /, or put it in single quotes"
 
-/* It protects nothing, or follows a drive's letter. */
+static bool is_in_name(char character)
+{
+    unsigned char byte = character;
+    return isalnum(byte) || is_among(character, "._-") || byte >= 0x80;
+}
+
+/* As in data\{1..3}. Whoever means braces as text protects the closing one too. */
+static bool is_between_folder_and_braces(const parser_t *parser, const char *backslash)
+{
+    const char *closing = memchr(backslash, '}', parser->end - backslash);
+    return backslash[1] == '{' && closing != NULL && closing[-1] != '\\' &&
+           backslash > parser->line && is_in_name(backslash[-1]);
+}
+
+/* It protects nothing, or follows a drive's letter or a folder's name. */
 static bool is_in_windows_path(const parser_t *parser, const char *backslash)
 {
-    unsigned char next = backslash[1];
     size_t before = backslash - parser->line;
-    return isalnum(next) || is_among((char)next, "._-") || next >= 0x80 ||
+    return is_in_name(backslash[1]) || is_between_folder_and_braces(parser, backslash) ||
            (before >= 2 && backslash[-1] == ':' && isalpha((unsigned char)backslash[-2]) &&
-            (before == 2 || !isalnum((unsigned char)backslash[-3])) && next != '\\');
+            (before == 2 || !isalnum((unsigned char)backslash[-3])) && backslash[1] != '\\');
 }
 
 /* As in "\\server\share", where only the first backslash would vanish. */

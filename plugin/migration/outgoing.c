@@ -274,7 +274,8 @@ static void take_result(td_outgoing_t *outgoing, uint64_t outcome, td_reader_t *
     outgoing->result_sent = td_stamp_get(outgoing->rank, tail);
     if (outgoing->result == TD_OK) {
         const td_wire_times_t *times = td_wire_get(tail, sizeof *times);
-        if (times == NULL || times->run <= 0 || times->run > TD_LONGEST_TIME) {
+        if (times == NULL || times->run <= 0 || times->run > TD_LONGEST_TIME || times->help < 0 ||
+            times->help > TD_LONGEST_TIME) {
             td_channel_reject(outgoing->rank, "a result without a valid run time");
         }
         if (outgoing->task != NULL) {

@@ -31,6 +31,7 @@ typedef enum {
     TD_TOUCH_WRITE,  /* and perhaps read */
     TD_TOUCH_ADD,    /* an atomic addition of integers, whose result is unused */
     TD_TOUCH_ATOMIC, /* any other atomic or volatile access */
+    TD_TOUCH_CALL,   /* of a function that may do any of these */
 } td_touch_kind_t;
 
 typedef struct {

@@ -80,7 +80,7 @@ static td_node_t read_node(reader_t *reader, const td_node_t *nodes, size_t coun
 static td_site_t read_site(reader_t *reader, size_t node_count)
 {
     read_letter(reader, "t");
-    td_site_t site = {.kind = (td_touch_kind_t)read_number(reader, 0, TD_TOUCH_ATOMIC)};
+    td_site_t site = {.kind = (td_touch_kind_t)read_number(reader, 0, TD_TOUCH_CALL)};
     site.guard = read_operand(reader, node_count);
     site.address = read_operand(reader, node_count);
     site.size = read_operand(reader, node_count);

@@ -208,9 +208,10 @@ static bool refuse_for(const td_split_t *split, const td_task_t *form, td_confli
     snprintf(culprit, sizeof culprit, "%s%s%s", td_name_of(conflict.name).text,
              has_both ? " at " : "", conflict.touch.source);
     return refuse(split, form,
-                  conflict.touch.kind >= TD_TOUCH_ADD ? TD_UNSPLIT_ATOMIC
-                  : conflict.is_unbounded             ? TD_UNSPLIT_UNBOUNDED
-                                                      : TD_UNSPLIT_OVERLAP,
+                  conflict.touch.kind == TD_TOUCH_CALL  ? TD_UNSPLIT_CALL
+                  : conflict.touch.kind >= TD_TOUCH_ADD ? TD_UNSPLIT_ATOMIC
+                  : conflict.is_unbounded               ? TD_UNSPLIT_UNBOUNDED
+                                                        : TD_UNSPLIT_OVERLAP,
                   culprit);
 }
 

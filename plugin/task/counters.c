@@ -107,6 +107,8 @@ const td_reason_text_t td_unsplit_texts[] = {
          "compute the index from the loop's, or from an array that they only read"},
     [TD_UNSPLIT_ATOMIC] = {"", "they update shared data atomically",
                            "use a reduction, or only add integers, to a small array"},
+    [TD_UNSPLIT_CALL] = {"", "they call a function that may touch any byte of their data",
+                         "define it in the kernel's file or in a header, and call it directly"},
     [TD_UNSPLIT_TOO_LARGE] =
         {"", "even a small part of their loop spans more than an accelerator holds",
          "let neighbouring iterations touch one short stretch of each large array"},

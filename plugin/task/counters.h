@@ -67,6 +67,7 @@ typedef enum {
     TD_UNSPLIT_OVERLAP,
     TD_UNSPLIT_UNBOUNDED,
     TD_UNSPLIT_ATOMIC,
+    TD_UNSPLIT_CALL,
     TD_UNSPLIT_TOO_LARGE,
 } td_unsplit_t;
 

@@ -217,7 +217,7 @@ static void carried(char *out, char *own, int n)
 // CHECK-NEXT: extent: 0 by 1
 // CHECK-NEXT: launch:
 // CHECK: extent: 5 by 1
-// CHECK-NEXT: launch: {{.*}}?:w@footprints.c:[[#]] ?:x@footprints.c:[[#]]
+// CHECK-NEXT: launch: {{.*}}?:w@footprints.c:[[#]] ?:c@footprints.c:[[#]]
 static void unseen(int n)
 {
     show_slice(0, 1);

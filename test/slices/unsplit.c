@@ -7,6 +7,14 @@ enum { SIDE = 200, CELLS = SIDE * SIDE };
 
 static int cells[CELLS];
 
+static void descend(int *cell, int depth)
+{
+    *cell += depth == 0;
+    for (int below = 0; below < depth; below++) {
+        descend(cell, below);
+    }
+}
+
 int main(void)
 {
     if (launcher_rank() != 0) {
@@ -36,7 +44,12 @@ int main(void)
     for (int i = 0; i < CELLS; i++) {
         cells[i]++;
     }
+#pragma omp target teams distribute parallel for device(TARGETDART_ANY)
     for (int i = 0; i < CELLS; i++) {
-        EXPECT(cells[i] == 3 && tally[i % 2] == CELLS / 2.0);
+        // CHECK: not split: they call a function that {{.*}}: cells at unsplit.c:
+        descend(&cells[i], i % 2);
+    }
+    for (int i = 0; i < CELLS; i++) {
+        EXPECT(cells[i] == 4 && tally[i % 2] == CELLS / 2.0);
     }
 }

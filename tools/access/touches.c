@@ -72,7 +72,7 @@ static void touch_value(survey_t *survey, td_touch_kind_t kind, unsigned address
 static void touch_everything(survey_t *survey)
 {
     touch(survey, TD_TOUCH_WRITE, TD_UNKNOWN, TD_UNKNOWN);
-    touch(survey, TD_TOUCH_ATOMIC, TD_UNKNOWN, TD_UNKNOWN);
+    touch(survey, TD_TOUCH_CALL, TD_UNKNOWN, TD_UNKNOWN);
 }
 
 static bool touch_by_signature(survey_t *survey, const char *signature)
@@ -110,7 +110,8 @@ static bool gets_only_private_numbers(LLVMValueRef call)
 static bool touch_by_library(survey_t *survey, LLVMValueRef callee)
 {
     const char *name = td_name_of(callee), *signature = td_library_signature(name);
-    if (td_name_is_among(name, TD_REDUCING_CALLS "__kmpc_flush ")) {
+    /* In C++, a kernel catches whatever a call such as printf might throw, and terminates. */
+    if (td_name_is_among(name, TD_REDUCING_CALLS "__kmpc_flush __cxa_begin_catch ")) {
         return true;
     }
     bool is_known =

@@ -3,8 +3,8 @@
  *
  *   slice: a:r[0,15] a:w[8,15] tally:+[*] ?:x
  *
- * The kinds are read, write, add and other atomic. The bounds are bytes, with * for all the buffer,
- * and ? is any buffer. Touches that meet are merged. */
+ * The kinds are read, write, add, other atomic and call. The bounds are bytes, with * for all the
+ * buffer, and ? is any buffer. Touches that meet are merged. */
 #include "footprints.h"
 #include "analysis/summary.h"
 #include "support/log.h"
@@ -152,7 +152,7 @@ static void print_touches(const char *title)
                 touches[i].bytes.most > all.bytes.most ? touches[i].bytes.most : all.bytes.most;
         }
         bool is_any = all.buffer == TD_NO_BUFFER;
-        printf(" %s:%c", is_any ? "?" : buffers[all.buffer].name, "rw+x"[all.kind]);
+        printf(" %s:%c", is_any ? "?" : buffers[all.buffer].name, "rw+xc"[all.kind]);
         if (is_any) {
             printf("@%s", all.source);
         } else if (all.bytes.least <= 0 && all.bytes.most >= buffers[all.buffer].size - 1) {

@@ -101,21 +101,28 @@ void td_module_remove(td_module_t *module)
     }
 }
 
+bool td_module_acquire(td_module_t *module)
+{
+    /* Counted before the check, so that td_module_remove() either sees the task or stops it. */
+    module->tasks++;
+    if (!module->loaded) {
+        module->tasks--;
+        return false;
+    }
+    return true;
+}
+
+void td_module_release(td_module_t *module)
+{
+    module->tasks--;
+}
+
 static td_kernel_t *acquire_in(td_module_t *module, uintptr_t host_entry)
 {
     const td_kernel_t key = {.host_entry = (void *)host_entry};
     td_kernel_t *kernel =
         bsearch(&key, module->kernels, module->kernel_count, sizeof key, compare_kernels);
-    if (kernel == NULL) {
-        return NULL;
-    }
-    /* Counted before the check, so that td_module_remove() either sees the task or stops it. */
-    module->tasks++;
-    if (!module->loaded) {
-        module->tasks--;
-        return NULL;
-    }
-    return kernel;
+    return kernel != NULL && td_module_acquire(module) ? kernel : NULL;
 }
 
 td_kernel_t *td_kernel_acquire(const void *host_entry)
@@ -138,7 +145,7 @@ td_kernel_t *td_kernel_acquire_by_id(td_kernel_id_t id)
 
 void td_kernel_release(const td_kernel_t *kernel)
 {
-    kernel->module->tasks--;
+    td_module_release(kernel->module);
 }
 
 td_kernel_id_t td_kernel_id(const td_kernel_t *kernel)

@@ -104,6 +104,10 @@ bool td_module_is_constant(td_interval_t span);
 /* Forgets the module's kernels, and returns once no task uses them. */
 void td_module_remove(td_module_t *module);
 
+/* Keeps the module loaded, as a task does. False if it has been removed. */
+bool td_module_acquire(td_module_t *module);
+void td_module_release(td_module_t *module);
+
 /* These hold the module for one task, until td_kernel_release(). NULL if the kernel is unknown. */
 td_kernel_t *td_kernel_acquire(const void *host_entry);
 td_kernel_t *td_kernel_acquire_by_id(td_kernel_id_t id);

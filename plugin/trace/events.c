@@ -104,12 +104,24 @@ void td_trace_device(int device, td_device_kind_t kind, int thread_count, double
                       .texts = {model}});
 }
 
-/* Overloads, and functions of different files, may have a region in the same line. */
+/* Overloads, and functions of different files, may have a region in the same line. A header's
+ * kernel that several modules have counts from its first copy. */
 static void mark_namesake(const td_kernel_t *kernel, char *name)
 {
     size_t earlier = 0, length = strlen(name);
-    for (const td_kernel_t *other = kernel->module->kernels; other < kernel; other++) {
-        earlier += td_names_agree(name, other->name);
+    for (td_module_t *module = kernel->module; module != NULL; module = module->next) {
+        bool is_own = module == kernel->module;
+        if (!is_own && !td_module_acquire(module)) { /* its names have gone with it */
+            continue;
+        }
+        for (size_t i = is_own ? (size_t)(kernel - module->kernels) : module->kernel_count;
+             i-- > 0;) {
+            const char *other = module->kernels[i].name;
+            earlier = strcmp(other, kernel->name) == 0 ? 0 : earlier + td_names_agree(name, other);
+        }
+        if (!is_own) {
+            td_module_release(module);
+        }
     }
     if (earlier > 0) {
         snprintf(name + length, sizeof(td_name_t) - length, "~%zu", earlier + 1);

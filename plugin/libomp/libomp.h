@@ -11,6 +11,10 @@ bool td_libomp_is_known(int32_t thread);
 /* Likewise for what a team of several threads adds, in such a team. */
 bool td_libomp_knows_teams(int32_t thread);
 
+/* Whether the calling thread runs an empty task, only to read its record. A wait may do that a
+ * million times a second. Any libomp. */
+bool td_libomp_is_probing(void);
+
 /* Where a thread is. The pointers are identities, and may be kept beyond what they point to. */
 typedef struct {
     const void *task, *group, *team;

@@ -23,12 +23,21 @@ llvm_record_t *td_record_of_current_task(int32_t thread)
                              handle_offset);
 }
 
+static _Thread_local bool is_probing;
+
 llvm_task_team_t *td_record_task_team(int32_t thread)
 {
+    is_probing = true;
     llvm_task_t *task = td_libomp_begin_task(thread);
     llvm_task_team_t *task_team = td_record_of(task)->task_team;
     td_libomp_end_task(thread, task);
+    is_probing = false;
     return task_team;
+}
+
+bool td_libomp_is_probing(void)
+{
+    return is_probing;
 }
 
 static bool has_flag(const llvm_record_t *record, int32_t flag)

@@ -66,7 +66,8 @@ enum {
     OMPT_ON_THREAD_END = 2,
     OMPT_ON_PARALLEL_BEGIN,
     OMPT_ON_PARALLEL_END,
-    OMPT_ON_TASK_SCHEDULE = 6,
+    OMPT_ON_TASK_CREATE,
+    OMPT_ON_TASK_SCHEDULE,
     OMPT_ON_IMPLICIT_TASK,
     OMPT_ON_SYNC_WAIT = 16,
     OMPT_ON_SYNC = 23,
@@ -84,6 +85,8 @@ typedef void ompt_parallel_end_t(ompt_data_t *team, ompt_data_t *task, int flags
                                  const void *caller);
 typedef void ompt_sync_t(int kind, ompt_endpoint_t endpoint, ompt_data_t *team, ompt_data_t *task,
                          const void *caller);
+typedef void ompt_task_create_t(ompt_data_t *parent, const void *frame, ompt_data_t *task,
+                                int flags, int has_dependences, const void *caller);
 typedef void ompt_task_schedule_t(ompt_data_t *prior, int status, ompt_data_t *next);
 typedef void ompt_implicit_task_t(ompt_endpoint_t endpoint, ompt_data_t *team, ompt_data_t *task,
                                   unsigned threads, unsigned member, int flags);

@@ -1,11 +1,23 @@
 #include "rtl/ompt_repairs.h"
 
 #include "executor/executor.h"
+#include "libomp/libomp.h"
 #include "rtl/ompt_tool.h"
 
 enum { MOST_NESTED = 32 };
 
 static ompt_function_t *_Atomic callbacks[OMPT_LAST_EVENT + 1]; /* the tool's */
+
+/* ---- Probes, which would flood a tool that traces ---- */
+
+static void on_create(ompt_data_t *parent, const void *frame, ompt_data_t *task, int flags,
+                      int has_dependences, const void *caller)
+{
+    if (!td_libomp_is_probing()) {
+        ((ompt_task_create_t *)callbacks[OMPT_ON_TASK_CREATE])(parent, frame, task, flags,
+                                                               has_dependences, caller);
+    }
+}
 
 /* ---- Tasks that run as their predecessor ends, as the gates of tasking/ do ---- */
 
@@ -19,6 +31,9 @@ static _Thread_local int ended_count;
 /* libomp says that such a task interrupts the one that has ended, which the tool has freed. */
 static void on_switch(ompt_data_t *prior, int status, ompt_data_t *next)
 {
+    if (td_libomp_is_probing()) {
+        return;
+    }
     if (next != NULL) {
         while (ended_count > 0 && ended[ended_count - 1].task != prior &&
                !ended[ended_count - 1].is_interrupted) {
@@ -104,6 +119,7 @@ ompt_function_t *td_ompt_repair(int event, ompt_function_t *callback)
     static ompt_function_t *const filters[OMPT_LAST_EVENT + 1] = {
         [OMPT_ON_PARALLEL_BEGIN] = (ompt_function_t *)on_fork,
         [OMPT_ON_PARALLEL_END] = (ompt_function_t *)on_join,
+        [OMPT_ON_TASK_CREATE] = (ompt_function_t *)on_create,
         [OMPT_ON_TASK_SCHEDULE] = (ompt_function_t *)on_switch,
         [OMPT_ON_SYNC] = (ompt_function_t *)on_sync,
         [OMPT_ON_SYNC_WAIT] = (ompt_function_t *)on_sync_wait,

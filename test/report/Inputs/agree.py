@@ -32,6 +32,6 @@ assert data["bytes_moved"] == sum(map(int, re.findall(r'"bytes":(\d+)', routes))
 names = {kernel["name"] for kernel in data["kernels"]}
 assert all(re.fullmatch(r"\w+ \(\w+\.c:\d+\)", name) for name in names), names
 assert set(re.findall(r"; kernel ([^;\n]+)", summary)) <= names
-reasons = re.findall(r": r(ank \d+ was the busiest.*?)(?:; to change it|\n)", summary)
+reasons = re.findall(r"(?: moved|work cannot move): (.*?)(?:; to change it|\n)", summary)
 told = [finding["explanation"] for finding in data["findings"] if finding["id"] == "diagnosis"]
-assert told == [f"R{reason}." for reason in reasons], told
+assert told == [f"{reason[0].upper()}{reason[1:]}." for reason in reasons], told

@@ -60,6 +60,13 @@ static const char *why_no_core_was_borrowed(void)
     return "none was idle while it had slices or queued tasks; a rank that polls lends none";
 }
 
+/* Whoever turns lending off means to go without, but spinning has other reasons. */
+static const char *way_to_cores(void)
+{
+    bool could_borrow = td_job.node_ranks > 1 && td_config.lends_cores && own.has_core_table;
+    return could_borrow && td_config.mpi_wait != TD_MPI_WAIT_SLEEP ? "unset TD_MPI_WAIT" : NULL;
+}
+
 void td_summary_conclude(void)
 {
     /* A process without MPI or tasks, such as a launcher's wrapper, leaves an older trace be. */
@@ -73,7 +80,7 @@ void td_summary_conclude(void)
             td_timing_add_accelerator(&own.times, device);
         }
     }
-    own.diagnosis = td_diagnosis_make();
+    own.diagnosis = td_diagnosis_make(way_to_cores());
     snprintf(own.diagnosis.cores.text, sizeof own.diagnosis.cores.text, "%s",
              why_no_core_was_borrowed());
     if (td_is_tracing()) {

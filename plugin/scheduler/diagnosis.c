@@ -37,7 +37,7 @@ static int reason_for(const td_task_t *task)
     if (task->run_time < SHORT_TASK) {
         return SHORT;
     }
-    if (!task->had_company) {
+    if (task->meetings == 0 || task->meetings == td_scheduler.meetings) {
         td_whole_t whole = task->running_on == TD_CPU && task->whole != TD_WHOLE_UNANALYSED
                                ? task->whole
                                : task->kernel->loop.verdict;
@@ -71,12 +71,15 @@ static void quote(td_diagnosis_t *diagnosis, const char *fate, const td_reason_t
              text->cause, culprit[0] != '\0' ? ": " : "", culprit);
 }
 
-static void describe_alone(td_diagnosis_t *diagnosis, const td_kernel_t *kernel, td_whole_t whole)
+static void describe_alone(td_diagnosis_t *diagnosis, const td_kernel_t *kernel, td_whole_t whole,
+                           const char *way_to_cores)
 {
     const td_reason_count_t *unsplit = kernel->unsplit_counts;
     if (whole != TD_SLICEABLE) {
         quote(diagnosis, "came one at a time, and ran whole", &td_whole_texts[whole],
               td_counters_find(kernel->whole_counts, whole));
+    } else if (way_to_cores != NULL) {
+        set(diagnosis, "came one at a time, and needed more cores for their slices", way_to_cores);
     } else if (unsplit != NULL) {
         quote(diagnosis, "came one at a time, and were not split",
               &td_unsplit_texts[unsplit->reason], unsplit);
@@ -84,9 +87,20 @@ static void describe_alone(td_diagnosis_t *diagnosis, const td_kernel_t *kernel,
         set(diagnosis, "came one at a time, and this policy does not split them",
             "unset TD_POLICY");
     } else {
-        set(diagnosis, "came one at a time, and splitting them did not pay",
+        set(diagnosis, "came one at a time, and were not worth splitting",
             "create several independent `nowait` regions before each wait, or give each launch "
             "more work");
+    }
+}
+
+static void describe_refused(td_diagnosis_t *diagnosis)
+{
+    if (td_counters.refused_for_code > td_counters.refused_for_memory) {
+        set(diagnosis, "were refused by ranks that had not loaded the same kernel",
+            "run the same build of the program and its libraries on all ranks");
+    } else {
+        set(diagnosis, "were refused by ranks that lacked memory",
+            "raise TD_REMOTE_MEMORY, or map less data for each");
     }
 }
 
@@ -101,17 +115,19 @@ static void describe_free(td_diagnosis_t *diagnosis, kind_t kind)
     } else if (kind == HEAVY) {
         set(diagnosis, "have so much data that copying it would take as long as running them",
             "map only what each uses, or give each more work on its data");
+    } else if (td_counters.refused_for_code + td_counters.refused_for_memory > td_counters.sent) {
+        describe_refused(diagnosis); /* a rank that has refused gets few more offers */
     } else if (td_config.policy != TD_POLICY_PREDICTIVE) {
         set(diagnosis, "were free to move, but the policy left them", "unset TD_POLICY");
     } else {
         set(diagnosis,
-            "were free to move, but would have ended no sooner elsewhere: the other ranks were "
-            "busy at the time, slower or too far away",
+            "were free to move, but would have ended no sooner elsewhere: it had room for them, "
+            "or the other ranks were busy at the time, slower or too far away",
             "create more tasks before each wait, and create them earlier");
     }
 }
 
-static td_diagnosis_t describe(const td_reason_count_t *count)
+static td_diagnosis_t describe(const td_reason_count_t *count, const char *way_to_cores)
 {
     const td_kernel_t *kernel = count->kernel;
     int detail = count->reason / KINDS;
@@ -128,27 +144,21 @@ static td_diagnosis_t describe(const td_reason_count_t *count)
         quote(&diagnosis, "could not move", &td_stay_texts[detail],
               td_counters_find(kernel->stay_counts, detail));
     } else if (kind_of(count) == ALONE) {
-        describe_alone(&diagnosis, kernel, (td_whole_t)detail);
+        describe_alone(&diagnosis, kernel, (td_whole_t)detail, way_to_cores);
     } else if (kind_of(count) == IN_TURN) {
         set(&diagnosis,
             "came one at a time: each was waited for, or needed the one before it, through "
             "`depend` or data that both map",
             "create several independent ones before each wait");
-    } else if (kind_of(count) != REFUSED) {
-        describe_free(&diagnosis, kind_of(count));
-    } else if (td_counters.refused_for_code > td_counters.refused_for_memory) {
-        set(&diagnosis, "were refused by ranks that had not loaded the same kernel",
-            "run the same build of the program and its libraries on all ranks");
-    } else if (td_counters.refused_for_memory > 0) {
-        set(&diagnosis, "were refused by ranks that lacked memory",
-            "raise TD_REMOTE_MEMORY, or map less data for each");
+    } else if (kind_of(count) == REFUSED) {
+        describe_refused(&diagnosis);
     } else {
-        describe_free(&diagnosis, UNWANTED);
+        describe_free(&diagnosis, kind_of(count));
     }
     return diagnosis;
 }
 
-td_diagnosis_t td_diagnosis_make(void)
+td_diagnosis_t td_diagnosis_make(const char *way_to_cores)
 {
     uint64_t times[KINDS] = {0};
     const td_reason_count_t *largest[KINDS] = {0};
@@ -161,5 +171,5 @@ td_diagnosis_t td_diagnosis_make(void)
         }
         most = times[kind] >= times[most] ? kind : most;
     }
-    return largest[most] != NULL ? describe(largest[most]) : (td_diagnosis_t){0};
+    return largest[most] != NULL ? describe(largest[most], way_to_cores) : (td_diagnosis_t){0};
 }

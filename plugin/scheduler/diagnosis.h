@@ -8,5 +8,6 @@
  * that of a whole device. */
 void td_diagnosis_note(const td_task_t *task, td_time_t time);
 
-/* Names the reason that accounts for most time. It says nothing of cores. Any thread. */
-td_diagnosis_t td_diagnosis_make(void);
+/* Names the reason that accounts for most time. It leaves `cores` empty. The argument is the
+ * remedy if only a setting has kept the rank from borrowing any, or NULL. Any thread. */
+td_diagnosis_t td_diagnosis_make(const char *way_to_cores);

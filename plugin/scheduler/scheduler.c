@@ -15,6 +15,7 @@ td_scheduler_t td_scheduler = {.lock = TD_BUSY_LOCK(TD_LOCK_SCHEDULER),
                                .devices = {TD_CPU},
                                .device_count = 1,
                                .cpu_threads = 1,
+                               .meetings = 1,
                                .running = TD_LIST_EMPTY(td_scheduler.running)};
 
 static struct {
@@ -47,7 +48,8 @@ void td_scheduler_enqueue(td_task_t *task, bool at_front)
     }
     td_scheduler.needs_transport = td_scheduler.needs_transport || !td_lent_cores_suffices(task);
     if (td_is_timing()) {
-        task->had_company |=
+        task->meetings = task->meetings != 0 ? task->meetings : td_scheduler.meetings;
+        td_scheduler.meetings +=
             td_scheduler.queues.migratable > 0 || !td_list_is_empty(&td_scheduler.running);
     }
     td_queues_push(&td_scheduler.queues, task, at_front);

@@ -24,6 +24,7 @@ typedef struct {
     atomic_bool has_waited;                /* a thread, for deferred tasks */
     atomic_bool has_waited_since_creation; /* of the latest task; for the trace */
     td_step_tally_t step;
+    uint32_t meetings; /* tasks that became ready while others ran or could move; if timed */
 
     int devices[TD_MAX_DEVICES]; /* the accelerators as they were added, and then the CPU */
     size_t device_count;

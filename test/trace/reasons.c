@@ -9,6 +9,7 @@
 // RUN: %{job} serial 2>&1 | %{check}=SERIAL
 // RUN: env TD_POLICY=demand %{job} loop 2>&1 | %{check}=LOOP
 // RUN: env TD_REMOTE_MEMORY=1K TD_POLICY=scatter %{job} many 2>&1 | %{check}=REFUSED
+// RUN: env TD_REMOTE_MEMORY=1K %{job} many 2>&1 | %{check}=REFUSED
 // REFUSED: nothing moved: {{.*}} were refused by ranks that lacked memory; {{.*}} raise TD_REMOTE_MEMORY
 // RUN: env TD_POLICY=fine TD_FINE_THRESHOLD=1000 %{job} many 2>&1 | %{check}=POLICY
 // POLICY: nothing moved: {{.*}} were free to move, but the policy left them; {{.*}} unset TD_POLICY
@@ -16,9 +17,13 @@
 // SKIPPED: nothing moved: {{.*}} were held back by SKIP_FINE_GRAINED_SCHEDULING
 // RUN: %{job} chain 2>&1 | %{check}=CHAIN
 // CHAIN: nothing moved: {{.*}} came one at a time: each was waited for, or needed the one before it
+// RUN: env TD_POLICY=fine TD_FINE_THRESHOLD=1000 %{job} pair 2>&1 | %{check}=POLICY
 // RUN: env TD_POLICY=off TD_SUMMARY=1 %{job} rows 2>&1 | %{check}=OFF --implicit-check-not='not move'
 // RUN: %{job} host 2>&1 | %{check}=HOST
 // HOST: the uneven work cannot move: rank 1 was the busiest, in host code
+// RUN: env OMP_NUM_THREADS=64 TD_TRACE=%t.paje %{job} serial
+// RUN: targetdart report %t.paje --json | %{check}=WIDE
+// WIDE: "id": "uneven_load", "level": "note", "title": "The load is uneven, but only
 #include <mpi.h>
 #include <string.h>
 #include <unistd.h>
@@ -46,6 +51,12 @@ static void work(const char *kind, double *data)
     } else if (strcmp(kind, "many") == 0 || strcmp(kind, "rows") == 0) {
 #pragma omp target device(TARGETDART_ANY) map(data[0 : LENGTH]) nowait
         data[0] = usleep(PAUSE);
+    } else if (strcmp(kind, "pair") == 0) {
+        for (int i = 0; i < 2; i++) { // the first is alone when it comes, and the longer
+#pragma omp target device(TARGETDART_ANY) nowait
+            usleep(i == 0 ? PAUSE : PAUSE / 10);
+        }
+#pragma omp taskwait
     } else if (strcmp(kind, "chain") == 0) {
 #pragma omp target device(TARGETDART_ANY) nowait depend(inout : kind[0])
         usleep(PAUSE);

@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -59,6 +60,7 @@ static void look_around(const char *last)
     printf("\n%ld %d %d %o %d %d %d\n", (long)files.rlim_cur, CPU_COUNT(&cpus),
            sched_getscheduler(0), umask(0), sigisemptyset(&blocked), getenv("ADDED") != NULL,
            rand());
+    printf("finds itself: %d\n", access((const char *)getauxval(AT_EXECFN), X_OK) == 0);
     setenv("ADDED", "1", 1);
     fflush(stdout);
     fcntl(STDERR_FILENO, F_SETFL, O_NONBLOCK);

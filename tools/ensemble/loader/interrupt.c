@@ -158,15 +158,12 @@ void td_interrupt_watch(void (*salvage)(int signal), bool is_plain)
     salvage_output = salvage;
     sem_init(&wakeup, 0, 0);
     pthread_detach(td_thread_start("td-interrupt", watch, NULL));
-    install(SIGINT);
-    install(SIGTERM);
-    install(SIGHUP);
-    if (is_plain) {
-        install(SIGQUIT);
-        install(SIGALRM);
-        install(SIGUSR1);
-        install(SIGUSR2);
-    } else { /* the plain one is in the terminal's group */
+    static const int endings[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                  SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        install(endings[i]);
+    }
+    if (!is_plain) { /* the plain one is in the terminal's group */
         install(SIGTSTP);
     }
 }

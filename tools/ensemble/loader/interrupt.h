@@ -1,4 +1,4 @@
-/* interrupt.h: what SIGINT, SIGTERM and SIGHUP do once instances run. They get the signal and a
+/* interrupt.h: what SIGINT, SIGTERM and the like do once instances run. They get the signal and a
  * moment to end, the first rank writes what has finished, and the job ends by that signal. Ctrl-Z
  * stops the instances too. A signal that the job was started to ignore stays ignored. */
 #pragma once

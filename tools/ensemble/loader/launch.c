@@ -123,7 +123,8 @@ static void add_variables(td_launch_t *launch, const char *own, const char *end,
     }
 }
 
-td_launch_t td_launch_make(const td_request_t *request, const char *text, const char *identity)
+td_launch_t td_launch_make(const td_request_t *request, const char *text,
+                           const td_welcome_t *program)
 {
     const char *arguments = text + request->text, *variables = skip(arguments, request->argc);
     td_launch_t launch = {.header = {.argument_count = request->argc,
@@ -132,10 +133,11 @@ td_launch_t td_launch_make(const td_request_t *request, const char *text, const 
                                      .group = request->is_direct ? getpgrp() : 0},
                           .folder = skip(variables, request->variable_count)};
     launch.input = skip(launch.folder, 1);
+    launch.loads_from_folder = *launch.folder != '\0' && program->has_relative_libraries;
     td_command_t *header = &launch.header;
     td_bytes_add(&launch.strings, arguments, header->arguments_size);
     td_bytes_add_text(&launch.strings, TD_ROLE_VARIABLE);
-    add_variable(&launch, identity);
+    add_variable(&launch, program->identity);
     add_variables(&launch, variables, launch.folder, request->is_direct);
     header->size = launch.strings.size;
     header->is_oversize = header->size > LARGEST_COMMAND;

@@ -16,7 +16,8 @@ typedef struct {
 /* The value that the job was started with, or NULL. The name ends in its `=`. */
 const char *td_first_variable(const char *name);
 
-td_launch_t td_launch_make(const td_request_t *request, const char *text, const char *identity);
+td_launch_t td_launch_make(const td_request_t *request, const char *text,
+                           const td_welcome_t *program);
 
 /* What a server for it is started with. */
 td_launch_t td_launch_for_server(const td_launch_t *launch);

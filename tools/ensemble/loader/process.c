@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -201,6 +202,11 @@ static void settle(run_t *run, const td_report_t *report)
     } else if (report->has_orphans) {
         td_channel_send(server->control, &(td_command_t){0}, sizeof(td_command_t), NULL, 0);
         td_capture_until(&run->capture, server->control, 0);
+        td_report_t rest;
+        if (td_channel_receive(server->control, &rest, sizeof rest, NULL, 0)) {
+            run->result->cpu_nanoseconds += rest.cpu_nanoseconds;
+            run->result->peak_bytes = MAX(run->result->peak_bytes, rest.peak_bytes);
+        }
     }
     td_server_dismiss(server, leaves_orphans);
 }
@@ -251,7 +257,7 @@ static bool is_shortage(int error)
 
 static void run_process(const td_request_t *request, const char *text, td_result_t *result)
 {
-    td_launch_t launch = td_launch_make(request, text, td_servers_welcome()->identity);
+    td_launch_t launch = td_launch_make(request, text, td_servers_welcome());
     run_t run;
     for (unsigned tries = 0, seen = finished;; td_sleep(PAUSE_IN_SHORTAGE)) {
         run = (run_t){.request = request,

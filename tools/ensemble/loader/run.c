@@ -10,6 +10,7 @@
 #include "ranks.h"
 #include "request.h"
 #include "servers.h"
+#include "setup.h"
 #include "shape.h"
 #include "spool.h"
 #include "support/sleep.h"
@@ -184,6 +185,22 @@ static void discard(void *context, const char *bytes, size_t size)
     (void)context, (void)bytes, (void)size;
 }
 
+static bool can_retry(const run_t *run, const td_request_t *request)
+{
+    const td_options_t *options = run->work->options;
+    if (request->attempt > options->retries) {
+        return false;
+    }
+    const td_instance_t *instance = td_arguments_at(run->work->arguments, request->id);
+    if (!td_setup_rewind_input(options, instance, request->is_direct)) {
+        td_warn("instance %u is not retried, since its standard input is a pipe that cannot be "
+                "read again; give --stdin a file or /dev/null",
+                instance->number);
+        return false;
+    }
+    return true;
+}
+
 static void retry(run_t *run, const td_request_t *request, const td_result_t *result)
 {
     for (int stream = 0; stream < TD_STREAMS; stream++) {
@@ -207,7 +224,7 @@ static void deliver(run_t *run, const parcel_t *parcel, uint32_t index)
         td_interrupt_begin(result->signal);
         return;
     }
-    if (result->status != 0 && request->attempt <= run->work->options->retries) {
+    if (result->status != 0 && can_retry(run, request)) {
         retry(run, request, result);
         return;
     }

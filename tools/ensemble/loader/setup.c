@@ -103,6 +103,23 @@ void td_setup_add_paths(const td_options_t *options, const td_instance_t *instan
     add_path("--stdin", options->input, instance, text);
 }
 
+static off_t input_start;
+
+bool td_setup_rewind_input(const td_options_t *options, const td_instance_t *instance,
+                           bool is_direct)
+{
+    struct stat input = {0};
+    if (options->input != NULL) {
+        td_bytes_t path = {0};
+        expand(options->input, instance, &path);
+        stat(path.data, &input);
+        free(path.data);
+    } else if (is_direct && fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode)) {
+        lseek(STDIN_FILENO, input_start, SEEK_SET);
+    }
+    return !S_ISFIFO(input.st_mode) && !S_ISSOCK(input.st_mode);
+}
+
 static bool has_setup(const td_options_t *options)
 {
     return options->workdir != NULL || options->input != NULL || options->variables.count > 0;
@@ -110,6 +127,7 @@ static bool has_setup(const td_options_t *options)
 
 void td_setup_check(const td_options_t *options, td_arguments_t *arguments)
 {
+    input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
     struct stat input;
     if (options->input != NULL && arguments->count > 1 && stat(options->input, &input) == 0 &&
         S_ISFIFO(input.st_mode)) {

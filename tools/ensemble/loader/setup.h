@@ -8,6 +8,10 @@
 /* Exits if a line lacks an argument that is asked for, or if a path would be empty. */
 void td_setup_check(const td_options_t *options, td_arguments_t *arguments);
 
+/* For another attempt. False if the input is a pipe, which the last one may have drained. */
+bool td_setup_rewind_input(const td_options_t *options, const td_instance_t *instance,
+                           bool is_direct);
+
 /* These append strings that end in a NUL, as td_request_t has them. The first returns how many. */
 uint32_t td_setup_add_variables(const td_options_t *options, const td_instance_t *instance,
                                 td_bytes_t *text);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -83,18 +84,49 @@ int td_descendants_signal(pid_t ancestor, int signal)
     return delivery.count;
 }
 
-void td_descendants_end(void)
+static uint64_t nanoseconds_of(struct timeval time)
 {
+    return time.tv_sec * UINT64_C(1000000000) + time.tv_usec * UINT64_C(1000);
+}
+
+/* libomp removes it only at exit. */
+static void remove_registration(pid_t process)
+{
+    char path[80];
+    snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%d_%ld", process,
+             syscall(SYS_getuid));
+    syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+
+pid_t td_descendants_reap(int options, int *status_p, td_report_t *report)
+{
+    struct rusage usage;
+    pid_t process = (pid_t)syscall(SYS_wait4, -1, status_p, options | __WALL, &usage);
+    if (process > 0) {
+        uint64_t peak = usage.ru_maxrss * UINT64_C(1024);
+        report->cpu_nanoseconds += nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime);
+        report->peak_bytes = peak > report->peak_bytes ? peak : report->peak_bytes;
+        if (WIFSIGNALED(*status_p)) {
+            remove_registration(process);
+        }
+    }
+    return process;
+}
+
+td_report_t td_descendants_end(void)
+{
+    td_report_t usage = {0};
     struct timespec pause = {0, FIRST_PAUSE_NANOSECONDS};
     for (int round = 0; round < MOST_PAUSES; round++) {
-        long reaped = 0;
-        while ((reaped = syscall(SYS_wait4, -1, NULL, WNOHANG | __WALL, NULL)) > 0) {
+        pid_t reaped = 0;
+        for (int status; (reaped = td_descendants_reap(WNOHANG, &status, &usage)) > 0;) {
         }
         if (reaped < 0) {
-            return;
+            break;
         }
         td_descendants_signal((pid_t)syscall(SYS_getpid), SIGKILL);
         syscall(SYS_nanosleep, &pause, NULL);
         pause.tv_nsec *= pause.tv_nsec < LONGEST_PAUSE_NANOSECONDS ? 2 : 1;
     }
+    return usage;
 }

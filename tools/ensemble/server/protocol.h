@@ -32,7 +32,8 @@ enum { TD_RELAY_SIGNAL = 64 };
 typedef struct {
     pid_t keeper;
     bool has_openmp;
-    uint64_t ignored_signals; /* at the start of the job, before MPI installs its handlers */
+    bool has_relative_libraries; /* which depend on the working folder */
+    uint64_t ignored_signals;    /* at the start of the job, before MPI installs its handlers */
     char identity[sizeof TD_SERVER_ROLE];
 } td_welcome_t;
 
@@ -48,7 +49,7 @@ enum { TD_INPUT_FILE, TD_FOLDER, TD_INSTANCE_DESCRIPTORS };
 
 /* The strings follow: first the arguments, and then the variables. */
 typedef struct {
-    uint32_t argument_count; /* 0 has the server kill all below it, and end */
+    uint32_t argument_count; /* 0 has the server kill all below it, report on them, and end */
     uint32_t variable_count;
     uint64_t arguments_size, size;
     pid_t group;      /* the job's, for one that has its terminal; or 0 for its server's */

@@ -5,15 +5,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -54,7 +53,8 @@ static bool receive(server_t *server)
         return false;
     }
     if (command->argument_count == 0) {
-        td_descendants_end();
+        td_report_t rest = td_descendants_end();
+        td_channel_send(TD_CONTROL, &rest, sizeof rest, NULL, 0);
         return false;
     }
     if (command->is_oversize || command->arguments_size != server->arguments_room) {
@@ -111,20 +111,6 @@ static void open_input(void)
     }
 }
 
-static uint64_t nanoseconds_of(struct timeval time)
-{
-    return time.tv_sec * UINT64_C(1000000000) + time.tv_usec * UINT64_C(1000);
-}
-
-/* libomp removes it only at exit. */
-static void remove_registration(pid_t process)
-{
-    char path[80];
-    snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%d_%ld", process,
-             syscall(SYS_getuid));
-    syscall(SYS_unlinkat, AT_FDCWD, path, 0);
-}
-
 static bool are_all_children_alive(void)
 {
     siginfo_t ended;
@@ -156,21 +142,14 @@ static void relay_signals(pid_t instance)
 static td_report_t wait_for(pid_t instance, bool relays)
 {
     td_report_t report = {.pid = instance};
-    int status = 0, options = __WALL;
-    struct rusage usage;
-    long process = 0;
+    int status = 0, options = 0;
+    pid_t process = 0;
     for (;;) {
         if (relays && (options & WNOHANG) == 0) {
             relay_signals(instance);
         }
-        if ((process = syscall(SYS_wait4, -1, &status, options, &usage)) <= 0) {
+        if ((process = td_descendants_reap(options, &status, &report)) <= 0) {
             break;
-        }
-        uint64_t peak = usage.ru_maxrss * UINT64_C(1024);
-        report.cpu_nanoseconds += nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime);
-        report.peak_bytes = peak > report.peak_bytes ? peak : report.peak_bytes;
-        if (WIFSIGNALED(status)) {
-            remove_registration((pid_t)process);
         }
         if (process == instance) {
             report.status = status;
@@ -179,6 +158,20 @@ static td_report_t wait_for(pid_t instance, bool relays)
     }
     report.has_orphans = process == 0;
     return report;
+}
+
+/* Executed by descriptor, the program would find /dev/fd/3 as its path. */
+static void restore_path(char **environment)
+{
+    static char path[PATH_MAX];
+    while (*environment++ != NULL) {
+    }
+    for (Elf64_auxv_t *entry = (void *)environment; entry->a_type != AT_NULL; entry++) {
+        if (entry->a_type == AT_EXECFN && strncmp((char *)entry->a_un.a_val, "/dev/fd/", 8) == 0 &&
+            syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1) > 0) {
+            entry->a_un.a_val = (uintptr_t)path;
+        }
+    }
 }
 
 unsigned td_serve(char **argv, char **environment)
@@ -194,6 +187,7 @@ unsigned td_serve(char **argv, char **environment)
                        .cpu = ANY_CPU};
     syscall(SYS_sched_getaffinity, 0, sizeof server.allowed, &server.allowed);
     syscall(SYS_prctl, PR_SET_NAME, "td-server");
+    restore_path(environment);
     td_channel_send(TD_CONTROL, &(td_report_t){0}, sizeof(td_report_t), NULL, 0);
     bool is_last = false, is_brief = false;
     for (unsigned count = 0; receive(&server) && !is_last; count++) {

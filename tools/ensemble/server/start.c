@@ -149,9 +149,43 @@ static uint64_t ignored_signals(void)
     return signals;
 }
 
+static bool has_relative_path(const char *paths)
+{
+    while (*paths == '/' || *paths == '$') { /* as in $ORIGIN */
+        if ((paths = strchr(paths, ':')) == NULL) {
+            return false;
+        }
+        paths++;
+    }
+    return true;
+}
+
+static bool has_relative_run_path(const struct link_map *object)
+{
+    const char *strings = NULL;
+    const ElfW(Dyn) *paths = NULL;
+    for (const ElfW(Dyn) *entry = object->l_ld; entry != NULL && entry->d_tag != DT_NULL; entry++) {
+        strings = entry->d_tag == DT_STRTAB ? (const char *)entry->d_un.d_ptr : strings;
+        paths = entry->d_tag == DT_RPATH || entry->d_tag == DT_RUNPATH ? entry : paths;
+    }
+    return paths != NULL && has_relative_path(strings + paths->d_un.d_val);
+}
+
+static bool has_relative_libraries(void)
+{
+    for (const struct link_map *object = _r_debug.r_map; object != NULL; object = object->l_next) {
+        if ((*object->l_name != '/' && strchr(object->l_name, '/') != NULL) ||
+            has_relative_run_path(object)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static td_welcome_t describe(const td_origin_t *origin)
 {
-    td_welcome_t welcome = {.has_openmp = omp_get_max_threads != NULL};
+    td_welcome_t welcome = {.has_openmp = omp_get_max_threads != NULL,
+                            .has_relative_libraries = has_relative_libraries()};
     struct stat file;
     checked(origin->path != NULL ? syscall(SYS_newfstatat, AT_FDCWD, origin->path, &file, 0)
                                  : syscall(SYS_newfstatat, origin->file, "", &file, AT_EMPTY_PATH));

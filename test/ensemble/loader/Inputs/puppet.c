@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { NAP_MICROSECONDS = 2000, MOST_NAPS = 50000, GAVE_UP = 99 };
@@ -77,6 +78,18 @@ static void hold_megabytes(long count)
     memset(memory, 1, count << 20);
 }
 
+static void run_children(long count, int copies)
+{
+    for (; count > 0; count--) {
+        if (!copies) {
+            (void)!system("true");
+        } else if (fork() == 0) {
+            execl("/bin/true", "true", NULL);
+        }
+        wait(NULL);
+    }
+}
+
 static void leave_quietly(int signal)
 {
     (void)signal;
@@ -109,6 +122,8 @@ static void obey_as_process(const char *command, const char *value)
         append(value, text);
     } else if (strcmp(command, "hold") == 0) {
         hold_megabytes(strtol(value, NULL, 10));
+    } else if (strcmp(command, "spawn") == 0 || strcmp(command, "fork") == 0) {
+        run_children(strtol(value, NULL, 10), *command == 'f');
     } else if (strcmp(command, "on-term") == 0) {
         signal(SIGTERM, strcmp(value, "ignore") == 0 ? SIG_IGN : leave_quietly);
     } else if (strcmp(command, "on-usr1") == 0) {

@@ -1,7 +1,7 @@
 // Clang misplaces a `target data` construct whose clauses branch, as UBSan's checks do. The pass
 // repairs that.
 // RUN: %td-cc -O0 %s -o %t && %alone %t
-// RUN: %td-cc -fsanitize=undefined -fno-sanitize-recover=all %s -o %t && %alone %t
+// RUN: %td-cc -fsanitize=undefined -fno-sanitize-recover=all -fuse-ld=gold %s -o %t && %alone %t
 // RUN: not %alone %t null 2>&1 | FileCheck %s
 #include "check.h"
 

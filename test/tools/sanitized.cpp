@@ -3,6 +3,8 @@
 // DEFINE: %{run} = env TD_SUMMARY=1 %mpirun -n 2 %t
 // DEFINE: %{fail} = %S/../mpi/Inputs/fails %{run}
 // DEFINE: %{check} = 2>&1 | FileCheck %s --check-prefix
+// Open MPI leaks, and so does a libomptarget that starts ahead of the plugin.
+// RUN: %if open-mpi || manager %{ export ASAN_OPTIONS=detect_leaks=0 %}
 // RUN: %td-cxx -fsanitize=address,undefined -c %s -o %t.o
 // RUN: %td-cxx -fsanitize=address,undefined %t.o -o %t
 
@@ -14,7 +16,7 @@
 // RUN: %{fail} overrun 3 %{check}=BOUNDS
 // RUN: %{fail} overrun 100000 %{check}=BOUNDS
 // RUN: %{run} overflow 3 %{check}=OVERFLOW
-// RUN: %{fail} leak 3 %{check}=LEAK
+// RUN: unset ASAN_OPTIONS && %{fail} leak 3 %{check}=LEAK
 
 // Kernels in a library, in one step, and without a runtime on its link line.
 // RUN: %td-cxx -fsanitize=undefined -fno-sanitize-recover=all -shared -fPIC %s -o %t.so

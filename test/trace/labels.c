@@ -1,4 +1,6 @@
 // A label belongs to the next task of its thread, wherever that runs, and stays text.
+// It uses the ensembles' hook, so it must be linked to the plugin.
+// UNSUPPORTED: manager
 // RUN: %td-cc %s -o %t && rm -f %t.paje
 // RUN: %mpirun -n 2 %t
 // RUN: env TD_TRACE=%t.paje %mpirun -n 2 %t && %digest %t.paje | FileCheck %s

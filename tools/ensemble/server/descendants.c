@@ -67,6 +67,15 @@ void td_descendants_visit(pid_t ancestor, void (*visit)(pid_t process, void *con
     visit_below(ancestor, &(visitor_t){visit, context}, 0);
 }
 
+/* libomp removes it only at exit. */
+static void remove_registration(pid_t process)
+{
+    char path[80];
+    snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%d_%ld", process,
+             syscall(SYS_getuid));
+    syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+
 typedef struct {
     int signal, count;
 } delivery_t;
@@ -75,6 +84,9 @@ static void deliver(pid_t process, void *context)
 {
     delivery_t *delivery = context;
     delivery->count += syscall(SYS_kill, process, delivery->signal) == 0;
+    if (delivery->signal == SIGKILL) { /* its parent may be killed just after reaping it */
+        remove_registration(process);
+    }
 }
 
 int td_descendants_signal(pid_t ancestor, int signal)
@@ -87,15 +99,6 @@ int td_descendants_signal(pid_t ancestor, int signal)
 static uint64_t nanoseconds_of(struct timeval time)
 {
     return time.tv_sec * UINT64_C(1000000000) + time.tv_usec * UINT64_C(1000);
-}
-
-/* libomp removes it only at exit. */
-static void remove_registration(pid_t process)
-{
-    char path[80];
-    snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%d_%ld", process,
-             syscall(SYS_getuid));
-    syscall(SYS_unlinkat, AT_FDCWD, path, 0);
 }
 
 pid_t td_descendants_reap(int options, int *status_p, td_report_t *report)

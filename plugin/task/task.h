@@ -82,19 +82,18 @@ typedef struct td_task {
     bool was_refused; /* for lack of memory or code */
     uint8_t returns;
     atomic_bool is_in_kernel; /* for the watchdog */
-    uint32_t
-        meetings;   /* the scheduler's count before it was ready, or 0; still so if it is alone */
-    int running_on; /* or where it has run, also on another rank */
-    td_time_t expected_time; /* as its origin predicted it when sending it; or 0 */
-    td_time_t created;       /* only in a timed job; for a remote task, on the job's clock */
-    td_time_t started;       /* 0 unless it is running */
-    td_time_t run_time;      /* once it has run: how long it held its device up */
-    td_time_t fetch_time;    /* for which it has waited for other ranks, which is no part of that */
-    uint64_t helped;         /* its slices on lent cores */
-    uint64_t slices;         /* 0 if it has run whole */
-    int width;               /* the threads that it holds, while it runs on the CPU */
-    td_whole_t whole;        /* once it has run, also why */
-    char *partials;          /* of a shard, on its device */
+    uint32_t meetings;        /* the scheduler's before it was ready; 0 if not timed */
+    int running_on;           /* or where it has run, also on another rank */
+    td_time_t expected_time;  /* as its origin predicted it when sending it; or 0 */
+    td_time_t created;        /* only in a timed job; for a remote task, on the job's clock */
+    td_time_t started;        /* 0 unless it is running */
+    td_time_t run_time;       /* once it has run: how long it held its device up */
+    td_time_t fetch_time; /* for which it has waited for other ranks, which is no part of that */
+    uint64_t helped;      /* its slices on lent cores */
+    uint64_t slices;      /* 0 if it has run whole */
+    int width;            /* the threads that it holds, while it runs on the CPU */
+    td_whole_t whole;     /* once it has run, also why */
+    char *partials;       /* of a shard, on its device */
     td_status_t result;
     int ran_on_rank; /* negative for this one */
 

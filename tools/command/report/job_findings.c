@@ -128,22 +128,33 @@ static void advise_on_cause(const td_report_t *report, td_findings_t *findings, 
     }
 }
 
+static void tell_little_lost(const td_report_t *report, td_findings_t *findings)
+{
+    static const char all[] = "That is all that a perfect spread of these tasks could gain.";
+    td_phrase_t lost = td_say_seconds(report->account.imbalance);
+    td_phrase_t share = td_say_percent(share_of(report, report->account.imbalance));
+    if (report->figures.outcome == TD_NEEDS_NO_REASON ||
+        report->figures.of[TD_IMBALANCE_AFTER] < TD_NEGLIGIBLE_SHARE) {
+        td_finding_begin(findings, "uneven_load", TD_FINDING_GOOD,
+                         "The load is even: %s (%s of the time) is lost", lost.text, share.text);
+        td_finding_explain(findings, "%s", all);
+    } else {
+        td_finding_begin(findings, "uneven_load", TD_FINDING_NOTE,
+                         "The load is uneven, but only %s (%s of the time) is lost to that",
+                         lost.text, share.text);
+        td_finding_explain(findings,
+                           "%s They are a small part of the job, or they left most of their own "
+                           "rank's threads idle.",
+                           all);
+    }
+}
+
 static void tell_time_lost(const td_report_t *report, td_findings_t *findings)
 {
     const td_account_t *account = &report->account;
     double lost = account->imbalance, share = share_of(report, lost);
     if (share < TD_NEGLIGIBLE_SHARE) {
-        bool is_even = report->figures.outcome == TD_NEEDS_NO_REASON ||
-                       report->figures.of[TD_IMBALANCE_AFTER] < TD_NEGLIGIBLE_SHARE;
-        td_finding_begin(findings, "uneven_load", is_even ? TD_FINDING_GOOD : TD_FINDING_NOTE,
-                         "The load is %s %s (%s of the time) is lost%s",
-                         is_even ? "even:" : "uneven, but only", td_say_seconds(lost).text,
-                         td_say_percent(share).text, is_even ? "" : " to that");
-        td_finding_explain(findings,
-                           "That is all that a perfect spread of these tasks could gain.%s",
-                           is_even ? ""
-                                   : " They are a small part of the job, or they left most of "
-                                     "their own rank's threads idle.");
+        tell_little_lost(report, findings);
         return;
     }
     td_finding_begin(findings, "uneven_load", TD_FINDING_PROBLEM,

@@ -91,9 +91,11 @@ static bool is_in_name(char character)
 /* As in data\{1..3}. Whoever means braces as text protects the closing one too. */
 static bool is_between_folder_and_braces(const parser_t *parser, const char *backslash)
 {
+    if (backslash[1] != '{' || backslash == parser->line || !is_in_name(backslash[-1])) {
+        return false;
+    }
     const char *closing = memchr(backslash, '}', parser->end - backslash);
-    return backslash[1] == '{' && closing != NULL && closing[-1] != '\\' &&
-           backslash > parser->line && is_in_name(backslash[-1]);
+    return closing != NULL && closing[-1] != '\\';
 }
 
 /* It protects nothing, or follows a drive's letter or a folder's name. */
